@@ -1,0 +1,1 @@
+"""The NumPy back end: linalg, scf and memref as readable Python that stands alone."""

@@ -1,0 +1,83 @@
+"""The body of a nest as a chain of whole-array statements.
+
+Each value is computed at its own shape, along only the loops that it depends on, and where possible
+into memory that is there already: the output, or a temporary that has just died.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.linalg.ops import IndexOp
+from xdsl.ir import Operation, SSAValue
+
+from netwright.backends.numpy import scalars
+from netwright.backends.numpy.writer import Writer, dtype_of_value
+from netwright.runtime.arrays import DType
+from netwright.runtime.errors import NetwrightError
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    loops: frozenset[int]
+    """The loops along which the array is longer than 1."""
+    dtype: DType
+    is_scratch: bool = False
+
+
+class Chain:
+    def __init__(self, writer: Writer, terms: dict[SSAValue, Term], counters: Sequence[Term]) -> None:
+        self.writer, self.terms, self.counters = writer, terms, counters
+        self.temporaries: list[str] = []
+
+    def term(self, value: SSAValue) -> Term:
+        """A value from outside the nest is a scalar."""
+        return self.terms.get(value) or Term(self.writer[value], frozenset(), dtype_of_value(value))
+
+    def run(
+        self,
+        ops: Sequence[Operation],
+        results: Sequence[SSAValue],
+        output: Term | None = None,
+        in_output: Collection[SSAValue] = (),
+    ) -> list[Term]:
+        """Emit `ops`. `output` may be written as soon as none of the values `in_output` is needed."""
+        self.reads_left = Counter([*(operand for op in ops for operand in op.operands), *results])
+        self.output, self.in_output = output, set(in_output)
+        for op in ops:
+            if len(op.results) != 1:
+                raise NetwrightError(f"the numpy back end cannot run '{op.name}' in a nest")
+            self.reads_left.subtract(op.operands)
+            term = self.terms[op.results[0]] = self.emit(op, is_last=op is ops[-1])
+            if output and term.text == output.text:
+                self.in_output = {op.results[0]}
+        return [self.term(value) for value in results]
+
+    def emit(self, op: Operation, is_last: bool) -> Term:
+        if isinstance(op, IndexOp):
+            return self.counters[op.dim.value.data]
+        dtype = dtype_of_value(op.results[0])
+        if (number := scalars.constant_value(op)) is not None:
+            return Term(scalars.literal_text(number, dtype), frozenset(), dtype)
+        operands = [self.term(operand) for operand in op.operands]
+        texts, loops = [term.text for term in operands], frozenset().union(*(term.loops for term in operands))
+        ufunc = scalars.ufunc_of(op)
+        if ufunc and (target := self.target(op, Term("", loops, dtype), is_last)):
+            self.writer.line(f"{ufunc}({', '.join(texts)}, out={target.text})")
+            return target
+        self.temporaries.append(self.writer.assign(scalars.expression(self.writer, op, texts), "t"))
+        return Term(self.temporaries[-1], loops, dtype, is_scratch=bool(loops))
+
+    def target(self, op: Operation, wanted: Term, is_last: bool) -> Term | None:
+        dead = [self.term(v) for v in op.operands if not self.reads_left[v] and self.term(v).is_scratch]
+        is_free = self.output and not any(self.reads_left[value] for value in self.in_output)
+        free = [self.output] if self.output and is_free else []
+        for term in free + dead if is_last else dead + free:
+            if (term.loops, term.dtype) == (wanted.loops, wanted.dtype):
+                return term
+        return None
+
+    def release(self) -> None:
+        if self.temporaries:
+            self.writer.line(f"del {', '.join(self.temporaries)}")

@@ -1,0 +1,66 @@
+"""Compiling a module to Python, and running that."""
+
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.backends.base import CompiledModel, Runner
+from netwright.backends.numpy.source import Source, generate
+from netwright.ir.functions import entry_function, is_graph
+from netwright.runtime.allocators import RecyclingAllocator
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError
+from netwright.transforms.manager import run_passes
+from netwright.transforms.pipelines import Lower, Optimize
+
+
+class GuardFailed(NetwrightError):
+    """The code was compiled on an assumption about sizes that these inputs break."""
+
+
+def compile_to_source(module: ModuleOp) -> Source:
+    """Take `module` the rest of the way down, in place, from whichever level it is at."""
+    run_passes(module, [Optimize(), Lower()] if is_graph(entry_function(module)) else [Lower()])
+    return generate(entry_function(module))
+
+
+class NumpyModel(CompiledModel):
+    """One version serves all sizes. Only inputs that fail one of its guards get a version of their own."""
+
+    def __init__(self, module: ModuleOp, threads: int | None = None) -> None:
+        super().__init__(module, threads)
+        self._allocator = RecyclingAllocator()
+        source = compile_to_source(module.clone())
+        self.source = source.text
+        self._general = self._load(source)
+
+    def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
+        try:
+            return self._general(arrays)
+        except GuardFailed as error:
+            if not sizes or not is_graph(entry_function(self._module)):
+                error.message += f", but the inputs have {sizes}" if sizes else ""
+                raise
+        return super()._execute(arrays, sizes)
+
+    def _prepare(self, module: ModuleOp) -> Runner:
+        return self._load(compile_to_source(module))
+
+    def _load(self, source: Source) -> Runner:
+        names: dict[str, Any] = {}
+        exec(compile(source.text, "<netwright>", "exec"), names)
+        main, allocator = names["main"], self._allocator
+
+        def run(arrays: list[Array]) -> list[Array]:
+            try:
+                outputs: list[Array] = main(*arrays, weights=source.weights, allocator=allocator)
+            except names.get("SizeError", ()) as error:
+                raise GuardFailed(*error.args) from None
+            except names.get("ModelError", ()) as error:
+                raise NetwrightError(*error.args) from None
+            except (ValueError, IndexError, ZeroDivisionError) as error:
+                # Lowered IR can be written by hand, and nothing verifies its dynamic sizes.
+                raise NetwrightError(f"the lowered code failed: {error}") from error
+            return [output if output.flags.writeable else output.copy() for output in outputs]
+
+        return run

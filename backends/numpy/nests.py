@@ -1,0 +1,174 @@
+"""A linalg op as whole-array statements.
+
+A sum of products is a `matmul`, a reduction over whole axes a `ufunc.reduce`, and a parallel nest a chain
+of ufuncs. Any other reduction, such as one over a window, runs that chain once for each of its steps.
+"""
+
+from xdsl.dialects.builtin import MemRefType, NoneAttr
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.dialects.linalg.ops import FillOp
+from xdsl.ir import SSAValue
+
+from netwright.backends.numpy import scalars
+from netwright.backends.numpy.bodies import Chain, Term
+from netwright.backends.numpy.views import grouped_view, loop_extents, loop_view
+from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text, tuple_text
+from netwright.ir.nests import VIEW_OPS, Access, Contraction, Nest
+from netwright.runtime.arrays import I64
+from netwright.runtime.errors import NetwrightError
+
+_REDUCERS = {"np.add", "np.multiply", "np.maximum", "np.minimum", "np.bitwise_and", "np.bitwise_or"}
+
+
+def emit_nest(writer: Writer, op: LinalgStructuredOperation) -> None:
+    if op.results:
+        raise NetwrightError(
+            f"the numpy back end needs buffers, but '{op.name}' is on tensors; run bufferize"
+        )
+    if isinstance(op.next_op, LinalgStructuredOperation) and _merged_fill(Nest(op.next_op)) is op:
+        return
+    nest = Nest(op)
+    emitter, fill = _NestEmitter(writer, nest), _merged_fill(nest)
+    if nest.contraction:
+        emitter.matrix_product(nest.contraction, overwrite=fill is not None)
+    elif fill is not None:
+        emitter.axis_reduction(initial=writer[fill.inputs[0]])
+    else:
+        emitter.steps()
+
+
+def _merged_fill(nest: Nest) -> FillOp | None:
+    """The fill just before a reduction, if the reduction's own statement can do its work."""
+    fill = nest.op.prev_op
+    if not isinstance(fill, FillOp) or nest.accumulation is None:
+        return None
+    output = nest.outputs[0]
+    if fill.outputs[0] is not output.value or not output.is_permutation or _shares_memory(nest, output):
+        return None
+    if nest.contraction:
+        is_contiguous = isinstance(output.value.type, MemRefType) and isinstance(
+            output.value.type.layout, NoneAttr
+        )
+        return fill if is_contiguous and scalars.constant_value(fill.inputs[0].owner) == 0 else None
+    over_axes = all(access.is_direct for access in nest.inputs)
+    return fill if over_axes and scalars.ufunc_of(nest.accumulation[0]) in _REDUCERS else None
+
+
+def _buffer_of(value: SSAValue) -> SSAValue:
+    """Two `memref.view`s count as two buffers: planned memory never overlaps within one nest."""
+    while isinstance(value.owner, VIEW_OPS):
+        value = value.owner.operands[0]
+    return value
+
+
+def _shares_memory(nest: Nest, output: Access) -> list[Access]:
+    return [read for read in nest.inputs if _buffer_of(read.value) is _buffer_of(output.value)]
+
+
+class _NestEmitter:
+    def __init__(self, writer: Writer, nest: Nest) -> None:
+        self.writer, self.nest = writer, nest
+        self.extents = loop_extents(writer, nest)
+        self.ops = list(nest.body.ops)[:-1]
+        for output in nest.outputs:
+            if (
+                not set(nest.loops) - nest.unit_loops <= {*output.loops, *nest.reductions}
+                or not output.is_direct
+            ):
+                raise NetwrightError("the numpy back end needs an axis of the output for each parallel loop")
+            if any(read != output or nest.reductions for read in _shares_memory(nest, output)):
+                raise NetwrightError("the numpy back end cannot run a nest that reads what it has written")
+
+    def matrix_product(self, product: Contraction, overwrite: bool) -> None:
+        batch, output = [[loop] for loop in product.batch], self.nest.outputs[0]
+        lhs = grouped_view(self.writer, product.lhs, [*batch, product.rows, product.depth], self.extents)
+        rhs = grouped_view(self.writer, product.rhs, [*batch, product.depth, product.columns], self.extents)
+        if overwrite:
+            out = grouped_view(self.writer, output, [*batch, product.rows, product.columns], self.extents)
+            self.writer.line(f"np.matmul({lhs}, {rhs}, out={out})")
+        else:
+            out = self.writer[output.value]
+            shape = tuple_text(
+                self.extents[loop] if loop in {*product.lhs.loops, *product.rhs.loops} else 1
+                for loop in output.loops
+            )
+            self.writer.line(f"{out} += np.matmul({lhs}, {rhs}).reshape({shape})")
+
+    def axis_reduction(self, initial: str) -> None:
+        assert self.nest.accumulation is not None
+        combine, value = self.nest.accumulation
+        chain = self.chain({})
+        (term,) = chain.run([op for op in self.ops if op is not combine], [value])
+        source = term.text
+        if term.loops != self.moving(self.nest.loops) or not term.loops:
+            source = f"np.broadcast_to({source}, {tuple_text(self.extents)})"
+        out = chain.terms[self.nest.body.args[-1]]
+        self.writer.line(
+            f"{scalars.ufunc_of(combine)}.reduce({source}, {tuple_text(self.nest.reductions)}, "
+            f"{dtype_text(out.dtype)}, out={out.text}, keepdims=True, initial={initial})"
+        )
+        chain.release()
+
+    def steps(self) -> None:
+        reductions = self.nest.reductions
+        if not reductions:
+            return self.step(self.chain({}))
+        counters = {loop: self.writer.fresh("i") for loop in reductions}
+        chain = self.chain(counters)
+        shape = tuple_text(self.extents[loop] for loop in reductions)
+        with self.writer.block(f"for {tuple_text(counters.values())} in np.ndindex{shape}"):
+            self.step(chain)
+
+    def step(self, chain: Chain) -> None:
+        nest = self.nest
+        outputs = [chain.terms[argument] for argument in nest.body.args[len(nest.inputs) :]]
+        if len(outputs) == 1:
+            in_output = [
+                argument
+                for argument, access in zip(nest.body.args, nest.accesses)
+                if access == nest.outputs[0]
+            ]
+            values = [term.text for term in chain.run(self.ops, nest.yielded, outputs[0], in_output)]
+        else:
+            # One output may be what another is set to, so all are read before any is written.
+            values = [
+                self.writer.assign(f"np.array({term.text})") for term in chain.run(self.ops, nest.yielded)
+            ]
+        for output, value in zip(outputs, values, strict=True):
+            if value != output.text:
+                self.writer.line(f"{output.text}[...] = {value}")
+        chain.release()
+
+    def moving(self, loops: range | list[int], fixed: dict[int, str] | None = None) -> frozenset[int]:
+        return frozenset(loops) - self.nest.unit_loops - set(fixed or ())
+
+    def term(self, access: Access, fixed: dict[int, str]) -> Term:
+        """The access as an array over all loops, at one step of those that are `fixed`."""
+        dtype, text = dtype_of_value(access.value), self.writer[access.value]
+        if not isinstance(access.value.type, MemRefType):
+            return Term(text, frozenset(), dtype)
+        text = loop_view(self.writer, access, self.nest.loops, self.extents)
+        if not text.isidentifier():
+            text = self.writer.assign(text)
+        if fixed.keys() & set(access.loops):
+            picks = (
+                f"{fixed[n]}, None" if n in fixed and n in access.loops else ":" for n in self.nest.loops
+            )
+            text += f"[{', '.join(picks)}]"
+        return Term(text, self.moving(access.loops, fixed), dtype)
+
+    def counter(self, loop: int, fixed: dict[int, str]) -> Term:
+        if loop in fixed:
+            return Term(f"np.int64({fixed[loop]})", frozenset(), I64)
+        axes = ", ".join(":" if other == loop else "None" for other in self.nest.loops)
+        return Term(f"np.arange({self.extents[loop]})[{axes}]", self.moving([loop]), I64)
+
+    def chain(self, fixed: dict[int, str]) -> Chain:
+        nest = self.nest
+        pairs = zip(nest.body.args, nest.accesses)
+        needed = [
+            (argument, access) for argument, access in pairs if argument.first_use or access in nest.outputs
+        ]
+        views = {access: self.term(access, fixed) for access in dict.fromkeys(access for _, access in needed)}
+        terms: dict[SSAValue, Term] = {argument: views[access] for argument, access in needed}
+        return Chain(self.writer, terms, [self.counter(loop, fixed) for loop in nest.loops])

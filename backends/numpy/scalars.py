@@ -1,0 +1,157 @@
+"""`arith` and `math` ops as NumPy expressions. The same text serves one element and a whole array."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr
+from xdsl.ir import Operation
+
+from netwright.backends.numpy import support
+from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
+from netwright.ir.literals import format_float
+from netwright.runtime.arrays import BOOL, DType, is_float
+from netwright.runtime.errors import NetwrightError
+
+_UFUNCS = {
+    **dict.fromkeys(["arith.addf", "arith.addi"], "add"),
+    **dict.fromkeys(["arith.subf", "arith.subi"], "subtract"),
+    **dict.fromkeys(["arith.mulf", "arith.muli"], "multiply"),
+    **dict.fromkeys(["arith.maximumf", "arith.maxsi"], "maximum"),
+    **dict.fromkeys(["arith.minimumf", "arith.minsi"], "minimum"),
+    **dict.fromkeys(["math.absf", "math.absi"], "absolute"),
+    "arith.divf": "divide",
+    "arith.negf": "negative",
+    "arith.maxnumf": "fmax",
+    "arith.minnumf": "fmin",
+    "arith.floordivsi": "floor_divide",
+    "arith.remsi": "fmod",
+    "arith.andi": "bitwise_and",
+    "arith.ori": "bitwise_or",
+    "arith.xori": "bitwise_xor",
+    "arith.shli": "left_shift",
+    "arith.shrsi": "right_shift",
+    "math.powf": "power",
+    "math.roundeven": "rint",
+    **{
+        f"math.{name}": name
+        for name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p")
+    },
+    **{f"math.{name}": name for name in ("floor", "ceil", "trunc", "copysign")},
+    **{f"math.{name}": name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{f"math.a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+}
+_UNSIGNED_UFUNCS = {
+    "arith.divui": "floor_divide",
+    "arith.remui": "remainder",
+    "arith.maxui": "maximum",
+    "arith.minui": "minimum",
+    "arith.shrui": "right_shift",
+}
+_PLAIN_CASTS = {"arith.extf", "arith.truncf", "arith.sitofp", "arith.fptosi", "arith.extsi", "arith.trunci"}
+_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_NEGATIONS = {"eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
+_INDEX_FORMS = {
+    "arith.addi": "{} + {}",
+    "arith.subi": "{} - {}",
+    "arith.muli": "{} * {}",
+    "arith.floordivsi": "{} // {}",
+    "arith.ceildivsi": "-(-{} // {})",
+    "arith.maxsi": "max({}, {})",
+    "arith.minsi": "min({}, {})",
+    "arith.select": "{1} if {0} else {2}",
+}
+# NumPy's booleans are truth values, not one-bit numbers, so only these ops mean the same on them.
+_BOOLEAN_OPS = {"arith.andi", "arith.ori", "arith.xori", "arith.select", "arith.extui", "arith.uitofp"}
+
+
+def literal_text(value: float, dtype: DType) -> str:
+    if not is_float(dtype):
+        return f"{dtype_text(dtype)}({np.array(value).astype(dtype).item()})"
+    number = dtype.type(value)
+    return f"{dtype_text(dtype)}({format_float(number) if np.isfinite(number) else repr(str(number))})"
+
+
+def constant_value(op: Operation | object) -> float | None:
+    is_number = isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr | FloatAttr)
+    return op.value.value.data if is_number else None  # type: ignore[attr-defined]
+
+
+def ufunc_of(op: Operation) -> str | None:
+    """The ufunc that is the whole of `op`, and so can write to `out=`."""
+    _check_booleans(op)
+    return f"np.{_UFUNCS[op.name]}" if op.name in _UFUNCS else None
+
+
+def _check_booleans(op: Operation) -> None:
+    is_equality = isinstance(op, arith.CmpiOp) and op.predicate.value.data < 2
+    types = [dtype_of_value(value) for value in (op.results if op.name == "arith.trunci" else op.operands)]
+    if BOOL in types and op.name not in _BOOLEAN_OPS and not is_equality:
+        raise NetwrightError(f"the numpy back end cannot run '{op.name}' on i1")
+
+
+def index_expression(op: Operation, operands: Sequence[str]) -> str | None:
+    """Outside nests, index values are Python's integers."""
+    if op.name in _INDEX_FORMS and isinstance(op.results[0].type, IndexType):
+        return _INDEX_FORMS[op.name].format(*operands)
+    if op.name == "arith.index_cast" and isinstance(op.results[0].type, IndexType):
+        return f"int({operands[0]})"
+    return None
+
+
+def expression(writer: Writer, op: Operation, operands: Sequence[str]) -> str:
+    """A new array, or scalar, that holds the result of `op`."""
+    if ufunc := ufunc_of(op):
+        return f"{ufunc}({', '.join(operands)})"
+    dtype = dtype_of_value(op.results[0]) if op.results else BOOL
+    target = dtype_text(dtype)
+
+    def unsigned() -> list[str]:
+        return [f"{writer.helper(support.unsigned)}(np.asarray({operand}))" for operand in operands]
+
+    match op.name:
+        case name if name in _UNSIGNED_UFUNCS:
+            return f"{writer.helper(support.signed)}(np.{_UNSIGNED_UFUNCS[name]}({', '.join(unsigned())}))"
+        case name if name in _PLAIN_CASTS:
+            return f"{operands[0]}.astype({target})"
+        case "arith.index_cast":
+            return f"np.asarray({operands[0]}).astype({target})"
+        case "arith.extui" | "arith.uitofp":
+            return f"{unsigned()[0]}.astype({target})"
+        case "arith.fptoui":
+            return f"{operands[0]}.astype(np.u{dtype.name}).view({target})"
+        case "arith.bitcast":
+            return f"{operands[0]}.view({target}).copy()"
+        case "arith.select":
+            return f"np.where({', '.join(operands)})"
+        case "arith.divsi":
+            return f"{writer.helper(support.divide_toward_zero)}({', '.join(operands)})"
+        case "math.erf":
+            return f"{writer.helper(support.erf)}({operands[0]})"
+        case "math.rsqrt":
+            return f"1 / np.sqrt({operands[0]})"
+        case "math.fma":
+            return "{} * {} + {}".format(*operands)
+    if isinstance(op, arith.CmpiOp):
+        predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+        return f" {_COMPARISONS[predicate[-2:]]} ".join(unsigned() if predicate[0] == "u" else operands)
+    if isinstance(op, arith.CmpfOp):
+        return _float_comparison(arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data], *operands)
+    raise NetwrightError(f"the numpy back end cannot run '{op.name}'")
+
+
+def _float_comparison(predicate: str, a: str, b: str) -> str:
+    """An ordered predicate is false for NaN. An unordered one is the negation of an ordered one."""
+    forms = {
+        "one": f"({a} < {b}) | ({a} > {b})",
+        "ord": f"({a} == {a}) & ({b} == {b})",
+        "une": f"{a} != {b}",
+        "uno": f"({a} != {a}) | ({b} != {b})",
+        "true": f"({a} == {b}) | True",
+        "false": f"({a} == {b}) & False",
+    }
+    if predicate in forms:
+        return forms[predicate]
+    if predicate[0] == "o":
+        return f"{a} {_COMPARISONS[predicate[1:]]} {b}"
+    return f"~({_float_comparison('o' + _NEGATIONS[predicate[1:]], a, b)})"

@@ -1,0 +1,234 @@
+"""The Python for each op of a function's body: memory, control flow, calls and scalars."""
+
+from collections.abc import Iterable, Sequence
+from functools import singledispatch
+
+from xdsl.dialects import affine, cf, memref, scf
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, ModuleOp, NameLoc, NoneAttr
+from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.ir import Block, Operation, SSAValue
+
+from netwright.backends.numpy import scalars, support
+from netwright.backends.numpy.nests import emit_nest
+from netwright.backends.numpy.writer import (
+    Extent,
+    Writer,
+    dtype_of_value,
+    dtype_text,
+    product_text,
+    tuple_text,
+)
+from netwright.ir.functions import declared_kernels
+from netwright.ir.locations import errors_in, where
+from netwright.ir.nests import read_subscript, shape_of
+from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.runtime.kernels import LIBRARY
+
+
+def emit_block(writer: Writer, block: Block) -> list[str]:
+    """Emit all but the terminator, and give the texts of its operands."""
+    *ops, terminator = block.ops
+    node = None
+    for op in ops:
+        if (
+            isinstance(op.location, NameLoc)
+            and op.location.desc != node
+            and isinstance(block.parent_op(), FuncOp)
+        ):
+            node = op.location.desc
+            writer.line(f"# {node.data!r}")
+        with errors_in(op):
+            emit(op, writer)
+    return [writer[operand] for operand in terminator.operands]
+
+
+@singledispatch
+def emit(op: Operation, writer: Writer) -> None:
+    if len(op.results) != 1 or not op.name.startswith(("arith.", "math.")) or shape_of(op.results[0]):
+        raise NetwrightError(f"the numpy back end cannot run '{op.name}'")
+    result, operands = op.results[0], [writer[operand] for operand in op.operands]
+    if (number := scalars.constant_value(op)) is None:
+        writer.define(
+            result, scalars.index_expression(op, operands) or scalars.expression(writer, op, operands)
+        )
+    elif isinstance(result.type, IndexType):
+        writer.texts[result] = str(number)
+    else:
+        writer.texts[result] = scalars.literal_text(number, dtype_of_value(result))
+
+
+@emit.register
+def _(op: LinalgStructuredOperation, writer: Writer) -> None:
+    emit_nest(writer, op)
+
+
+def _extents(
+    writer: Writer, static: Iterable[int] | DenseArrayBase, values: Sequence[SSAValue]
+) -> list[Extent]:
+    remaining = iter(values)
+    entries = static.get_values() if isinstance(static, DenseArrayBase) else static
+    return [writer[next(remaining)] if entry == DYNAMIC_INDEX else int(entry) for entry in entries]
+
+
+def _define_view(writer: Writer, result: SSAValue, memory: str, offset: str, shape: list[Extent]) -> None:
+    arguments = f"{memory}, {offset}, {tuple_text(shape)}, {dtype_text(dtype_of_value(result))}"
+    writer.define(result, f"{writer.helper(support.view)}({arguments})", shape)
+
+
+@emit.register
+def _(op: memref.AllocOp, writer: Writer) -> None:
+    if not isinstance(op.memref.type.layout, NoneAttr):
+        raise NetwrightError("the numpy back end cannot allocate a buffer with a layout")
+    shape = _extents(writer, shape_of(op.memref), op.dynamic_sizes)
+    size = product_text([*shape, dtype_of_value(op.memref).itemsize])
+    writer.blocks[op.memref] = writer.assign(f"allocator.allocate({size})", "memory")
+    _define_view(writer, op.memref, writer.blocks[op.memref], "0", shape)
+
+
+@emit.register
+def _(op: memref.DeallocOp, writer: Writer) -> None:
+    if op.memref in writer.blocks:
+        writer.line(f"allocator.release({writer.blocks[op.memref]})")
+
+
+@emit.register
+def _(op: memref.ViewOp, writer: Writer) -> None:
+    shape = _extents(writer, shape_of(op.result), op.sizes)
+    _define_view(writer, op.result, writer[op.source], writer[op.byte_shift], shape)
+
+
+@emit.register
+def _(op: memref.CastOp, writer: Writer) -> None:
+    writer.texts[op.dest] = writer[op.source]
+
+
+@emit.register
+def _(op: memref.CollapseShapeOp, writer: Writer) -> None:
+    groups = [[axis.value.data for axis in group] for group in op.reassociation]
+    _reshape(writer, op, [product_text(writer.extent(op.src, axis) for axis in group) for group in groups])
+
+
+@emit.register
+def _(op: memref.ExpandShapeOp, writer: Writer) -> None:
+    _reshape(writer, op, _extents(writer, op.static_output_shape, op.output_shape))
+
+
+def _reshape(writer: Writer, op: memref.CollapseShapeOp | memref.ExpandShapeOp, shape: list[Extent]) -> None:
+    if all(isinstance(use.operation, memref.ExpandShapeOp) for use in op.result.uses):
+        writer.texts[op.result] = writer[op.src]  # The last reshape decides.
+    else:
+        writer.define(op.result, f"{writer[op.src]}.reshape({tuple_text(shape)}, copy=False)", shape)
+
+
+@emit.register
+def _(op: memref.SubviewOp, writer: Writer) -> None:
+    lists = ((op.static_offsets, op.offsets), (op.static_sizes, op.sizes), (op.static_strides, op.strides))
+    starts, sizes, steps = (_extents(writer, static, values) for static, values in lists)
+    if len(sizes) != len(shape_of(op.result)):
+        raise NetwrightError("the numpy back end cannot run a subview that drops axes")
+
+    def slice_text(start: Extent, size: Extent, step: Extent) -> str:
+        if step != 1:
+            return f"{writer.helper(support.span)}({start}, {size}, {step})"
+        stop = start + size if isinstance(start, int) and isinstance(size, int) else f"{start} + {size}"
+        return f"{start}:{stop}" if start else f":{size}"
+
+    writer.define(
+        op.result, f"{writer[op.source]}[{', '.join(map(slice_text, starts, sizes, steps)) or '...'}]", sizes
+    )
+
+
+@emit.register
+def _(op: memref.DimOp, writer: Writer) -> None:
+    writer.define(op.result, f"{writer[op.source]}.shape[{writer[op.index]}]")
+
+
+def _element(writer: Writer, op: memref.LoadOp | memref.StoreOp) -> str:
+    return f"{writer[op.memref]}[{', '.join(writer[index] for index in op.indices) or '()'}]"
+
+
+@emit.register
+def _(op: memref.LoadOp, writer: Writer) -> None:
+    writer.define(op.res, _element(writer, op))
+
+
+@emit.register
+def _(op: memref.StoreOp, writer: Writer) -> None:
+    writer.line(f"{_element(writer, op)} = {writer[op.value]}")
+
+
+@emit.register
+def _(op: memref.CopyOp, writer: Writer) -> None:
+    writer.line(f"{writer[op.destination]}[...] = {writer[op.source]}")
+
+
+@emit.register
+def _(op: affine.ApplyOp, writer: Writer) -> None:
+    subscript = read_subscript(op.map.data.results[0])
+    terms = [str(product_text([writer[op.operands[number]], step])) for number, step in subscript.steps]
+    writer.define(
+        op.result, " + ".join(terms + ([str(subscript.offset)] if subscript.offset or not terms else []))
+    )
+
+
+def _set_all(writer: Writer, names: Sequence[str], values: Sequence[str]) -> None:
+    if names:
+        writer.line(f"{', '.join(names)} = {', '.join(values)}")
+
+
+def _variables(writer: Writer, values: Sequence[SSAValue]) -> list[str]:
+    writer.texts.update({value: writer.fresh() for value in values})
+    return [writer[value] for value in values]
+
+
+@emit.register
+def _(op: scf.ForOp, writer: Writer) -> None:
+    counter, *carried = op.body.block.args
+    names = _variables(writer, carried)
+    _set_all(writer, names, [writer[value] for value in op.iter_args])
+    bounds = [writer[op.lb], writer[op.ub], writer[op.step]]
+    writer.texts[counter] = writer.fresh("i")
+    with writer.block(
+        f"for {writer[counter]} in range({bounds[1] if bounds[::2] == ['0', '1'] else ', '.join(bounds)})"
+    ):
+        if not isinstance(counter.type, IndexType):
+            writer.line(f"{writer[counter]} = {dtype_text(dtype_of_value(counter))}({writer[counter]})")
+        _set_all(writer, names, emit_block(writer, op.body.block))
+    writer.texts.update(zip(op.results, names))
+
+
+@emit.register
+def _(op: scf.IfOp, writer: Writer) -> None:
+    names = _variables(writer, op.results)
+    for header, region in ((f"if {writer[op.cond]}", op.true_region), ("else", op.false_region)):
+        if region.blocks:
+            with writer.block(header):
+                _set_all(writer, names, emit_block(writer, region.block))
+
+
+@emit.register
+def _(op: cf.AssertOp, writer: Writer) -> None:
+    with writer.block(f"if not {writer[op.arg]}"):
+        writer.line(f"raise {writer.helper(support.SizeError)}({op.msg.data!r}, {where(op)!r})")
+
+
+@emit.register
+def _(op: CallOp, writer: Writer) -> None:
+    module = op.get_toplevel_object()
+    assert isinstance(module, ModuleOp)
+    kernel = declared_kernels(module).get(op.callee.string_value())
+    if kernel is None:
+        raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
+    if kernel not in LIBRARY:
+        raise unknown_name("library kernel", kernel, LIBRARY)
+    arguments = [
+        repr(where(op)),
+        writer.helper(LIBRARY[kernel]),
+        *(writer[operand] for operand in op.operands),
+    ]
+    call, names = (
+        f"{writer.helper(support.call_kernel)}({', '.join(arguments)})",
+        _variables(writer, op.results),
+    )
+    writer.line(f"{', '.join(names)} = {call}" if names else call)

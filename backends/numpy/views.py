@@ -1,0 +1,41 @@
+"""An indexing map is a strided view: the operand, seen with one axis for each loop of the nest."""
+
+from collections.abc import Sequence
+
+from netwright.backends.numpy import support
+from netwright.backends.numpy.writer import Extent, Writer, product_text, tuple_text
+from netwright.ir.nests import Access, Nest
+
+
+def loop_extents(writer: Writer, nest: Nest) -> list[Extent]:
+    return [writer.extent(*nest.extent_source(loop)) for loop in nest.loops]
+
+
+def loop_view(writer: Writer, access: Access, loops: Sequence[int], extents: Sequence[Extent]) -> str:
+    """Axis i of the view follows `loops[i]`, and has size 1 where that loop does not move the access."""
+    text, moving = writer[access.value], access.loops
+    if not access.is_direct:
+        shape = [extents[loop] if loop in moving else 1 for loop in loops]
+        starts = [subscript.offset for subscript in access.subscripts]
+        steps = [tuple_text(dict(s.steps).get(loop, 0) for s in access.subscripts) for loop in loops]
+        return f"{writer.helper(support.windows)}({text}, {tuple_text(shape)}, {tuple_text(starts)}, {tuple_text(steps)})"
+    order = [moving.index(loop) for loop in loops if loop in moving]
+    if not access.is_permutation:
+        # The ellipsis keeps a view where NumPy would give a scalar.
+        text += f"[{', '.join(':' if s.steps else str(s.offset) for s in access.subscripts)}, ...]"
+    if order != sorted(order):
+        text += f".transpose{tuple_text(order)}"
+    if len(order) < len(loops):
+        text += f"[{', '.join(':' if loop in moving else 'None' for loop in loops)}]"
+    return text
+
+
+def grouped_view(
+    writer: Writer, access: Access, groups: Sequence[Sequence[int]], extents: Sequence[Extent]
+) -> str:
+    """One axis for each group of loops. NumPy copies if the strides do not allow a view."""
+    text = loop_view(writer, access, [loop for group in groups for loop in group], extents)
+    if all(len(group) == 1 for group in groups):
+        return text
+    shape = (product_text(extents[loop] for loop in group if loop in access.loops) for group in groups)
+    return f"{text}.reshape{tuple_text(shape)}"

@@ -1,0 +1,118 @@
+"""Lines of Python, with a name for each SSA value and a record of the helpers that they call."""
+
+import ast
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeAlias
+
+from xdsl.ir import SSAValue
+
+from netwright.ir.nests import element_type_of, shape_of
+from netwright.ir.types import dtype_of
+from netwright.runtime.arrays import DType
+
+Extent: TypeAlias = int | str
+"""A literal size, or the Python expression that gives it."""
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.texts: dict[SSAValue, str] = {}
+        self.shapes: dict[SSAValue, list[Extent]] = {}
+        self.blocks: dict[SSAValue, str] = {}
+        """What the allocator gave for each allocated buffer."""
+        self._helpers: dict[str, str] = {}
+        self._depth = 0
+        self._count = 0
+
+    def line(self, text: str) -> None:
+        self.lines.append("    " * self._depth + text)
+
+    @contextmanager
+    def block(self, header: str) -> Iterator[None]:
+        self.line(f"{header}:")
+        self._depth += 1
+        length = len(self.lines)
+        yield
+        if all(line.lstrip().startswith("#") for line in self.lines[length:]):
+            self.line("pass")
+        self._depth -= 1
+
+    def fresh(self, prefix: str = "v") -> str:
+        self._count += 1
+        return f"{prefix}{self._count}"
+
+    def assign(self, expression: str, prefix: str = "v") -> str:
+        name = self.fresh(prefix)
+        self.line(f"{name} = {expression}")
+        return name
+
+    def define(self, value: SSAValue, expression: str, shape: Iterable[Extent] | None = None) -> None:
+        self.texts[value] = self.assign(expression)
+        if shape is not None:
+            self.shapes[value] = list(shape)
+
+    def __getitem__(self, value: SSAValue) -> str:
+        return self.texts[value]
+
+    def extent(self, value: SSAValue, axis: int) -> Extent:
+        if (size := shape_of(value)[axis]) >= 0:
+            return size
+        return self.shapes[value][axis] if value in self.shapes else f"{self[value]}.shape[{axis}]"
+
+    def helper(self, definition: Callable[..., Any]) -> str:
+        """The name of a function or class, which the source will carry along with those that it uses."""
+        name = definition.__name__
+        if name not in self._helpers:
+            source, needs = _read_definition(definition)
+            self._helpers[name] = ""
+            for needed in needs:
+                self.helper(needed)
+            del self._helpers[name]  # Put it after what it needs: a class must follow its base.
+            self._helpers[name] = source
+        return name
+
+    @property
+    def helper_sources(self) -> list[str]:
+        return list(self._helpers.values())
+
+
+@cache
+def _read_definition(definition: Any) -> tuple[str, list[Any]]:
+    """The source without decorators, and the other definitions of its module that it names."""
+    source = inspect.getsource(definition)
+    tree = ast.parse(source).body[0]
+    scope = vars(inspect.getmodule(definition))
+    named = (scope.get(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
+    decorators = {scope.get(getattr(node, "id", "")) for node in getattr(tree, "decorator_list", [])}
+    needs = [
+        x for x in named if getattr(x, "__module__", None) == definition.__module__ and x not in decorators
+    ]
+    lines = source.splitlines()[tree.lineno - 1 :]
+    return "\n".join(line.partition("  # type: ignore")[0] for line in lines), needs
+
+
+def dtype_text(dtype: DType) -> str:
+    return f"np.{dtype.name}"
+
+
+def dtype_of_value(value: SSAValue) -> DType:
+    return dtype_of(element_type_of(value))
+
+
+def tuple_text(items: Iterable[object]) -> str:
+    texts = list(map(str, items))
+    return f"({texts[0]},)" if len(texts) == 1 else f"({', '.join(texts)})"
+
+
+def product_text(extents: Iterable[Extent]) -> Extent:
+    literal, names = 1, []
+    for extent in extents:
+        if isinstance(extent, int):
+            literal *= extent
+        else:
+            names.append(extent)
+    return " * ".join(names + ([str(literal)] if literal != 1 else [])) if names else literal

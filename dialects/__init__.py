@@ -1,0 +1,19 @@
+"""Netwright's dialects, and the context that knows them."""
+
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.ir import Dialect
+
+
+def _nn() -> Dialect:
+    from netwright.dialects.nn import NN
+
+    return NN
+
+
+def new_context() -> Context:
+    """A context with xDSL's dialects and ours. Each is imported when it is first used."""
+    context = Context()
+    for name, load in (get_all_dialects() | {"nn": _nn}).items():
+        context.register_dialect(name, load)
+    return context

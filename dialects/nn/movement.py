@@ -1,0 +1,209 @@
+"""Ops that move elements without changing them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from xdsl.dialects.builtin import TensorType
+from xdsl.irdl import irdl_op_definition, operand_def, var_operand_def
+
+from netwright.dialects.nn.base import ANY, INTEGERS, TensorOp, require_length, require_shape
+from netwright.ir.op import Value, require
+from netwright.ir.params import Axes, Axis, Flag, Ints, Sizes
+from netwright.ir.sizes import Shape, Size, always_less, never_equal
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime import kernels
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.reshaping import resolve_target
+
+
+class MovementOp(TensorOp):
+    def evaluate_sizes(self, *operands: Array) -> object:
+        return self.evaluate(*operands)
+
+
+@irdl_op_definition
+class ReshapeOp(MovementOp):
+    """The elements of `x` in the sizes of `shape`.
+
+    One -1 takes what is left. A 0 copies the size of `x` at that index, unless `allow_zero`.
+    """
+
+    name = "nn.reshape"
+    x = operand_def(TensorType)
+    shape = Sizes()
+    allow_zero = Flag(default=False)
+
+    def infer(self, x: TensorSpec) -> TensorSpec:
+        return x.with_shape(resolve_target(x.shape, self.shape, self.allow_zero))
+
+    def evaluate(self, x: Array) -> Array:
+        return x.reshape(spec_of(self).static_shape)
+
+
+@irdl_op_definition
+class TransposeOp(MovementOp):
+    """Axis i of the result is axis `perm[i]` of `x`."""
+
+    name = "nn.transpose"
+    x = operand_def(TensorType)
+    perm = Axes()
+
+    def infer(self, x: TensorSpec) -> TensorSpec:
+        require_length("perm", self.perm, x.rank)
+        return x.with_shape(x.shape[axis] for axis in self.perm)
+
+    def evaluate(self, x: Array) -> Array:
+        return x.transpose(self.perm)
+
+
+@irdl_op_definition
+class BroadcastOp(MovementOp):
+    """`x`, repeated along new leading axes and axes of size 1 to fill `shape`."""
+
+    name = "nn.broadcast"
+    x = operand_def(TensorType)
+    shape = Sizes()
+
+    def infer(self, x: TensorSpec) -> TensorSpec:
+        pairs = zip(reversed(x.shape), reversed(self.shape))
+        fits = x.rank <= len(self.shape) and not any(
+            never_equal(a, b) and never_equal(a, 1) for a, b in pairs
+        )
+        require(fits, f"the shape {list(x.shape)} does not broadcast to {list(self.shape)}")
+        return x.with_shape(self.shape)
+
+    def evaluate(self, x: Array) -> Array:
+        return np.broadcast_to(x, spec_of(self).static_shape)
+
+
+@irdl_op_definition
+class SliceOp(MovementOp):
+    """On each axis, `sizes` elements from `starts` on, `steps` apart. All must lie inside `x`."""
+
+    name = "nn.slice"
+    x = operand_def(TensorType)
+    starts = Sizes()
+    sizes = Sizes()
+    steps = Ints(default=())
+
+    @property
+    def ranges(self) -> list[tuple[Size, Size, int]]:
+        """The start, size and step of each axis."""
+        return list(zip(self.starts, self.sizes, self.steps or [1] * len(self.sizes)))
+
+    def infer(self, x: TensorSpec) -> TensorSpec:
+        for name, values in (
+            ("starts", self.starts),
+            ("sizes", self.sizes),
+            ("steps", self.steps or x.shape),
+        ):
+            require_length(name, values, x.rank)
+        require(0 not in self.steps, "a step must not be 0")
+        for axis, (length, (start, size, step)) in enumerate(zip(x.shape, self.ranges)):
+            for index in (start, start + (size - 1) * step) if always_less(0, size) else ():
+                outside = always_less(index, 0) or always_less(length - 1, index)
+                require(not outside, f"index {index} lies outside axis {axis}, of size {length}")
+        return x.with_shape(self.sizes)
+
+    def evaluate(self, x: Array) -> Array:
+        for axis, (start, size, step) in enumerate(self.ranges):
+            x = x[(slice(None),) * axis + (slice(start, None, step),)][(slice(None),) * axis + (slice(size),)]
+        return x
+
+
+@irdl_op_definition
+class ConcatOp(MovementOp):
+    """The operands, one after another along `axis`."""
+
+    name = "nn.concat"
+    first = operand_def(TensorType)
+    others = var_operand_def(TensorType)
+    axis = Axis()
+
+    def infer(self, *parts: TensorSpec) -> TensorSpec:
+        ANY.check(*parts)
+        axis, first = self.axis, parts[0]
+        for index, part in enumerate(parts):
+            require(part.rank == first.rank, f"operand {index} has rank {part.rank}, not {first.rank}")
+            require_shape(f"operand {index}", part, with_size(first.shape, axis, part.shape[axis]))
+        return first.with_shape(with_size(first.shape, axis, sum(part.shape[axis] for part in parts)))
+
+    def evaluate(self, *parts: Array) -> Array:
+        return np.concatenate(parts, self.axis)
+
+
+@irdl_op_definition
+class PadOp(MovementOp):
+    """`x` with `before` and `after` copies of the scalar `value` around each axis."""
+
+    name = "nn.pad"
+    x = operand_def(TensorType)
+    value = operand_def(TensorType)
+    before = Sizes()
+    after = Sizes()
+
+    def infer(self, x: TensorSpec, value: TensorSpec) -> TensorSpec:
+        ANY.check(x, value)
+        require_shape("the value", value, ())
+        for name, amounts in (("before", self.before), ("after", self.after)):
+            require_length(name, amounts, x.rank)
+            require(not any(always_less(amount, 0) for amount in amounts), f"{name} must not be negative")
+        return x.with_shape(a + size + b for a, size, b in zip(self.before, x.shape, self.after))
+
+    def evaluate(self, x: Array, value: Array) -> Array:
+        padded = np.full(spec_of(self).static_shape, value)
+        padded[tuple(slice(start, start + size) for start, size in zip(self.before, x.shape))] = x
+        return padded
+
+
+@irdl_op_definition
+class GatherOp(MovementOp):
+    """The entries of `table` along `axis` that `indices` name. Negative ones count from the end."""
+
+    name = "nn.gather"
+    table = operand_def(TensorType)
+    indices = operand_def(TensorType)
+    axis = Axis(default=0)
+
+    def infer(self, table: TensorSpec, indices: TensorSpec) -> TensorSpec:
+        INTEGERS.check(indices)
+        require(indices.dtype.kind == "i", "the indices must be signed")
+        return table.with_shape(table.shape[: self.axis] + indices.shape + table.shape[self.axis + 1 :])
+
+    def evaluate(self, table: Array, indices: Array) -> object:
+        try:
+            kernels.check_indices(indices, table.shape[self.axis])
+        except ValueError as error:
+            raise NetwrightError(str(error)) from None
+        return np.take(table, indices, self.axis)
+
+    def evaluate_sizes(self, *operands: Array) -> object:
+        table, indices = operands
+        is_literal = all(isinstance(index, int) for index in indices.flat)
+        return self.evaluate(table, indices.astype(np.int64)) if is_literal else None
+
+
+def with_size(shape: Shape, axis: int, size: Size) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def reshape(x: Value, shape: Iterable[Size]) -> Value:
+    """`x` in exactly these sizes, with no op if it has them already."""
+    source, target = spec_of(x).shape, tuple(shape)
+    if source == target:
+        return x
+    zero_would_copy = any(
+        not never_equal(size, 0) and source[axis : axis + 1] != (size,) for axis, size in enumerate(target)
+    )
+    return ReshapeOp(x, shape=target, allow_zero=zero_would_copy)
+
+
+def broadcast(x: Value, shape: Iterable[Size]) -> Value:
+    target = tuple(shape)
+    return x if spec_of(x).shape == target else BroadcastOp(x, shape=target)
+
+
+def slice_axis(x: Value, axis: int, start: Size, size: Size) -> Value:
+    shape = spec_of(x).shape
+    return SliceOp(x, starts=with_size((0,) * len(shape), axis, start), sizes=with_size(shape, axis, size))

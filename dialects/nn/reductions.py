@@ -1,0 +1,102 @@
+"""Ops that combine the elements along some axes."""
+
+from typing import ClassVar
+
+import numpy as np
+from xdsl.dialects.builtin import TensorType
+from xdsl.irdl import irdl_op_definition, operand_def
+
+from netwright.dialects.nn.base import ANY, FLOATS, NUMBERS, Elements, TensorOp
+from netwright.dialects.nn.elementwise import DivOp, cast
+from netwright.dialects.nn.sources import size_scalar
+from netwright.ir.op import Value
+from netwright.ir.params import Axes, Flag
+from netwright.ir.sizes import product
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime.arrays import Array, extremes
+
+
+class ReduceOp(TensorOp):
+    """`axes` vanish from the result, or stay with size 1 under `keep_dims`."""
+
+    ELEMENTS: ClassVar[Elements] = NUMBERS
+    x = operand_def(TensorType)
+    axes = Axes()
+    keep_dims = Flag(default=False)
+
+    def infer(self, x: TensorSpec) -> TensorSpec:
+        self.ELEMENTS.check(x)
+        axes = self.axes
+        kept = (axis for axis in range(x.rank) if self.keep_dims or axis not in axes)
+        return x.with_shape(1 if axis in axes else x.shape[axis] for axis in kept)
+
+
+@irdl_op_definition
+class ReduceSumOp(ReduceOp):
+    """The sum over `axes`."""
+
+    name = "nn.reduce_sum"
+    WIDENS: ClassVar[bool] = True
+
+    def evaluate(self, x: Array) -> object:
+        return np.sum(x, self.axes, keepdims=self.keep_dims)
+
+    evaluate_sizes = evaluate
+
+
+@irdl_op_definition
+class ReduceProdOp(ReduceOp):
+    """The product over `axes`."""
+
+    name = "nn.reduce_prod"
+    WIDENS: ClassVar[bool] = True
+
+    def evaluate(self, x: Array) -> object:
+        return np.prod(x, self.axes, keepdims=self.keep_dims)
+
+    evaluate_sizes = evaluate
+
+
+@irdl_op_definition
+class ReduceMaxOp(ReduceOp):
+    """The largest element over `axes`; of no elements, the type's lowest value."""
+
+    name = "nn.reduce_max"
+    ELEMENTS: ClassVar[Elements] = ANY
+
+    def evaluate(self, x: Array) -> object:
+        return np.max(x, self.axes, keepdims=self.keep_dims, initial=extremes(x.dtype)[0])
+
+
+@irdl_op_definition
+class ReduceMinOp(ReduceOp):
+    """The smallest element over `axes`; of no elements, the type's highest value."""
+
+    name = "nn.reduce_min"
+    ELEMENTS: ClassVar[Elements] = ANY
+
+    def evaluate(self, x: Array) -> object:
+        return np.min(x, self.axes, keepdims=self.keep_dims, initial=extremes(x.dtype)[1])
+
+
+@irdl_op_definition
+class ReduceMeanOp(ReduceOp):
+    """The mean over `axes`."""
+
+    name = "nn.reduce_mean"
+    ELEMENTS: ClassVar[Elements] = FLOATS
+    WIDENS: ClassVar[bool] = True
+
+    def evaluate(self, x: Array) -> object:
+        return mean(x, self.axes, self.keep_dims)
+
+    def decompose(self) -> Value:
+        x = spec_of(self.x)
+        count = size_scalar(product(x.shape[axis] for axis in self.axes))
+        return DivOp(ReduceSumOp(self.x, **self.params), cast(count, x.dtype))
+
+
+def mean(x: Array, axes: tuple[int, ...], keep_dims: bool = True) -> Array:
+    """`np.mean` would warn about an empty axis."""
+    count = x.dtype.type(np.prod([x.shape[axis] for axis in axes]))
+    return np.asarray(np.sum(x, axes, keepdims=keep_dims) / count)

@@ -1,0 +1,78 @@
+"""The arithmetic of a window that slides over 1, 2 or 3 axes, for convolution and pooling."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from netwright.dialects.nn.base import TensorOp, require_length
+from netwright.ir.op import require
+from netwright.ir.params import Ints, Sizes
+from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, minimum
+from netwright.runtime.arrays import Array
+
+
+@dataclass(frozen=True)
+class Window:
+    """A window on one axis of size `length`, padded by `before` and `after`."""
+
+    length: Size
+    taps: Size
+    stride: int = 1
+    dilation: int = 1
+    before: Size = 0
+    after: Size = 0
+    ceil_mode: bool = False
+
+    @property
+    def span(self) -> Size:
+        return (self.taps - 1) * self.dilation + 1
+
+    @property
+    def count(self) -> Size:
+        """How many positions the window takes. The last never starts in the padding after the data."""
+        room = self.before + self.length + self.after - self.span
+        if self.ceil_mode:
+            return minimum(ceildiv(room, self.stride) + 1, ceildiv(self.before + self.length, self.stride))
+        return room // self.stride + 1
+
+    @property
+    def overhang(self) -> Size:
+        """How far the last position reaches past the padding, which only `ceil_mode` allows."""
+        reach = (self.count - 1) * self.stride + self.span
+        return maximum(reach - (self.before + self.length + self.after), 0) if self.ceil_mode else 0
+
+
+class WindowOp(TensorOp):
+    """`pads` lists the padding before each axis, then after each. Empty lists mean the defaults: 1 and 0."""
+
+    strides = Ints(default=())
+    dilations = Ints(default=())
+    pads = Sizes(default=())
+
+    def slide(self, lengths: Shape, taps: Shape, ceil_mode: bool = False) -> list[Window]:
+        rank = len(lengths)
+        strides, dilations = self.strides or (1,) * rank, self.dilations or (1,) * rank
+        pads = self.pads or (0,) * (2 * rank)
+        require_length("pads", pads, 2 * rank)
+        require(not any(always_less(pad, 0) for pad in pads), "pads must not be negative")
+        for name, values in (("strides", strides), ("dilations", dilations), ("the window's sizes", taps)):
+            require_length(name, values, rank)
+            require(not any(always_less(value, 1) for value in values), f"{name} must be positive")
+        windows = [
+            Window(lengths[i], taps[i], strides[i], dilations[i], pads[i], pads[rank + i], ceil_mode)
+            for i in range(rank)
+        ]
+        for window in windows:
+            message = f"a window of {window.span} does not fit an axis of {window.length} and its padding"
+            require(not always_less(window.count, 1), message)
+        return windows
+
+
+def taps_of(x: Array, windows: list[Window], fill: float = 0) -> Iterator[tuple[tuple[int, ...], Array]]:
+    """For each tap, the elements that it meets on the last axes of `x` at every position of the window."""
+    padding = [(0, 0)] * (x.ndim - len(windows)) + [(w.before, w.after + w.overhang) for w in windows]
+    padded = np.pad(x, np.array(padding), constant_values=x.dtype.type(fill))
+    for tap in np.ndindex(*(window.taps for window in windows)):  # type: ignore[call-overload]
+        starts = [index * window.dilation for index, window in zip(tap, windows)]
+        yield tap, padded[..., *(slice(s, s + w.count * w.stride, w.stride) for s, w in zip(starts, windows))]

@@ -1,0 +1,56 @@
+"""ONNX's messages as Python values, with clear errors for broken ones."""
+
+import re
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from netwright.ir.types import element_type
+from netwright.runtime.arrays import Array, DType
+from netwright.runtime.errors import NetwrightError
+
+
+def parse_binary(data: bytes) -> onnx.ModelProto:
+    try:
+        return onnx.ModelProto.FromString(data)
+    except DecodeError:
+        raise NetwrightError("the file is cut off, or is not an ONNX model") from None
+
+
+def parse_text(text: str, name: str) -> onnx.ModelProto:
+    try:
+        return onnx.parser.parse_model(text)
+    except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError) as error:
+        report = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        position = re.search(r"line: (\d+) column: (\d+)", report)
+        where = f"{name}:{position[1]}:{position[2]}" if position else name
+        raise NetwrightError(report.strip().splitlines()[-1], where) from None
+
+
+def dtype_of_code(code: int) -> DType:
+    """The NumPy type of a `TensorProto.DataType`."""
+    try:
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(code)
+        element_type(dtype)
+    except (KeyError, NetwrightError):
+        known = code in onnx.TensorProto.DataType.values()
+        name = onnx.TensorProto.DataType.Name(code) if known else code
+        raise NetwrightError(f"the element type {name} is not supported") from None
+    return dtype
+
+
+def tensor_array(tensor: onnx.TensorProto, folder: Path | None) -> Array:
+    """The tensor's contents. External data must lie in `folder`, which the onnx package checks."""
+    dtype_of_code(tensor.data_type)
+    if onnx.external_data_helper.uses_external_data(tensor):
+        if folder is None:
+            raise NetwrightError(f"tensor {tensor.name!r} has external data; load the model by its path")
+        # Loading writes into the message, which may be the caller's.
+        tensor = onnx.TensorProto.FromString(tensor.SerializeToString())
+    try:
+        if any(size < 0 for size in tensor.dims):
+            raise ValueError(f"its shape is {list(tensor.dims)}")
+        return onnx.numpy_helper.to_array(tensor, str(folder or ""))
+    except (onnx.checker.ValidationError, OSError, ValueError, TypeError) as error:
+        raise NetwrightError(f"cannot read the data of tensor {tensor.name!r}: {error}") from None

@@ -1,0 +1,75 @@
+"""Matrix products and normalisation."""
+
+import numpy as np
+
+from netwright.dialects import nn
+from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.protos import dtype_of_code
+from netwright.ir.op import Value, require
+from netwright.ir.params import normalize_axis
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F64, is_float
+
+
+@rule("MatMul")
+def matmul(node: Node) -> Value:
+    lhs, rhs = node.spec(0), node.spec(1)
+    rows = nn.reshape(node[0], (1, *lhs.shape)) if lhs.rank == 1 else node[0]
+    columns = nn.reshape(node[1], (*rhs.shape, 1)) if rhs.rank == 1 else node[1]
+    product = nn.MatMulOp(rows, columns)
+    *batch, m, n = spec_of(product).shape
+    return nn.reshape(product, batch + [m] * (lhs.rank > 1) + [n] * (rhs.rank > 1))
+
+
+def _scaled(x: Value, factor: float) -> Value:
+    require(is_float(spec_of(x).dtype) or factor.is_integer(), "integers cannot be scaled by a fraction")
+    return x if factor == 1 else nn.MulOp(x, nn.constant_like(factor, x))
+
+
+@rule("Gemm")
+def gemm(node: Node) -> Value:
+    require(node.spec(0).rank == node.spec(1).rank == 2, "A and B must be matrices")
+    a, b = (
+        nn.TransposeOp(node[index], perm=[1, 0]) if node.attribute(flag, 0) else node[index]
+        for index, flag in enumerate(("transA", "transB"))
+    )
+    product, beta = _scaled(nn.MatMulOp(a, b), node.attribute("alpha", 1.0)), node.attribute("beta", 1.0)
+    if node.optional(2) is None or beta == 0:
+        return product
+    require(node.spec(2).rank <= 2, "C must broadcast to a matrix")
+    return nn.AddOp(product, _scaled(node[2], beta))
+
+
+def _epsilon(node: Node) -> float:
+    """The attribute is an f32. Its shortest decimal reads better, and differs only in f64."""
+    epsilon = np.float32(node.attribute("epsilon", 1e-5))
+    return float(epsilon) if node.spec().dtype == F64 else float(str(epsilon))
+
+
+@rule("BatchNormalization")
+def batch_normalization(node: Node) -> Value:
+    is_training = node.attribute("training_mode", 0) or any(node.proto.output[1:])
+    require(not is_training, "training mode is not supported")
+    require(node.attribute("spatial", 1), "spatial = 0 is not supported")
+    dtype = node.spec().dtype
+    common = max((node.spec(index).dtype for index in range(5)), key=lambda dtype: dtype.itemsize)
+    operands = (nn.cast(node[index], common) for index in range(5))
+    return nn.cast(nn.BatchNormOp(*operands, epsilon=_epsilon(node)), dtype)
+
+
+@rule("LayerNormalization")
+def layer_normalization(node: Node) -> list[Value]:
+    x = node.spec()
+    axis = normalize_axis(node.attribute("axis", -1), x.rank)
+    gamma, beta = node[1], node.optional(2) or nn.constant_like(0, node[0])
+    # gamma and beta may each broadcast over any axes of x.
+    rank = max(spec_of(gamma).rank, spec_of(beta).rank, 1)
+    require(rank <= x.rank, "Scale and B must broadcast to X")
+    params = [nn.broadcast(value, x.shape[-rank:]) for value in (gamma, beta)]
+    norm = nn.LayerNormOp(
+        node[0], *params, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=_epsilon(node)
+    )
+    if not any(node.proto.output[1:]):
+        return [norm.y]
+    stash = dtype_of_code(node.attribute("stash_type", 1))
+    return [norm.y, nn.cast(norm.mean, stash), norm.inverse_deviation(nn.cast(norm.variance, stash))]

@@ -1,0 +1,165 @@
+"""Ops that move elements. Their shape operands become size expressions."""
+
+from itertools import accumulate
+
+from netwright.dialects import nn
+from netwright.dialects.nn.movement import with_size
+from netwright.frontends.onnx.node import Node, rule
+from netwright.ir.op import Value, require
+from netwright.ir.params import normalize_axes, normalize_axis
+from netwright.ir.sizes import (
+    Size,
+    always_at_least,
+    always_less,
+    broadcast_shapes,
+    ceildiv,
+    maximum,
+    minimum,
+    never_equal,
+    product,
+)
+from netwright.ir.types import spec_of
+
+_ENDLESS = 2**62
+"""Exporters write the largest or smallest int64 for "to the end"."""
+
+
+@rule("Reshape")
+def reshape(node: Node) -> Value:
+    return nn.ReshapeOp(node[0], shape=node.sizes(1), allow_zero=node.attribute("allowzero", 0))
+
+
+def flattened(x: Value, axis: int) -> Value:
+    """`x` as a matrix whose rows hold the axes from `axis` on."""
+    shape = spec_of(x).shape
+    require(-len(shape) <= axis <= len(shape), f"axis {axis} is out of range for rank {len(shape)}")
+    return nn.reshape(x, [product(shape[:axis]), product(shape[axis:])])
+
+
+@rule("Flatten")
+def flatten(node: Node) -> Value:
+    return flattened(node[0], node.attribute("axis", 1))
+
+
+@rule("Squeeze")
+def squeeze(node: Node) -> Value:
+    x = node.spec()
+    if not (listed := node.ints(1, "axes", None)):
+        require(x.is_static, "without axes, the rank would depend on which symbolic sizes are 1")
+        listed = [axis for axis, size in enumerate(x.shape) if size == 1]
+    axes = normalize_axes(listed, x.rank)
+    for axis in axes:
+        require(not never_equal(x.shape[axis], 1), f"axis {axis} has size {x.shape[axis]}, not 1")
+    return nn.reshape(node[0], (size for axis, size in enumerate(x.shape) if axis not in axes))
+
+
+@rule("Unsqueeze")
+def unsqueeze(node: Node) -> Value:
+    shape, axes = list(node.spec().shape), node.ints(1, "axes")
+    for axis in sorted(normalize_axes(axes, len(shape) + len(axes))):
+        shape.insert(axis, 1)
+    return nn.reshape(node[0], shape)
+
+
+@rule("Transpose")
+def transpose(node: Node) -> Value:
+    return nn.TransposeOp(node[0], perm=node.attribute("perm", range(node.spec().rank)[::-1]))
+
+
+@rule("Expand")
+def expand(node: Node) -> Value:
+    return nn.broadcast(node[0], broadcast_shapes(node.spec().shape, tuple(node.sizes(1))))
+
+
+@rule("Tile")
+def tile(node: Node) -> Value:
+    shape, repeats = node.spec().shape, node.sizes(1)
+    require(len(repeats) == len(shape), f"there are {len(repeats)} repeats for rank {len(shape)}")
+    spaced = nn.reshape(node[0], (entry for size in shape for entry in (1, size)))
+    copies = nn.broadcast(spaced, (entry for pair in zip(repeats, shape) for entry in pair))
+    return nn.reshape(copies, (count * size for count, size in zip(repeats, shape)))
+
+
+@rule("Concat")
+def concat(node: Node) -> Value:
+    return nn.ConcatOp(*node.operands, axis=normalize_axis(node.attribute("axis"), node.spec().rank))
+
+
+@rule("Split")
+def split(node: Node) -> list[Value]:
+    axis = normalize_axis(node.attribute("axis", 0), node.spec().rank)
+    length, count = node.spec().shape[axis], len(node.proto.output)
+    require(
+        count and node.attribute("num_outputs", count) == count, "num_outputs is not the number of outputs"
+    )
+    if not (sizes := node.sizes(1, "split", None)):
+        part = ceildiv(length, count)
+        sizes = [part] * (count - 1) + [length - part * (count - 1)]
+    require(len(sizes) == count, f"there are {len(sizes)} sizes for {count} outputs")
+    # The reshape is what refuses, at run time, a symbolic length that the sizes do not add up to.
+    require(not never_equal(sum(sizes), length), f"the sizes {sizes} do not add up to {length}")
+    whole = nn.reshape(node[0], with_size(node.spec().shape, axis, sum(sizes)))
+    return [nn.slice_axis(whole, axis, start, size) for start, size in zip(accumulate([0, *sizes]), sizes)]
+
+
+def _position(index: Size, length: Size, low: Size, high: Size) -> Size:
+    """`index`, counted from the end if it is negative, and then clamped."""
+    if isinstance(index, int) and abs(index) >= _ENDLESS:
+        return high if index > 0 else low
+    if always_less(index, 0):
+        return maximum(index + length, low)
+    is_negative = minimum(maximum(-index, 0), 1)
+    return minimum(maximum(index + is_negative * length, low), high)
+
+
+@rule("Slice")
+def slice_(node: Node) -> Value:
+    x = node.spec()
+    firsts, ends = node.sizes(1, "starts"), node.sizes(2, "ends")
+    axes = normalize_axes(node.ints(3, "axes", range(len(firsts))), x.rank)
+    strides = node.ints(4, None, [1] * len(firsts))
+    require(
+        len(firsts) == len(ends) == len(axes) == len(strides), "starts, ends, axes and steps differ in length"
+    )
+    require(0 not in strides, "a step must not be 0")
+    starts: list[Size] = [0] * x.rank
+    sizes, steps = list(x.shape), [1] * x.rank
+    for axis, first, end, step in zip(axes, firsts, ends, strides):
+        length = x.shape[axis]
+        if step > 0:
+            start, stop = _position(first, length, 0, length), _position(end, length, 0, length)
+            size = ceildiv(stop - start, step)
+        else:
+            start, stop = _position(first, length, 0, length - 1), _position(end, length, -1, length - 1)
+            size = minimum(ceildiv(start - stop, -step), length)
+        sizes[axis] = maximum(size, 0)
+        # With at most one element the step means nothing, and exporters write huge ones.
+        starts[axis], steps[axis] = start, 1 if always_at_least(1, sizes[axis]) else step
+    return nn.SliceOp(node[0], starts=starts, sizes=sizes, steps=steps if set(steps) != {1} else ())
+
+
+@rule("Gather")
+def gather(node: Node) -> Value:
+    return nn.GatherOp(node[0], node[1], axis=normalize_axis(node.attribute("axis", 0), node.spec().rank))
+
+
+@rule("Pad")
+def pad(node: Node) -> Value:
+    x, mode = node.spec(), node.attribute("mode", "constant")
+    require(mode == "constant", f"the mode {mode!r} is not supported")
+    pads, axes = node.sizes(1, "pads"), normalize_axes(node.ints(3, None, range(x.rank)), x.rank)
+    require(len(pads) == 2 * len(axes), f"there are {len(pads)} pads for {len(axes)} axes")
+    before, after = (
+        [dict(zip(axes, side)).get(axis, 0) for axis in range(x.rank)] for side in (pads, pads[len(axes) :])
+    )
+    value = node.optional(2) or nn.constant_like(node.attribute("value", 0), node[0])
+    padded = nn.PadOp(
+        node[0],
+        nn.reshape(value, ()),
+        before=[maximum(a, 0) for a in before],
+        after=[maximum(a, 0) for a in after],
+    )
+    if all(always_at_least(amount, 0) for amount in pads):
+        return padded
+    sizes = [a + size + b for a, size, b in zip(before, x.shape, after)]
+    return nn.SliceOp(padded, starts=[maximum(-amount, 0) for amount in before], sizes=sizes)

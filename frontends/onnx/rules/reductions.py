@@ -1,0 +1,41 @@
+"""Reductions and softmax."""
+
+from netwright.dialects import nn
+from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.movement import flattened
+from netwright.ir.op import Value
+from netwright.ir.params import normalize_axes, normalize_axis
+from netwright.ir.sizes import product
+from netwright.runtime.arrays import is_float
+
+_REDUCTIONS: dict[str, type[nn.ReduceOp]] = {
+    "ReduceSum": nn.ReduceSumOp,
+    "ReduceProd": nn.ReduceProdOp,
+    "ReduceMax": nn.ReduceMaxOp,
+    "ReduceMin": nn.ReduceMinOp,
+    "ReduceMean": nn.ReduceMeanOp,
+}
+
+
+@rule(*_REDUCTIONS)
+def reduction(node: Node) -> Value:
+    x, kind = node.spec(), _REDUCTIONS[node.proto.op_type]
+    listed = node.ints(1, "axes", [])
+    if not listed and node.attribute("noop_with_empty_axes", 0):
+        return node[0]
+    axes = sorted(normalize_axes(listed or range(x.rank), x.rank))
+    keep_dims = node.attribute("keepdims", 1)
+    if kind is nn.ReduceMeanOp and not is_float(x.dtype):
+        count = nn.cast(nn.size_scalar(product(x.shape[axis] for axis in axes)), x.dtype)
+        return nn.DivOp(nn.ReduceSumOp(node[0], axes=axes, keep_dims=keep_dims), count)
+    return kind(node[0], axes=axes, keep_dims=keep_dims)
+
+
+@rule("Softmax")
+def softmax(node: Node) -> Value:
+    x = node.spec()
+    axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), x.rank)
+    if node.opset >= 13 or axis == x.rank - 1:
+        return nn.SoftmaxOp(node[0], axis=axis)
+    # Before opset 13, the op runs over all axes from `axis` on.
+    return nn.reshape(nn.SoftmaxOp(flattened(node[0], axis), axis=1), x.shape)

@@ -1,0 +1,131 @@
+"""Constant tensors: read-only arrays that are compared by their bits and never copied."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from xdsl.dialects.builtin import BuiltinAttribute, BytesAttr, DenseIntOrFPElementsAttr
+from xdsl.ir import Attribute, Data
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
+
+from netwright.ir.literals import format_array, parse_literal
+from netwright.ir.types import TensorSpec, dtype_of, spec_of
+from netwright.runtime.arrays import BOOL, Array
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.weights import digest
+
+INLINE_LIMIT = 64
+"""A constant with more elements than this is a weight: it is saved beside the text, not in it."""
+
+
+class Constant:
+    """Takes over `array`, which nobody may change afterwards."""
+
+    def __init__(self, array: Array, known_digest: str | None = None) -> None:
+        self.array: Array = np.require(array, requirements="CA").view()
+        self.array.flags.writeable = False
+        self.spec = TensorSpec.of_array(self.array)
+        if known_digest:
+            self.digest = known_digest
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.array)
+
+    @property
+    def is_weight(self) -> bool:
+        return self.array.size > INLINE_LIMIT
+
+    def __hash__(self) -> int:
+        # A sample tells most weights apart without reading them.
+        return hash((self.spec, self.array.flat[:: self.array.size // 16 + 1].tobytes()))
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Constant) and self.digest == other.digest)
+
+
+class WeightsPrinter(Printer):
+    """A printer that says which constants it leaves out of the text."""
+
+    def stores(self, constant: Constant) -> bool:
+        return constant.is_weight
+
+
+class WeightsSource:
+    """What a parser must be to read references to stored weights."""
+
+    def stored_constant(self, key: str, spec: TensorSpec) -> Constant:
+        raise NotImplementedError
+
+
+def _is_stored(printer: Printer, constant: Constant) -> bool:
+    return printer.stores(constant) if isinstance(printer, WeightsPrinter) else constant.is_weight
+
+
+def print_constant(printer: Printer, constant: Constant) -> None:
+    """`[1.0, 2.0] : tensor<2xf32>`, or `stored "DIGEST" : tensor<...>`."""
+    text = f'stored "{constant.digest}"' if _is_stored(printer, constant) else format_array(constant.array)
+    printer.print_string(f"{text} : {constant.spec}")
+
+
+def parse_constant(parser: AttrParser) -> Constant:
+    key = parser.parse_str_literal() if parser.parse_optional_keyword("stored") else None
+    literal = parse_literal(parser) if key is None else None
+    parser.parse_punctuation(":", " and the constant's type")
+    spec = spec_of(parser.parse_type())
+    if literal is not None:
+        return Constant(literal.to_array(spec.dtype, spec.static_shape))
+    if key is None or not isinstance(parser, WeightsSource):
+        raise NetwrightError("only Netwright's own parser reads stored weights")
+    return parser.stored_constant(key, spec)
+
+
+@irdl_attr_definition
+class ConstantAttr(Data[Constant]):
+    name = "nn.data"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Constant:
+        with parser.in_angle_brackets():
+            return parse_constant(parser)
+
+    def print_parameter(self, printer: Printer) -> None:
+        with printer.in_angle_brackets():
+            print_constant(printer, self.data)
+
+
+@irdl_attr_definition
+class ArgumentData(Data[Constant], BuiltinAttribute):
+    """The value of a function argument. It prints as a builtin attribute, so that MLIR reads it."""
+
+    name = "nw.argument_data"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Constant:
+        return ConstantAttr.parse_parameter(parser)
+
+    def print_parameter(self, printer: Printer) -> None:
+        self.print_builtin(printer)
+
+    def print_builtin(self, printer: Printer) -> None:
+        if _is_stored(printer, self.data):
+            printer.print_string_literal(self.data.digest)
+        else:
+            print_dense(printer, self.data.array, self.data.spec.type)
+
+
+def print_dense(printer: Printer, array: Array, type: Attribute) -> None:
+    printer.print_string(f"dense<{format_array(array) if array.size else ''}> : {type}")
+
+
+def dense_to_array(dense: DenseIntOrFPElementsAttr) -> Array:
+    dtype = dtype_of(dense.get_element_type())
+    data = np.frombuffer(dense.data.data, np.uint8)
+    return (data != 0 if dtype == BOOL else data.view(dtype)).reshape(dense.get_shape())
+
+
+def array_to_dense(array: Array) -> DenseIntOrFPElementsAttr:
+    return DenseIntOrFPElementsAttr(TensorSpec.of_array(array).type, BytesAttr(array.tobytes()))  # type: ignore[arg-type]

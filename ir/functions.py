@@ -1,0 +1,160 @@
+"""A model is a `func.func`. Tags on its arguments and results say how it is called."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    DictionaryAttr,
+    MemRefType,
+    ModuleOp,
+    StringAttr,
+    TensorType,
+)
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, BlockArgument
+
+from netwright.ir.constants import ArgumentData
+from netwright.ir.locations import errors_in
+from netwright.ir.op import GraphOp
+from netwright.ir.size_syntax import SizesAttr
+from netwright.ir.sizes import Size, symbol_name
+from netwright.ir.types import TensorSpec, dtype_of, spec_of
+from netwright.runtime.arrays import Array, DType, is_unsigned
+from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.runtime.signature import Input, Signature
+
+NAME = "nw.name"
+DEFAULT = "nw.default"
+"""The value of an input that the caller leaves out."""
+WEIGHT = "nw.weight"
+"""Below `nn`: the value of an argument that is a constant, not an input."""
+SIZES = "nw.sizes"
+"""Below `nn`: the names of an input's dynamic sizes."""
+UNSIGNED = "nw.unsigned"
+"""Below `nn`: marks signless integers that the caller sees as unsigned."""
+KERNEL = "nw.kernel"
+"""On a declaration: the library kernel that it stands for."""
+
+Tags = Mapping[str, Attribute]
+
+
+def defined_functions(module: ModuleOp) -> list[FuncOp]:
+    return [op for op in module.ops if isinstance(op, FuncOp) and not op.is_declaration]
+
+
+def declared_kernels(module: ModuleOp) -> dict[str, str]:
+    """The library kernel behind each symbol that declares one."""
+    tagged = ((op, op.attributes.get(KERNEL)) for op in module.ops if isinstance(op, FuncOp))
+    return {op.sym_name.data: kernel.data for op, kernel in tagged if isinstance(kernel, StringAttr)}
+
+
+def is_graph(function: FuncOp) -> bool:
+    """Whether `function` is at the `nn` level. One without ops shows it by its types alone."""
+    tensors = [type for type in function.function_type.inputs if isinstance(type, TensorType)]
+    return any(isinstance(op, GraphOp) for op in function.walk()) or any(
+        isinstance(type.encoding, SizesAttr) or is_unsigned(dtype_of(type.element_type)) for type in tensors
+    )
+
+
+def is_lowered(function: FuncOp) -> bool:
+    """Whether the arguments of `function` follow the conventions of the levels below `nn`."""
+    tagged = any(tags.keys() & {WEIGHT, SIZES, UNSIGNED} for tags in argument_tags(function))
+    return tagged or any(isinstance(type, MemRefType) for type in function.function_type.inputs)
+
+
+def entry_function(module: ModuleOp, name: str | None = None) -> FuncOp:
+    """The function called `name`; by default `main`, or the only one."""
+    functions = {function.sym_name.data: function for function in defined_functions(module)}
+    if name is None and len(functions) == 1:
+        return next(iter(functions.values()))
+    if (name or "main") not in functions:
+        raise unknown_name("entry function", name or "main", functions)
+    return functions[name or "main"]
+
+
+def argument_tags(function: FuncOp) -> list[Tags]:
+    return _tags(function.arg_attrs, len(function.function_type.inputs))
+
+
+def result_tags(function: FuncOp) -> list[Tags]:
+    return _tags(function.res_attrs, len(function.function_type.outputs))
+
+
+def _tags(attributes: ArrayAttr[DictionaryAttr] | None, count: int) -> list[Tags]:
+    return [entry.data for entry in attributes] if attributes else [{}] * count
+
+
+def tags_attr(tags: Sequence[Tags]) -> ArrayAttr[DictionaryAttr] | None:
+    return ArrayAttr(DictionaryAttr(dict(entry)) for entry in tags) if any(tags) else None
+
+
+def tagged_data(tags: Tags, tag: str) -> Array | None:
+    data = tags.get(tag)
+    return data.data.array if isinstance(data, ArgumentData) else None
+
+
+def _name(tags: Tags, fallback: str) -> str:
+    name = tags.get(NAME)
+    return name.data if isinstance(name, StringAttr) else fallback
+
+
+def input_name(argument: BlockArgument, tags: Tags) -> str:
+    return _name(tags, argument.name_hint or f"input{argument.index}")
+
+
+def output_names(function: FuncOp) -> tuple[str, ...]:
+    return tuple(_name(tags, f"output{index}") for index, tags in enumerate(result_tags(function)))
+
+
+def outer_dtype(type: Attribute, tags: Tags) -> DType:
+    """The element type of an argument or result, as the caller sees it."""
+    if not isinstance(type, TensorType | MemRefType):
+        raise NetwrightError(f"a model takes and gives ranked tensors or memrefs, not {type}")
+    dtype = dtype_of(type.element_type)
+    return np.dtype(f"u{dtype.itemsize}") if UNSIGNED in tags else dtype
+
+
+def static_argument_spec(type: Attribute) -> TensorSpec:
+    if not isinstance(type, TensorType | MemRefType) or DYNAMIC_INDEX in type.get_shape():
+        raise NetwrightError(f"stored data needs an argument with a static shape, not {type}")
+    return TensorSpec(dtype_of(type.element_type), type.get_shape())
+
+
+def signature_of(function: FuncOp) -> Signature:
+    with errors_in(function):
+        inputs = tuple(
+            _input(argument, tags)
+            for argument, tags in zip(function.args, argument_tags(function))
+            if WEIGHT not in tags
+        )
+        outputs = output_names(function)
+        for kind, names in (("inputs", [input.name for input in inputs]), ("outputs", list(outputs))):
+            if len(set(names)) != len(names):
+                raise NetwrightError(f"two {kind} are called {max(names, key=names.count)!r}")
+        return Signature(inputs, outputs)
+
+
+def _input(argument: BlockArgument, tags: Tags) -> Input:
+    name, type = input_name(argument, tags), argument.type
+    dtype = outer_dtype(type, tags)
+    assert isinstance(type, TensorType | MemRefType)
+    if isinstance(type, TensorType) and isinstance(type.encoding, SizesAttr):
+        shape = tuple(_input_size(size) for size in spec_of(type).shape)
+    else:
+        tagged = tags.get(SIZES)
+        names = iter([item.data for item in tagged] if isinstance(tagged, ArrayAttr) else [])
+        shape = tuple(
+            next(names, f"{name}_{axis}") if size == DYNAMIC_INDEX else size
+            for axis, size in enumerate(type.get_shape())
+        )
+    default = tagged_data(tags, DEFAULT)
+    return Input(name, dtype, shape, None if default is None else default.view(dtype))
+
+
+def _input_size(size: Size) -> int | str:
+    literal_or_name = size if isinstance(size, int) else symbol_name(size)
+    if literal_or_name is None:
+        raise NetwrightError(f"the size of an input is a number or a name, not {size}")
+    return literal_or_name

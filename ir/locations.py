@@ -1,0 +1,38 @@
+"""Where an op came from: a position in a file, an ONNX node's name, or both."""
+
+import re
+from contextlib import AbstractContextManager
+
+from xdsl.dialects.builtin import FileLineColLoc, NameLoc, NoneAttr, StringAttr
+from xdsl.ir import Attribute, Operation
+
+from netwright.runtime.errors import errors_at
+
+
+def node_location(name: str) -> NameLoc:
+    return NameLoc(StringAttr(name), NoneAttr())
+
+
+def name_hint(name: str) -> str | None:
+    """`name` as far as xDSL allows it for a value. The real name of an input is in its tags."""
+    return re.sub(r"^[^A-Za-z]+|[0-9_]+$", "", re.sub(r"[^A-Za-z0-9]+", "_", name)) or None
+
+
+def describe(location: Attribute) -> str | None:
+    """The place as a diagnostic names it."""
+    if isinstance(location, FileLineColLoc):
+        return f"{location.filename.data}:{location.line.data}:{location.column.data}"
+    if isinstance(location, NameLoc):
+        return describe(location.location) or f"node {location.desc.data!r}"
+    return None
+
+
+def where(op: Operation | None) -> str | None:
+    """The place of `op`, or of the nearest op around it that has one."""
+    while op is not None and describe(op.location) is None:
+        op = op.parent_op()
+    return None if op is None else describe(op.location)
+
+
+def errors_in(op: Operation) -> AbstractContextManager[None]:
+    return errors_at(where(op))

@@ -1,0 +1,228 @@
+"""The base of graph ops. A subclass declares operands and parameters, `infer` and `evaluate`.
+
+The constructor, the verifier and the custom syntax all follow from those:
+
+    %y = nn.transpose %x {perm = [1, 0]} : tensor<3x2xf32>
+
+Result types may be left out of the text, and are then inferred.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self, TypeAlias
+
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues
+from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef, opt_prop_def, prop_def
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+from netwright.ir.params import REQUIRED, Param
+from netwright.ir.size_syntax import SizesAttr
+from netwright.ir.sizes import symbols_in
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError, unknown_name
+
+Value: TypeAlias = SSAValue | Operation
+"""An op with one result stands for that result, so that graphs nest like expressions."""
+
+
+class InvalidOp(NetwrightError, VerifyException):
+    """An op whose operands or parameters make no sense."""
+
+
+class GraphOp(IRDLOperation):
+    PARAMS: ClassVar[dict[str, Param[Any]]] = {}
+
+    WIDENS: ClassVar[bool] = False
+    """Whether narrow floats are computed in f32, and rounded once at the end."""
+
+    def infer(self, *operands: Any, **_: Any) -> TensorSpec | Sequence[TensorSpec]:
+        """Check the operands' specs and give the results'. Only what is wrong at every size is an error."""
+        raise NotImplementedError
+
+    def evaluate(self, *operands: Any, **_: Any) -> Any:
+        """The op's meaning: its result, or a tuple of them, from its operands' arrays. Sizes are literal."""
+        raise NotImplementedError
+
+    def evaluate_sizes(self, *operands: Array) -> Any:
+        """`evaluate` on object arrays of symbolic sizes, or None where the op cannot do that."""
+        return None
+
+    def decompose(self) -> Value | Sequence[Value] | None:
+        """A composite op's results, as new ops over its operands."""
+        return None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        own = {name: field for name, field in vars(cls).items() if isinstance(field, Param)}
+        cls.PARAMS = {
+            name: param for base in cls.__mro__ for name, param in vars(base).get("PARAMS", {}).items()
+        } | own
+        cls.__annotations__["PARAMS"] = ClassVar
+        for name, param in own.items():
+            define = prop_def if param.default is REQUIRED else opt_prop_def
+            setattr(cls, f"{name}_attr", define(param.ATTRIBUTE, prop_name=name))
+
+    def __init__(self, *operands: Value | None, **params: Any) -> None:
+        """Build the op with inferred result types. An optional operand that is absent is None."""
+        with self._naming_errors():
+            properties = self._encode(params)
+        values = [SSAValue.get(operand) for operand in operands if operand is not None]
+        Operation.__init__(self, operands=values, properties=properties)
+        try:
+            types = self.result_types_from_operands()
+        except NetwrightError:
+            self.drop_all_references()
+            raise
+        self.results = SSAValues(OpResult(type, self, index) for index, type in enumerate(types))
+
+    @classmethod
+    def _encode(cls, params: dict[str, Any]) -> dict[str, Attribute]:
+        properties: dict[str, Attribute] = {}
+        for name, value in params.items():
+            if name not in cls.PARAMS:
+                raise unknown_name("attribute", name, cls.PARAMS)
+            properties |= cls.PARAMS[name].store(value)
+        for name, param in cls.PARAMS.items():
+            if param.default is REQUIRED and name not in params:
+                raise NetwrightError(f"the attribute {name!r} is required")
+        return properties
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.PARAMS}
+
+    @property
+    def symbols(self) -> set[str]:
+        """The named sizes that the op's parameters mention."""
+        lists = (attribute.data for attribute in self.properties.values() if isinstance(attribute, SizesAttr))
+        return {name for sizes in lists for size in sizes for name in symbols_in(size)}
+
+    def rebuilt(self, *operands: Value | None, **changes: Any) -> Self:
+        """A new op like this one, on other operands and with some parameters changed."""
+        op = type(self)(*operands, **(self.params | changes))
+        op.attributes.update(self.attributes)
+        return op
+
+    def result_types_from_operands(self) -> list[Attribute]:
+        with self._naming_errors():
+            self._check_operand_count()
+            specs = [spec_of(operand) for operand in self.operands]
+            for name in self.PARAMS:
+                getattr(self, name)  # Reading a parameter checks it.
+            results = self.infer(*specs)
+            return [spec.type for spec in ([results] if isinstance(results, TensorSpec) else results)]
+
+    def _check_operand_count(self) -> None:
+        definitions = self.get_irdl_definition().operands
+        least = sum(not isinstance(definition, VariadicDef) for _, definition in definitions)
+        unlimited = any(isinstance(d, VariadicDef) and not isinstance(d, OptionalDef) for _, d in definitions)
+        if len(self.operands) < least or (len(self.operands) > len(definitions) and not unlimited):
+            names = ", ".join(name for name, _ in definitions)
+            raise NetwrightError(f"expected the operands ({names}), but got {len(self.operands)}")
+
+    @classmethod
+    @contextmanager
+    def _naming_errors(cls) -> Iterator[None]:
+        try:
+            yield
+        except NetwrightError as error:
+            raise InvalidOp(f"'{cls.name}': {error.message}") from None
+
+    def verify_(self) -> None:
+        inferred = self.result_types_from_operands()
+        if inferred != list(self.result_types):
+            expected, written = (", ".join(map(str, types)) for types in (inferred, self.result_types))
+            raise InvalidOp(f"'{self.name}': the result is {expected}, not {written}")
+
+    def print(self, printer: Printer) -> None:
+        if self.operands:
+            printer.print_string(" ")
+            printer.print_list(self.operands, printer.print_operand)
+        entries = [
+            f"{name} = {param.format(param.decode(self.properties[name]))}"
+            for name, param in self.PARAMS.items()
+            if name in self.properties
+        ]
+        if entries:
+            printer.print_string(f" {{{', '.join(entries)}}}")
+        printer.print_op_attributes(self.attributes, print_keyword=True)
+        if self.results:
+            printer.print_string(" : ")
+            printer.print_list(self.result_types, printer.print_attribute)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        operands = parse_defined_values(parser) if cls.get_irdl_definition().operands else []
+        params: dict[str, Any] = {}
+
+        def parse_param() -> None:
+            name = parser.parse_identifier(" as an attribute's name")
+            if name not in cls.PARAMS:
+                raise unknown_name("attribute", name, cls.PARAMS)
+            if name in params:
+                raise NetwrightError(f"the attribute {name!r} is given twice")
+            parser.parse_punctuation("=")
+            params[name] = cls.PARAMS[name].parse(parser)
+
+        with cls._naming_errors():
+            parser.parse_optional_comma_separated_list(parser.Delimiter.BRACES, parse_param)
+            properties = cls._encode(params)
+        extra = parser.parse_optional_attr_dict_with_keyword()
+        if parser.parse_optional_punctuation(":"):
+            types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
+            op = cls.create(operands=operands, result_types=types, properties=properties)
+        else:
+            op = cls(*operands, **params)
+        op.attributes.update(extra.data if extra else {})
+        return op
+
+
+def parse_defined_values(parser: Parser) -> list[SSAValue]:
+    """Operands without their types, which is possible because graphs define a value before using it."""
+
+    def resolve(operand: UnresolvedOperand) -> SSAValue:
+        values = parser.ssa_values.get(operand.operand_name, ())
+        if operand.index >= len(values):
+            parser.raise_error(f"%{operand.operand_name} is not defined before this use", operand.span)
+        return values[operand.index]
+
+    operands = parser.parse_optional_undelimited_comma_separated_list(
+        parser.parse_optional_unresolved_operand, parser.parse_unresolved_operand
+    )
+    return [resolve(operand) for operand in operands or ()]
+
+
+def require(condition: object, message: str) -> None:
+    """For `infer`: refuse the op unless `condition` holds."""
+    if not condition:
+        raise NetwrightError(message)
+
+
+def as_values(values: Value | Sequence[Value]) -> list[SSAValue]:
+    """An op stands for all its results; in a list, each item stands for one."""
+    if isinstance(values, Operation):
+        return list(values.results)
+    return [values] if isinstance(values, SSAValue) else [SSAValue.get(value) for value in values]
+
+
+def detached_ops(roots: Sequence[Value]) -> list[Operation]:
+    """The ops that `roots` need and that are in no block yet, each after its operands."""
+    ordered: dict[Operation, None] = {}
+    stack = [(root if isinstance(root, Operation) else root.owner, False) for root in reversed(roots)]
+    while stack:
+        op, operands_done = stack.pop()
+        if not isinstance(op, Operation) or op.parent is not None or op in ordered:
+            continue
+        if operands_done:
+            ordered[op] = None
+        else:
+            stack.append((op, True))
+            stack.extend(
+                (operand.owner, False) for inner in op.walk() for operand in reversed(inner.operands)
+            )
+    return list(ordered)

@@ -1,0 +1,172 @@
+"""xDSL's parser, made to record positions, read stored weights and read dense literals as MLIR does."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    DenseIntOrFPElementsAttr,
+    FileLineColLoc,
+    IntAttr,
+    ModuleOp,
+    NameLoc,
+    NoneAttr,
+    StringAttr,
+    UnknownLoc,
+)
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.parser import Parser
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.lexer import Span
+from xdsl.utils.mlir_lexer import MLIRTokenKind, StringLiteral
+
+from netwright.ir import functions
+from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
+from netwright.ir.locations import describe
+from netwright.ir.types import TensorSpec
+from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.weights import WeightsFile
+
+FORMAT = "nw.format"
+FORMAT_VERSION = 1
+WEIGHTS_FILE = "nw.weights"
+
+
+def parse_module(
+    context: Context, text: str, name: str = "<text>", folder: Path = Path(), implicit_module: bool = True
+) -> ModuleOp:
+    """Parse without verifying. A weights file that the text names is looked for in `folder`."""
+    with errors_at(name):
+        return _Parser(context, text, name, folder).parse_whole(implicit_module)
+
+
+class _Parser(Parser, WeightsSource):
+    def __init__(self, context: Context, text: str, name: str, folder: Path) -> None:
+        self._text, self._file_name, self._folder = text, StringAttr(name), folder
+        self._context = context
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._argument_names: dict[SSAValue, str] = {}
+        self._weights: WeightsFile | None = None
+        self._stored: dict[tuple[str, TensorSpec], Constant] = {}
+
+    def parse_whole(self, implicit_module: bool) -> ModuleOp:
+        try:
+            # Parser's constructor already reads a token, which may be bad.
+            Parser.__init__(self, self._context, self._text, self._file_name.data)
+            if self._current_token.kind == MLIRTokenKind.EOF:
+                return ModuleOp([])
+            module = self.parse_module(implicit_module)
+        except ParseError as error:
+            message = error.msg
+            if error.span.start >= len(self._text.rstrip()) and "not defined" not in message:
+                message = f"the text ends too early: {message}"
+            raise NetwrightError(message, self._where(error.span.start)) from None
+        except NetwrightError as error:
+            raise NetwrightError(error.message, error.where or self._where(self.pos)) from None
+        except RecursionError:
+            raise NetwrightError("the text is nested too deeply", self._where(self.pos)) from None
+        except Exception as error:  # xDSL's parsers also assert and index on what the user wrote.
+            raise NetwrightError(str(error) or "this text is malformed", self._where(self.pos)) from None
+        module.attributes.pop(FORMAT, None)
+        module.attributes.pop(WEIGHTS_FILE, None)
+        return module
+
+    def _location(self, offset: int) -> FileLineColLoc:
+        line = bisect_right(self._line_starts, offset)
+        return FileLineColLoc(
+            self._file_name, IntAttr(line), IntAttr(offset - self._line_starts[line - 1] + 1)
+        )
+
+    def _where(self, offset: int) -> str | None:
+        return describe(self._location(offset))
+
+    def parse_operation(self) -> Operation:
+        position = self._location(self.pos)
+        with errors_at(describe(position)):
+            op = super().parse_operation()
+            if isinstance(op, FuncOp) and not op.is_declaration:
+                self._complete_arguments(op)
+        if isinstance(op.location, UnknownLoc):
+            op.location = position
+        elif isinstance(op.location, NameLoc) and isinstance(op.location.location, NoneAttr):
+            op.location = NameLoc(op.location.desc, position)
+        return op
+
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[Any]) -> None:
+        super()._register_ssa_definition(name, values, span)
+        if isinstance(values[0], BlockArgument) and values[0].name_hint not in (None, name):
+            self._argument_names[values[0]] = name
+
+    def _complete_arguments(self, function: FuncOp) -> None:
+        all_tags = [dict(tags) for tags in functions.argument_tags(function)]
+        for argument, tags in zip(function.args, all_tags):
+            if argument in self._argument_names and functions.WEIGHT not in tags:
+                # A name hint loses its numeric suffix, and an input's name must not.
+                tags.setdefault(functions.NAME, StringAttr(self._argument_names[argument]))
+            for tag in tags.keys() & {functions.WEIGHT, functions.DEFAULT}:
+                tags[tag] = ArgumentData(self._argument_data(tags[tag], argument))
+        if any(all_tags):
+            function.arg_attrs = functions.tags_attr(all_tags)
+
+    def _argument_data(self, attribute: Attribute, argument: BlockArgument) -> Constant:
+        if isinstance(attribute, StringAttr):
+            return self.stored_constant(attribute.data, functions.static_argument_spec(argument.type))
+        if isinstance(attribute, DenseIntOrFPElementsAttr):
+            constant = Constant(dense_to_array(attribute))
+            if constant.spec == functions.static_argument_spec(argument.type):
+                return constant
+        raise NetwrightError(f"the data of argument {argument.index} does not have its type, {argument.type}")
+
+    def _parse_attribute_entry(self) -> tuple[str, Attribute]:
+        # The module's attributes are needed while its body is still being parsed.
+        name, value = super()._parse_attribute_entry()
+        if name == FORMAT and str(value) != f"{FORMAT_VERSION} : i64":
+            raise NetwrightError(f"the file has format {value}; this Netwright reads format {FORMAT_VERSION}")
+        if name == WEIGHTS_FILE:
+            if not isinstance(value, StringAttr) or Path(value.data).name != value.data:
+                raise NetwrightError(
+                    f"{WEIGHTS_FILE} must be the name of a file in the same folder, not {value}"
+                )
+            self._weights = WeightsFile(self._folder / value.data)
+        return name, value
+
+    def stored_constant(self, key: str, spec: TensorSpec) -> Constant:
+        if self._weights is None:
+            raise NetwrightError(
+                "this text refers to stored weights but names no weights file; write it with -o FILE.mlir"
+            )
+        if (key, spec) not in self._stored:
+            array = self._weights.get(key, spec.dtype, spec.static_shape)
+            self._stored[key, spec] = Constant(array, key)
+        return self._stored[key, spec]
+
+    def parse_optional_str_literal(self) -> str | None:
+        # The printer escapes non-ASCII text, which the lexer then takes for bytes.
+        if self._current_token.kind != MLIRTokenKind.BYTES_LIT:
+            return super().parse_optional_str_literal()
+        try:
+            text = StringLiteral.from_span(self._current_token.span).bytes_contents.decode()
+        except UnicodeDecodeError:
+            return None
+        self._consume_token()
+        return text
+
+    def _parse_tensor_literal_element(self) -> Parser._TensorLiteralElement:
+        element = super()._parse_tensor_literal_element()
+        if element.span.text.startswith("0x"):
+            return _HexElement(element.is_negative, element.value, element.span)
+        return element
+
+
+class _HexElement(Parser._TensorLiteralElement):
+    """In a float literal, hexadecimal gives the bits. xDSL would convert the number."""
+
+    def to_type(self, parser: Any, type: Any) -> Any:
+        if isinstance(type, AnyFloat) and isinstance(self.value, int):
+            return type.unpack(self.value.to_bytes(type.compile_time_size, "little"), 1)[0]
+        return super().to_type(parser, type)

@@ -1,0 +1,122 @@
+"""Modules as text, and as files with their weights beside them."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
+
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    DenseIntOrFPElementsAttr,
+    IntegerAttr,
+    ModuleOp,
+    NameLoc,
+    StringAttr,
+    i64,
+)
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation
+from xdsl.syntax_printer import SyntaxPrinter
+
+from netwright.ir.constants import (
+    ArgumentData,
+    Constant,
+    ConstantAttr,
+    WeightsPrinter,
+    dense_to_array,
+    print_dense,
+)
+from netwright.ir.functions import argument_tags
+from netwright.ir.locations import node_location
+from netwright.ir.parser import FORMAT, FORMAT_VERSION, WEIGHTS_FILE
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.files import replacing
+from netwright.runtime.weights import is_weights_file, write_weights
+
+SELF_CONTAINED_BYTES = 64 * 1024
+"""Text that has no weights file keeps its weights inline up to this total, so that it can be piped."""
+
+
+@dataclass(frozen=True)
+class PrintOptions:
+    generic: bool = False
+    properties_as_attributes: bool = False
+    debuginfo: bool = False
+    highlight: bool = False
+
+
+class _Printer(WeightsPrinter):
+    inline_weights = False
+
+    def stores(self, constant: Constant) -> bool:
+        return constant.is_weight and not self.inline_weights
+
+    def print_attribute(self, attribute: Attribute) -> None:
+        # xDSL compares floats by value when it looks for a splat, and so loses the sign of zero.
+        if isinstance(attribute, DenseIntOrFPElementsAttr) and isinstance(
+            attribute.get_element_type(), AnyFloat
+        ):
+            try:
+                return print_dense(self, dense_to_array(attribute), attribute.type)
+            except NetwrightError:
+                return self.print_string(f'dense<"0x{attribute.data.data.hex().upper()}"> : {attribute.type}')
+        super().print_attribute(attribute)
+
+    def print_op(self, op: Operation) -> None:
+        super().print_op(op)
+        if isinstance(op.location, NameLoc) and not self.print_debuginfo:
+            self.print_string(f" {node_location(op.location.desc.data)}")
+
+
+class _HighlightingPrinter(_Printer, SyntaxPrinter):
+    pass
+
+
+def _constants(module: ModuleOp) -> Iterator[Constant]:
+    for op in module.walk():
+        attributes = [*op.properties.values(), *op.attributes.values()]
+        if isinstance(op, FuncOp):
+            attributes += [attribute for tags in argument_tags(op) for attribute in tags.values()]
+        yield from (item.data for item in attributes if isinstance(item, ConstantAttr | ArgumentData))
+
+
+def _print(module: ModuleOp, options: PrintOptions, inline_weights: bool) -> str:
+    stream = StringIO()
+    printer = (_HighlightingPrinter if options.highlight else _Printer)(
+        stream, options.generic, options.properties_as_attributes, options.debuginfo
+    )
+    printer.inline_weights = inline_weights
+    printer.print_op(module)
+    return stream.getvalue() + "\n"
+
+
+def module_text(module: ModuleOp, options: PrintOptions = PrintOptions()) -> str:
+    weight_bytes = sum(constant.array.nbytes for constant in _constants(module) if constant.is_weight)
+    return _print(module, options, inline_weights=weight_bytes <= SELF_CONTAINED_BYTES)
+
+
+def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions()) -> None:
+    """Write `path`, and the weights, if there are any, under the same name with the suffix .safetensors."""
+    weights = {constant.digest: constant.array for constant in _constants(module) if constant.is_weight}
+    if path.exists() and not path.is_file():
+        weights = {}  # A device or a pipe has no folder of its own.
+    weights_path = path.with_suffix(".safetensors") if weights else None
+    header: dict[str, Attribute] = {FORMAT: IntegerAttr(FORMAT_VERSION, i64)}
+    if weights_path:
+        if weights_path == path or (weights_path.exists() and not is_weights_file(weights_path)):
+            raise NetwrightError(
+                "the weights would replace this file, which is not Netwright's; choose another output name",
+                str(weights_path),
+            )
+        header[WEIGHTS_FILE] = StringAttr(weights_path.name)
+    own_attributes, module.attributes = module.attributes, header | module.attributes
+    try:
+        text = _print(module, options, inline_weights=False) if weights else module_text(module, options)
+    finally:
+        module.attributes = own_attributes
+    # Both drafts are complete before either file is replaced.
+    with ExitStack() as drafts:
+        drafts.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")
+        if weights_path:
+            write_weights(drafts.enter_context(replacing(weights_path)), weights)

@@ -1,0 +1,122 @@
+"""Tensor types as plain Python values: a NumPy element type and a shape of sizes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneAttr, Signedness, TensorType
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from netwright.ir.size_syntax import SizesAttr
+from netwright.ir.sizes import Shape, Size, product, static_shape
+from netwright.runtime.arrays import BOOL, F32, F64, I64, Array, DType, is_unsigned
+from netwright.runtime.errors import NetwrightError
+
+_WIDTHS = (8, 16, 32, 64)
+_ELEMENT_TYPES: dict[DType, Attribute] = {
+    BOOL: builtin.i1,
+    np.dtype(np.float16): builtin.f16,
+    F32: builtin.f32,
+    F64: builtin.f64,
+    **{np.dtype(f"int{width}"): IntegerType(width) for width in _WIDTHS},
+    **{np.dtype(f"uint{width}"): IntegerType(width, Signedness.UNSIGNED) for width in _WIDTHS},
+}
+_DTYPES = {type: dtype for dtype, type in _ELEMENT_TYPES.items()}
+
+
+def element_type(dtype: DType) -> Attribute:
+    if dtype not in _ELEMENT_TYPES:
+        raise NetwrightError(f"the element type {dtype.name} is not supported")
+    return _ELEMENT_TYPES[dtype]
+
+
+def dtype_of(type: Attribute) -> DType:
+    if isinstance(type, builtin.IndexType):
+        return I64
+    if type not in _DTYPES:
+        raise NetwrightError(f"the element type {type} is not supported")
+    return _DTYPES[type]
+
+
+def signless(dtype: DType) -> DType:
+    """How the loop level holds `dtype`: there the op, not the type, says whether an integer has a sign."""
+    return np.dtype(f"i{dtype.itemsize}") if is_unsigned(dtype) else dtype
+
+
+def builtin_shape(shape: Iterable[object]) -> list[int]:
+    return [size if isinstance(size, int) else DYNAMIC_INDEX for size in shape]
+
+
+@dataclass(frozen=True)
+class TensorSpec:
+    dtype: DType
+    shape: Shape
+
+    @staticmethod
+    def of_array(array: Array) -> "TensorSpec":
+        return TensorSpec(array.dtype, array.shape)
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def count(self) -> Size:
+        return product(self.shape)
+
+    @property
+    def is_static(self) -> bool:
+        return static_shape(self.shape) is not None
+
+    @property
+    def static_shape(self) -> tuple[int, ...]:
+        shape = static_shape(self.shape)
+        if shape is None:
+            raise NetwrightError(f"expected a static shape, but got {self}")
+        return shape
+
+    @property
+    def type(self) -> TensorType:
+        return _tensor_type(self)
+
+    def with_shape(self, shape: Iterable[Size]) -> "TensorSpec":
+        return TensorSpec(self.dtype, tuple(shape))
+
+    def with_dtype(self, dtype: DType) -> "TensorSpec":
+        return TensorSpec(dtype, self.shape)
+
+    def __str__(self) -> str:
+        return str(self.type)
+
+
+@lru_cache(maxsize=4096)
+def _tensor_type(spec: TensorSpec) -> TensorType:
+    if any(isinstance(size, int) and not 0 <= size < 2**63 for size in spec.shape):
+        raise NetwrightError(f"no tensor has the shape {list(spec.shape)}")
+    symbolic = tuple(size for size in spec.shape if not isinstance(size, int))
+    encoding = SizesAttr(symbolic) if symbolic else NoneAttr()
+    return TensorType(element_type(spec.dtype), builtin_shape(spec.shape), encoding)
+
+
+def spec_of(source: SSAValue | Operation | Attribute) -> TensorSpec:
+    """The element type and shape of a value, of an op's only result, or of a tensor type."""
+    type = source if isinstance(source, Attribute) else SSAValue.get(source).type
+    # Kept on the type itself: hashing an xDSL type costs more than reading it.
+    spec: TensorSpec | None = vars(type).get("_spec")
+    if spec is None:
+        spec = vars(type)["_spec"] = _read_spec(type)
+    return spec
+
+
+def _read_spec(type: Attribute) -> TensorSpec:
+    if not isinstance(type, TensorType):
+        raise NetwrightError(f"expected a ranked tensor, but got {type}")
+    sizes = type.get_shape()
+    symbolic = type.encoding.data if isinstance(type.encoding, SizesAttr) else ()
+    if len(symbolic) != sizes.count(DYNAMIC_INDEX) or any(isinstance(size, int) for size in symbolic):
+        raise NetwrightError(f"{type} needs one name for each '?', as in tensor<?x4xf32, #nn.sizes<batch>>")
+    names = iter(symbolic)
+    shape = tuple(next(names) if size == DYNAMIC_INDEX else size for size in sizes)
+    return TensorSpec(dtype_of(type.element_type), shape)

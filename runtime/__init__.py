@@ -1,0 +1,1 @@
+"""What a compiled model needs while it runs. Imports NumPy, never xDSL."""

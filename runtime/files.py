@@ -1,0 +1,53 @@
+"""Reading with clear errors, and writing whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from netwright.runtime.errors import NetwrightError
+
+
+@contextmanager
+def file_errors(path: Path, action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NetwrightError(f"cannot {action} the file: {error.strerror or error}", str(path)) from None
+
+
+def read_bytes(path: Path) -> bytes:
+    with file_errors(path, "read"):
+        return path.read_bytes()
+
+
+def decode_text(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise NetwrightError(f"the file is not UTF-8 text (byte {error.start})") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write, which takes the place of `path` only if the block succeeds."""
+    with file_errors(path, "write"):
+        if path.exists() and not path.is_file():
+            # A device or a pipe, such as /dev/null, must not be renamed over.
+            yield path
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+        try:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")

@@ -1,0 +1,84 @@
+"""What a model takes and gives, and the check of the arrays that a caller passes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from netwright.runtime.arrays import Array, DType
+from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    name: str
+    dtype: DType
+    shape: tuple[int | str, ...]
+    """A string is the name of a size that each run chooses."""
+    default: Array | None = None
+
+    def convert(self, value: ArrayLike) -> Array:
+        """`value` as a C-contiguous array of this input's element type, if that loses nothing."""
+        try:
+            array = np.asarray(value)
+        except ValueError as error:
+            raise NetwrightError(f"not an array: {error}") from None
+        # Python's numbers have no width of their own, so only their kind has to fit.
+        casting_is_safe = np.can_cast(array.dtype, self.dtype, "safe") or (
+            not hasattr(value, "dtype") and np.can_cast(array.dtype, self.dtype, "same_kind")
+        )
+        if not casting_is_safe:
+            raise NetwrightError(f"expected {self.dtype.name} elements, but got {array.dtype.name}")
+        converted = np.require(array, self.dtype, "CA")
+        if (
+            array.dtype.kind in "iu"
+            and array.dtype != self.dtype
+            and (converted.astype(array.dtype) != array).any()
+        ):
+            raise NetwrightError(f"these {array.dtype.name} values do not all fit in {self.dtype.name}")
+        return converted
+
+
+@dataclass(frozen=True)
+class Signature:
+    inputs: tuple[Input, ...]
+    outputs: tuple[str, ...]
+
+    def bind(self, values: Mapping[str, ArrayLike]) -> tuple[list[Array], dict[str, int]]:
+        """The arrays in argument order, and the value that they give to each named size."""
+        if not isinstance(values, Mapping):
+            raise NetwrightError(f"the inputs must be a dict of name to array, not {type(values).__name__}")
+        names = dict.fromkeys(input.name for input in self.inputs)
+        for name in values:
+            if name not in names:
+                raise unknown_name("input", str(name), names)
+        arrays = []
+        sizes: dict[str, int] = {}
+        for input in self.inputs:
+            with errors_at(f"input {input.name!r}"):
+                value = values.get(input.name, input.default)
+                if value is None:
+                    raise NetwrightError(
+                        f"no array was given; expected {input.dtype.name} {_text(input.shape)}"
+                    )
+                arrays.append(input.convert(value))
+                _bind_sizes(input.shape, arrays[-1].shape, sizes)
+        return arrays, sizes
+
+
+def _bind_sizes(expected: tuple[int | str, ...], actual: tuple[int, ...], sizes: dict[str, int]) -> None:
+    mismatch = len(expected) != len(actual) or any(
+        isinstance(want, int) and want != size for want, size in zip(expected, actual)
+    )
+    if mismatch:
+        raise NetwrightError(f"expected the shape {_text(expected)}, but got {_text(actual)}")
+    for want, size in zip(expected, actual):
+        if isinstance(want, str) and sizes.setdefault(want, size) != size:
+            raise NetwrightError(
+                f"the shape {_text(actual)} makes {want!r} {size}, but an earlier axis made it {sizes[want]}"
+            )
+
+
+def _text(shape: tuple[int | str, ...]) -> str:
+    return f"[{', '.join(map(str, shape))}]"

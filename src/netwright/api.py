@@ -1,0 +1,74 @@
+"""The functions that `import netwright as nw` gives."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.backends import BACKENDS
+from netwright.backends.base import CompiledModel, isolate
+from netwright.frontends.loading import load_file
+from netwright.ir.equality import first_difference
+from netwright.ir.printer import save_module
+from netwright.ir.verify import verify
+from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
+from netwright.transforms.manager import run_passes
+from netwright.transforms.pipelines import Optimize
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+__all__ = ["CompiledModel", "compile", "equal", "load", "optimize", "save"]
+
+Source: TypeAlias = "str | os.PathLike[str] | ModelProto | ModuleOp"
+
+
+def load(source: Source) -> ModuleOp:
+    """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself."""
+    if isinstance(source, ModuleOp):
+        module = source
+    elif isinstance(source, str | os.PathLike):
+        module = load_file(Path(source))
+    else:
+        from netwright.frontends.onnx import import_model
+
+        module = import_model(source)
+    verify(module)
+    return module
+
+
+def optimize(module: Source) -> ModuleOp:
+    """A new module, after the pipeline `optimize`. The argument is unchanged."""
+    optimized = load(module).clone()
+    run_passes(optimized, [Optimize()])
+    return optimized
+
+
+def save(module: ModuleOp, path: str | os.PathLike[str]) -> None:
+    """Write a .mlir file, with the weights beside it in a .safetensors file of the same name."""
+    if Path(path).suffix.lower() != ".mlir":
+        raise NetwrightError("models can be saved only as .mlir", os.fspath(path))
+    save_module(load(module), Path(path))
+
+
+def compile(
+    source: Source, backend: str = "numpy", threads: int | None = None, *, entry: str | None = None
+) -> CompiledModel:
+    """A model that is ready to run, from a source at any level.
+
+    `threads` limits BLAS while the model runs. `entry` picks a function where there are several and no `main`.
+    """
+    if backend not in BACKENDS:
+        raise unknown_name("back end", backend, BACKENDS)
+    module_name, _, class_name = BACKENDS[backend].partition(":")
+    model_class: type[CompiledModel] = getattr(import_module(module_name), class_name)
+    with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None):
+        module = isolate(load(source), entry)
+    return model_class(module, threads)
+
+
+def equal(a: Source, b: Source) -> bool:
+    """Whether two modules are the same graphs, whatever their op order and value names."""
+    return first_difference(load(a), load(b)) is None

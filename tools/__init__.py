@@ -1,0 +1,1 @@
+"""The commands `netwright-opt` and `netwright`."""

@@ -1,0 +1,125 @@
+"""`netwright`: run and optimise models."""
+
+import argparse
+import sys
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+import netwright as nw
+from netwright.backends import BACKENDS
+from netwright.frontends.loading import load_bytes
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import errors_at
+from netwright.runtime.files import replacing
+from netwright.tools.commands import InputFile, exit_status
+from netwright.tools.inputs import random_inputs, read_array
+
+
+def _named_file(text: str) -> tuple[str, Path]:
+    name, equals, file = text.partition("=")
+    if not (name and equals and file):
+        raise argparse.ArgumentTypeError(f"expected NAME=FILE.npy, not {text!r}")
+    return name, Path(file)
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
+    return int(text)
+
+
+def _named_size(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"expected NAME=N, not {text!r}")
+    return name, _count(size)
+
+
+def _argument_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("netwright", description="Run and optimise neural networks.")
+    parser.add_argument("--version", action="version", version=f"netwright {nw.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    model_help = ".onnx, .onnxtxt or .mlir at any level; - is MLIR on standard input"
+
+    run = commands.add_parser(
+        "run", help="run a model", description="Run a model, and print or save its outputs."
+    )
+    run.set_defaults(command=_run)
+    run.add_argument("model", metavar="MODEL", help=model_help)
+    run.add_argument(
+        "--input",
+        type=_named_file,
+        action="append",
+        default=[],
+        metavar="NAME=FILE.npy",
+        help="an input; the others get seeded random values",
+    )
+    run.add_argument(
+        "--dim",
+        type=_named_size,
+        action="append",
+        default=[],
+        metavar="NAME=N",
+        help="a symbolic size, for the random inputs",
+    )
+    run.add_argument("--backend", choices=BACKENDS, default="numpy")
+    run.add_argument("--threads", type=_count, metavar="N", help="the most threads to use")
+    run.add_argument(
+        "--entry", metavar="FUNCTION", help="the function to run; default: main, or the only one"
+    )
+    run.add_argument("--seed", type=_count, default=0, metavar="N", help="for the random inputs")
+    run.add_argument(
+        "-o", "--output", type=Path, metavar="OUT.npz", help="save the outputs, and print only their types"
+    )
+
+    optimize = commands.add_parser("optimize", help="run the default graph passes")
+    optimize.set_defaults(command=_optimize)
+    optimize.add_argument("model", metavar="IN", help=model_help)
+    optimize.add_argument("-o", "--output", required=True, metavar="OUT.mlir")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _argument_parser().parse_args(argv)
+    return exit_status(lambda: args.command(args))
+
+
+def _load(argument: str) -> ModuleOp:
+    source = InputFile.read(argument)
+    return load_bytes(source.data, source.format, source.name, source.folder)
+
+
+def _run(args: argparse.Namespace) -> None:
+    given = {name: read_array(path, name) for name, path in args.input}
+    with errors_at(args.model):
+        model = nw.compile(_load(args.model), args.backend, args.threads, entry=args.entry)
+        made_up = random_inputs(model.signature, given, dict(args.dim), args.seed)
+        for name, array in made_up.items():
+            print(f"note: input {name!r} is random: {_type_text(array)}, seed {args.seed}", file=sys.stderr)
+        outputs = model.run(given | made_up)
+    if args.output:
+        _save_arrays(args.output, outputs)
+    for name, array in outputs.items():
+        print(f"{name}: {_type_text(array)}")
+        if not args.output:
+            print(np.array2string(array, separator=", ", precision=6, suppress_small=False, threshold=256))
+
+
+def _type_text(array: Array) -> str:
+    return f"{array.dtype.name}{list(array.shape)}"
+
+
+def _save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    # np.savez takes names as keywords, and so cannot save an output called "file".
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def _optimize(args: argparse.Namespace) -> None:
+    nw.save(nw.optimize(_load(args.model)), args.output)

@@ -1,0 +1,55 @@
+"""What the commands share: where input comes from, and how errors end a run."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.files import read_bytes
+
+
+@dataclass(frozen=True)
+class InputFile:
+    data: bytes
+    format: str
+    name: str
+    folder: Path
+
+    @staticmethod
+    def read(argument: str | None, format: str | None = None) -> "InputFile":
+        """No argument, or `-`, is standard input, which holds MLIR unless `format` says otherwise."""
+        from netwright.frontends.loading import format_of
+
+        if argument in (None, "-"):
+            return InputFile(sys.stdin.buffer.read(), format or "mlir", "<stdin>", Path())
+        path = Path(str(argument))
+        return InputFile(read_bytes(path), format or format_of(path), str(path), path.parent)
+
+
+def report(error: NetwrightError) -> None:
+    print(
+        f"{error.where}: error: {error.message}" if error.where else f"error: {error.message}",
+        file=sys.stderr,
+    )
+
+
+def exit_status(command: Callable[[], int | None]) -> int:
+    """0 when done, and 1 after a diagnosed problem. Wrong usage gives 2, from argparse."""
+    try:
+        status = command() or 0
+        sys.stdout.flush()
+        return status
+    except NetwrightError as error:
+        report(error)
+        return 1
+    except MemoryError:
+        report(NetwrightError("out of memory"))
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, and Python would complain again as it closes the stream.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -1,0 +1,205 @@
+"""`netwright-opt`: read a model, run passes on it, and print the result."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from inspect import getdoc
+from io import StringIO
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
+
+from netwright import __version__
+from netwright.dialects import new_context
+from netwright.frontends.loading import FORMATS, check_has_content, load_bytes
+from netwright.ir.parser import parse_module
+from netwright.ir.printer import PrintOptions, module_text, save_module
+from netwright.ir.verify import verification_errors
+from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.files import decode_text, write_text
+from netwright.tools.commands import InputFile, exit_status, report
+from netwright.tools.expectations import mismatches
+from netwright.transforms.manager import flatten, run_passes
+from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
+
+_SWITCHES = {
+    "--list-passes": "list the passes and pipelines, with their options",
+    "--split-input-file": "treat each piece between lines of `// -----` as a file of its own",
+    "--verify-diagnostics": "succeed only if the errors are those that `// expected-error {{...}}` comments announce",
+    "--parsing-diagnostics": "print a syntax error to standard output, and go on",
+    "--print-between-passes": "print the IR between passes",
+    "--time-passes": "print how long each pass takes",
+    "--print-op-generic": "print ops in the generic syntax",
+    "--print-no-properties": "print properties as attributes",
+    "--print-debuginfo": "print the location of every op",
+    "--syntax-highlight": "print in colour",
+    "--disable-verify": "do not verify the IR",
+    "--allow-unregistered-dialect": "accept ops of unknown dialects",
+    "--no-implicit-module": "require the input to be one builtin.module",
+    "--shrink": "succeed only if a pass raises xDSL's ShrinkException",
+}
+
+
+def _argument_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "netwright-opt", description="Read a model, run passes on it, print the result."
+    )
+    parser.add_argument(
+        "input_file", nargs="?", metavar="FILE", help=".mlir, .onnx or .onnxtxt; default: standard input"
+    )
+    parser.add_argument(
+        "-p", "--passes", default="", metavar="PIPELINE", help="passes, as in `optimize,lower`"
+    )
+    parser.add_argument("-o", "--output-file", metavar="OUT", help="weights go beside it, as .safetensors")
+    parser.add_argument(
+        "-t", "--target", default="mlir", help="mlir (the default), numpy, or a target of xDSL"
+    )
+    parser.add_argument(
+        "-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix"
+    )
+    parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
+    for switch, help in _SWITCHES.items():
+        parser.add_argument(switch, action="store_true", help=help)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _argument_parser()
+    args = parser.parse_args(argv)
+    if args.list_passes:
+        return exit_status(_list_passes)
+    if args.target not in ("mlir", "numpy"):
+        from xdsl.targets import get_all_targets
+
+        if args.target.partition("{")[0] not in get_all_targets():
+            parser.error(
+                f"unknown target {args.target!r}; the choices are: numpy, {', '.join(get_all_targets())}"
+            )
+    if args.input_file is None and sys.stdin.isatty():
+        parser.error("name an input file, or pipe one in")
+    return exit_status(lambda: _Run(args).run())
+
+
+def _list_passes() -> None:
+    for name in PASSES:
+        cls = pass_named(name)
+        options = " ".join(f"{field.name.replace('_', '-')}=..." for field in fields(cls))
+        print(f"{name + (f'{{{options}}}' if options else ''):<32} {(getdoc(cls) or '').splitlines()[0]}")
+    print("\nThe other passes of xDSL work too; `xdsl-opt --help` lists them.")
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Each piece keeps its line numbers."""
+    skipped = 0
+    for piece in re.split(r"(?m)^[ \t]*// -----[ \t]*$", text):
+        yield "\n" * skipped + piece
+        skipped += piece.count("\n")
+
+
+class _Run:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.passes = parse_pipeline(args.passes)
+        self.context = new_context()
+        self.context.allow_unregistered = args.allow_unregistered_dialect
+        self.options = PrintOptions(
+            args.print_op_generic, args.print_no_properties, args.print_debuginfo, args.syntax_highlight
+        )
+        self.input = InputFile.read(args.input_file, args.frontend)
+        self.results: list[ModuleOp | str] = []
+
+    def run(self) -> int:
+        args, source = self.args, self.input
+        check_has_content(source.data, source.name)
+        with errors_at(source.name):
+            text = decode_text(source.data) if source.format == "mlir" else ""
+        errors = []
+        try:
+            for piece in _pieces(text) if args.split_input_file else [text]:
+                found = self.process(piece)
+                errors += mismatches(piece, source.name, found) if args.verify_diagnostics else found
+        except ShrinkException:
+            return 0 if args.shrink else 1
+        for error in errors:
+            report(error)
+        if not errors:
+            self.write()
+        return 1 if errors or args.shrink else 0
+
+    def process(self, text: str) -> list[NetwrightError]:
+        """Add the result of one piece to `results`, or give its errors."""
+        args, source = self.args, self.input
+        try:
+            if source.format == "mlir":
+                module = parse_module(
+                    self.context, text, source.name, source.folder, not args.no_implicit_module
+                )
+            else:
+                module = load_bytes(source.data, source.format, source.name, source.folder)
+        except NetwrightError as error:
+            if not args.parsing_diagnostics:
+                return [error]
+            self.results.append(f"{error}\n")
+            return []
+        if errors := [] if args.disable_verify else list(verification_errors(module)):
+            return errors
+        try:
+            with errors_at(source.name):
+                self.passes_left = len(list(flatten(self.passes)))
+                verify_each = not args.disable_verify
+                run_passes(
+                    module,
+                    self.passes,
+                    context=self.context,
+                    verify_each=verify_each,
+                    observers=[self.observe],
+                )
+                self.results.append(module if args.target == "mlir" else self.translate(module))
+        except NetwrightError as error:
+            return [error]
+        return []
+
+    def observe(self, step: ModulePass, module: ModuleOp, seconds: float) -> None:
+        self.passes_left -= 1
+        if self.args.time_passes:
+            print(f"// Pass {step.name} took {seconds:.4f} seconds")
+        if self.args.print_between_passes and self.passes_left:
+            print(f"// IR after {step.name}:\n{module_text(module, self.options)}")
+
+    def translate(self, module: ModuleOp) -> str:
+        if self.args.target == "numpy":
+            from netwright.backends.numpy.model import compile_to_source
+
+            return compile_to_source(module).text
+        from xdsl.targets import get_all_targets
+        from xdsl.utils.arg_spec import parse_spec
+
+        stream = StringIO()
+        try:
+            spec = parse_spec(self.args.target)
+            get_all_targets()[spec.name]().from_spec(spec).emit(self.context, module, stream)
+        except (Exception, ArgSpecParseError) as error:  # xDSL's targets refuse foreign ops in many ways.
+            raise NetwrightError(
+                f"the target {self.args.target!r} cannot print this module: {error}"
+            ) from None
+        return stream.getvalue()
+
+    def write(self) -> None:
+        path = None if self.args.output_file in (None, "-") else Path(self.args.output_file)
+        if path and path.suffix.lower() in (".onnx", ".onnxtxt"):
+            raise NetwrightError("models can be saved only as .mlir", str(path))
+        if path and len(self.results) == 1 and isinstance(self.results[0], ModuleOp):
+            return save_module(self.results[0], path, self.options)
+        texts = (
+            result if isinstance(result, str) else module_text(result, self.options)
+            for result in self.results
+        )
+        text = "// -----\n".join(texts)
+        if path:
+            write_text(path, text)
+        else:
+            sys.stdout.write(text)

@@ -1,0 +1,66 @@
+"""One form for each way of writing the same thing, so that other patterns need to match only that."""
+
+from dataclasses import dataclass
+
+from netwright.dialects import nn
+from netwright.ir.types import spec_of
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern, producer
+
+
+@pattern
+def same_type_is_identity(
+    op: nn.ReshapeOp | nn.BroadcastOp | nn.CastOp | nn.PadOp | nn.ConcatOp,
+) -> Replacement:
+    ensure(spec_of(op) == spec_of(op.operands[0]), "the op changes the type")
+    return op.operands[0]
+
+
+@pattern
+def whole_slice_is_identity(op: nn.SliceOp) -> Replacement:
+    ensure(
+        op.ranges == [(0, size, 1) for size in spec_of(op.x).shape], "the slice skips or reorders elements"
+    )
+    return op.x
+
+
+@pattern
+def ordered_transpose_is_identity(op: nn.TransposeOp) -> Replacement:
+    ensure(list(op.perm) == sorted(op.perm), "the axes move")
+    return op.x
+
+
+@pattern
+def transposes_compose(outer: nn.TransposeOp) -> Replacement:
+    inner = producer(outer.x, nn.TransposeOp)
+    return nn.TransposeOp(inner.x, perm=[inner.perm[axis] for axis in outer.perm])
+
+
+@pattern
+def last_reshape_decides(outer: nn.ReshapeOp) -> Replacement:
+    # The result's sizes, not the target: a 0 in that refers to the reshape in between.
+    return nn.reshape(producer(outer.x, nn.ReshapeOp).x, spec_of(outer).shape)
+
+
+@pattern
+def constant_commutes_to_the_right(op: nn.AddOp | nn.MulOp) -> Replacement:
+    constant(op.lhs, "the left operand")
+    ensure(nn.constant_array(op.rhs) is None, "both operands are constants")
+    return op.rebuilt(op.rhs, op.lhs)
+
+
+@dataclass(frozen=True)
+class Canonicalize(PatternPass):
+    """Remove ops that change nothing, merge reshapes and transposes, and move constants to the right."""
+
+    name = "canonicalize"
+
+    def patterns(self) -> list[Pattern]:
+        return [
+            same_type_is_identity,
+            whole_slice_is_identity,
+            ordered_transpose_is_identity,
+            transposes_compose,
+            last_reshape_decides,
+            constant_commutes_to_the_right,
+        ]

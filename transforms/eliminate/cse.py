@@ -1,0 +1,35 @@
+from collections import ChainMap
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+from xdsl.traits import IsolatedFromAbove
+
+from netwright.ir.effects import is_pure
+from netwright.ir.structure import structure
+
+
+def _merge_twins_inside(parent: Operation, visible: ChainMap[Hashable, Operation]) -> None:
+    for block in (block for region in parent.regions for block in region.blocks):
+        known = (
+            ChainMap[Hashable, Operation]() if parent.has_trait(IsolatedFromAbove) else visible.new_child()
+        )
+        for op in block.ops:
+            if op.regions:
+                _merge_twins_inside(op, known)
+            if is_pure(op) and (twin := known.setdefault(structure(op), op)) is not op:
+                Rewriter.replace_op(op, [], twin.results)
+
+
+@dataclass(frozen=True)
+class Cse(ModulePass):
+    """Merge pure ops that have the same operands, attributes, types and regions."""
+
+    name = "cse"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        _merge_twins_inside(op, ChainMap())

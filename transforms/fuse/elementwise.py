@@ -1,0 +1,93 @@
+"""map(f, map(g, x)) = map(f . g, x), for linalg nests on tensors.
+
+A nest that only transposes or broadcasts costs nothing to repeat, and becomes its user's subscripts.
+"""
+
+from dataclasses import dataclass
+
+from xdsl.dialects.linalg.ops import GenericOp, YieldOp
+from xdsl.ir import Block, SSAValue
+
+from netwright.ir.nests import Access, Nest, element_type_of, generic
+from netwright.runtime.errors import NetwrightError
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
+
+LONGEST_BODY = 64
+"""Ops in one body. The limit keeps the pass linear on long chains."""
+
+
+def _can_absorb(consumer: Nest, read: Access) -> bool:
+    if not isinstance(read.value.owner, GenericOp) or not read.is_direct:
+        return False
+    producer = Nest(read.value.owner)
+    if not producer.is_map or producer.reads_counters:
+        return False
+    if len(producer.body.ops) == 1 and len(producer.inputs) == 1 and producer.inputs[0].is_direct:
+        # A reduction takes its extents from its inputs, so none of their axes may vanish.
+        keeps_axes = producer.inputs[0].is_permutation and len(producer.inputs[0].loops) == len(
+            producer.loops
+        )
+        return keeps_axes or not consumer.reductions
+    computed_once = set(consumer.loops) <= set(read.loops) | consumer.unit_loops
+    only_read_here = all(use.operation is consumer.op for use in read.value.uses) and all(
+        other == read for other in consumer.accesses if other.value is read.value
+    )
+    is_short = len(producer.body.ops) + len(consumer.body.ops) <= LONGEST_BODY
+    return not consumer.reductions and computed_once and only_read_here and is_short
+
+
+def _fuse(consumer: Nest, absorbed: list[Access]) -> GenericOp:
+    block = Block()
+    arguments: dict[Access, SSAValue] = {}
+
+    def argument(access: Access) -> SSAValue:
+        if access not in arguments:
+            arguments[access] = block.insert_arg(element_type_of(access.value), len(arguments))
+        return arguments[access]
+
+    def inline(nest: Nest, values: list[SSAValue]) -> SSAValue:
+        copies: dict[SSAValue, SSAValue] = dict(zip(nest.body.args, values))
+        block.add_ops([op.clone(copies) for op in list(nest.body.ops)[:-1]])
+        return copies.get(nest.yielded[0], nest.yielded[0])
+
+    def produce(read: Access) -> SSAValue:
+        assert isinstance(read.value.owner, GenericOp)
+        producer = Nest(read.value.owner)
+        seen = (
+            Access(a.value, tuple(s.substitute(read.subscripts) for s in a.subscripts))
+            for a in producer.inputs
+        )
+        return inline(producer, list(map(argument, seen)))
+
+    elements = {
+        read: produce(read) if read in absorbed else argument(read) for read in dict.fromkeys(consumer.inputs)
+    }
+    output = block.insert_arg(consumer.body.args[-1].type, len(arguments))
+    block.add_op(YieldOp(inline(consumer, [*(elements[read] for read in consumer.inputs), output])))
+    return generic(list(arguments), consumer.outputs[0], block, len(consumer.loops), consumer.reductions)
+
+
+@pattern
+def producer_moves_into_its_user(op: GenericOp) -> Replacement:
+    ensure(len(op.results) == 1, "the nest does not give one tensor")
+    try:
+        consumer = Nest(op)
+        absorbed = [read for read in consumer.inputs if _can_absorb(consumer, read)]
+    except NetwrightError as error:
+        raise Decline(error.message) from None
+    ensure(consumer.outputs[0].is_permutation, "the nest does not write its whole output")
+    ensure(absorbed, "no operand comes from a nest that can move here without being computed twice")
+    fused = _fuse(consumer, absorbed)
+    fused.attributes.update(op.attributes)
+    return fused
+
+
+@dataclass(frozen=True)
+class FuseElementwise(PatternPass):
+    """Merge element-wise nests, and fold transposes into the subscripts of their users."""
+
+    name = "fuse-elementwise"
+
+    def patterns(self) -> list[Pattern]:
+        return [producer_moves_into_its_user]

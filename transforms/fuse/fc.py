@@ -1,0 +1,43 @@
+"""relu(x @ W + b) = fc(x, W, b) with an activation, where W is a matrix and b has one entry per column."""
+
+from dataclasses import dataclass
+
+from netwright.dialects import nn
+from netwright.ir.types import spec_of
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.patterns import (
+    Pattern,
+    Replacement,
+    ensure,
+    operand_and_other,
+    pattern,
+    private_producer,
+)
+
+
+@pattern
+def matmul_with_bias_is_fc(add: nn.AddOp) -> Replacement:
+    product, bias = operand_and_other(add, nn.MatMulOp)
+    matmul = private_producer(product, nn.MatMulOp)
+    ensure(spec_of(matmul.rhs).rank == 2, "the weight is a batch of matrices")
+    y, addend = spec_of(product), spec_of(bias)
+    per_column = 1 <= addend.rank <= y.rank and addend.shape == (1,) * (addend.rank - 1) + y.shape[-1:]
+    ensure(per_column, "the addend is not one value for each column")
+    return nn.FcOp(matmul.lhs, matmul.rhs, nn.reshape(bias, y.shape[-1:]), in_num_col_dims=y.rank - 1)
+
+
+@pattern
+def relu_is_an_activation_of_fc(relu: nn.ReluOp) -> Replacement:
+    fc = private_producer(relu.x, nn.FcOp)
+    ensure(fc.activation == "none", "the fc has an activation already")
+    return fc.rebuilt(*fc.operands, activation="relu")
+
+
+@dataclass(frozen=True)
+class FuseFc(PatternPass):
+    """Fuse a matrix product, its bias and a relu into `nn.fc`."""
+
+    name = "fuse-fc"
+
+    def patterns(self) -> list[Pattern]:
+        return [matmul_with_bias_is_fc, relu_is_an_activation_of_fc]

@@ -1,0 +1,1 @@
+"""Passes from graphs to loops over planned memory."""

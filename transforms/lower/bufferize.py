@@ -1,0 +1,243 @@
+"""From tensors, which are values, to buffers, which are written.
+
+Reshapes and slices become views. A nest writes over an operand that dies there, and otherwise gets a
+new buffer. Arguments are never written, and each result has a buffer of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import singledispatchmethod
+from typing import TypeVar
+
+from xdsl.context import Context
+from xdsl.dialects import memref, tensor
+from xdsl.dialects.builtin import MemRefType, ModuleOp, TensorType
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.dialects.linalg.ops import CopyOp
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+
+from netwright.ir.functions import defined_functions, is_graph
+from netwright.ir.locations import errors_in
+from netwright.ir.nests import Nest, element_type_of, shape_of
+from netwright.runtime.errors import NetwrightError
+from netwright.transforms.lower.indices import IndexBuilder, dynamic, mixed
+from netwright.transforms.lower.library import Library
+
+_Op = TypeVar("_Op", bound=Operation)
+_VIEWS = (tensor.CollapseShapeOp, tensor.ExpandShapeOp, tensor.CastOp, tensor.ExtractSliceOp)
+
+
+def _buffer_type(type: Attribute) -> Attribute:
+    return MemRefType(type.element_type, type.shape) if isinstance(type, TensorType) else type
+
+
+def _has_tensors(op: Operation) -> bool:
+    return any(isinstance(value.type, TensorType) for value in (*op.operands, *op.results))
+
+
+class _Bufferizer:
+    def __init__(self, source: Block, library: Library) -> None:
+        self.library = library
+        self.block = Block(arg_types=map(_buffer_type, source.arg_types))
+        self.indices = IndexBuilder(self.block.add_op)
+        self.values: dict[SSAValue, SSAValue] = dict(zip(source.args, self.block.args))
+        for old, new in self.values.items():
+            new.name_hint = old.name_hint
+        # A tensor's base is the tensor whose memory it views.
+        self.bases: dict[SSAValue, SSAValue] = {}
+        self.last_user: dict[SSAValue, Operation] = {}
+        for op in source.ops:
+            self.last_user.update(dict.fromkeys(map(self.base, op.operands), op))
+            if isinstance(op, _VIEWS):
+                self.bases[op.results[0]] = self.base(op.operands[0])
+        for op in source.ops:
+            self.current = op
+            with errors_in(op):
+                self.values.update(zip(op.results, self.convert(op), strict=True))
+
+    def base(self, value: SSAValue) -> SSAValue:
+        return self.bases.get(value, value)
+
+    def add(self, op: _Op) -> _Op:
+        op.location = self.current.location
+        self.block.add_op(op)
+        return op
+
+    def read(self, value: SSAValue) -> SSAValue:
+        return self.allocate(value.owner) if isinstance(value.owner, tensor.EmptyOp) else self.values[value]
+
+    def allocate(self, empty: tensor.EmptyOp) -> SSAValue:
+        sizes = [self.values[size] for size in empty.dynamic_sizes]
+        return self.add(memref.AllocOp(sizes, [], _buffer_type(empty.tensor.type))).memref
+
+    def copy(self, buffer: SSAValue) -> SSAValue:
+        shape = shape_of(buffer)
+        sizes = dynamic(self.indices.size_of(buffer, axis) for axis in range(len(shape)))
+        fresh = self.add(memref.AllocOp(sizes, [], MemRefType(element_type_of(buffer), shape))).memref
+        self.add(CopyOp([buffer], [fresh], []))
+        return fresh
+
+    def contiguous(self, value: SSAValue) -> SSAValue:
+        return (
+            self.copy(self.read(value))
+            if isinstance(value.owner, tensor.ExtractSliceOp)
+            else self.read(value)
+        )
+
+    def may_overwrite(self, value: SSAValue) -> bool:
+        """Whether the current op is the last to need the memory of `value`, and that is a whole buffer of ours."""
+        base = self.base(value)
+        is_ours = isinstance(base.owner, Operation) and not isinstance(value.owner, tensor.ExtractSliceOp)
+        return is_ours and self.last_user[base] is self.current
+
+    def destination(self, value: SSAValue) -> SSAValue:
+        """A buffer that holds `value` and that the current op may write."""
+        if isinstance(value.owner, tensor.EmptyOp):
+            return self.allocate(value.owner)
+        aliases = [operand for operand in self.current.operands if self.base(operand) is self.base(value)]
+        return (
+            self.values[value]
+            if self.may_overwrite(value) and len(aliases) == 1
+            else self.copy(self.values[value])
+        )
+
+    def dying_input(self, nest: Nest) -> SSAValue | None:
+        """An input that the nest can write over: each of its elements is read only where it is written."""
+        if not nest.is_map:
+            return None
+        output = nest.outputs[0]
+        for read in nest.inputs:
+            fits = read.subscripts == output.subscripts and read.value.type == output.value.type
+            aliases = (other for other in nest.inputs if self.base(other.value) is self.base(read.value))
+            if fits and self.may_overwrite(read.value) and all(other == read for other in aliases):
+                return read.value
+        return None
+
+    @singledispatchmethod
+    def convert(self, op: Operation) -> Sequence[SSAValue]:
+        if any(map(_has_tensors, op.walk())):
+            raise NetwrightError(f"cannot bufferize '{op.name}'")
+        copy = op.clone(self.values)
+        self.block.add_op(copy)
+        return copy.results
+
+    @convert.register
+    def _(self, op: tensor.EmptyOp) -> Sequence[SSAValue]:
+        return op.results  # Each user allocates its own.
+
+    @convert.register
+    def _(self, op: tensor.DimOp) -> Sequence[SSAValue]:
+        return self.add(memref.DimOp(self.read(op.source), self.values[op.index])).results
+
+    @convert.register
+    def _(self, op: tensor.CastOp) -> Sequence[SSAValue]:
+        cast = memref.CastOp(operands=[self.contiguous(op.source)], result_types=[_buffer_type(op.dest.type)])
+        return self.add(cast).results
+
+    @convert.register(tensor.CollapseShapeOp)
+    @convert.register(tensor.ExpandShapeOp)
+    def _(self, op: tensor.CollapseShapeOp | tensor.ExpandShapeOp) -> Sequence[SSAValue]:
+        kind = memref.CollapseShapeOp if isinstance(op, tensor.CollapseShapeOp) else memref.ExpandShapeOp
+        operands = [self.contiguous(op.src), *(self.values[size] for size in op.operands[1:])]
+        view = kind.create(
+            operands=operands, result_types=[_buffer_type(op.result.type)], properties=op.properties
+        )
+        return self.add(view).results
+
+    def subview(self, buffer: SSAValue, op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> SSAValue:
+        lists = (
+            (op.static_offsets, op.offsets),
+            (op.static_sizes, op.sizes),
+            (op.static_strides, op.strides),
+        )
+        offsets, sizes, strides = (
+            mixed(static, [self.values[v] for v in values]) for static, values in lists
+        )
+        part = op.result if isinstance(op, tensor.ExtractSliceOp) else op.source
+        if len(shape_of(part)) != len(sizes):
+            raise NetwrightError("cannot bufferize a slice that drops axes")
+        assert isinstance(buffer.type, MemRefType)
+        type = memref.SubviewOp.infer_result_type(buffer.type, offsets, sizes, strides)
+        return self.add(memref.SubviewOp.get(buffer, offsets, sizes, strides, type)).result
+
+    @convert.register
+    def _(self, op: tensor.ExtractSliceOp) -> Sequence[SSAValue]:
+        return [self.subview(self.read(op.source), op)]
+
+    @convert.register
+    def _(self, op: tensor.InsertSliceOp) -> Sequence[SSAValue]:
+        whole = self.destination(op.dest)
+        self.add(CopyOp([self.read(op.source)], [self.subview(whole, op)], []))
+        return [whole]
+
+    @convert.register
+    def _(self, op: LinalgStructuredOperation) -> Sequence[SSAValue]:
+        if any(map(_has_tensors, op.body.walk())):
+            raise NetwrightError("cannot bufferize a nest whose body reads a tensor")
+        inputs = {value: self.read(value) for value in op.inputs}
+        if not op.results:
+            outputs = [self.values[value] for value in op.outputs]
+        elif reused := self.dying_input(Nest(op)):
+            outputs = [inputs[reused]]
+        else:
+            outputs = [self.destination(value) for value in op.outputs]
+        body = Region()
+        op.body.clone_into(body, 0, self.values)
+        operands = [*(inputs[value] for value in op.inputs), *outputs]
+        self.add(
+            type(op).create(
+                operands=operands, properties=op.properties, attributes=op.attributes, regions=[body]
+            )
+        )
+        return outputs[: len(op.results)]
+
+    @convert.register
+    def _(self, op: CallOp) -> Sequence[SSAValue]:
+        kernel = self.library.kernels.get(op.callee.string_value())
+        if kernel is None:
+            raise NetwrightError(f"cannot bufferize a call of {op.callee}, which is no library kernel")
+        first_output = len(op.operands) - len(op.results)
+        inputs = [self.read(value) for value in op.operands[:first_output]]
+        outputs = [self.destination(value) for value in op.operands[first_output:]]
+        self.add(self.library.call(kernel, inputs + outputs))
+        return outputs
+
+    @convert.register
+    def _(self, op: ReturnOp) -> Sequence[SSAValue]:
+        results, returned = [], set()
+        for value in op.operands:
+            is_free = self.may_overwrite(value) and self.base(value) not in returned
+            keeps = is_free or not isinstance(value.type, TensorType)
+            results.append(self.read(value) if keeps else self.copy(self.read(value)))
+            returned.add(self.base(value))
+        self.add(ReturnOp(*results))
+        return []
+
+
+def _bufferize(function: FuncOp, library: Library) -> None:
+    if is_graph(function):
+        raise NetwrightError("cannot bufferize a graph; run convert-nn-to-linalg first")
+    if len(function.body.blocks) > 1:
+        raise NetwrightError("cannot bufferize a function with branches")
+    block = _Bufferizer(function.body.block, library).block
+    function.body.erase_block(0)
+    function.body.add_block(block)
+    function.update_function_type()
+
+
+@dataclass(frozen=True)
+class Bufferize(ModulePass):
+    """Turn tensors into memrefs, writing in place where an operand is not needed again."""
+
+    name = "bufferize"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        library = Library(op)
+        for function in defined_functions(op):
+            takes_tensors = any(isinstance(type, TensorType) for type in function.function_type.inputs)
+            if takes_tensors or any(map(_has_tensors, function.walk())):
+                with errors_in(function):
+                    _bufferize(function, library)
+        library.drop_unused()

@@ -1,0 +1,201 @@
+"""What a lowering is written with. Every size that it takes for granted is proved or guarded here.
+
+@lowering
+def lower_outer(b: LoopBuilder, op: OuterOp, u: Tensor, v: Tensor) -> Tensor:
+    i, j = b.loops(u.shape + v.shape)
+    return b.compute([i, j], u[i] * v[j])
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_args, get_type_hints
+
+from xdsl.dialects import tensor
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, LocationAttr, TensorType, i64
+from xdsl.dialects.linalg.ops import FillOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from netwright.ir.constants import Constant
+from netwright.ir.nests import Access, generic
+from netwright.ir.sizes import Size, static_shape
+from netwright.ir.types import TensorSpec, builtin_shape, signless
+from netwright.runtime.arrays import DType, extremes
+from netwright.transforms.lower.bodies import Body
+from netwright.transforms.lower.indices import dynamic
+from netwright.transforms.lower.library import Library
+from netwright.transforms.lower.scalars import Loop, Scalar, Tensor, constant_op, scalar_type
+from netwright.transforms.lower.sizes import SizeLowering
+
+_Rule = TypeVar("_Rule", bound=Callable[..., Tensor | Sequence[Tensor]])
+_Op = TypeVar("_Op", bound=Operation)
+
+LOWERINGS: dict[type[Operation], Callable[..., Tensor | Sequence[Tensor]]] = {}
+
+
+def lowering(rule: _Rule) -> _Rule:
+    """Register `rule(builder, op, *operands)` for the op classes that `op` is annotated with."""
+    kinds = get_type_hints(rule)["op"]
+    LOWERINGS.update(dict.fromkeys(get_args(kinds) or [kinds], rule))
+    return rule
+
+
+@dataclass(frozen=True)
+class Reduction:
+    combine: Callable[[Scalar, Scalar], Scalar]
+    neutral: Callable[[DType], float]
+
+
+SUM = Reduction(Scalar.__add__, lambda dtype: 0)
+PRODUCT = Reduction(Scalar.__mul__, lambda dtype: 1)
+MAXIMUM = Reduction(Scalar.maximum, lambda dtype: extremes(dtype)[0])
+MINIMUM = Reduction(Scalar.minimum, lambda dtype: extremes(dtype)[1])
+
+
+def builtin_type(spec: TensorSpec) -> TensorType:
+    return TensorType(scalar_type(spec.dtype), builtin_shape(spec.shape))
+
+
+class LoopBuilder:
+    def __init__(self, block: Block, library: Library) -> None:
+        self.sizes = SizeLowering()
+        self.weights: dict[Constant, SSAValue] = {}
+        self._block, self._entry, self._library = block, block, library
+
+    def at(self, location: LocationAttr) -> None:
+        self.sizes.location = location
+
+    def insert(self, op: _Op) -> _Op:
+        op.location = self.sizes.location
+        self._block.add_op(op)
+        return op
+
+    def value(self, x: Tensor) -> SSAValue:
+        """The SSA value of `x`. A constant becomes an argument of the function."""
+        if isinstance(x.source, SSAValue):
+            return x.source
+        weight = (
+            x.source if x.dtype == signless(x.dtype) else Constant(x.source.array.view(signless(x.dtype)))
+        )
+        if weight not in self.weights:
+            self.weights[weight] = self._entry.insert_arg(builtin_type(x.spec), len(self._entry.args))
+            self.weights[weight].name_hint = "weight"
+        return self.weights[weight]
+
+    def loops(self, extents: Iterable[Size]) -> list[Loop]:
+        return [Loop(extent) for extent in extents]
+
+    def empty(self, spec: TensorSpec) -> Tensor:
+        sizes = dynamic(map(self.sizes.extent, spec.shape))
+        return Tensor(spec, self.insert(tensor.EmptyOp(sizes, builtin_type(spec))).tensor)
+
+    def full(self, spec: TensorSpec, value: Any) -> Tensor:
+        destination = self.value(self.empty(spec))
+        filler = constant_op(spec.dtype, value)
+        self.sizes.ops.append(filler)
+        return Tensor(spec, self.insert(FillOp([filler.result], [destination])).res[0])
+
+    def compute(self, loops: Sequence[Loop], element: Scalar) -> Tensor:
+        """The tensor that has `element` at every value of `loops`."""
+        return self.reduce(SUM, loops, [], element)
+
+    def reduce(
+        self, reduction: Reduction, loops: Sequence[Loop], over: Sequence[Loop], term: Scalar
+    ) -> Tensor:
+        """At every value of `loops`, `term` combined over the loops `over`."""
+        spec = TensorSpec(term.dtype, tuple(loop.extent for loop in loops))
+        over = [loop for loop in over if loop.extent != 1]
+        body = Body([*loops, *over], self.sizes, self.value)
+        element = body.emit(term)
+        if any(loop.extent == 0 for loop in (*loops, *over)):
+            body.block.drop_all_references()
+            return self.full(spec, reduction.neutral(spec.dtype))
+        reductions = range(len(loops), len(loops) + len(over))
+        if unsized := [number for number in reductions if not body.gives_extent(number)]:
+            # linalg reads each loop's extent from an operand, so a window needs one of its own shape.
+            window = self.empty(spec.with_shape(over[number - len(loops)].extent for number in unsized))
+            body.argument(Access.over(self.value(window), unsized))
+        output = self.full(spec, reduction.neutral(spec.dtype)) if over else self.empty(spec)
+        block = body.finish(element, spec.dtype, reduction.combine if over else None)
+        destination = Access.over(self.value(output), range(len(loops)))
+        nest = generic(list(body.inputs), destination, block, len(loops) + len(over), reductions)
+        return Tensor(spec, self.insert(nest).res[0])
+
+    def reshape(self, x: Tensor, shape: Iterable[Size]) -> Tensor:
+        spec = x.spec.with_shape(shape)
+        if spec == x.spec:
+            return x
+        self.sizes.assume_equal(x.spec.count, spec.count)
+        if 0 in (x.spec.count, spec.count):
+            return self.empty(spec)
+        if isinstance(x.source, Constant) and (literal := static_shape(spec.shape)) is not None:
+            return Tensor(spec, Constant(x.source.array.reshape(literal)))
+        # MLIR has no general reshape: go through rank 1, whose size is dynamic if any on that side is.
+        value, flat = self.value(x), spec.with_shape([spec.count])
+        if x.spec.rank != 1:
+            value = self._regroup(value, x.spec, spec.with_shape([x.spec.count]))
+        if value.type != builtin_type(flat):
+            value = self.insert(tensor.CastOp(value, builtin_type(flat))).dest
+        return Tensor(spec, value if spec.rank == 1 else self._regroup(value, flat, spec))
+
+    def _regroup(self, value: SSAValue, source: TensorSpec, target: TensorSpec) -> SSAValue:
+        """Collapse to or expand from a single axis, or none."""
+        axes = [IntegerAttr(axis, i64) for axis in range(max(source.rank, target.rank))]
+        groups, type = (
+            ArrayAttr([ArrayAttr(axes)] if source.rank and target.rank else []),
+            builtin_type(target),
+        )
+        if target.rank < source.rank:
+            collapse = tensor.CollapseShapeOp(
+                operands=[value], result_types=[type], properties={"reassociation": groups}
+            )
+            return self.insert(collapse).result
+        sizes = dynamic(map(self.sizes.extent, target.shape))
+        return self.insert(tensor.ExpandShapeOp(value, sizes, groups, type.get_shape(), type)).result
+
+    def slice(self, x: Tensor, ranges: Sequence[tuple[Size, Size, int]]) -> Tensor:
+        """`ranges` has a start, a size and a step for each axis."""
+        spec = x.spec.with_shape(size for _, size, _ in ranges)
+        if spec.count == 0:
+            return self.empty(spec)
+        for length, (start, size, step) in zip(x.shape, ranges):
+            if (start, size, step) != (0, length, 1):
+                first, last = (start, start + (size - 1) * step)[:: 1 if step > 0 else -1]
+                self.sizes.assume_at_least(first, 0)
+                self.sizes.assume_at_least(length - 1, last)
+        starts = [self.sizes.index(start) for start, _, _ in ranges]
+        sizes, steps = list(map(self.sizes.extent, spec.shape)), [step for _, _, step in ranges]
+        view = tensor.ExtractSliceOp(self.value(x), starts, sizes, steps, builtin_type(spec))
+        return Tensor(spec, self.insert(view).result)
+
+    def place(self, x: Tensor, into: Tensor, starts: Sequence[Size]) -> Tensor:
+        """`into`, with `x` written at `starts`."""
+        if x.spec.count == 0:
+            return into
+        for start, size, length in zip(starts, x.shape, into.shape):
+            self.sizes.assume_at_least(start, 0)
+            self.sizes.assume_at_least(length, start + size)
+        offsets, sizes = list(map(self.sizes.index, starts)), list(map(self.sizes.index, x.shape))
+        lists = {"static_offsets": offsets, "static_sizes": sizes, "static_strides": [1] * len(sizes)}
+        insertion = tensor.InsertSliceOp(
+            operands=[self.value(x), self.value(into), dynamic(offsets), dynamic(sizes), []],
+            result_types=[builtin_type(into.spec)],
+            properties={
+                name: DenseArrayBase.from_list(i64, builtin_shape(items)) for name, items in lists.items()
+            },
+        )
+        return Tensor(into.spec, self.insert(insertion).result)
+
+    def pad(self, x: Tensor, before: Sequence[Size], after: Sequence[Size], value: Any) -> Tensor:
+        if all(amount == 0 for amount in (*before, *after)):
+            return x
+        spec = x.spec.with_shape(a + size + b for a, size, b in zip(before, x.shape, after))
+        return self.place(x, self.full(spec, value), before)
+
+    def call(
+        self, kernel: Callable[..., object], operands: Sequence[Tensor | int], *results: TensorSpec
+    ) -> list[Tensor]:
+        """Call a library kernel, which gets `operands` and then one array to fill for each of `results`."""
+        values = [self.sizes.indices.value(x) if isinstance(x, int) else self.value(x) for x in operands]
+        values += [self.value(self.empty(spec)) for spec in results]
+        call = self.insert(self._library.call(kernel.__name__, values, list(map(builtin_type, results))))
+        return list(map(Tensor, results, call.results))

@@ -1,0 +1,106 @@
+"""Arithmetic on `index` values, with constants folded and nothing computed twice."""
+
+import operator
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import reduce
+from typing import TypeAlias
+
+from xdsl.dialects import arith, memref, tensor
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerAttr, TensorType
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from netwright.ir.nests import shape_of
+
+Index: TypeAlias = int | SSAValue
+
+
+class IndexBuilder:
+    """`insert` must put each op where it comes before every later use."""
+
+    def __init__(self, insert: Callable[[Operation], object]) -> None:
+        self._insert = insert
+        self._known: dict[Hashable, SSAValue] = {}
+
+    def _once(self, key: Hashable, build: Callable[[], Operation]) -> SSAValue:
+        if key not in self._known:
+            op = build()
+            self._insert(op)
+            self._known[key] = op.results[0]
+        return self._known[key]
+
+    def value(self, index: Index) -> SSAValue:
+        if isinstance(index, SSAValue):
+            return index
+        return self._once(index, lambda: arith.ConstantOp(IntegerAttr.from_index_int_value(index)))
+
+    def _apply(
+        self,
+        op: Callable[..., Operation],
+        fold: Callable[[int, int], int],
+        a: Index,
+        b: Index,
+        neutral: int | None,
+    ) -> Index:
+        if isinstance(a, int) and isinstance(b, int):
+            return fold(a, b)
+        return a if b == neutral else self._once((op, a, b), lambda: op(self.value(a), self.value(b)))
+
+    def add(self, a: Index, b: Index) -> Index:
+        return b if a == 0 else self._apply(arith.AddiOp, operator.add, a, b, 0)
+
+    def mul(self, a: Index, b: Index) -> Index:
+        return b if a == 1 else self._apply(arith.MuliOp, operator.mul, a, b, 1)
+
+    def floordiv(self, a: Index, b: Index) -> Index:
+        return self._apply(arith.FloorDivSIOp, operator.floordiv, a, b, 1)
+
+    def max(self, a: Index, b: Index) -> Index:
+        return a if a is b else self._apply(arith.MaxSIOp, max, a, b, None)
+
+    def min(self, a: Index, b: Index) -> Index:
+        return a if a is b else self._apply(arith.MinSIOp, min, a, b, None)
+
+    def product(self, indices: Iterable[Index]) -> Index:
+        # Literals first, so that they fold into one.
+        return reduce(self.mul, sorted(indices, key=lambda index: isinstance(index, SSAValue)), 1)
+
+    def compare(self, predicate: str, a: Index, b: Index) -> SSAValue:
+        return self._once((predicate, a, b), lambda: arith.CmpiOp(self.value(a), self.value(b), predicate))
+
+    def broadcast(self, a: Index, b: Index) -> Index:
+        is_one = self.compare("eq", a, 1)
+        return self._once((is_one, b), lambda: arith.SelectOp(is_one, self.value(b), self.value(a)))
+
+    def size_of(self, value: SSAValue, axis: int) -> Index:
+        """The size of an axis. It is the value that made the tensor or buffer, where that can be traced."""
+        while True:
+            shape, op = shape_of(value), value.owner
+            if shape[axis] != DYNAMIC_INDEX:
+                return shape[axis]
+            if isinstance(op, LinalgStructuredOperation) and isinstance(value, OpResult):
+                value = op.outputs[value.index]
+            elif isinstance(op, tensor.InsertSliceOp):
+                value = op.dest
+            else:
+                break
+        position = shape[:axis].count(DYNAMIC_INDEX)
+        match op:
+            case tensor.EmptyOp() | memref.AllocOp():
+                return op.dynamic_sizes[position]
+            case tensor.ExpandShapeOp() | memref.ExpandShapeOp():
+                return op.operands[1 + position]
+            case tensor.ExtractSliceOp() | memref.SubviewOp():
+                return op.sizes[position]
+        dim = tensor.DimOp if isinstance(value.type, TensorType) else memref.DimOp
+        return self._once((value, axis), lambda: dim(value, self.value(axis)))
+
+
+def dynamic(indices: Iterable[Index]) -> list[SSAValue]:
+    return [index for index in indices if isinstance(index, SSAValue)]
+
+
+def mixed(static: DenseArrayBase, values: Sequence[SSAValue]) -> list[Index]:
+    """One list from an op's static entries and the operands that fill their gaps."""
+    remaining = iter(values)
+    return [next(remaining) if entry == DYNAMIC_INDEX else int(entry) for entry in static.get_values()]

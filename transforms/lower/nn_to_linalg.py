@@ -1,0 +1,127 @@
+"""The step from graphs to loop nests on tensors. The rule for each op is in `rules/`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+
+from netwright.dialects import nn
+from netwright.ir import functions
+from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.locations import errors_in
+from netwright.ir.op import GraphOp
+from netwright.ir.types import signless, spec_of
+from netwright.runtime.arrays import DType, is_unsigned, widened
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.signature import Input
+from netwright.transforms.driver import apply_patterns
+from netwright.transforms.eliminate.dce import erase_dead_ops
+from netwright.transforms.lower import rules  # noqa: F401 (importing them registers them)
+from netwright.transforms.lower.builder import LOWERINGS, LoopBuilder, builtin_type
+from netwright.transforms.lower.library import Library
+from netwright.transforms.lower.scalars import Tensor
+from netwright.transforms.patterns import Decline, Replacement, ensure, pattern
+
+
+@pattern
+def narrow_floats_widen(op: GraphOp) -> Replacement:
+    ensure(op.WIDENS, "the op rounds only once anyway")
+    dtypes = [spec_of(operand).dtype for operand in op.operands]
+    ensure(any(widened(dtype) != dtype for dtype in dtypes), "no operand is a narrow float")
+    wide = op.rebuilt(*(nn.cast(operand, widened(dtype)) for operand, dtype in zip(op.operands, dtypes)))
+    return [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)]
+
+
+@pattern
+def composite_is_its_parts(op: GraphOp) -> Replacement:
+    ensure(type(op) not in LOWERINGS, "the op has a lowering of its own")
+    parts = op.decompose()
+    if parts is None:
+        raise Decline("the op has no decomposition")
+    return parts
+
+
+def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Tensor]) -> Sequence[Tensor]:
+    if type(op) not in LOWERINGS:
+        raise NetwrightError(f"'{op.name}' has no lowering to loops")
+    builder.at(op.location)
+    lowered = LOWERINGS[type(op)](builder, op, *operands)
+    results = [lowered] if isinstance(lowered, Tensor) else lowered
+    for result, old in zip(results, op.results, strict=True):
+        if result.spec != spec_of(old):
+            raise NetwrightError(f"the lowering of '{op.name}' gives {result.spec}, not {old.type}")
+    return results
+
+
+def _tags(name: str, dtype: DType) -> dict[str, Attribute]:
+    return {functions.NAME: StringAttr(name)} | (
+        {functions.UNSIGNED: UnitAttr()} if is_unsigned(dtype) else {}
+    )
+
+
+def _input_tags(input: Input) -> dict[str, Attribute]:
+    tags = _tags(input.name, input.dtype)
+    if names := [StringAttr(size) for size in input.shape if isinstance(size, str)]:
+        tags[functions.SIZES] = ArrayAttr(names)
+    if input.default is not None:
+        tags[functions.DEFAULT] = ArgumentData(Constant(input.default.view(signless(input.dtype))))
+    return tags
+
+
+def _lower_argument(builder: LoopBuilder, old: BlockArgument, new: BlockArgument, input: Input) -> Tensor:
+    new.name_hint = old.name_hint
+    for axis, size in enumerate(input.shape):
+        if isinstance(size, str):
+            builder.sizes.bind(size, new, axis)
+    return Tensor(spec_of(old), new)
+
+
+def _lower_function(function: FuncOp, library: Library) -> FuncOp:
+    signature = functions.signature_of(function)
+    block = Block(arg_types=[builtin_type(spec_of(argument)) for argument in function.args])
+    builder = LoopBuilder(block, library)
+    tensors: dict[SSAValue, Tensor] = {
+        old: _lower_argument(builder, old, new, input)
+        for old, new, input in zip(function.args, block.args, signature.inputs, strict=True)
+    }
+    *ops, terminator = function.body.block.ops
+    for op in ops:
+        with errors_in(op):
+            tensors.update(zip(op.results, _lower_op(builder, op, [tensors[value] for value in op.operands])))
+    outputs = [tensors[value] for value in terminator.operands]
+    block.add_op(done := ReturnOp(*map(builder.value, outputs)))
+    block.insert_ops_before(builder.sizes.ops, block.first_op or done)
+
+    weight_tags = [{functions.WEIGHT: ArgumentData(weight)} for weight in builder.weights]
+    lowered = FuncOp(
+        function.sym_name.data,
+        (block.arg_types, done.operand_types),
+        Region(block),
+        function.sym_visibility,
+        arg_attrs=functions.tags_attr([*map(_input_tags, signature.inputs), *weight_tags]),
+        res_attrs=functions.tags_attr([_tags(name, y.dtype) for name, y in zip(signature.outputs, outputs)]),
+    )
+    lowered.location = function.location
+    return lowered
+
+
+@dataclass(frozen=True)
+class ConvertNnToLinalg(ModulePass):
+    """Lower `nn` to linalg on tensors. Sizes become index values, and weights become arguments."""
+
+    name = "convert-nn-to-linalg"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        library = Library(op)
+        for function in filter(functions.is_graph, functions.defined_functions(op)):
+            erase_dead_ops(function)
+            apply_patterns(function, [narrow_floats_widen, composite_is_its_parts])
+            with errors_in(function):
+                lowered = _lower_function(function, library)
+            erase_dead_ops(lowered)
+            Rewriter.replace_op(function, lowered)

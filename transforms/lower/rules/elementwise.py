@@ -1,0 +1,80 @@
+"""Element-wise ops: one nest over the result, whose body is a function of the operands' elements."""
+
+import operator
+from collections.abc import Callable
+
+from xdsl.dialects import math
+from xdsl.ir import Operation
+
+from netwright.dialects import nn
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import is_unsigned
+from netwright.transforms.lower.builder import LOWERINGS, LoopBuilder, lowering
+from netwright.transforms.lower.scalars import Build, Scalar, Tensor
+
+
+def lower_elementwise(kind: type[Operation], body: Callable[..., Scalar]) -> None:
+    """Register `body`, a function of one scalar per operand, as the lowering of `kind`."""
+
+    def rule(b: LoopBuilder, op: Operation, *operands: Tensor) -> Tensor:
+        loops = b.loops(spec_of(op).shape)
+        return b.compute(loops, body(*(x.broadcast_over(loops) for x in operands)))
+
+    LOWERINGS[kind] = rule
+
+
+def _math(build: Build) -> Callable[[Scalar], Scalar]:
+    return lambda x: x.apply(build)
+
+
+def _absolute(x: Scalar) -> Scalar:
+    return x if is_unsigned(x.dtype) else x.apply(math.AbsFOp, math.AbsIOp)
+
+
+def _power(base: Scalar, exponent: Scalar) -> Scalar:
+    # A general power costs hundreds of multiplications.
+    if exponent.literal == 2:
+        return base * base
+    if exponent.literal == 3 and base.dtype.itemsize >= 4:
+        return base * base * base
+    return base.apply(math.PowFOp, None, None, exponent)
+
+
+_BODIES: dict[type[Operation], Callable[..., Scalar]] = {
+    nn.NegOp: operator.neg,
+    nn.AbsOp: _absolute,
+    nn.NotOp: operator.invert,
+    nn.SqrtOp: _math(math.SqrtOp),
+    nn.ExpOp: _math(math.ExpOp),
+    nn.LogOp: _math(math.LogOp),
+    nn.TanhOp: _math(math.TanhOp),
+    nn.ErfOp: _math(math.ErfOp),
+    nn.SinOp: _math(math.SinOp),
+    nn.CosOp: _math(math.CosOp),
+    nn.FloorOp: _math(math.FloorOp),
+    nn.CeilOp: _math(math.CeilOp),
+    nn.AddOp: operator.add,
+    nn.SubOp: operator.sub,
+    nn.MulOp: operator.mul,
+    nn.DivOp: operator.truediv,
+    nn.RemOp: operator.mod,
+    nn.PowOp: _power,
+    nn.MaxOp: Scalar.maximum,
+    nn.MinOp: Scalar.minimum,
+    nn.AndOp: operator.and_,
+    nn.OrOp: operator.or_,
+    nn.XorOp: operator.xor,
+    nn.EqualOp: Scalar.equals,
+    nn.LessOp: operator.lt,
+    nn.LessEqualOp: operator.le,
+    nn.SelectOp: Scalar.select,
+    nn.BroadcastOp: lambda x: x,
+}
+for _kind, _body in _BODIES.items():
+    lower_elementwise(_kind, _body)
+
+
+@lowering
+def lower_cast(b: LoopBuilder, op: nn.CastOp, x: Tensor) -> Tensor:
+    loops = b.loops(x.shape)
+    return b.compute(loops, x[*loops].cast(op.to))

@@ -1,0 +1,74 @@
+"""Ops that make or move elements."""
+
+from netwright.dialects import nn
+from netwright.dialects.nn.movement import with_size
+from netwright.ir.sizes import product
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime import kernels
+from netwright.runtime.arrays import I64
+from netwright.transforms.lower.builder import LoopBuilder, lowering
+from netwright.transforms.lower.scalars import Counter, Loop, SizeValue, Tensor
+
+
+@lowering
+def lower_constant(b: LoopBuilder, op: nn.ConstantOp) -> Tensor:
+    return Tensor(op.data.spec, op.data)
+
+
+@lowering
+def lower_sizes(b: LoopBuilder, op: nn.SizesOp) -> Tensor:
+    if op.scalar:
+        return b.compute([], SizeValue(I64, op.values[0]))
+    sizes = b.empty(TensorSpec(I64, (len(op.values),)))
+    for index, size in enumerate(op.values):
+        sizes = b.place(b.compute([Loop(1)], SizeValue(I64, size)), sizes, [index])
+    return sizes
+
+
+@lowering
+def lower_iota(b: LoopBuilder, op: nn.IotaOp) -> Tensor:
+    position = Loop(product(op.shape))
+    return b.reshape(b.compute([position], Counter(I64, position)), op.shape)
+
+
+@lowering
+def lower_reshape(b: LoopBuilder, op: nn.ReshapeOp, x: Tensor) -> Tensor:
+    for axis, size in enumerate(op.shape):
+        # A symbolic entry that turns out to be 0 copies the input's size, which the type did not foresee.
+        if not (op.allow_zero or size == 0 or x.shape[axis : axis + 1] == (size,)):
+            b.sizes.assume_different(size, 0)
+    return b.reshape(x, spec_of(op).shape)
+
+
+@lowering
+def lower_transpose(b: LoopBuilder, op: nn.TransposeOp, x: Tensor) -> Tensor:
+    loops = b.loops(x.shape)
+    return b.compute([loops[axis] for axis in op.perm], x[*loops])
+
+
+@lowering
+def lower_slice(b: LoopBuilder, op: nn.SliceOp, x: Tensor) -> Tensor:
+    return b.slice(x, op.ranges)
+
+
+@lowering
+def lower_concat(b: LoopBuilder, op: nn.ConcatOp, *parts: Tensor) -> Tensor:
+    whole, axis = b.empty(spec_of(op)), op.axis
+    starts = (0,) * len(whole.shape)
+    for part in parts:
+        for size, expected in zip(part.shape, with_size(whole.shape, axis, part.shape[axis])):
+            b.sizes.assume_equal(size, expected)
+        whole = b.place(part, whole, starts)
+        starts = with_size(starts, axis, starts[axis] + part.shape[axis])
+    return whole
+
+
+@lowering
+def lower_pad(b: LoopBuilder, op: nn.PadOp, x: Tensor, value: Tensor) -> Tensor:
+    return b.place(x, b.compute(b.loops(spec_of(op).shape), value[()]), op.before)
+
+
+@lowering
+def lower_gather(b: LoopBuilder, op: nn.GatherOp, table: Tensor, indices: Tensor) -> list[Tensor]:
+    # Addresses that come from data must be checked, which no loop nest does.
+    return b.call(kernels.gather, [table, indices, op.axis], spec_of(op))

@@ -1,0 +1,33 @@
+"""Reductions and matrix products."""
+
+from netwright.dialects import nn
+from netwright.ir.types import spec_of
+from netwright.transforms.lower.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder, lowering
+from netwright.transforms.lower.scalars import Loop, Tensor
+
+_REDUCTIONS = {
+    nn.ReduceSumOp: SUM,
+    nn.ReduceProdOp: PRODUCT,
+    nn.ReduceMaxOp: MAXIMUM,
+    nn.ReduceMinOp: MINIMUM,
+}
+
+
+@lowering
+def lower_reduce(
+    b: LoopBuilder, op: nn.ReduceSumOp | nn.ReduceProdOp | nn.ReduceMaxOp | nn.ReduceMinOp, x: Tensor
+) -> Tensor:
+    loops, axes = b.loops(x.shape), op.axes
+    kept = [
+        Loop(1) if axis in axes else loop
+        for axis, loop in enumerate(loops)
+        if op.keep_dims or axis not in axes
+    ]
+    return b.reduce(_REDUCTIONS[type(op)], kept, [loops[axis] for axis in sorted(axes)], x[*loops])
+
+
+@lowering
+def lower_matmul(b: LoopBuilder, op: nn.MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor:
+    *batch, i, j = loops = b.loops(spec_of(op).shape)
+    k = Loop(lhs.shape[-1])
+    return b.reduce(SUM, loops, [k], lhs.broadcast_over(batch, i, k) * rhs.broadcast_over(batch, k, j))

@@ -1,0 +1,68 @@
+"""Running passes in order, with the IR verified after each."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.utils.exceptions import DiagnosticException
+
+from netwright.dialects import new_context
+from netwright.ir.verify import verify
+from netwright.runtime.errors import NetwrightError
+
+Observer: TypeAlias = Callable[[ModulePass, ModuleOp, float], None]
+"""Called after each pass, with the module and the seconds that the pass took."""
+
+
+@dataclass(frozen=True)
+class Pipeline(ModulePass):
+    """A pass that stands for a list of passes."""
+
+    def passes(self) -> Sequence[ModulePass]:
+        raise NotImplementedError
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        run_passes(op, self.passes(), context=ctx)
+
+
+def flatten(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
+    for step in passes:
+        yield from flatten(step.passes()) if isinstance(step, Pipeline) else [step]
+
+
+def run_passes(
+    module: ModuleOp,
+    passes: Iterable[ModulePass],
+    *,
+    context: Context | None = None,
+    verify_each: bool = True,
+    observers: Sequence[Observer] = (),
+) -> None:
+    """Change `module` in place."""
+    context = context or new_context()
+    for step in flatten(passes):
+        start = time.perf_counter()
+        _apply(step, context, module)
+        seconds = time.perf_counter() - start
+        if verify_each:
+            try:
+                verify(module)
+            except NetwrightError as error:
+                raise NetwrightError(
+                    f"pass '{step.name}' left invalid IR: {error.message}", error.where
+                ) from None
+        for observe in observers:
+            observe(step, module, seconds)
+
+
+def _apply(step: ModulePass, context: Context, module: ModuleOp) -> None:
+    try:
+        step.apply(context, module)
+    except NetwrightError:
+        raise
+    except (DiagnosticException, NotImplementedError) as error:  # How xDSL's own passes refuse their input.
+        raise NetwrightError(f"pass '{step.name}' failed: {error}") from error

@@ -1,0 +1,66 @@
+"""The passes by name. Each is imported only when it is asked for."""
+
+import re
+from importlib import import_module
+
+from xdsl.passes import ModulePass
+from xdsl.utils.arg_spec import parse_pipeline as parse_specs
+from xdsl.utils.exceptions import ArgSpecParseError
+
+from netwright.runtime.errors import NetwrightError, unknown_name
+
+PASSES = {
+    "optimize": "pipelines:Optimize",
+    "lower": "pipelines:Lower",
+    "lower-to-loops": "pipelines:LowerToLoops",
+    "canonicalize": "eliminate.canonicalize:Canonicalize",
+    "cse": "eliminate.cse:Cse",
+    "dce": "eliminate.dce:Dce",
+    "fold-batch-norm": "fold.batch_norm:FoldBatchNorm",
+    "fold-constants": "fold.constants:FoldConstants",
+    "fold-shapes": "fold.shapes:FoldShapes",
+    "fuse-fc": "fuse.fc:FuseFc",
+    "fuse-gelu": "fuse.gelu:FuseGelu",
+    "fuse-layer-norm": "fuse.layer_norm:FuseLayerNorm",
+    "convert-nn-to-linalg": "lower.nn_to_linalg:ConvertNnToLinalg",
+    "fuse-elementwise": "fuse.elementwise:FuseElementwise",
+    "pack-windows": "lower.pack_windows:PackWindows",
+    "bufferize": "lower.bufferize:Bufferize",
+    "plan-memory": "lower.plan_memory:PlanMemory",
+    "convert-linalg-to-loops": "lower.linalg_to_loops:ConvertLinalgToLoops",
+}
+
+
+def pass_named(name: str) -> type[ModulePass]:
+    """One of our passes, or else one of xDSL's."""
+    if name in PASSES:
+        module, _, cls = PASSES[name].partition(":")
+        found: type[ModulePass] = getattr(import_module(f"netwright.transforms.{module}"), cls)
+        return found
+    from xdsl.transforms import get_all_passes
+
+    stock = get_all_passes()
+    if name not in stock:
+        raise unknown_name("pass", name, [*PASSES, *stock])
+    return stock[name]()
+
+
+def parse_pipeline(text: str) -> list[ModulePass]:
+    """The passes of `name,name{option=value ...},...`."""
+    # xDSL allows no space beside a comma, and reads 1e-5 as a word.
+    text = re.sub(r'("[^"]*")|\s*,\s*', lambda match: match[1] or ",", text.strip())
+    text = re.sub(r'("[^"]*")|([=,][-+]?\d+)(?=[eE][-+]?\d+[ ,}])', lambda m: m[1] or f"{m[2]}.0", text)
+    try:
+        specs = list(parse_specs(text))
+    except ArgSpecParseError as error:
+        raise NetwrightError(
+            f"cannot read the pipeline {text!r}: {str(error).splitlines()[-1].strip()}"
+        ) from None
+    passes = []
+    for spec in specs:
+        cls = pass_named(spec.name)
+        try:
+            passes.append(cls.from_spec(spec))
+        except ValueError as error:
+            raise NetwrightError(f"bad options for the pass {spec.name!r}: {error}") from None
+    return passes
