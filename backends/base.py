@@ -62,11 +62,7 @@ class CompiledModel:
             raise NetwrightError(f"the model needs more memory than there is: {error}") from None
 
     def _thread_limit(self) -> AbstractContextManager[object]:
-        return (
-            nullcontext()
-            if self.threads is None
-            else _thread_pools().limit(limits=self.threads, user_api="blas")
-        )
+        return nullcontext() if self.threads is None else _thread_pools().limit(limits=self.threads, user_api="blas")
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         """Run a version for exactly these sizes."""

@@ -14,9 +14,7 @@ class ReferenceModel(CompiledModel):
     def __init__(self, module: ModuleOp, threads: int | None = None) -> None:
         super().__init__(module, threads)
         if is_lowered(function := entry_function(module)):
-            raise NetwrightError(
-                "the reference back end runs `nn` graphs, and this is lowered IR", where(function)
-            )
+            raise NetwrightError("the reference back end runs `nn` graphs, and this is lowered IR", where(function))
 
     def _prepare(self, module: ModuleOp) -> Runner:
         block = entry_function(module).body.block

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-from xdsl.dialects.builtin import BuiltinAttribute, BytesAttr, DenseIntOrFPElementsAttr
-from xdsl.ir import Attribute, Data
+from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
+from xdsl.ir import Attribute, BuiltinAttribute, Data
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
@@ -25,7 +25,7 @@ class Constant:
     """Takes over `array`, which nobody may change afterwards."""
 
     def __init__(self, array: Array, known_digest: str | None = None) -> None:
-        self.array: Array = np.require(array, requirements="CA").view()
+        self.array: Array = np.require(array, requirements=["C", "A"]).view()
         self.array.flags.writeable = False
         self.spec = TensorSpec.of_array(self.array)
         if known_digest:

@@ -44,9 +44,7 @@ def _identity(op: Operation) -> Hashable:
     if not isinstance(op, FuncOp):
         return label(op)
     all_tags = (*functions.argument_tags(op), *functions.result_tags(op))
-    unnamed = tuple(
-        frozenset(item for item in tags.items() if item[0] != functions.NAME) for tags in all_tags
-    )
+    unnamed = tuple(frozenset(item for item in tags.items() if item[0] != functions.NAME) for tags in all_tags)
     return op.name, op.function_type, unnamed, frozenset(op.attributes.items())
 
 
@@ -55,17 +53,11 @@ def _fingerprints(module: ModuleOp) -> dict[Operation, int]:
     ops = list(module.walk())
     upstream: dict[Operation, int] = {}
     for op in ops:
-        sources = (
-            (upstream.get(v.op), v.index) if isinstance(v, OpResult) else _position(v) for v in op.operands
-        )
+        sources = ((upstream.get(v.op), v.index) if isinstance(v, OpResult) else _position(v) for v in op.operands)
         upstream[op] = hash((_identity(op) if op is not module else None, *sources))
     both: dict[Operation, int] = {}
     for op in reversed(ops):
-        uses = (
-            (both.get(use.operation, 0), use.index, result.index)
-            for result in op.results
-            for use in result.uses
-        )
+        uses = ((both.get(use.operation, 0), use.index, result.index) for result in op.results for use in result.uses)
         inner = (both[child] for region in op.regions for block in region.blocks for child in block.ops)
         both[op] = hash((upstream[op], *sorted(uses), *sorted(inner)))
     return both
@@ -105,30 +97,22 @@ class _Pairing:
             if _identity(a) != _identity(b) or len(a.operands) != len(b.operands):
                 raise self.differ(f"the {_what_differs(a, b)} differ", a, b)
             if a in self.partners or b in self.taken or self.partners.get(a.parent or a) is not b.parent:
-                raise self.differ(
-                    "one side shares this op where the other has two, or has it elsewhere", a, b
-                )
+                raise self.differ("one side shares this op where the other has two, or has it elsewhere", a, b)
             self.partners[a] = b
             self.taken.add(b)
             pending += self.ordered_ops(a, b)
             for index, (x, y) in reversed(list(enumerate(zip(a.operands, b.operands)))):
                 if isinstance(x, OpResult) and isinstance(y, OpResult) and x.index == y.index:
                     pending.append((x.op, y.op))
-                elif (
-                    _position(x) != _position(y)
-                    or _position(x) < 0
-                    or self.partners.get(x.owner) is not y.owner
-                ):
+                elif _position(x) != _position(y) or _position(x) < 0 or self.partners.get(x.owner) is not y.owner:
                     raise self.differ(f"operand {index} differs", a, b)
 
     def ordered_ops(self, a: Operation, b: Operation) -> list[tuple[Operation, Operation]]:
         """The ops inside `a` and `b` whose place is fixed: terminators, and all that touches memory."""
-        pairs = []
+        pairs: list[tuple[Operation, Operation]] = []
         if [len(region.blocks) for region in a.regions] != [len(region.blocks) for region in b.regions]:
             raise self.differ("the regions differ", a, b)
-        for x, y in (
-            blocks for regions in zip(a.regions, b.regions) for blocks in zip(*(r.blocks for r in regions))
-        ):
+        for x, y in (blocks for regions in zip(a.regions, b.regions) for blocks in zip(*(r.blocks for r in regions))):
             fixed = [[op for op in block.ops if _has_fixed_place(op)] for block in (x, y)]
             if x.arg_types != y.arg_types or len(fixed[0]) != len(fixed[1]):
                 raise self.differ("the regions differ", a, b)

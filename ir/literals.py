@@ -1,6 +1,5 @@
 """Arrays as text, bit for bit, in the syntax of MLIR's dense literals."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,10 +47,8 @@ class Literal:
     shape: tuple[int, ...]
 
     def to_array(self, dtype: DType, shape: tuple[int, ...]) -> Array:
-        if self.shape not in ((), shape) and (self.elements or math.prod(shape)):
-            raise NetwrightError(
-                f"the values have the shape {list(self.shape)}, but the type has {list(shape)}"
-            )
+        if self.shape not in ((), shape) and (self.elements or 0 not in shape):
+            raise NetwrightError(f"the values have the shape {list(self.shape)}, but the type has {list(shape)}")
         values = np.array([_read_element(text, dtype) for text in self.elements], dtype)
         return values.reshape(shape) if self.shape else np.full(shape, values[0], dtype)
 
@@ -79,9 +76,7 @@ def parse_literal(parser: AttrParser) -> Literal:
         return Literal([_parse_element(parser)], ())
     if len({item.shape for item in items}) > 1:
         parser.raise_error("the rows of this literal differ in length", start)
-    return Literal(
-        [text for item in items for text in item.elements], (len(items), *(items[0].shape if items else ()))
-    )
+    return Literal([text for item in items for text in item.elements], (len(items), *(items[0].shape if items else ())))
 
 
 def _parse_element(parser: AttrParser) -> str:

@@ -41,9 +41,7 @@ class Subscript:
     @property
     def loop(self) -> int | None:
         """The loop, if the subscript is nothing but one loop's counter."""
-        return (
-            self.steps[0][0] if len(self.steps) == 1 and self.steps[0][1] == 1 and not self.offset else None
-        )
+        return self.steps[0][0] if len(self.steps) == 1 and self.steps[0][1] == 1 and not self.offset else None
 
     def __add__(self, other: Subscript) -> Subscript:
         steps = dict(self.steps)
@@ -52,17 +50,14 @@ class Subscript:
         return Subscript(tuple(sorted(item for item in steps.items() if item[1])), self.offset + other.offset)
 
     def __mul__(self, factor: int) -> Subscript:
-        return Subscript(
-            tuple((loop, step * factor) for loop, step in self.steps if factor), self.offset * factor
-        )
+        return Subscript(tuple((loop, step * factor) for loop, step in self.steps if factor), self.offset * factor)
 
     def substitute(self, counters: Sequence[Subscript]) -> Subscript:
         return sum((counters[loop] * step for loop, step in self.steps), Subscript((), self.offset))
 
     def to_affine(self) -> AffineExpr:
         terms = [
-            AffineExpr.dimension(loop) * step if step != 1 else AffineExpr.dimension(loop)
-            for loop, step in self.steps
+            AffineExpr.dimension(loop) * step if step != 1 else AffineExpr.dimension(loop) for loop, step in self.steps
         ]
         if self.offset or not terms:
             terms.append(AffineExpr.constant(self.offset))
@@ -125,9 +120,7 @@ class Nest:
         self.op = op
         self.body = op.body.block
         maps = (attribute.data for attribute in op.get_indexing_maps())
-        self.accesses = [
-            Access(value, tuple(map(read_subscript, m.results))) for value, m in zip(op.operands, maps)
-        ]
+        self.accesses = [Access(value, tuple(map(read_subscript, m.results))) for value, m in zip(op.operands, maps)]
         self.inputs, self.outputs = self.accesses[: len(op.inputs)], self.accesses[len(op.inputs) :]
         kinds = [kind.data for kind in op.get_iterator_types()]
         self.loops = range(len(kinds))

@@ -23,7 +23,6 @@ from netwright.ir.params import REQUIRED, Param
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbols_in
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, unknown_name
 
 Value: TypeAlias = SSAValue | Operation
@@ -48,7 +47,7 @@ class GraphOp(IRDLOperation):
         """The op's meaning: its result, or a tuple of them, from its operands' arrays. Sizes are literal."""
         raise NotImplementedError
 
-    def evaluate_sizes(self, *operands: Array) -> Any:
+    def evaluate_sizes(self, *operands: Any, **_: Any) -> Any:
         """`evaluate` on object arrays of symbolic sizes, or None where the op cannot do that."""
         return None
 
@@ -59,9 +58,7 @@ class GraphOp(IRDLOperation):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         own = {name: field for name, field in vars(cls).items() if isinstance(field, Param)}
-        cls.PARAMS = {
-            name: param for base in cls.__mro__ for name, param in vars(base).get("PARAMS", {}).items()
-        } | own
+        cls.PARAMS = {name: param for base in cls.__mro__ for name, param in vars(base).get("PARAMS", {}).items()} | own
         cls.__annotations__["PARAMS"] = ClassVar
         for name, param in own.items():
             define = prop_def if param.default is REQUIRED else opt_prop_def
@@ -161,7 +158,7 @@ class GraphOp(IRDLOperation):
         params: dict[str, Any] = {}
 
         def parse_param() -> None:
-            name = parser.parse_identifier(" as an attribute's name")
+            name = parser.expect(parser.parse_optional_identifier, "expected an attribute's name")
             if name not in cls.PARAMS:
                 raise unknown_name("attribute", name, cls.PARAMS)
             if name in params:
@@ -222,7 +219,5 @@ def detached_ops(roots: Sequence[Value]) -> list[Operation]:
             ordered[op] = None
         else:
             stack.append((op, True))
-            stack.extend(
-                (operand.owner, False) for inner in op.walk() for operand in reversed(inner.operands)
-            )
+            stack.extend((operand.owner, False) for inner in op.walk() for operand in reversed(inner.operands))
     return list(ordered)

@@ -78,9 +78,7 @@ class _Parser(Parser, WeightsSource):
 
     def _location(self, offset: int) -> FileLineColLoc:
         line = bisect_right(self._line_starts, offset)
-        return FileLineColLoc(
-            self._file_name, IntAttr(line), IntAttr(offset - self._line_starts[line - 1] + 1)
-        )
+        return FileLineColLoc(self._file_name, IntAttr(line), IntAttr(offset - self._line_starts[line - 1] + 1))
 
     def _where(self, offset: int) -> str | None:
         return describe(self._location(offset))
@@ -129,9 +127,7 @@ class _Parser(Parser, WeightsSource):
             raise NetwrightError(f"the file has format {value}; this Netwright reads format {FORMAT_VERSION}")
         if name == WEIGHTS_FILE:
             if not isinstance(value, StringAttr) or Path(value.data).name != value.data:
-                raise NetwrightError(
-                    f"{WEIGHTS_FILE} must be the name of a file in the same folder, not {value}"
-                )
+                raise NetwrightError(f"{WEIGHTS_FILE} must be the name of a file in the same folder, not {value}")
             self._weights = WeightsFile(self._folder / value.data)
         return name, value
 

@@ -54,9 +54,7 @@ class _Printer(WeightsPrinter):
 
     def print_attribute(self, attribute: Attribute) -> None:
         # xDSL compares floats by value when it looks for a splat, and so loses the sign of zero.
-        if isinstance(attribute, DenseIntOrFPElementsAttr) and isinstance(
-            attribute.get_element_type(), AnyFloat
-        ):
+        if isinstance(attribute, DenseIntOrFPElementsAttr) and isinstance(attribute.get_element_type(), AnyFloat):
             try:
                 return print_dense(self, dense_to_array(attribute), attribute.type)
             except NetwrightError:

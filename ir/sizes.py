@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from netwright.runtime.errors import NetwrightError
@@ -149,6 +149,7 @@ def substitute(size: Size, values: Mapping[str, Size]) -> Size:
     return sum(product(map(value_of, monomial)) * scale for monomial, scale in _terms(size).items())
 
 
+@lru_cache(maxsize=4096)
 def bounds(size: Size) -> tuple[float, float]:
     """Limits that `size` keeps at every value of its symbols. They need not be tight."""
     low: float = 0
@@ -246,6 +247,7 @@ def minimum(*sizes: Size) -> Size:
     return _select("min", sizes, lambda a, b: always_at_least(b, a))
 
 
+@lru_cache(maxsize=4096)
 def broadcast(*sizes: Size) -> Size:
     """The size that `sizes` broadcast to. Any symbol may turn out to be 1, so none is assumed to win."""
     never_one = [size for size in sizes if never_equal(size, 1)]

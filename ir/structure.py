@@ -18,10 +18,7 @@ def structure(op: Operation, local: dict[SSAValue | Block, int] | None = None) -
         for item in (block, *block.args, *(result for child in block.ops for result in child.results)):
             local[item] = len(local)
     regions = tuple(
-        tuple(
-            (tuple(block.arg_types), *(structure(child, local) for child in block.ops))
-            for block in region.blocks
-        )
+        tuple((tuple(block.arg_types), *(structure(child, local) for child in block.ops)) for block in region.blocks)
         for region in op.regions
     )
     references: list[SSAValue | Block] = [*op.operands, *op.successors]

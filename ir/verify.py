@@ -1,6 +1,7 @@
 """xDSL's verifier, with a place for each error, and with the checks that it lacks."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.dialects.func import FuncOp
@@ -23,14 +24,33 @@ def verification_errors(module: ModuleOp) -> Iterator[NetwrightError]:
     defined: set[SSAValue] = set()
     for op in module.ops:
         try:
-            _verify_tree(op, defined, _bound_symbols(op))
+            check_dominance(op, defined)
+            _verify_tree(op)
         except NetwrightError as error:
             yield error
         defined.update(op.results)
     try:
-        _verify_alone(module)
+        _run_check(module, partial(module.verify, verify_nested_ops=False))
     except NetwrightError as error:
         yield error
+
+
+def check_dominance(op: Operation, defined: set[SSAValue] | None = None) -> None:
+    """Find uses before definitions, and so cycles, in one pass. `defined` holds the values in scope."""
+    defined = set() if defined is None else defined
+    for index, operand in enumerate(op.operands):
+        if operand not in defined:
+            raise NetwrightError(f"'{op.name}': operand {index} is used before it is defined", where(op))
+    for region in op.regions:
+        arguments = [value for block in region.blocks for value in block.args]
+        children = [child for block in region.blocks for child in block.ops]
+        results = [result for child in children for result in child.results]
+        # Dominance between blocks is not checked: no pass of ours makes or reads branches.
+        defined.update(arguments if region.first_block is region.last_block else arguments + results)
+        for child in children:
+            check_dominance(child, defined)
+            defined.update(child.results)
+        defined.difference_update(arguments, results)
 
 
 def _bound_symbols(op: Operation) -> set[str | None]:
@@ -39,32 +59,14 @@ def _bound_symbols(op: Operation) -> set[str | None]:
     return {symbol_name(size) for sizes in encodings if isinstance(sizes, SizesAttr) for size in sizes.data}
 
 
-def _verify_tree(op: Operation, defined: set[SSAValue], symbols: set[str | None]) -> None:
-    """`defined` holds the values in scope. One pass finds uses before definitions, and so cycles."""
-    for index, operand in enumerate(op.operands):
-        if operand not in defined:
-            raise NetwrightError(f"'{op.name}': operand {index} is used before it is defined", where(op))
-    for region in op.regions:
-        inner = [value for block in region.blocks for value in block.args]
-        if region.first_block is not region.last_block:
-            # Dominance between blocks is not checked: no pass of ours makes or reads branches.
-            inner += [result for block in region.blocks for child in block.ops for result in child.results]
-        defined.update(inner)
-        for block in region.blocks:
-            for child in block.ops:
-                _verify_tree(child, defined, symbols)
-                defined.update(child.results)
-                inner += child.results
-            if block.is_empty:
-                _run_check(op, block.verify)
-        defined.difference_update(inner)
-    _verify_alone(op)
-    if isinstance(op, GraphOp) and (unbound := op.symbols - symbols):
-        raise NetwrightError(f"'{op.name}': no input has a size called {min(unbound)!r}", where(op))
-
-
-def _verify_alone(op: Operation) -> None:
-    _run_check(op, lambda: op.verify(verify_nested_ops=False))
+def _verify_tree(root: Operation) -> None:
+    symbols = _bound_symbols(root)
+    for op in root.walk(region_first=True):
+        for block in (block for region in op.regions for block in region.blocks if block.is_empty):
+            _run_check(op, block.verify)
+        _run_check(op, partial(op.verify, verify_nested_ops=False))
+        if isinstance(op, GraphOp) and (unbound := op.symbols - symbols):
+            raise NetwrightError(f"'{op.name}': no input has a size called {min(unbound)!r}", where(op))
 
 
 def _run_check(op: Operation, check: Callable[[], None]) -> None:
@@ -73,4 +75,4 @@ def _run_check(op: Operation, check: Callable[[], None]) -> None:
     except NetwrightError as error:
         raise NetwrightError(error.message, where(op)) from None
     except Exception as error:  # xDSL's verifiers also assert and index on what the user wrote.
-        raise NetwrightError(f"'{op.name}': {error or 'the op is malformed'}", where(op)) from None
+        raise NetwrightError(f"'{op.name}': {str(error) or 'the op is malformed'}", where(op)) from None

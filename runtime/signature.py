@@ -30,12 +30,8 @@ class Input:
         )
         if not casting_is_safe:
             raise NetwrightError(f"expected {self.dtype.name} elements, but got {array.dtype.name}")
-        converted = np.require(array, self.dtype, "CA")
-        if (
-            array.dtype.kind in "iu"
-            and array.dtype != self.dtype
-            and (converted.astype(array.dtype) != array).any()
-        ):
+        converted = np.require(array, self.dtype, ["C", "A"])
+        if array.dtype.kind in "iu" and array.dtype != self.dtype and (converted.astype(array.dtype) != array).any():
             raise NetwrightError(f"these {array.dtype.name} values do not all fit in {self.dtype.name}")
         return converted
 
@@ -44,6 +40,10 @@ class Input:
 class Signature:
     inputs: tuple[Input, ...]
     outputs: tuple[str, ...]
+
+    @property
+    def size_names(self) -> list[str]:
+        return list(dict.fromkeys(size for input in self.inputs for size in input.shape if isinstance(size, str)))
 
     def bind(self, values: Mapping[str, ArrayLike]) -> tuple[list[Array], dict[str, int]]:
         """The arrays in argument order, and the value that they give to each named size."""
@@ -59,9 +59,7 @@ class Signature:
             with errors_at(f"input {input.name!r}"):
                 value = values.get(input.name, input.default)
                 if value is None:
-                    raise NetwrightError(
-                        f"no array was given; expected {input.dtype.name} {_text(input.shape)}"
-                    )
+                    raise NetwrightError(f"no array was given; expected {input.dtype.name} {_text(input.shape)}")
                 arrays.append(input.convert(value))
                 _bind_sizes(input.shape, arrays[-1].shape, sizes)
         return arrays, sizes

@@ -2,8 +2,7 @@
 
 import argparse
 import sys
-import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,9 @@ from netwright.backends import BACKENDS
 from netwright.frontends.loading import load_bytes
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import errors_at
-from netwright.runtime.files import replacing
+from netwright.runtime.samples import random_inputs
+from netwright.tools.arrays import read_array, save_arrays
 from netwright.tools.commands import InputFile, exit_status
-from netwright.tools.inputs import random_inputs, read_array
 
 
 def _named_file(text: str) -> tuple[str, Path]:
@@ -45,9 +44,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     model_help = ".onnx, .onnxtxt or .mlir at any level; - is MLIR on standard input"
 
-    run = commands.add_parser(
-        "run", help="run a model", description="Run a model, and print or save its outputs."
-    )
+    run = commands.add_parser("run", help="run a model", description="Run a model, and print or save its outputs.")
     run.set_defaults(command=_run)
     run.add_argument("model", metavar="MODEL", help=model_help)
     run.add_argument(
@@ -68,9 +65,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--backend", choices=BACKENDS, default="numpy")
     run.add_argument("--threads", type=_count, metavar="N", help="the most threads to use")
-    run.add_argument(
-        "--entry", metavar="FUNCTION", help="the function to run; default: main, or the only one"
-    )
+    run.add_argument("--entry", metavar="FUNCTION", help="the function to run; default: main, or the only one")
     run.add_argument("--seed", type=_count, default=0, metavar="N", help="for the random inputs")
     run.add_argument(
         "-o", "--output", type=Path, metavar="OUT.npz", help="save the outputs, and print only their types"
@@ -102,7 +97,7 @@ def _run(args: argparse.Namespace) -> None:
             print(f"note: input {name!r} is random: {_type_text(array)}, seed {args.seed}", file=sys.stderr)
         outputs = model.run(given | made_up)
     if args.output:
-        _save_arrays(args.output, outputs)
+        save_arrays(args.output, outputs)
     for name, array in outputs.items():
         print(f"{name}: {_type_text(array)}")
         if not args.output:
@@ -111,14 +106,6 @@ def _run(args: argparse.Namespace) -> None:
 
 def _type_text(array: Array) -> str:
     return f"{array.dtype.name}{list(array.shape)}"
-
-
-def _save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
-    # np.savez takes names as keywords, and so cannot save an output called "file".
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
 
 
 def _optimize(args: argparse.Namespace) -> None:

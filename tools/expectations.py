@@ -45,9 +45,7 @@ def _read(text: str, name: str) -> Iterator[_Expectation]:
             pattern = re.compile("".join(f"(?:{p})" if i % 2 else re.escape(p) for i, p in enumerate(pieces)))
         except re.error as error:
             raise NetwrightError(f"bad regular expression: {error}", where) from None
-        yield _Expectation(
-            mark[1], wanted, pattern, targets[at] if at in targets else number + int(at), where
-        )
+        yield _Expectation(mark[1], wanted, pattern, targets[at] if at in targets else number + int(at), where)
 
 
 def mismatches(text: str, name: str, errors: Sequence[NetwrightError]) -> list[NetwrightError]:
@@ -62,8 +60,5 @@ def mismatches(text: str, name: str, errors: Sequence[NetwrightError]) -> list[N
                 break
         else:
             problems.append(NetwrightError(f"unexpected error: {error.message}", error.where))
-    unmet = (
-        NetwrightError(f'expected {e.kind} "{e.text}" was not produced', e.written_at)
-        for e in open_expectations
-    )
+    unmet = (NetwrightError(f'expected {e.kind} "{e.text}" was not produced', e.written_at) for e in open_expectations)
     return [*problems, *unmet]

@@ -18,7 +18,7 @@ from netwright.dialects import new_context
 from netwright.frontends.loading import FORMATS, check_has_content, load_bytes
 from netwright.ir.parser import parse_module
 from netwright.ir.printer import PrintOptions, module_text, save_module
-from netwright.ir.verify import verification_errors
+from netwright.ir.verify import verification_errors, verify
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
 from netwright.tools.commands import InputFile, exit_status, report
@@ -45,22 +45,14 @@ _SWITCHES = {
 
 
 def _argument_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "netwright-opt", description="Read a model, run passes on it, print the result."
-    )
+    parser = argparse.ArgumentParser("netwright-opt", description="Read a model, run passes on it, print the result.")
     parser.add_argument(
         "input_file", nargs="?", metavar="FILE", help=".mlir, .onnx or .onnxtxt; default: standard input"
     )
-    parser.add_argument(
-        "-p", "--passes", default="", metavar="PIPELINE", help="passes, as in `optimize,lower`"
-    )
+    parser.add_argument("-p", "--passes", default="", metavar="PIPELINE", help="passes, as in `optimize,lower`")
     parser.add_argument("-o", "--output-file", metavar="OUT", help="weights go beside it, as .safetensors")
-    parser.add_argument(
-        "-t", "--target", default="mlir", help="mlir (the default), numpy, or a target of xDSL"
-    )
-    parser.add_argument(
-        "-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix"
-    )
+    parser.add_argument("-t", "--target", default="mlir", help="mlir (the default), numpy, or a target of xDSL")
+    parser.add_argument("-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix")
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
     for switch, help in _SWITCHES.items():
         parser.add_argument(switch, action="store_true", help=help)
@@ -76,9 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from xdsl.targets import get_all_targets
 
         if args.target.partition("{")[0] not in get_all_targets():
-            parser.error(
-                f"unknown target {args.target!r}; the choices are: numpy, {', '.join(get_all_targets())}"
-            )
+            parser.error(f"unknown target {args.target!r}; the choices are: numpy, {', '.join(get_all_targets())}")
     if args.input_file is None and sys.stdin.isatty():
         parser.error("name an input file, or pipe one in")
     return exit_status(lambda: _Run(args).run())
@@ -135,9 +125,7 @@ class _Run:
         args, source = self.args, self.input
         try:
             if source.format == "mlir":
-                module = parse_module(
-                    self.context, text, source.name, source.folder, not args.no_implicit_module
-                )
+                module = parse_module(self.context, text, source.name, source.folder, not args.no_implicit_module)
             else:
                 module = load_bytes(source.data, source.format, source.name, source.folder)
         except NetwrightError as error:
@@ -150,12 +138,12 @@ class _Run:
         try:
             with errors_at(source.name):
                 self.passes_left = len(list(flatten(self.passes)))
-                verify_each = not args.disable_verify
+                check = None if args.disable_verify else verify
                 run_passes(
                     module,
                     self.passes,
                     context=self.context,
-                    verify_each=verify_each,
+                    check=check,
                     observers=[self.observe],
                 )
                 self.results.append(module if args.target == "mlir" else self.translate(module))
@@ -183,9 +171,7 @@ class _Run:
             spec = parse_spec(self.args.target)
             get_all_targets()[spec.name]().from_spec(spec).emit(self.context, module, stream)
         except (Exception, ArgSpecParseError) as error:  # xDSL's targets refuse foreign ops in many ways.
-            raise NetwrightError(
-                f"the target {self.args.target!r} cannot print this module: {error}"
-            ) from None
+            raise NetwrightError(f"the target {self.args.target!r} cannot print this module: {error}") from None
         return stream.getvalue()
 
     def write(self) -> None:
@@ -194,10 +180,7 @@ class _Run:
             raise NetwrightError("models can be saved only as .mlir", str(path))
         if path and len(self.results) == 1 and isinstance(self.results[0], ModuleOp):
             return save_module(self.results[0], path, self.options)
-        texts = (
-            result if isinstance(result, str) else module_text(result, self.options)
-            for result in self.results
-        )
+        texts = (result if isinstance(result, str) else module_text(result, self.options) for result in self.results)
         text = "// -----\n".join(texts)
         if path:
             write_text(path, text)

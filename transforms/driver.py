@@ -45,13 +45,9 @@ def apply_patterns(root: Operation, patterns: Sequence[RewritePattern]) -> Count
 
 
 class _CheckedRewriter(PatternRewriter):
-    def replace_all_uses_with(
-        self, from_value: SSAValue, to_value: SSAValue | None, safe_erase: bool = True
-    ) -> None:
+    def replace_all_uses_with(self, from_value: SSAValue, to_value: SSAValue | None, safe_erase: bool = True) -> None:
         if to_value is not None and to_value.type is not from_value.type and to_value.type != from_value.type:
-            raise NetwrightError(
-                f"it replaces a value of type {from_value.type} by one of type {to_value.type}"
-            )
+            raise NetwrightError(f"it replaces a value of type {from_value.type} by one of type {to_value.type}")
         super().replace_all_uses_with(from_value, to_value, safe_erase)
 
 
@@ -90,9 +86,7 @@ class _Driver:
             try:
                 pattern.match_and_rewrite(op, rewriter)
                 if rewriter.has_done_action and self.hits.total() >= self.budget:
-                    raise NetwrightError(
-                        f"it still matches after {self.budget} rewrites, and seems never to end"
-                    )
+                    raise NetwrightError(f"it still matches after {self.budget} rewrites, and seems never to end")
             except NetwrightError as error:
                 message = f"pattern '{pattern_name(pattern)}' failed: {error.message}"
                 raise NetwrightError(message, error.where or place) from error

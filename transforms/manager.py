@@ -11,7 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
 from netwright.dialects import new_context
-from netwright.ir.verify import verify
+from netwright.ir.verify import check_dominance, verify
 from netwright.runtime.errors import NetwrightError
 
 Observer: TypeAlias = Callable[[ModulePass, ModuleOp, float], None]
@@ -39,24 +39,28 @@ def run_passes(
     passes: Iterable[ModulePass],
     *,
     context: Context | None = None,
-    verify_each: bool = True,
+    check: Callable[[ModuleOp], None] | None = verify,
     observers: Sequence[Observer] = (),
 ) -> None:
-    """Change `module` in place."""
+    """Change `module` in place, and `check` it after each pass."""
     context = context or new_context()
     for step in flatten(passes):
         start = time.perf_counter()
         _apply(step, context, module)
         seconds = time.perf_counter() - start
-        if verify_each:
+        if check:
             try:
-                verify(module)
+                check(module)
             except NetwrightError as error:
-                raise NetwrightError(
-                    f"pass '{step.name}' left invalid IR: {error.message}", error.where
-                ) from None
+                raise NetwrightError(f"pass '{step.name}' left invalid IR: {error.message}", error.where) from None
         for observe in observers:
             observe(step, module, seconds)
+
+
+def run_quickly(module: ModuleOp, passes: Iterable[ModulePass]) -> None:
+    """Verify in full only at the end: doing so after each pass would double the time to compile."""
+    run_passes(module, passes, check=check_dominance)
+    verify(module)
 
 
 def _apply(step: ModulePass, context: Context, module: ModuleOp) -> None:

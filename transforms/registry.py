@@ -53,9 +53,7 @@ def parse_pipeline(text: str) -> list[ModulePass]:
     try:
         specs = list(parse_specs(text))
     except ArgSpecParseError as error:
-        raise NetwrightError(
-            f"cannot read the pipeline {text!r}: {str(error).splitlines()[-1].strip()}"
-        ) from None
+        raise NetwrightError(f"cannot read the pipeline {text!r}: {str(error).splitlines()[-1].strip()}") from None
     passes = []
     for spec in specs:
         cls = pass_named(spec.name)

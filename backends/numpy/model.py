@@ -10,7 +10,7 @@ from netwright.ir.functions import entry_function, is_graph
 from netwright.runtime.allocators import RecyclingAllocator
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
-from netwright.transforms.manager import run_passes
+from netwright.transforms.manager import run_quickly
 from netwright.transforms.pipelines import Lower, Optimize
 
 
@@ -20,7 +20,7 @@ class GuardFailed(NetwrightError):
 
 def compile_to_source(module: ModuleOp) -> Source:
     """Take `module` the rest of the way down, in place, from whichever level it is at."""
-    run_passes(module, [Optimize(), Lower()] if is_graph(entry_function(module)) else [Lower()])
+    run_quickly(module, [Optimize(), Lower()] if is_graph(entry_function(module)) else [Lower()])
     return generate(entry_function(module))
 
 

@@ -22,9 +22,7 @@ _REDUCERS = {"np.add", "np.multiply", "np.maximum", "np.minimum", "np.bitwise_an
 
 def emit_nest(writer: Writer, op: LinalgStructuredOperation) -> None:
     if op.results:
-        raise NetwrightError(
-            f"the numpy back end needs buffers, but '{op.name}' is on tensors; run bufferize"
-        )
+        raise NetwrightError(f"the numpy back end needs buffers, but '{op.name}' is on tensors; run bufferize")
     if isinstance(op.next_op, LinalgStructuredOperation) and _merged_fill(Nest(op.next_op)) is op:
         return
     nest = Nest(op)
@@ -46,9 +44,7 @@ def _merged_fill(nest: Nest) -> FillOp | None:
     if fill.outputs[0] is not output.value or not output.is_permutation or _shares_memory(nest, output):
         return None
     if nest.contraction:
-        is_contiguous = isinstance(output.value.type, MemRefType) and isinstance(
-            output.value.type.layout, NoneAttr
-        )
+        is_contiguous = isinstance(output.value.type, MemRefType) and isinstance(output.value.type.layout, NoneAttr)
         return fill if is_contiguous and scalars.constant_value(fill.inputs[0].owner) == 0 else None
     over_axes = all(access.is_direct for access in nest.inputs)
     return fill if over_axes and scalars.ufunc_of(nest.accumulation[0]) in _REDUCERS else None
@@ -71,10 +67,7 @@ class _NestEmitter:
         self.extents = loop_extents(writer, nest)
         self.ops = list(nest.body.ops)[:-1]
         for output in nest.outputs:
-            if (
-                not set(nest.loops) - nest.unit_loops <= {*output.loops, *nest.reductions}
-                or not output.is_direct
-            ):
+            if not set(nest.loops) - nest.unit_loops <= {*output.loops, *nest.reductions} or not output.is_direct:
                 raise NetwrightError("the numpy back end needs an axis of the output for each parallel loop")
             if any(read != output or nest.reductions for read in _shares_memory(nest, output)):
                 raise NetwrightError("the numpy back end cannot run a nest that reads what it has written")
@@ -89,8 +82,7 @@ class _NestEmitter:
         else:
             out = self.writer[output.value]
             shape = tuple_text(
-                self.extents[loop] if loop in {*product.lhs.loops, *product.rhs.loops} else 1
-                for loop in output.loops
+                self.extents[loop] if loop in {*product.lhs.loops, *product.rhs.loops} else 1 for loop in output.loops
             )
             self.writer.line(f"{out} += np.matmul({lhs}, {rhs}).reshape({shape})")
 
@@ -124,16 +116,12 @@ class _NestEmitter:
         outputs = [chain.terms[argument] for argument in nest.body.args[len(nest.inputs) :]]
         if len(outputs) == 1:
             in_output = [
-                argument
-                for argument, access in zip(nest.body.args, nest.accesses)
-                if access == nest.outputs[0]
+                argument for argument, access in zip(nest.body.args, nest.accesses) if access == nest.outputs[0]
             ]
             values = [term.text for term in chain.run(self.ops, nest.yielded, outputs[0], in_output)]
         else:
             # One output may be what another is set to, so all are read before any is written.
-            values = [
-                self.writer.assign(f"np.array({term.text})") for term in chain.run(self.ops, nest.yielded)
-            ]
+            values = [self.writer.assign(f"np.array({term.text})") for term in chain.run(self.ops, nest.yielded)]
         for output, value in zip(outputs, values, strict=True):
             if value != output.text:
                 self.writer.line(f"{output.text}[...] = {value}")
@@ -151,9 +139,7 @@ class _NestEmitter:
         if not text.isidentifier():
             text = self.writer.assign(text)
         if fixed.keys() & set(access.loops):
-            picks = (
-                f"{fixed[n]}, None" if n in fixed and n in access.loops else ":" for n in self.nest.loops
-            )
+            picks = (f"{fixed[n]}, None" if n in fixed and n in access.loops else ":" for n in self.nest.loops)
             text += f"[{', '.join(picks)}]"
         return Term(text, self.moving(access.loops, fixed), dtype)
 
@@ -166,9 +152,7 @@ class _NestEmitter:
     def chain(self, fixed: dict[int, str]) -> Chain:
         nest = self.nest
         pairs = zip(nest.body.args, nest.accesses)
-        needed = [
-            (argument, access) for argument, access in pairs if argument.first_use or access in nest.outputs
-        ]
+        needed = [(argument, access) for argument, access in pairs if argument.first_use or access in nest.outputs]
         views = {access: self.term(access, fixed) for access in dict.fromkeys(access for _, access in needed)}
         terms: dict[SSAValue, Term] = {argument: views[access] for argument, access in needed}
         return Chain(self.writer, terms, [self.counter(loop, fixed) for loop in nest.loops])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from netwright.backends.numpy import support
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
@@ -33,10 +33,7 @@ _UFUNCS = {
     "arith.shrsi": "right_shift",
     "math.powf": "power",
     "math.roundeven": "rint",
-    **{
-        f"math.{name}": name
-        for name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p")
-    },
+    **{f"math.{name}": name for name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p")},
     **{f"math.{name}": name for name in ("floor", "ceil", "trunc", "copysign")},
     **{f"math.{name}": name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"math.a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
@@ -72,9 +69,10 @@ def literal_text(value: float, dtype: DType) -> str:
     return f"{dtype_text(dtype)}({format_float(number) if np.isfinite(number) else repr(str(number))})"
 
 
-def constant_value(op: Operation | object) -> float | None:
-    is_number = isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr | FloatAttr)
-    return op.value.value.data if is_number else None  # type: ignore[attr-defined]
+def constant_value(op: Operation | Block) -> float | None:
+    if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr | FloatAttr):
+        return op.value.value.data
+    return None
 
 
 def ufunc_of(op: Operation) -> str | None:

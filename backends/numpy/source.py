@@ -34,7 +34,9 @@ def generate(function: FuncOp) -> Source:
     with errors_in(function):
         _check_is_lowered(function)
     writer, signature = Writer(), functions.signature_of(function)
-    inputs, weights, remarks = [], [], []
+    inputs: list[str] = []
+    weights: list[Array] = []
+    remarks = []
     for argument, tags in zip(function.args, functions.argument_tags(function)):
         if (weight := functions.tagged_data(tags, functions.WEIGHT)) is not None:
             writer.texts[argument] = f"weights[{len(weights)}]"
@@ -43,9 +45,7 @@ def generate(function: FuncOp) -> Source:
             input = signature.inputs[len(inputs)]
             inputs.append(f"input{len(inputs)}")
             remarks.append(f"# {inputs[-1]} is {input.name!r}: {input.dtype.name} {list(input.shape)!r}")
-            as_signless = (
-                f"{writer.helper(support.signed)}({inputs[-1]})" if functions.UNSIGNED in tags else None
-            )
+            as_signless = f"{writer.helper(support.signed)}({inputs[-1]})" if functions.UNSIGNED in tags else None
             writer.texts[argument] = as_signless or inputs[-1]
 
     parameters = [*inputs, "*", "weights=()", f"allocator={writer.helper(HeapAllocator)}()"]
@@ -54,9 +54,7 @@ def generate(function: FuncOp) -> Source:
         for remark in [*remarks, f"# The outputs are {list(signature.outputs)!r}."]:
             writer.line(remark)
         outputs = emit_block(writer, function.body.block)
-        for index, (type, tags) in enumerate(
-            zip(function.function_type.outputs, functions.result_tags(function))
-        ):
+        for index, (type, tags) in enumerate(zip(function.function_type.outputs, functions.result_tags(function))):
             if functions.UNSIGNED in tags:
                 outputs[index] += f".view({dtype_text(functions.outer_dtype(type, tags))})"
         writer.line(f"return [{', '.join(outputs)}]")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
 from xdsl.dialects import affine, cf, memref, scf
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, ModuleOp, NameLoc, NoneAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, ModuleOp, NameLoc, NoneAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
@@ -31,11 +31,7 @@ def emit_block(writer: Writer, block: Block) -> list[str]:
     *ops, terminator = block.ops
     node = None
     for op in ops:
-        if (
-            isinstance(op.location, NameLoc)
-            and op.location.desc != node
-            and isinstance(block.parent_op(), FuncOp)
-        ):
+        if isinstance(op.location, NameLoc) and op.location.desc != node and isinstance(block.parent_op(), FuncOp):
             node = op.location.desc
             writer.line(f"# {node.data!r}")
         with errors_in(op):
@@ -49,9 +45,7 @@ def emit(op: Operation, writer: Writer) -> None:
         raise NetwrightError(f"the numpy back end cannot run '{op.name}'")
     result, operands = op.results[0], [writer[operand] for operand in op.operands]
     if (number := scalars.constant_value(op)) is None:
-        writer.define(
-            result, scalars.index_expression(op, operands) or scalars.expression(writer, op, operands)
-        )
+        writer.define(result, scalars.index_expression(op, operands) or scalars.expression(writer, op, operands))
     elif isinstance(result.type, IndexType):
         writer.texts[result] = str(number)
     else:
@@ -63,12 +57,9 @@ def _(op: LinalgStructuredOperation, writer: Writer) -> None:
     emit_nest(writer, op)
 
 
-def _extents(
-    writer: Writer, static: Iterable[int] | DenseArrayBase, values: Sequence[SSAValue]
-) -> list[Extent]:
+def _extents(writer: Writer, static: Iterable[int], values: Sequence[SSAValue]) -> list[Extent]:
     remaining = iter(values)
-    entries = static.get_values() if isinstance(static, DenseArrayBase) else static
-    return [writer[next(remaining)] if entry == DYNAMIC_INDEX else int(entry) for entry in entries]
+    return [writer[next(remaining)] if entry == DYNAMIC_INDEX else entry for entry in static]
 
 
 def _define_view(writer: Writer, result: SSAValue, memory: str, offset: str, shape: list[Extent]) -> None:
@@ -111,7 +102,7 @@ def _(op: memref.CollapseShapeOp, writer: Writer) -> None:
 
 @emit.register
 def _(op: memref.ExpandShapeOp, writer: Writer) -> None:
-    _reshape(writer, op, _extents(writer, op.static_output_shape, op.output_shape))
+    _reshape(writer, op, _extents(writer, op.static_output_shape.get_values(), op.output_shape))
 
 
 def _reshape(writer: Writer, op: memref.CollapseShapeOp | memref.ExpandShapeOp, shape: list[Extent]) -> None:
@@ -124,7 +115,7 @@ def _reshape(writer: Writer, op: memref.CollapseShapeOp | memref.ExpandShapeOp, 
 @emit.register
 def _(op: memref.SubviewOp, writer: Writer) -> None:
     lists = ((op.static_offsets, op.offsets), (op.static_sizes, op.sizes), (op.static_strides, op.strides))
-    starts, sizes, steps = (_extents(writer, static, values) for static, values in lists)
+    starts, sizes, steps = (_extents(writer, static.get_values(), values) for static, values in lists)
     if len(sizes) != len(shape_of(op.result)):
         raise NetwrightError("the numpy back end cannot run a subview that drops axes")
 
@@ -134,9 +125,7 @@ def _(op: memref.SubviewOp, writer: Writer) -> None:
         stop = start + size if isinstance(start, int) and isinstance(size, int) else f"{start} + {size}"
         return f"{start}:{stop}" if start else f":{size}"
 
-    writer.define(
-        op.result, f"{writer[op.source]}[{', '.join(map(slice_text, starts, sizes, steps)) or '...'}]", sizes
-    )
+    writer.define(op.result, f"{writer[op.source]}[{', '.join(map(slice_text, starts, sizes, steps)) or '...'}]", sizes)
 
 
 @emit.register
@@ -167,9 +156,7 @@ def _(op: memref.CopyOp, writer: Writer) -> None:
 def _(op: affine.ApplyOp, writer: Writer) -> None:
     subscript = read_subscript(op.map.data.results[0])
     terms = [str(product_text([writer[op.operands[number]], step])) for number, step in subscript.steps]
-    writer.define(
-        op.result, " + ".join(terms + ([str(subscript.offset)] if subscript.offset or not terms else []))
-    )
+    writer.define(op.result, " + ".join(terms + ([str(subscript.offset)] if subscript.offset or not terms else [])))
 
 
 def _set_all(writer: Writer, names: Sequence[str], values: Sequence[str]) -> None:

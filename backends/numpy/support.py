@@ -39,10 +39,7 @@ def windows(x: Array, shape: Sequence[int], starts: Sequence[int], steps: Sequen
         return np.empty(shape, x.dtype)
     for axis, (start, length) in enumerate(zip(starts, x.shape)):
         moves = [(extent - 1) * step[axis] for extent, step in zip(shape, steps)]
-        if (
-            start + sum(min(move, 0) for move in moves) < 0
-            or start + sum(max(move, 0) for move in moves) >= length
-        ):
+        if start + sum(min(move, 0) for move in moves) < 0 or start + sum(max(move, 0) for move in moves) >= length:
             raise ModelError(f"a loop nest reaches outside axis {axis} of its operand", None)
     strides = [sum(count * stride for count, stride in zip(step, x.strides)) for step in steps]
     return np.lib.stride_tricks.as_strided(x[*(slice(start, None) for start in starts)], shape, strides)

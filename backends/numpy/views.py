@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from netwright.backends.numpy import support
 from netwright.backends.numpy.writer import Extent, Writer, product_text, tuple_text
-from netwright.ir.nests import Access, Nest
+from netwright.ir.nests import Access, Nest, shape_of
 
 
 def loop_extents(writer: Writer, nest: Nest) -> list[Extent]:
@@ -18,8 +18,14 @@ def loop_view(writer: Writer, access: Access, loops: Sequence[int], extents: Seq
         shape = [extents[loop] if loop in moving else 1 for loop in loops]
         starts = [subscript.offset for subscript in access.subscripts]
         steps = [tuple_text(dict(s.steps).get(loop, 0) for s in access.subscripts) for loop in loops]
-        return f"{writer.helper(support.windows)}({text}, {tuple_text(shape)}, {tuple_text(starts)}, {tuple_text(steps)})"
+        arguments = f"{text}, {tuple_text(shape)}, {tuple_text(starts)}, {tuple_text(steps)}"
+        return f"{writer.helper(support.windows)}({arguments})"
     order = [moving.index(loop) for loop in loops if loop in moving]
+    axes = [subscript.loop for subscript in access.subscripts]
+    if axes == [loop if loop in moving else None for loop in loops] and all(
+        size == 1 for size, loop in zip(shape_of(access.value), axes) if loop is None
+    ):
+        return text
     if not access.is_permutation:
         # The ellipsis keeps a view where NumPy would give a scalar.
         text += f"[{', '.join(':' if s.steps else str(s.offset) for s in access.subscripts)}, ...]"
@@ -30,9 +36,7 @@ def loop_view(writer: Writer, access: Access, loops: Sequence[int], extents: Seq
     return text
 
 
-def grouped_view(
-    writer: Writer, access: Access, groups: Sequence[Sequence[int]], extents: Sequence[Extent]
-) -> str:
+def grouped_view(writer: Writer, access: Access, groups: Sequence[Sequence[int]], extents: Sequence[Extent]) -> str:
     """One axis for each group of loops. NumPy copies if the strides do not allow a view."""
     text = loop_view(writer, access, [loop for group in groups for loop in group], extents)
     if all(len(group) == 1 for group in groups):

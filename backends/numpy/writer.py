@@ -88,9 +88,7 @@ def _read_definition(definition: Any) -> tuple[str, list[Any]]:
     scope = vars(inspect.getmodule(definition))
     named = (scope.get(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
     decorators = {scope.get(getattr(node, "id", "")) for node in getattr(tree, "decorator_list", [])}
-    needs = [
-        x for x in named if getattr(x, "__module__", None) == definition.__module__ and x not in decorators
-    ]
+    needs = [x for x in named if getattr(x, "__module__", None) == definition.__module__ and x not in decorators]
     lines = source.splitlines()[tree.lineno - 1 :]
     return "\n".join(line.partition("  # type: ignore")[0] for line in lines), needs
 

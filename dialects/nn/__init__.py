@@ -38,6 +38,7 @@ from netwright.dialects.nn.elementwise import (
     UnaryOp,
     XorOp,
     cast,
+    size_scalar,
 )
 from netwright.dialects.nn.linear import FcOp, MatMulOp
 from netwright.dialects.nn.movement import (
@@ -70,7 +71,6 @@ from netwright.dialects.nn.sources import (
     constant,
     constant_array,
     constant_like,
-    size_scalar,
 )
 from netwright.ir.constants import ConstantAttr
 from netwright.ir.size_syntax import SizesAttr

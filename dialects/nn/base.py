@@ -34,9 +34,7 @@ class Elements:
         """The one element type of `operands`, which must be of this family."""
         first, *others = (spec.dtype for spec in operands if spec)
         for other in others:
-            require(
-                other == first, f"the element types {element_type(first)} and {element_type(other)} differ"
-            )
+            require(other == first, f"the element types {element_type(first)} and {element_type(other)} differ")
         require(self.accepts(first), f"expected {self.description} elements, but got {element_type(first)}")
         return first
 

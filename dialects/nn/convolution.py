@@ -36,9 +36,7 @@ class ConvOp(WindowOp):
         groups, (filters, depth) = self.groups, weight.shape[:2]
         require(groups > 0, "groups must be positive")
         require_size(filters // groups * groups, filters, f"{groups} groups do not divide {filters} filters")
-        require_size(
-            x.shape[1], depth * groups, f"x has {x.shape[1]} channels, but the weight reads {depth * groups}"
-        )
+        require_size(x.shape[1], depth * groups, f"x has {x.shape[1]} channels, but the weight reads {depth * groups}")
         if bias:
             require_shape("the bias", bias, (filters,))
         return x.with_shape((x.shape[0], filters, *(window.count for window in self.windows)))
@@ -48,7 +46,7 @@ class ConvOp(WindowOp):
         groups, depth, count = self.groups, weight.shape[1], int(np.prod(positions))
         y = np.zeros((batch, groups, filters // groups, count), x.dtype)
         for tap, seen in taps_of(x, self.windows):
-            y += weight[..., *tap].reshape(groups, filters // groups, depth) @ seen.reshape(
+            y += weight[:, :, *tap].reshape(groups, filters // groups, depth) @ seen.reshape(
                 batch, groups, depth, count
             )
         if bias is not None:

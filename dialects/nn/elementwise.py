@@ -8,21 +8,20 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def
 
 from netwright.dialects.nn.base import ANY, BITS, FLOATS, INTEGERS, NUMBERS, Elements, TensorOp
+from netwright.dialects.nn.sources import SizesOp, constant
 from netwright.ir import sizes
 from netwright.ir.op import Value, require
 from netwright.ir.params import ElementType
-from netwright.ir.sizes import broadcast_shapes
+from netwright.ir.sizes import Size, broadcast_shapes
 from netwright.ir.types import TensorSpec, element_type, spec_of
-from netwright.runtime.arrays import BOOL, F64, Array, DType, is_float
+from netwright.runtime.arrays import BOOL, F64, I64, Array, DType, is_float
 
 
 class ElementwiseOp(TensorOp):
     ELEMENTS: ClassVar[Elements] = NUMBERS
 
     def infer(self, *operands: TensorSpec) -> TensorSpec:
-        return TensorSpec(
-            self.ELEMENTS.check(*operands), broadcast_shapes(*(spec.shape for spec in operands))
-        )
+        return TensorSpec(self.ELEMENTS.check(*operands), broadcast_shapes(*(spec.shape for spec in operands)))
 
 
 class UnaryOp(ElementwiseOp):
@@ -315,3 +314,10 @@ class SelectOp(ElementwiseOp):
 def cast(x: Value, dtype: DType) -> Value:
     """`x` as `dtype`, with no op if it has that type already."""
     return x if spec_of(x).dtype == dtype else CastOp(x, to=dtype)
+
+
+def size_scalar(size: Size, dtype: DType = I64) -> Value:
+    """The value of a size expression, as a tensor of rank 0."""
+    if isinstance(size, int):
+        return constant(np.array(size).astype(dtype))
+    return cast(SizesOp(values=[size], scalar=True), dtype)

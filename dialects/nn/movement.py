@@ -67,9 +67,7 @@ class BroadcastOp(MovementOp):
 
     def infer(self, x: TensorSpec) -> TensorSpec:
         pairs = zip(reversed(x.shape), reversed(self.shape))
-        fits = x.rank <= len(self.shape) and not any(
-            never_equal(a, b) and never_equal(a, 1) for a, b in pairs
-        )
+        fits = x.rank <= len(self.shape) and not any(never_equal(a, b) and never_equal(a, 1) for a, b in pairs)
         require(fits, f"the shape {list(x.shape)} does not broadcast to {list(self.shape)}")
         return x.with_shape(self.shape)
 

@@ -58,9 +58,7 @@ class LayerNormFamilyOp(PureOp):
         return x.with_shape(x.shape[self.begin_params_axis :])
 
     def inverse_deviation(self, variance: Value) -> Value:
-        return DivOp(
-            constant_like(1, variance), SqrtOp(AddOp(variance, constant_like(self.epsilon, variance)))
-        )
+        return DivOp(constant_like(1, variance), SqrtOp(AddOp(variance, constant_like(self.epsilon, variance))))
 
 
 @irdl_op_definition

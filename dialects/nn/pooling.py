@@ -45,8 +45,7 @@ class PoolOp(WindowOp):
         if self.exclusive:
             return self.windows
         return [
-            Window(w.before + w.length + w.after, w.taps, w.stride, w.dilation, after=w.overhang)
-            for w in self.windows
+            Window(w.before + w.length + w.after, w.taps, w.stride, w.dilation, after=w.overhang) for w in self.windows
         ]
 
     def infer(self, x: TensorSpec) -> TensorSpec:
@@ -69,9 +68,7 @@ class PoolOp(WindowOp):
             return reduce(np.maximum, (seen for _, seen in taps_of(x, self.windows, lowest)))
         counted = self.counted_windows()
         ones = np.ones(np.array([window.length for window in counted]), x.dtype)
-        return sum(seen for _, seen in taps_of(x, self.windows)) / sum(
-            seen for _, seen in taps_of(ones, counted)
-        )
+        return sum(seen for _, seen in taps_of(x, self.windows)) / sum(seen for _, seen in taps_of(ones, counted))
 
 
 @irdl_op_definition

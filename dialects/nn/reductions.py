@@ -7,8 +7,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def
 
 from netwright.dialects.nn.base import ANY, FLOATS, NUMBERS, Elements, TensorOp
-from netwright.dialects.nn.elementwise import DivOp, cast
-from netwright.dialects.nn.sources import size_scalar
+from netwright.dialects.nn.elementwise import DivOp, size_scalar
 from netwright.ir.op import Value
 from netwright.ir.params import Axes, Flag
 from netwright.ir.sizes import product
@@ -92,8 +91,8 @@ class ReduceMeanOp(ReduceOp):
 
     def decompose(self) -> Value:
         x = spec_of(self.x)
-        count = size_scalar(product(x.shape[axis] for axis in self.axes))
-        return DivOp(ReduceSumOp(self.x, **self.params), cast(count, x.dtype))
+        count = size_scalar(product(x.shape[axis] for axis in self.axes), x.dtype)
+        return DivOp(ReduceSumOp(self.x, **self.params), count)
 
 
 def mean(x: Array, axes: tuple[int, ...], keep_dims: bool = True) -> Array:

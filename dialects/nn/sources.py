@@ -14,7 +14,6 @@ from netwright.dialects.nn.base import TensorOp, require_length
 from netwright.ir.constants import Constant, ConstantAttr, parse_constant, print_constant
 from netwright.ir.op import Value
 from netwright.ir.params import Flag, Param, Sizes
-from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import I64, Array
 
@@ -120,10 +119,6 @@ def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> ConstantOp:
 
 def constant_like(values: ArrayLike, like: Value) -> ConstantOp:
     return constant(values, spec_of(like).dtype)
-
-
-def size_scalar(size: Size) -> Value:
-    return constant(size, I64) if isinstance(size, int) else SizesOp(values=[size], scalar=True)
 
 
 def constant_array(value: Value) -> Array | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -69,10 +70,11 @@ class WindowOp(TensorOp):
         return windows
 
 
-def taps_of(x: Array, windows: list[Window], fill: float = 0) -> Iterator[tuple[tuple[int, ...], Array]]:
+def taps_of(x: Array, windows: list[Window], fill: float = 0) -> Iterator[tuple[Any, Array]]:
     """For each tap, the elements that it meets on the last axes of `x` at every position of the window."""
     padding = [(0, 0)] * (x.ndim - len(windows)) + [(w.before, w.after + w.overhang) for w in windows]
     padded = np.pad(x, np.array(padding), constant_values=x.dtype.type(fill))
-    for tap in np.ndindex(*(window.taps for window in windows)):  # type: ignore[call-overload]
+    for tap in np.ndindex(*np.array([window.taps for window in windows])):
         starts = [index * window.dilation for index, window in zip(tap, windows)]
-        yield tap, padded[..., *(slice(s, s + w.count * w.stride, w.stride) for s, w in zip(starts, windows))]
+        spans: list[Any] = [slice(s, s + w.count * w.stride, w.stride) for s, w in zip(starts, windows)]
+        yield tap, padded[..., *spans]

@@ -51,16 +51,12 @@ class _Importer:
         self.block = Block()
         self.values: dict[str, SSAValue] = {}
         self.known: dict[SSAValue, Array] = {}
-        self.symbols = {
-            dim.dim_param for input in self.graph.input for dim in input.type.tensor_type.shape.dim
-        }
+        self.symbols = {dim.dim_param for input in self.graph.input for dim in input.type.tensor_type.shape.dim}
 
     def function(self) -> FuncOp:
         self.check_support()
         # Before IR version 4, every weight had to be listed as an input.
-        inputs = [
-            i for i in self.graph.input if self.model.ir_version >= 4 or i.name not in self.initializers
-        ]
+        inputs = [i for i in self.graph.input if self.model.ir_version >= 4 or i.name not in self.initializers]
         input_tags = [self.add_input(input) for input in inputs]
         for node in sorted_nodes(self.graph, self.values.keys() | self.initializers.keys()):
             with errors_at(f"node {node_name(node)!r} ({node.op_type})"):
@@ -77,13 +73,9 @@ class _Importer:
 
     def check_support(self) -> None:
         if not self.graph.output or not self.opsets:
-            raise NetwrightError(
-                "the file is cut off, or is not an ONNX model: it has no outputs or no opset"
-            )
+            raise NetwrightError("the file is cut off, or is not an ONNX model: it has no outputs or no opset")
         if not OLDEST_OPSET <= self.opsets.get("", OLDEST_OPSET) <= NEWEST_OPSET:
-            raise NetwrightError(
-                f"opset {self.opsets['']} is not supported, only {OLDEST_OPSET} to {NEWEST_OPSET}"
-            )
+            raise NetwrightError(f"opset {self.opsets['']} is not supported, only {OLDEST_OPSET} to {NEWEST_OPSET}")
         if self.graph.sparse_initializer:
             raise NetwrightError("sparse initializers are not supported")
         if len(self.initializers) < len(self.graph.initializer):
@@ -163,9 +155,7 @@ class _Importer:
         counts = (spec_of(value).count for value in op.results)
         if not all(operand in self.known for operand in op.operands):
             return []
-        if not all(
-            always_at_least(_LARGEST_KNOWN_VALUE, count) and isinstance(count, int) for count in counts
-        ):
+        if not all(always_at_least(_LARGEST_KNOWN_VALUE, count) and isinstance(count, int) for count in counts):
             return []
         operands = [self.known[operand] for operand in op.operands]
         if op.symbols or any(array.dtype == object for array in operands):
@@ -191,7 +181,7 @@ def _check_against_schema(node: onnx.NodeProto, domain: str, opset: int) -> None
     for attribute in node.attribute:
         if attribute.name not in known:
             raise NetwrightError(f"the op has no attribute {attribute.name!r} in opset {opset}")
-        if attribute.type != int(known[attribute.name].type):
-            raise NetwrightError(
-                f"the attribute {attribute.name!r} must be of type {known[attribute.name].type.name}"
-            )
+        wanted = known[attribute.name].type.value  # type: ignore[attr-defined]
+        if attribute.type != wanted:
+            kind = onnx.AttributeProto.AttributeType.Name(wanted)
+            raise NetwrightError(f"the attribute {attribute.name!r} must be of type {kind}")

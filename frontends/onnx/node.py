@@ -80,19 +80,19 @@ class Node:
         """An input that shapes the result, and so must not depend on the data."""
         if self[index] not in self.known:
             name = self.proto.input[index]
-            raise NetwrightError(
-                f"input {name!r} must follow from constants and shapes, not from run-time data"
-            )
+            raise NetwrightError(f"input {name!r} must follow from constants and shapes, not from run-time data")
         return self.known[self[index]]
 
     def sizes(self, index: int, attribute: str | None = None, default: Any = REQUIRED) -> list[Size]:
         """Integers that newer opsets take as input `index`, and older ones as `attribute`."""
+        sizes: list[Size]
         if self.optional(index) is None and (attribute or default is not REQUIRED):
-            return self.attribute(attribute, default) if attribute else default  # type: ignore[no-any-return]
-        values = self.known_input(index)
-        if values.dtype.kind not in "iuO":
+            sizes = self.attribute(attribute, default) if attribute else default
+        elif self.known_input(index).dtype.kind in "iuO":
+            sizes = self.known_input(index).reshape(-1).tolist()
+        else:
             raise NetwrightError(f"input {self.proto.input[index]!r} must hold integers")
-        return values.reshape(-1).tolist()  # type: ignore[no-any-return]
+        return sizes
 
     def ints(self, index: int, attribute: str | None = None, default: Any = REQUIRED) -> list[int]:
         """Like `sizes`, for axes and steps, which may not be symbolic."""

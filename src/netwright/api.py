@@ -14,7 +14,7 @@ from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
 from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
-from netwright.transforms.manager import run_passes
+from netwright.transforms.manager import run_quickly
 from netwright.transforms.pipelines import Optimize
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def load(source: Source) -> ModuleOp:
 def optimize(module: Source) -> ModuleOp:
     """A new module, after the pipeline `optimize`. The argument is unchanged."""
     optimized = load(module).clone()
-    run_passes(optimized, [Optimize()])
+    run_quickly(optimized, [Optimize()])
     return optimized
 
 

@@ -35,9 +35,7 @@ class Backend(base.Backend):
         """`options` are those of `netwright.compile`; ONNX's test runner also passes its tolerances."""
         if not cls.supports_device(device):
             raise NetwrightError(f"the only device is 'CPU', not {device!r}")
-        return PreparedModel(
-            api.compile(model, **{k: v for k, v in options.items() if k not in ("rtol", "atol")})
-        )
+        return PreparedModel(api.compile(model, **{k: v for k, v in options.items() if k not in ("rtol", "atol")}))
 
     @classmethod
     def run_node(
@@ -53,17 +51,13 @@ class Backend(base.Backend):
             [node],
             "node",
             [
-                onnx.helper.make_tensor_value_info(
-                    name, onnx.helper.np_dtype_to_tensor_dtype(x.dtype), x.shape
-                )
+                onnx.helper.make_tensor_value_info(name, onnx.helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
                 for name, x in arrays.items()
             ],
             [onnx.helper.make_empty_tensor_value_info(name) for name in node.output if name],
         )
         opset = onnx.helper.make_opsetid("", options.pop("opset_version", onnx.defs.onnx_opset_version()))
-        return cls.prepare(onnx.helper.make_model(graph, opset_imports=[opset]), device, **options).run(
-            arrays
-        )
+        return cls.prepare(onnx.helper.make_model(graph, opset_imports=[opset]), device, **options).run(arrays)
 
     @classmethod
     def supports_device(cls, device: str) -> bool:

@@ -18,9 +18,7 @@ def same_type_is_identity(
 
 @pattern
 def whole_slice_is_identity(op: nn.SliceOp) -> Replacement:
-    ensure(
-        op.ranges == [(0, size, 1) for size in spec_of(op.x).shape], "the slice skips or reorders elements"
-    )
+    ensure(op.ranges == [(0, size, 1) for size in spec_of(op.x).shape], "the slice skips or reorders elements")
     return op.x
 
 

@@ -15,9 +15,7 @@ from netwright.ir.structure import structure
 
 def _merge_twins_inside(parent: Operation, visible: ChainMap[Hashable, Operation]) -> None:
     for block in (block for region in parent.regions for block in region.blocks):
-        known = (
-            ChainMap[Hashable, Operation]() if parent.has_trait(IsolatedFromAbove) else visible.new_child()
-        )
+        known = ChainMap[Hashable, Operation]() if parent.has_trait(IsolatedFromAbove) else visible.new_child()
         for op in block.ops:
             if op.regions:
                 _merge_twins_inside(op, known)

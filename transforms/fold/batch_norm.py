@@ -20,9 +20,7 @@ def batch_norm_rescales_filters(norm: nn.BatchNormOp) -> Replacement:
         factor = scale / np.sqrt(variance + norm.epsilon)
         new_weight = (weight * np.expand_dims(factor, tuple(range(1, weight.ndim)))).astype(weight.dtype)
         new_bias = ((bias - mean) * factor + shift).astype(weight.dtype)
-    ensure(
-        np.isfinite(new_weight).all() and np.isfinite(new_bias).all(), "the new weights would not be finite"
-    )
+    ensure(np.isfinite(new_weight).all() and np.isfinite(new_bias).all(), "the new weights would not be finite")
     return conv.rebuilt(conv.x, nn.constant(new_weight), nn.constant(new_bias))
 
 

@@ -24,9 +24,7 @@ def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
     specs = [spec_of(result) for result in op.results]
     ensure(all(spec.is_static for spec in specs) and not op.symbols, "the result depends on a symbolic size")
     allowance = max(FREE_ELEMENTS, sum(array.size for array in operands))
-    ensure(
-        all(always_at_least(allowance, spec.count) for spec in specs), "the result would enlarge the model"
-    )
+    ensure(all(always_at_least(allowance, spec.count) for spec in specs), "the result would enlarge the model")
     try:
         return [nn.constant(array) for array in evaluate_op(op, operands)]
     except NetwrightError as error:

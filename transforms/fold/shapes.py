@@ -36,15 +36,11 @@ def sizes_give_sizes(op: GraphOp) -> Replacement:
     ensure(any(isinstance(operand.owner, nn.SizesOp) for operand in op.operands), "no operand holds sizes")
     operands = [_sizes_in(operand) for operand in op.operands]
     counts = (spec_of(value).count for value in (*op.operands, *op.results))
-    ensure(
-        all(always_at_least(LONGEST_SHAPE, count) for count in counts), "the tensors are too large for shapes"
-    )
+    ensure(all(always_at_least(LONGEST_SHAPE, count) for count in counts), "the tensors are too large for shapes")
     sizes = evaluate_on_sizes(op, operands)
     if sizes is None:
         raise Decline("the result is no size expression")
-    ensure(
-        sizes.dtype != object or (spec_of(op).dtype == I64 and sizes.ndim <= 1), "the result is no i64 vector"
-    )
+    ensure(sizes.dtype != object or (spec_of(op).dtype == I64 and sizes.ndim <= 1), "the result is no i64 vector")
     return _tensor_of(sizes)
 
 

@@ -25,9 +25,7 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
         return False
     if len(producer.body.ops) == 1 and len(producer.inputs) == 1 and producer.inputs[0].is_direct:
         # A reduction takes its extents from its inputs, so none of their axes may vanish.
-        keeps_axes = producer.inputs[0].is_permutation and len(producer.inputs[0].loops) == len(
-            producer.loops
-        )
+        keeps_axes = producer.inputs[0].is_permutation and len(producer.inputs[0].loops) == len(producer.loops)
         return keeps_axes or not consumer.reductions
     computed_once = set(consumer.loops) <= set(read.loops) | consumer.unit_loops
     only_read_here = all(use.operation is consumer.op for use in read.value.uses) and all(
@@ -54,15 +52,10 @@ def _fuse(consumer: Nest, absorbed: list[Access]) -> GenericOp:
     def produce(read: Access) -> SSAValue:
         assert isinstance(read.value.owner, GenericOp)
         producer = Nest(read.value.owner)
-        seen = (
-            Access(a.value, tuple(s.substitute(read.subscripts) for s in a.subscripts))
-            for a in producer.inputs
-        )
+        seen = (Access(a.value, tuple(s.substitute(read.subscripts) for s in a.subscripts)) for a in producer.inputs)
         return inline(producer, list(map(argument, seen)))
 
-    elements = {
-        read: produce(read) if read in absorbed else argument(read) for read in dict.fromkeys(consumer.inputs)
-    }
+    elements = {read: produce(read) if read in absorbed else argument(read) for read in dict.fromkeys(consumer.inputs)}
     output = block.insert_arg(consumer.body.args[-1].type, len(arguments))
     block.add_op(YieldOp(inline(consumer, [*(elements[read] for read in consumer.inputs), output])))
     return generic(list(arguments), consumer.outputs[0], block, len(consumer.loops), consumer.reductions)

@@ -39,9 +39,7 @@ def standardizing_last_axes_is_layer_norm(div: nn.DivOp) -> Replacement:
     ensure(mean.x is centred.lhs, "the mean is of another tensor")
     ensure(as_product(variance.x).is_power(div.lhs, 2), "the variance is not the mean square of x - mean")
     ensure(spec_of(div) == x == spec_of(variance.x), "a constant raises the rank")
-    over_last_axes = all(
-        op.keep_dims and sorted(op.axes) == list(range(axis, x.rank)) for op in (mean, variance)
-    )
+    over_last_axes = all(op.keep_dims and sorted(op.axes) == list(range(axis, x.rank)) for op in (mean, variance))
     ensure(mean.axes and over_last_axes, "the statistics do not both run over the same last axes")
     ensure(params.is_static, "gamma would have a symbolic size")
     options = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": scalar(epsilon, "epsilon")}

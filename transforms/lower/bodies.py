@@ -35,9 +35,7 @@ class _Emitted(Scalar):
 class Body:
     """A loop that is not among `loops` has extent 1, and its counter is 0."""
 
-    def __init__(
-        self, loops: Sequence[Loop], sizes: SizeLowering, value_of: Callable[[Tensor], SSAValue]
-    ) -> None:
+    def __init__(self, loops: Sequence[Loop], sizes: SizeLowering, value_of: Callable[[Tensor], SSAValue]) -> None:
         self.block = Block()
         self.inputs: dict[Access, SSAValue] = {}
         self._numbers = {loop: number for number, loop in enumerate(loops)}
@@ -52,9 +50,7 @@ class Body:
     def gives_extent(self, number: int) -> bool:
         return any(subscript.loop == number for access in self.inputs for subscript in access.subscripts)
 
-    def finish(
-        self, element: SSAValue, dtype: DType, combine: Callable[[Scalar, Scalar], Scalar] | None
-    ) -> Block:
+    def finish(self, element: SSAValue, dtype: DType, combine: Callable[[Scalar, Scalar], Scalar] | None) -> Block:
         output = self.block.insert_arg(scalar_type(dtype), len(self.inputs))
         if combine:
             element = self.emit(combine(_Emitted(dtype, output), _Emitted(dtype, element)))
@@ -82,9 +78,7 @@ class Body:
             case Counter():
                 return self._add(constant_op(I64, 0))
             case SizeValue():
-                return self._add(
-                    arith.IndexCastOp(self._sizes.indices.value(self._sizes.index(scalar.size)), i64)
-                )
+                return self._add(arith.IndexCastOp(self._sizes.indices.value(self._sizes.index(scalar.size)), i64))
             case Load():
                 pairs = zip(scalar.subscripts, scalar.tensor.shape, strict=True)
                 subscripts = tuple(self._subscript(*pair) for pair in pairs)
@@ -99,9 +93,7 @@ class Body:
             return nests.Subscript((), subscript)
         steps = ((subscript, 1),) if isinstance(subscript, Loop) else subscript.steps
         numbered = (
-            nests.Subscript.of_loop(self._numbers[loop]) * step
-            for loop, step in steps
-            if loop in self._numbers
+            nests.Subscript.of_loop(self._numbers[loop]) * step for loop, step in steps if loop in self._numbers
         )
         result = sum(numbered, nests.Subscript())
         reach = sum((loop.extent - 1) * step for loop, step in steps) + 1

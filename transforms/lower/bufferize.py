@@ -80,11 +80,7 @@ class _Bufferizer:
         return fresh
 
     def contiguous(self, value: SSAValue) -> SSAValue:
-        return (
-            self.copy(self.read(value))
-            if isinstance(value.owner, tensor.ExtractSliceOp)
-            else self.read(value)
-        )
+        return self.copy(self.read(value)) if isinstance(value.owner, tensor.ExtractSliceOp) else self.read(value)
 
     def may_overwrite(self, value: SSAValue) -> bool:
         """Whether the current op is the last to need the memory of `value`, and that is a whole buffer of ours."""
@@ -97,11 +93,7 @@ class _Bufferizer:
         if isinstance(value.owner, tensor.EmptyOp):
             return self.allocate(value.owner)
         aliases = [operand for operand in self.current.operands if self.base(operand) is self.base(value)]
-        return (
-            self.values[value]
-            if self.may_overwrite(value) and len(aliases) == 1
-            else self.copy(self.values[value])
-        )
+        return self.values[value] if self.may_overwrite(value) and len(aliases) == 1 else self.copy(self.values[value])
 
     def dying_input(self, nest: Nest) -> SSAValue | None:
         """An input that the nest can write over: each of its elements is read only where it is written."""
@@ -141,9 +133,7 @@ class _Bufferizer:
     def _(self, op: tensor.CollapseShapeOp | tensor.ExpandShapeOp) -> Sequence[SSAValue]:
         kind = memref.CollapseShapeOp if isinstance(op, tensor.CollapseShapeOp) else memref.ExpandShapeOp
         operands = [self.contiguous(op.src), *(self.values[size] for size in op.operands[1:])]
-        view = kind.create(
-            operands=operands, result_types=[_buffer_type(op.result.type)], properties=op.properties
-        )
+        view = kind.create(operands=operands, result_types=[_buffer_type(op.result.type)], properties=op.properties)
         return self.add(view).results
 
     def subview(self, buffer: SSAValue, op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> SSAValue:
@@ -152,9 +142,7 @@ class _Bufferizer:
             (op.static_sizes, op.sizes),
             (op.static_strides, op.strides),
         )
-        offsets, sizes, strides = (
-            mixed(static, [self.values[v] for v in values]) for static, values in lists
-        )
+        offsets, sizes, strides = (mixed(static, [self.values[v] for v in values]) for static, values in lists)
         part = op.result if isinstance(op, tensor.ExtractSliceOp) else op.source
         if len(shape_of(part)) != len(sizes):
             raise NetwrightError("cannot bufferize a slice that drops axes")
@@ -186,11 +174,7 @@ class _Bufferizer:
         body = Region()
         op.body.clone_into(body, 0, self.values)
         operands = [*(inputs[value] for value in op.inputs), *outputs]
-        self.add(
-            type(op).create(
-                operands=operands, properties=op.properties, attributes=op.attributes, regions=[body]
-            )
-        )
+        self.add(type(op).create(operands=operands, properties=op.properties, attributes=op.attributes, regions=[body]))
         return outputs[: len(op.results)]
 
     @convert.register

@@ -21,7 +21,7 @@ from netwright.ir.sizes import Size, static_shape
 from netwright.ir.types import TensorSpec, builtin_shape, signless
 from netwright.runtime.arrays import DType, extremes
 from netwright.transforms.lower.bodies import Body
-from netwright.transforms.lower.indices import dynamic
+from netwright.transforms.lower.indices import Index, dynamic
 from netwright.transforms.lower.library import Library
 from netwright.transforms.lower.scalars import Loop, Scalar, Tensor, constant_op, scalar_type
 from netwright.transforms.lower.sizes import SizeLowering
@@ -73,9 +73,7 @@ class LoopBuilder:
         """The SSA value of `x`. A constant becomes an argument of the function."""
         if isinstance(x.source, SSAValue):
             return x.source
-        weight = (
-            x.source if x.dtype == signless(x.dtype) else Constant(x.source.array.view(signless(x.dtype)))
-        )
+        weight = x.source if x.dtype == signless(x.dtype) else Constant(x.source.array.view(signless(x.dtype)))
         if weight not in self.weights:
             self.weights[weight] = self._entry.insert_arg(builtin_type(x.spec), len(self._entry.args))
             self.weights[weight].name_hint = "weight"
@@ -98,9 +96,7 @@ class LoopBuilder:
         """The tensor that has `element` at every value of `loops`."""
         return self.reduce(SUM, loops, [], element)
 
-    def reduce(
-        self, reduction: Reduction, loops: Sequence[Loop], over: Sequence[Loop], term: Scalar
-    ) -> Tensor:
+    def reduce(self, reduction: Reduction, loops: Sequence[Loop], over: Sequence[Loop], term: Scalar) -> Tensor:
         """At every value of `loops`, `term` combined over the loops `over`."""
         spec = TensorSpec(term.dtype, tuple(loop.extent for loop in loops))
         over = [loop for loop in over if loop.extent != 1]
@@ -175,13 +171,15 @@ class LoopBuilder:
             self.sizes.assume_at_least(start, 0)
             self.sizes.assume_at_least(length, start + size)
         offsets, sizes = list(map(self.sizes.index, starts)), list(map(self.sizes.index, x.shape))
-        lists = {"static_offsets": offsets, "static_sizes": sizes, "static_strides": [1] * len(sizes)}
+        lists: dict[str, Sequence[Index]] = {
+            "static_offsets": offsets,
+            "static_sizes": sizes,
+            "static_strides": [1] * len(sizes),
+        }
         insertion = tensor.InsertSliceOp(
             operands=[self.value(x), self.value(into), dynamic(offsets), dynamic(sizes), []],
             result_types=[builtin_type(into.spec)],
-            properties={
-                name: DenseArrayBase.from_list(i64, builtin_shape(items)) for name, items in lists.items()
-            },
+            properties={name: DenseArrayBase.from_list(i64, builtin_shape(items)) for name, items in lists.items()},
         )
         return Tensor(into.spec, self.insert(insertion).result)
 

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import TypeAlias
 
 from xdsl.dialects import arith, memref, tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerAttr, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerAttr, IntegerType, TensorType
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Operation, OpResult, SSAValue
 
@@ -63,7 +63,8 @@ class IndexBuilder:
 
     def product(self, indices: Iterable[Index]) -> Index:
         # Literals first, so that they fold into one.
-        return reduce(self.mul, sorted(indices, key=lambda index: isinstance(index, SSAValue)), 1)
+        factors: list[Index] = [1, *sorted(indices, key=lambda index: isinstance(index, SSAValue))]
+        return reduce(self.mul, factors)
 
     def compare(self, predicate: str, a: Index, b: Index) -> SSAValue:
         return self._once((predicate, a, b), lambda: arith.CmpiOp(self.value(a), self.value(b), predicate))
@@ -100,7 +101,7 @@ def dynamic(indices: Iterable[Index]) -> list[SSAValue]:
     return [index for index in indices if isinstance(index, SSAValue)]
 
 
-def mixed(static: DenseArrayBase, values: Sequence[SSAValue]) -> list[Index]:
+def mixed(static: DenseArrayBase[IntegerType], values: Sequence[SSAValue]) -> list[Index]:
     """One list from an op's static entries and the operands that fill their gaps."""
     remaining = iter(values)
     return [next(remaining) if entry == DYNAMIC_INDEX else int(entry) for entry in static.get_values()]

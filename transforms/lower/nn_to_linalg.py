@@ -59,9 +59,7 @@ def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Tensor]) -
 
 
 def _tags(name: str, dtype: DType) -> dict[str, Attribute]:
-    return {functions.NAME: StringAttr(name)} | (
-        {functions.UNSIGNED: UnitAttr()} if is_unsigned(dtype) else {}
-    )
+    return {functions.NAME: StringAttr(name)} | ({functions.UNSIGNED: UnitAttr()} if is_unsigned(dtype) else {})
 
 
 def _input_tags(input: Input) -> dict[str, Attribute]:

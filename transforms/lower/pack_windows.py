@@ -34,16 +34,10 @@ class WindowsBecomeColumns(RewritePattern):
         before = InsertPoint.before(start)
         indices = IndexBuilder(lambda new: rewriter.insert(new, before))
         sizes = [indices.size_of(*nest.extent_source(loop)) for loop in order]
-        columns = rewriter.insert(
-            tensor.EmptyOp(dynamic(sizes), TensorType(element, builtin_shape(sizes))), before
-        )
+        columns = rewriter.insert(tensor.EmptyOp(dynamic(sizes), TensorType(element, builtin_shape(sizes))), before)
 
-        counters = [
-            Subscript.of_loop(order.index(loop)) if loop in order else Subscript() for loop in nest.loops
-        ]
-        source = Access(
-            windows.value, tuple(subscript.substitute(counters) for subscript in windows.subscripts)
-        )
+        counters = [Subscript.of_loop(order.index(loop)) if loop in order else Subscript() for loop in nest.loops]
+        source = Access(windows.value, tuple(subscript.substitute(counters) for subscript in windows.subscripts))
         copy = Block(arg_types=[element, element])
         copy.add_op(YieldOp(copy.args[0]))
         pack = generic([source], Access.over(columns.tensor, range(len(order))), copy, len(order))

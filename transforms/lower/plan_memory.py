@@ -5,6 +5,7 @@ dynamic size and fixes only which buffer lies above which; the offsets themselve
 """
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -88,9 +89,7 @@ def _guess_layout(buffers: list[_Buffer]) -> None:
     for buffer in sorted(buffers, key=lambda buffer: -buffer.guessed_bytes):
         start = 0
         taken = [
-            (other.guessed_start, other.guessed_bytes)
-            for other in buffer.neighbours
-            if other.guessed_start is not None
+            (other.guessed_start, other.guessed_bytes) for other in buffer.neighbours if other.guessed_start is not None
         ]
         for other_start, other_bytes in sorted(taken):
             if start + buffer.guessed_bytes <= other_start:
@@ -99,10 +98,26 @@ def _guess_layout(buffers: list[_Buffer]) -> None:
         buffer.guessed_start = start
 
 
-def _highest(indices: IndexBuilder, ends: list[Index]) -> Index:
-    literal = max((end for end in ends if isinstance(end, int)), default=0)
-    values: list[Index] = list(dict.fromkeys(dynamic(ends)))
-    return reduce(indices.max, values + ([literal] if literal or not values else []))
+class _Offsets:
+    """Offset arithmetic that leaves out of a maximum what is known to lie below another of its arguments."""
+
+    def __init__(self, indices: IndexBuilder) -> None:
+        self.indices = indices
+        self.below: defaultdict[Index, set[Index]] = defaultdict(set)
+
+    def highest(self, ends: list[Index]) -> Index:
+        literal = max((end for end in ends if isinstance(end, int)), default=0)
+        candidates: list[Index] = [*dict.fromkeys(dynamic(ends)), *([literal] if literal else [])]
+        needed = [end for end in candidates if not any(end in self.below[other] for other in candidates)]
+        return reduce(self.indices.max, needed or [0])
+
+    def stack(self, size: Index, ends: list[Index]) -> tuple[Index, Index]:
+        """The start and end of `size` bytes above all of `ends`."""
+        start = self.highest(ends)
+        end = self.indices.add(start, size)
+        if isinstance(end, SSAValue) and end is not start:
+            self.below[end].update(ends, *(self.below[other] for other in ends))
+        return start, end
 
 
 def _plan(block: Block) -> None:
@@ -112,15 +127,15 @@ def _plan(block: Block) -> None:
     _guess_layout(buffers)
     first = next(op for op in block.ops if isinstance(op, memref.AllocOp))
     indices = IndexBuilder(lambda op: block.insert_op_before(op, first))
+    offsets = _Offsets(indices)
     starts: dict[_Buffer, SSAValue] = {}
     ends: dict[_Buffer, Index] = {}
     for buffer in sorted(buffers, key=lambda buffer: buffer.guessed_start or 0):
-        start = _highest(indices, [ends[other] for other in buffer.neighbours if other in ends])
-        starts[buffer], ends[buffer] = indices.value(start), indices.add(start, buffer.bytes(indices))
-    total = [_highest(indices, list(ends.values()))]
-    arena = memref.AllocOp(
-        dynamic(total), [], MemRefType(i8, builtin_shape(total)), IntegerAttr(ALIGNMENT, i64)
-    )
+        under = [ends[other] for other in buffer.neighbours if other in ends]
+        start, ends[buffer] = offsets.stack(buffer.bytes(indices), under)
+        starts[buffer] = indices.value(start)
+    total = [offsets.highest(list(ends.values()))]
+    arena = memref.AllocOp(dynamic(total), [], MemRefType(i8, builtin_shape(total)), IntegerAttr(ALIGNMENT, i64))
     arena.memref.name_hint = "arena"
     block.insert_op_before(arena, first)
     for buffer, offset in starts.items():

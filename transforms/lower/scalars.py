@@ -177,7 +177,8 @@ class Scalar:
             build = arith.TruncIOp
         else:
             return Compute(to, None, (self,))
-        return Compute(to, lambda x: build(x, scalar_type(to)), (self,))
+        type: Any = scalar_type(to)
+        return Compute(to, lambda x: build(x, type), (self,))
 
 
 @dataclass(frozen=True, eq=False)

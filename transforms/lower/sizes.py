@@ -30,9 +30,7 @@ class SizeLowering:
     def index(self, size: Size) -> Index:
         if isinstance(size, int):
             return size
-        products = (
-            self.indices.product([scale, *map(self._factor, term)]) for term, scale in size.terms.items()
-        )
+        products = (self.indices.product([scale, *map(self._factor, term)]) for term, scale in size.terms.items())
         return reduce(self.indices.add, products)
 
     def extent(self, size: Size) -> Index:

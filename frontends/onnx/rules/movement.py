@@ -89,9 +89,7 @@ def concat(node: Node) -> Value:
 def split(node: Node) -> list[Value]:
     axis = normalize_axis(node.attribute("axis", 0), node.spec().rank)
     length, count = node.spec().shape[axis], len(node.proto.output)
-    require(
-        count and node.attribute("num_outputs", count) == count, "num_outputs is not the number of outputs"
-    )
+    require(count and node.attribute("num_outputs", count) == count, "num_outputs is not the number of outputs")
     if not (sizes := node.sizes(1, "split", None)):
         part = ceildiv(length, count)
         sizes = [part] * (count - 1) + [length - part * (count - 1)]
@@ -118,9 +116,7 @@ def slice_(node: Node) -> Value:
     firsts, ends = node.sizes(1, "starts"), node.sizes(2, "ends")
     axes = normalize_axes(node.ints(3, "axes", range(len(firsts))), x.rank)
     strides = node.ints(4, None, [1] * len(firsts))
-    require(
-        len(firsts) == len(ends) == len(axes) == len(strides), "starts, ends, axes and steps differ in length"
-    )
+    require(len(firsts) == len(ends) == len(axes) == len(strides), "starts, ends, axes and steps differ in length")
     require(0 not in strides, "a step must not be 0")
     starts: list[Size] = [0] * x.rank
     sizes, steps = list(x.shape), [1] * x.rank

@@ -26,7 +26,7 @@ def reduction(node: Node) -> Value:
     axes = sorted(normalize_axes(listed or range(x.rank), x.rank))
     keep_dims = node.attribute("keepdims", 1)
     if kind is nn.ReduceMeanOp and not is_float(x.dtype):
-        count = nn.cast(nn.size_scalar(product(x.shape[axis] for axis in axes)), x.dtype)
+        count = nn.size_scalar(product(x.shape[axis] for axis in axes), x.dtype)
         return nn.DivOp(nn.ReduceSumOp(node[0], axes=axes, keep_dims=keep_dims), count)
     return kind(node[0], axes=axes, keep_dims=keep_dims)
 

@@ -5,7 +5,7 @@ import numpy as np
 from netwright.dialects import nn
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import ceildiv, maximum
+from netwright.ir.sizes import Size, ceildiv, maximum
 from netwright.runtime.arrays import F32, I64, is_float
 from netwright.runtime.errors import NetwrightError
 
@@ -53,7 +53,7 @@ def range_(node: Node) -> Value:
     require(isinstance(delta, int | float) and delta != 0, "delta must be a constant, and not 0")
     if is_float(dtype):
         require(np.isfinite([start, limit, delta]).all(), "start, limit and delta must be finite")
-        count = int(np.ceil((limit - start) / delta))
+        count: Size = int(np.ceil((limit - start) / delta))
     else:
         count = ceildiv(limit - start, delta) if delta > 0 else ceildiv(start - limit, -delta)
     values = nn.cast(nn.IotaOp(shape=[maximum(count, 0)]), dtype)

@@ -13,9 +13,7 @@ _POOLS: dict[int, type[nn.PoolOp]] = {3: nn.Pool1dOp, 4: nn.Pool2dOp, 5: nn.Pool
 def window_params(node: Node, taps: Shape) -> dict[str, Any]:
     """Strides, dilations and explicit pads, each left out where it is the default."""
     lengths, mode = node.spec().shape[2:], node.attribute("auto_pad", "NOTSET")
-    strides, dilations = (
-        node.attribute(name, None) or [1] * len(lengths) for name in ("strides", "dilations")
-    )
+    strides, dilations = (node.attribute(name, None) or [1] * len(lengths) for name in ("strides", "dilations"))
     require(mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), f"unknown auto_pad {mode!r}")
     require(all(stride > 0 for stride in strides), "strides must be positive")
     pads: list[Size] = [] if mode == "VALID" else node.attribute("pads", [])
@@ -36,9 +34,7 @@ def conv(node: Node) -> Value:
     stated = node.attribute("kernel_shape", taps)
     agrees = len(stated) == len(taps) and not any(map(never_equal, stated, taps))
     require(agrees, f"kernel_shape is {list(stated)}, but the weight has {list(taps)}")
-    return nn.ConvOp(
-        node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **window_params(node, taps)
-    )
+    return nn.ConvOp(node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **window_params(node, taps))
 
 
 def _pool(node: Node, **params: Any) -> Value:

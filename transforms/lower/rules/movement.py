@@ -2,7 +2,7 @@
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
-from netwright.ir.sizes import product
+from netwright.ir.sizes import Shape, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime import kernels
 from netwright.runtime.arrays import I64
@@ -54,7 +54,7 @@ def lower_slice(b: LoopBuilder, op: nn.SliceOp, x: Tensor) -> Tensor:
 @lowering
 def lower_concat(b: LoopBuilder, op: nn.ConcatOp, *parts: Tensor) -> Tensor:
     whole, axis = b.empty(spec_of(op)), op.axis
-    starts = (0,) * len(whole.shape)
+    starts: Shape = (0,) * len(whole.shape)
     for part in parts:
         for size, expected in zip(part.shape, with_size(whole.shape, axis, part.shape[axis])):
             b.sizes.assume_equal(size, expected)

@@ -18,11 +18,7 @@ def lower_reduce(
     b: LoopBuilder, op: nn.ReduceSumOp | nn.ReduceProdOp | nn.ReduceMaxOp | nn.ReduceMinOp, x: Tensor
 ) -> Tensor:
     loops, axes = b.loops(x.shape), op.axes
-    kept = [
-        Loop(1) if axis in axes else loop
-        for axis, loop in enumerate(loops)
-        if op.keep_dims or axis not in axes
-    ]
+    kept = [Loop(1) if axis in axes else loop for axis, loop in enumerate(loops) if op.keep_dims or axis not in axes]
     return b.reduce(_REDUCTIONS[type(op)], kept, [loops[axis] for axis in sorted(axes)], x[*loops])
 
 

@@ -24,9 +24,7 @@ def _slide(
 
 
 @lowering
-def lower_conv(
-    b: LoopBuilder, op: nn.ConvOp, x: Tensor, weight: Tensor, bias: Tensor | None = None
-) -> Tensor:
+def lower_conv(b: LoopBuilder, op: nn.ConvOp, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     (batch, channels, *_), (filters, depth, *ksize) = x.shape, weight.shape
     b.sizes.assume_equal(channels, depth * op.groups)
     padded, positions, taps, reads = _slide(b, x, op.windows, 0)
@@ -34,9 +32,7 @@ def lower_conv(
     n, f, c = b.loops([batch, filters // op.groups, depth])
     image = b.reshape(padded, [batch, *(g.extent for g in group), depth, *padded.shape[2:]])
     kernel = b.reshape(weight, [*(g.extent for g in group), f.extent, depth, *ksize])
-    y = b.reduce(
-        SUM, [n, *group, f, *positions], [c, *taps], kernel[*group, f, c, *taps] * image[n, *group, c, *reads]
-    )
+    y = b.reduce(SUM, [n, *group, f, *positions], [c, *taps], kernel[*group, f, c, *taps] * image[n, *group, c, *reads])
     y = b.reshape(y, [batch, filters, *(position.extent for position in positions)])
     if bias is None:
         return y

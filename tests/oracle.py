@@ -1,0 +1,22 @@
+"""ONNX Runtime with its optimiser off: the source of the right values."""
+
+import onnx
+import onnxruntime
+
+from netwright.testing import assert_close
+
+
+def session(model):
+    """`model` is a path or a ModelProto."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 4
+    source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else str(model)
+    return onnxruntime.InferenceSession(source, options)
+
+
+def assert_agrees(compiled, oracle, inputs, tolerance=None):
+    actual = compiled.run(inputs)
+    assert list(actual) == [output.name for output in oracle.get_outputs()]
+    for (name, got), wanted in zip(actual.items(), oracle.run(None, inputs)):
+        assert_close(got, wanted, name, tolerance)
