@@ -1,0 +1,124 @@
+// RUN: netwright-opt %s -p fold-batch-norm | filecheck %s
+// RUN: %check-numbers %s fold-batch-norm
+
+// k = [4, 3] / sqrt([3, 0] + 1) = [2, 3], and the bias is ([1, 2] - [3, 1]) * k + [0.5, 1].
+// CHECK-LABEL: @grouped_with_a_bias(
+// CHECK-NEXT: %[[W:.*]] = nn.constant
+// CHECK-SAME: {{\[\[\[2.0, 4.0\]\], \[\[9.0, 12.0\]\]\]}}
+// CHECK-NEXT: %[[B:.*]] = nn.constant [-3.5, 4.0]
+// CHECK-NEXT: %[[Y:.*]] = nn.conv %x, %[[W]], %[[B]] {strides = [2], pads = [1, 0], groups = 2}
+// CHECK-NEXT: return %[[Y]] :
+func.func @grouped_with_a_bias(%x: tensor<?x2x5xf32, #nn.sizes<N>>) -> tensor<?x2x3xf32, #nn.sizes<N>> {
+  %w = nn.constant [[[1.0, 2.0]], [[3.0, 4.0]]] : tensor<2x1x2xf32>
+  %b = nn.constant [1.0, 2.0] : tensor<2xf32>
+  %scale = nn.constant [4.0, 3.0] : tensor<2xf32>
+  %shift = nn.constant [0.5, 1.0] : tensor<2xf32>
+  %mean = nn.constant [3.0, 1.0] : tensor<2xf32>
+  %variance = nn.constant [3.0, 0.0] : tensor<2xf32>
+  %c = nn.conv %x, %w, %b {strides = [2], pads = [1, 0], groups = 2}
+  %y = nn.batch_norm %c, %scale, %shift, %mean, %variance {epsilon = 1.0}
+  return %y : tensor<?x2x3xf32, #nn.sizes<N>>
+}
+
+// The other convolution must still see the old weight.
+// CHECK-LABEL: @shared_weight_without_a_bias(
+// CHECK-NEXT: %w = nn.constant 3.0
+// CHECK-NEXT: %[[W:.*]] = nn.constant 6.0
+// CHECK-NEXT: %[[B:.*]] = nn.constant -4.0
+// CHECK-NEXT: %[[Y:.*]] = nn.conv %x, %[[W]], %[[B]]
+// CHECK-NEXT: %z = nn.conv %x, %w
+// CHECK-NEXT: return %[[Y]], %z :
+func.func @shared_weight_without_a_bias(%x: tensor<1x1x2x2xf32>) -> (tensor<1x1x2x2xf32>, tensor<1x1x2x2xf32>) {
+  %w = nn.constant 3.0 : tensor<1x1x1x1xf32>
+  %s = nn.constant 4.0 : tensor<1xf32>
+  %c = nn.conv %x, %w
+  %y = nn.batch_norm %c, %s, %s, %s, %s {epsilon = 0.0}
+  %z = nn.conv %x, %w
+  return %y, %z : tensor<1x1x2x2xf32>, tensor<1x1x2x2xf32>
+}
+
+// CHECK-LABEL: @keeps_a_shared_convolution(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %s = nn.constant
+// CHECK-NEXT: %c = nn.conv %x, %w
+// CHECK-NEXT: %y = nn.batch_norm %c, %s, %s, %s, %s
+// CHECK-NEXT: return %y, %c
+func.func @keeps_a_shared_convolution(%x: tensor<1x1x3xf32>) -> (tensor<1x2x3xf32>, tensor<1x2x3xf32>) {
+  %w = nn.constant [[[1.0]], [[2.0]]] : tensor<2x1x1xf32>
+  %s = nn.constant [1.0, 4.0] : tensor<2xf32>
+  %c = nn.conv %x, %w
+  %y = nn.batch_norm %c, %s, %s, %s, %s
+  return %y, %c : tensor<1x2x3xf32>, tensor<1x2x3xf32>
+}
+
+// CHECK-LABEL: @keeps_an_op_in_between(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %s = nn.constant
+// CHECK-NEXT: %p = nn.conv %x, %w
+// CHECK-NEXT: %c = nn.relu %p
+// CHECK-NEXT: %y = nn.batch_norm %c, %s, %s, %s, %s
+// CHECK-NEXT: return %y
+func.func @keeps_an_op_in_between(%x: tensor<1x1x3xf32>) -> tensor<1x2x3xf32> {
+  %w = nn.constant [[[1.0]], [[2.0]]] : tensor<2x1x1xf32>
+  %s = nn.constant [1.0, 4.0] : tensor<2xf32>
+  %p = nn.conv %x, %w
+  %c = nn.relu %p
+  %y = nn.batch_norm %c, %s, %s, %s, %s
+  return %y : tensor<1x2x3xf32>
+}
+
+// CHECK-LABEL: @keeps_a_variable_weight(
+// CHECK-NEXT: %s = nn.constant
+// CHECK-NEXT: %c = nn.conv %x, %w
+// CHECK-NEXT: %y = nn.batch_norm %c, %s, %s, %s, %s
+// CHECK-NEXT: return %y
+func.func @keeps_a_variable_weight(%x: tensor<1x1x3xf32>, %w: tensor<2x1x1xf32>) -> tensor<1x2x3xf32> {
+  %s = nn.constant [1.0, 4.0] : tensor<2xf32>
+  %c = nn.conv %x, %w
+  %y = nn.batch_norm %c, %s, %s, %s, %s
+  return %y : tensor<1x2x3xf32>
+}
+
+// CHECK-LABEL: @keeps_a_variable_bias(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %s = nn.constant
+// CHECK-NEXT: %c = nn.conv %x, %w, %b
+// CHECK-NEXT: %y = nn.batch_norm %c, %s, %s, %s, %s
+// CHECK-NEXT: return %y
+func.func @keeps_a_variable_bias(%x: tensor<1x1x3xf32>, %b: tensor<2xf32>) -> tensor<1x2x3xf32> {
+  %w = nn.constant [[[1.0]], [[2.0]]] : tensor<2x1x1xf32>
+  %s = nn.constant [1.0, 4.0] : tensor<2xf32>
+  %c = nn.conv %x, %w, %b
+  %y = nn.batch_norm %c, %s, %s, %s, %s
+  return %y : tensor<1x2x3xf32>
+}
+
+// CHECK-LABEL: @keeps_a_variable_mean(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %s = nn.constant
+// CHECK-NEXT: %c = nn.conv %x, %w
+// CHECK-NEXT: %y = nn.batch_norm %c, %s, %s, %m, %s
+// CHECK-NEXT: return %y
+func.func @keeps_a_variable_mean(%x: tensor<1x1x3xf32>, %m: tensor<2xf32>) -> tensor<1x2x3xf32> {
+  %w = nn.constant [[[1.0]], [[2.0]]] : tensor<2x1x1xf32>
+  %s = nn.constant [1.0, 4.0] : tensor<2xf32>
+  %c = nn.conv %x, %w
+  %y = nn.batch_norm %c, %s, %s, %m, %s
+  return %y : tensor<1x2x3xf32>
+}
+
+// CHECK-LABEL: @keeps_a_weight_that_would_overflow(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %s = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %c = nn.conv %x, %w
+// CHECK-NEXT: %y = nn.batch_norm %c, %s, %one, %one, %one
+// CHECK-NEXT: return %y
+func.func @keeps_a_weight_that_would_overflow(%x: tensor<1x1x3xf16>) -> tensor<1x1x3xf16> {
+  %w = nn.constant 300.0 : tensor<1x1x1xf16>
+  %s = nn.constant 300.0 : tensor<1xf16>
+  %one = nn.constant 1.0 : tensor<1xf16>
+  %c = nn.conv %x, %w
+  %y = nn.batch_norm %c, %s, %one, %one, %one
+  return %y : tensor<1x1x3xf16>
+}

@@ -1,0 +1,408 @@
+// RUN: netwright-opt %s -p fuse-gelu | filecheck %s
+// RUN: %check-numbers %s fuse-gelu
+
+// CHECK-LABEL: @erf(
+// CHECK-NEXT: %[[Y:.*]] = nn.gelu %x :
+// CHECK-NEXT: return %[[Y]] :
+func.func @erf(%x: tensor<?x4xf32, #nn.sizes<N>>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @erf_in_another_order(
+// CHECK-NEXT: %[[Y:.*]] = nn.gelu %x :
+// CHECK-NEXT: return %[[Y]] :
+func.func @erf_in_another_order(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 0.70710677 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 2.0 : tensor<f32>
+  %a = nn.mul %root, %x
+  %e = nn.erf %a
+  %gate = nn.add %one, %e
+  %p = nn.mul %gate, %x
+  %y = nn.div %p, %half
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_another_slope(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %x, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.mul %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y
+func.func @keeps_another_slope(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 1.414 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_another_offset(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %x, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.mul %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y
+func.func @keeps_another_offset(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 2.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_another_scale(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %x, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.mul %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y
+func.func @keeps_another_scale(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.25 : tensor<f32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_gate_of_another_tensor(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %z, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.mul %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y
+func.func @keeps_a_gate_of_another_tensor(%x: tensor<4xf32>, %z: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.div %z, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_quotient_by_the_gate(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %x, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.div %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y
+func.func @keeps_a_quotient_by_the_gate(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.div %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_constant_that_raises_the_rank(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %x, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.mul %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y
+func.func @keeps_a_constant_that_raises_the_rank(%x: tensor<4xf32>) -> tensor<1x4xf32> {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<1x1xf32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<1x4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_constant_that_varies(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %x, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.mul %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y
+func.func @keeps_a_constant_that_varies(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant [0.5, 0.5, 0.5, 1.0] : tensor<4xf32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_shared_product(
+// CHECK-NEXT: %root = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %a = nn.div %x, %root
+// CHECK-NEXT: %e = nn.erf %a
+// CHECK-NEXT: %gate = nn.add %e, %one
+// CHECK-NEXT: %p = nn.mul %x, %gate
+// CHECK-NEXT: %y = nn.mul %p, %half
+// CHECK-NEXT: return %y, %p
+func.func @keeps_a_shared_product(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.div %x, %root
+  %e = nn.erf %a
+  %gate = nn.add %e, %one
+  %p = nn.mul %x, %gate
+  %y = nn.mul %p, %half
+  return %y, %p : tensor<4xf32>, tensor<4xf32>
+}
+
+// CHECK-LABEL: @tanh(
+// CHECK-NEXT: %[[Y:.*]] = nn.gelu %x {approximate = "tanh"}
+// CHECK-NEXT: return %[[Y]] :
+func.func @tanh(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %three = nn.constant 3.0 : tensor<f32>
+  %k = nn.constant 0.044715 : tensor<f32>
+  %slope = nn.constant 0.7978846 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %cube = nn.pow %x, %three
+  %term = nn.mul %cube, %k
+  %sum = nn.add %x, %term
+  %a = nn.mul %sum, %slope
+  %t = nn.tanh %a
+  %gate = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @tanh_with_products(
+// CHECK-NEXT: %[[Y:.*]] = nn.gelu %x {approximate = "tanh"}
+// CHECK-NEXT: return %[[Y]] :
+func.func @tanh_with_products(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %k = nn.constant 0.044715 : tensor<f32>
+  %slope = nn.constant 0.7978846 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %square = nn.mul %x, %x
+  %cube = nn.mul %x, %square
+  %term = nn.mul %cube, %k
+  %sum = nn.add %term, %x
+  %a = nn.mul %sum, %slope
+  %t = nn.tanh %a
+  %gate = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_square(
+// CHECK-NEXT: %three = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %slope = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %cube = nn.pow %x, %three
+// CHECK-NEXT: %term = nn.mul %cube, %k
+// CHECK-NEXT: %sum = nn.add %x, %term
+// CHECK-NEXT: %a = nn.mul %sum, %slope
+// CHECK-NEXT: %t = nn.tanh %a
+// CHECK-NEXT: %gate = nn.add %t, %one
+// CHECK-NEXT: %h = nn.mul %x, %half
+// CHECK-NEXT: %y = nn.mul %h, %gate
+// CHECK-NEXT: return %y
+func.func @keeps_a_square(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %three = nn.constant 2.0 : tensor<f32>
+  %k = nn.constant 0.044715 : tensor<f32>
+  %slope = nn.constant 0.7978846 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %cube = nn.pow %x, %three
+  %term = nn.mul %cube, %k
+  %sum = nn.add %x, %term
+  %a = nn.mul %sum, %slope
+  %t = nn.tanh %a
+  %gate = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_another_cubic_coefficient(
+// CHECK-NEXT: %three = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %slope = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %cube = nn.pow %x, %three
+// CHECK-NEXT: %term = nn.mul %cube, %k
+// CHECK-NEXT: %sum = nn.add %x, %term
+// CHECK-NEXT: %a = nn.mul %sum, %slope
+// CHECK-NEXT: %t = nn.tanh %a
+// CHECK-NEXT: %gate = nn.add %t, %one
+// CHECK-NEXT: %h = nn.mul %x, %half
+// CHECK-NEXT: %y = nn.mul %h, %gate
+// CHECK-NEXT: return %y
+func.func @keeps_another_cubic_coefficient(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %three = nn.constant 3.0 : tensor<f32>
+  %k = nn.constant 0.0447 : tensor<f32>
+  %slope = nn.constant 0.7978846 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %cube = nn.pow %x, %three
+  %term = nn.mul %cube, %k
+  %sum = nn.add %x, %term
+  %a = nn.mul %sum, %slope
+  %t = nn.tanh %a
+  %gate = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_another_slope_of_tanh(
+// CHECK-NEXT: %three = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %slope = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %cube = nn.pow %x, %three
+// CHECK-NEXT: %term = nn.mul %cube, %k
+// CHECK-NEXT: %sum = nn.add %x, %term
+// CHECK-NEXT: %a = nn.mul %sum, %slope
+// CHECK-NEXT: %t = nn.tanh %a
+// CHECK-NEXT: %gate = nn.add %t, %one
+// CHECK-NEXT: %h = nn.mul %x, %half
+// CHECK-NEXT: %y = nn.mul %h, %gate
+// CHECK-NEXT: return %y
+func.func @keeps_another_slope_of_tanh(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %three = nn.constant 3.0 : tensor<f32>
+  %k = nn.constant 0.044715 : tensor<f32>
+  %slope = nn.constant 0.8 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %cube = nn.pow %x, %three
+  %term = nn.mul %cube, %k
+  %sum = nn.add %x, %term
+  %a = nn.mul %sum, %slope
+  %t = nn.tanh %a
+  %gate = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_sum_with_another_tensor(
+// CHECK-NEXT: %three = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %slope = nn.constant
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %cube = nn.pow %x, %three
+// CHECK-NEXT: %term = nn.mul %cube, %k
+// CHECK-NEXT: %sum = nn.add %z, %term
+// CHECK-NEXT: %a = nn.mul %sum, %slope
+// CHECK-NEXT: %t = nn.tanh %a
+// CHECK-NEXT: %gate = nn.add %t, %one
+// CHECK-NEXT: %h = nn.mul %x, %half
+// CHECK-NEXT: %y = nn.mul %h, %gate
+// CHECK-NEXT: return %y
+func.func @keeps_a_sum_with_another_tensor(%x: tensor<4xf32>, %z: tensor<4xf32>) -> tensor<4xf32> {
+  %three = nn.constant 3.0 : tensor<f32>
+  %k = nn.constant 0.044715 : tensor<f32>
+  %slope = nn.constant 0.7978846 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %cube = nn.pow %x, %three
+  %term = nn.mul %cube, %k
+  %sum = nn.add %z, %term
+  %a = nn.mul %sum, %slope
+  %t = nn.tanh %a
+  %gate = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_another_factor_in_tanh(
+// CHECK-NEXT: %three = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %slope = nn.mul %z, %z
+// CHECK-NEXT: %one = nn.constant
+// CHECK-NEXT: %half = nn.constant
+// CHECK-NEXT: %cube = nn.pow %x, %three
+// CHECK-NEXT: %term = nn.mul %cube, %k
+// CHECK-NEXT: %sum = nn.add %x, %term
+// CHECK-NEXT: %a = nn.mul %sum, %slope
+// CHECK-NEXT: %t = nn.tanh %a
+// CHECK-NEXT: %gate = nn.add %t, %one
+// CHECK-NEXT: %h = nn.mul %x, %half
+// CHECK-NEXT: %y = nn.mul %h, %gate
+// CHECK-NEXT: return %y
+func.func @keeps_another_factor_in_tanh(%x: tensor<4xf32>, %z: tensor<4xf32>) -> tensor<4xf32> {
+  %three = nn.constant 3.0 : tensor<f32>
+  %k = nn.constant 0.044715 : tensor<f32>
+  %slope = nn.mul %z, %z
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %cube = nn.pow %x, %three
+  %term = nn.mul %cube, %k
+  %sum = nn.add %x, %term
+  %a = nn.mul %sum, %slope
+  %t = nn.tanh %a
+  %gate = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
