@@ -118,7 +118,13 @@ class ArgumentData(Data[Constant], BuiltinAttribute):
 
 
 def print_dense(printer: Printer, array: Array, type: Attribute) -> None:
-    printer.print_string(f"dense<{format_array(array) if array.size else ''}> : {type}")
+    nans = array[array != array]
+    if nans.tobytes() != np.copysign(np.full_like(nans, np.nan), nans).tobytes():
+        # xDSL reads each element as a Python float, which loses a NaN's payload.
+        text = f'"0x{array.tobytes().hex().upper()}"'
+    else:
+        text = format_array(array) if array.size else ""
+    printer.print_string(f"dense<{text}> : {type}")
 
 
 def dense_to_array(dense: DenseIntOrFPElementsAttr) -> Array:

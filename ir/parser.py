@@ -9,8 +9,13 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     AnyFloat,
+    BytesAttr,
+    DenseArrayBase,
     DenseIntOrFPElementsAttr,
     FileLineColLoc,
+    Float16Type,
+    Float32Type,
+    Float64Type,
     IntAttr,
     ModuleOp,
     NameLoc,
@@ -27,8 +32,9 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind, StringLiteral
 
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
+from netwright.ir.literals import parse_literal
 from netwright.ir.locations import describe
-from netwright.ir.types import TensorSpec
+from netwright.ir.types import TensorSpec, dtype_of
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.weights import WeightsFile
 
@@ -62,7 +68,7 @@ class _Parser(Parser, WeightsSource):
                 return ModuleOp([])
             module = self.parse_module(implicit_module)
         except ParseError as error:
-            message = error.msg
+            message = f"unexpected text{error.msg}" if error.msg.startswith(" ") else error.msg
             if error.span.start >= len(self._text.rstrip()) and "not defined" not in message:
                 message = f"the text ends too early: {message}"
             raise NetwrightError(message, self._where(error.span.start)) from None
@@ -151,6 +157,17 @@ class _Parser(Parser, WeightsSource):
             return None
         self._consume_token()
         return text
+
+    def _parse_builtin_densearray_attr(self) -> DenseArrayBase | None:
+        # xDSL prints some floats in hexadecimal, and cannot read that here.
+        start = self.pos
+        type = self.parse_optional_type() if self.parse_optional_punctuation("<") else None
+        if not (isinstance(type, Float16Type | Float32Type | Float64Type) and self.parse_optional_punctuation(":")):
+            self._resume_from(start)
+            return super()._parse_builtin_densearray_attr()
+        items = self.parse_comma_separated_list(self.Delimiter.NONE, lambda: parse_literal(self))
+        self.parse_punctuation(">", " in dense array")
+        return DenseArrayBase(type, BytesAttr(b"".join(item.to_array(dtype_of(type), ()).tobytes() for item in items)))
 
     def _parse_tensor_literal_element(self) -> Parser._TensorLiteralElement:
         element = super()._parse_tensor_literal_element()
