@@ -1,5 +1,6 @@
 """Modules as text, and as files with their weights beside them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ from netwright.ir.functions import argument_tags
 from netwright.ir.locations import node_location
 from netwright.ir.parser import FORMAT, FORMAT_VERSION, WEIGHTS_FILE
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import replacing
+from netwright.runtime.files import file_errors, replacing
 from netwright.runtime.weights import is_weights_file, write_weights
 
 SELF_CONTAINED_BYTES = 64 * 1024
@@ -97,12 +98,13 @@ def module_text(module: ModuleOp, options: PrintOptions = PrintOptions()) -> str
 def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions()) -> None:
     """Write `path`, and the weights, if there are any, under the same name with the suffix .safetensors."""
     weights = {constant.digest: constant.array for constant in _constants(module) if constant.is_weight}
-    if path.exists() and not path.is_file():
-        weights = {}  # A device or a pipe has no folder of its own.
+    with file_errors(path, "write"):
+        if path.exists() and not path.is_file():
+            weights = {}  # A device or a pipe has no folder of its own.
     weights_path = path.with_suffix(".safetensors") if weights else None
     header: dict[str, Attribute] = {FORMAT: IntegerAttr(FORMAT_VERSION, i64)}
     if weights_path:
-        if weights_path == path or (weights_path.exists() and not is_weights_file(weights_path)):
+        if weights_path == path or (os.path.exists(weights_path) and not is_weights_file(weights_path)):
             raise NetwrightError(
                 "the weights would replace this file, which is not Netwright's; choose another output name",
                 str(weights_path),

@@ -1,7 +1,6 @@
 """Reading with clear errors, and writing whole or not at all."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,11 +37,13 @@ def replacing(path: Path) -> Iterator[Path]:
             yield path
             return
         target = path.resolve()
-        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+        draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
         try:
+            # A writer may put a private file of its own in the draft's place, as safetensors does.
+            draft.touch()
+            mode = (target if target.exists() else draft).stat().st_mode
             yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
+            draft.chmod(mode)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
