@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netwright.runtime.arrays import Array, DType
+from netwright.runtime.arrays import Array, DType, is_integer
 from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
 
 
@@ -24,15 +24,15 @@ class Input:
             array = np.asarray(value)
         except ValueError as error:
             raise NetwrightError(f"not an array: {error}") from None
-        # Python's numbers have no width of their own, so only their kind has to fit.
-        casting_is_safe = np.can_cast(array.dtype, self.dtype, "safe") or (
-            not hasattr(value, "dtype") and np.can_cast(array.dtype, self.dtype, "same_kind")
-        )
-        if not casting_is_safe:
+        # Python's numbers have no width or sign of their own, so only their kind has to fit.
+        are_integers = is_integer(array.dtype) and is_integer(self.dtype)
+        kind_fits = are_integers or array.size == 0 or np.can_cast(array.dtype, self.dtype, "same_kind")
+        if not (np.can_cast(array.dtype, self.dtype, "safe") or (kind_fits and not hasattr(value, "dtype"))):
             raise NetwrightError(f"expected {self.dtype.name} elements, but got {array.dtype.name}")
-        converted = np.require(array, self.dtype, ["C", "A"])
-        if array.dtype.kind in "iu" and array.dtype != self.dtype and (converted.astype(array.dtype) != array).any():
-            raise NetwrightError(f"these {array.dtype.name} values do not all fit in {self.dtype.name}")
+        with np.errstate(all="ignore"):
+            converted = np.require(array, self.dtype, ["C", "A"])
+            if array.dtype != self.dtype and not _keeps_values(array, converted):
+                raise NetwrightError(f"these {array.dtype.name} values do not all fit in {self.dtype.name}")
         return converted
 
 
@@ -63,6 +63,13 @@ class Signature:
                 arrays.append(input.convert(value))
                 _bind_sizes(input.shape, arrays[-1].shape, sizes)
         return arrays, sizes
+
+
+def _keeps_values(array: Array, converted: Array) -> bool:
+    """Integers must be exact. Floats may round, but not overflow."""
+    if is_integer(array.dtype):
+        return np.array_equal(converted, array) and np.array_equal(converted.astype(array.dtype), array)
+    return np.array_equal(np.isinf(converted), np.isinf(array))
 
 
 def _bind_sizes(expected: tuple[int | str, ...], actual: tuple[int, ...], sizes: dict[str, int]) -> None:
