@@ -1,5 +1,6 @@
 """Tensor types as plain Python values: a NumPy element type and a shape of sizes."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -93,7 +94,8 @@ class TensorSpec:
 
 @lru_cache(maxsize=4096)
 def _tensor_type(spec: TensorSpec) -> TensorType:
-    if any(isinstance(size, int) and not 0 <= size < 2**63 for size in spec.shape):
+    literals = [size for size in spec.shape if isinstance(size, int)]
+    if any(size < 0 for size in literals) or math.prod(filter(None, literals)) * spec.dtype.itemsize >= 2**63:
         raise NetwrightError(f"no tensor has the shape {list(spec.shape)}")
     symbolic = tuple(size for size in spec.shape if not isinstance(size, int))
     encoding = SizesAttr(symbolic) if symbolic else NoneAttr()

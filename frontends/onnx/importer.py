@@ -11,7 +11,7 @@ from netwright.dialects import nn
 from netwright.frontends.onnx import rules  # noqa: F401 (importing them registers them)
 from netwright.frontends.onnx.node import RULES, Node
 from netwright.frontends.onnx.ordering import node_name, sorted_nodes
-from netwright.frontends.onnx.protos import dtype_of_code, tensor_array
+from netwright.frontends.onnx.protos import check_names, dtype_of_code, tensor_array
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.evaluate import evaluate_on_sizes, evaluate_op
@@ -74,6 +74,7 @@ class _Importer:
     def check_support(self) -> None:
         if not self.graph.output or not self.opsets:
             raise NetwrightError("the file is cut off, or is not an ONNX model: it has no outputs or no opset")
+        check_names(self.model)
         if not OLDEST_OPSET <= self.opsets.get("", OLDEST_OPSET) <= NEWEST_OPSET:
             raise NetwrightError(f"opset {self.opsets['']} is not supported, only {OLDEST_OPSET} to {NEWEST_OPSET}")
         if self.graph.sparse_initializer:

@@ -6,6 +6,7 @@ from netwright.dialects import nn
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
+from netwright.ir.sizes import always_at_least
 from netwright.runtime.arrays import F64, extremes, is_float
 
 _DIRECT: dict[str, type[nn.ElementwiseOp]] = {
@@ -98,6 +99,11 @@ def power(node: Node) -> Value:
 
 @rule("Mod")
 def modulo(node: Node) -> Value:
+    known = [node.known[operand] for operand in node.operands if operand in node.known]
+    are_sizes = len(known) == 2 and any(array.dtype == object for array in known)
+    if are_sizes and all(always_at_least(size, 0) for array in known for size in array.ravel().tolist()):
+        # In this form the result is a size expression too.
+        return nn.SubOp(node[0], nn.MulOp(nn.DivOp(node[0], node[1]), node[1]))
     remainder = nn.RemOp(node[0], node[1])
     if node.attribute("fmod", 0):
         return remainder
@@ -114,7 +120,7 @@ def clip(node: Node) -> Value:
         node.optional(index) or nn.constant_like(node.attribute(name, extreme), x)
         for index, name, extreme in zip((1, 2), ("min", "max"), extremes(node.spec().dtype))
     )
-    return nn.ClipOp(x, *bounds)
+    return nn.ClipOp(x, *(nn.reshape(bound, ()) for bound in bounds))
 
 
 @rule("Gelu")
@@ -126,7 +132,8 @@ def gelu(node: Node) -> Value:
 def leaky_relu(node: Node) -> Value:
     x = node[0]
     slope = node[1] if node.proto.op_type == "PRelu" else nn.constant_like(node.attribute("alpha", 0.01), x)
-    return nn.SelectOp(nn.LessOp(x, nn.constant_like(0, x)), nn.MulOp(x, slope), x)
+    scaled = nn.broadcast(nn.MulOp(x, slope), node.spec().shape)  # The slope may not enlarge x.
+    return nn.SelectOp(nn.LessOp(x, nn.constant_like(0, x)), scaled, x)
 
 
 def _hard_sigmoid(x: Value, alpha: float, beta: float) -> Value:

@@ -37,7 +37,8 @@ def gemm(node: Node) -> Value:
     if node.optional(2) is None or beta == 0:
         return product
     require(node.spec(2).rank <= 2, "C must broadcast to a matrix")
-    return nn.AddOp(product, _scaled(node[2], beta))
+    # C may not enlarge the product.
+    return nn.broadcast(nn.AddOp(product, _scaled(node[2], beta)), spec_of(product).shape)
 
 
 def _epsilon(node: Node) -> float:

@@ -92,7 +92,8 @@ def split(node: Node) -> list[Value]:
     require(count and node.attribute("num_outputs", count) == count, "num_outputs is not the number of outputs")
     if not (sizes := node.sizes(1, "split", None)):
         part = ceildiv(length, count)
-        sizes = [part] * (count - 1) + [length - part * (count - 1)]
+        # Only since opset 18 may the last part be smaller.
+        sizes = [part] * (count - 1) + [length - part * (count - 1) if node.opset >= 18 else part]
     require(len(sizes) == count, f"there are {len(sizes)} sizes for {count} outputs")
     # The reshape is what refuses, at run time, a symbolic length that the sizes do not add up to.
     require(not never_equal(sum(sizes), length), f"the sizes {sizes} do not add up to {length}")

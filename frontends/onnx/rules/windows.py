@@ -17,6 +17,9 @@ def window_params(node: Node, taps: Shape) -> dict[str, Any]:
     require(mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), f"unknown auto_pad {mode!r}")
     require(all(stride > 0 for stride in strides), "strides must be positive")
     pads: list[Size] = [] if mode == "VALID" else node.attribute("pads", [])
+    for name, values, per_axis in (("strides", strides, 1), ("dilations", dilations, 1), ("pads", pads, 2)):
+        count = per_axis * len(lengths)
+        require(len(values) in (0, count), f"{name} must have {count} entries, but has {len(values)}")
     if mode.startswith("SAME"):
         totals = [
             maximum((ceildiv(length, stride) - 1) * stride + (size - 1) * dilation + 1 - length, 0)
@@ -46,11 +49,12 @@ def _pool(node: Node, **params: Any) -> Value:
 @rule("MaxPool", "AveragePool")
 def pool(node: Node) -> Value:
     ksize = node.attribute("kernel_shape")
-    is_explicit = node.attribute("auto_pad", "NOTSET") in ("NOTSET", "")
+    # With VALID, ONNX's shape inference and ONNX Runtime both honour ceil_mode.
+    keeps_size = node.attribute("auto_pad", "NOTSET").startswith("SAME")
     return _pool(
         node,
         ksize=ksize,
-        ceil_mode=is_explicit and node.attribute("ceil_mode", 0),
+        ceil_mode=not keeps_size and node.attribute("ceil_mode", 0),
         exclusive=not node.attribute("count_include_pad", 0),
         **window_params(node, ksize),
     )
