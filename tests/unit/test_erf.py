@@ -1,0 +1,44 @@
+"""The accuracy of the error function in generated code."""
+
+import math
+
+import numpy as np
+import pytest
+
+from netwright.backends.numpy.support import erf
+from tests.unit.helpers import assert_same_bits
+
+FLOATS = [np.float16, np.float32, np.float64]
+
+
+@pytest.fixture(autouse=True)
+def quiet_overflow():
+    with np.errstate(all="ignore"):  # As in generated code.
+        yield
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float16, 5e-4), (np.float32, 5e-7), (np.float64, 1e-15)])
+def test_relative_error(dtype, error):
+    info = np.finfo(dtype)
+    x = np.concatenate([np.linspace(0, 8, 100_001), np.geomspace(float(info.tiny), float(info.max) / 2, 20_000)])
+    x = np.concatenate([x, -x]).astype(dtype)
+    y = erf(x)
+    assert y.dtype == dtype
+    assert np.abs(y).max() == 1
+    np.testing.assert_allclose(y.astype(np.float64), [math.erf(value) for value in x.tolist()], rtol=error, atol=0)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_special_values(dtype):
+    largest = np.finfo(dtype).max
+    x = np.array([np.inf, -np.inf, largest, -largest, 10, 0.0, -0.0], dtype)
+    assert_same_bits(erf(x), np.array([1, -1, 1, -1, 1, 0.0, -0.0], dtype))
+    assert np.isnan(erf(np.array([np.nan], dtype))).all()
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("shape", [(), (0,), (2, 3)])
+def test_keeps_the_shape_and_its_argument(dtype, shape):
+    x = np.full(shape, 0.5, dtype)
+    assert (erf(x).shape, erf(x).dtype) == (shape, dtype)
+    assert (x == 0.5).all()

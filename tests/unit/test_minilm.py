@@ -1,0 +1,47 @@
+"""The real MiniLM, by way of the loop level."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+
+import netwright as nw
+from tests import oracle
+from tests.unit.helpers import op_names
+
+
+@pytest.fixture(scope="module")
+def path():
+    try:
+        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    except (LocalEntryNotFoundError, HfHubHTTPError) as error:
+        pytest.skip(f"MiniLM cannot be downloaded: {error}")
+
+
+@pytest.fixture(scope="module")
+def model(path):
+    return nw.compile(path, "numpy")
+
+
+@pytest.fixture(scope="module")
+def session(path):
+    return oracle.session(path)
+
+
+@pytest.mark.parametrize(("width", "lengths"), [(128, [100]), (17, [17, 9, 1]), (1, [1])])
+def test_agrees(model, session, width, lengths):
+    rng = np.random.default_rng(width)
+    mask = (np.arange(width) < np.c_[lengths]).astype(np.int64)
+    inputs = {
+        "input_ids": rng.integers(1000, 30000, mask.shape) * mask,
+        "attention_mask": mask,
+        "token_type_ids": rng.integers(2, size=mask.shape) * mask,
+    }
+    oracle.assert_agrees(model, session, inputs, tolerance=1e-4)
+
+
+def test_layers_are_recognised(path):
+    counts = Counter(op_names(nw.optimize(path)))
+    assert [counts[f"nn.{name}"] for name in ("layer_norm", "gelu", "fc", "erf", "shape")] == [13, 6, 36, 0, 0]
