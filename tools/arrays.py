@@ -22,7 +22,9 @@ def read_array(path: Path, name: str) -> Array:
                 raise unknown_name("array", name, loaded.files)
             array: Array = loaded[name if name in loaded.files else loaded.files[0]]
             return array
-        except (ValueError, EOFError, zipfile.BadZipFile):
+        except (NetwrightError, MemoryError):
+            raise
+        except Exception:  # A damaged file can fail in NumPy, zipfile, zlib or Python's tokenizer.
             raise NetwrightError("the file is cut off, or is not a .npy or .npz file of numbers") from None
 
 

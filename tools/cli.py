@@ -31,6 +31,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _positive(text: str) -> int:
+    if _count(text) == 0:
+        raise argparse.ArgumentTypeError("expected 1 or more")
+    return int(text)
+
+
 def _named_size(text: str) -> tuple[str, int]:
     name, _, size = text.rpartition("=")
     if not name:
@@ -64,7 +70,7 @@ def _argument_parser() -> argparse.ArgumentParser:
         help="a symbolic size, for the random inputs",
     )
     run.add_argument("--backend", choices=BACKENDS, default="numpy")
-    run.add_argument("--threads", type=_count, metavar="N", help="the most threads to use")
+    run.add_argument("--threads", type=_positive, metavar="N", help="the most threads to use")
     run.add_argument("--entry", metavar="FUNCTION", help="the function to run; default: main, or the only one")
     run.add_argument("--seed", type=_count, default=0, metavar="N", help="for the random inputs")
     run.add_argument(
@@ -79,7 +85,12 @@ def _argument_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _argument_parser().parse_args(argv)
+    parser = _argument_parser()
+    args = parser.parse_args(argv)
+    for option in ("input", "dim"):
+        names = [name for name, _ in getattr(args, option, ())]
+        if len(set(names)) < len(names):
+            parser.error(f"--{option} names {max(names, key=names.count)!r} twice")
     return exit_status(lambda: args.command(args))
 
 

@@ -2,6 +2,8 @@
 
 // expected-error {{text}}          on this line; also @+N, @-N, @below and @above
 // expected-error-re {{a {{.*}} b}} with regular expressions inside the inner braces
+
+In ONNX text the comments start with `# `, and an error that names a node is at @unknown.
 """
 
 import re
@@ -10,7 +12,7 @@ from dataclasses import dataclass
 
 from netwright.runtime.errors import NetwrightError
 
-_MARK = re.compile(r"//.*?\bexpected-(error|warning|remark|note)")
+_MARK = re.compile(r"(?://|# ).*?\bexpected-(error|warning|remark|note)")
 _DIRECTIVE = re.compile(r"(?P<re>-re)? *(?:@(?P<at>[+-]\d+|above|below|unknown))? *\{\{(?P<text>.*)\}\}\s*$")
 
 

@@ -106,10 +106,10 @@ class _Run:
         args, source = self.args, self.input
         check_has_content(source.data, source.name)
         with errors_at(source.name):
-            text = decode_text(source.data) if source.format == "mlir" else ""
+            text = decode_text(source.data) if source.format != "onnx" else ""
         errors = []
         try:
-            for piece in _pieces(text) if args.split_input_file else [text]:
+            for piece in _pieces(text) if args.split_input_file and source.format == "mlir" else [text]:
                 found = self.process(piece)
                 errors += mismatches(piece, source.name, found) if args.verify_diagnostics else found
         except ShrinkException:
@@ -171,7 +171,8 @@ class _Run:
             spec = parse_spec(self.args.target)
             get_all_targets()[spec.name]().from_spec(spec).emit(self.context, module, stream)
         except (Exception, ArgSpecParseError) as error:  # xDSL's targets refuse foreign ops in many ways.
-            raise NetwrightError(f"the target {self.args.target!r} cannot print this module: {error}") from None
+            cause = str(error).strip().partition("\n")[0].removesuffix(" {")
+            raise NetwrightError(f"the target {self.args.target!r} cannot print this module: {cause}") from None
         return stream.getvalue()
 
     def write(self) -> None:
