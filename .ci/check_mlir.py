@@ -1,0 +1,45 @@
+"""MLIR's own mlir-opt must accept every level below `nn`. xDSL accepts much that it does not."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+
+import netwright as nw
+from netwright.ir.functions import defined_functions, is_graph
+from netwright.ir.printer import module_text
+from netwright.transforms.manager import run_passes
+from netwright.transforms.registry import parse_pipeline
+
+ROOT = Path(__file__).parent.parent
+STAGES = ["convert-nn-to-linalg", "lower", "lower-to-loops"]
+
+
+def models():
+    """MiniLM, the examples, and every graph whose numbers a lit test checks."""
+    yield hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    yield from sorted((ROOT / "examples").glob("*.onnxtxt"))
+    for path in sorted((ROOT / "tests/lit").rglob("*.mlir")):
+        if "%check-numbers %s" in path.read_text(encoding="utf-8"):
+            yield path
+
+
+def main():
+    accepted, failures = 0, []
+    for path in models():
+        graph = nw.load(path)
+        for stage in STAGES if any(map(is_graph, defined_functions(graph))) else []:
+            module = graph.clone()
+            run_passes(module, parse_pipeline(stage), check=None)
+            command = ["mlir-opt-19", "-o", "/dev/null"]
+            verdict = subprocess.run(command, input=module_text(module), capture_output=True, text=True)
+            accepted += not verdict.returncode
+            if verdict.returncode:
+                failures.append(f"{path} after {stage}:\n{verdict.stderr[:2000]}")
+    print(f"mlir-opt accepts {accepted} lowered modules.")
+    return "\n".join(failures) or not accepted
+
+
+if __name__ == "__main__":
+    sys.exit(main())

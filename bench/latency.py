@@ -1,0 +1,107 @@
+"""Latency beside ONNX Runtime, in one run. MiniLM is downloaded; name other .onnx files as arguments.
+
+The two take turns, so that a slow spell of the machine hits both. Each figure is a median.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import sysconfig
+import time
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from huggingface_hub import hf_hub_download
+from threadpoolctl import threadpool_info
+
+import netwright as nw
+from netwright.runtime.samples import random_inputs
+
+ROUNDS, RUNS_PER_TURN = 7, 5
+TOKENS = 128
+TOLERANCE = 1e-4
+COMPILE = "import sys, netwright; netwright.compile(sys.argv[1])"
+
+
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def process_seconds(command, repeats):
+    return statistics.median(
+        seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)) for _ in range(repeats)
+    )
+
+
+def session(path, threads, optimize):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    if not optimize:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(path, options)
+
+
+def inputs_for(signature):
+    dims = {name: 1 if "batch" in name else TOKENS for name in signature.size_names}
+    inputs = random_inputs(signature, dims=dims)
+    if "input_ids" in inputs:
+        inputs["input_ids"] = np.random.default_rng(0).integers(30_000, size=inputs["input_ids"].shape)
+    if "attention_mask" in inputs:
+        inputs["attention_mask"][...] = 1
+    return inputs
+
+
+def take_turns(*actions):
+    times = [[] for _ in actions]
+    for _ in range(ROUNDS):
+        for action, measured in zip(actions, times):
+            time.sleep(0.2)  # The other's threads spin for a while after a run.
+            action()
+            measured += [seconds(action) for _ in range(RUNS_PER_TURN)]
+    return map(statistics.median, times)
+
+
+def measure(name, path, threads):
+    model = nw.compile(path, threads=threads)
+    inputs = inputs_for(model.signature)
+    pairs = zip(model.run(inputs).values(), session(path, threads, optimize=False).run(None, inputs))
+    error = max(np.abs(got - wanted).max() / np.abs(wanted).max() for got, wanted in pairs)
+    peer = session(path, threads, optimize=True)
+    ours, theirs = take_turns(lambda: model.run(inputs), lambda: peer.run(None, inputs))
+    compiling = process_seconds([sys.executable, "-c", COMPILE, path], 3)
+    cells = f"{ours * 1e3:.1f} | {theirs * 1e3:.1f} | {ours / theirs:.2f} | {error:.0e} | {compiling:.1f}"
+    print(f"| {name} | {threads} | {cells} |", flush=True)
+    return error <= TOLERANCE
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", type=Path)
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    args = parser.parse_args()
+    models = {"MiniLM": hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")}
+    models |= {path.stem: str(path) for path in args.models}
+
+    blas = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), {})
+    print(f"NumPy {np.__version__} with {blas.get('internal_api')} ({blas.get('architecture')} kernels),", end=" ")
+    print(f"ONNX Runtime {onnxruntime.__version__}\n")
+    print("| model | threads | Netwright, ms | ONNX Runtime, ms | ratio | error | load and compile, s |")
+    print("|---" * 7 + "|")
+    agreed = [measure(name, path, threads) for threads in args.threads for name, path in models.items()]
+
+    opt = Path(sysconfig.get_path("scripts")) / "netwright-opt"
+    small = Path(__file__).parent.parent / "tests/lit/transforms/fuse/fc.mlir"
+    for pipeline in ("", "optimize", "optimize,lower"):
+        elapsed = process_seconds([opt, small, "-p", pipeline], 9)
+        print(f"\nnetwright-opt on a small file, -p '{pipeline}': {elapsed:.2f} s", end="")
+    print()
+    return None if all(agreed) else f"An error is above {TOLERANCE}."
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,71 @@
+"""Optimise, lower and run a small network, and show what each step does. `make demo` runs this."""
+
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.syntax import Syntax
+from rich.table import Table
+
+import netwright as nw
+from netwright.ir.functions import entry_function
+from netwright.ir.printer import module_text
+from netwright.testing import assert_close
+from netwright.transforms.manager import run_passes
+from netwright.transforms.registry import parse_pipeline
+
+console = Console(highlight=False, markup=False)
+
+
+def op_counts(module):
+    return Counter(op.name for op in entry_function(module).body.ops)
+
+
+def show_ops(module):
+    lines = [line for line in module_text(module).splitlines() if " = nn." in line and "nn.constant" not in line]
+    for line in lines:
+        console.print(line.partition(" loc(")[0].strip(), no_wrap=True, overflow="ellipsis")
+
+
+def run_and_show(module, pipeline):
+    table = Table("pass", "ops", "what changed", box=None, pad_edge=False)
+    history = [op_counts(module)]
+
+    def observe(step, module, seconds):
+        before, after = history[-1], op_counts(module)
+        history.append(after)
+        changes = sorted((after[name] - before[name], name) for name in before | after)
+        summary = ", ".join(f"{change:+} {name}" for change, name in changes if change)
+        table.add_row(step.name, f"{before.total()} -> {after.total()}", summary or "nothing")
+
+    run_passes(module, parse_pipeline(pipeline), observers=[observe])
+    console.print(table)
+
+
+graph = nw.load(Path(__file__).with_name("classifier.onnxtxt"))
+module = graph.clone()
+console.rule("1. examples/classifier.onnxtxt in the nn dialect, without its constants")
+show_ops(module)
+
+console.rule("2. optimize")
+run_and_show(module, "optimize")
+console.print()
+show_ops(module)
+
+console.rule("3. lower")
+run_and_show(module, "lower")
+
+console.rule("4. The Python that runs the convolution")
+model = nw.compile(module)
+convolution = model.source[model.source.rindex("    # 'balanced'") : model.source.rindex("    # 'pooled'")]
+console.print(Syntax(textwrap.dedent(convolution), "python", theme="ansi_dark", word_wrap=True))
+
+console.rule("5. Compiled once, run at two sizes, compared with the first graph")
+reference = nw.compile(graph, backend="reference")
+for batch in (1, 3):
+    inputs = {"image": np.random.default_rng(batch).standard_normal((batch, 1, 8, 8), np.float32)}
+    got, expected = (each.run(inputs)["probabilities"] for each in (model, reference))
+    assert_close(got, expected)
+    console.print(f"batch {batch}, largest difference {abs(got - expected).max():.1e}:\n{got}")
