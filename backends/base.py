@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,9 @@ from xdsl.dialects.builtin import ModuleOp
 from netwright.ir.functions import defined_functions, entry_function, signature_of
 from netwright.ir.specialize import specialize
 from netwright.runtime.arrays import Array
+from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.scope import Scope
 
 if TYPE_CHECKING:
     from threadpoolctl import ThreadpoolController
@@ -39,15 +42,30 @@ def isolate(module: ModuleOp, entry: str | None = None) -> ModuleOp:
     return copy
 
 
+@dataclass(frozen=True)
+class Options:
+    """See `nw.compile`."""
+
+    threads: int | None = None
+    places: tuple[str, ...] = ()
+    inference: bool = False
+    context: Context | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and (not isinstance(self.threads, int) or self.threads < 1):
+            raise NetwrightError(f"threads must be a positive integer or None, not {self.threads!r}")
+
+
 class CompiledModel:
     """A model that is ready to run. `nw.compile` makes one."""
 
-    def __init__(self, module: ModuleOp, threads: int | None = None) -> None:
+    def __init__(self, module: ModuleOp, options: Options) -> None:
         """Takes over `module`, which has one function."""
-        if threads is not None and (not isinstance(threads, int) or threads < 1):
-            raise NetwrightError(f"threads must be a positive integer or None, not {threads!r}")
         self.signature = signature_of(entry_function(module))
-        self.threads = threads
+        self.options = options
+        self.context = options.context or Context()
+        self.scope = Scope()
+        """Holds the weights, which all runs share."""
         self._module = module
         self._runners = lru_cache(CACHED_SIZES)(self._prepare_for)
 
@@ -61,8 +79,18 @@ class CompiledModel:
         except MemoryError as error:
             raise NetwrightError(f"the model needs more memory than there is: {error}") from None
 
+    def run_in(self, scope: Scope) -> None:
+        """Like `run`, with the inputs looked up in `scope` and the outputs put there."""
+        inputs = {input.name: scope[input.name] for input in self.signature.inputs if input.name in scope}
+        for name, array in self.run(inputs).items():
+            scope[name] = array
+
     def _thread_limit(self) -> AbstractContextManager[object]:
-        return nullcontext() if self.threads is None else _thread_pools().limit(limits=self.threads, user_api="blas")
+        return (
+            nullcontext()
+            if self.options.threads is None
+            else _thread_pools().limit(limits=self.options.threads, user_api="blas")
+        )
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         """Run a version for exactly these sizes."""

@@ -3,20 +3,32 @@
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends.base import CompiledModel, Runner
+from netwright.backends.base import CompiledModel, Options, Runner
 from netwright.ir.evaluate import evaluate_block
 from netwright.ir.functions import entry_function, is_lowered
 from netwright.ir.locations import where
+from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
+from netwright.transforms.manager import run_quickly
+from netwright.transforms.registry import parse_pipeline
 
 
 class ReferenceModel(CompiledModel):
-    def __init__(self, module: ModuleOp, threads: int | None = None) -> None:
-        super().__init__(module, threads)
+    def __init__(self, module: ModuleOp, options: Options) -> None:
+        if options.places:
+            raise NetwrightError("the reference back end runs no kernels, and so takes no places")
+        if options.inference:
+            run_quickly(module, parse_pipeline("remove-asserts"))
+        super().__init__(module, options)
         if is_lowered(function := entry_function(module)):
             raise NetwrightError("the reference back end runs `nn` graphs, and this is lowered IR", where(function))
 
     def _prepare(self, module: ModuleOp) -> Runner:
         block = entry_function(module).body.block
+        return lambda arrays: [self._hand_over(output) for output in evaluate_block(block, arrays)]
+
+    def _hand_over(self, output: Array) -> Array:
         # A meaning may give a view of an input or of a weight.
-        return lambda arrays: [np.array(output, order="C") for output in evaluate_block(block, arrays)]
+        copy: Array = np.ndarray(output.shape, output.dtype, self.context.host.allocate(output.nbytes))
+        copy[...] = output
+        return copy

@@ -11,9 +11,15 @@ def _nn() -> Dialect:
     return NN
 
 
+def _ctrl() -> Dialect:
+    from netwright.dialects.ctrl import CTRL
+
+    return CTRL
+
+
 def new_context() -> Context:
     """A context with xDSL's dialects and ours. Each is imported when it is first used."""
     context = Context()
-    for name, load in (get_all_dialects() | {"nn": _nn}).items():
+    for name, load in (get_all_dialects() | {"nn": _nn, "ctrl": _ctrl}).items():
         context.register_dialect(name, load)
     return context

@@ -37,6 +37,11 @@ UNSIGNED = "nw.unsigned"
 KERNEL = "nw.kernel"
 """On a declaration: the library kernel that it stands for."""
 
+KEYWORDS = "nw.keywords"
+"""On a call of a library kernel: its keyword arguments, as a dictionary of strings."""
+OPERAND_TYPES = "nw.operand_types"
+"""On a call of a library kernel: NumPy's name for each operand's element type, if any is unsigned."""
+
 Tags = Mapping[str, Attribute]
 
 

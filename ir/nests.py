@@ -189,17 +189,31 @@ class Nest:
             return None
         if batch and batch[-1] not in rhs.loops:
             lhs, rhs = rhs, lhs
-        # Only neighbouring axes of the output can be seen as one, so the groups are runs at its end.
+        # Only neighbouring axes can be seen as one without a copy, so the groups are runs at the end.
         columns = _pop_while_only_in(batch, rhs, lhs)
         rows = _pop_while_only_in(batch, lhs, rhs)
+        if self.unit_loops.issuperset(rows + columns) and not (lhs.is_direct and rhs.is_direct):
+            return None  # One dot product for each window is slower than one step for each tap.
         return Contraction(lhs, rhs, batch, rows, self.reductions, columns)
 
 
 def _pop_while_only_in(loops: list[int], owner: Access, other: Access) -> list[int]:
     run: list[int] = []
     while loops and loops[-1] in owner.loops and loops[-1] not in other.loops:
+        if run and owner.is_direct and owner.loops.index(loops[-1]) + 1 != owner.loops.index(run[0]):
+            break
         run.insert(0, loops.pop())
     return run
+
+
+def buffer_of(value: SSAValue) -> SSAValue:
+    """The buffer that `value` is a view of.
+
+    Two `memref.view`s count as two buffers: planned memory never overlaps within one nest.
+    """
+    while isinstance(value.owner, VIEW_OPS):
+        value = value.owner.operands[0]
+    return value
 
 
 def shape_of(value: SSAValue) -> tuple[int, ...]:

@@ -11,9 +11,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues
+from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue, SSAValues
 from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef, opt_prop_def, prop_def
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
@@ -25,6 +25,9 @@ from netwright.ir.sizes import symbols_in
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.errors import NetwrightError, unknown_name
 
+if TYPE_CHECKING:
+    from netwright.ir.versions import Checkpoint
+
 Value: TypeAlias = SSAValue | Operation
 """An op with one result stands for that result, so that graphs nest like expressions."""
 
@@ -33,11 +36,24 @@ class InvalidOp(NetwrightError, VerifyException):
     """An op whose operands or parameters make no sense."""
 
 
+class VersionedSource:
+    """What a parser must be to read ops of older versions."""
+
+    def saved_version(self, op: type[GraphOp]) -> int:
+        raise NotImplementedError
+
+    def upgrade(self, op: GraphOp) -> None:
+        raise NotImplementedError
+
+
 class GraphOp(IRDLOperation):
     PARAMS: ClassVar[dict[str, Param[Any]]] = {}
 
     WIDENS: ClassVar[bool] = False
     """Whether narrow floats are computed in f32, and rounded once at the end."""
+
+    CHECKPOINTS: ClassVar[Sequence[Checkpoint]] = ()
+    """The op's history, oldest first; see `versions`."""
 
     def infer(self, *operands: Any, **_: Any) -> TensorSpec | Sequence[TensorSpec]:
         """Check the operands' specs and give the results'. Only what is wrong at every size is an error."""
@@ -64,28 +80,40 @@ class GraphOp(IRDLOperation):
             define = prop_def if param.default is REQUIRED else opt_prop_def
             setattr(cls, f"{name}_attr", define(param.ATTRIBUTE, prop_name=name))
 
-    def __init__(self, *operands: Value | None, **params: Any) -> None:
+    def __init__(self, *operands: Value | None, regions: Sequence[Region] = (), **params: Any) -> None:
         """Build the op with inferred result types. An optional operand that is absent is None."""
         with self._naming_errors():
             properties = self._encode(params)
+            for operand in operands:
+                is_value = isinstance(operand, SSAValue | Operation | None)
+                require(is_value, f"an operand is a {type(operand).__name__}; in a traced function, use netwright.ops")
         values = [SSAValue.get(operand) for operand in operands if operand is not None]
-        Operation.__init__(self, operands=values, properties=properties)
+        Operation.__init__(self, operands=values, properties=properties, regions=regions)
         try:
             types = self.result_types_from_operands()
         except NetwrightError:
             self.drop_all_references()
             raise
+        self.set_result_types(types)
+
+    def set_result_types(self, types: Sequence[Attribute]) -> None:
+        """For an op that has no results yet."""
         self.results = SSAValues(OpResult(type, self, index) for index, type in enumerate(types))
 
     @classmethod
-    def _encode(cls, params: dict[str, Any]) -> dict[str, Attribute]:
+    def _encode(cls, params: dict[str, Any], complete: bool = True) -> dict[str, Attribute]:
+        """Unless `complete`, any parameter may be missing, and one that is given is kept even at its default."""
         properties: dict[str, Attribute] = {}
         for name, value in params.items():
             if name not in cls.PARAMS:
                 raise unknown_name("attribute", name, cls.PARAMS)
-            properties |= cls.PARAMS[name].store(value)
+            param = cls.PARAMS[name]
+            try:
+                properties |= param.store(value) if complete else {name: param.encode(value)}
+            except (TypeError, ValueError):
+                raise NetwrightError(f"{value!r} is not a valid value for the attribute {name!r}") from None
         for name, param in cls.PARAMS.items():
-            if param.default is REQUIRED and name not in params:
+            if complete and param.default is REQUIRED and name not in params:
                 raise NetwrightError(f"the attribute {name!r} is required")
         return properties
 
@@ -168,13 +196,17 @@ class GraphOp(IRDLOperation):
 
         with cls._naming_errors():
             parser.parse_optional_comma_separated_list(parser.Delimiter.BRACES, parse_param)
-            properties = cls._encode(params)
+            # An op of an older version is completed by its upgrade.
+            is_current = not isinstance(parser, VersionedSource) or parser.saved_version(cls) == len(cls.CHECKPOINTS)
+            properties = cls._encode(params, complete=is_current)
         extra = parser.parse_optional_attr_dict_with_keyword()
+        op = cls.create(operands=operands, properties=properties)
+        if isinstance(parser, VersionedSource):
+            parser.upgrade(op)
         if parser.parse_optional_punctuation(":"):
-            types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
-            op = cls.create(operands=operands, result_types=types, properties=properties)
+            op.set_result_types(parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type))
         else:
-            op = cls(*operands, **params)
+            op.set_result_types(op.result_types_from_operands())
         op.attributes.update(extra.data if extra else {})
         return op
 

@@ -18,7 +18,7 @@ from xdsl.parser import AttrParser
 from netwright.ir.literals import format_float, parse_literal
 from netwright.ir.size_syntax import SizesAttr, parse_size
 from netwright.ir.sizes import Shape, SizeExpr
-from netwright.ir.types import dtype_of, element_type, spec_of
+from netwright.ir.types import dtype_named, dtype_of, element_type, spec_of
 from netwright.runtime.arrays import F64, DType
 from netwright.runtime.errors import NetwrightError, unknown_name
 
@@ -173,7 +173,7 @@ class ElementType(Param[DType]):
     ATTRIBUTE = Attribute
 
     def encode(self, value: DTypeLike) -> Attribute:
-        return element_type(np.dtype(value))
+        return element_type(dtype_named(value))
 
     def decode(self, attribute: Attribute) -> DType:
         return dtype_of(attribute)

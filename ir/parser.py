@@ -12,11 +12,13 @@ from xdsl.dialects.builtin import (
     BytesAttr,
     DenseArrayBase,
     DenseIntOrFPElementsAttr,
+    DictionaryAttr,
     FileLineColLoc,
     Float16Type,
     Float32Type,
     Float64Type,
     IntAttr,
+    IntegerAttr,
     ModuleOp,
     NameLoc,
     NoneAttr,
@@ -24,7 +26,7 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span
@@ -34,13 +36,16 @@ from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
 from netwright.ir.literals import parse_literal
 from netwright.ir.locations import describe
+from netwright.ir.op import GraphOp, VersionedSource, detached_ops
 from netwright.ir.types import TensorSpec, dtype_of
+from netwright.ir.versions import upgrade, version_of
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.weights import WeightsFile
 
 FORMAT = "nw.format"
 FORMAT_VERSION = 1
 WEIGHTS_FILE = "nw.weights"
+OP_VERSIONS = "nw.op_versions"
 
 
 def parse_module(
@@ -51,12 +56,23 @@ def parse_module(
         return _Parser(context, text, name, folder).parse_whole(implicit_module)
 
 
-class _Parser(Parser, WeightsSource):
+def parse_type(context: Context, text: str) -> Attribute:
+    try:
+        parser = Parser(context, text)
+        type = parser.parse_type()
+        parser._parse_token(MLIRTokenKind.EOF, "expected the end of the type")
+    except ParseError as error:
+        raise NetwrightError(f"cannot read the type {text!r}: {error.msg}") from None
+    return type
+
+
+class _Parser(Parser, WeightsSource, VersionedSource):
     def __init__(self, context: Context, text: str, name: str, folder: Path) -> None:
         self._text, self._file_name, self._folder = text, StringAttr(name), folder
         self._context = context
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._argument_names: dict[SSAValue, str] = {}
+        self._versions: dict[str, int] = {}
         self._weights: WeightsFile | None = None
         self._stored: dict[tuple[str, TensorSpec], Constant] = {}
 
@@ -78,8 +94,8 @@ class _Parser(Parser, WeightsSource):
             raise NetwrightError("the text is nested too deeply", self._where(self.pos)) from None
         except Exception as error:  # xDSL's parsers also assert and index on what the user wrote.
             raise NetwrightError(str(error) or "this text is malformed", self._where(self.pos)) from None
-        module.attributes.pop(FORMAT, None)
-        module.attributes.pop(WEIGHTS_FILE, None)
+        for header in (FORMAT, WEIGHTS_FILE, OP_VERSIONS):
+            module.attributes.pop(header, None)
         return module
 
     def _location(self, offset: int) -> FileLineColLoc:
@@ -131,11 +147,44 @@ class _Parser(Parser, WeightsSource):
         name, value = super()._parse_attribute_entry()
         if name == FORMAT and str(value) != f"{FORMAT_VERSION} : i64":
             raise NetwrightError(f"the file has format {value}; this Netwright reads format {FORMAT_VERSION}")
+        if name == OP_VERSIONS:
+            entries = value.data if isinstance(value, DictionaryAttr) else {"": value}
+            self._versions = {op: n.value.data for op, n in entries.items() if op and isinstance(n, IntegerAttr)}
+            if len(self._versions) < len(entries) or min(self._versions.values(), default=0) < 0:
+                raise NetwrightError(f"{OP_VERSIONS} must map names of ops to whole numbers, but is {value}")
         if name == WEIGHTS_FILE:
             if not isinstance(value, StringAttr) or Path(value.data).name != value.data:
                 raise NetwrightError(f"{WEIGHTS_FILE} must be the name of a file in the same folder, not {value}")
             self._weights = WeightsFile(self._folder / value.data)
         return name, value
+
+    def saved_version(self, op: type[GraphOp]) -> int:
+        # Text that says nothing is from before the op's first change, and keeps the meaning that it had then.
+        version = self._versions.get(op.name, 0)
+        if version > version_of(op):
+            raise NetwrightError(
+                f"the op was saved at version {version}, but this Netwright knows it only up to version "
+                f"{version_of(op)}; a newer release is needed"
+            )
+        return version
+
+    def upgrade(self, op: GraphOp) -> None:
+        upgrade(op, self.saved_version(type(op)))
+
+    def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
+        op = super()._parse_generic_operation(op_type)
+        if isinstance(op, GraphOp):
+            self.upgrade(op)
+        return op
+
+    def _parse_block_body(self, block: Block) -> None:
+        while (op := self.parse_optional_operation()) is not None:
+            if isinstance(op, GraphOp) and op.CHECKPOINTS:
+                # Its upgrade may have made new operands.
+                for new in detached_ops(op.operands):
+                    new.location = op.location
+                    block.add_op(new)
+            block.add_op(op)
 
     def stored_constant(self, key: str, spec: TensorSpec) -> Constant:
         if self._weights is None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import (
     AnyFloat,
     DenseIntOrFPElementsAttr,
+    DictionaryAttr,
     IntegerAttr,
     ModuleOp,
     NameLoc,
@@ -30,9 +31,10 @@ from netwright.ir.constants import (
 )
 from netwright.ir.functions import argument_tags
 from netwright.ir.locations import node_location
-from netwright.ir.parser import FORMAT, FORMAT_VERSION, WEIGHTS_FILE
+from netwright.ir.parser import FORMAT, FORMAT_VERSION, OP_VERSIONS, WEIGHTS_FILE
+from netwright.ir.versions import versions_in
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import file_errors, replacing
+from netwright.runtime.files import replacing, write_text
 from netwright.runtime.weights import is_weights_file, write_weights
 
 SELF_CONTAINED_BYTES = 64 * 1024
@@ -80,27 +82,34 @@ def _constants(module: ModuleOp) -> Iterator[Constant]:
         yield from (item.data for item in attributes if isinstance(item, ConstantAttr | ArgumentData))
 
 
-def _print(module: ModuleOp, options: PrintOptions, inline_weights: bool) -> str:
+def _print(module: ModuleOp, options: PrintOptions, inline_weights: bool, header: dict[str, Attribute]) -> str:
+    """`header` is for files. Other text records op versions only where leaving them out would change it."""
+    versions = {name: IntegerAttr(number, i64) for name, number in versions_in(module).items() if header or number}
     stream = StringIO()
     printer = (_HighlightingPrinter if options.highlight else _Printer)(
         stream, options.generic, options.properties_as_attributes, options.debuginfo
     )
     printer.inline_weights = inline_weights
-    printer.print_op(module)
+    own_attributes = module.attributes
+    module.attributes = header | ({OP_VERSIONS: DictionaryAttr(versions)} if versions else {}) | own_attributes
+    try:
+        printer.print_op(module)
+    finally:
+        module.attributes = own_attributes
     return stream.getvalue() + "\n"
 
 
 def module_text(module: ModuleOp, options: PrintOptions = PrintOptions()) -> str:
     weight_bytes = sum(constant.array.nbytes for constant in _constants(module) if constant.is_weight)
-    return _print(module, options, inline_weights=weight_bytes <= SELF_CONTAINED_BYTES)
+    return _print(module, options, inline_weights=weight_bytes <= SELF_CONTAINED_BYTES, header={})
 
 
 def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions()) -> None:
     """Write `path`, and the weights, if there are any, under the same name with the suffix .safetensors."""
     weights = {constant.digest: constant.array for constant in _constants(module) if constant.is_weight}
-    with file_errors(path, "write"):
-        if path.exists() and not path.is_file():
-            weights = {}  # A device or a pipe has no folder of its own.
+    if os.path.exists(path) and not os.path.isfile(path):
+        # A device or a pipe has no folder for weights.
+        return write_text(path, module_text(module, options))
     weights_path = path.with_suffix(".safetensors") if weights else None
     header: dict[str, Attribute] = {FORMAT: IntegerAttr(FORMAT_VERSION, i64)}
     if weights_path:
@@ -110,11 +119,7 @@ def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptio
                 str(weights_path),
             )
         header[WEIGHTS_FILE] = StringAttr(weights_path.name)
-    own_attributes, module.attributes = module.attributes, header | module.attributes
-    try:
-        text = _print(module, options, inline_weights=False) if weights else module_text(module, options)
-    finally:
-        module.attributes = own_attributes
+    text = _print(module, options, inline_weights=False, header=header)
     # Both drafts are complete before either file is replaced.
     with ExitStack() as drafts:
         drafts.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")

@@ -20,7 +20,7 @@ def specialize(function: FuncOp, sizes: Mapping[str, int]) -> None:
         literal = spec.with_shape(substitute(size, sizes) for size in spec.shape)
         Rewriter.replace_value_with_new_type(argument, literal.type)
     try:
-        for op in function.walk():
+        for op in list(function.walk(region_first=True)):
             if isinstance(op, GraphOp):
                 with errors_in(op):
                     _specialize_op(op, sizes)

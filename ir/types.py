@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import DTypeLike
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneAttr, Signedness, TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -39,6 +40,17 @@ def dtype_of(type: Attribute) -> DType:
     if type not in _DTYPES:
         raise NetwrightError(f"the element type {type} is not supported")
     return _DTYPES[type]
+
+
+def dtype_named(name: DTypeLike) -> DType:
+    """The element type that the IR calls `name`, such as "f32", or else the one that NumPy does."""
+    for dtype, type in _ELEMENT_TYPES.items():
+        if isinstance(name, str) and str(type) == name:
+            return dtype
+    try:
+        return dtype_of(element_type(np.dtype(name)))
+    except TypeError:
+        raise NetwrightError(f"unknown element type {name!r}") from None
 
 
 def signless(dtype: DType) -> DType:

@@ -1,11 +1,12 @@
 """Where compiled models get their memory."""
 
 import threading
-from typing import Protocol
+import weakref
+from typing import Any, Protocol
 
 import numpy as np
 
-from netwright.runtime.arrays import Array
+from netwright.runtime.arrays import Array, owner_of
 
 
 class Allocator(Protocol):
@@ -44,3 +45,33 @@ class RecyclingAllocator:
 
     def release(self, block: Array) -> None:
         self._spare.block = block
+
+
+class CountingAllocator:
+    """Counts the bytes that pass through another allocator. A block counts until it is released or dropped."""
+
+    def __init__(self, inner: Allocator | None = None) -> None:
+        self.live = self.peak = self.allocations = 0
+        self._inner = inner or HeapAllocator()
+        self._lock = threading.RLock()
+        self._open: dict[int, weakref.finalize[Any, Any]] = {}
+
+    def allocate(self, size: int) -> Array:
+        block = self._inner.allocate(size)
+        with self._lock:
+            self.allocations += 1
+            self.live += size
+            self.peak = max(self.peak, self.live)
+            if size:
+                self._open[block.ctypes.data] = weakref.finalize(owner_of(block), self._close, block.ctypes.data, size)
+        return block
+
+    def release(self, block: Array) -> None:
+        if block.size and (close := self._open.get(block.ctypes.data)):
+            close()
+        self._inner.release(block)
+
+    def _close(self, address: int, size: int) -> None:
+        with self._lock:
+            self.live -= size
+            self._open.pop(address, None)

@@ -36,3 +36,10 @@ def extremes(dtype: DType) -> tuple[float, float]:
     if is_integer(dtype):
         return np.iinfo(dtype).min, np.iinfo(dtype).max
     return (False, True) if dtype == BOOL else (-np.inf, np.inf)
+
+
+def owner_of(array: Array) -> Array:
+    """The array whose memory `array` views. It lives as long as any view does."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array

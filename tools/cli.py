@@ -1,4 +1,4 @@
-"""`netwright`: run and optimise models."""
+"""`netwright`: run, optimise and compare models."""
 
 import argparse
 import sys
@@ -11,11 +11,13 @@ from xdsl.dialects.builtin import ModuleOp
 import netwright as nw
 from netwright.backends import BACKENDS
 from netwright.frontends.loading import load_bytes
+from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.arrays import Array
+from netwright.runtime.context import Context
 from netwright.runtime.errors import errors_at
 from netwright.runtime.samples import random_inputs
 from netwright.tools.arrays import read_array, save_arrays
-from netwright.tools.commands import InputFile, exit_status
+from netwright.tools.commands import InputFile, add_inference_option, add_places_option, exit_status
 
 
 def _named_file(text: str) -> tuple[str, Path]:
@@ -77,10 +79,20 @@ def _argument_parser() -> argparse.ArgumentParser:
         "-o", "--output", type=Path, metavar="OUT.npz", help="save the outputs, and print only their types"
     )
 
+    run.add_argument("--peak-memory", action="store_true", help="report the most memory that the run held")
+    add_places_option(run)
+    add_inference_option(run)
+
     optimize = commands.add_parser("optimize", help="run the default graph passes")
     optimize.set_defaults(command=_optimize)
     optimize.add_argument("model", metavar="IN", help=model_help)
     optimize.add_argument("-o", "--output", required=True, metavar="OUT.mlir")
+    add_inference_option(optimize)
+
+    equal = commands.add_parser("equal", help="compare two graphs; the status is 1 if they differ")
+    equal.set_defaults(command=_equal)
+    equal.add_argument("first", metavar="A", help=model_help)
+    equal.add_argument("second", metavar="B")
     return parser
 
 
@@ -101,12 +113,23 @@ def _load(argument: str) -> ModuleOp:
 
 def _run(args: argparse.Namespace) -> None:
     given = {name: read_array(path, name) for name, path in args.input}
+    counter = CountingAllocator()
     with errors_at(args.model):
-        model = nw.compile(_load(args.model), args.backend, args.threads, entry=args.entry)
+        model = nw.compile(
+            _load(args.model),
+            args.backend,
+            args.threads,
+            places=args.places,
+            inference=args.inference,
+            context=Context.using(counter),
+            entry=args.entry,
+        )
         made_up = random_inputs(model.signature, given, dict(args.dim), args.seed)
         for name, array in made_up.items():
             print(f"note: input {name!r} is random: {_type_text(array)}, seed {args.seed}", file=sys.stderr)
         outputs = model.run(given | made_up)
+    if args.peak_memory:
+        print(f"note: peak memory {counter.peak} bytes, besides inputs and weights", file=sys.stderr)
     if args.output:
         save_arrays(args.output, outputs)
     for name, array in outputs.items():
@@ -120,4 +143,10 @@ def _type_text(array: Array) -> str:
 
 
 def _optimize(args: argparse.Namespace) -> None:
-    nw.save(nw.optimize(_load(args.model)), args.output)
+    nw.save(nw.optimize(_load(args.model), inference=args.inference), args.output)
+
+
+def _equal(args: argparse.Namespace) -> int:
+    difference = nw.difference(_load(args.first), _load(args.second))
+    print(difference or "the graphs are equal")
+    return int(difference is not None)

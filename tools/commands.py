@@ -1,5 +1,6 @@
 """What the commands share: where input comes from, and how errors end a run."""
 
+import argparse
 import os
 import sys
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import read_bytes
+from netwright.runtime.places import parse_places
 
 
 @dataclass(frozen=True)
@@ -53,3 +55,19 @@ def exit_status(command: Callable[[], int | None]) -> int:
         # The reader has gone, and Python would complain again as it closes the stream.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+
+
+def _places(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(map(str, parse_places(text)))
+    except NetwrightError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
+
+
+def add_places_option(parser: argparse.ArgumentParser) -> None:
+    help = "where kernels may run, the most wanted first, as in host/f32/nhwc,host"
+    parser.add_argument("--places", type=_places, default=(), metavar="PLACE,...", help=help)
+
+
+def add_inference_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--inference", action="store_true", help="remove asserts, and what only they need")

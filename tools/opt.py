@@ -4,7 +4,7 @@ import argparse
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from inspect import getdoc
 from io import StringIO
 from pathlib import Path
@@ -16,12 +16,13 @@ from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from netwright import __version__
 from netwright.dialects import new_context
 from netwright.frontends.loading import FORMATS, check_has_content, load_bytes
+from netwright.ir.functions import entry_function, is_graph
 from netwright.ir.parser import parse_module
 from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.verify import verification_errors, verify
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
-from netwright.tools.commands import InputFile, exit_status, report
+from netwright.tools.commands import InputFile, add_inference_option, add_places_option, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.transforms.manager import flatten, run_passes
 from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
@@ -54,6 +55,8 @@ def _argument_parser() -> argparse.ArgumentParser:
     parser.add_argument("-t", "--target", default="mlir", help="mlir (the default), numpy, or a target of xDSL")
     parser.add_argument("-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix")
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
+    add_places_option(parser)
+    add_inference_option(parser)
     for switch, help in _SWITCHES.items():
         parser.add_argument(switch, action="store_true", help=help)
     return parser
@@ -82,6 +85,16 @@ def _list_passes() -> None:
     print("\nThe other passes of xDSL work too; `xdsl-opt --help` lists them.")
 
 
+def _with_flags(passes: list[ModulePass], args: argparse.Namespace) -> list[ModulePass]:
+    """`--places` and `--inference` go to each pass that has an option of that name and leaves it unset."""
+    for flag in ("places", "inference"):
+        if value := getattr(args, flag):
+            if args.target != "numpy" and not any(hasattr(step, flag) for step in passes):
+                raise NetwrightError(f"--{flag} does nothing, since no pass of the pipeline has that option")
+            passes = [step if getattr(step, flag, True) else replace(step, **{flag: value}) for step in passes]
+    return passes
+
+
 def _pieces(text: str) -> Iterator[str]:
     """Each piece keeps its line numbers."""
     skipped = 0
@@ -93,7 +106,7 @@ def _pieces(text: str) -> Iterator[str]:
 class _Run:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        self.passes = parse_pipeline(args.passes)
+        self.passes = _with_flags(parse_pipeline(args.passes), args)
         self.context = new_context()
         self.context.allow_unregistered = args.allow_unregistered_dialect
         self.options = PrintOptions(
@@ -160,9 +173,13 @@ class _Run:
 
     def translate(self, module: ModuleOp) -> str:
         if self.args.target == "numpy":
+            from netwright.backends.base import Options
             from netwright.backends.numpy.model import compile_to_source
 
-            return compile_to_source(module).text
+            # If the passes have lowered the graph, they have used the flags.
+            options = Options(places=self.args.places, inference=self.args.inference)
+            used = self.passes and not is_graph(entry_function(module))
+            return compile_to_source(module, Options() if used else options).text
         from xdsl.targets import get_all_targets
         from xdsl.utils.arg_spec import parse_spec
 

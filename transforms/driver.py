@@ -2,6 +2,7 @@
 
 Unlike xDSL's own, it gives new ops the location of the op they replace, refuses a replacement of
 another type, removes only the code that a rewrite made dead, counts hits, and stops a pattern that loops.
+It also declines a replacement that would cut a path from a control node.
 """
 
 from collections import Counter
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnknownLoc
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.utils.worklist import Worklist
@@ -18,7 +19,7 @@ from xdsl.utils.worklist import Worklist
 from netwright.ir.effects import is_dead
 from netwright.ir.locations import where
 from netwright.runtime.errors import NetwrightError
-from netwright.transforms.patterns import Pattern
+from netwright.transforms.patterns import Decline, Pattern
 
 REWRITES_PER_OP = 100
 """The budget of one run, for each op that it starts with."""
@@ -44,7 +45,52 @@ def apply_patterns(root: Operation, patterns: Sequence[RewritePattern]) -> Count
     return _Driver(root, patterns).run()
 
 
+class _Orderings:
+    """Data edges carry order too: what reads the result of a `ctrl.node` runs after all that the node waits for."""
+
+    def __init__(self, root: Operation) -> None:
+        self._downstream: set[Operation | Block] = set()
+        for op in root.walk():
+            self.note(op)
+
+    def note(self, op: Operation) -> None:
+        if op.name == "ctrl.node" or (self._downstream and any(x.owner in self._downstream for x in op.operands)):
+            self._downstream.add(op)
+
+    def survive(self, old: Operation, new_values: Iterable[SSAValue]) -> bool:
+        """Whether every node that `old` depends on is still behind `new_values`."""
+        if old not in self._downstream:
+            return True
+        seen = {value.owner for value in new_values}
+        pending = [old]
+        for op in pending:
+            for owner in (operand.owner for operand in op.operands):
+                if isinstance(owner, Operation) and owner in self._downstream and owner not in seen:
+                    if owner.name == "ctrl.node":
+                        return False
+                    seen.add(owner)
+                    pending.append(owner)
+        return True
+
+
 class _CheckedRewriter(PatternRewriter):
+    orderings: _Orderings
+
+    def replace(
+        self,
+        op: Operation,
+        new_ops: Operation | Sequence[Operation],
+        new_results: Sequence[SSAValue | None] | None = None,
+        safe_erase: bool = True,
+    ) -> None:
+        ops = [new_ops] if isinstance(new_ops, Operation) else new_ops
+        read = [*(operand for new in ops for operand in new.operands), *filter(None, new_results or ())]
+        if not self.orderings.survive(op, read):
+            for new in ops:
+                new.drop_all_references()
+            raise Decline("the replacement would no longer come after a control node")
+        super().replace(op, new_ops, new_results, safe_erase)
+
     def replace_all_uses_with(self, from_value: SSAValue, to_value: SSAValue | None, safe_erase: bool = True) -> None:
         if to_value is not None and to_value.type is not from_value.type and to_value.type != from_value.type:
             raise NetwrightError(f"it replaces a value of type {from_value.type} by one of type {to_value.type}")
@@ -58,6 +104,7 @@ class _Driver:
         self.pending: Worklist[Operation] = Worklist()
         self.orphans: Worklist[Operation] = Worklist()
         self.hits: Counter[str] = Counter()
+        self.orderings = _Orderings(root)
 
     def run(self) -> Counter[str]:
         self.budget = REWRITES_PER_OP * sum(1 for _ in self.root.walk())
@@ -87,6 +134,8 @@ class _Driver:
                 pattern.match_and_rewrite(op, rewriter)
                 if rewriter.has_done_action and self.hits.total() >= self.budget:
                     raise NetwrightError(f"it still matches after {self.budget} rewrites, and seems never to end")
+            except Decline:
+                continue
             except NetwrightError as error:
                 message = f"pattern '{pattern_name(pattern)}' failed: {error.message}"
                 raise NetwrightError(message, error.where or place) from error
@@ -101,11 +150,13 @@ class _Driver:
         def inserted(op: Operation) -> None:
             if isinstance(op.location, UnknownLoc):
                 op.location = matched.location
+            self.orderings.note(op)
             self.pending.push(op)
             if op.results:
                 self.orphans.push(op)
 
         rewriter = _CheckedRewriter(matched)
+        rewriter.orderings = self.orderings
         rewriter.operation_insertion_handler.append(inserted)
         rewriter.operation_modification_handler.append(self.pending.push)
         rewriter.operation_removal_handler.append(self.removed)

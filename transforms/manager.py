@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from netwright.dialects import new_context
 from netwright.ir.verify import check_dominance, verify
+from netwright.ir.versions import incompatibility
 from netwright.runtime.errors import NetwrightError
 
 Observer: TypeAlias = Callable[[ModulePass, ModuleOp, float], None]
@@ -34,6 +35,11 @@ def flatten(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
         yield from flatten(step.passes()) if isinstance(step, Pipeline) else [step]
 
 
+def check_compatible(step: type[ModulePass]) -> None:
+    if reason := incompatibility(getattr(step, "COMPATIBLE_WITH", ())):
+        raise NetwrightError(f"pass '{step.name}' cannot run: it needs {reason}")
+
+
 def run_passes(
     module: ModuleOp,
     passes: Iterable[ModulePass],
@@ -44,7 +50,10 @@ def run_passes(
 ) -> None:
     """Change `module` in place, and `check` it after each pass."""
     context = context or new_context()
-    for step in flatten(passes):
+    steps = list(flatten(passes))
+    for step in steps:
+        check_compatible(type(step))
+    for step in steps:
         start = time.perf_counter()
         _apply(step, context, module)
         seconds = time.perf_counter() - start

@@ -13,12 +13,15 @@ class Optimize(Pipeline):
     """The default graph passes."""
 
     name = "optimize"
+    inference: bool = False
+    """Also remove asserts."""
 
     def passes(self) -> list[ModulePass]:
         # The fusions look for one value in several places, so CSE comes before them.
         return parse_pipeline(
-            "dce, fold-shapes, fold-constants, canonicalize, cse,"
-            "fold-batch-norm, fuse-layer-norm, fuse-gelu, fuse-fc,"
+            "remove-asserts," * self.inference + "prune-control-edges, dce,"
+            "fold-shapes, fold-constants, canonicalize, cse,"
+            "adaptive-pool2d-convert-global, fold-batch-norm, fuse-layer-norm, fuse-gelu, fuse-fc,"
             "fold-constants, cse"
         )
 
@@ -28,9 +31,13 @@ class Lower(Pipeline):
     """From `nn` to linalg on planned buffers, the level that back ends run."""
 
     name = "lower"
+    places: tuple[str, ...] = ()
 
     def passes(self) -> list[ModulePass]:
-        return parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, bufferize, plan-memory")
+        from netwright.transforms.place.select_kernels import SelectKernels
+
+        steps = parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, bufferize, plan-memory")
+        return [SelectKernels(self.places), *steps]
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class LowerToLoops(Pipeline):
     """`lower`, and on to scalar `scf.for` loops."""
 
     name = "lower-to-loops"
+    places: tuple[str, ...] = ()
 
     def passes(self) -> list[ModulePass]:
-        return parse_pipeline("lower, convert-linalg-to-loops")
+        return [Lower(self.places), *parse_pipeline("convert-linalg-to-loops")]

@@ -8,6 +8,7 @@ from xdsl.utils.arg_spec import parse_pipeline as parse_specs
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.transforms.manager import check_compatible
 
 PASSES = {
     "optimize": "pipelines:Optimize",
@@ -16,12 +17,17 @@ PASSES = {
     "canonicalize": "eliminate.canonicalize:Canonicalize",
     "cse": "eliminate.cse:Cse",
     "dce": "eliminate.dce:Dce",
+    "prune-control-edges": "eliminate.control_edges:PruneControlEdges",
+    "remove-asserts": "eliminate.asserts:RemoveAsserts",
+    "adaptive-pool2d-convert-global": "fold.adaptive_pool:AdaptivePool2dConvertGlobal",
     "fold-batch-norm": "fold.batch_norm:FoldBatchNorm",
     "fold-constants": "fold.constants:FoldConstants",
     "fold-shapes": "fold.shapes:FoldShapes",
     "fuse-fc": "fuse.fc:FuseFc",
     "fuse-gelu": "fuse.gelu:FuseGelu",
     "fuse-layer-norm": "fuse.layer_norm:FuseLayerNorm",
+    "layer-norm-grad-split": "split.layer_norm_grad:LayerNormGradSplit",
+    "select-kernels": "place.select_kernels:SelectKernels",
     "convert-nn-to-linalg": "lower.nn_to_linalg:ConvertNnToLinalg",
     "fuse-elementwise": "fuse.elementwise:FuseElementwise",
     "pack-windows": "lower.pack_windows:PackWindows",
@@ -45,11 +51,21 @@ def pass_named(name: str) -> type[ModulePass]:
     return stock[name]()
 
 
+def is_compatible(name: str) -> bool:
+    """Whether there is a pass of this name, and it understands the present versions of its ops."""
+    try:
+        check_compatible(pass_named(name))
+    except NetwrightError:
+        return False
+    return True
+
+
 def parse_pipeline(text: str) -> list[ModulePass]:
     """The passes of `name,name{option=value ...},...`."""
-    # xDSL allows no space beside a comma, and reads 1e-5 as a word.
+    # xDSL allows no space beside a comma, reads 1e-5 as a word, and needs quotes around a place.
     text = re.sub(r'("[^"]*")|\s*,\s*', lambda match: match[1] or ",", text.strip())
     text = re.sub(r'("[^"]*")|([=,][-+]?\d+)(?=[eE][-+]?\d+[ ,}])', lambda m: m[1] or f"{m[2]}.0", text)
+    text = re.sub(r'("[^"]*")|(?<=[=,])\w+(/\w+)+', lambda match: match[1] or f'"{match[0]}"', text)
     try:
         specs = list(parse_specs(text))
     except ArgSpecParseError as error:

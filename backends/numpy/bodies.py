@@ -30,6 +30,7 @@ class Chain:
     def __init__(self, writer: Writer, terms: dict[SSAValue, Term], counters: Sequence[Term]) -> None:
         self.writer, self.terms, self.counters = writer, terms, counters
         self.temporaries: list[str] = []
+        self.makes_arrays = False
 
     def term(self, value: SSAValue) -> Term:
         """A value from outside the nest is a scalar."""
@@ -66,6 +67,7 @@ class Chain:
         if ufunc and (target := self.target(op, Term("", loops, dtype), is_last)):
             self.writer.line(f"{ufunc}({', '.join(texts)}, out={target.text})")
             return target
+        self.makes_arrays |= bool(loops)
         self.temporaries.append(self.writer.assign(scalars.expression(self.writer, op, texts), "t"))
         return Term(self.temporaries[-1], loops, dtype, is_scratch=bool(loops))
 

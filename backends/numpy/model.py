@@ -4,12 +4,12 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends.base import CompiledModel, Runner
+from netwright.backends.base import CompiledModel, Options, Runner
 from netwright.backends.numpy.source import Source, generate
 from netwright.ir.functions import entry_function, is_graph
-from netwright.runtime.allocators import RecyclingAllocator
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.scope import Scope
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.pipelines import Lower, Optimize
 
@@ -18,21 +18,25 @@ class GuardFailed(NetwrightError):
     """The code was compiled on an assumption about sizes that these inputs break."""
 
 
-def compile_to_source(module: ModuleOp) -> Source:
+def compile_to_source(module: ModuleOp, options: Options) -> Source:
     """Take `module` the rest of the way down, in place, from whichever level it is at."""
-    run_quickly(module, [Optimize(), Lower()] if is_graph(entry_function(module)) else [Lower()])
+    if is_graph(entry_function(module)):
+        run_quickly(module, [Optimize(options.inference), Lower(options.places)])
+    elif options.places or options.inference:
+        raise NetwrightError("this IR is lowered already, so its places and asserts can no longer be changed")
+    else:
+        run_quickly(module, [Lower()])
     return generate(entry_function(module))
 
 
 class NumpyModel(CompiledModel):
     """One version serves all sizes. Only inputs that fail one of its guards get a version of their own."""
 
-    def __init__(self, module: ModuleOp, threads: int | None = None) -> None:
-        super().__init__(module, threads)
-        self._allocator = RecyclingAllocator()
-        source = compile_to_source(module.clone())
+    def __init__(self, module: ModuleOp, options: Options) -> None:
+        super().__init__(module, options)
+        source = compile_to_source(module.clone(), options)
         self.source = source.text
-        self._general = self._load(source)
+        self._general = self._load(source, self.scope)
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         try:
@@ -44,16 +48,22 @@ class NumpyModel(CompiledModel):
         return super()._execute(arrays, sizes)
 
     def _prepare(self, module: ModuleOp) -> Runner:
-        return self._load(compile_to_source(module))
+        return self._load(compile_to_source(module, self.options), self.scope.child())
 
-    def _load(self, source: Source) -> Runner:
+    def _load(self, source: Source, scope: Scope) -> Runner:
         names: dict[str, Any] = {}
         exec(compile(source.text, "<netwright>", "exec"), names)
-        main, allocator = names["main"], self._allocator
+        main, context = names["main"], self.context
+        weight_names = [f"weights[{index}]" for index in range(len(source.weights))]
+        for name, weight in zip(weight_names, source.weights):
+            scope[name] = weight
 
         def run(arrays: list[Array]) -> list[Array]:
+            weights = [scope[name].numpy() for name in weight_names]
             try:
-                outputs: list[Array] = main(*arrays, weights=source.weights, allocator=allocator)
+                outputs: list[Array] = main(
+                    *arrays, weights=weights, allocator=context.device, output_allocator=context.host
+                )
             except names.get("SizeError", ()) as error:
                 raise GuardFailed(*error.args) from None
             except names.get("ModelError", ()) as error:

@@ -4,16 +4,18 @@ A sum of products is a `matmul`, a reduction over whole axes a `ufunc.reduce`, a
 of ufuncs. Any other reduction, such as one over a window, runs that chain once for each of its steps.
 """
 
+from dataclasses import replace
+
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import FillOp
 from xdsl.ir import SSAValue
 
-from netwright.backends.numpy import scalars
+from netwright.backends.numpy import scalars, support
 from netwright.backends.numpy.bodies import Chain, Term
 from netwright.backends.numpy.views import grouped_view, loop_extents, loop_view
-from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text, tuple_text
-from netwright.ir.nests import VIEW_OPS, Access, Contraction, Nest
+from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text, product_text, tuple_text
+from netwright.ir.nests import Access, Contraction, Nest, buffer_of
 from netwright.runtime.arrays import I64
 from netwright.runtime.errors import NetwrightError
 
@@ -50,15 +52,8 @@ def _merged_fill(nest: Nest) -> FillOp | None:
     return fill if over_axes and scalars.ufunc_of(nest.accumulation[0]) in _REDUCERS else None
 
 
-def _buffer_of(value: SSAValue) -> SSAValue:
-    """Two `memref.view`s count as two buffers: planned memory never overlaps within one nest."""
-    while isinstance(value.owner, VIEW_OPS):
-        value = value.owner.operands[0]
-    return value
-
-
 def _shares_memory(nest: Nest, output: Access) -> list[Access]:
-    return [read for read in nest.inputs if _buffer_of(read.value) is _buffer_of(output.value)]
+    return [read for read in nest.inputs if buffer_of(read.value) is buffer_of(output.value)]
 
 
 class _NestEmitter:
@@ -112,6 +107,27 @@ class _NestEmitter:
             self.step(chain)
 
     def step(self, chain: Chain) -> None:
+        """One pass over the parallel loops, in blocks if the chain has temporaries as large as the output."""
+        mark = len(self.writer.lines)
+        trial = Chain(self.writer, dict(chain.terms), chain.counters)
+        self.statements(trial)
+        if len(self.nest.outputs) > 1 or not trial.makes_arrays or self.is_small():
+            return
+        del self.writer.lines[mark:]
+        output = chain.terms[self.nest.body.args[-1]]
+        counters = chain.counters if self.nest.reads_counters else ()
+        arrays = dict.fromkeys(term for term in (output, *chain.terms.values(), *counters) if term.loops)
+        pieces = {term: replace(term, text=self.writer.fresh("b")) for term in arrays}
+        names, wholes = (", ".join(term.text for term in terms) for terms in (pieces.values(), pieces))
+        with self.writer.block(f"for [{names}] in {self.writer.helper(support.in_blocks)}({wholes})"):
+            terms = {value: pieces.get(term, term) for value, term in chain.terms.items()}
+            self.statements(Chain(self.writer, terms, [pieces.get(term, term) for term in chain.counters]))
+
+    def is_small(self) -> bool:
+        count = product_text(self.extents[loop] for loop in self.nest.outputs[0].loops)
+        return isinstance(count, int) and count <= support.BLOCK
+
+    def statements(self, chain: Chain) -> None:
         nest = self.nest
         outputs = [chain.terms[argument] for argument in nest.body.args[len(nest.inputs) :]]
         if len(outputs) == 1:

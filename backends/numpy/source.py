@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import MemRefType
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import FuncOp, ReturnOp
 
 from netwright.backends.numpy import support
 from netwright.backends.numpy.statements import emit_block
 from netwright.backends.numpy.writer import Writer, dtype_text
 from netwright.ir import functions
 from netwright.ir.locations import errors_in
+from netwright.ir.nests import buffer_of
 from netwright.runtime.allocators import HeapAllocator
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
@@ -26,7 +27,7 @@ import numpy as np'''
 @dataclass(frozen=True)
 class Source:
     text: str
-    """Defines `main(*inputs, weights, allocator)`, which gives a list of the outputs."""
+    """Defines `main(*inputs, weights, allocator, output_allocator)`, which gives a list of the outputs."""
     weights: list[Array]
 
 
@@ -48,7 +49,11 @@ def generate(function: FuncOp) -> Source:
             as_signless = f"{writer.helper(support.signed)}({inputs[-1]})" if functions.UNSIGNED in tags else None
             writer.texts[argument] = as_signless or inputs[-1]
 
-    parameters = [*inputs, "*", "weights=()", f"allocator={writer.helper(HeapAllocator)}()"]
+    heap = f"{writer.helper(HeapAllocator)}()"
+    parameters = [*inputs, "*", "weights=()", f"allocator={heap}", f"output_allocator={heap}"]
+    writer.returned = {
+        buffer_of(value) for op in function.body.ops if isinstance(op, ReturnOp) for value in op.operands
+    }
     writer.line('@np.errstate(all="ignore")')
     with writer.block(f"def main({', '.join(parameters)})"):
         for remark in [*remarks, f"# The outputs are {list(signature.outputs)!r}."]:

@@ -4,7 +4,16 @@ from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
 from xdsl.dialects import affine, cf, memref, scf
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, ModuleOp, NameLoc, NoneAttr
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    DictionaryAttr,
+    IndexType,
+    ModuleOp,
+    NameLoc,
+    NoneAttr,
+    StringAttr,
+)
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
@@ -19,9 +28,10 @@ from netwright.backends.numpy.writer import (
     product_text,
     tuple_text,
 )
-from netwright.ir.functions import declared_kernels
+from netwright.ir.functions import KEYWORDS, OPERAND_TYPES, declared_kernels
 from netwright.ir.locations import errors_in, where
 from netwright.ir.nests import read_subscript, shape_of
+from netwright.ir.types import dtype_named
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.kernels import LIBRARY
 
@@ -73,7 +83,8 @@ def _(op: memref.AllocOp, writer: Writer) -> None:
         raise NetwrightError("the numpy back end cannot allocate a buffer with a layout")
     shape = _extents(writer, shape_of(op.memref), op.dynamic_sizes)
     size = product_text([*shape, dtype_of_value(op.memref).itemsize])
-    writer.blocks[op.memref] = writer.assign(f"allocator.allocate({size})", "memory")
+    allocator = "output_allocator" if op.memref in writer.returned else "allocator"
+    writer.blocks[op.memref] = writer.assign(f"{allocator}.allocate({size})", "memory")
     _define_view(writer, op.memref, writer.blocks[op.memref], "0", shape)
 
 
@@ -200,6 +211,17 @@ def _(op: cf.AssertOp, writer: Writer) -> None:
         writer.line(f"raise {writer.helper(support.SizeError)}({op.msg.data!r}, {where(op)!r})")
 
 
+def _kernel_arguments(writer: Writer, op: CallOp) -> list[str]:
+    texts = [writer[operand] for operand in op.operands]
+    types, keywords = op.attributes.get(OPERAND_TYPES), op.attributes.get(KEYWORDS)
+    for index, (operand, name) in enumerate(zip(op.operands, types if isinstance(types, ArrayAttr) else ())):
+        if (dtype := dtype_named(name.data)) != dtype_of_value(operand):
+            texts[index] += f".view({dtype_text(dtype)})"
+    entries = keywords.data.items() if isinstance(keywords, DictionaryAttr) else ()
+    strings = {name: text.data for name, text in entries if isinstance(text, StringAttr)}
+    return [*texts, f"**{strings!r}"] if strings else texts
+
+
 @emit.register
 def _(op: CallOp, writer: Writer) -> None:
     module = op.get_toplevel_object()
@@ -209,11 +231,7 @@ def _(op: CallOp, writer: Writer) -> None:
         raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
     if kernel not in LIBRARY:
         raise unknown_name("library kernel", kernel, LIBRARY)
-    arguments = [
-        repr(where(op)),
-        writer.helper(LIBRARY[kernel]),
-        *(writer[operand] for operand in op.operands),
-    ]
+    arguments = [repr(where(op)), writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
     call, names = (
         f"{writer.helper(support.call_kernel)}({', '.join(arguments)})",
         _variables(writer, op.results),

@@ -1,11 +1,14 @@
 """Helpers of generated code. Those that a model uses are copied into its source, so they need only NumPy."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from netwright.runtime.arrays import Array
+
+BLOCK = 32768
+"""Elements in a temporary. A few such fit in the L2 cache, and each call of NumPy still has enough to do."""
 
 
 class ModelError(ValueError):
@@ -16,9 +19,9 @@ class SizeError(ModelError):
     """The inputs have sizes that the code was not compiled for."""
 
 
-def call_kernel(where: str | None, kernel: Callable[..., object], *arguments: object) -> object:
+def call_kernel(where: str | None, kernel: Callable[..., object], *arguments: object, **keywords: str) -> object:
     try:
-        return kernel(*arguments)
+        return kernel(*arguments, **keywords)
     except ValueError as error:
         raise ModelError(str(error), where) from None
 
@@ -43,6 +46,20 @@ def windows(x: Array, shape: Sequence[int], starts: Sequence[int], steps: Sequen
             raise ModelError(f"a loop nest reaches outside axis {axis} of its operand", None)
     strides = [sum(count * stride for count, stride in zip(step, x.strides)) for step in steps]
     return np.lib.stride_tricks.as_strided(x[*(slice(start, None) for start in starts)], shape, strides)
+
+
+def in_blocks(*arrays: Array) -> Iterator[Sequence[Array]]:
+    """Matching pieces of arrays that broadcast to the first, so that temporaries stay small and in the cache."""
+    shape, limit = arrays[0].shape, BLOCK
+    if arrays[0].size <= limit:
+        yield arrays
+        return
+    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= limit)
+    step = limit // math.prod(shape[axis + 1 :])
+    for outer in np.ndindex(shape[:axis]):
+        for start in range(0, shape[axis], step):
+            piece = [*(slice(index, index + 1) for index in outer), slice(start, start + step)]
+            yield [x[*(part if size > 1 else slice(None) for part, size in zip(piece, x.shape))] for x in arrays]
 
 
 def unsigned(x: Array) -> Array:

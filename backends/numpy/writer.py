@@ -24,6 +24,8 @@ class Writer:
         self.shapes: dict[SSAValue, list[Extent]] = {}
         self.blocks: dict[SSAValue, str] = {}
         """What the allocator gave for each allocated buffer."""
+        self.returned: set[SSAValue] = set()
+        """The buffers that go to the caller."""
         self._helpers: dict[str, str] = {}
         self._depth = 0
         self._count = 0
@@ -82,14 +84,16 @@ class Writer:
 
 @cache
 def _read_definition(definition: Any) -> tuple[str, list[Any]]:
-    """The source without decorators, and the other definitions of its module that it names."""
+    """The source, after the numbers that it names, and the other definitions of its module that it names."""
     source = inspect.getsource(definition)
     tree = ast.parse(source).body[0]
     scope = vars(inspect.getmodule(definition))
     named = (scope.get(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
     decorators = {scope.get(getattr(node, "id", "")) for node in getattr(tree, "decorator_list", [])}
     needs = [x for x in named if getattr(x, "__module__", None) == definition.__module__ and x not in decorators]
-    lines = source.splitlines()[tree.lineno - 1 :]
+    names = dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
+    constants = [f"{name} = {scope[name]!r}\n\n" for name in names if isinstance(scope.get(name), int | float)]
+    lines = constants + source.splitlines()[tree.lineno - 1 :]
     return "\n".join(line.partition("  # type: ignore")[0] for line in lines), needs
 
 

@@ -5,6 +5,7 @@ from xdsl.ir import Dialect
 from netwright.dialects.nn.activations import ClipOp, GeluOp, ReluOp, SigmoidOp
 from netwright.dialects.nn.base import PureOp, TensorOp
 from netwright.dialects.nn.convolution import ConvOp
+from netwright.dialects.nn.effects import AssertOp, PrintOp
 from netwright.dialects.nn.elementwise import (
     AbsOp,
     AddOp,
@@ -40,6 +41,7 @@ from netwright.dialects.nn.elementwise import (
     cast,
     size_scalar,
 )
+from netwright.dialects.nn.gradients import LayerNormBetaGammaBackpropOp, LayerNormGradOp, LayerNormXBackpropOp
 from netwright.dialects.nn.linear import FcOp, MatMulOp
 from netwright.dialects.nn.movement import (
     BroadcastOp,
@@ -55,23 +57,9 @@ from netwright.dialects.nn.movement import (
 )
 from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, SoftmaxOp, along_channels
 from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
-from netwright.dialects.nn.reductions import (
-    ReduceMaxOp,
-    ReduceMeanOp,
-    ReduceMinOp,
-    ReduceOp,
-    ReduceProdOp,
-    ReduceSumOp,
-)
-from netwright.dialects.nn.sources import (
-    ConstantOp,
-    IotaOp,
-    ShapeOp,
-    SizesOp,
-    constant,
-    constant_array,
-    constant_like,
-)
+from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
+from netwright.dialects.nn.sources import ConstantOp, IotaOp, ShapeOp, SizesOp, constant, constant_array, constant_like
+from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.constants import ConstantAttr
 from netwright.ir.size_syntax import SizesAttr
 
@@ -80,6 +68,7 @@ __all__ = [
     "AbsOp",
     "AddOp",
     "AndOp",
+    "AssertOp",
     "BatchNormOp",
     "BinaryOp",
     "BroadcastOp",
@@ -100,7 +89,10 @@ __all__ = [
     "GatherOp",
     "GeluOp",
     "IotaOp",
+    "LayerNormBetaGammaBackpropOp",
+    "LayerNormGradOp",
     "LayerNormOp",
+    "LayerNormXBackpropOp",
     "LessEqualOp",
     "LessOp",
     "LogOp",
@@ -117,6 +109,7 @@ __all__ = [
     "Pool3dOp",
     "PoolOp",
     "PowOp",
+    "PrintOp",
     "PureOp",
     "ReduceMaxOp",
     "ReduceMeanOp",
@@ -140,6 +133,7 @@ __all__ = [
     "TensorOp",
     "TransposeOp",
     "UnaryOp",
+    "WindowOp",
     "XorOp",
     "along_channels",
     "broadcast",

@@ -10,13 +10,16 @@ from netwright.dialects.nn.base import NUMBERS, require_shape, require_size
 from netwright.dialects.nn.windows import Window, WindowOp, taps_of
 from netwright.ir.op import require
 from netwright.ir.params import Int
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.types import TensorSpec
 from netwright.runtime.arrays import Array
 
 
 @irdl_op_definition
 class ConvOp(WindowOp):
-    """Cross-correlation over 1, 2 or 3 axes. `x` is N x C x ..., and the weight F x C/groups x ...."""
+    """Cross-correlation over 1, 2 or 3 axes. `x` is N x C x ..., and the weight F x C/groups x ....
+
+    In the NHWC layout, `x` is N x ... x C, and the weight ... x C/groups x F.
+    """
 
     name = "nn.conv"
     WIDENS: ClassVar[bool] = True
@@ -27,28 +30,30 @@ class ConvOp(WindowOp):
 
     @property
     def windows(self) -> list[Window]:
-        return self.slide(spec_of(self.x).shape[2:], spec_of(self.weight).shape[2:])
+        return self.slide(self.nchw_shape(0)[2:], self.nchw_shape(1)[2:])
+
+    def nhwc_to_nchw(self, index: int, rank: int) -> tuple[int, ...]:
+        return tuple(range(rank - 1, -1, -1))[:2] + tuple(range(rank - 2)) if index else super().nhwc_to_nchw(0, rank)
 
     def infer(self, x: TensorSpec, weight: TensorSpec, bias: TensorSpec | None = None) -> TensorSpec:
         NUMBERS.check(x, weight, bias)
         require(3 <= x.rank <= 5, f"x must have rank 3, 4 or 5, but has rank {x.rank}")
         require(weight.rank == x.rank, f"the weight must have rank {x.rank}, but has rank {weight.rank}")
-        groups, (filters, depth) = self.groups, weight.shape[:2]
+        groups, (batch, channels), (filters, depth) = self.groups, self.nchw_shape(0)[:2], self.nchw_shape(1)[:2]
         require(groups > 0, "groups must be positive")
         require_size(filters // groups * groups, filters, f"{groups} groups do not divide {filters} filters")
-        require_size(x.shape[1], depth * groups, f"x has {x.shape[1]} channels, but the weight reads {depth * groups}")
+        require_size(channels, depth * groups, f"x has {channels} channels, but the weight reads {depth * groups}")
         if bias:
             require_shape("the bias", bias, (filters,))
-        return x.with_shape((x.shape[0], filters, *(window.count for window in self.windows)))
+        return x.with_shape(self.in_layout([batch, filters, *(window.count for window in self.windows)]))
 
-    def evaluate(self, x: Array, weight: Array, bias: Array | None = None) -> Array:
-        batch, filters, *positions = shape = spec_of(self).static_shape
-        groups, depth, count = self.groups, weight.shape[1], int(np.prod(positions))
+    def evaluate_nchw(self, x: Array, weight: Array, bias: Array | None = None) -> Array:
+        positions = np.array([window.count for window in self.windows])
+        groups, batch, (filters, depth), count = self.groups, len(x), weight.shape[:2], positions.prod()
         y = np.zeros((batch, groups, filters // groups, count), x.dtype)
         for tap, seen in taps_of(x, self.windows):
-            y += weight[:, :, *tap].reshape(groups, filters // groups, depth) @ seen.reshape(
-                batch, groups, depth, count
-            )
+            taps = weight[:, :, *tap].reshape(groups, filters // groups, depth)
+            y += taps @ seen.reshape(batch, groups, depth, count)
         if bias is not None:
             y += bias.reshape(groups, filters // groups, 1)
-        return y.reshape(shape)
+        return y.reshape(batch, filters, *positions)

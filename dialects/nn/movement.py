@@ -13,7 +13,6 @@ from netwright.ir.sizes import Shape, Size, always_less, never_equal
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime import kernels
 from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError
 from netwright.runtime.reshaping import resolve_target
 
 
@@ -170,10 +169,7 @@ class GatherOp(MovementOp):
         return table.with_shape(table.shape[: self.axis] + indices.shape + table.shape[self.axis + 1 :])
 
     def evaluate(self, table: Array, indices: Array) -> object:
-        try:
-            kernels.check_indices(indices, table.shape[self.axis])
-        except ValueError as error:
-            raise NetwrightError(str(error)) from None
+        kernels.check_indices(indices, table.shape[self.axis])
         return np.take(table, indices, self.axis)
 
     def evaluate_sizes(self, *operands: Array) -> object:

@@ -1,16 +1,19 @@
 """The arithmetic of a window that slides over 1, 2 or 3 axes, for convolution and pooling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from netwright.dialects.nn.base import TensorOp, require_length
 from netwright.ir.op import require
-from netwright.ir.params import Ints, Sizes
+from netwright.ir.params import Choice, Ints, Sizes
 from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, minimum
+from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,45 @@ class Window:
 
 
 class WindowOp(TensorOp):
-    """`pads` lists the padding before each axis, then after each. Empty lists mean the defaults: 1 and 0."""
+    """`pads` lists the padding before each axis, then after each. Empty lists mean the defaults: 1 and 0.
+
+    Whatever the rank, `layout` says whether channels come before the spatial axes (NCHW) or after them (NHWC).
+    """
 
     strides = Ints(default=())
     dilations = Ints(default=())
     pads = Sizes(default=())
+    layout = Choice("NCHW", "NHWC", default="NCHW")
+
+    def nchw_order(self, index: int = 0) -> tuple[int, ...]:
+        """The transposition that brings operand `index` into the NCHW layout."""
+        rank = spec_of(self.operands[index]).rank
+        return tuple(range(rank)) if self.layout == "NCHW" else self.nhwc_to_nchw(index, rank)
+
+    def nhwc_to_nchw(self, index: int, rank: int) -> tuple[int, ...]:
+        return (0, rank - 1, *range(1, rank - 1))
+
+    def nchw_shape(self, index: int = 0) -> Shape:
+        return tuple(spec_of(self.operands[index]).shape[axis] for axis in self.nchw_order(index))
+
+    def in_layout(self, items: Sequence[_Item], index: int = 0) -> list[_Item]:
+        """One item for each axis, from NCHW order into that of operand `index`. The result is ordered like `x`."""
+        order = self.nchw_order(index)
+        return [items[order.index(axis)] for axis in range(len(order))]
+
+    def permutations_to_other_layout(self) -> list[tuple[int, ...]]:
+        """For each operand, and then the result."""
+        perms = [self.nhwc_to_nchw(index, spec_of(operand).rank) for index, operand in enumerate(self.operands)]
+        if self.layout == "NCHW":
+            perms = [tuple(map(perm.index, range(len(perm)))) for perm in perms]
+        return [*perms, perms[0]]
+
+    def evaluate(self, *operands: Array) -> Array:
+        y = self.evaluate_nchw(*(x.transpose(self.nchw_order(index)) for index, x in enumerate(operands)))
+        return np.transpose(y, self.in_layout(range(y.ndim)))
+
+    def evaluate_nchw(self, *operands: Any, **_: Any) -> Array:
+        raise NotImplementedError
 
     def slide(self, lengths: Shape, taps: Shape, ceil_mode: bool = False) -> list[Window]:
         rank = len(lengths)

@@ -6,16 +6,33 @@ from typing import TYPE_CHECKING, Any
 from netwright.runtime.errors import NetwrightError
 
 if TYPE_CHECKING:
-    from netwright.api import CompiledModel, compile, equal, load, optimize, save
+    from netwright import ops as ops
+    from netwright.api import CompiledModel as CompiledModel
+    from netwright.api import compile as compile
+    from netwright.api import difference as difference
+    from netwright.api import equal as equal
+    from netwright.api import load as load
+    from netwright.api import optimize as optimize
+    from netwright.api import save as save
+    from netwright.frontends.tracing import tensor as tensor
+    from netwright.frontends.tracing import trace as trace
 
-__all__ = ["CompiledModel", "NetwrightError", "compile", "equal", "load", "optimize", "save"]
 __version__ = "0.1.0"
+
+_HOMES = {
+    **dict.fromkeys(["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"], "api"),
+    **dict.fromkeys(["tensor", "trace"], "frontends.tracing"),
+}
+__all__ = ["NetwrightError", "ops"]
+__all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that `netwright.runtime` can be imported without xDSL.
-    if name in __all__:
-        return getattr(import_module("netwright.api"), name)
+    if name == "ops":
+        return import_module("netwright.ops")
+    if name in _HOMES:
+        return getattr(import_module(f"netwright.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'netwright' has no attribute {name!r}")
 
 

@@ -8,19 +8,21 @@ from typing import TYPE_CHECKING, TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.backends import BACKENDS
-from netwright.backends.base import CompiledModel, isolate
+from netwright.backends.base import CompiledModel, Options, isolate
 from netwright.frontends.loading import load_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
+from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
+from netwright.runtime.places import Places, parse_places
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.pipelines import Optimize
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-__all__ = ["CompiledModel", "compile", "equal", "load", "optimize", "save"]
+__all__ = ["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"]
 
 Source: TypeAlias = "str | os.PathLike[str] | ModelProto | ModuleOp"
 
@@ -39,10 +41,10 @@ def load(source: Source) -> ModuleOp:
     return module
 
 
-def optimize(module: Source) -> ModuleOp:
-    """A new module, after the pipeline `optimize`. The argument is unchanged."""
+def optimize(module: Source, *, inference: bool = False) -> ModuleOp:
+    """A new module, after the pipeline `optimize`. The argument is unchanged. `inference` removes asserts."""
     optimized = load(module).clone()
-    run_quickly(optimized, [Optimize()])
+    run_quickly(optimized, [Optimize(inference)])
     return optimized
 
 
@@ -54,21 +56,35 @@ def save(module: ModuleOp, path: str | os.PathLike[str]) -> None:
 
 
 def compile(
-    source: Source, backend: str = "numpy", threads: int | None = None, *, entry: str | None = None
+    source: Source,
+    backend: str = "numpy",
+    threads: int | None = None,
+    *,
+    places: Places | None = None,
+    inference: bool = False,
+    context: Context | None = None,
+    entry: str | None = None,
 ) -> CompiledModel:
     """A model that is ready to run, from a source at any level.
 
-    `threads` limits BLAS while the model runs. `entry` picks a function where there are several and no `main`.
+    `threads` limits BLAS while the model runs. `places` are where kernels may run, the most wanted first.
+    `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
     """
+    options = Options(threads, tuple(map(str, parse_places(places))) if places else (), inference, context)
     if backend not in BACKENDS:
         raise unknown_name("back end", backend, BACKENDS)
     module_name, _, class_name = BACKENDS[backend].partition(":")
     model_class: type[CompiledModel] = getattr(import_module(module_name), class_name)
     with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None):
         module = isolate(load(source), entry)
-    return model_class(module, threads)
+    return model_class(module, options)
+
+
+def difference(a: Source, b: Source) -> str | None:
+    """The first difference between two modules as graphs, or None if they are equal."""
+    return first_difference(load(a), load(b))
 
 
 def equal(a: Source, b: Source) -> bool:
     """Whether two modules are the same graphs, whatever their op order and value names."""
-    return first_difference(load(a), load(b)) is None
+    return difference(a, b) is None

@@ -1,18 +1,25 @@
 """Checks for the tests of passes. Each raises AssertionError, saying what differs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 
 from netwright import api
 from netwright.backends.numpy.model import GuardFailed
+from netwright.frontends.tracing import TypeLike, trace
 from netwright.ir.functions import defined_functions, entry_function, is_graph
 from netwright.runtime.arrays import Array, is_float
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.samples import random_inputs
 from netwright.runtime.signature import Signature
+from netwright.transforms.manager import run_passes
+from netwright.transforms.registry import parse_pipeline
+
+Graph: TypeAlias = ModuleOp | Callable[..., Any]
 
 TOLERANCES = {2: 1e-2, 4: 1e-5, 8: 1e-12}
 """By the bytes of a float: the error allowed, as a fraction of the largest finite expected value."""
@@ -81,3 +88,31 @@ def assert_same_numbers(
             compared += 1
         if not compared:
             raise AssertionError(f"@{name} ran on none of the inputs: {refusals[0]}")
+
+
+def assert_equal(actual: ModuleOp, expected: ModuleOp) -> None:
+    if (difference := api.difference(actual, expected)) is not None:
+        raise AssertionError(f"the graph (<) is not the expected one (>): {difference}")
+
+
+def assert_rewrites(
+    before: Graph,
+    passes: str | ModulePass | Sequence[ModulePass],
+    after: Graph,
+    *types: TypeLike,
+    inputs: Mapping[str, ArrayLike] | None = None,
+    tolerance: float | None = None,
+) -> ModuleOp:
+    """`passes` must turn `before` into the graph `after`, and keep its numbers. Gives the result.
+
+    Each of the two is a module, or a function that is traced on `types`.
+    """
+    source, expected = (api.load(g) if isinstance(g, ModuleOp) else trace(g, *types) for g in (before, after))
+    steps = (
+        parse_pipeline(passes) if isinstance(passes, str) else [passes] if isinstance(passes, ModulePass) else passes
+    )
+    result = source.clone()
+    run_passes(result, steps)
+    assert_equal(result, expected)
+    assert_same_numbers(source, result, inputs=inputs, tolerance=tolerance)
+    return result

@@ -1,6 +1,7 @@
 """map(f, map(g, x)) = map(f . g, x), for linalg nests on tensors.
 
 A nest that only transposes or broadcasts costs nothing to repeat, and becomes its user's subscripts.
+Nests at different places stay apart; `any` agrees with every precision or layout.
 """
 
 from dataclasses import dataclass
@@ -9,7 +10,9 @@ from xdsl.dialects.linalg.ops import GenericOp, YieldOp
 from xdsl.ir import Block, SSAValue
 
 from netwright.ir.nests import Access, Nest, element_type_of, generic
+from netwright.ir.placement import place_of, set_place
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.places import Place
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
 
@@ -33,6 +36,10 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
     )
     is_short = len(producer.body.ops) + len(consumer.body.ops) <= LONGEST_BODY
     return not consumer.reductions and computed_once and only_read_here and is_short
+
+
+def _place_of_producer(read: Access) -> Place:
+    return (isinstance(read.value.owner, GenericOp) and place_of(read.value.owner)) or Place()
 
 
 def _fuse(consumer: Nest, absorbed: list[Access]) -> GenericOp:
@@ -66,13 +73,18 @@ def producer_moves_into_its_user(op: GenericOp) -> Replacement:
     ensure(len(op.results) == 1, "the nest does not give one tensor")
     try:
         consumer = Nest(op)
-        absorbed = [read for read in consumer.inputs if _can_absorb(consumer, read)]
+        absorbed, place = [], place_of(op) or Place()
+        for read in consumer.inputs:
+            if _can_absorb(consumer, read) and (shared := place.meet(_place_of_producer(read))):
+                absorbed.append(read)
+                place = shared
     except NetwrightError as error:
         raise Decline(error.message) from None
     ensure(consumer.outputs[0].is_permutation, "the nest does not write its whole output")
     ensure(absorbed, "no operand comes from a nest that can move here without being computed twice")
     fused = _fuse(consumer, absorbed)
     fused.attributes.update(op.attributes)
+    set_place(fused, place if place_of(op) or place != Place() else None)
     return fused
 
 

@@ -42,10 +42,10 @@ def standardizing_last_axes_is_layer_norm(div: nn.DivOp) -> Replacement:
     over_last_axes = all(op.keep_dims and sorted(op.axes) == list(range(axis, x.rank)) for op in (mean, variance))
     ensure(mean.axes and over_last_axes, "the statistics do not both run over the same last axes")
     ensure(params.is_static, "gamma would have a symbolic size")
-    options = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": scalar(epsilon, "epsilon")}
+    offset = scalar(epsilon, "epsilon")
 
     gamma, beta = (nn.constant(np.full(params.static_shape, value, x.dtype)) for value in (1, 0))
-    return nn.LayerNormOp(centred.lhs, gamma, beta, **options).y
+    return nn.LayerNormOp(centred.lhs, gamma, beta, begin_norm_axis=axis, begin_params_axis=axis, epsilon=offset).y
 
 
 def _norm_and_parameter(op: nn.BinaryOp) -> tuple[nn.LayerNormOp, SSAValue]:

@@ -185,7 +185,7 @@ class _Bufferizer:
         first_output = len(op.operands) - len(op.results)
         inputs = [self.read(value) for value in op.operands[:first_output]]
         outputs = [self.destination(value) for value in op.operands[first_output:]]
-        self.add(self.library.call(kernel, inputs + outputs))
+        self.add(self.library.call(kernel, inputs + outputs)).attributes.update(op.attributes)
         return outputs
 
     @convert.register
@@ -221,7 +221,7 @@ class Bufferize(ModulePass):
         library = Library(op)
         for function in defined_functions(op):
             takes_tensors = any(isinstance(type, TensorType) for type in function.function_type.inputs)
-            if takes_tensors or any(map(_has_tensors, function.walk())):
+            if takes_tensors or is_graph(function) or any(map(_has_tensors, function.walk())):
                 with errors_in(function):
                     _bufferize(function, library)
         library.drop_unused()

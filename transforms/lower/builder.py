@@ -11,15 +11,28 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_type_hints
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, LocationAttr, TensorType, i64
-from xdsl.dialects.linalg.ops import FillOp
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DenseArrayBase,
+    DictionaryAttr,
+    IntegerAttr,
+    LocationAttr,
+    StringAttr,
+    TensorType,
+    i64,
+)
+from xdsl.dialects.func import CallOp
+from xdsl.dialects.linalg.ops import FillOp, GenericOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.ir.constants import Constant
+from netwright.ir.functions import KEYWORDS, OPERAND_TYPES
 from netwright.ir.nests import Access, generic
+from netwright.ir.placement import set_place
 from netwright.ir.sizes import Size, static_shape
 from netwright.ir.types import TensorSpec, builtin_shape, signless
-from netwright.runtime.arrays import DType, extremes
+from netwright.runtime.arrays import I64, DType, extremes
+from netwright.runtime.places import Place
 from netwright.transforms.lower.bodies import Body
 from netwright.transforms.lower.indices import Index, dynamic
 from netwright.transforms.lower.library import Library
@@ -59,13 +72,17 @@ class LoopBuilder:
     def __init__(self, block: Block, library: Library) -> None:
         self.sizes = SizeLowering()
         self.weights: dict[Constant, SSAValue] = {}
+        self._place: Place | None = None
         self._block, self._entry, self._library = block, block, library
 
-    def at(self, location: LocationAttr) -> None:
-        self.sizes.location = location
+    def at(self, location: LocationAttr, place: Place | None) -> None:
+        """Say which op the next ops come from."""
+        self.sizes.location, self._place = location, place
 
     def insert(self, op: _Op) -> _Op:
         op.location = self.sizes.location
+        if isinstance(op, GenericOp | CallOp):
+            set_place(op, self._place)
         self._block.add_op(op)
         return op
 
@@ -190,10 +207,15 @@ class LoopBuilder:
         return self.place(x, self.full(spec, value), before)
 
     def call(
-        self, kernel: Callable[..., object], operands: Sequence[Tensor | int], *results: TensorSpec
+        self, kernel: Callable[..., object], operands: Sequence[Tensor | int], *results: TensorSpec, **keywords: str
     ) -> list[Tensor]:
-        """Call a library kernel, which gets `operands` and then one array to fill for each of `results`."""
-        values = [self.sizes.indices.value(x) if isinstance(x, int) else self.value(x) for x in operands]
-        values += [self.value(self.empty(spec)) for spec in results]
+        """Call a library kernel, which gets `operands`, one array to fill for each of `results`, and `keywords`."""
+        arguments = [*operands, *map(self.empty, results)]
+        values = [self.sizes.indices.value(x) if isinstance(x, int) else self.value(x) for x in arguments]
         call = self.insert(self._library.call(kernel.__name__, values, list(map(builtin_type, results))))
+        dtypes = [I64 if isinstance(x, int) else x.dtype for x in arguments]
+        if any(dtype != signless(dtype) for dtype in dtypes):
+            call.attributes[OPERAND_TYPES] = ArrayAttr([StringAttr(dtype.name) for dtype in dtypes])
+        if keywords:
+            call.attributes[KEYWORDS] = DictionaryAttr({name: StringAttr(text) for name, text in keywords.items()})
         return list(map(Tensor, results, call.results))

@@ -1,7 +1,8 @@
 """The step from graphs to loop nests on tensors. The rule for each op is in `rules/`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr
@@ -10,11 +11,12 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from netwright.dialects import nn
+from netwright.dialects import ctrl, nn
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp
+from netwright.ir.op import GraphOp, as_values, detached_ops
+from netwright.ir.placement import place_of, set_place
 from netwright.ir.types import signless, spec_of
 from netwright.runtime.arrays import DType, is_unsigned, widened
 from netwright.runtime.errors import NetwrightError
@@ -26,6 +28,7 @@ from netwright.transforms.lower.builder import LOWERINGS, LoopBuilder, builtin_t
 from netwright.transforms.lower.library import Library
 from netwright.transforms.lower.scalars import Tensor
 from netwright.transforms.patterns import Decline, Replacement, ensure, pattern
+from netwright.transforms.place.kernels import recorded_kernel
 
 
 @pattern
@@ -34,24 +37,36 @@ def narrow_floats_widen(op: GraphOp) -> Replacement:
     dtypes = [spec_of(operand).dtype for operand in op.operands]
     ensure(any(widened(dtype) != dtype for dtype in dtypes), "no operand is a narrow float")
     wide = op.rebuilt(*(nn.cast(operand, widened(dtype)) for operand, dtype in zip(op.operands, dtypes)))
-    return [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)]
+    return _placed_like(op, [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)])
+
+
+def _rule_for(op: Operation) -> Callable[..., Any] | None:
+    kernel = recorded_kernel(op)
+    return (kernel and kernel.lowering) or LOWERINGS.get(type(op))
 
 
 @pattern
 def composite_is_its_parts(op: GraphOp) -> Replacement:
-    ensure(type(op) not in LOWERINGS, "the op has a lowering of its own")
+    ensure(_rule_for(op) is None, "the op has a lowering of its own")
     parts = op.decompose()
     if parts is None:
         raise Decline("the op has no decomposition")
-    return parts
+    return _placed_like(op, parts)
+
+
+def _placed_like(op: Operation, replacement: Replacement) -> Replacement:
+    for part in detached_ops(as_values(replacement)):
+        set_place(part, place_of(op))
+    return replacement
 
 
 def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Tensor]) -> Sequence[Tensor]:
-    if type(op) not in LOWERINGS:
+    rule = _rule_for(op)
+    if rule is None:
         raise NetwrightError(f"'{op.name}' has no lowering to loops")
-    builder.at(op.location)
-    lowered = LOWERINGS[type(op)](builder, op, *operands)
-    results = [lowered] if isinstance(lowered, Tensor) else lowered
+    builder.at(op.location, place_of(op))
+    lowered = rule(builder, op, *operands)
+    results: Sequence[Tensor] = [lowered] if isinstance(lowered, Tensor) else lowered
     for result, old in zip(results, op.results, strict=True):
         if result.spec != spec_of(old):
             raise NetwrightError(f"the lowering of '{op.name}' gives {result.spec}, not {old.type}")
@@ -117,6 +132,7 @@ class ConvertNnToLinalg(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         library = Library(op)
         for function in filter(functions.is_graph, functions.defined_functions(op)):
+            ctrl.drop_edges(function)
             erase_dead_ops(function)
             apply_patterns(function, [narrow_floats_widen, composite_is_its_parts])
             with errors_in(function):

@@ -23,10 +23,13 @@ class WindowsBecomeColumns(RewritePattern):
     def match_and_rewrite(self, op: GenericOp, rewriter: PatternRewriter, /) -> None:
         nest = Nest(op)
         product = nest.contraction
-        if not op.results or product is None or product.rhs.is_direct:
+        if not op.results or product is None or (product.lhs.is_direct and product.rhs.is_direct):
             return
-        windows, element = product.rhs, element_type_of(product.rhs.value)
-        order = [loop for loop in (*product.batch, *product.depth, *product.columns) if loop in windows.loops]
+        if product.rhs.is_direct:
+            windows, groups = product.lhs, (*product.batch, *product.rows, *product.depth)
+        else:
+            windows, groups = product.rhs, (*product.batch, *product.depth, *product.columns)
+        order, element = [loop for loop in groups if loop in windows.loops], element_type_of(windows.value)
 
         # Back ends merge a fill with the nest that follows it, so nothing may come between them.
         fill = op.prev_op
@@ -41,7 +44,7 @@ class WindowsBecomeColumns(RewritePattern):
         copy = Block(arg_types=[element, element])
         copy.add_op(YieldOp(copy.args[0]))
         pack = generic([source], Access.over(columns.tensor, range(len(order))), copy, len(order))
-        rewriter.insert(pack, before)
+        rewriter.insert(pack, before).attributes.update(op.attributes)
 
         inputs = [Access.over(pack.res[0], order) if read == windows else read for read in nest.inputs]
         body = op.body.clone().detach_block(0)

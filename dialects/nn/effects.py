@@ -1,0 +1,44 @@
+"""Ops that are run for their effect. No pass removes or merges them unless it is asked to."""
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.irdl import irdl_op_definition, operand_def, var_operand_def
+
+from netwright.ir.op import GraphOp, require
+from netwright.ir.params import Text
+from netwright.ir.types import TensorSpec, element_type
+from netwright.runtime import kernels
+from netwright.runtime.arrays import BOOL, Array
+
+
+@irdl_op_definition
+class AssertOp(GraphOp):
+    """Stop the run with `message`, and the values of `details`, unless all of `condition` is true."""
+
+    name = "nn.assert"
+    condition = operand_def(TensorType)
+    details = var_operand_def(TensorType)
+    message = Text(default="")
+
+    def infer(self, condition: TensorSpec, *details: TensorSpec) -> list[TensorSpec]:
+        require(condition.dtype == BOOL, f"the condition must be i1, but is {element_type(condition.dtype)}")
+        return []
+
+    def evaluate(self, *operands: Array) -> tuple[()]:
+        kernels.check(*operands, message=self.message)
+        return ()
+
+
+@irdl_op_definition
+class PrintOp(GraphOp):
+    """Write `message` and the operands to standard output."""
+
+    name = "nn.print"
+    values = var_operand_def(TensorType)
+    message = Text(default="")
+
+    def infer(self, *values: TensorSpec) -> list[TensorSpec]:
+        return []
+
+    def evaluate(self, *values: Array) -> tuple[()]:
+        kernels.show(*values, message=self.message)
+        return ()

@@ -1,0 +1,23 @@
+"""How the IR records the kernel of a graph op, and the place of each nest that comes from it."""
+
+from functools import lru_cache
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Operation
+
+from netwright.runtime.places import Place
+
+PLACE = "nw.place"
+ALIAS = "nw.alias"
+
+_parse = lru_cache(maxsize=256)(Place.parse)
+
+
+def place_of(op: Operation) -> Place | None:
+    text = op.attributes.get(PLACE)
+    return _parse(text.data) if isinstance(text, StringAttr) else None
+
+
+def set_place(op: Operation, place: Place | None) -> None:
+    if place:
+        op.attributes[PLACE] = StringAttr(str(place))

@@ -1,0 +1,43 @@
+"""The bases of graph ops that hold regions, and of the ops that end those."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, Self
+
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.irdl import IRDLOperation, traits_def, var_operand_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsTerminator, Pure
+
+from netwright.ir.op import GraphOp, Value, parse_defined_values
+from netwright.runtime.arrays import Array
+
+
+class RunRegion(Protocol):
+    def __call__(self, region: Region, *arguments: Array) -> list[Array]:
+        """What the region yields for these block arguments."""
+
+
+class RegionOp(GraphOp):
+    """Its regions may read values from outside."""
+
+    def evaluate_regions(self, run: RunRegion, *operands: Any, **_: Any) -> Sequence[Array]:
+        """The op's meaning, in place of `evaluate`."""
+        raise NotImplementedError
+
+
+class TerminatorOp(IRDLOperation):
+    values = var_operand_def()
+    traits = traits_def(IsTerminator(), Pure())
+
+    def __init__(self, *values: Value) -> None:
+        Operation.__init__(self, operands=[SSAValue.get(value) for value in values])
+
+    def print(self, printer: Printer) -> None:
+        if self.values:
+            printer.print_string(" ")
+            printer.print_list(self.values, printer.print_operand)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        return cls(*parse_defined_values(parser))

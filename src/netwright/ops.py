@@ -1,0 +1,41 @@
+"""The ops of `nn` as functions, for use inside `nw.trace`: `ops.softmax(x, axis=-1)` adds `nn.softmax`.
+
+Operands are positional, and attributes are keywords. A name that Python reserves ends in an underscore:
+`ops.assert_`, `ops.not_`. `ops.apply(SomeOp, ...)` does the same for any op class.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from netwright.dialects import nn
+from netwright.frontends.tracing import Effect, Traced, apply
+from netwright.ir.constants import Constant
+from netwright.ir.op import GraphOp
+from netwright.ir.types import dtype_named
+from netwright.runtime.errors import unknown_name
+
+__all__ = ["Effect", "Traced", "apply", "constant"]
+
+_OPS = {op.name.removeprefix("nn."): op for op in nn.NN.operations if issubclass(op, GraphOp)}
+
+
+def constant(values: ArrayLike, dtype: DTypeLike | None = None, *, after: Any = ()) -> Any:
+    """A copy of `values`. Python's floats become f32 unless `dtype` says otherwise."""
+    array = np.array(values, None if dtype is None else dtype_named(dtype))
+    if dtype is None and not hasattr(values, "dtype") and array.dtype.kind == "f":
+        array = array.astype(np.float32)
+    return apply(nn.ConstantOp, data=Constant(array), after=after)
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    if name.removesuffix("_") not in _OPS:
+        raise AttributeError(unknown_name("op", name, _OPS).message)
+    return partial(apply, _OPS[name.removesuffix("_")])
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_OPS})

@@ -1,0 +1,74 @@
+"""Remove each assert with the ops that exist only to feed it, and bridge the paths that ran through them."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+from xdsl.traits import IsTerminator
+
+from netwright.dialects import ctrl, nn
+from netwright.ir.effects import is_pure
+from netwright.ir.functions import defined_functions
+from netwright.transforms.paths import Bridges
+
+
+def _has_no_other_effect(op: Operation) -> bool:
+    if op.regions and op.dialect_name() in ("nn", "ctrl"):
+        return all(_has_no_other_effect(child) for region in op.regions for child in region.ops)
+    return isinstance(op, nn.AssertOp) or is_pure(op) or op.has_trait(IsTerminator)
+
+
+def _holds_assert(op: Operation) -> bool:
+    return any(isinstance(inner, nn.AssertOp) for inner in op.walk())
+
+
+def _collect(block: Block, producers: dict[Operation, list[Operation]]) -> set[Operation]:
+    """The asserts, and each producer all of whose data edges lead to collected ops."""
+    open_edges = Counter(producer for op in block.ops for producer in producers[op])
+    collected = [op for op in block.ops if not open_edges[op] and _holds_assert(op) and _has_no_other_effect(op)]
+    for op in collected:
+        for producer in producers[op]:
+            open_edges[producer] -= 1
+            if not open_edges[producer] and _has_no_other_effect(producer):
+                collected.append(producer)
+    return set(collected)
+
+
+def _remove_from(block: Block) -> None:
+    producers = {op: ctrl.data_producers(op) for op in block.ops}
+    removed = _collect(block, producers)
+    bridges = Bridges(block, removed)
+    edges = {op: bridges.behind(ctrl.control_predecessors(op)) for op in block.ops if op not in removed}
+    for op in edges:
+        if op.regions and _holds_assert(op):
+            # The op stays for the sake of something else in it. It still waits for what its asserts read.
+            for region in op.regions:
+                _remove_from(region.block)
+            still_read = set(ctrl.data_producers(op))
+            edges[op] += [producer for producer in producers[op] if producer not in still_read]
+
+    bereft = {node for op in removed for node in ctrl.control_predecessors(op)}
+    nodes = [op for op in edges if isinstance(op, ctrl.NodeOp) and (op.after or op in bereft)]
+    for node in nodes:
+        node.operands = []
+    for op in reversed(producers):
+        if op in removed:
+            Rewriter.erase_op(op)
+    ctrl.add_edges(edges)
+    ctrl.unwrap_loose(nodes)
+
+
+@dataclass(frozen=True)
+class RemoveAsserts(ModulePass):
+    """Remove asserts and what only they need, keeping the order of all else. For inference."""
+
+    name = "remove-asserts"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in filter(_holds_assert, defined_functions(op)):
+            for block in function.body.blocks:
+                _remove_from(block)

@@ -1,0 +1,1 @@
+"""Choosing where, in what precision and in what layout each op runs."""

@@ -1,0 +1,87 @@
+"""Give each op the best kernel for the valid places, and convert tensors where neighbours disagree."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from netwright.dialects import nn
+from netwright.ir.effects import is_dead
+from netwright.ir.locations import errors_in
+from netwright.ir.op import GraphOp
+from netwright.ir.placement import place_of
+from netwright.ir.types import dtype_named, spec_of
+from netwright.runtime.places import ANY, parse_places
+from netwright.transforms.place.forms import Form, Forms
+from netwright.transforms.place.kernels import Kernel, best_kernel, own_place
+
+
+def _wanted_forms(op: GraphOp, kernel: Kernel, forms: Forms) -> tuple[list[Form], list[Form], dict[str, Any]]:
+    """The forms of the operands and of the results under `kernel`, and the parameters that change."""
+    own, values = own_place(op), [*op.operands, *op.results]
+    dtypes = [spec_of(value).dtype for value in values]
+    perms = [Form.plain(value).perm for value in values]
+    changes = {}
+    if kernel.place.precision not in (ANY, own.precision):
+        dtypes = [dtype_named(kernel.place.precision) if dtype == dtypes[0] else dtype for dtype in dtypes]
+    if isinstance(op, nn.WindowOp) and kernel.place.layout not in (ANY, own.layout):
+        changes["layout"] = kernel.place.layout.upper()
+        perms = op.permutations_to_other_layout()
+    elif isinstance(op, nn.ElementwiseOp) and kernel.place.layout == ANY:
+        # It works in any layout, so it stays in that of an operand and saves two conversions.
+        arrived = (forms.made_as(operand).perm for operand in op.operands)
+        perm = next((p for p in arrived if len(p) == len(perms[-1]) and p != perms[-1]), perms[-1])
+        if perm != perms[-1]:
+            perms = [perm if old else old for old in perms]
+    wanted = list(map(Form, dtypes, perms))
+    return wanted[: len(op.operands)], wanted[len(op.operands) :], changes
+
+
+def _assign(op: GraphOp, kernel: Kernel, forms: Forms) -> None:
+    op.attributes.update(kernel.tags)
+    operands, results, changes = _wanted_forms(op, kernel, forms)
+    if operands == list(map(Form.plain, op.operands)) and not changes:
+        return
+    new = op.rebuilt(*map(forms.get, op.operands, operands), **changes)
+    new.location = op.location
+    Rewriter.insert_op(new, InsertPoint.before(op))
+    plain = [
+        forms.restore(value, form, spec_of(old).dtype) for value, form, old in zip(new.results, results, op.results)
+    ]
+    Rewriter.replace_op(op, [], plain)
+
+
+def assign_kernels(choices: Iterable[tuple[GraphOp, Kernel]]) -> None:
+    """Record each kernel on its op, with the conversions that it needs. The ops come in program order."""
+    forms = Forms()
+    for op, kernel in choices:
+        with errors_in(op):
+            _assign(op, kernel, forms)
+    for conversion in reversed(dict.fromkeys(forms.may_be_unused)):
+        if is_dead(conversion):
+            Rewriter.erase_op(conversion)
+
+
+def _needs_kernel(op: GraphOp) -> bool:
+    return not (op.regions or isinstance(op, nn.ConstantOp) or place_of(op))
+
+
+@dataclass(frozen=True)
+class SelectKernels(ModulePass):
+    """Pick a kernel for each op that has none yet, and insert layout and precision conversions."""
+
+    name = "select-kernels"
+    places: tuple[str, ...] = ()
+    """The valid places, the most wanted first. The default is `host`, which changes no precision or layout."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        places, choices = parse_places(self.places), []
+        for each in op.walk():
+            with errors_in(each):
+                if isinstance(each, GraphOp) and _needs_kernel(each):
+                    choices.append((each, best_kernel(each, places)))
+        assign_kernels(choices)
