@@ -1,10 +1,8 @@
 """What every back end gives: a model that takes and returns arrays by name."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
@@ -15,21 +13,12 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.scope import Scope
-
-if TYPE_CHECKING:
-    from threadpoolctl import ThreadpoolController
+from netwright.runtime.threads import blas_threads
 
 CACHED_SIZES = 8
 """How many versions for particular sizes a model keeps."""
 
 Runner = Callable[[list[Array]], list[Array]]
-
-
-@cache
-def _thread_pools() -> "ThreadpoolController":
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def isolate(module: ModuleOp, entry: str | None = None) -> ModuleOp:
@@ -74,7 +63,7 @@ class CompiledModel:
         arrays, sizes = self.signature.bind(inputs)
         arrays = [_read_only(array) for array in arrays]
         try:
-            with self._thread_limit():
+            with blas_threads(self.options.threads):
                 return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
         except MemoryError as error:
             raise NetwrightError(f"the model needs more memory than there is: {error}") from None
@@ -84,13 +73,6 @@ class CompiledModel:
         inputs = {input.name: scope[input.name] for input in self.signature.inputs if input.name in scope}
         for name, array in self.run(inputs).items():
             scope[name] = array
-
-    def _thread_limit(self) -> AbstractContextManager[object]:
-        return (
-            nullcontext()
-            if self.options.threads is None
-            else _thread_pools().limit(limits=self.options.threads, user_api="blas")
-        )
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         """Run a version for exactly these sizes."""

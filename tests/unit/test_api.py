@@ -4,6 +4,7 @@ import itertools
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import numpy as np
 import onnx
@@ -269,3 +270,28 @@ def test_assert_same_numbers_notices():
     assert_same_numbers(nw.load(SUM), after("lower", SUM))
     with pytest.raises(AssertionError, match="output 'y' of @main"):
         assert_same_numbers(nw.load(SUM), after("lower", difference))
+
+
+def test_overlapping_runs_restore_the_thread_count(monkeypatch):
+    before = blas_threads()
+    model, matmul = nw.compile(LAYER, threads=max(before) + 1), np.matmul
+    entered, may_leave, seen = [Event(), Event()], [Event(), Event()], []
+
+    def spy(*args, **kwargs):
+        index = int(entered[0].is_set())
+        seen.append(blas_threads())
+        entered[index].set()
+        assert may_leave[index].wait(30)
+        return matmul(*args, **kwargs)
+
+    monkeypatch.setattr(np, "matmul", spy)
+    with ThreadPoolExecutor(2) as pool:
+        runs = []
+        for event in entered:
+            runs.append(pool.submit(model.run, {"x": normal(2, 4)}))
+            assert event.wait(30)
+        for event, run in zip(may_leave, runs):
+            event.set()
+            run.result()
+    assert seen == [{max(before) + 1}] * 2
+    assert blas_threads() == before

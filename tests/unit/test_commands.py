@@ -55,7 +55,7 @@ def test_version():
 
 
 def test_list_passes():
-    listed = re.findall(r"(?m)^([a-z-]+)(?:\{.*\})? +[A-Z`].*\.$", output("--list-passes"))
+    listed = re.findall(r"(?m)^([a-z0-9-]+)(?:\{.*\})? +[A-Z`].*\.$", output("--list-passes"))
     assert listed == list(registry.PASSES)
 
 
