@@ -1,33 +1,32 @@
 """What every back end gives: a model that takes and returns arrays by name."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.ir.functions import defined_functions, entry_function, signature_of
-from netwright.ir.specialize import specialize
+from netwright.dialects.nn.opaque import check_runnable
+from netwright.ir.functions import defined_functions, entry_function
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.scope import Scope
+from netwright.runtime.signature import Signature
 from netwright.runtime.threads import blas_threads
 
-CACHED_SIZES = 8
-"""How many versions for particular sizes a model keeps."""
-
-Runner = Callable[[list[Array]], list[Array]]
+CACHED_VERSIONS = 8
+"""How many versions for particular sizes or values a model keeps."""
 
 
 def isolate(module: ModuleOp, entry: str | None = None) -> ModuleOp:
-    """A copy of `module` in which the entry function is the only one with a body."""
+    """A copy of `module` in which the entry function is the only one with a body, and can be run."""
     copy = module.clone()
     function = entry_function(copy, entry)
     for other in defined_functions(copy):
         if other is not function:
             copy.body.block.erase_op(other)
+    check_runnable(function)
     return copy
 
 
@@ -38,7 +37,7 @@ class Options:
     threads: int | None = None
     places: tuple[str, ...] = ()
     inference: bool = False
-    context: Context | None = None
+    context: Context = field(default_factory=Context)
 
     def __post_init__(self) -> None:
         if self.threads is not None and (not isinstance(self.threads, int) or self.threads < 1):
@@ -48,15 +47,11 @@ class Options:
 class CompiledModel:
     """A model that is ready to run. `nw.compile` makes one."""
 
-    def __init__(self, module: ModuleOp, options: Options) -> None:
-        """Takes over `module`, which has one function."""
-        self.signature = signature_of(entry_function(module))
-        self.options = options
-        self.context = options.context or Context()
+    def __init__(self, signature: Signature, options: Options) -> None:
+        self.signature, self.options = signature, options
+        self.context = options.context
         self.scope = Scope()
         """Holds the weights, which all runs share."""
-        self._module = module
-        self._runners = lru_cache(CACHED_SIZES)(self._prepare_for)
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, in the graph's order. They share memory with nothing."""
@@ -75,15 +70,6 @@ class CompiledModel:
             scope[name] = array
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
-        """Run a version for exactly these sizes."""
-        return self._runners(tuple(sizes.items()))(arrays)
-
-    def _prepare_for(self, sizes: tuple[tuple[str, int], ...]) -> Runner:
-        module = self._module.clone()
-        specialize(entry_function(module), dict(sizes))
-        return self._prepare(module)
-
-    def _prepare(self, module: ModuleOp) -> Runner:
         raise NotImplementedError
 
 

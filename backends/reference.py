@@ -3,9 +3,9 @@
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends.base import CompiledModel, Options, Runner
-from netwright.ir.evaluate import evaluate_block
-from netwright.ir.functions import entry_function, is_lowered
+from netwright.backends.base import CompiledModel, Options
+from netwright.ir.evaluate import Interpreter
+from netwright.ir.functions import entry_function, is_lowered, signature_of
 from netwright.ir.locations import where
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
@@ -19,13 +19,13 @@ class ReferenceModel(CompiledModel):
             raise NetwrightError("the reference back end runs no kernels, and so takes no places")
         if options.inference:
             run_quickly(module, parse_pipeline("remove-asserts"))
-        super().__init__(module, options)
-        if is_lowered(function := entry_function(module)):
+        self._function = function = entry_function(module)
+        if is_lowered(function):
             raise NetwrightError("the reference back end runs `nn` graphs, and this is lowered IR", where(function))
+        super().__init__(signature_of(function), options)
 
-    def _prepare(self, module: ModuleOp) -> Runner:
-        block = entry_function(module).body.block
-        return lambda arrays: [self._hand_over(output) for output in evaluate_block(block, arrays)]
+    def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
+        return [self._hand_over(output) for output in Interpreter()(self._function.body, *arrays)]
 
     def _hand_over(self, output: Array) -> Array:
         # A meaning may give a view of an input or of a weight.

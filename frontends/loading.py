@@ -1,14 +1,18 @@
 """Reading a model in any of the formats that we know."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.dialects import new_context
 from netwright.ir.parser import parse_module
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, read_bytes
+
+if TYPE_CHECKING:
+    from netwright.frontends.onnx import OnnxModel
 
 FORMATS = ("mlir", "onnx", "onnxtxt")
 
@@ -20,9 +24,9 @@ def format_of(path: Path) -> str:
     return format
 
 
-def load_file(path: Path) -> ModuleOp:
+def read_file(path: Path) -> "ModuleOp | OnnxModel":
     data = read_bytes(path)
-    return load_bytes(data, format_of(path), str(path), path.parent)
+    return read_bytes_as(data, format_of(path), str(path), path.parent)
 
 
 def check_has_content(data: bytes, name: str) -> None:
@@ -32,14 +36,27 @@ def check_has_content(data: bytes, name: str) -> None:
         raise NetwrightError("this is a Git LFS pointer, not the model; run `git lfs pull`", name)
 
 
-def load_bytes(data: bytes, format: str, name: str, folder: Path, context: Context | None = None) -> ModuleOp:
-    """The module, not yet verified. Weights that are stored apart are looked for in `folder`."""
+def read_bytes_as(data: bytes, format: str, name: str, folder: Path) -> "ModuleOp | OnnxModel":
+    """A module that is not yet verified, or an ONNX model that is not yet imported.
+
+    Weights that are stored apart are looked for in `folder`."""
     check_has_content(data, name)
     with errors_at(name):
         if format == "mlir":
-            return parse_module(context or new_context(), decode_text(data), name, folder)
+            return parse_module(new_context(), decode_text(data), name, folder)
         # Importing onnx takes longer than all else that a small .mlir file needs.
-        from netwright.frontends.onnx import import_model, parse_binary, parse_text
+        from netwright.frontends.onnx import OnnxModel, parse_binary, parse_text
 
         model = parse_binary(data) if format == "onnx" else parse_text(decode_text(data), name)
-        return import_model(model, folder, name)
+        return OnnxModel(model, folder, name)
+
+
+def as_module(source: "ModuleOp | OnnxModel") -> ModuleOp:
+    return source if isinstance(source, ModuleOp) else source.to_module()
+
+
+def frozen(source: "ModuleOp | OnnxModel") -> "ModuleOp | OnnxModel":
+    """`source`, with each initializer that is also an input as a constant."""
+    if isinstance(source, ModuleOp):
+        raise NetwrightError("only an ONNX model has initializers to freeze")
+    return replace(source, freeze_initializers=True)

@@ -1,7 +1,11 @@
 """Which ops may be removed or merged."""
 
+from collections.abc import Set
+
 from xdsl.ir import Operation
 from xdsl.traits import IsTerminator, RecursiveMemoryEffect, SymbolOpInterface, is_side_effect_free
+
+from netwright.ir.op import GraphOp
 
 
 def is_pure(op: Operation) -> bool:
@@ -17,5 +21,9 @@ def is_pure(op: Operation) -> bool:
     return op.name.startswith(("arith.", "math.")) or is_side_effect_free(op)
 
 
-def is_dead(op: Operation) -> bool:
-    return all(result.first_use is None for result in op.results) and is_pure(op)
+def is_dead(op: Operation, needed_symbols: Set[str] | None = None) -> bool:
+    """An op that defines a size may be needed for that alone, unless `needed_symbols` shows that it is not."""
+    if any(result.first_use for result in op.results) or not is_pure(op):
+        return False
+    defined = op.new_symbols if isinstance(op, GraphOp) else None
+    return not defined or (needed_symbols is not None and defined.isdisjoint(needed_symbols))

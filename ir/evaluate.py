@@ -1,24 +1,24 @@
 """Running the meanings of ops: the reference back end, the constant folder and the oracle of every pass."""
 
-from collections import ChainMap
 from collections.abc import Sequence
 
 import numpy as np
-from xdsl.ir import Block, SSAValue
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Block, Region, SSAValue
 
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp
+from netwright.ir.op import GraphOp, require
 from netwright.ir.regions import RegionOp
-from netwright.ir.sizes import SizeExpr
-from netwright.ir.types import spec_of
+from netwright.ir.sizes import Size, SizeExpr, substitute, symbol_name
+from netwright.ir.specialize import literal_twin
+from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, widened
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels import KernelError
 
-Values = ChainMap[SSAValue, Array]
-
 
 def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
+    """The results of an op whose sizes are literal, but for those that it defines itself."""
     if op.WIDENS:
         operands = [array.astype(widened(array.dtype), copy=False) for array in operands]
     with errors_in(op), np.errstate(all="ignore"):
@@ -26,34 +26,70 @@ def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
             values = op.evaluate(*operands)
         except KernelError as error:
             raise NetwrightError(str(error)) from None
+        values = values if isinstance(values, tuple) else (values,)
+        require(len(values) == len(op.results), f"'{op.name}' gave {len(values)} results, not {len(op.results)}")
         results = []
-        for result, value in zip(op.results, values if isinstance(values, tuple) else [values], strict=True):
-            spec = spec_of(result)
-            results.append(np.asarray(value).astype(spec.dtype, copy=False))
-            assert results[-1].shape == spec.shape, f"the meaning of {op.name} disagrees with its inference"
+        for spec, value in zip(map(spec_of, op.results), values):
+            array = np.asarray(value).astype(spec.dtype, copy=False)
+            sizes_fit = all(size == wanted for size, wanted in zip(array.shape, spec.shape) if isinstance(wanted, int))
+            require(array.ndim == spec.rank and sizes_fit, f"'{op.name}' gave the shape {list(array.shape)} for {spec}")
+            results.append(array)
         return results
 
 
-def evaluate_block(block: Block, arguments: Sequence[Array], outer: Values | None = None) -> list[Array]:
-    """The arrays that the block's terminator takes. Every size in the block must be literal."""
-    own: dict[SSAValue, Array] = dict(zip(block.args, arguments, strict=True))
-    values = ChainMap(own) if outer is None else outer.new_child(own)
-    *ops, terminator = block.ops
-    last_reader = {operand: op for op in block.ops for inner in op.walk() for operand in inner.operands}
-    for op in ops:
-        operands = [values[operand] for operand in op.operands]
-        with errors_in(op):
-            if isinstance(op, RegionOp):
-                results = op.evaluate_regions(lambda region, *xs: evaluate_block(region.block, xs, values), *operands)
-            elif isinstance(op, GraphOp):
-                results = evaluate_op(op, operands)
-            else:
-                raise NetwrightError(f"the reference back end runs graph ops only, not '{op.name}'")
-        own.update(zip(op.results, results, strict=True))
-        for operand in op.operands:
-            if last_reader[operand] is op:
-                own.pop(operand, None)
-    return [values[operand] for operand in terminator.operands]
+class Interpreter:
+    """One run of a graph. Each op is inferred again for the arrays that it really gets, which checks them."""
+
+    def __init__(self) -> None:
+        self.values: dict[SSAValue, Array] = {}
+        self.sizes: dict[str, int] = {}
+
+    def literal(self, spec: TensorSpec) -> TensorSpec:
+        return spec.with_shape(substitute(size, self.sizes) for size in spec.shape)
+
+    def bind(self, size: Size, value: int) -> None:
+        self.sizes[str(symbol_name(size))] = value
+
+    def __call__(self, region: Region, *arguments: Array) -> list[Array]:
+        """The arrays that the region's terminator takes."""
+        block, parent = region.block, region.parent
+        self._define(block.args, arguments, parent if isinstance(parent, GraphOp) else None)
+        *ops, terminator = block.ops
+        last_reader = {operand: op for op in block.ops for inner in op.walk() for operand in inner.operands}
+        for op in ops:
+            with errors_in(op):
+                if not isinstance(op, GraphOp):
+                    raise NetwrightError(f"the reference back end runs graph ops only, not '{op.name}'")
+                self._define(op.results, self._run(op, [self.values[operand] for operand in op.operands]), op)
+            for operand in op.operands:
+                if last_reader[operand] is op and _home(operand) is block:
+                    self.values.pop(operand, None)
+        return [self.values[operand] for operand in terminator.operands]
+
+    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+        if isinstance(op, RegionOp):
+            return op.evaluate_regions(self, *operands)
+        specs = [TensorSpec.of_array(array) for array in operands]
+        if not op.symbols and specs == list(map(spec_of, op.operands)):
+            return evaluate_op(op, operands)
+        return evaluate_op(literal_twin(op, specs, self.sizes), operands)
+
+    def _define(self, values: Sequence[SSAValue], arrays: Sequence[Array], definer: GraphOp | None) -> None:
+        """Without a `definer` the values are inputs, and every size that they name is new."""
+        self.values.update(zip(values, arrays, strict=True))
+        if definer is not None and not definer.new_symbols and not definer.regions:
+            return
+        for value, array in zip(values, arrays):
+            shape = spec_of(value).shape if isinstance(value.type, TensorType) else ()
+            for size, actual in zip(shape, array.shape):
+                if (name := symbol_name(size)) and (definer is None or name in definer.new_symbols):
+                    self.sizes[name] = actual
+                elif definer is not None and definer.regions and substitute(size, self.sizes) != actual:
+                    raise NetwrightError(f"a value has the shape {list(array.shape)}, but its type is {value.type}")
+
+
+def _home(value: SSAValue) -> Block | None:
+    return value.owner if isinstance(value.owner, Block) else value.owner.parent
 
 
 def evaluate_on_sizes(op: GraphOp, operands: Sequence[Array]) -> Array | None:

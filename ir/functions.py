@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
@@ -21,7 +20,7 @@ from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, symbol_name
 from netwright.ir.types import TensorSpec, dtype_of, spec_of
-from netwright.runtime.arrays import Array, DType, is_unsigned
+from netwright.runtime.arrays import Array, DType, is_integer, is_unsigned, numpy_dtype
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.signature import Input, Signature
 
@@ -38,9 +37,11 @@ KERNEL = "nw.kernel"
 """On a declaration: the library kernel that it stands for."""
 
 KEYWORDS = "nw.keywords"
-"""On a call of a library kernel: its keyword arguments, as a dictionary of strings."""
+"""On a call of a library kernel: its keyword arguments, as a dictionary."""
 OPERAND_TYPES = "nw.operand_types"
-"""On a call of a library kernel: NumPy's name for each operand's element type, if any is unsigned."""
+"""On a call of a library kernel: NumPy's name for the element type of each operand and result, if any is unsigned."""
+ALLOCATES = "nw.allocates"
+"""On a call of a library kernel: it returns its results, and takes no arrays to fill."""
 
 Tags = Mapping[str, Attribute]
 
@@ -118,7 +119,7 @@ def outer_dtype(type: Attribute, tags: Tags) -> DType:
     if not isinstance(type, TensorType | MemRefType):
         raise NetwrightError(f"a model takes and gives ranked tensors or memrefs, not {type}")
     dtype = dtype_of(type.element_type)
-    return np.dtype(f"u{dtype.itemsize}") if UNSIGNED in tags else dtype
+    return numpy_dtype(f"u{dtype.name}") if UNSIGNED in tags and is_integer(dtype) else dtype
 
 
 def static_argument_spec(type: Attribute) -> TensorSpec:

@@ -19,7 +19,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from netwright.ir.params import REQUIRED, Param
+from netwright.ir.params import REQUIRED, NewSizes, Param, Sizes
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbols_in
 from netwright.ir.types import TensorSpec, spec_of
@@ -121,11 +121,21 @@ class GraphOp(IRDLOperation):
     def params(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.PARAMS}
 
+    def _symbols_in(self, kind: type[Param[Any]]) -> set[str]:
+        lists = (self.properties.get(name) for name, param in self.PARAMS.items() if isinstance(param, kind))
+        return {
+            name for sizes in lists if isinstance(sizes, SizesAttr) for size in sizes.data for name in symbols_in(size)
+        }
+
+    @property
+    def new_symbols(self) -> set[str]:
+        """The named sizes that the op defines."""
+        return self._symbols_in(NewSizes)
+
     @property
     def symbols(self) -> set[str]:
-        """The named sizes that the op's parameters mention."""
-        lists = (attribute.data for attribute in self.properties.values() if isinstance(attribute, SizesAttr))
-        return {name for sizes in lists for size in sizes for name in symbols_in(size)}
+        """The named sizes that the op's parameters need from elsewhere."""
+        return self._symbols_in(Sizes) - self.new_symbols
 
     def rebuilt(self, *operands: Value | None, **changes: Any) -> Self:
         """A new op like this one, on other operands and with some parameters changed."""
@@ -176,6 +186,13 @@ class GraphOp(IRDLOperation):
         if entries:
             printer.print_string(f" {{{', '.join(entries)}}}")
         printer.print_op_attributes(self.attributes, print_keyword=True)
+        for (keyword, _), region in zip(self.get_irdl_definition().regions, self.regions):
+            printer.print_string(f" {keyword}")
+            if region.block.args:
+                with printer.in_parens():
+                    printer.print_list(region.block.args, printer.print_block_argument)
+            printer.print_string(" ")
+            printer.print_region(region, print_entry_block_args=False)
         if self.results:
             printer.print_string(" : ")
             printer.print_list(self.result_types, printer.print_attribute)
@@ -200,7 +217,8 @@ class GraphOp(IRDLOperation):
             is_current = not isinstance(parser, VersionedSource) or parser.saved_version(cls) == len(cls.CHECKPOINTS)
             properties = cls._encode(params, complete=is_current)
         extra = parser.parse_optional_attr_dict_with_keyword()
-        op = cls.create(operands=operands, properties=properties)
+        regions = [_parse_region(parser, keyword) for keyword, _ in cls.get_irdl_definition().regions]
+        op = cls.create(operands=operands, properties=properties, regions=regions)
         if isinstance(parser, VersionedSource):
             parser.upgrade(op)
         if parser.parse_optional_punctuation(":"):
@@ -209,6 +227,18 @@ class GraphOp(IRDLOperation):
             op.set_result_types(op.result_types_from_operands())
         op.attributes.update(extra.data if extra else {})
         return op
+
+
+def _parse_region(parser: Parser, keyword: str) -> Region:
+    parser.parse_keyword(keyword)
+    arguments = parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, lambda: _parse_argument(parser))
+    return parser.parse_region(arguments or ())
+
+
+def _parse_argument(parser: Parser) -> Parser.Argument:
+    argument = parser.parse_argument()
+    argument.location = parser.parse_optional_location()
+    return argument
 
 
 def parse_defined_values(parser: Parser) -> list[SSAValue]:

@@ -17,7 +17,7 @@ from xdsl.parser import AttrParser
 
 from netwright.ir.literals import format_float, parse_literal
 from netwright.ir.size_syntax import SizesAttr, parse_size
-from netwright.ir.sizes import Shape, SizeExpr
+from netwright.ir.sizes import Shape, SizeExpr, symbol_name
 from netwright.ir.types import dtype_named, dtype_of, element_type, spec_of
 from netwright.runtime.arrays import F64, DType
 from netwright.runtime.errors import NetwrightError, unknown_name
@@ -210,3 +210,12 @@ class Axes(Ints):
 
     def interpret(self, value: tuple[int, ...], op: Operation) -> tuple[int, ...]:
         return normalize_axes(value, spec_of(op.operands[0]).rank)
+
+
+class NewSizes(Sizes):
+    """Names that the op gives to sizes which only the run will know. Each is the size of an axis of a result."""
+
+    def interpret(self, value: Shape, op: Operation) -> Shape:
+        if not all(map(symbol_name, value)) or len(set(value)) < len(value):
+            raise NetwrightError(f"{self.name} must list different, plain names, but is {list(value)}")
+        return value

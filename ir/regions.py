@@ -10,12 +10,20 @@ from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, Pure
 
 from netwright.ir.op import GraphOp, Value, parse_defined_values
+from netwright.ir.sizes import Size
+from netwright.ir.types import TensorSpec
 from netwright.runtime.arrays import Array
 
 
 class RunRegion(Protocol):
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         """What the region yields for these block arguments."""
+
+    def literal(self, spec: TensorSpec) -> TensorSpec:
+        """`spec` with the present values of its sizes."""
+
+    def bind(self, size: Size, value: int) -> None:
+        """Give a value to a size that the op names."""
 
 
 class RegionOp(GraphOp):

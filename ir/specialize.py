@@ -1,39 +1,79 @@
-"""Giving values to a function's named sizes."""
+"""Giving values to named sizes. Types are inferred again, which finds what those values make invalid."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
 
+from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import substitute
-from netwright.ir.types import spec_of
+from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.errors import NetwrightError
 
+_Op = TypeVar("_Op", bound=GraphOp)
 
-def specialize(function: FuncOp, sizes: Mapping[str, int]) -> None:
-    """Substitute `sizes` in place and infer every type again, which finds what they make invalid."""
-    for argument in function.args:
-        spec = spec_of(argument)
-        literal = spec.with_shape(substitute(size, sizes) for size in spec.shape)
-        Rewriter.replace_value_with_new_type(argument, literal.type)
+
+@contextmanager
+def _naming(sizes: Mapping[str, int]) -> Iterator[None]:
     try:
-        for op in list(function.walk(region_first=True)):
-            if isinstance(op, GraphOp):
-                with errors_in(op):
-                    _specialize_op(op, sizes)
+        yield
     except NetwrightError as error:
         error.message += f" (with {', '.join(f'{name} = {size}' for name, size in sizes.items())})"
         raise
+
+
+def specialize(function: FuncOp, sizes: Mapping[str, int]) -> None:
+    """Substitute `sizes` in place."""
+    with _naming(sizes):
+        _specialize_regions(function, sizes)
     function.update_function_type()
 
 
+def literal_twin(op: _Op, operands: Sequence[TensorSpec], sizes: Mapping[str, int]) -> _Op:
+    """A copy of `op`, outside any graph, for operands of these specs."""
+    known = {name: size for name, size in sizes.items() if name not in op.new_symbols}
+    arguments = Block(arg_types=[spec.type for spec in operands]).args
+    twin = op.clone(dict(zip(op.operands, arguments)))
+    twin.operands = arguments
+    with _naming(known):
+        _specialize_op(twin, known)
+    return twin
+
+
+def _retype(value: SSAValue, type: Attribute) -> None:
+    if value.type is not type:
+        Rewriter.replace_value_with_new_type(value, type)
+
+
+def _substitute_in(value: SSAValue, sizes: Mapping[str, int]) -> None:
+    if isinstance(value.type, TensorType) and not (spec := spec_of(value)).is_static:
+        _retype(value, spec.with_shape(substitute(size, sizes) for size in spec.shape).type)
+
+
+def _specialize_regions(parent: Operation, sizes: Mapping[str, int]) -> None:
+    for block in (block for region in parent.regions for block in region.blocks):
+        for argument in block.args:
+            _substitute_in(argument, sizes)
+        for op in block.ops:
+            if isinstance(op, GraphOp):
+                with errors_in(op):
+                    _specialize_op(op, sizes)
+
+
 def _specialize_op(op: GraphOp, sizes: Mapping[str, int]) -> None:
+    _specialize_regions(op, sizes)
     for name, attribute in op.properties.items():
         if isinstance(attribute, SizesAttr):
             op.properties[name] = SizesAttr(tuple(substitute(size, sizes) for size in attribute.data))
-    for result, type in zip(op.results, op.result_types_from_operands()):
-        if result.type is not type:
-            Rewriter.replace_value_with_new_type(result, type)
+    if type(op).infer is GraphOp.infer:
+        # The op has no inference, only the types that it was given.
+        for result in op.results:
+            _substitute_in(result, sizes)
+    for result, inferred in zip(op.results, op.result_types_from_operands()):
+        _retype(result, inferred)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,41 +12,49 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneAttr, Signedne
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from netwright.ir.size_syntax import SizesAttr
-from netwright.ir.sizes import Shape, Size, product, static_shape
-from netwright.runtime.arrays import BOOL, F32, F64, I64, Array, DType, is_unsigned
+from netwright.ir.sizes import Shape, Size, product, static_shape, symbols_in
+from netwright.runtime.arrays import I64, Array, DType, is_unsigned, numpy_dtype
 from netwright.runtime.errors import NetwrightError
 
-_WIDTHS = (8, 16, 32, 64)
-_ELEMENT_TYPES: dict[DType, Attribute] = {
-    BOOL: builtin.i1,
-    np.dtype(np.float16): builtin.f16,
-    F32: builtin.f32,
-    F64: builtin.f64,
-    **{np.dtype(f"int{width}"): IntegerType(width) for width in _WIDTHS},
-    **{np.dtype(f"uint{width}"): IntegerType(width, Signedness.UNSIGNED) for width in _WIDTHS},
+_ELEMENT_TYPES: dict[str, Attribute] = {
+    "bool": builtin.i1,
+    "float16": builtin.f16,
+    "bfloat16": builtin.bf16,
+    "float32": builtin.f32,
+    "float64": builtin.f64,
+    "float8_e4m3fn": builtin.f8E4M3FN,
+    "float8_e4m3fnuz": builtin.f8E4M3FNUZ,
+    "float8_e5m2": builtin.f8E5M2,
+    "float8_e5m2fnuz": builtin.f8E5M2FNUZ,
+    "float8_e8m0fnu": builtin.f8E8M0FNU,
+    "float4_e2m1fn": builtin.f4E2M1FN,
+    **{f"int{width}": IntegerType(width) for width in (2, 4, 8, 16, 32, 64)},
+    **{f"uint{width}": IntegerType(width, Signedness.UNSIGNED) for width in (2, 4, 8, 16, 32, 64)},
 }
-_DTYPES = {type: dtype for dtype, type in _ELEMENT_TYPES.items()}
 
 
+@cache
 def element_type(dtype: DType) -> Attribute:
-    if dtype not in _ELEMENT_TYPES:
-        raise NetwrightError(f"the element type {dtype.name} is not supported")
-    return _ELEMENT_TYPES[dtype]
+    if dtype.name not in _ELEMENT_TYPES or not dtype.isnative:
+        raise NetwrightError(f"the element type {dtype} is not supported")
+    return _ELEMENT_TYPES[dtype.name]
 
 
+@cache
 def dtype_of(type: Attribute) -> DType:
+    for name, known in _ELEMENT_TYPES.items():
+        if known == type:
+            return numpy_dtype(name)
     if isinstance(type, builtin.IndexType):
         return I64
-    if type not in _DTYPES:
-        raise NetwrightError(f"the element type {type} is not supported")
-    return _DTYPES[type]
+    raise NetwrightError(f"the element type {type} is not supported")
 
 
 def dtype_named(name: DTypeLike) -> DType:
     """The element type that the IR calls `name`, such as "f32", or else the one that NumPy does."""
-    for dtype, type in _ELEMENT_TYPES.items():
-        if isinstance(name, str) and str(type) == name:
-            return dtype
+    for numpy_name, type in _ELEMENT_TYPES.items() if isinstance(name, str) else ():
+        if name in (numpy_name, str(type)):
+            return numpy_dtype(numpy_name)
     try:
         return dtype_of(element_type(np.dtype(name)))
     except TypeError:
@@ -55,7 +63,7 @@ def dtype_named(name: DTypeLike) -> DType:
 
 def signless(dtype: DType) -> DType:
     """How the loop level holds `dtype`: there the op, not the type, says whether an integer has a sign."""
-    return np.dtype(f"i{dtype.itemsize}") if is_unsigned(dtype) else dtype
+    return numpy_dtype(dtype.name[1:]) if is_unsigned(dtype) else dtype
 
 
 def builtin_shape(shape: Iterable[object]) -> list[int]:
@@ -134,3 +142,8 @@ def _read_spec(type: Attribute) -> TensorSpec:
     names = iter(symbolic)
     shape = tuple(next(names) if size == DYNAMIC_INDEX else size for size in sizes)
     return TensorSpec(dtype_of(type.element_type), shape)
+
+
+def symbols_of(types: Iterable[Attribute]) -> set[str]:
+    shapes = (spec_of(type).shape for type in types if isinstance(type, TensorType))
+    return {name for shape in shapes for size in shape for name in symbols_in(size)}

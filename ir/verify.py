@@ -11,6 +11,7 @@ from netwright.ir.locations import where
 from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbol_name
+from netwright.ir.types import symbols_of
 from netwright.runtime.errors import NetwrightError
 
 
@@ -60,13 +61,29 @@ def _bound_symbols(op: Operation) -> set[str | None]:
 
 
 def _verify_tree(root: Operation) -> None:
-    symbols = _bound_symbols(root)
     for op in root.walk(region_first=True):
         for block in (block for region in op.regions for block in region.blocks if block.is_empty):
             _run_check(op, block.verify)
         _run_check(op, partial(op.verify, verify_nested_ops=False))
-        if isinstance(op, GraphOp) and (unbound := op.symbols - symbols):
-            raise NetwrightError(f"'{op.name}': no input has a size called {min(unbound)!r}", where(op))
+    bound = _bound_symbols(root)
+    _check_symbols(root, bound, set(bound))
+
+
+def _check_symbols(op: Operation, visible: set[str | None], defined: set[str | None]) -> None:
+    """Each named size is defined once, before its uses, and does not leave the region that defines it."""
+    new, needed = (op.new_symbols, op.symbols) if isinstance(op, GraphOp) else (set(), set())
+    if twice := new & defined:
+        raise NetwrightError(f"'{op.name}': the size {min(twice)!r} is defined twice", where(op))
+    defined |= new
+    visible |= new
+    for block in (block for region in op.regions for block in region.blocks):
+        inner = set(visible)
+        for child in block.ops:
+            _check_symbols(child, inner, defined)
+    if isinstance(op, GraphOp) and (op.regions or new):
+        needed |= symbols_of([*op.result_types, *(t for r in op.regions for t in r.block.arg_types)])
+    if unbound := needed - visible:
+        raise NetwrightError(f"'{op.name}': no input has a size called {min(unbound)!r}", where(op))
 
 
 def _run_check(op: Operation, check: Callable[[], None]) -> None:

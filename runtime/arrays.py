@@ -1,5 +1,8 @@
-"""Names for NumPy's types."""
+"""Element types, as NumPy's dtypes."""
 
+import re
+from functools import cache
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,27 +17,56 @@ F32: DType = np.dtype(np.float32)
 F64: DType = np.dtype(np.float64)
 
 
+def numpy_dtype(name: str) -> DType:
+    """bfloat16 and the types of 8 bits and fewer are in ml_dtypes, which takes a second to import."""
+    dtype: DType = np.dtype(getattr(np if hasattr(np, name) else import_module("ml_dtypes"), name))
+    return dtype
+
+
+@cache
 def is_float(dtype: DType) -> bool:
-    return dtype.kind == "f"
+    return "float" in dtype.name
 
 
+@cache
 def is_integer(dtype: DType) -> bool:
-    return dtype.kind in "iu"
+    return dtype.name.startswith(("int", "uint"))
 
 
+@cache
 def is_unsigned(dtype: DType) -> bool:
-    return dtype.kind == "u"
+    return dtype.name.startswith("uint")
+
+
+@cache
+def bit_width(dtype: DType) -> int:
+    """An element of fewer than 8 bits still takes a byte."""
+    return 1 if dtype == BOOL else int(re.findall(r"\d+", dtype.name)[0])
+
+
+def is_storage_type(dtype: DType) -> bool:
+    """Such elements can be moved and cast, but there is no arithmetic on them."""
+    return bit_width(dtype) < 16 if is_float(dtype) else 1 < bit_width(dtype) < 8
+
+
+def cast_route(source: DType, target: DType) -> list[DType]:
+    """The types that a cast goes through. A storage type is cast only from and to one wide type of its kind."""
+    wide = [F32 if is_float(dtype) else I64 for dtype in (source, target) if is_storage_type(dtype)]
+    if is_float(source) and is_float(target) and source.itemsize == target.itemsize == 2:
+        wide = [F32]
+    return [*wide, target] if source != target else []
 
 
 def widened(dtype: DType) -> DType:
     """The type in which sums of `dtype` are taken: narrow floats would lose most of their digits."""
-    return F32 if is_float(dtype) and dtype.itemsize < 4 else dtype
+    return F32 if is_float(dtype) and dtype.itemsize == 2 else dtype
 
 
 def extremes(dtype: DType) -> tuple[float, float]:
     """The lowest and highest values, which are the neutral elements of max and min."""
     if is_integer(dtype):
-        return np.iinfo(dtype).min, np.iinfo(dtype).max
+        count = 2 ** bit_width(dtype)
+        return (0, count - 1) if is_unsigned(dtype) else (-count // 2, count // 2 - 1)
     return (False, True) if dtype == BOOL else (-np.inf, np.inf)
 
 

@@ -14,6 +14,8 @@ DEFAULT_SIZE = 2
 
 def random_array(input: Input, sizes: Mapping[str, int], rng: np.random.Generator) -> Array:
     """Normal floats. Integers are 0 or 1, which most models accept as indices and as masks."""
+    if input.shape is None:
+        raise NetwrightError("the input has no shape, so give an array for it", f"input {input.name!r}")
     shape = [sizes[size] if isinstance(size, str) else size for size in input.shape]
     try:
         values = rng.standard_normal(shape) if is_float(input.dtype) else rng.integers(2, size=shape)

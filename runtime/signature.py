@@ -14,8 +14,8 @@ from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
 class Input:
     name: str
     dtype: DType
-    shape: tuple[int | str, ...]
-    """A string is the name of a size that each run chooses."""
+    shape: tuple[int | str, ...] | None
+    """A string is the name of a size that each run chooses. None allows any rank."""
     default: Array | None = None
 
     def convert(self, value: ArrayLike) -> Array:
@@ -43,7 +43,7 @@ class Signature:
 
     @property
     def size_names(self) -> list[str]:
-        return list(dict.fromkeys(size for input in self.inputs for size in input.shape if isinstance(size, str)))
+        return list(dict.fromkeys(size for input in self.inputs for size in input.shape or () if isinstance(size, str)))
 
     def bind(self, values: Mapping[str, ArrayLike]) -> tuple[list[Array], dict[str, int]]:
         """The arrays in argument order, and the value that they give to each named size."""
@@ -61,7 +61,8 @@ class Signature:
                 if value is None:
                     raise NetwrightError(f"no array was given; expected {input.dtype.name} {_text(input.shape)}")
                 arrays.append(input.convert(value))
-                _bind_sizes(input.shape, arrays[-1].shape, sizes)
+                if input.shape is not None:
+                    _bind_sizes(input.shape, arrays[-1].shape, sizes)
         return arrays, sizes
 
 
@@ -85,5 +86,5 @@ def _bind_sizes(expected: tuple[int | str, ...], actual: tuple[int, ...], sizes:
             )
 
 
-def _text(shape: tuple[int | str, ...]) -> str:
-    return f"[{', '.join(map(str, shape))}]"
+def _text(shape: tuple[int | str, ...] | None) -> str:
+    return "of any shape" if shape is None else f"[{', '.join(map(str, shape))}]"

@@ -22,12 +22,17 @@ def digest(array: Array) -> str:
     return state.hexdigest()[:32]
 
 
+def _storable(array: Array) -> Array:
+    """The types of ml_dtypes are stored as their bits. The digest in the name still covers the real type."""
+    return array if array.dtype.isbuiltin == 1 else array.view(f"u{array.itemsize}")
+
+
 def write_weights(path: Path, weights: Mapping[str, Array]) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
     try:
-        save_file(dict(weights), path, metadata=_METADATA)
+        save_file({key: _storable(array) for key, array in weights.items()}, path, metadata=_METADATA)
     except SafetensorError as error:
         raise OSError(str(error)) from None
 

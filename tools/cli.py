@@ -6,18 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 
 import netwright as nw
 from netwright.backends import BACKENDS
-from netwright.frontends.loading import load_bytes
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.errors import errors_at
 from netwright.runtime.samples import random_inputs
 from netwright.tools.arrays import read_array, save_arrays
-from netwright.tools.commands import InputFile, add_inference_option, add_places_option, exit_status
+from netwright.tools.commands import InputFile, add_inference_options, add_places_option, exit_status
 
 
 def _named_file(text: str) -> tuple[str, Path]:
@@ -81,13 +79,13 @@ def _argument_parser() -> argparse.ArgumentParser:
 
     run.add_argument("--peak-memory", action="store_true", help="report the most memory that the run held")
     add_places_option(run)
-    add_inference_option(run)
+    add_inference_options(run)
 
     optimize = commands.add_parser("optimize", help="run the default graph passes")
     optimize.set_defaults(command=_optimize)
     optimize.add_argument("model", metavar="IN", help=model_help)
     optimize.add_argument("-o", "--output", required=True, metavar="OUT.mlir")
-    add_inference_option(optimize)
+    add_inference_options(optimize)
 
     equal = commands.add_parser("equal", help="compare two graphs; the status is 1 if they differ")
     equal.set_defaults(command=_equal)
@@ -106,17 +104,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return exit_status(lambda: args.command(args))
 
 
-def _load(argument: str) -> ModuleOp:
-    source = InputFile.read(argument)
-    return load_bytes(source.data, source.format, source.name, source.folder)
-
-
 def _run(args: argparse.Namespace) -> None:
     given = {name: read_array(path, name) for name, path in args.input}
     counter = CountingAllocator()
     with errors_at(args.model):
         model = nw.compile(
-            _load(args.model),
+            InputFile.read(args.model).model(args.freeze_initializers),
             args.backend,
             args.threads,
             places=args.places,
@@ -143,10 +136,12 @@ def _type_text(array: Array) -> str:
 
 
 def _optimize(args: argparse.Namespace) -> None:
-    nw.save(nw.optimize(_load(args.model), inference=args.inference), args.output)
+    nw.save(
+        nw.optimize(InputFile.read(args.model).model(args.freeze_initializers), inference=args.inference), args.output
+    )
 
 
 def _equal(args: argparse.Namespace) -> int:
-    difference = nw.difference(_load(args.first), _load(args.second))
+    difference = nw.difference(InputFile.read(args.first).model(), InputFile.read(args.second).model())
     print(difference or "the graphs are equal")
     return int(difference is not None)

@@ -6,10 +6,17 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.frontends.loading import format_of, frozen, read_bytes_as
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import read_bytes
 from netwright.runtime.places import parse_places
+
+if TYPE_CHECKING:
+    from netwright.frontends.onnx import OnnxModel
 
 
 @dataclass(frozen=True)
@@ -22,12 +29,14 @@ class InputFile:
     @staticmethod
     def read(argument: str | None, format: str | None = None) -> "InputFile":
         """No argument, or `-`, is standard input, which holds MLIR unless `format` says otherwise."""
-        from netwright.frontends.loading import format_of
-
         if argument in (None, "-"):
             return InputFile(sys.stdin.buffer.read(), format or "mlir", "<stdin>", Path())
         path = Path(str(argument))
         return InputFile(read_bytes(path), format or format_of(path), str(path), path.parent)
+
+    def model(self, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
+        model = read_bytes_as(self.data, self.format, self.name, self.folder)
+        return frozen(model) if freeze_initializers else model
 
 
 def report(error: NetwrightError) -> None:
@@ -69,5 +78,7 @@ def add_places_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--places", type=_places, default=(), metavar="PLACE,...", help=help)
 
 
-def add_inference_option(parser: argparse.ArgumentParser) -> None:
+def add_inference_options(parser: argparse.ArgumentParser) -> None:
+    help = "take ONNX initializers that are also inputs for constants"
+    parser.add_argument("--freeze-initializers", action="store_true", help=help)
     parser.add_argument("--inference", action="store_true", help="remove asserts, and what only they need")

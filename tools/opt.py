@@ -15,14 +15,14 @@ from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 
 from netwright import __version__
 from netwright.dialects import new_context
-from netwright.frontends.loading import FORMATS, check_has_content, load_bytes
+from netwright.frontends.loading import FORMATS, as_module, check_has_content
 from netwright.ir.functions import entry_function, is_graph
 from netwright.ir.parser import parse_module
 from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.verify import verification_errors, verify
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
-from netwright.tools.commands import InputFile, add_inference_option, add_places_option, exit_status, report
+from netwright.tools.commands import InputFile, add_inference_options, add_places_option, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.transforms.manager import flatten, run_passes
 from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
@@ -56,7 +56,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     parser.add_argument("-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix")
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
     add_places_option(parser)
-    add_inference_option(parser)
+    add_inference_options(parser)
     for switch, help in _SWITCHES.items():
         parser.add_argument(switch, action="store_true", help=help)
     return parser
@@ -140,7 +140,7 @@ class _Run:
             if source.format == "mlir":
                 module = parse_module(self.context, text, source.name, source.folder, not args.no_implicit_module)
             else:
-                module = load_bytes(source.data, source.format, source.name, source.folder)
+                module = as_module(source.model(args.freeze_initializers))
         except NetwrightError as error:
             if not args.parsing_diagnostics:
                 return [error]

@@ -23,7 +23,7 @@ class Product:
 
     def is_power(self, x: SSAValue, exponent: int, scale: float = 1) -> bool:
         """Whether this is scale * x^exponent, up to the rounding of constants to x's element type."""
-        tolerance = 2 * float(np.finfo(spec_of(x).dtype).eps)
+        tolerance = 2 * float(np.spacing(spec_of(x).dtype.type(1)))
         return self.factors == (x,) * exponent and math.isclose(self.scale, scale, rel_tol=tolerance)
 
 

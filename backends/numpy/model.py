@@ -1,17 +1,22 @@
 """Compiling a module to Python, and running that."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends.base import CompiledModel, Options, Runner
+from netwright.backends.base import CACHED_VERSIONS, CompiledModel, Options
 from netwright.backends.numpy.source import Source, generate
-from netwright.ir.functions import entry_function, is_graph
+from netwright.ir.functions import entry_function, is_graph, signature_of
+from netwright.ir.specialize import specialize
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.scope import Scope
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.pipelines import Lower, Optimize
+
+Runner = Callable[[list[Array]], list[Array]]
 
 
 class GuardFailed(NetwrightError):
@@ -33,7 +38,9 @@ class NumpyModel(CompiledModel):
     """One version serves all sizes. Only inputs that fail one of its guards get a version of their own."""
 
     def __init__(self, module: ModuleOp, options: Options) -> None:
-        super().__init__(module, options)
+        """Takes over `module`, which has one function."""
+        super().__init__(signature_of(entry_function(module)), options)
+        self._module, self._version_for = module, lru_cache(CACHED_VERSIONS)(self._compile_for)
         source = compile_to_source(module.clone(), options)
         self.source = source.text
         self._general = self._load(source, self.scope)
@@ -45,9 +52,11 @@ class NumpyModel(CompiledModel):
             if not sizes or not is_graph(entry_function(self._module)):
                 error.message += f", but the inputs have {sizes}" if sizes else ""
                 raise
-        return super()._execute(arrays, sizes)
+        return self._version_for(tuple(sizes.items()))(arrays)
 
-    def _prepare(self, module: ModuleOp) -> Runner:
+    def _compile_for(self, sizes: tuple[tuple[str, int], ...]) -> Runner:
+        module = self._module.clone()
+        specialize(entry_function(module), dict(sizes))
         return self._load(compile_to_source(module, self.options), self.scope.child())
 
     def _load(self, source: Source, scope: Scope) -> Runner:

@@ -6,19 +6,16 @@ from functools import singledispatch
 from xdsl.dialects import affine, cf, memref, scf
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
-    ArrayAttr,
-    DictionaryAttr,
     IndexType,
-    ModuleOp,
     NameLoc,
     NoneAttr,
-    StringAttr,
 )
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.backends.numpy import scalars, support
+from netwright.backends.numpy.calls import emit_call
 from netwright.backends.numpy.nests import emit_nest
 from netwright.backends.numpy.writer import (
     Extent,
@@ -28,12 +25,9 @@ from netwright.backends.numpy.writer import (
     product_text,
     tuple_text,
 )
-from netwright.ir.functions import KEYWORDS, OPERAND_TYPES, declared_kernels
 from netwright.ir.locations import errors_in, where
 from netwright.ir.nests import read_subscript, shape_of
-from netwright.ir.types import dtype_named
-from netwright.runtime.errors import NetwrightError, unknown_name
-from netwright.runtime.kernels import LIBRARY
+from netwright.runtime.errors import NetwrightError
 
 
 def emit_block(writer: Writer, block: Block) -> list[str]:
@@ -175,15 +169,10 @@ def _set_all(writer: Writer, names: Sequence[str], values: Sequence[str]) -> Non
         writer.line(f"{', '.join(names)} = {', '.join(values)}")
 
 
-def _variables(writer: Writer, values: Sequence[SSAValue]) -> list[str]:
-    writer.texts.update({value: writer.fresh() for value in values})
-    return [writer[value] for value in values]
-
-
 @emit.register
 def _(op: scf.ForOp, writer: Writer) -> None:
     counter, *carried = op.body.block.args
-    names = _variables(writer, carried)
+    names = writer.variables(carried)
     _set_all(writer, names, [writer[value] for value in op.iter_args])
     bounds = [writer[op.lb], writer[op.ub], writer[op.step]]
     writer.texts[counter] = writer.fresh("i")
@@ -197,8 +186,22 @@ def _(op: scf.ForOp, writer: Writer) -> None:
 
 
 @emit.register
+def _(op: scf.WhileOp, writer: Writer) -> None:
+    test, body = op.before_region.block, op.after_region.block
+    state, names = writer.variables(test.args), writer.variables(op.results)
+    writer.texts.update(zip(body.args, names))
+    _set_all(writer, state, [writer[value] for value in op.arguments])
+    with writer.block("while True"):
+        condition, *forwarded = emit_block(writer, test)
+        _set_all(writer, names, forwarded)
+        with writer.block(f"if not {condition}"):
+            writer.line("break")
+        _set_all(writer, state, emit_block(writer, body))
+
+
+@emit.register
 def _(op: scf.IfOp, writer: Writer) -> None:
-    names = _variables(writer, op.results)
+    names = writer.variables(op.results)
     for header, region in ((f"if {writer[op.cond]}", op.true_region), ("else", op.false_region)):
         if region.blocks:
             with writer.block(header):
@@ -211,29 +214,6 @@ def _(op: cf.AssertOp, writer: Writer) -> None:
         writer.line(f"raise {writer.helper(support.SizeError)}({op.msg.data!r}, {where(op)!r})")
 
 
-def _kernel_arguments(writer: Writer, op: CallOp) -> list[str]:
-    texts = [writer[operand] for operand in op.operands]
-    types, keywords = op.attributes.get(OPERAND_TYPES), op.attributes.get(KEYWORDS)
-    for index, (operand, name) in enumerate(zip(op.operands, types if isinstance(types, ArrayAttr) else ())):
-        if (dtype := dtype_named(name.data)) != dtype_of_value(operand):
-            texts[index] += f".view({dtype_text(dtype)})"
-    entries = keywords.data.items() if isinstance(keywords, DictionaryAttr) else ()
-    strings = {name: text.data for name, text in entries if isinstance(text, StringAttr)}
-    return [*texts, f"**{strings!r}"] if strings else texts
-
-
 @emit.register
 def _(op: CallOp, writer: Writer) -> None:
-    module = op.get_toplevel_object()
-    assert isinstance(module, ModuleOp)
-    kernel = declared_kernels(module).get(op.callee.string_value())
-    if kernel is None:
-        raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
-    if kernel not in LIBRARY:
-        raise unknown_name("library kernel", kernel, LIBRARY)
-    arguments = [repr(where(op)), writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
-    call, names = (
-        f"{writer.helper(support.call_kernel)}({', '.join(arguments)})",
-        _variables(writer, op.results),
-    )
-    writer.line(f"{', '.join(names)} = {call}" if names else call)
+    emit_call(writer, op)

@@ -19,11 +19,23 @@ class SizeError(ModelError):
     """The inputs have sizes that the code was not compiled for."""
 
 
-def call_kernel(where: str | None, kernel: Callable[..., object], *arguments: object, **keywords: str) -> object:
+def call_kernel(where: str | None, kernel: Callable[..., object], *arguments: object, **keywords: object) -> object:
     try:
         return kernel(*arguments, **keywords)
     except ValueError as error:
         raise ModelError(str(error), where) from None
+
+
+def kernel_results(values: object, where: str | None, *types: tuple[type, tuple[int | None, ...]]) -> list[Array]:
+    """What a kernel returned, as arrays of our own in the element types and static sizes of `types`."""
+    results = values if isinstance(values, tuple) else (values,)
+    if len(results) != len(types):
+        raise ModelError(f"the kernel gave {len(results)} results, not {len(types)}", where)
+    arrays = [np.require(value, dtype, ["C", "O", "W", "E"]) for value, (dtype, _) in zip(results, types)]
+    for array, (_, shape) in zip(arrays, types):
+        if array.ndim != len(shape) or any(size not in (None, got) for size, got in zip(shape, array.shape)):
+            raise ModelError(f"the kernel gave the shape {array.shape}, not {shape}", where)
+    return [array.copy() if any(array is other for other in arrays[:i]) else array for i, array in enumerate(arrays)]
 
 
 def view(memory: Array, offset: int, shape: Sequence[int], dtype: type) -> Array:
@@ -63,11 +75,11 @@ def in_blocks(*arrays: Array) -> Iterator[Sequence[Array]]:
 
 
 def unsigned(x: Array) -> Array:
-    return x if x.dtype == np.bool_ else x.view(f"u{x.itemsize}")
+    return x if x.dtype == np.bool_ else x.view("u" + x.dtype.name)
 
 
 def signed(x: Array) -> Array:
-    return x if x.dtype == np.bool_ else x.view(f"i{x.itemsize}")
+    return x if x.dtype == np.bool_ else x.view(x.dtype.name.removeprefix("u"))
 
 
 def divide_toward_zero(a: Array, b: Array) -> Array:

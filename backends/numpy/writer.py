@@ -1,14 +1,12 @@
 """Lines of Python, with a name for each SSA value and a record of the helpers that they call."""
 
-import ast
-import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeAlias
 
 from xdsl.ir import SSAValue
 
+from netwright.backends.numpy.carrying import read_definition
 from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import dtype_of
 from netwright.runtime.arrays import DType
@@ -57,6 +55,11 @@ class Writer:
         if shape is not None:
             self.shapes[value] = list(shape)
 
+    def variables(self, values: Sequence[SSAValue]) -> list[str]:
+        """Names for values that several statements will set."""
+        self.texts.update({value: self.fresh() for value in values})
+        return [self[value] for value in values]
+
     def __getitem__(self, value: SSAValue) -> str:
         return self.texts[value]
 
@@ -69,7 +72,7 @@ class Writer:
         """The name of a function or class, which the source will carry along with those that it uses."""
         name = definition.__name__
         if name not in self._helpers:
-            source, needs = _read_definition(definition)
+            source, needs = read_definition(definition)
             self._helpers[name] = ""
             for needed in needs:
                 self.helper(needed)
@@ -82,23 +85,8 @@ class Writer:
         return list(self._helpers.values())
 
 
-@cache
-def _read_definition(definition: Any) -> tuple[str, list[Any]]:
-    """The source, after the numbers that it names, and the other definitions of its module that it names."""
-    source = inspect.getsource(definition)
-    tree = ast.parse(source).body[0]
-    scope = vars(inspect.getmodule(definition))
-    named = (scope.get(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
-    decorators = {scope.get(getattr(node, "id", "")) for node in getattr(tree, "decorator_list", [])}
-    needs = [x for x in named if getattr(x, "__module__", None) == definition.__module__ and x not in decorators]
-    names = dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
-    constants = [f"{name} = {scope[name]!r}\n\n" for name in names if isinstance(scope.get(name), int | float)]
-    lines = constants + source.splitlines()[tree.lineno - 1 :]
-    return "\n".join(line.partition("  # type: ignore")[0] for line in lines), needs
-
-
 def dtype_text(dtype: DType) -> str:
-    return f"np.{dtype.name}"
+    return f"np.{dtype.name}" if dtype.isbuiltin == 1 else f"ml_dtypes.{dtype.name}"
 
 
 def dtype_of_value(value: SSAValue) -> DType:

@@ -4,6 +4,7 @@ from xdsl.ir import Dialect
 
 from netwright.dialects.nn.activations import ClipOp, GeluOp, ReluOp, SigmoidOp
 from netwright.dialects.nn.base import PureOp, TensorOp
+from netwright.dialects.nn.control import ControlOp, IfOp, LoopOp, WhileOp, YieldOp
 from netwright.dialects.nn.convolution import ConvOp
 from netwright.dialects.nn.effects import AssertOp, PrintOp
 from netwright.dialects.nn.elementwise import (
@@ -42,6 +43,7 @@ from netwright.dialects.nn.elementwise import (
     size_scalar,
 )
 from netwright.dialects.nn.gradients import LayerNormBetaGammaBackpropOp, LayerNormGradOp, LayerNormXBackpropOp
+from netwright.dialects.nn.library import KernelOp, LibraryOp, ReadSizesOp
 from netwright.dialects.nn.linear import FcOp, MatMulOp
 from netwright.dialects.nn.movement import (
     BroadcastOp,
@@ -56,6 +58,7 @@ from netwright.dialects.nn.movement import (
     slice_axis,
 )
 from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, SoftmaxOp, along_channels
+from netwright.dialects.nn.opaque import OpaqueOp, UnknownType
 from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
 from netwright.dialects.nn.sources import ConstantOp, IotaOp, ShapeOp, SizesOp, constant, constant_array, constant_like
@@ -77,6 +80,7 @@ __all__ = [
     "ClipOp",
     "ConcatOp",
     "ConstantOp",
+    "ControlOp",
     "ConvOp",
     "CosOp",
     "DivOp",
@@ -88,20 +92,25 @@ __all__ = [
     "FloorOp",
     "GatherOp",
     "GeluOp",
+    "IfOp",
     "IotaOp",
+    "KernelOp",
     "LayerNormBetaGammaBackpropOp",
     "LayerNormGradOp",
     "LayerNormOp",
     "LayerNormXBackpropOp",
     "LessEqualOp",
     "LessOp",
+    "LibraryOp",
     "LogOp",
+    "LoopOp",
     "MatMulOp",
     "MaxOp",
     "MinOp",
     "MulOp",
     "NegOp",
     "NotOp",
+    "OpaqueOp",
     "OrOp",
     "PadOp",
     "Pool1dOp",
@@ -111,6 +120,7 @@ __all__ = [
     "PowOp",
     "PrintOp",
     "PureOp",
+    "ReadSizesOp",
     "ReduceMaxOp",
     "ReduceMeanOp",
     "ReduceMinOp",
@@ -133,8 +143,10 @@ __all__ = [
     "TensorOp",
     "TransposeOp",
     "UnaryOp",
+    "WhileOp",
     "WindowOp",
     "XorOp",
+    "YieldOp",
     "along_channels",
     "broadcast",
     "cast",
@@ -149,5 +161,5 @@ __all__ = [
 NN = Dialect(
     "nn",
     [op for op in map(globals().get, __all__) if isinstance(op, type) and "name" in vars(op)],
-    [ConstantAttr, SizesAttr],
+    [ConstantAttr, SizesAttr, UnknownType],
 )

@@ -10,7 +10,7 @@ from xdsl.traits import Pure
 from netwright.ir.op import GraphOp, require
 from netwright.ir.sizes import Shape, Size, never_equal
 from netwright.ir.types import TensorSpec, element_type
-from netwright.runtime.arrays import BOOL, DType, is_float, is_integer
+from netwright.runtime.arrays import BOOL, DType, is_float, is_integer, is_storage_type
 
 
 class PureOp(GraphOp):
@@ -40,10 +40,11 @@ class Elements:
 
 
 ANY = Elements("any", lambda dtype: True)
-FLOATS = Elements("floating-point", is_float)
-INTEGERS = Elements("integer", is_integer)
-NUMBERS = Elements("numeric", lambda dtype: dtype != BOOL)
-BITS = Elements("boolean or integer", lambda dtype: not is_float(dtype))
+COMPARABLE = Elements("boolean or numeric", lambda dtype: not is_storage_type(dtype))
+FLOATS = Elements("floating-point", lambda dtype: is_float(dtype) and not is_storage_type(dtype))
+INTEGERS = Elements("integer", lambda dtype: is_integer(dtype) and not is_storage_type(dtype))
+NUMBERS = Elements("numeric", lambda dtype: dtype != BOOL and not is_storage_type(dtype))
+BITS = Elements("boolean or integer", lambda dtype: not is_float(dtype) and not is_storage_type(dtype))
 
 
 def require_size(actual: Size, expected: Size, message: str) -> None:

@@ -24,7 +24,7 @@ class AssertOp(GraphOp):
         return []
 
     def evaluate(self, *operands: Array) -> tuple[()]:
-        kernels.check(*operands, message=self.message)
+        kernels.effects.check(*operands, message=self.message)
         return ()
 
 
@@ -40,5 +40,5 @@ class PrintOp(GraphOp):
         return []
 
     def evaluate(self, *values: Array) -> tuple[()]:
-        kernels.show(*values, message=self.message)
+        kernels.effects.show(*values, message=self.message)
         return ()

@@ -1,20 +1,21 @@
 """Ops that compute each element from the matching elements of their operands, which broadcast as in NumPy."""
 
 import math
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def
 
-from netwright.dialects.nn.base import ANY, BITS, FLOATS, INTEGERS, NUMBERS, Elements, TensorOp
+from netwright.dialects.nn.base import ANY, BITS, COMPARABLE, FLOATS, INTEGERS, NUMBERS, Elements, TensorOp
 from netwright.dialects.nn.sources import SizesOp, constant
 from netwright.ir import sizes
 from netwright.ir.op import Value, require
 from netwright.ir.params import ElementType
 from netwright.ir.sizes import Size, broadcast_shapes
 from netwright.ir.types import TensorSpec, element_type, spec_of
-from netwright.runtime.arrays import BOOL, F64, I64, Array, DType, is_float
+from netwright.runtime.arrays import BOOL, F64, I64, Array, DType, cast_route, is_float
 
 
 class ElementwiseOp(TensorOp):
@@ -154,7 +155,7 @@ class CastOp(UnaryOp):
         return x.with_dtype(self.to)
 
     def evaluate(self, x: Array) -> Array:
-        return x.astype(self.to)
+        return reduce(np.ndarray.astype, cast_route(x.dtype, self.to), x)
 
     def evaluate_sizes(self, x: Array) -> Array | None:
         # Exporters pass sizes through i32 as well as i64.
@@ -269,7 +270,7 @@ class EqualOp(ComparisonOp):
     """lhs == rhs."""
 
     name = "nn.equal"
-    ELEMENTS: ClassVar[Elements] = ANY
+    ELEMENTS: ClassVar[Elements] = COMPARABLE
     evaluate = staticmethod(np.equal)
 
     def evaluate_sizes(self, lhs: Array, rhs: Array) -> object:

@@ -169,7 +169,7 @@ class GatherOp(MovementOp):
         return table.with_shape(table.shape[: self.axis] + indices.shape + table.shape[self.axis + 1 :])
 
     def evaluate(self, table: Array, indices: Array) -> object:
-        kernels.check_indices(indices, table.shape[self.axis])
+        kernels.indexing.check_indices(indices, table.shape[self.axis])
         return np.take(table, indices, self.axis)
 
     def evaluate_sizes(self, *operands: Array) -> object:

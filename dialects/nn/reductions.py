@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def
 
-from netwright.dialects.nn.base import ANY, FLOATS, NUMBERS, Elements, TensorOp
+from netwright.dialects.nn.base import COMPARABLE, FLOATS, NUMBERS, Elements, TensorOp
 from netwright.dialects.nn.elementwise import DivOp, size_scalar
 from netwright.ir.op import Value
 from netwright.ir.params import Axes, Flag
@@ -61,7 +61,7 @@ class ReduceMaxOp(ReduceOp):
     """The largest element over `axes`; of no elements, the type's lowest value."""
 
     name = "nn.reduce_max"
-    ELEMENTS: ClassVar[Elements] = ANY
+    ELEMENTS: ClassVar[Elements] = COMPARABLE
 
     def evaluate(self, x: Array) -> object:
         return np.max(x, self.axes, keepdims=self.keep_dims, initial=extremes(x.dtype)[0])
@@ -72,7 +72,7 @@ class ReduceMinOp(ReduceOp):
     """The smallest element over `axes`; of no elements, the type's highest value."""
 
     name = "nn.reduce_min"
-    ELEMENTS: ClassVar[Elements] = ANY
+    ELEMENTS: ClassVar[Elements] = COMPARABLE
 
     def evaluate(self, x: Array) -> object:
         return np.min(x, self.axes, keepdims=self.keep_dims, initial=extremes(x.dtype)[1])

@@ -1,11 +1,13 @@
 """The nodes of a graph, each after those that it needs."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Container
+from collections import ChainMap, defaultdict
+from collections.abc import Sequence
+from typing import Any
 
 import onnx
 
+from netwright.frontends.onnx.functions import captured_names
 from netwright.runtime.errors import NetwrightError
 
 
@@ -14,20 +16,20 @@ def node_name(node: onnx.NodeProto) -> str:
     return str(node.name or next(filter(None, node.output), node.op_type))
 
 
-def sorted_nodes(graph: onnx.GraphProto, given: Container[str]) -> list[onnx.NodeProto]:
+def sorted_nodes(graph: Sequence[onnx.NodeProto], given: ChainMap[str, Any]) -> list[onnx.NodeProto]:
     """The file's own order wherever that is valid. `given` names the values that no node produces."""
-    nodes = list(graph.node)
+    nodes = list(graph)
     producers: dict[str, int] = {}
     for index, node in enumerate(nodes):
         for name in filter(None, node.output):
-            if name in producers or name in given:
+            if name in producers or name in given.maps[0]:
                 raise NetwrightError(f"the value {name!r} is defined twice", f"node {node_name(node)!r}")
             producers[name] = index
 
     users: defaultdict[int, list[int]] = defaultdict(list)
     waiting = [0] * len(nodes)
     for index, node in enumerate(nodes):
-        for name in filter(None, node.input):
+        for name in filter(None, (*node.input, *captured_names(node))):
             if name in producers:
                 users[producers[name]].append(index)
                 waiting[index] += 1

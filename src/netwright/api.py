@@ -1,6 +1,7 @@
 """The functions that `import netwright as nw` gives."""
 
 import os
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -9,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from netwright.backends import BACKENDS
 from netwright.backends.base import CompiledModel, Options, isolate
-from netwright.frontends.loading import load_file
+from netwright.frontends.loading import as_module, frozen, read_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
@@ -22,21 +23,29 @@ from netwright.transforms.pipelines import Optimize
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+    from netwright.frontends.onnx import OnnxModel
+
 __all__ = ["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"]
 
-Source: TypeAlias = "str | os.PathLike[str] | ModelProto | ModuleOp"
+Source: TypeAlias = "str | os.PathLike[str] | ModelProto | OnnxModel | ModuleOp"
 
 
-def load(source: Source) -> ModuleOp:
-    """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself."""
-    if isinstance(source, ModuleOp):
-        module = source
-    elif isinstance(source, str | os.PathLike):
-        module = load_file(Path(source))
-    else:
-        from netwright.frontends.onnx import import_model
+def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
+    if isinstance(source, str | os.PathLike):
+        source = read_file(Path(source))
+    elif not isinstance(source, ModuleOp):
+        from netwright.frontends.onnx import OnnxModel
 
-        module = import_model(source)
+        source = source if isinstance(source, OnnxModel) else OnnxModel(source)
+    return frozen(source) if freeze_initializers else source
+
+
+def load(source: Source, *, freeze_initializers: bool = False) -> ModuleOp:
+    """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself.
+
+    An ONNX initializer that is also an input is that input's default, unless `freeze_initializers`.
+    """
+    module = as_module(_read(source, freeze_initializers))
     verify(module)
     return module
 
@@ -64,20 +73,29 @@ def compile(
     inference: bool = False,
     context: Context | None = None,
     entry: str | None = None,
+    freeze_initializers: bool = False,
 ) -> CompiledModel:
     """A model that is ready to run, from a source at any level.
 
     `threads` limits BLAS while the model runs. `places` are where kernels may run, the most wanted first.
     `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
     """
-    options = Options(threads, tuple(map(str, parse_places(places))) if places else (), inference, context)
+    options = Options(threads, tuple(map(str, parse_places(places))) if places else (), inference, context or Context())
     if backend not in BACKENDS:
         raise unknown_name("back end", backend, BACKENDS)
     module_name, _, class_name = BACKENDS[backend].partition(":")
-    model_class: type[CompiledModel] = getattr(import_module(module_name), class_name)
+    model_class: Callable[[ModuleOp, Options], CompiledModel] = getattr(import_module(module_name), class_name)
+
+    def build(module: ModuleOp) -> CompiledModel:
+        return model_class(isolate(load(module), entry), options)
+
     with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None):
-        module = isolate(load(source), entry)
-    return model_class(module, options)
+        model = _read(source, freeze_initializers)
+        if isinstance(model, ModuleOp):
+            return build(model)
+        from netwright.backends.deferred import compile_onnx
+
+        return compile_onnx(model, options, build)
 
 
 def difference(a: Source, b: Source) -> str | None:

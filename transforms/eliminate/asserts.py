@@ -33,7 +33,12 @@ def _collect(block: Block, producers: dict[Operation, list[Operation]]) -> set[O
     for op in collected:
         for producer in producers[op]:
             open_edges[producer] -= 1
-            if not open_edges[producer] and _has_no_other_effect(producer):
+            # Sizes have no edges, so an op that defines one may be needed by any later op.
+            if (
+                not open_edges[producer]
+                and _has_no_other_effect(producer)
+                and not getattr(producer, "new_symbols", None)
+            ):
                 collected.append(producer)
     return set(collected)
 

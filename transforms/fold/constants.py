@@ -21,6 +21,7 @@ def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
     ensure(not isinstance(op, nn.ConstantOp), "the op is a constant already")
     operands = [constant(operand) for operand in op.operands]
     ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
+    ensure(not op.new_symbols, "the op defines a size")
     specs = [spec_of(result) for result in op.results]
     ensure(all(spec.is_static for spec in specs) and not op.symbols, "the result depends on a symbolic size")
     allowance = max(FREE_ELEMENTS, sum(array.size for array in operands))

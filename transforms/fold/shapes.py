@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import evaluate_on_sizes
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import always_at_least
@@ -34,6 +35,7 @@ def shape_is_in_the_type(op: nn.ShapeOp) -> Replacement:
 @pattern
 def sizes_give_sizes(op: GraphOp) -> Replacement:
     ensure(any(isinstance(operand.owner, nn.SizesOp) for operand in op.operands), "no operand holds sizes")
+    ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
     operands = [_sizes_in(operand) for operand in op.operands]
     counts = (spec_of(value).count for value in (*op.operands, *op.results))
     ensure(all(always_at_least(LONGEST_SHAPE, count) for count in counts), "the tensors are too large for shapes")

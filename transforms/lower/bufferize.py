@@ -10,7 +10,7 @@ from functools import singledispatchmethod
 from typing import TypeVar
 
 from xdsl.context import Context
-from xdsl.dialects import memref, tensor
+from xdsl.dialects import memref, scf, tensor
 from xdsl.dialects.builtin import MemRefType, ModuleOp, TensorType
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
@@ -18,7 +18,7 @@ from xdsl.dialects.linalg.ops import CopyOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
-from netwright.ir.functions import defined_functions, is_graph
+from netwright.ir.functions import ALLOCATES, defined_functions, is_graph
 from netwright.ir.locations import errors_in
 from netwright.ir.nests import Nest, element_type_of, shape_of
 from netwright.runtime.errors import NetwrightError
@@ -27,6 +27,7 @@ from netwright.transforms.lower.library import Library
 
 _Op = TypeVar("_Op", bound=Operation)
 _VIEWS = (tensor.CollapseShapeOp, tensor.ExpandShapeOp, tensor.CastOp, tensor.ExtractSliceOp)
+_CONTROL_FLOW = (scf.IfOp, scf.ForOp, scf.WhileOp)
 
 
 def _buffer_type(type: Attribute) -> Attribute:
@@ -37,19 +38,27 @@ def _has_tensors(op: Operation) -> bool:
     return any(isinstance(value.type, TensorType) for value in (*op.operands, *op.results))
 
 
+def _reads(op: Operation) -> Sequence[SSAValue]:
+    if isinstance(op, _CONTROL_FLOW):
+        return [operand for inner in op.walk() for operand in inner.operands]
+    return op.operands
+
+
 class _Bufferizer:
-    def __init__(self, source: Block, library: Library) -> None:
-        self.library = library
+    """Converts one block. In a loop's body the arguments are ours, since the loop was given buffers to write."""
+
+    def __init__(self, source: Block, library: Library, outer: "_Bufferizer | None" = None) -> None:
+        self.source, self.library, self.owns_arguments = source, library, outer is not None
         self.block = Block(arg_types=map(_buffer_type, source.arg_types))
         self.indices = IndexBuilder(self.block.add_op)
-        self.values: dict[SSAValue, SSAValue] = dict(zip(source.args, self.block.args))
-        for old, new in self.values.items():
-            new.name_hint = old.name_hint
+        self.values: dict[SSAValue, SSAValue] = outer.values if outer else {}
+        for old, new in zip(source.args, self.block.args):
+            self.values[old], new.name_hint = new, old.name_hint
         # A tensor's base is the tensor whose memory it views.
-        self.bases: dict[SSAValue, SSAValue] = {}
+        self.bases: dict[SSAValue, SSAValue] = outer.bases if outer else {}
         self.last_user: dict[SSAValue, Operation] = {}
         for op in source.ops:
-            self.last_user.update(dict.fromkeys(map(self.base, op.operands), op))
+            self.last_user.update(dict.fromkeys(map(self.base, _reads(op)), op))
             if isinstance(op, _VIEWS):
                 self.bases[op.results[0]] = self.base(op.operands[0])
         for op in source.ops:
@@ -85,14 +94,14 @@ class _Bufferizer:
     def may_overwrite(self, value: SSAValue) -> bool:
         """Whether the current op is the last to need the memory of `value`, and that is a whole buffer of ours."""
         base = self.base(value)
-        is_ours = isinstance(base.owner, Operation) and not isinstance(value.owner, tensor.ExtractSliceOp)
-        return is_ours and self.last_user[base] is self.current
+        is_ours = (base.owner is self.source and self.owns_arguments) or base.owner.parent is self.source
+        return is_ours and not isinstance(value.owner, tensor.ExtractSliceOp) and self.last_user[base] is self.current
 
     def destination(self, value: SSAValue) -> SSAValue:
         """A buffer that holds `value` and that the current op may write."""
         if isinstance(value.owner, tensor.EmptyOp):
             return self.allocate(value.owner)
-        aliases = [operand for operand in self.current.operands if self.base(operand) is self.base(value)]
+        aliases = [operand for operand in _reads(self.current) if self.base(operand) is self.base(value)]
         return self.values[value] if self.may_overwrite(value) and len(aliases) == 1 else self.copy(self.values[value])
 
     def dying_input(self, nest: Nest) -> SSAValue | None:
@@ -182,6 +191,12 @@ class _Bufferizer:
         kernel = self.library.kernels.get(op.callee.string_value())
         if kernel is None:
             raise NetwrightError(f"cannot bufferize a call of {op.callee}, which is no library kernel")
+        if ALLOCATES in op.attributes:
+            call = self.library.call(
+                kernel, list(map(self.read, op.operands)), list(map(_buffer_type, op.result_types))
+            )
+            call.attributes.update(op.attributes)
+            return self.add(call).results
         first_output = len(op.operands) - len(op.results)
         inputs = [self.read(value) for value in op.operands[:first_output]]
         outputs = [self.destination(value) for value in op.operands[first_output:]]
@@ -189,14 +204,30 @@ class _Bufferizer:
         return outputs
 
     @convert.register
-    def _(self, op: ReturnOp) -> Sequence[SSAValue]:
+    def _(self, op: tensor.ExtractOp) -> Sequence[SSAValue]:
+        return self.add(memref.LoadOp.get(self.read(op.tensor), [self.values[i] for i in op.indices])).results
+
+    @convert.register(scf.IfOp)
+    @convert.register(scf.ForOp)
+    @convert.register(scf.WhileOp)
+    def _(self, op: Operation) -> Sequence[SSAValue]:
+        operands = [self.destination(x) if isinstance(x.type, TensorType) else self.values[x] for x in op.operands]
+        regions = [Region([_Bufferizer(b, self.library, self).block for b in region.blocks]) for region in op.regions]
+        types = list(map(_buffer_type, op.result_types))
+        return self.add(type(op).create(operands=operands, result_types=types, regions=regions)).results
+
+    @convert.register(ReturnOp)
+    @convert.register(scf.YieldOp)
+    @convert.register(scf.ConditionOp)
+    def _(self, op: Operation) -> Sequence[SSAValue]:
+        """Whoever gets these buffers may write them, so each is one of ours, and a different one."""
         results, returned = [], set()
         for value in op.operands:
             is_free = self.may_overwrite(value) and self.base(value) not in returned
             keeps = is_free or not isinstance(value.type, TensorType)
             results.append(self.read(value) if keeps else self.copy(self.read(value)))
             returned.add(self.base(value))
-        self.add(ReturnOp(*results))
+        self.add(type(op).create(operands=results))
         return []
 
 

@@ -6,19 +6,20 @@ def lower_outer(b: LoopBuilder, op: OuterOp, u: Tensor, v: Tensor) -> Tensor:
     return b.compute([i, j], u[i] * v[j])
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_type_hints
 
-from xdsl.dialects import tensor
+from xdsl.dialects import arith, cf, tensor
 from xdsl.dialects.builtin import (
     ArrayAttr,
     DenseArrayBase,
-    DictionaryAttr,
     IntegerAttr,
     LocationAttr,
     StringAttr,
     TensorType,
+    UnitAttr,
     i64,
 )
 from xdsl.dialects.func import CallOp
@@ -26,10 +27,13 @@ from xdsl.dialects.linalg.ops import FillOp, GenericOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.ir.constants import Constant
-from netwright.ir.functions import KEYWORDS, OPERAND_TYPES
+from netwright.ir.functions import ALLOCATES, KEYWORDS, OPERAND_TYPES
+from netwright.ir.keywords import keywords_attr
+from netwright.ir.locations import errors_in
 from netwright.ir.nests import Access, generic
-from netwright.ir.placement import set_place
-from netwright.ir.sizes import Size, static_shape
+from netwright.ir.op import GraphOp
+from netwright.ir.placement import place_of, set_place
+from netwright.ir.sizes import Size, static_shape, symbol_name
 from netwright.ir.types import TensorSpec, builtin_shape, signless
 from netwright.runtime.arrays import I64, DType, extremes
 from netwright.runtime.places import Place
@@ -69,11 +73,58 @@ def builtin_type(spec: TensorSpec) -> TensorType:
 
 
 class LoopBuilder:
-    def __init__(self, block: Block, library: Library) -> None:
-        self.sizes = SizeLowering()
+    def __init__(self, block: Block, library: Library, lower_op: Callable[..., Sequence[Tensor]]) -> None:
+        self.sizes = SizeLowering(lambda op: self._block.add_op(op))
         self.weights: dict[Constant, SSAValue] = {}
         self._place: Place | None = None
-        self._block, self._entry, self._library = block, block, library
+        self._block, self._entry, self._library, self._lower_op = block, block, library, lower_op
+        self._tensors: dict[SSAValue, Tensor] = {}
+
+    def lower_block(self, block: Block, arguments: Sequence[Tensor]) -> list[Tensor]:
+        """Lower the ops of a graph's block to the present position, and give what its terminator takes."""
+        self._tensors.update(zip(block.args, arguments, strict=True))
+        origin = self.sizes.location, self._place
+        *ops, terminator = block.ops
+        for op in ops:
+            self.at(op.location, place_of(op))
+            with errors_in(op):
+                self._tensors.update(zip(op.results, self._lower_op(self, op, [self._tensors[x] for x in op.operands])))
+        self.at(*origin)
+        return [self._tensors[value] for value in terminator.operands]
+
+    @contextmanager
+    def inside(self, block: Block) -> Iterator[None]:
+        outer, self._block = self._block, block
+        with self.sizes.scope():
+            yield
+        self._block = outer
+
+    def define(self, op: GraphOp, values: Sequence[SSAValue], specs: Sequence[TensorSpec]) -> list[Tensor]:
+        """`values` as tensors, whose axes give values to the sizes that `op` defines."""
+        for value, spec in zip(values, specs, strict=True):
+            for axis, size in enumerate(spec.shape):
+                if (name := symbol_name(size)) and name in op.new_symbols:
+                    self.sizes.define(name, self.sizes.read_axis(value, axis))
+        return list(map(Tensor, specs, values))
+
+    def assume_axis(self, x: Tensor, axis: int) -> None:
+        """Guard that a tensor which we did not allocate has the size that its spec gives an axis."""
+        expected, indices = self.sizes.indices.value(self.sizes.index(x.shape[axis])), self.sizes.indices
+        actual = self.insert(tensor.DimOp(self.value(x), indices.value(axis)))
+        holds = self.insert(arith.CmpiOp(actual, expected, "eq"))
+        self.insert(cf.AssertOp(holds, f"the compiled code needs a result of size {x.shape[axis]}"))
+
+    def conform(self, x: Tensor, spec: TensorSpec, except_for: Container[str | None]) -> SSAValue:
+        """The value of `x` in the type of `spec`, whose sizes it must have."""
+        for actual, size in zip(x.shape, spec.shape, strict=True):
+            if symbol_name(size) not in except_for:
+                self.sizes.assume_equal(actual, size)
+        value, type = self.value(x), builtin_type(spec)
+        return value if value.type == type else self.insert(tensor.CastOp(value, type)).dest
+
+    def element(self, x: Tensor) -> SSAValue:
+        """The one element of a tensor of rank 0."""
+        return self.insert(tensor.ExtractOp(self.value(x), [], scalar_type(x.dtype))).result
 
     def at(self, location: LocationAttr, place: Place | None) -> None:
         """Say which op the next ops come from."""
@@ -106,7 +157,7 @@ class LoopBuilder:
     def full(self, spec: TensorSpec, value: Any) -> Tensor:
         destination = self.value(self.empty(spec))
         filler = constant_op(spec.dtype, value)
-        self.sizes.ops.append(filler)
+        self.sizes.insert(filler)
         return Tensor(spec, self.insert(FillOp([filler.result], [destination])).res[0])
 
     def compute(self, loops: Sequence[Loop], element: Scalar) -> Tensor:
@@ -207,15 +258,36 @@ class LoopBuilder:
         return self.place(x, self.full(spec, value), before)
 
     def call(
-        self, kernel: Callable[..., object], operands: Sequence[Tensor | int], *results: TensorSpec, **keywords: str
+        self, kernel: Callable[..., object], operands: Sequence[Tensor | int], *results: TensorSpec, **keywords: Any
     ) -> list[Tensor]:
         """Call a library kernel, which gets `operands`, one array to fill for each of `results`, and `keywords`."""
-        arguments = [*operands, *map(self.empty, results)]
-        values = [self.sizes.indices.value(x) if isinstance(x, int) else self.value(x) for x in arguments]
+        call = self._call(kernel, [*operands, *map(self.empty, results)], results, keywords)
+        return list(map(Tensor, results, call.results))
+
+    def call_allocating(
+        self,
+        kernel: Callable[..., object],
+        operands: Sequence[Tensor],
+        results: Sequence[TensorSpec],
+        keywords: Mapping[str, Any],
+    ) -> Sequence[SSAValue]:
+        """Call a library kernel that returns its results."""
+        call = self._call(kernel, operands, results, keywords)
+        call.attributes[ALLOCATES] = UnitAttr()
+        return call.results
+
+    def _call(
+        self,
+        kernel: Callable[..., object],
+        operands: Sequence[Tensor | int],
+        results: Sequence[TensorSpec],
+        keywords: Mapping[str, Any],
+    ) -> CallOp:
+        values = [self.sizes.indices.value(x) if isinstance(x, int) else self.value(x) for x in operands]
         call = self.insert(self._library.call(kernel.__name__, values, list(map(builtin_type, results))))
-        dtypes = [I64 if isinstance(x, int) else x.dtype for x in arguments]
+        dtypes = [*(I64 if isinstance(x, int) else x.dtype for x in operands), *(spec.dtype for spec in results)]
         if any(dtype != signless(dtype) for dtype in dtypes):
             call.attributes[OPERAND_TYPES] = ArrayAttr([StringAttr(dtype.name) for dtype in dtypes])
         if keywords:
-            call.attributes[KEYWORDS] = DictionaryAttr({name: StringAttr(text) for name, text in keywords.items()})
-        return list(map(Tensor, results, call.results))
+            call.attributes[KEYWORDS] = keywords_attr(keywords)
+        return call

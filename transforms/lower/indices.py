@@ -1,6 +1,7 @@
 """Arithmetic on `index` values, with constants folded and nothing computed twice."""
 
 import operator
+from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import reduce
 from typing import TypeAlias
@@ -20,7 +21,13 @@ class IndexBuilder:
 
     def __init__(self, insert: Callable[[Operation], object]) -> None:
         self._insert = insert
-        self._known: dict[Hashable, SSAValue] = {}
+        self._known: ChainMap[Hashable, SSAValue] = ChainMap()
+
+    def nested(self, insert: Callable[[Operation], object]) -> "IndexBuilder":
+        """A builder for a region. It uses what this one has built, and this one does not see what it builds."""
+        inner = IndexBuilder(insert)
+        inner._known = self._known.new_child()
+        return inner
 
     def _once(self, key: Hashable, build: Callable[[], Operation]) -> SSAValue:
         if key not in self._known:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from netwright.dialects import ctrl, nn
+from netwright.dialects.nn.opaque import check_runnable
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import errors_in
@@ -42,7 +44,7 @@ def narrow_floats_widen(op: GraphOp) -> Replacement:
 
 def _rule_for(op: Operation) -> Callable[..., Any] | None:
     kernel = recorded_kernel(op)
-    return (kernel and kernel.lowering) or LOWERINGS.get(type(op))
+    return (kernel and kernel.lowering) or next(filter(None, map(LOWERINGS.get, type(op).__mro__)), None)
 
 
 @pattern
@@ -64,7 +66,6 @@ def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Tensor]) -
     rule = _rule_for(op)
     if rule is None:
         raise NetwrightError(f"'{op.name}' has no lowering to loops")
-    builder.at(op.location, place_of(op))
     lowered = rule(builder, op, *operands)
     results: Sequence[Tensor] = [lowered] if isinstance(lowered, Tensor) else lowered
     for result, old in zip(results, op.results, strict=True):
@@ -79,7 +80,7 @@ def _tags(name: str, dtype: DType) -> dict[str, Attribute]:
 
 def _input_tags(input: Input) -> dict[str, Attribute]:
     tags = _tags(input.name, input.dtype)
-    if names := [StringAttr(size) for size in input.shape if isinstance(size, str)]:
+    if names := [StringAttr(size) for size in input.shape or () if isinstance(size, str)]:
         tags[functions.SIZES] = ArrayAttr(names)
     if input.default is not None:
         tags[functions.DEFAULT] = ArgumentData(Constant(input.default.view(signless(input.dtype))))
@@ -88,27 +89,21 @@ def _input_tags(input: Input) -> dict[str, Attribute]:
 
 def _lower_argument(builder: LoopBuilder, old: BlockArgument, new: BlockArgument, input: Input) -> Tensor:
     new.name_hint = old.name_hint
-    for axis, size in enumerate(input.shape):
-        if isinstance(size, str):
-            builder.sizes.bind(size, new, axis)
+    for axis, size in enumerate(input.shape or ()):
+        # The caller has checked that arguments agree on a size that they share.
+        if isinstance(size, str) and not builder.sizes.is_defined(size):
+            builder.sizes.define(size, builder.sizes.read_axis(new, axis, of_input=True))
     return Tensor(spec_of(old), new)
 
 
 def _lower_function(function: FuncOp, library: Library) -> FuncOp:
     signature = functions.signature_of(function)
     block = Block(arg_types=[builtin_type(spec_of(argument)) for argument in function.args])
-    builder = LoopBuilder(block, library)
-    tensors: dict[SSAValue, Tensor] = {
-        old: _lower_argument(builder, old, new, input)
-        for old, new, input in zip(function.args, block.args, signature.inputs, strict=True)
-    }
-    *ops, terminator = function.body.block.ops
-    for op in ops:
-        with errors_in(op):
-            tensors.update(zip(op.results, _lower_op(builder, op, [tensors[value] for value in op.operands])))
-    outputs = [tensors[value] for value in terminator.operands]
+    builder = LoopBuilder(block, library, _lower_op)
+    arguments = list(map(partial(_lower_argument, builder), function.args, block.args, signature.inputs))
+    outputs = builder.lower_block(function.body.block, arguments)
     block.add_op(done := ReturnOp(*map(builder.value, outputs)))
-    block.insert_ops_before(builder.sizes.ops, block.first_op or done)
+    block.insert_ops_before(builder.sizes.prologue, block.first_op or done)
 
     weight_tags = [{functions.WEIGHT: ArgumentData(weight)} for weight in builder.weights]
     lowered = FuncOp(
@@ -132,6 +127,7 @@ class ConvertNnToLinalg(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         library = Library(op)
         for function in filter(functions.is_graph, functions.defined_functions(op)):
+            check_runnable(function)
             ctrl.drop_edges(function)
             erase_dead_ops(function)
             apply_patterns(function, [narrow_floats_widen, composite_is_its_parts])

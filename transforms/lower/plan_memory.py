@@ -53,15 +53,15 @@ def _temporaries(block: Block) -> list[_Buffer]:
     """The buffers that never leave the function, and whose sizes are known before the first of them."""
     owners: dict[SSAValue, _Buffer] = {}
     escaped: set[_Buffer] = set()
-    known_at_start: set[SSAValue] = set(block.args)
+    too_late: set[SSAValue] = set()
     for time, top in enumerate(block.ops):
         if isinstance(top, memref.AllocOp):
             owners[top.memref] = _Buffer(top)
             is_plain = isinstance(top.memref.type.layout, NoneAttr)
-            if not (is_plain and known_at_start.issuperset(top.dynamic_sizes)):
+            if not (is_plain and too_late.isdisjoint(top.dynamic_sizes)):
                 escaped.add(owners[top.memref])
-        elif not owners:
-            known_at_start.update(top.results)
+        elif owners:
+            too_late.update(top.results)
         for op in top.walk():
             for buffer in [owners[operand] for operand in op.operands if operand in owners]:
                 buffer.first_use = time if buffer.first_use is None else buffer.first_use
@@ -154,5 +154,6 @@ class PlanMemory(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in defined_functions(op):
-            if len(function.body.blocks) == 1:
-                _plan(function.body.block)
+            # A region has an arena of its own. Those of nests hold no buffers.
+            for region in [r for each in function.walk() for r in each.regions if len(r.blocks) == 1]:
+                _plan(region.block)

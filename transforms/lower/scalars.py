@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +18,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from netwright.ir.constants import Constant
 from netwright.ir.sizes import Shape, Size
 from netwright.ir.types import TensorSpec, element_type, signless
-from netwright.runtime.arrays import BOOL, F32, DType, is_float, is_unsigned
+from netwright.runtime.arrays import BOOL, DType, bit_width, cast_route, is_float, is_storage_type, is_unsigned
 
 Build: TypeAlias = Callable[..., Operation]
 
@@ -155,17 +156,18 @@ class Scalar:
         return Compute(if_true.dtype, arith.SelectOp, (self, if_true, if_true.like(if_false)))
 
     def cast(self, to: DType) -> Scalar:
+        return reduce(Scalar._cast_directly, cast_route(self.dtype, to), self)
+
+    def _cast_directly(self, to: DType) -> Scalar:
         source = self.dtype
         if source == to:
             return self
         if to == BOOL:
             return self._compare(0, "une", "ne", "ne")
         zero_extends = is_unsigned(source) or source == BOOL
-        widens = to.itemsize > source.itemsize or source == BOOL
+        widens = bit_width(to) > bit_width(source)
         build: Build
         if is_float(source) and is_float(to):
-            if to.itemsize == source.itemsize:
-                return self.cast(F32).cast(to)
             build = arith.ExtFOp if widens else arith.TruncFOp
         elif is_float(source):
             build = arith.FPToUIOp if is_unsigned(to) else arith.FPToSIOp
@@ -173,7 +175,7 @@ class Scalar:
             build = arith.UIToFPOp if zero_extends else arith.SIToFPOp
         elif widens:
             build = arith.ExtUIOp if zero_extends else arith.ExtSIOp
-        elif to.itemsize < source.itemsize:
+        elif bit_width(to) < bit_width(source):
             build = arith.TruncIOp
         else:
             return Compute(to, None, (self,))
@@ -196,7 +198,9 @@ class Load(Scalar):
     @property
     def literal(self) -> Any:
         source = self.tensor.source
-        return source.array.flat[0] if isinstance(source, Constant) and source.array.size == 1 else None
+        if not isinstance(source, Constant) or source.array.size != 1 or is_storage_type(self.dtype):
+            return None
+        return source.array.flat[0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,8 @@
 """Where symbols end: size expressions become `index` values, and what is assumed about them becomes guards."""
 
+from collections import ChainMap
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 
 from xdsl.dialects import cf, tensor
@@ -12,20 +15,42 @@ from netwright.transforms.lower.indices import Index, IndexBuilder
 
 
 class SizeLowering:
-    """Collects the ops that open a function, so that every guard runs before any loop."""
+    """Sizes and guards open the function, so that they run before any loop and memory can be planned.
 
-    def __init__(self) -> None:
-        self.ops: list[Operation] = []
+    Inside regions, and after the first size that depends on data, they stand where they are needed.
+    """
+
+    def __init__(self, append: Callable[[Operation], object]) -> None:
+        self.prologue: list[Operation] = []
         self.location: LocationAttr = UnknownLoc()
-        self.indices = IndexBuilder(self.ops.append)
-        self._values: dict[Factor, Index] = {}
-        self._guarded: set[SSAValue] = set()
+        self.indices = IndexBuilder(self.insert)
+        self._append, self._in_prologue = append, True
+        self._known: ChainMap[Hashable, Index] = ChainMap()
 
-    def bind(self, name: str, value: SSAValue, axis: int) -> None:
-        """Read the named size from an argument. The caller has checked that arguments agree."""
-        if Factor(name) not in self._values:
-            self.ops.append(dim := tensor.DimOp(value, self.indices.value(axis)))
-            self._values[Factor(name)] = dim.result
+    def insert(self, op: Operation) -> None:
+        if self._in_prologue:
+            self.prologue.append(op)
+        else:
+            self._append(op)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """For a region: what is computed or guarded in it holds only there."""
+        saved = self.indices, self._known, self._in_prologue
+        self.indices, self._known, self._in_prologue = self.indices.nested(self.insert), self._known.new_child(), False
+        yield
+        self.indices, self._known, self._in_prologue = saved
+
+    def read_axis(self, value: SSAValue, axis: int, *, of_input: bool = False) -> SSAValue:
+        self._in_prologue &= of_input
+        self.insert(dim := tensor.DimOp(value, self.indices.value(axis)))
+        return dim.result
+
+    def define(self, name: str, value: SSAValue) -> None:
+        self._known[Factor(name)] = value
+
+    def is_defined(self, name: str) -> bool:
+        return Factor(name) in self._known
 
     def index(self, size: Size) -> Index:
         if isinstance(size, int):
@@ -39,29 +64,28 @@ class SizeLowering:
         return self.index(size)
 
     def _factor(self, factor: Factor) -> Index:
-        if factor not in self._values:
+        if factor not in self._known:
             if not factor.args:
                 raise NetwrightError(f"no input has a size called {factor.name!r}")
             if factor.name == "floordiv":
                 self.assume_different(factor.args[1], 0)
-            self._values[factor] = reduce(getattr(self.indices, factor.name), map(self.index, factor.args))
-        return self._values[factor]
+            self._known[factor] = reduce(getattr(self.indices, factor.name), map(self.index, factor.args))
+        return self._known[factor]
 
     def assume_equal(self, a: Size, b: Size) -> None:
         if a != b:
-            self._guard("eq", a, b, "==")
+            self.guard(self.indices.compare("eq", self.index(a), self.index(b)), f"{a} == {b}")
 
     def assume_different(self, a: Size, b: Size) -> None:
         if not never_equal(a, b):
-            self._guard("ne", a, b, "!=")
+            self.guard(self.indices.compare("ne", self.index(a), self.index(b)), f"{a} != {b}")
 
     def assume_at_least(self, a: Size, b: Size) -> None:
         if not always_at_least(a, b):
-            self._guard("sge", a, b, ">=")
+            self.guard(self.indices.compare("sge", self.index(a), self.index(b)), f"{a} >= {b}")
 
-    def _guard(self, predicate: str, a: Size, b: Size, sign: str) -> None:
-        holds = self.indices.compare(predicate, self.index(a), self.index(b))
-        if holds not in self._guarded:
-            self._guarded.add(holds)
-            self.ops.append(guard := cf.AssertOp(holds, f"the compiled code needs {a} {sign} {b}"))
+    def guard(self, holds: SSAValue, claim: str) -> None:
+        if holds not in self._known:
+            self._known[holds] = 1
+            self.insert(guard := cf.AssertOp(holds, f"the compiled code needs {claim}"))
             guard.location = self.location

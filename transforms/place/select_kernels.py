@@ -67,7 +67,7 @@ def assign_kernels(choices: Iterable[tuple[GraphOp, Kernel]]) -> None:
 
 
 def _needs_kernel(op: GraphOp) -> bool:
-    return not (op.regions or isinstance(op, nn.ConstantOp) or place_of(op))
+    return not (op.regions or isinstance(op, nn.ConstantOp | nn.OpaqueOp) or place_of(op))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from itertools import accumulate
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
+from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes, normalize_axis
@@ -45,7 +46,8 @@ def flatten(node: Node) -> Value:
 def squeeze(node: Node) -> Value:
     x = node.spec()
     if not (listed := node.ints(1, "axes", None)):
-        require(x.is_static, "without axes, the rank would depend on which symbolic sizes are 1")
+        if not all(size == 1 or never_equal(size, 1) for size in x.shape):
+            raise NeedsBinding("without axes, the rank would depend on which symbolic sizes are 1")
         listed = [axis for axis, size in enumerate(x.shape) if size == 1]
     axes = normalize_axes(listed, x.rank)
     for axis in axes:

@@ -5,8 +5,8 @@ import numpy as np
 from netwright.dialects import nn
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import Size, ceildiv, maximum
-from netwright.runtime.arrays import F32, I64, is_float
+from netwright.ir.sizes import ceildiv, maximum
+from netwright.runtime.arrays import F32, F64, I64, is_integer, widened
 from netwright.runtime.errors import NetwrightError
 
 _CONSTANT_FORMS = {
@@ -48,14 +48,18 @@ def size(node: Node) -> Value:
 @rule("Range")
 def range_(node: Node) -> Value:
     require(all(node.spec(index).count == 1 for index in range(3)), "start, limit and delta must be scalars")
-    start, limit, delta = (node.known_input(index).item() for index in range(3))
-    dtype = node.spec().dtype
-    require(isinstance(delta, int | float) and delta != 0, "delta must be a constant, and not 0")
-    if is_float(dtype):
-        require(np.isfinite([start, limit, delta]).all(), "start, limit and delta must be finite")
-        count: Size = int(np.ceil((limit - start) / delta))
+    start, limit, delta = node.emit([nn.reshape(node[index], ()) for index in range(3)])
+    dtype, known = node.spec().dtype, node.known
+    step = known[delta].item() if delta in known and known[delta].dtype != object else None
+    require(step != 0, "delta must not be 0")
+    if is_integer(dtype) and step and start in known and limit in known:
+        distance = known[limit].item() - known[start].item()
+        count = maximum(ceildiv(distance, step) if step > 0 else ceildiv(-distance, -step), 0)
     else:
-        count = ceildiv(limit - start, delta) if delta > 0 else ceildiv(start - limit, -delta)
-    values = nn.cast(nn.IotaOp(shape=[maximum(count, 0)]), dtype)
-    values = values if delta == 1 else nn.MulOp(values, nn.reshape(node[2], ()))
-    return values if start == 0 else nn.AddOp(values, nn.reshape(node[0], ()))
+        exact = nn.DivOp(nn.SubOp(nn.cast(limit, F64), nn.cast(start, F64)), nn.cast(delta, F64))
+        count = node.size_of(nn.cast(nn.ReluOp(nn.CeilOp(exact)), I64))
+    wide = widened(dtype)
+    values = nn.cast(nn.IotaOp(shape=[count]), wide)
+    values = values if step == 1 else nn.MulOp(values, nn.cast(delta, wide))
+    values = values if start in known and known[start].item() == 0 else nn.AddOp(values, nn.cast(start, wide))
+    return nn.cast(values, dtype)

@@ -8,9 +8,9 @@ from netwright.transforms.lower.scalars import Tensor
 
 @lowering
 def lower_assert(b: LoopBuilder, op: nn.AssertOp, *operands: Tensor) -> list[Tensor]:
-    return b.call(kernels.check, operands, message=op.message)
+    return b.call(kernels.effects.check, operands, message=op.message)
 
 
 @lowering
 def lower_print(b: LoopBuilder, op: nn.PrintOp, *values: Tensor) -> list[Tensor]:
-    return b.call(kernels.show, values, message=op.message)
+    return b.call(kernels.effects.show, values, message=op.message)

@@ -71,4 +71,4 @@ def lower_pad(b: LoopBuilder, op: nn.PadOp, x: Tensor, value: Tensor) -> Tensor:
 @lowering
 def lower_gather(b: LoopBuilder, op: nn.GatherOp, table: Tensor, indices: Tensor) -> list[Tensor]:
     # Addresses that come from data must be checked, which no loop nest does.
-    return b.call(kernels.gather, [table, indices, op.axis], spec_of(op))
+    return b.call(kernels.indexing.gather, [table, indices, op.axis], spec_of(op))

@@ -98,7 +98,7 @@ def _pool_adaptive_axis(b: LoopBuilder, kind: str, x: Tensor, axis: int, count: 
     position = start + Counter(I64, tap)
     indices = b.compute([cell, tap], position.minimum(end - 1))
     cells_spec = x.spec.with_shape([*x.shape[:axis], count, tap.extent, *x.shape[axis + 1 :]])
-    (cells,) = b.call(kernels.gather, [x, indices, axis], cells_spec)
+    (cells,) = b.call(kernels.indexing.gather, [x, indices, axis], cells_spec)
 
     outer, inner = b.loops(x.shape[:axis]), b.loops(x.shape[axis + 1 :])
     kept, every = [*outer, cell, *inner], [*outer, cell, tap, *inner]

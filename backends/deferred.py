@@ -1,0 +1,57 @@
+"""ONNX models whose ranks or axes depend on their inputs. They are compiled as they run, once for each case."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.backends.base import CACHED_VERSIONS, CompiledModel, Options
+from netwright.frontends.onnx import Bindings, NeedsBinding, OnnxModel
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError
+
+
+def compile_onnx(source: OnnxModel, options: Options, build: Callable[[ModuleOp], CompiledModel]) -> CompiledModel:
+    try:
+        module = source.to_module(Bindings())
+    except NeedsBinding:
+        return DeferredModel(source, options, build)
+    return build(module)
+
+
+class DeferredModel(CompiledModel):
+    def __init__(self, source: OnnxModel, options: Options, build: Callable[[ModuleOp], CompiledModel]) -> None:
+        super().__init__(source.signature(), options)
+        self._source, self._build = source, build
+        self._bound_inputs: frozenset[str] = frozenset()
+        self._binds_shapes = False
+        self._versions: OrderedDict[Hashable, CompiledModel] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
+        inputs = {input.name: array for input, array in zip(self.signature.inputs, arrays)}
+        with self._lock:
+            version = self._version_for(inputs)
+        return list(version.run(inputs).values())
+
+    def _version_for(self, inputs: dict[str, Array]) -> CompiledModel:
+        while True:
+            values = {name: inputs[name] for name in sorted(self._bound_inputs)}
+            shapes = {name: array.shape for name, array in inputs.items() if self._binds_shapes}
+            key = tuple((name, x.shape, x.tobytes()) for name, x in values.items()), tuple(shapes.values())
+            try:
+                if key not in self._versions:
+                    self._versions[key] = self._build(self._source.to_module(Bindings(values, shapes)))
+                break
+            except NeedsBinding as need:
+                if not need.inputs <= self._bound_inputs:
+                    self._bound_inputs |= need.inputs
+                elif not self._binds_shapes:
+                    self._binds_shapes = True
+                else:
+                    raise NetwrightError(need.cause, need.where) from None
+        self._versions.move_to_end(key)
+        if len(self._versions) > CACHED_VERSIONS:
+            self._versions.popitem(last=False)
+        return self._versions[key]

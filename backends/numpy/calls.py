@@ -1,0 +1,62 @@
+"""Calls of library kernels."""
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    ModuleOp,
+)
+from xdsl.dialects.func import CallOp
+
+from netwright.backends.numpy import support
+from netwright.backends.numpy.carrying import python_literal
+from netwright.backends.numpy.writer import (
+    Writer,
+    dtype_of_value,
+    dtype_text,
+)
+from netwright.ir.functions import KEYWORDS, OPERAND_TYPES, declared_kernels
+from netwright.ir.keywords import read_keywords
+from netwright.ir.locations import where
+from netwright.ir.nests import shape_of
+from netwright.ir.types import dtype_named
+from netwright.runtime.arrays import DType
+from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.runtime.kernels import LIBRARY
+
+
+def _kernel_arguments(writer: Writer, op: CallOp) -> list[str]:
+    texts = [writer[operand] for operand in op.operands]
+    for index, (operand, dtype) in enumerate(zip(op.operands, _kernel_dtypes(op))):
+        if dtype != dtype_of_value(operand):
+            texts[index] += f".view({dtype_text(dtype)})"
+    keywords = op.attributes.get(KEYWORDS)
+    return [*texts, f"**{python_literal(read_keywords(keywords))}"] if isinstance(keywords, DictionaryAttr) else texts
+
+
+def _kernel_dtypes(op: CallOp) -> list[DType]:
+    """As the kernel sees its operands, and then its results."""
+    names = op.attributes.get(OPERAND_TYPES)
+    if isinstance(names, ArrayAttr):
+        return [dtype_named(name.data) for name in names]
+    return [dtype_of_value(value) for value in (*op.operands, *op.results)]
+
+
+def emit_call(writer: Writer, op: CallOp) -> None:
+    module = op.get_toplevel_object()
+    assert isinstance(module, ModuleOp)
+    kernel = declared_kernels(module).get(op.callee.string_value())
+    if kernel is None:
+        raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
+    if kernel not in LIBRARY:
+        raise unknown_name("library kernel", kernel, LIBRARY)
+    arguments = [repr(where(op)), writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
+    call = f"{writer.helper(support.call_kernel)}({', '.join(arguments)})"
+    if not op.results:
+        return writer.line(call)
+    results = list(zip(op.results, _kernel_dtypes(op)[len(op.operands) :], strict=True))
+    types = (f"({dtype_text(dtype)}, {tuple(n if n >= 0 else None for n in shape_of(y))})" for y, dtype in results)
+    checked = f"{writer.helper(support.kernel_results)}({call}, {where(op)!r}, {', '.join(types)})"
+    writer.line(f"[{', '.join(writer.variables(op.results))}] = {checked}")
+    for result, dtype in results:
+        if dtype != dtype_of_value(result):
+            writer.line(f"{writer[result]} = {writer[result]}.view({dtype_text(dtype_of_value(result))})")

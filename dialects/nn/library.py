@@ -1,0 +1,58 @@
+"""Ops that are no loop nest. One library kernel is both their meaning and their lowering."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.irdl import irdl_op_definition, operand_def, result_def
+
+from netwright.dialects.nn.base import INTEGERS, PureOp, require_size
+from netwright.ir.op import GraphOp
+from netwright.ir.params import NewSizes
+from netwright.ir.types import TensorSpec
+from netwright.runtime.arrays import BOOL, Array
+from netwright.runtime.kernels import indexing
+
+
+class KernelOp(GraphOp):
+    """`kernel(*operands, **keywords)` allocates and returns the result, or a tuple of them.
+
+    A size that depends on the data is a parameter of the kind `NewSizes`, which the result's shape then defines.
+    """
+
+    KERNEL: ClassVar[Callable[..., Any]]
+
+    @property
+    def kernel(self) -> Callable[..., Any]:
+        return type(self).KERNEL
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """By default all parameters, which must be numbers, strings or tuples of them."""
+        return {name: value for name, value in self.params.items() if not isinstance(self.PARAMS[name], NewSizes)}
+
+    def evaluate(self, *operands: Array) -> Any:
+        return self.kernel(*operands, **self.keywords)
+
+
+class LibraryOp(KernelOp, PureOp):
+    pass
+
+
+@irdl_op_definition
+class ReadSizesOp(LibraryOp):
+    """Give the elements of `x`, which must not be negative, the names `sizes`.
+
+    The result has no elements. Its shape is those sizes and a 0.
+    """
+
+    name = "nn.read_sizes"
+    KERNEL: ClassVar[Callable[..., Any]] = indexing.read_sizes
+    x = operand_def(TensorType)
+    sizes = NewSizes()
+    result = result_def(TensorType)
+
+    def infer(self, x: TensorSpec) -> TensorSpec:
+        INTEGERS.check(x)
+        require_size(x.count, len(self.sizes), f"x has {x.count} elements, but there are {len(self.sizes)} names")
+        return TensorSpec(BOOL, (*self.sizes, 0))

@@ -1,0 +1,89 @@
+"""An op that Netwright does not know. Passes leave it alone, and it runs only if it is given a kernel."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+from xdsl.dialects.builtin import DictionaryAttr, TensorType
+from xdsl.ir import Attribute, Operation, ParametrizedAttribute, TypeAttribute
+from xdsl.irdl import irdl_attr_definition, irdl_op_definition, var_operand_def, var_result_def
+
+from netwright.dialects.nn.library import KernelOp
+from netwright.ir.keywords import read_keywords
+from netwright.ir.locations import where
+from netwright.ir.params import Flag, NewSizes, Text
+from netwright.ir.types import TensorSpec
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.kernels import library_kernel
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+Inference: TypeAlias = Callable[..., TensorSpec | Sequence[TensorSpec]]
+
+ATTRIBUTES = "nw.attributes"
+"""The attributes that the op had in its source."""
+
+
+@irdl_attr_definition
+class UnknownType(ParametrizedAttribute, TypeAttribute):
+    """The type of a result about which the source says too little."""
+
+    name = "nn.unknown"
+
+
+@dataclass(frozen=True)
+class OpaqueKernel:
+    function: Callable[..., Any]
+    infer: Inference | None
+
+
+OPAQUE_KERNELS: dict[str, OpaqueKernel] = {}
+
+
+def opaque_kernel(kind: str, infer: Inference | None = None) -> Callable[[_Function], _Function]:
+    """Register `function(*arrays, **attributes)` for the op `kind`, such as "com.example.Twice".
+
+    `infer(*specs, **attributes)` gives the results' specs. Without it, the model must state them.
+    """
+
+    def register(function: _Function) -> _Function:
+        OPAQUE_KERNELS[kind] = OpaqueKernel(library_kernel(function), infer)
+        return function
+
+    return register
+
+
+@irdl_op_definition
+class OpaqueOp(KernelOp):
+    """An op of the source, called `kind` there. With `untyped_input` it is a known op after an unknown type."""
+
+    name = "nn.opaque"
+    inputs = var_operand_def()
+    kind = Text()
+    untyped_input = Flag(default=False)
+    new_sizes = NewSizes(default=())
+    outputs = var_result_def()
+
+    def result_types_from_operands(self) -> list[Attribute]:
+        return list(self.result_types)
+
+    @property
+    def kernel(self) -> Callable[..., Any]:
+        check_runnable(self)
+        return OPAQUE_KERNELS[self.kind].function
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        attributes = self.attributes.get(ATTRIBUTES)
+        return read_keywords(attributes) if isinstance(attributes, DictionaryAttr) else {}
+
+
+def check_runnable(root: Operation) -> None:
+    """One error that lists every op in `root` that has no kernel."""
+    ops = [op for op in root.walk() if isinstance(op, OpaqueOp) and not op.untyped_input]
+    if missing := [op for op in ops if op.kind not in OPAQUE_KERNELS]:
+        kinds = sorted({op.kind for op in missing})
+        raise NetwrightError(f"unsupported op{'s' * (len(kinds) > 1)}: {', '.join(kinds)}", where(missing[0]))
+    for op in ops:
+        if not all(isinstance(type, TensorType) for type in op.result_types):
+            message = f"the model does not state the result types of {op.kind}; register its kernel with `infer`"
+            raise NetwrightError(message, where(op))

@@ -1,0 +1,162 @@
+"""Importing nodes into blocks: by a rule, by a function body, or else as opaque ops."""
+
+from __future__ import annotations
+
+from collections import ChainMap, Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import onnx
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Block, SSAValue
+
+from netwright.dialects import nn
+from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
+from netwright.frontends.onnx.functions import domain_of
+from netwright.frontends.onnx.known import KnownValues
+from netwright.frontends.onnx.node import RULES, Node
+from netwright.frontends.onnx.opaque import import_opaque
+from netwright.frontends.onnx.ordering import node_name, sorted_nodes
+from netwright.frontends.onnx.protos import tensor_array
+from netwright.ir.locations import node_location
+from netwright.ir.op import Value, as_values, detached_ops, require
+from netwright.ir.sizes import SizeExpr, symbol
+from netwright.runtime.errors import NetwrightError, errors_at
+
+DEEPEST_NESTING = 32
+"""Of subgraphs and functions."""
+
+
+@dataclass
+class Shared:
+    """What all graphs of one model have in common."""
+
+    folder: Path | None
+    local_functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
+    may_bind: bool
+    """Whether a caller is ready to fix inputs, if a rule raises NeedsBinding."""
+    input_symbols: set[str] = field(default_factory=set)
+    known: KnownValues = field(default_factory=KnownValues)
+    _counts: Counter[str] = field(default_factory=Counter)
+
+    def fresh_size(self, hint: str) -> SizeExpr:
+        while True:
+            name = f"{hint}{self._counts[hint]}"
+            self._counts[hint] += 1
+            if name not in self.input_symbols:
+                return symbol(name)
+
+
+@dataclass
+class Scope:
+    """The names of one graph or function, and the block that its ops go to."""
+
+    shared: Shared
+    block: Block
+    opsets: Mapping[str, int]
+    names: ChainMap[str, SSAValue | Callable[[], SSAValue] | None] = field(default_factory=ChainMap)
+    """An initializer is read when it is first used. None is an optional input that a call left out."""
+    annotations: ChainMap[str, onnx.TypeProto] = field(default_factory=ChainMap)
+    caller: str | None = None
+    """The node that the ops of a function body of the standard are named after."""
+    depth: int = 0
+
+    def nested(self, block: Block) -> Scope:
+        require(self.depth < DEEPEST_NESTING, f"graphs and functions nest more than {DEEPEST_NESTING} deep")
+        return replace(
+            self,
+            block=block,
+            names=self.names.new_child(),
+            annotations=self.annotations.new_child(),
+            depth=self.depth + 1,
+        )
+
+    def emit(self, values: Value | Sequence[Value], name: str) -> list[SSAValue]:
+        """Add the new ops behind `values` to the block."""
+        results = as_values(values)
+        for op in detached_ops(values if isinstance(values, Sequence) else [values]):
+            op.location = node_location(self.caller or name)
+            self.block.add_op(op)
+            self.shared.known.learn(op)
+        return results
+
+    def value(self, name: str) -> SSAValue | None:
+        entry = self.names[name] if name else None
+        return entry() if callable(entry) else entry
+
+    def _declare(self, tensor: onnx.TensorProto) -> None:
+        def read() -> SSAValue:
+            (value,) = self.emit(nn.constant(tensor_array(tensor, self.shared.folder)), tensor.name)
+            self.names[tensor.name] = value
+            return value
+
+        self.names[tensor.name] = read
+
+    def import_graph(self, graph: onnx.GraphProto, inputs: Mapping[str, SSAValue]) -> list[SSAValue]:
+        """The graph's outputs. `inputs` take the place of initializers of the same name."""
+        require(not graph.sparse_initializer, "sparse initializers are not supported")
+        require(
+            len({t.name for t in graph.initializer}) == len(graph.initializer), "two initializers have the same name"
+        )
+        for tensor in graph.initializer:
+            self._declare(tensor)
+        self.names.update(inputs)
+        self.annotations.update({info.name: info.type for info in (*graph.value_info, *graph.output)})
+        return self._import_nodes(graph.node, [output.name for output in graph.output])
+
+    def _import_nodes(self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[str]) -> list[SSAValue]:
+        for node in sorted_nodes(nodes, self.names):
+            with errors_at(None if self.caller else f"node {node_name(node)!r} ({node.op_type})"):
+                results = self._import_node(node)
+                for index, name in enumerate(node.output):
+                    if name:
+                        require(index < len(results), f"output {index} ({name!r}) is not supported")
+                        self.names[name] = results[index]
+        values = [self.value(name) if name in self.names else None for name in outputs]
+        if None in values:
+            raise NetwrightError(f"the output {outputs[values.index(None)]!r} is never defined")
+        return list(filter(None, values))
+
+    def _import_node(self, proto: onnx.NodeProto) -> list[SSAValue]:
+        domain = domain_of(proto)
+        require(domain in self.opsets, f"the model imports no opset for the domain {domain!r}")
+        node = Node(proto, self.opsets[domain], [self.value(name) for name in proto.input], self)
+        if function := self.shared.local_functions.get((domain, proto.op_type, proto.overload)):
+            return self._inline(function, node, is_local=True)
+        schema, rule = functions.schema_of(proto, node.opset), RULES.get((domain, proto.op_type))
+        require(schema or domain or not rule, f"opset {node.opset} has no such op")
+        has_body = schema and (schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
+        if not (rule or has_body):
+            return node.emit(import_opaque(node))
+        if schema:
+            functions.check_against_schema(proto, schema, node.opset)
+        read = [*node.inputs, *map(self.value, functions.captured_names(proto))]
+        if not all(value is None or isinstance(value.type, TensorType) for value in read):
+            return node.emit(import_opaque(node, untyped_input=True))
+        if rule:
+            return node.emit(rule(node))
+        return self.expand(node)
+
+    def expand(self, node: Node) -> list[SSAValue]:
+        """Import `node` by the standard's definition of it."""
+        schema = functions.schema_of(node.proto, node.opset)
+        body = functions.standard_body(node.proto, schema, node.opset, node.inputs) if schema else None
+        if body is None:
+            raise NetwrightError("this form of the op is not supported")
+        return self._inline(body, node, is_local=False)
+
+    def _inline(self, function: onnx.FunctionProto, call: Node, is_local: bool) -> list[SSAValue]:
+        require(len(call.inputs) <= len(function.input), f"the function takes at most {len(function.input)} inputs")
+        inner = replace(
+            self.nested(self.block),
+            opsets={**self.opsets, **{domain_of(entry): entry.version for entry in function.opset_import}},
+            names=ChainMap({name: call.optional(index) for index, name in enumerate(function.input)}),
+            annotations=ChainMap({info.name: info.type for info in function.value_info}),
+            caller=self.caller or (None if is_local else node_name(call.proto)),
+        )
+        # A body leaves out the outputs that the call does not ask for.
+        wanted = [index for index in range(len(function.output)) if call.wants_output(index)]
+        results = inner._import_nodes(functions.instantiate(function, call.proto), [function.output[i] for i in wanted])
+        by_index = dict(zip(wanted, results))
+        return [by_index.get(index, results[0]) for index in range(max(wanted, default=-1) + 1)]
