@@ -65,7 +65,8 @@ class LoopBuilder:
         self.sizes.location = location
 
     def insert(self, op: _Op) -> _Op:
-        op.location = self.sizes.location
+        for inner in op.walk():
+            inner.location = self.sizes.location
         self._block.add_op(op)
         return op
 
@@ -125,6 +126,9 @@ class LoopBuilder:
             return self.empty(spec)
         if isinstance(x.source, Constant) and (literal := static_shape(spec.shape)) is not None:
             return Tensor(spec, Constant(x.source.array.reshape(literal)))
+        if x.spec.rank == 0:
+            # xDSL's verifier refuses to expand rank 0.
+            return self.compute(self.loops(spec.shape), x[()])
         # MLIR has no general reshape: go through rank 1, whose size is dynamic if any on that side is.
         value, flat = self.value(x), spec.with_shape([spec.count])
         if x.spec.rank != 1:

@@ -14,7 +14,7 @@ from netwright.dialects import nn
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp
+from netwright.ir.op import GraphOp, as_values
 from netwright.ir.types import signless, spec_of
 from netwright.runtime.arrays import DType, is_unsigned, widened
 from netwright.runtime.errors import NetwrightError
@@ -43,7 +43,8 @@ def composite_is_its_parts(op: GraphOp) -> Replacement:
     parts = op.decompose()
     if parts is None:
         raise Decline("the op has no decomposition")
-    return parts
+    # Where a symbolic size of x meets a literal one of a parameter, the parts have the literal one.
+    return [nn.broadcast(new, spec_of(old).shape) for new, old in zip(as_values(parts), op.results, strict=True)]
 
 
 def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Tensor]) -> Sequence[Tensor]:

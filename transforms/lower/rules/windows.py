@@ -14,6 +14,7 @@ def _slide(
 ) -> tuple[Tensor, list[Loop], list[Loop], list[Position]]:
     """`x` padded on its last axes, the loops over positions and over taps, and where they read."""
     for window in windows:
+        b.sizes.assume_at_least(window.taps, 1)
         b.sizes.assume_at_least(window.count, 1)
     outer = [0] * (x.spec.rank - len(windows))
     before, after = [w.before for w in windows], [w.after + w.overhang for w in windows]
