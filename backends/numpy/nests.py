@@ -14,7 +14,7 @@ from netwright.backends.numpy.bodies import Chain, Term
 from netwright.backends.numpy.views import grouped_view, loop_extents, loop_view
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text, tuple_text
 from netwright.ir.nests import VIEW_OPS, Access, Contraction, Nest
-from netwright.runtime.arrays import I64
+from netwright.runtime.arrays import BOOL, I64
 from netwright.runtime.errors import NetwrightError
 
 _REDUCERS = {"np.add", "np.multiply", "np.maximum", "np.minimum", "np.bitwise_and", "np.bitwise_or"}
@@ -73,6 +73,8 @@ class _NestEmitter:
                 raise NetwrightError("the numpy back end cannot run a nest that reads what it has written")
 
     def matrix_product(self, product: Contraction, overwrite: bool) -> None:
+        if dtype_of_value(self.nest.outputs[0].value) == BOOL:
+            raise NetwrightError("the numpy back end cannot run 'arith.addi' on i1")
         batch, output = [[loop] for loop in product.batch], self.nest.outputs[0]
         lhs = grouped_view(self.writer, product.lhs, [*batch, product.rows, product.depth], self.extents)
         rhs = grouped_view(self.writer, product.rhs, [*batch, product.depth, product.columns], self.extents)
