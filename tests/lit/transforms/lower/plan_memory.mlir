@@ -1,0 +1,134 @@
+// RUN: netwright-opt %s -p plan-memory | filecheck %s
+// RUN: %check-numbers %s plan-memory plan-memory,plan-memory
+
+
+// Lifetimes run from the first use to the last, so %c takes the place of %a. The result stays outside.
+// CHECK-LABEL: @static_reuse(
+// CHECK-DAG: %[[LOW:.*]] = arith.constant 0 : index
+// CHECK-DAG: %[[HIGH:.*]] = arith.constant 64 : index
+// CHECK: %[[ARENA:.*]] = memref.alloc() {alignment = 64 : i64} : memref<128xi8>
+// CHECK-NEXT: %[[A:.*]] = memref.view %[[ARENA]][%[[LOW]]][]
+// CHECK-NEXT: %[[B:.*]] = memref.view %[[ARENA]][%[[HIGH]]][]
+// CHECK-NEXT: %[[C:.*]] = memref.view %[[ARENA]][%[[LOW]]][]
+// CHECK-NEXT: %y = memref.alloc()
+// CHECK: linalg.add ins(%[[C]], %x : {{.*}}) outs(%y :
+// CHECK-NEXT: memref.dealloc %[[ARENA]]
+// CHECK-NEXT: return %y :
+func.func @static_reuse(%x: memref<3xf32>) -> memref<3xf32> {
+  %a = memref.alloc() : memref<3xf32>
+  %b = memref.alloc() : memref<3xf32>
+  %c = memref.alloc() : memref<3xf32>
+  %y = memref.alloc() : memref<3xf32>
+  linalg.add ins(%x, %x : memref<3xf32>, memref<3xf32>) outs(%a : memref<3xf32>)
+  linalg.add ins(%a, %x : memref<3xf32>, memref<3xf32>) outs(%b : memref<3xf32>)
+  linalg.add ins(%b, %x : memref<3xf32>, memref<3xf32>) outs(%c : memref<3xf32>)
+  linalg.add ins(%c, %x : memref<3xf32>, memref<3xf32>) outs(%y : memref<3xf32>)
+  return %y : memref<3xf32>
+}
+
+// CHECK-LABEL: @a_view_extends_the_lifetime(
+// CHECK: memref.alloc() {alignment = 64 : i64} : memref<128xi8>
+func.func @a_view_extends_the_lifetime(%x: memref<3xf32>) -> memref<3xf32> {
+  %a = memref.alloc() : memref<3xf32>
+  %b = memref.alloc() : memref<3xf32>
+  %y = memref.alloc() : memref<3xf32>
+  linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+  %view = "memref.cast"(%a) : (memref<3xf32>) -> memref<?xf32>
+  linalg.add ins(%x, %x : memref<3xf32>, memref<3xf32>) outs(%b : memref<3xf32>)
+  linalg.add ins(%view, %b : memref<?xf32>, memref<3xf32>) outs(%y : memref<3xf32>)
+  return %y : memref<3xf32>
+}
+
+// In the next round of the loop %a is read again, after %b was written.
+// CHECK-LABEL: @a_loop_keeps_all_that_it_uses(
+// CHECK: memref.alloc() {alignment = 64 : i64} : memref<128xi8>
+func.func @a_loop_keeps_all_that_it_uses(%x: memref<3xf32>) -> memref<3xf32> {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %two = arith.constant 2 : index
+  %a = memref.alloc() : memref<3xf32>
+  %b = memref.alloc() : memref<3xf32>
+  %y = memref.alloc() : memref<3xf32>
+  linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+  scf.for %i = %zero to %two step %one {
+    linalg.copy ins(%a : memref<3xf32>) outs(%y : memref<3xf32>)
+    linalg.add ins(%y, %x : memref<3xf32>, memref<3xf32>) outs(%b : memref<3xf32>)
+    linalg.copy ins(%b : memref<3xf32>) outs(%y : memref<3xf32>)
+  }
+  return %y : memref<3xf32>
+}
+
+// Each buffer takes 4*n bytes, rounded up to 64.
+// CHECK-LABEL: @dynamic_offsets(
+// CHECK: %[[FOUR:.*]] = arith.constant 4 : index
+// CHECK-NEXT: %[[EXACT:.*]] = arith.muli %[[FOUR]], %n
+// CHECK-NEXT: %[[SPARE:.*]] = arith.constant 63 : index
+// CHECK-NEXT: %[[MORE:.*]] = arith.addi %[[EXACT]], %[[SPARE]]
+// CHECK-NEXT: %[[LINE:.*]] = arith.constant 64 : index
+// CHECK-NEXT: %[[LINES:.*]] = arith.floordivsi %[[MORE]], %[[LINE]]
+// CHECK-NEXT: %[[BYTES:.*]] = arith.muli %[[LINES]], %[[LINE]]
+// CHECK-NEXT: %[[LOW:.*]] = arith.constant 0 : index
+// CHECK-NEXT: %[[TOTAL:.*]] = arith.addi %[[BYTES]], %[[BYTES]]
+// CHECK-NEXT: %[[ARENA:.*]] = memref.alloc(%[[TOTAL]])
+// CHECK-NEXT: memref.view %[[ARENA]][%[[LOW]]][%n]
+// CHECK-NEXT: memref.view %[[ARENA]][%[[BYTES]]][%n]
+// CHECK-NEXT: %y = memref.alloc(%n)
+func.func @dynamic_offsets(%x: memref<?xf32>) -> memref<?xf32> {
+  %zero = arith.constant 0 : index
+  %n = memref.dim %x, %zero : memref<?xf32>
+  %a = memref.alloc(%n) : memref<?xf32>
+  %b = memref.alloc(%n) : memref<?xf32>
+  %y = memref.alloc(%n) : memref<?xf32>
+  linalg.add ins(%x, %x : memref<?xf32>, memref<?xf32>) outs(%a : memref<?xf32>)
+  linalg.add ins(%a, %x : memref<?xf32>, memref<?xf32>) outs(%b : memref<?xf32>)
+  linalg.add ins(%a, %b : memref<?xf32>, memref<?xf32>) outs(%y : memref<?xf32>)
+  return %y : memref<?xf32>
+}
+
+// CHECK-LABEL: @keeps_a_buffer_whose_view_is_returned(
+// CHECK-NEXT: %a = memref.alloc() : memref<3xf32>
+// CHECK-NEXT: linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+// CHECK-NEXT: %y = "memref.cast"(%a) : (memref<3xf32>) -> memref<?xf32>
+// CHECK-NEXT: return %y
+func.func @keeps_a_buffer_whose_view_is_returned(%x: memref<3xf32>) -> memref<?xf32> {
+  %a = memref.alloc() : memref<3xf32>
+  linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+  %y = "memref.cast"(%a) : (memref<3xf32>) -> memref<?xf32>
+  return %y : memref<?xf32>
+}
+
+// CHECK-LABEL: @keeps_a_buffer_that_is_freed(
+// CHECK-NEXT: %a = memref.alloc() : memref<3xf32>
+// CHECK-NEXT: %y = memref.alloc() : memref<3xf32>
+// CHECK-NEXT: linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+// CHECK-NEXT: linalg.copy ins(%a : memref<3xf32>) outs(%y : memref<3xf32>)
+// CHECK-NEXT: memref.dealloc %a : memref<3xf32>
+// CHECK-NEXT: return %y
+func.func @keeps_a_buffer_that_is_freed(%x: memref<3xf32>) -> memref<3xf32> {
+  %a = memref.alloc() : memref<3xf32>
+  %y = memref.alloc() : memref<3xf32>
+  linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+  linalg.copy ins(%a : memref<3xf32>) outs(%y : memref<3xf32>)
+  memref.dealloc %a : memref<3xf32>
+  return %y : memref<3xf32>
+}
+
+// CHECK-LABEL: @keeps_a_buffer_whose_size_comes_late(
+// CHECK-NEXT: %zero = arith.constant 0 : index
+// CHECK-NEXT: %n = memref.dim %x, %zero : memref<?xf32>
+// CHECK-NEXT: %y = memref.alloc(%n) : memref<?xf32>
+// CHECK-NEXT: %late = memref.dim %y, %zero : memref<?xf32>
+// CHECK-NEXT: %a = memref.alloc(%late) : memref<?xf32>
+// CHECK-NEXT: linalg.copy ins(%x : memref<?xf32>) outs(%a : memref<?xf32>)
+// CHECK-NEXT: linalg.copy ins(%a : memref<?xf32>) outs(%y : memref<?xf32>)
+// CHECK-NEXT: return %y
+func.func @keeps_a_buffer_whose_size_comes_late(%x: memref<?xf32>) -> memref<?xf32> {
+  %zero = arith.constant 0 : index
+  %n = memref.dim %x, %zero : memref<?xf32>
+  %y = memref.alloc(%n) : memref<?xf32>
+  %late = memref.dim %y, %zero : memref<?xf32>
+  %a = memref.alloc(%late) : memref<?xf32>
+  linalg.copy ins(%x : memref<?xf32>) outs(%a : memref<?xf32>)
+  linalg.copy ins(%a : memref<?xf32>) outs(%y : memref<?xf32>)
+  return %y : memref<?xf32>
+}
