@@ -1,0 +1,92 @@
+"""The lit suite has a test for every op, pass and pattern."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import netwright as nw
+from netwright.dialects.nn import NN
+from netwright.ir.functions import defined_functions
+from netwright.transforms.driver import PatternPass, apply_patterns, pattern_name
+from netwright.transforms.manager import run_passes
+from netwright.transforms.patterns import Pattern
+from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
+
+SUITE = Path(__file__).parents[1] / "lit"
+PATTERN_PASSES = [name for name in PASSES if issubclass(pass_named(name), PatternPass)]
+UNCONDITIONAL = {"shape_is_in_the_type", "LowerLinalgStructuredOpPattern"}
+"""The patterns that rewrite every op that they are tried on."""
+
+
+@cache
+def load(file):
+    return nw.load(file)
+
+
+def missing_ops(names):
+    return sorted({op.name for op in NN.operations} - set(names))
+
+
+def ops_in(files):
+    return (op.name for file in files for op in load(file).walk())
+
+
+def lit_file(name):
+    module = PASSES[name].partition(":")[0]
+    return SUITE / "transforms" / f"{module.replace('.', '/')}.mlir"
+
+
+def checked_pipelines(name):
+    """The pipelines that end in this pass and whose output its file checks."""
+    lines = re.findall(r"RUN: netwright-opt %s -p (\S+) \| filecheck", lit_file(name).read_text())
+    return [pipeline for pipeline in map(parse_pipeline, lines) if pipeline[-1].name == name]
+
+
+def test_every_op_makes_a_round_trip():
+    files = [file for file in SUITE.glob("dialects/nn/*.mlir") if "--print-op-generic" in file.read_text()]
+    assert missing_ops(ops_in(files)) == []
+
+
+def test_every_op_has_an_invalid_use():
+    text = "".join(file.read_text() for file in SUITE.glob("dialects/nn/*_invalid.mlir"))
+    assert missing_ops(re.findall(r"expected-error @\+1.*\n.*?(?<![#\w])(nn\.\w+)", text)) == []
+
+
+def test_every_op_is_lowered_and_run():
+    files = [lit_file("convert-nn-to-linalg"), *SUITE.glob("transforms/lower/rules/*.mlir")]
+    run_line = "%check-numbers %s convert-nn-to-linalg lower lower-to-loops"
+    assert missing_ops(ops_in(file for file in files if run_line in file.read_text())) == []
+
+
+@pytest.mark.parametrize("name", PASSES)
+def test_every_pass_has_its_output_and_its_numbers_checked(name):
+    assert checked_pipelines(name)
+    assert re.search(rf"RUN: %check-numbers .*[ ,]{name}(?![\w-])", lit_file(name).read_text())
+
+
+def root_of(pattern, module):
+    """An xDSL pattern does not say which ops it is for, so see which it replaces."""
+    if isinstance(pattern, Pattern):
+        return pattern.root
+    copy = module.clone()
+    ops = [op for function in defined_functions(copy) for op in function.body.ops]
+    apply_patterns(copy, [pattern])
+    return tuple({type(op) for op in ops if op.parent is None})
+
+
+@pytest.mark.parametrize("name", PATTERN_PASSES)
+def test_every_pattern_fires_and_declines(name):
+    *preparation, step = checked_pipelines(name)[0]
+    module = load(lit_file(name)).clone()
+    run_passes(module, preparation)
+    roots = {pattern_name(pattern): root_of(pattern, module) for pattern in step.patterns()}
+
+    hits = apply_patterns(module, step.patterns())
+    assert sorted(roots.keys() - hits.keys()) == [], "these patterns never fire"
+
+    twins = [function for function in defined_functions(module) if function.sym_name.data.startswith("keeps_")]
+    kept = [op for twin in twins for op in twin.walk()]
+    declining = {pattern for pattern, root in roots.items() if any(isinstance(op, root) for op in kept)}
+    assert declining == roots.keys() - UNCONDITIONAL, "each pattern with a condition needs a @keeps_ function"
