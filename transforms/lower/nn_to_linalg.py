@@ -53,7 +53,9 @@ def composite_is_its_parts(op: GraphOp) -> Replacement:
     parts = op.decompose()
     if parts is None:
         raise Decline("the op has no decomposition")
-    return _placed_like(op, parts)
+    # Where a symbolic size of x meets a literal one of a parameter, the parts have the literal one.
+    pairs = zip(as_values(parts), op.results, strict=True)
+    return _placed_like(op, [nn.broadcast(new, spec_of(old).shape) for new, old in pairs])
 
 
 def _placed_like(op: Operation, replacement: Replacement) -> Replacement:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from netwright.dialects import nn
 from netwright.dialects.nn.windows import Window
-from netwright.ir.sizes import Size, ceildiv, product
+from netwright.ir.sizes import Size, ceildiv, maximum, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime import kernels
 from netwright.runtime.arrays import I64
@@ -26,6 +26,7 @@ def _slide(
     before: list[Size] = [0] * x.spec.rank
     after = before.copy()
     for axis, window in enumerate(windows, first):
+        b.sizes.assume_at_least(window.taps, 1)
         b.sizes.assume_at_least(window.count, 1)
         before[axis], after[axis] = window.before, window.after + window.overhang
     positions, taps = b.loops(w.count for w in windows), b.loops(w.taps for w in windows)
@@ -113,6 +114,8 @@ def lower_pool(b: LoopBuilder, op: nn.Pool1dOp | nn.Pool2dOp | nn.Pool3dOp, x: T
     if op.global_pooling:
         return _pool_globally(b, op, x)
     if not op.adaptive:
+        for window in op.windows:
+            b.sizes.assume_at_least(window.span - 1, maximum(window.before, window.after))
         return _pool_windows(b, op, x, op.windows, op.counted_windows())
     pairs = list(zip(op.nchw_shape()[2:], op.ksize))
     even = [Window(n, n // cells, n // cells) for n, cells in pairs if isinstance(n, int) and n and not n % cells]

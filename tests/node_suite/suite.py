@@ -1,0 +1,67 @@
+"""ONNX's own node tests, judged with the suite's own tolerances.
+
+`python -m tests.node_suite.suite [REGEX] [--backend B]` prints what does not pass, and why.
+"""
+
+import argparse
+import re
+import warnings
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import onnx
+from onnx.backend.test.case.node import collect_testcases
+from onnx.backend.test.runner import Runner
+
+import netwright as nw
+import netwright.onnx_backend
+from netwright.frontends.onnx.functions import all_nodes
+
+_RANDOM_OPS = {"Bernoulli", "RandomUniformLike", "RandomNormalLike", "RandomUniform", "RandomNormal", "Multinomial"}
+
+
+@cache
+def cases():
+    """By name. Tests of random ops have no right value, and are left out."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        found = collect_testcases()
+    return {c.name: c for c in found if not any(node.op_type in _RANDOM_OPS for node in all_nodes(c.model.graph.node))}
+
+
+def _arrays(values):
+    return [onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value for value in values]
+
+
+def run(case, backend="numpy"):
+    """Raises NetwrightError for a refusal, and AssertionError for a wrong value."""
+    model = netwright.onnx_backend.prepare(case.model, backend=backend)
+    for inputs, expected in case.data_sets:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            outputs = model.run(_arrays(inputs))
+        with np.errstate(all="ignore"):
+            Runner.assert_similar_outputs([np.asarray(y) for y in _arrays(expected)], outputs, case.rtol, case.atol)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="")
+    parser.add_argument("--backend", default="numpy")
+    args = parser.parse_args()
+    tally = Counter()
+    for name in filter(re.compile(args.pattern).search, cases()):
+        try:
+            run(cases()[name], args.backend)
+            tally["passed"] += 1
+        except Exception as error:
+            verdicts = {nw.NetwrightError: "refused", AssertionError: "WRONG"}
+            verdict = next((word for kind, word in verdicts.items() if isinstance(error, kind)), "CRASHED")
+            tally[verdict] += 1
+            print(verdict, name, f"{type(error).__name__}:", " ".join(str(error).split())[:250], flush=True)
+    print(dict(tally))
+
+
+if __name__ == "__main__":
+    main()
