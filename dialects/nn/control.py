@@ -1,7 +1,7 @@
 """Branches and loops. Their regions may read any value from outside, and end in `nn.yield`."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, starmap
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
@@ -42,8 +42,8 @@ class ControlOp(RegionOp):
     def require_fit(self, role: str, actual: Sequence[TensorSpec], declared: Sequence[TensorSpec]) -> None:
         require(len(actual) == len(declared), f"expected {len(declared)} {role}s, but got {len(actual)}")
         for index, (spec, wanted) in enumerate(zip(actual, declared)):
-            fits = spec.dtype == wanted.dtype and spec.rank == wanted.rank
-            fits = fits and not any(map(never_equal, spec.shape, wanted.shape))
+            fixed = [(size, other) for size, other in zip(spec.shape, wanted.shape) if other not in self.new_sizes]
+            fits = (spec.dtype, spec.rank) == (wanted.dtype, wanted.rank) and not any(starmap(never_equal, fixed))
             require(fits, f"{role} {index} is {spec}, which does not fit {wanted}")
 
     def require_homes(self, specs: Sequence[TensorSpec]) -> None:

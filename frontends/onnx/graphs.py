@@ -14,7 +14,7 @@ from xdsl.ir import Block, SSAValue
 from netwright.dialects import nn
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.functions import domain_of
-from netwright.frontends.onnx.known import KnownValues
+from netwright.frontends.onnx.known import KnownValues, NeedsBinding
 from netwright.frontends.onnx.node import RULES, Node
 from netwright.frontends.onnx.opaque import import_opaque
 from netwright.frontends.onnx.ordering import node_name, sorted_nodes
@@ -38,6 +38,9 @@ class Shared:
     """Whether a caller is ready to fix inputs, if a rule raises NeedsBinding."""
     input_symbols: set[str] = field(default_factory=set)
     known: KnownValues = field(default_factory=KnownValues)
+    new_symbols: list[str] = field(default_factory=list)
+    """The names given to sizes so far, oldest first."""
+    unknown_ops: list[str] = field(default_factory=list)
     _counts: Counter[str] = field(default_factory=Counter)
 
     def fresh_size(self, hint: str) -> SizeExpr:
@@ -45,6 +48,7 @@ class Shared:
             name = f"{hint}{self._counts[hint]}"
             self._counts[hint] += 1
             if name not in self.input_symbols:
+                self.new_symbols.append(name)
                 return symbol(name)
 
 
@@ -128,15 +132,21 @@ class Scope:
         require(schema or domain or not rule, f"opset {node.opset} has no such op")
         has_body = schema and (schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
         if not (rule or has_body):
+            self.shared.unknown_ops.append(node.kind)
             return node.emit(import_opaque(node))
         if schema:
             functions.check_against_schema(proto, schema, node.opset)
         read = [*node.inputs, *map(self.value, functions.captured_names(proto))]
         if not all(value is None or isinstance(value.type, TensorType) for value in read):
             return node.emit(import_opaque(node, untyped_input=True))
-        if rule:
-            return node.emit(rule(node))
-        return self.expand(node)
+        mark = len(self.shared.unknown_ops)
+        try:
+            return node.emit(rule(node)) if rule else self.expand(node)
+        except NetwrightError as error:
+            # An unknown op in a subgraph, whose types are not stated, is the likelier cause.
+            if (kinds := sorted(set(self.shared.unknown_ops[mark:]))) and not isinstance(error, NeedsBinding):
+                raise NetwrightError(f"unsupported op{'s' * (len(kinds) > 1)}: {', '.join(kinds)}") from error
+            raise
 
     def expand(self, node: Node) -> list[SSAValue]:
         """Import `node` by the standard's definition of it."""

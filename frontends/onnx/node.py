@@ -15,6 +15,7 @@ import onnx
 from xdsl.ir import Block, Region, SSAValue
 
 from netwright.dialects import nn
+from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
 from netwright.frontends.onnx.ordering import node_name
 from netwright.frontends.onnx.protos import tensor_array
@@ -49,6 +50,10 @@ class Node:
     opset: int
     inputs: Sequence[SSAValue | None]
     scope: "Scope"
+
+    @property
+    def kind(self) -> str:
+        return ".".join(filter(None, (domain_of(self.proto), self.proto.op_type)))
 
     @property
     def known(self) -> KnownValues:

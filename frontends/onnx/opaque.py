@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, Operation
 
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import ATTRIBUTES, OPAQUE_KERNELS, UnknownType
-from netwright.frontends.onnx.functions import captured_names, domain_of
+from netwright.frontends.onnx.functions import captured_names
 from netwright.frontends.onnx.node import Node
 from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.ir.keywords import keywords_attr
@@ -48,8 +48,7 @@ def _stated_type(node: Node, name: str, new_sizes: list[Size]) -> Attribute:
 
 
 def import_opaque(node: Node, untyped_input: bool = False) -> Operation:
-    proto = node.proto
-    kind = ".".join(filter(None, (domain_of(proto), proto.op_type)))
+    proto, kind = node.proto, node.kind
     operands = list(filter(None, [*node.inputs, *map(node.scope.value, captured_names(proto))]))
     attributes = {attribute.name: _plain_value(attribute) for attribute in proto.attribute}
     last_given = max((index for index, value in enumerate(node.inputs) if value), default=0)

@@ -14,7 +14,6 @@ from tests.unit.helpers import BACKENDS
 FOLDER = Path(__file__).parents[1] / "cases"
 UNSUPPORTED = {
     "grouped-conv-bn-epsilon": "ConvTranspose",
-    "loop-captures-outer-values": "Loop",
     "quantize-pair-is-not-identity": "DequantizeLinear, QuantizeLinear",
 }
 
@@ -31,8 +30,8 @@ def test_agrees(name, backend):
 
 @pytest.mark.parametrize(("name", "ops"), UNSUPPORTED.items())
 def test_refusal_names_the_op(name, ops):
-    with pytest.raises(nw.NetwrightError, match=f"{name}.onnxtxt: node '.*': unsupported ops?: {ops}$"):
-        nw.load(FOLDER / f"{name}.onnxtxt")
+    with pytest.raises(nw.NetwrightError, match=f"node '.*': unsupported ops?: {ops}$"):
+        nw.compile(FOLDER / f"{name}.onnxtxt")
 
 
 def test_folding_does_not_blow_up_the_file(tmp_path):

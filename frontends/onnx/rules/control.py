@@ -1,6 +1,7 @@
 """If, Loop and Scan."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import onnx
@@ -86,8 +87,12 @@ def counted_loop(
 
     What `step` reads from outside must have gone through `node.emit`.
     """
-    counter, starts = node.fresh_size("step"), node.emit(initial)
+    starts, mark = node.emit(initial), len(node.scope.shared.new_symbols)
+    counter = node.fresh_size("step")
     body, varying = _carrying_body(node, starts, lambda inner, *carried: step(inner, counter, *carried))
+    if any(_is_named_since(node, mark, size) for spec in _yielded(body)[len(starts) :] for size in spec.shape):
+        body.drop_all_references()
+        raise _NotCounted("a stacked value must have the same shape in every iteration")
     return node.emit(nn.LoopOp(*starts, regions=[body], trips=[trips], counter=[counter], new_sizes=varying))
 
 
@@ -97,8 +102,12 @@ def row(x: Value, index: Size, axis: int = 0) -> Value:
     return nn.reshape(nn.slice_axis(x, axis, index, 1), shape[:axis] + shape[axis + 1 :])
 
 
-class _ConditionVaries(Exception):
-    pass
+class _NotCounted(NetwrightError):
+    """The loop may stop early, or the shape of what it stacks is known only inside it."""
+
+
+def _is_named_since(node: Node, mark: int, size: Size) -> bool:
+    return not symbols_in(size).isdisjoint(node.scope.shared.new_symbols[mark:])
 
 
 @rule("Loop")
@@ -110,16 +119,20 @@ def loop(node: Node) -> Sequence[Value]:
         again, *outputs = inner.inline(graph, [nn.size_scalar(counter), nn.constant(True), *carried])
         # Without a condition input, the loop ignores the condition that its body gives.
         if node.optional(1) and not _is_known_true(inner, again):
-            raise _ConditionVaries
+            raise _NotCounted("the loop may stop early")
         return outputs
 
     if node.optional(0) and _is_known_true(node, node.optional(1)):
-        try:
+        with suppress(_NotCounted):
             return counted_loop(node, maximum(node.size_of(node[0]), 0), initial, step)
-        except _ConditionVaries:
-            pass
     require(node.optional(0) or node.optional(1), "the loop has neither a trip count nor a condition, and never ends")
     return _conditional_loop(node, graph, initial)
+
+
+def _appended(stack: Value, item: Value) -> Value:
+    """The reshape gives an empty stack the shape of its first row, and refuses a later row of another size."""
+    shape = spec_of(item).shape
+    return nn.ConcatOp(nn.reshape(stack, (spec_of(stack).shape[0], *shape)), nn.reshape(item, (1, *shape)), axis=0)
 
 
 def _conditional_loop(node: Node, graph: onnx.GraphProto, initial: Sequence[Value]) -> Sequence[Value]:
@@ -134,23 +147,23 @@ def _conditional_loop(node: Node, graph: onnx.GraphProto, initial: Sequence[Valu
         return inner.inline(graph, [count, nn.constant(True), *carried[: len(initial)]])
 
     def step(inner: Node, count: Value, *carried: Value) -> Sequence[Value]:
+        again: Value
         again, *outputs = run_body(inner, count, *carried)
-        rows = (nn.reshape(output, (1, *spec_of(output).shape)) for output in outputs[len(initial) :])
-        stacks = (nn.ConcatOp(stack, new, axis=0) for stack, new in zip(carried[len(initial) :], rows))
+        stacks = map(_appended, carried[len(initial) :], outputs[len(initial) :])
+        again = again if node.optional(1) else nn.constant(True)
         following = nn.AddOp(count, nn.constant(1, I64))
         return [within_limit(again, following), following, *outputs[: len(initial)], *stacks]
 
     starts = node.emit([nn.constant(0, I64), *initial])
     if len(graph.output) > len(initial) + 1:
         # A first import of the body tells the shapes of the rows.
+        mark = len(node.scope.shared.new_symbols)
         trial = node.region([spec_of(start) for start in starts], run_body)
-        inner_symbols = {name for op in trial.walk() for name in getattr(op, "new_symbols", ())}
         for spec in _yielded(trial)[len(initial) + 1 :]:
-            is_fixed = not any(symbols_in(size) & inner_symbols for size in spec.shape)
-            require(is_fixed, "a stacked value must have the same shape in every iteration")
-            starts += node.emit(nn.broadcast(nn.constant(0, spec.dtype), (0, *spec.shape)))
+            shape = (0 if _is_named_since(node, mark, size) else size for size in spec.shape)
+            starts += node.emit(nn.broadcast(nn.constant(0, spec.dtype), (0, *shape)))
         trial.drop_all_references()
-    (condition,) = node.emit(within_limit(node[1], starts[0]))
+    (condition,) = node.emit(within_limit(node.optional(1) or nn.constant(True), starts[0]))
     body, varying = _carrying_body(node, starts, step, skip=1)
     return node.emit(nn.WhileOp(condition, *starts, regions=[body], new_sizes=varying))[1:]
 
