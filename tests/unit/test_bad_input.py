@@ -68,11 +68,9 @@ def onnxtxt(body):
         ("a.mlir", mlir("%y = nn.softmax %x {axes = 0}"), ":2:3: error: .*unknown attribute 'axes'"),
         ("a.onnxtxt", onnxtxt("y = Add(x x)"), r":3:\d+: error: .*[Ee]xpected"),
         ("a.onnxtxt", onnxtxt("y = Add(x, z)"), r": node 'y' \(Add\): error: .*\[2\] and \[3\] do not broadcast"),
-        ("a.onnxtxt", onnxtxt("y = my.Frobnicate(x)"), ": node 'y': error: unsupported op: my.Frobnicate"),
         ("a.onnxtxt", onnxtxt("w = Neg(x)"), ": error: the output 'y' is never defined"),
         ("a.onnxtxt", TEXT.replace("17", "999"), ": error: opset 999 is not supported"),
         ("a.onnxtxt", TEXT.replace("7, 8.5e-1", "7"), ".*error: cannot read the data of tensor 'w'"),
-        ("a.onnxtxt", TEXT.replace("float[N,2,4]", "float[]"), ": input 'x': error: .*ranks must be known"),
     ],
     ids=lambda value: str(value)[-30:],
 )
@@ -202,3 +200,16 @@ def test_wrong_usage(command, arguments):
     status, out, err = command(*arguments.split())
     assert (status, out, err.count("error: ")) == (2, "", 1)
     assert err.startswith("usage: ")
+
+
+@pytest.mark.parametrize(
+    ("command", "content", "message"),
+    [
+        ("run", onnxtxt("y = my.Frobnicate(x)"), "node 'y': error: unsupported op: my.Frobnicate"),
+        ("opt", TEXT.replace("float[N,2,4]", "float[]"), "a.onnxtxt: input 'x': error: .*ranks must be known"),
+        ("run", TEXT.replace("float[N,2,4]", "float[]"), "input 'x': error: the input has no shape, so give an array"),
+    ],
+)
+def test_model_that_one_command_cannot_take(command, content, message):
+    Path("a.onnxtxt").write_text(content.replace('"" : 17', '"" : 17, "my" : 1'))
+    assert_refused(COMMANDS[command]("a.onnxtxt"), message)

@@ -8,7 +8,6 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.node import RULES
 from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.samples import random_inputs
 from tests import oracle
@@ -216,10 +215,6 @@ for type in ("int8", "uint8"):
 @pytest.mark.parametrize(("model", "sizes", "feed"), CASES)
 def test_rule(model, sizes, feed):
     check(model, sizes, feed)
-
-
-def test_every_rule_has_a_case():
-    assert {(node.domain, node.op_type) for each in CASES for node in each.values[0].graph.node} == set(RULES)
 
 
 @pytest.mark.parametrize(("seed", "length"), list(enumerate("NNNNNNNN0155")))

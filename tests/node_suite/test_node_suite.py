@@ -1,0 +1,37 @@
+"""Every node test passes, or is on the list of refusals. That list can only shrink."""
+
+from pathlib import Path
+
+import pytest
+
+import netwright as nw
+from netwright.frontends.onnx.functions import all_nodes
+from netwright.frontends.onnx.node import RULES
+from tests.node_suite.suite import cases, run
+
+REFUSALS = dict(line.split(" ", 1) for line in Path(__file__).with_name("refusals.txt").read_text().splitlines())
+"""The name of each test, and the op or type that its refusal must name."""
+MOST_REFUSALS = 0
+"""Lower this when the list shrinks. It is never raised."""
+
+
+@pytest.mark.parametrize("name", sorted(cases()))
+def test_node(name):
+    if name not in REFUSALS:
+        return run(cases()[name])
+    with pytest.raises(nw.NetwrightError) as refusal:
+        run(cases()[name])
+    assert REFUSALS[name] in str(refusal.value)
+
+
+def test_the_list_of_refusals_does_not_grow():
+    assert REFUSALS.keys() <= cases().keys()
+    assert len(REFUSALS) == MOST_REFUSALS
+
+
+def test_every_import_rule_is_tested():
+    """By a node test that passes, or else by a test of ours that names the op."""
+    passing = (case for name, case in cases().items() if name not in REFUSALS)
+    tested = {node.op_type for case in passing for node in all_nodes(case.model.graph.node)}
+    ours = "".join(path.read_text() for path in Path(__file__).parents[1].glob("unit/test_*import*.py"))
+    assert [op for _, op in RULES if op not in tested and f"{op}(" not in ours and f"{op}<" not in ours] == []
