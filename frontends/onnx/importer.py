@@ -129,6 +129,8 @@ def _add_argument(scope: Scope, input: Input, bindings: Bindings) -> SSAValue:
     argument.name_hint = name_hint(input.name)
     scope.shared.input_symbols.update(size for size in shape if isinstance(size, str))
     scope.shared.known.input_names[argument] = input.name
+    if input.default is not None:
+        scope.shared.known.inputs_with_defaults.add(input.name)
     return argument if value is None else scope.emit(nn.constant(value.copy()), input.name)[0]
 
 

@@ -42,6 +42,7 @@ class KnownValues(dict[SSAValue, Array]):
     def __init__(self) -> None:
         super().__init__()
         self.input_names: dict[SSAValue, str] = {}
+        self.inputs_with_defaults: set[str] = set()
 
     def learn(self, op: Operation) -> None:
         if isinstance(op, GraphOp):

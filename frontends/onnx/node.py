@@ -132,8 +132,12 @@ class Node:
         """The integers in `source` as size expressions. Those that come from data must not be negative."""
         (value,) = self.emit(source)
         require(spec_of(value).dtype.kind in "iu", f"sizes must be integers, not {spec_of(value)}")
-        if self.scope.shared.may_bind and (inputs := self.known.inputs_that_decide(value, integers_only=True)):
+        inputs = self.known.inputs_that_decide(value, integers_only=True)
+        if inputs and self.scope.shared.may_bind:
             raise NeedsBinding("sizes come from an input", inputs)
+        if inputs and inputs <= self.known.inputs_with_defaults:
+            # Such a default is meant as a constant, and often holds a -1, which no size read from data may.
+            raise NeedsBinding(f"sizes come from the initializer {min(inputs)!r}, which is also an input: freeze it")
         sizes: list[Size] = self.known.as_sizes(value, self._read_sizes).reshape(-1).tolist()
         return sizes
 

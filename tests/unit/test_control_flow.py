@@ -154,3 +154,11 @@ def test_passes_work_inside_regions():
     optimized = nw.optimize(model)
     assert "nn.fc" in op_names(optimized)
     assert_same_numbers(nw.load(model), optimized, inputs={"c": True, "x": normal(3, 2)})
+
+
+def test_a_shape_that_is_an_overridable_initializer():
+    source = onnx_model("float[N,4] x, int64[2] shape", "y = Reshape(x, shape)", shape=[-1, 2])
+    agree(source, {"x": normal(3, 4)}, {"x": normal(3, 4), "shape": [0, -1]}, importable=False)
+    with pytest.raises(nw.NetwrightError, match="'shape', which is also an input: freeze it"):
+        nw.load(source)
+    assert "nn.reshape" in op_names(nw.load(source, freeze_initializers=True))
