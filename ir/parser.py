@@ -46,6 +46,10 @@ FORMAT = "nw.format"
 FORMAT_VERSION = 1
 WEIGHTS_FILE = "nw.weights"
 OP_VERSIONS = "nw.op_versions"
+_HEADERS = (FORMAT, WEIGHTS_FILE, OP_VERSIONS)
+_HEADER_OR_TEXT = re.compile(
+    rf'(?<![\w.$])("?(?:{"|".join(map(re.escape, _HEADERS))})"?\s*=)|"(?:[^"\\]++|\\.)*+"|//.*'
+)
 
 
 def parse_module(
@@ -82,6 +86,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             Parser.__init__(self, self._context, self._text, self._file_name.data)
             if self._current_token.kind == MLIRTokenKind.EOF:
                 return ModuleOp([])
+            if '"builtin.module"' in self._text:
+                self._read_headers_ahead()
             module = self.parse_module(implicit_module)
         except ParseError as error:
             message = f"unexpected text{error.msg}" if error.msg.startswith(" ") else error.msg
@@ -94,9 +100,17 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             raise NetwrightError("the text is nested too deeply", self._where(self.pos)) from None
         except Exception as error:  # xDSL's parsers also assert and index on what the user wrote.
             raise NetwrightError(str(error) or "this text is malformed", self._where(self.pos)) from None
-        for header in (FORMAT, WEIGHTS_FILE, OP_VERSIONS):
+        for header in _HEADERS:
             module.attributes.pop(header, None)
         return module
+
+    def _read_headers_ahead(self) -> None:
+        """The generic syntax puts a module's attributes after the body that needs them."""
+        for match in _HEADER_OR_TEXT.finditer(self._text):
+            if match[1]:
+                self._resume_from(match.start())
+                self._parse_attribute_entry()
+        self._resume_from(0)
 
     def _location(self, offset: int) -> FileLineColLoc:
         line = bisect_right(self._line_starts, offset)
@@ -152,21 +166,25 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             self._versions = {op: n.value.data for op, n in entries.items() if op and isinstance(n, IntegerAttr)}
             if len(self._versions) < len(entries) or min(self._versions.values(), default=0) < 0:
                 raise NetwrightError(f"{OP_VERSIONS} must map names of ops to whole numbers, but is {value}")
+            self._refuse_newer_ops()
         if name == WEIGHTS_FILE:
             if not isinstance(value, StringAttr) or Path(value.data).name != value.data:
                 raise NetwrightError(f"{WEIGHTS_FILE} must be the name of a file in the same folder, not {value}")
             self._weights = WeightsFile(self._folder / value.data)
         return name, value
 
+    def _refuse_newer_ops(self) -> None:
+        for name, version in self._versions.items():
+            op = self._context.get_optional_op(name)
+            if op and issubclass(op, GraphOp) and version > version_of(op):
+                raise NetwrightError(
+                    f"'{name}' was saved at version {version}, but this Netwright knows it only up to version "
+                    f"{version_of(op)}; a newer release is needed"
+                )
+
     def saved_version(self, op: type[GraphOp]) -> int:
         # Text that says nothing is from before the op's first change, and keeps the meaning that it had then.
-        version = self._versions.get(op.name, 0)
-        if version > version_of(op):
-            raise NetwrightError(
-                f"the op was saved at version {version}, but this Netwright knows it only up to version "
-                f"{version_of(op)}; a newer release is needed"
-            )
-        return version
+        return self._versions.get(op.name, 0)
 
     def upgrade(self, op: GraphOp) -> None:
         upgrade(op, self.saved_version(type(op)))
