@@ -12,6 +12,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
+from itertools import pairwise
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -54,7 +55,10 @@ class _Trace:
             if operand.trace is not self:
                 raise NetwrightError("this tensor belongs to another trace")
             return operand.value
-        array = np.asarray(operand)
+        try:
+            array = np.asarray(operand)
+        except ValueError as error:
+            raise NetwrightError(f"not an array: {error}") from None
         if array.dtype.kind not in "biufV":
             raise NetwrightError(f"expected a traced tensor, an array or a number, not {type(operand).__name__}")
         if hasattr(operand, "dtype"):
@@ -62,7 +66,7 @@ class _Trace:
         dtype = beside or (np.dtype(np.float32) if array.dtype.kind == "f" else array.dtype)
         with np.errstate(all="ignore"):
             converted = array.astype(dtype)
-        if dtype.kind in "biu" and (converted != array).any():
+        if (converted != array if dtype.kind in "biu" else np.isinf(converted) != np.isinf(array)).any():
             raise NetwrightError(f"{operand} is not a value of type {dtype.name}")
         return self.add(nn.constant(converted)).results[0]
 
@@ -84,19 +88,25 @@ class Effect:
         self.op = op
 
 
-def apply(op: type[GraphOp], *operands: Any, after: Any = (), **params: Any) -> Any:
+def apply(op: type[GraphOp], *operands: Any, **params: Any) -> Any:
     """Add `op`, which may be a plugin's, to the graph. It gives one tensor, a tuple of them, or an `Effect`.
 
     `after` is a tensor or an effect, or a list of them, from whose ops control edges lead to this one.
+    For an op with an attribute of that name, such as `nn.pad`, it is spelt `after_`.
     """
+    after = params.pop("after_" if "after" in op.PARAMS else "after", ())
     with errors_at(describe(_caller())):
         trace = _current.get(None)
         if trace is None:
             raise NetwrightError(f"'{op.name}' was called outside a function that nw.trace is running")
         # A condition says nothing about the type of the values beside it, and a table nothing about its indices.
-        peers = [x for x in operands[issubclass(op, nn.SelectOp) :] if isinstance(x, Traced)]
+        first = int(issubclass(op, nn.SelectOp))
+        peers = [x for x in operands[first:] if isinstance(x, Traced)]
         beside = peers[0].dtype if peers and issubclass(op, nn.ElementwiseOp | nn.PadOp) else None
-        built = trace.add(op(*(None if x is None else trace.value(x, beside) for x in operands), **params))
+        if any(x is None and later is not None for x, later in pairwise(operands)):
+            raise NetwrightError(f"'{op.name}': only the last operands may be None")
+        values = [trace.value(x, beside if i >= first else None) for i, x in enumerate(operands) if x is not None]
+        built = trace.add(op(*values, **params))
         trace.edges[built] = [_op_behind(x, trace) for x in (after if isinstance(after, list | tuple) else [after])]
     results = tuple(Traced(trace, result) for result in built.results)
     return Effect(built) if not results else results[0] if len(results) == 1 else results
