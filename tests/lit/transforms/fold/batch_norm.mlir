@@ -122,3 +122,15 @@ func.func @keeps_a_weight_that_would_overflow(%x: tensor<1x1x3xf16>) -> tensor<1
   %y = nn.batch_norm %c, %s, %one, %one, %one
   return %y : tensor<1x1x3xf16>
 }
+
+// Axis 1, which the batch norm scales, is not the axis of the filters here.
+// CHECK-LABEL: @keeps_channels_last(
+// CHECK: nn.conv
+// CHECK-NEXT: nn.batch_norm
+func.func @keeps_channels_last(%x: tensor<1x3x2xf32>) -> tensor<1x2x2xf32> {
+  %w = nn.constant [[[1.0, 2.0], [3.0, 4.0]], [[5.0, 6.0], [7.0, 8.0]]] : tensor<2x2x2xf32>
+  %s = nn.constant [1.0, 9.0] : tensor<2xf32>
+  %c = nn.conv %x, %w {layout = "NHWC"}
+  %y = nn.batch_norm %c, %s, %s, %s, %s
+  return %y : tensor<1x2x2xf32>
+}
