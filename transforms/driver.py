@@ -18,6 +18,7 @@ from xdsl.utils.worklist import Worklist
 
 from netwright.ir.effects import is_dead
 from netwright.ir.locations import where
+from netwright.ir.op import detached_ops
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.patterns import Decline, Pattern
 
@@ -73,6 +74,11 @@ class _Orderings:
         return True
 
 
+def _with_inputs(value: SSAValue) -> list[SSAValue]:
+    """`value`, and what the new ops that compute it read."""
+    return [value, *(operand for op in detached_ops([value]) for operand in op.operands)]
+
+
 class _CheckedRewriter(PatternRewriter):
     orderings: _Orderings
 
@@ -84,8 +90,11 @@ class _CheckedRewriter(PatternRewriter):
         safe_erase: bool = True,
     ) -> None:
         ops = [new_ops] if isinstance(new_ops, Operation) else new_ops
-        read = [*(operand for new in ops for operand in new.operands), *filter(None, new_results or ())]
-        if not self.orderings.survive(op, read):
+        values = new_results if new_results is not None else ops[-1].results if ops else ()
+        reads = [[*(operand for new in ops for operand in new.operands), *filter(None, values)]]
+        # The users of each result came after all that the op reads, not only after their share of it.
+        reads += [_with_inputs(new) for old, new in zip(op.results, values) if new and old.first_use]
+        if not all(self.orderings.survive(op, read) for read in reads):
             for new in ops:
                 new.drop_all_references()
             raise Decline("the replacement would no longer come after a control node")

@@ -36,6 +36,15 @@ class Bridges:
 
     def behind(self, ops: Iterable[Operation]) -> list[Operation]:
         """Each of `ops` that stays, and for each that goes, the nearest ops before it that stay."""
+        ops = list(ops)
+        # Many questions may lead into one chain, so the first long answer on the way is kept. That costs
+        # no more than this question does.
+        referred = (source for op in ops for source in self._sources.get(op, ()) if source in self._sources)
+        if (link := next(referred, None)) is not None:
+            self._sources[link] = dict.fromkeys(self._search([link]))
+        return self._search(ops)
+
+    def _search(self, ops: list[Operation]) -> list[Operation]:
         found, pending = [], list(dict.fromkeys(ops))
         seen = set(pending)
         for op in pending:

@@ -37,6 +37,8 @@ class PrintOp(GraphOp):
     message = Text(default="")
 
     def infer(self, *values: TensorSpec) -> list[TensorSpec]:
+        # A bare `nn.print` would not parse back: the next op's result would read as its operand.
+        require(values or self.message, "there is neither a message nor a value")
         return []
 
     def evaluate(self, *values: Array) -> tuple[()]:

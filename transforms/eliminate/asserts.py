@@ -38,6 +38,12 @@ def _collect(block: Block, producers: dict[Operation, list[Operation]]) -> set[O
     return set(collected)
 
 
+def _is_one_op(node: ctrl.NodeOp) -> bool:
+    """Any other node orders its own readers after all that it holds and reads, even without control edges."""
+    body = node.body.block
+    return len(body.ops) <= 2 and all(value.owner is body.first_op for value in node.yielded.operands)
+
+
 def _remove_from(block: Block) -> None:
     producers = {op: ctrl.data_producers(op) for op in block.ops}
     removed = _collect(block, producers)
@@ -59,7 +65,7 @@ def _remove_from(block: Block) -> None:
         if op in removed:
             Rewriter.erase_op(op)
     ctrl.add_edges(edges)
-    ctrl.unwrap_loose(nodes)
+    ctrl.unwrap_loose(filter(_is_one_op, nodes))
 
 
 @dataclass(frozen=True)
