@@ -72,8 +72,13 @@ def candidates(op: GraphOp, places: Sequence[Place]) -> list[Kernel]:
     own = own_place(op)
     asked = [place.filled_from(own) for place in places]
     fitting = [k for k in kernels_of(type(op)) if k.accepts(op) and any(map(k.place.serves, asked))]
-    # Among equals, the more specific kernel wins, and then the name.
-    return sorted(fitting, key=lambda k: (-score(k.place, asked), str(k.place).count(ANY), str(k)))
+
+    def rank(kernel: Kernel) -> tuple[Fraction, int, int, str]:
+        """Among equal scores, the kernel for the earlier place wins, then the more specific one, then the name."""
+        earliest = list(map(kernel.place.serves, asked)).index(True)
+        return -score(kernel.place, asked), earliest, str(kernel.place).count(ANY), str(kernel)
+
+    return sorted(fitting, key=rank)
 
 
 def score(place: Place, asked: Sequence[Place]) -> Fraction:

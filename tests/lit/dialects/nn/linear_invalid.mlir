@@ -101,3 +101,11 @@ func.func @unknown_activation(%x: tensor<2x2xf32>) {
   %y = nn.fc %x, %x {activation = "tanh"}
   return
 }
+
+// -----
+
+func.func @one_row_of_two_hundred(%x: tensor<1x10x20xf32>, %w: tensor<20x20xf32>, %b: tensor<1x10xf32>) {
+  // expected-error @+1 {{'nn.fc': K is 200, but W has 20 rows}}
+  %y = nn.fc %x, %w, %b {in_num_col_dims = 1}
+  return
+}
