@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.irdl import VariadicDef
+from xdsl.irdl import OptionalDef, VariadicDef
 
 from netwright import api
-from netwright.dialects import new_context
+from netwright.dialects import new_context, nn
 from netwright.frontends.tracing import apply, trace
 from netwright.ir.functions import entry_function
 from netwright.ir.op import GraphOp
 from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError, unknown_name
-from netwright.runtime.places import Places, parse_places
+from netwright.runtime.places import ANY, Places, parse_places
 from netwright.runtime.scope import Scope
 from netwright.runtime.tensor import Tensor
 from netwright.transforms.place.kernels import Kernel, best_kernel, candidates
@@ -55,6 +55,9 @@ class AttachedOp:
             if name not in description.inputs and not isinstance(operand, VariadicDef):
                 raise NetwrightError(f"'{op_class.name}' needs the input {name!r}")
             names = description.inputs.get(name, ())
+            takes_list = isinstance(operand, VariadicDef) and not isinstance(operand, OptionalDef)
+            if name in description.inputs and not (takes_list or isinstance(names, str)):
+                raise NetwrightError(f"the input {name!r} of '{op_class.name}' takes one name, not {names!r}")
             self._operand_names += [names] if isinstance(names, str) else names
         self._graph()
 
@@ -68,6 +71,10 @@ class AttachedOp:
         module = trace(alone, *(self.scope[name].numpy() for name in self._operand_names))
         op = entry_function(module).body.block.first_op
         assert isinstance(op, GraphOp)
+        if isinstance(op, nn.WindowOp):
+            name, layout = self._operand_names[0], op.layout.lower()
+            if (tag := self.scope[name].layout) not in (ANY, layout):
+                raise NetwrightError(f"the tensor {name!r} is {tag}, but the op's layout is {layout}")
         return module, op
 
     def kernels(self, places: Places | None = None) -> list[Kernel]:
@@ -83,6 +90,7 @@ class AttachedOp:
         inputs = [self.scope[name] for name in self._operand_names]
         model = api.compile(module, context=context)
         outputs = model.run({input.name: tensor for input, tensor in zip(model.signature.inputs, inputs)})
+        layout = inputs[0].layout if isinstance(op, nn.ReshapeOp | nn.ElementwiseOp | nn.WindowOp) else ANY
         for result, array in zip(self._result_names, outputs.values()):
             if result in self.description.outputs:
-                self.scope[self.description.outputs[result]] = Tensor(array, inputs[0].layout if inputs else "any")
+                self.scope[self.description.outputs[result]] = Tensor(array, layout)
