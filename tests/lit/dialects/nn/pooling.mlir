@@ -30,3 +30,12 @@ func.func @three_axes(%x: tensor<1x2x3x4x5xf16>) {
   %y = nn.pool3d %x {kind = "max", ksize = [3, 2, 1]}
   return
 }
+
+// CHECK-LABEL: @adaptive_and_channels_last(
+func.func @adaptive_and_channels_last(%x: tensor<1x?x6x2xf32, #nn.sizes<H>>) {
+  // CHECK-NEXT: %first = nn.pool2d %x {kind = "avg", ksize = [3, 4], adaptive = true} : tensor<1x?x3x4xf32, #nn.sizes<H>>
+  %first = nn.pool2d %x {kind = "avg", ksize = [3, 4], adaptive = true}
+  // CHECK-NEXT: %last = nn.pool2d %x {layout = "NHWC", kind = "avg", ksize = [3, 4], adaptive = true} : tensor<1x3x4x2xf32>
+  %last = nn.pool2d %x {layout = "NHWC", kind = "avg", ksize = [3, 4], adaptive = true}
+  return
+}

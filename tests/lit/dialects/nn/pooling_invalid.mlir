@@ -61,3 +61,43 @@ func.func @only_padding_after(%x: tensor<1x1x4xf32>) {
   %y = nn.pool1d %x {kind = "max", ksize = [2], pads = [0, 2]}
   return
 }
+
+// -----
+
+func.func @adaptive_with_strides(%x: tensor<1x1x4x4xf32>) {
+  // expected-error @+1 {{a global or adaptive pool takes no strides, pads or dilations}}
+  %y = nn.pool2d %x {kind = "max", ksize = [2, 2], strides = [2, 2], adaptive = true}
+  return
+}
+
+// -----
+
+func.func @adaptive_to_nothing(%x: tensor<1x1x4x4xf32>) {
+  // expected-error @+1 {{the output's sizes must be positive}}
+  %y = nn.pool2d %x {kind = "max", ksize = [2, 0], adaptive = true}
+  return
+}
+
+// -----
+
+func.func @adaptive_on_one_axis(%x: tensor<1x1x4x4xf32>) {
+  // expected-error @+1 {{ksize must have 2 entries, but has 1}}
+  %y = nn.pool2d %x {kind = "max", ksize = [2], adaptive = true}
+  return
+}
+
+// -----
+
+func.func @adaptive_of_nothing(%x: tensor<1x1x0x4xf32>) {
+  // expected-error @+1 {{an adaptive pool needs elements on every axis}}
+  %y = nn.pool2d %x {kind = "avg", ksize = [1, 1], adaptive = true}
+  return
+}
+
+// -----
+
+func.func @unknown_layout(%x: tensor<1x1x4x4xf32>) {
+  // expected-error @+1 {{unknown layout 'CHWN'}}
+  %y = nn.pool2d %x {kind = "max", ksize = [2, 2], layout = "CHWN"}
+  return
+}
