@@ -49,9 +49,13 @@ class CompiledModel:
 
     def __init__(self, signature: Signature, options: Options) -> None:
         self.signature, self.options = signature, options
-        self.context = options.context
         self.scope = Scope()
         """Holds the weights, which all runs share."""
+
+    @property
+    def context(self) -> Context:
+        """Where the model gets its memory. Its allocators may be replaced at any time."""
+        return self.options.context
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, in the graph's order. They share memory with nothing."""

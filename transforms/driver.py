@@ -50,23 +50,21 @@ class _Orderings:
     """Data edges carry order too: what reads the result of a `ctrl.node` runs after all that the node waits for."""
 
     def __init__(self, root: Operation) -> None:
-        self._downstream: set[Operation | Block] = set()
+        self.downstream: set[Operation | Block] = set()
         for op in root.walk():
             self.note(op)
 
     def note(self, op: Operation) -> None:
-        if op.name == "ctrl.node" or (self._downstream and any(x.owner in self._downstream for x in op.operands)):
-            self._downstream.add(op)
+        if op.name == "ctrl.node" or (self.downstream and any(x.owner in self.downstream for x in op.operands)):
+            self.downstream.add(op)
 
     def survive(self, old: Operation, new_values: Iterable[SSAValue]) -> bool:
         """Whether every node that `old` depends on is still behind `new_values`."""
-        if old not in self._downstream:
-            return True
         seen = {value.owner for value in new_values}
         pending = [old]
         for op in pending:
             for owner in (operand.owner for operand in op.operands):
-                if isinstance(owner, Operation) and owner in self._downstream and owner not in seen:
+                if isinstance(owner, Operation) and owner in self.downstream and owner not in seen:
                     if owner.name == "ctrl.node":
                         return False
                     seen.add(owner)
@@ -90,15 +88,20 @@ class _CheckedRewriter(PatternRewriter):
         safe_erase: bool = True,
     ) -> None:
         ops = [new_ops] if isinstance(new_ops, Operation) else new_ops
-        values = new_results if new_results is not None else ops[-1].results if ops else ()
-        reads = [[*(operand for new in ops for operand in new.operands), *filter(None, values)]]
-        # The users of each result came after all that the op reads, not only after their share of it.
-        reads += [_with_inputs(new) for old, new in zip(op.results, values) if new and old.first_use]
-        if not all(self.orderings.survive(op, read) for read in reads):
+        if op in self.orderings.downstream and not self._keeps_orderings(op, ops, new_results):
             for new in ops:
                 new.drop_all_references()
             raise Decline("the replacement would no longer come after a control node")
         super().replace(op, new_ops, new_results, safe_erase)
+
+    def _keeps_orderings(
+        self, op: Operation, ops: Sequence[Operation], new_results: Sequence[SSAValue | None] | None
+    ) -> bool:
+        values = new_results if new_results is not None else ops[-1].results if ops else ()
+        reads = [[*(operand for new in ops for operand in new.operands), *filter(None, values)]]
+        # The users of each result came after all that the op reads, not only after their share of it.
+        reads += [_with_inputs(new) for old, new in zip(op.results, values) if new and old.first_use]
+        return all(self.orderings.survive(op, read) for read in reads)
 
     def replace_all_uses_with(self, from_value: SSAValue, to_value: SSAValue | None, safe_erase: bool = True) -> None:
         if to_value is not None and to_value.type is not from_value.type and to_value.type != from_value.type:
