@@ -5,11 +5,14 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from xdsl.traits import IsTerminator
 
 import netwright as nw
 from netwright.dialects.nn import NN
 from netwright.ir.functions import defined_functions
+from netwright.ir.regions import RegionOp
 from netwright.transforms.driver import PatternPass, apply_patterns, pattern_name
+from netwright.transforms.lower.nn_to_linalg import LOWERINGS
 from netwright.transforms.manager import run_passes
 from netwright.transforms.patterns import Pattern
 from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
@@ -40,7 +43,7 @@ def lit_file(name):
 
 def checked_pipelines(name):
     """The pipelines that end in this pass and whose output its file checks."""
-    lines = re.findall(r"RUN: netwright-opt %s -p (\S+) \| filecheck", lit_file(name).read_text())
+    lines = re.findall(r"RUN: netwright-opt %s -p '?([^\s']+)'? \| filecheck", lit_file(name).read_text())
     return [pipeline for pipeline in map(parse_pipeline, lines) if pipeline[-1].name == name]
 
 
@@ -54,16 +57,27 @@ def test_every_op_has_an_invalid_use():
     assert missing_ops(re.findall(r"expected-error @\+1.*\n.*?(?<![#\w])(nn\.\w+)", text)) == []
 
 
+@pytest.mark.parametrize("op", [op for op in NN.operations if not op.has_trait(IsTerminator)], ids=lambda op: op.name)
+def test_every_op_has_inference_a_meaning_and_a_way_down(op):
+    def defines(*methods):
+        return any(getattr(op, name, None) is not getattr(RegionOp, name) for name in methods if hasattr(op, name))
+
+    assert defines("infer", "result_types_from_operands")
+    assert defines("evaluate", "evaluate_regions")
+    assert defines("decompose") or any(base in LOWERINGS for base in op.__mro__)
+
+
 def test_every_op_is_lowered_and_run():
     files = [lit_file("convert-nn-to-linalg"), *SUITE.glob("transforms/lower/rules/*.mlir")]
     run_line = "%check-numbers %s convert-nn-to-linalg lower lower-to-loops"
-    assert missing_ops(ops_in(file for file in files if run_line in file.read_text())) == []
+    # An opaque op runs only with a kernel from Python; see test_unknown_ops.py.
+    assert missing_ops(ops_in(file for file in files if run_line in file.read_text())) == ["nn.opaque"]
 
 
 @pytest.mark.parametrize("name", PASSES)
 def test_every_pass_has_its_output_and_its_numbers_checked(name):
     assert checked_pipelines(name)
-    assert re.search(rf"RUN: %check-numbers .*[ ,]{name}(?![\w-])", lit_file(name).read_text())
+    assert re.search(rf"RUN: %check-numbers .*[ ,']{name}(?![\w-])", lit_file(name).read_text())
 
 
 def root_of(pattern, module):
@@ -78,15 +92,15 @@ def root_of(pattern, module):
 
 @pytest.mark.parametrize("name", PATTERN_PASSES)
 def test_every_pattern_fires_and_declines(name):
-    *preparation, step = checked_pipelines(name)[0]
-    module = load(lit_file(name)).clone()
-    run_passes(module, preparation)
-    roots = {pattern_name(pattern): root_of(pattern, module) for pattern in step.patterns()}
-
-    hits = apply_patterns(module, step.patterns())
-    assert sorted(roots.keys() - hits.keys()) == [], "these patterns never fire"
-
-    twins = [function for function in defined_functions(module) if function.sym_name.data.startswith("keeps_")]
-    kept = [op for twin in twins for op in twin.walk()]
-    declining = {pattern for pattern, root in roots.items() if any(isinstance(op, root) for op in kept)}
-    assert declining == roots.keys() - UNCONDITIONAL, "each pattern with a condition needs a @keeps_ function"
+    patterns, fired, declining = set(), set(), set()
+    for *preparation, step in checked_pipelines(name):
+        module = load(lit_file(name)).clone()
+        run_passes(module, preparation)
+        roots = {pattern_name(pattern): root_of(pattern, module) for pattern in step.patterns()}
+        patterns |= roots.keys()
+        fired |= apply_patterns(module, step.patterns()).keys()
+        twins = [function for function in defined_functions(module) if function.sym_name.data.startswith("keeps_")]
+        kept = [op for twin in twins for op in twin.walk()]
+        declining |= {pattern for pattern, root in roots.items() if any(isinstance(op, root) for op in kept)}
+    assert fired == patterns, "some patterns never fire"
+    assert declining == patterns - UNCONDITIONAL, "each pattern with a condition needs a @keeps_ function"

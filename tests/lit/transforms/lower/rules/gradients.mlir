@@ -1,0 +1,20 @@
+// RUN: netwright-opt %s -p convert-nn-to-linalg | filecheck %s
+// RUN: %check-numbers %s convert-nn-to-linalg lower lower-to-loops
+
+// dgamma and dbeta are sums along the columns.
+// CHECK-LABEL: @whole(
+// CHECK-COUNT-2: (d0, d1) -> (d1, d0)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]
+func.func @whole(%x: tensor<2x3xf32>, %dy: tensor<2x3xf32>, %gamma: tensor<3xf32>) -> (tensor<2x3xf32>, tensor<3xf32>, tensor<3xf32>) {
+  %y, %mean, %variance = nn.layer_norm %x, %gamma, %gamma {begin_norm_axis = 1, begin_params_axis = 1}
+  %dx, %dgamma, %dbeta = nn.layer_norm_grad %x, %dy, %variance, %mean, %gamma {begin_norm_axis = 1, begin_params_axis = 1}
+  return %dx, %dgamma, %dbeta : tensor<2x3xf32>, tensor<3xf32>, tensor<3xf32>
+}
+
+// CHECK-LABEL: @halves(
+// CHECK-COUNT-2: (d0, d1) -> (d1, d0)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]
+func.func @halves(%x: tensor<2x3xf32>, %dy: tensor<2x3xf32>, %gamma: tensor<3xf32>) -> (tensor<2x3xf32>, tensor<3xf32>, tensor<3xf32>) {
+  %y, %mean, %variance = nn.layer_norm %x, %gamma, %gamma {begin_norm_axis = 1, begin_params_axis = 1}
+  %dx = nn.layer_norm_x_backprop %x, %dy, %variance, %mean, %gamma {begin_norm_axis = 1, begin_params_axis = 1}
+  %dgamma, %dbeta = nn.layer_norm_beta_gamma_backprop %x, %dy, %variance, %mean {begin_norm_axis = 1, begin_params_axis = 1, shape_gamma = [3]}
+  return %dx, %dgamma, %dbeta : tensor<2x3xf32>, tensor<3xf32>, tensor<3xf32>
+}
