@@ -26,7 +26,8 @@ from netwright.runtime.signature import Input
 from netwright.transforms.driver import apply_patterns
 from netwright.transforms.eliminate.dce import erase_dead_ops
 from netwright.transforms.lower import rules  # noqa: F401 (importing them registers them)
-from netwright.transforms.lower.builder import LOWERINGS, LoopBuilder, builtin_type
+from netwright.transforms.lower.builder import LOWERINGS, LoopBuilder
+from netwright.transforms.lower.cursor import builtin_type
 from netwright.transforms.lower.library import Library
 from netwright.transforms.lower.scalars import Tensor
 from netwright.transforms.patterns import Decline, Replacement, ensure, pattern

@@ -9,7 +9,8 @@ from xdsl.ir import Block, Region, SSAValue
 from netwright.dialects import nn
 from netwright.ir.sizes import symbol_name
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.transforms.lower.builder import LoopBuilder, builtin_type, lowering
+from netwright.transforms.lower.builder import LoopBuilder, lowering
+from netwright.transforms.lower.cursor import builtin_type
 from netwright.transforms.lower.scalars import Tensor
 
 
