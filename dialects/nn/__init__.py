@@ -43,6 +43,7 @@ from netwright.dialects.nn.elementwise import (
     size_scalar,
 )
 from netwright.dialects.nn.gradients import LayerNormBetaGammaBackpropOp, LayerNormGradOp, LayerNormXBackpropOp
+from netwright.dialects.nn.indexing import GatherNdOp, ScatterNdOp
 from netwright.dialects.nn.library import KernelOp, LibraryOp, ReadSizesOp
 from netwright.dialects.nn.linear import FcOp, MatMulOp
 from netwright.dialects.nn.movement import (
@@ -60,7 +61,9 @@ from netwright.dialects.nn.movement import (
 from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, SoftmaxOp, along_channels
 from netwright.dialects.nn.opaque import OpaqueOp, UnknownType
 from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
+from netwright.dialects.nn.recurrences import CumulativeOp, DeterminantOp
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
+from netwright.dialects.nn.searching import NonMaxSuppressionOp, NonZeroOp, TopKOp, UniqueOp
 from netwright.dialects.nn.sources import ConstantOp, IotaOp, ShapeOp, SizesOp, constant, constant_array, constant_like
 from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.constants import ConstantAttr
@@ -83,6 +86,8 @@ __all__ = [
     "ControlOp",
     "ConvOp",
     "CosOp",
+    "CumulativeOp",
+    "DeterminantOp",
     "DivOp",
     "ElementwiseOp",
     "EqualOp",
@@ -90,6 +95,7 @@ __all__ = [
     "ExpOp",
     "FcOp",
     "FloorOp",
+    "GatherNdOp",
     "GatherOp",
     "GeluOp",
     "IfOp",
@@ -109,6 +115,8 @@ __all__ = [
     "MinOp",
     "MulOp",
     "NegOp",
+    "NonMaxSuppressionOp",
+    "NonZeroOp",
     "NotOp",
     "OpaqueOp",
     "OrOp",
@@ -130,6 +138,7 @@ __all__ = [
     "ReluOp",
     "RemOp",
     "ReshapeOp",
+    "ScatterNdOp",
     "SelectOp",
     "ShapeOp",
     "SigmoidOp",
@@ -141,8 +150,10 @@ __all__ = [
     "SubOp",
     "TanhOp",
     "TensorOp",
+    "TopKOp",
     "TransposeOp",
     "UnaryOp",
+    "UniqueOp",
     "WhileOp",
     "WindowOp",
     "XorOp",

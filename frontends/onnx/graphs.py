@@ -15,7 +15,7 @@ from netwright.dialects import nn
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
-from netwright.frontends.onnx.node import RULES, Node
+from netwright.frontends.onnx.node import RULES, SEQUENCE_READERS, Node, TensorSequence
 from netwright.frontends.onnx.opaque import import_opaque
 from netwright.frontends.onnx.ordering import node_name, sorted_nodes
 from netwright.frontends.onnx.protos import tensor_array
@@ -59,7 +59,7 @@ class Scope:
     shared: Shared
     block: Block
     opsets: Mapping[str, int]
-    names: ChainMap[str, SSAValue | Callable[[], SSAValue] | None] = field(default_factory=ChainMap)
+    names: ChainMap[str, SSAValue | TensorSequence | Callable[[], SSAValue] | None] = field(default_factory=ChainMap)
     """An initializer is read when it is first used. None is an optional input that a call left out."""
     annotations: ChainMap[str, onnx.TypeProto] = field(default_factory=ChainMap)
     caller: str | None = None
@@ -87,7 +87,12 @@ class Scope:
 
     def value(self, name: str) -> SSAValue | None:
         entry = self.names[name] if name else None
+        if isinstance(entry, TensorSequence):
+            raise NetwrightError(f"{name!r} is a sequence, which is supported only as the input of a sequence op")
         return entry() if callable(entry) else entry
+
+    def _unless_sequence(self, name: str) -> SSAValue | None:
+        return None if isinstance(self.names.get(name), TensorSequence) else self.value(name)
 
     def _declare(self, tensor: onnx.TensorProto) -> None:
         def read() -> SSAValue:
@@ -122,13 +127,18 @@ class Scope:
             raise NetwrightError(f"the output {outputs[values.index(None)]!r} is never defined")
         return list(filter(None, values))
 
-    def _import_node(self, proto: onnx.NodeProto) -> list[SSAValue]:
+    def _import_node(self, proto: onnx.NodeProto) -> Sequence[SSAValue | TensorSequence]:
         domain = domain_of(proto)
         require(domain in self.opsets, f"the model imports no opset for the domain {domain!r}")
-        node = Node(proto, self.opsets[domain], [self.value(name) for name in proto.input], self)
+        rule = RULES.get((domain, proto.op_type))
+        inputs = [
+            self._unless_sequence(name) if index == 0 and rule in SEQUENCE_READERS else self.value(name)
+            for index, name in enumerate(proto.input)
+        ]
+        node = Node(proto, self.opsets[domain], inputs, self)
         if function := self.shared.local_functions.get((domain, proto.op_type, proto.overload)):
             return self._inline(function, node, is_local=True)
-        schema, rule = functions.schema_of(proto, node.opset), RULES.get((domain, proto.op_type))
+        schema = functions.schema_of(proto, node.opset)
         require(schema or domain or not rule, f"opset {node.opset} has no such op")
         has_body = schema and (schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
         if not (rule or has_body):
@@ -136,12 +146,13 @@ class Scope:
             return node.emit(import_opaque(node))
         if schema:
             functions.check_against_schema(proto, schema, node.opset)
-        read = [*node.inputs, *map(self.value, functions.captured_names(proto))]
+        read = [*node.inputs, *map(self._unless_sequence, functions.captured_names(proto))]
         if not all(value is None or isinstance(value.type, TensorType) for value in read):
             return node.emit(import_opaque(node, untyped_input=True))
         mark = len(self.shared.unknown_ops)
         try:
-            return node.emit(rule(node)) if rule else self.expand(node)
+            results = rule(node) if rule else self.expand(node)
+            return [results] if isinstance(results, TensorSequence) else node.emit(results)
         except NetwrightError as error:
             # An unknown op in a subgraph, whose types are not stated, is the likelier cause.
             if (kinds := sorted(set(self.shared.unknown_ops[mark:]))) and not isinstance(error, NeedsBinding):

@@ -29,16 +29,28 @@ from netwright.runtime.errors import NetwrightError
 if TYPE_CHECKING:
     from netwright.frontends.onnx.graphs import Scope
 
-Rule: TypeAlias = "Callable[[Node], Value | Sequence[Value]]"
+
+@dataclass(frozen=True)
+class TensorSequence:
+    """An ONNX sequence. It exists only during import."""
+
+    tensors: tuple[SSAValue, ...]
+
+
+Rule: TypeAlias = "Callable[[Node], Value | Sequence[Value] | TensorSequence]"
 _Rule = TypeVar("_Rule", bound=Rule)
 
 RULES: dict[tuple[str, str], Rule] = {}
 """By domain and op type."""
+SEQUENCE_READERS: set[Rule] = set()
+"""The rules whose first input is a sequence."""
 
 
-def rule(*op_types: str, domain: str = "") -> Callable[[_Rule], _Rule]:
+def rule(*op_types: str, domain: str = "", reads_sequence: bool = False) -> Callable[[_Rule], _Rule]:
     def register(function: _Rule) -> _Rule:
         RULES.update({(domain, op_type): function for op_type in op_types})
+        if reads_sequence:
+            SEQUENCE_READERS.add(function)
         return function
 
     return register
@@ -73,6 +85,14 @@ class Node:
     def operands(self) -> list[SSAValue]:
         """All inputs of a variadic op, which needs one at least."""
         return [self[index] for index in range(max(len(self.inputs), 1))]
+
+    @property
+    def sequence(self) -> tuple[SSAValue, ...]:
+        """The tensors in the first input, for a rule that `reads_sequence`."""
+        entry = self.scope.names.get(next(iter(self.proto.input), ""))
+        if not isinstance(entry, TensorSequence):
+            raise NetwrightError("input 0 must be a sequence")
+        return entry.tensors
 
     def spec(self, index: int = 0) -> TensorSpec:
         return spec_of(self[index])

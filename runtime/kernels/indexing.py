@@ -25,3 +25,45 @@ def read_sizes(x: Array) -> Array:
     if (x < 0).any():
         raise KernelError(f"a size that comes from data must not be negative, but is {x.min()}")
     return np.empty((*x.reshape(-1).tolist(), 0), np.bool_)
+
+
+def checked_positions(shape: tuple[int, ...], indices: tuple[Array, ...]) -> tuple[int, ...]:
+    """The shape that `indices` select from an array of `shape`."""
+    positions = np.broadcast_shapes(*(index.shape for index in indices))
+    if 0 not in positions:
+        for index, size in zip(indices, shape):
+            check_indices(index, size)
+    return positions + shape[len(indices) :]
+
+
+@library_kernel
+def gather_nd(table: Array, *indices: Array) -> Array:
+    shape = checked_positions(table.shape, indices)
+    return np.empty(shape, table.dtype) if 0 in shape else np.asarray(table[indices])
+
+
+def scatter_mean(x: Array, updates: Array, indices: tuple[Array, ...]) -> Array:
+    # The sums must not overflow where the mean would not.
+    is_integer = x.dtype.kind in "iu"
+    total = x.astype(object) if is_integer else x.astype(np.float64).astype(np.longdouble)
+    count = np.ones(x.shape, np.int64)
+    np.add.at(total, indices, updates.astype(object if is_integer else np.float64))
+    np.add.at(count, indices, 1)
+    mean: Array = total // count if is_integer else (total / count).astype(np.float64)
+    return mean.astype(x.dtype)
+
+
+@library_kernel
+def scatter_nd(x: Array, updates: Array, *indices: Array, reduction: str) -> Array:
+    shape = checked_positions(x.shape, indices)
+    if updates.shape != shape:
+        raise KernelError(f"the updates must have the shape {list(shape)}, but have {list(updates.shape)}")
+    if updates.size and reduction == "mean":
+        return scatter_mean(x, updates, indices)
+    result = x.copy()
+    if updates.size and reduction == "none":
+        result[indices] = updates
+    elif updates.size:
+        combine: np.ufunc = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}[reduction]
+        combine.at(result, indices, updates)
+    return result

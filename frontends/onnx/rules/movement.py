@@ -6,6 +6,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.positions import wrapped
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes, normalize_axis
 from netwright.ir.sizes import (
@@ -142,15 +143,39 @@ def gather(node: Node) -> Value:
     return nn.GatherOp(node[0], node[1], axis=normalize_axis(node.attribute("axis", 0), node.spec().rank))
 
 
+def _padded_from_itself(x: Value, axis: int, before: Size, after: Size, mode: str) -> Value:
+    """Negative amounts are cut off first, so that the padding repeats only what stays."""
+    length = spec_of(x).shape[axis] + minimum(before, 0) + minimum(after, 0)
+    if length != spec_of(x).shape[axis]:
+        x = nn.slice_axis(x, axis, maximum(-before, 0), length)
+    before, after = maximum(before, 0), maximum(after, 0)
+    if before == after == 0:
+        return x
+    index: Value = nn.SubOp(nn.IotaOp(shape=[before + length + after]), nn.size_scalar(before))
+    if mode == "edge":
+        index = nn.MinOp(nn.ReluOp(index), nn.size_scalar(length - 1))
+    elif mode == "wrap":
+        index = wrapped(index, length)
+    else:
+        phase = wrapped(index, 2 * length - 2)
+        index = nn.MinOp(phase, nn.SubOp(nn.size_scalar(2 * length - 2), phase))
+    return nn.GatherOp(x, index, axis=axis)
+
+
 @rule("Pad")
 def pad(node: Node) -> Value:
     x, mode = node.spec(), node.attribute("mode", "constant")
-    require(mode == "constant", f"the mode {mode!r} is not supported")
+    require(mode in ("constant", "edge", "reflect", "wrap"), f"the mode {mode!r} is not supported")
     pads, axes = node.sizes(1, "pads"), normalize_axes(node.ints(3, None, range(x.rank)), x.rank)
     require(len(pads) == 2 * len(axes), f"there are {len(pads)} pads for {len(axes)} axes")
     before, after = (
         [dict(zip(axes, side)).get(axis, 0) for axis in range(x.rank)] for side in (pads, pads[len(axes) :])
     )
+    if mode != "constant":
+        y: Value = node[0]
+        for axis in axes:
+            y = _padded_from_itself(y, axis, before[axis], after[axis], mode)
+        return y
     value = node.optional(2) or nn.constant_like(node.attribute("value", 0), node[0])
     padded = nn.PadOp(
         node[0],

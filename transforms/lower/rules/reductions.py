@@ -2,6 +2,7 @@
 
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
+from netwright.runtime import kernels
 from netwright.transforms.lower.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder, lowering
 from netwright.transforms.lower.scalars import Loop, Tensor
 
@@ -27,3 +28,9 @@ def lower_matmul(b: LoopBuilder, op: nn.MatMulOp, lhs: Tensor, rhs: Tensor) -> T
     *batch, i, j = loops = b.loops(spec_of(op).shape)
     k = Loop(lhs.shape[-1])
     return b.reduce(SUM, loops, [k], lhs.broadcast_over(batch, i, k) * rhs.broadcast_over(batch, k, j))
+
+
+@lowering
+def lower_top_k(b: LoopBuilder, op: nn.TopKOp, x: Tensor) -> list[Tensor]:
+    # The kernel reads k, which may be symbolic, from the array that it fills.
+    return b.call(kernels.searching.top_k, [x], spec_of(op), axis=op.axis, largest=op.largest)

@@ -1,0 +1,61 @@
+"""Reading and writing at positions that several index tensors give together."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.irdl import irdl_op_definition, operand_def, result_def, var_operand_def
+
+from netwright.dialects.nn.base import ANY, COMPARABLE, NUMBERS, require_rank, require_shape
+from netwright.dialects.nn.library import LibraryOp
+from netwright.ir.op import require
+from netwright.ir.params import Choice
+from netwright.ir.sizes import Shape, broadcast_shapes
+from netwright.ir.types import TensorSpec
+from netwright.runtime.kernels import indexing
+
+
+def _selected_shape(x: TensorSpec, indices: Sequence[TensorSpec]) -> Shape:
+    require(indices, "there must be an index tensor")
+    require(all(index.dtype.kind == "i" for index in indices), "the indices must be signed integers")
+    require_rank("the indexed tensor", x, len(indices))
+    return broadcast_shapes(*(index.shape for index in indices)) + x.shape[len(indices) :]
+
+
+@irdl_op_definition
+class GatherNdOp(LibraryOp):
+    """`table[i, j, ...]`, with one index tensor for each of the first axes.
+
+    The indices broadcast against each other. Negative ones count from the end.
+    """
+
+    name = "nn.gather_nd"
+    KERNEL: ClassVar[Callable[..., Any]] = indexing.gather_nd
+    table = operand_def(TensorType)
+    indices = var_operand_def(TensorType)
+    result = result_def(TensorType)
+
+    def infer(self, table: TensorSpec, *indices: TensorSpec) -> TensorSpec:
+        return table.with_shape(_selected_shape(table, indices))
+
+
+@irdl_op_definition
+class ScatterNdOp(LibraryOp):
+    """`x`, with `updates` at the positions that `nn.gather_nd` would read.
+
+    A `reduction` combines an element with all of its updates; a mean of integers rounds down. Without one, it is
+    open which of several updates stays.
+    """
+
+    name = "nn.scatter_nd"
+    KERNEL: ClassVar[Callable[..., Any]] = indexing.scatter_nd
+    x = operand_def(TensorType)
+    updates = operand_def(TensorType)
+    indices = var_operand_def(TensorType)
+    reduction = Choice("none", "add", "mul", "max", "min", "mean", default="none")
+    result = result_def(TensorType)
+
+    def infer(self, x: TensorSpec, updates: TensorSpec, *indices: TensorSpec) -> TensorSpec:
+        {"none": ANY, "mean": NUMBERS}.get(self.reduction, COMPARABLE).check(x, updates)
+        require_shape("the updates", updates, _selected_shape(x, indices))
+        return x

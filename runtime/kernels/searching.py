@@ -1,0 +1,87 @@
+"""Kernels that find elements, and give their indices."""
+
+import numpy as np
+
+from netwright.runtime.arrays import Array
+from netwright.runtime.kernels.registry import KernelError, library_kernel
+
+
+def sorting_order(x: Array, descending: bool) -> Array:
+    """Along the last axis. Equal elements keep their order."""
+    if descending:
+        return x.shape[-1] - 1 - np.argsort(x[..., ::-1], kind="stable")[..., ::-1]
+    return np.argsort(x, kind="stable")
+
+
+@library_kernel
+def top_k(x: Array, out: Array, *, axis: int, largest: bool) -> None:
+    x, out = np.moveaxis(x, axis, -1), np.moveaxis(out, axis, -1)
+    length, k = x.shape[-1], out.shape[-1]
+    if k > length:
+        raise KernelError(f"cannot take {k} of the {length} elements along axis {axis}")
+    if not out.size:
+        return
+    if k == 1 and largest:
+        out[..., 0] = x.argmax(-1)
+        return
+    # Only what is no worse than the k-th element needs sorting. A partition alone would break ties at random.
+    place = length - k if largest else k - 1
+    kth = np.partition(x, place)[..., place, None]
+    is_worse = x < kth if largest else x > kth
+    candidates = np.argsort(is_worse, kind="stable")[..., : length - is_worse.sum(-1).min()]
+    order = sorting_order(np.take_along_axis(x, candidates, -1), largest)
+    out[...] = np.take_along_axis(candidates, order[..., :k], -1)
+
+
+@library_kernel
+def non_zero(x: Array) -> Array:
+    return np.argwhere(x).T
+
+
+@library_kernel
+def unique(x: Array, *, ascending: bool) -> tuple[Array, Array, Array]:
+    rows = x.reshape(len(x), -1) if x.size else np.zeros((len(x), 1))
+    order = np.lexsort(rows.T[::-1])
+    earlier, later = rows[order[:-1]], rows[order[1:]]
+    is_new = np.ones(len(x), np.bool_)
+    is_new[1:] = ((earlier != later) & ((earlier == earlier) | (later == later))).any(1)
+    firsts, groups = order[is_new], np.empty(len(x), np.int64)
+    groups[order] = np.cumsum(is_new) - 1
+    if not ascending:
+        by_appearance = np.argsort(firsts)
+        firsts, groups = firsts[by_appearance], np.argsort(by_appearance)[groups]
+    return firsts, groups, np.bincount(groups)
+
+
+def unsuppressed(low: Array, high: Array, candidates: Array, limit: int, iou_threshold: Array) -> list[int]:
+    """`low` and `high` hold the corners of all boxes, and `candidates` the indices of some, best first."""
+    areas = (high - low).prod(1)
+    kept: list[int] = []
+    while len(candidates) and len(kept) < limit:
+        best, others = candidates[0], candidates[1:]
+        kept.append(best)
+        sides = np.minimum(high[best], high[others]) - np.maximum(low[best], low[others])
+        shared = np.maximum(sides, 0).prod(1)
+        # Two boxes without area give NaN, which suppresses nothing.
+        candidates = others[~(shared / (areas[best] + areas[others] - shared) > iou_threshold)]
+    return kept
+
+
+@library_kernel
+def non_max_suppression(
+    boxes: Array, scores: Array, limit: Array, iou_threshold: Array, *score_threshold: Array, centered: bool
+) -> Array:
+    if boxes.shape != (scores.shape[0], scores.shape[2], 4):
+        raise KernelError(f"boxes of shape {list(boxes.shape)} do not fit scores of shape {list(scores.shape)}")
+    if not 0 <= iou_threshold <= 1:
+        raise KernelError(f"the IoU threshold must lie between 0 and 1, but is {iou_threshold}")
+    a, b = boxes[..., :2], boxes[..., 2:]
+    low, high = (a - b / 2, a + b / 2) if centered else (np.minimum(a, b), np.maximum(a, b))
+    passes = scores > score_threshold[0] if score_threshold else np.ones(scores.shape, np.bool_)
+    selected = []
+    for batch, label in np.argwhere(passes.any(2)):
+        candidates = np.flatnonzero(passes[batch, label])
+        candidates = candidates[np.argsort(-scores[batch, label, candidates], kind="stable")]
+        kept = unsuppressed(low[batch], high[batch], candidates, int(limit), iou_threshold)
+        selected += [(batch, label, box) for box in kept]
+    return np.array(selected, np.int64).reshape(-1, 3)
