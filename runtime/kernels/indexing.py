@@ -67,3 +67,10 @@ def scatter_nd(x: Array, updates: Array, *indices: Array, reduction: str) -> Arr
         combine: np.ufunc = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}[reduction]
         combine.at(result, indices, updates)
     return result
+
+
+@library_kernel
+def stretch(x: Array, out: Array) -> None:
+    if any(size not in (1, wanted) for size, wanted in zip(x.shape, out.shape)):
+        raise KernelError(f"the shape {list(x.shape)} does not broadcast to {list(out.shape)}")
+    out[...] = x

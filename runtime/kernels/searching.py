@@ -9,7 +9,8 @@ from netwright.runtime.kernels.registry import KernelError, library_kernel
 def sorting_order(x: Array, descending: bool) -> Array:
     """Along the last axis. Equal elements keep their order."""
     if descending:
-        return x.shape[-1] - 1 - np.argsort(x[..., ::-1], kind="stable")[..., ::-1]
+        backwards: Array = x.shape[-1] - 1 - np.argsort(x[..., ::-1], kind="stable")
+        return backwards[..., ::-1]
     return np.argsort(x, kind="stable")
 
 

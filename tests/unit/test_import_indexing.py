@@ -80,6 +80,9 @@ FORMS = [f"exclusive={exclusive}, reverse={reverse}" for exclusive in (0, 1) for
 case(X, *each(f"CumSum<{form}>(x, axis)" for form in FORMS), opset=11, sizes=EMPTY, axis=-1)
 case("int32[N,M] x", *each(f"CumProd<{form}>(x, axis)" for form in FORMS), opset=26, axis=0)
 case("float[N,M,M] x", "y = Det(x)")
+for opset in (11, 13):
+    case(X3, *each(["LogSoftmax(x)", "LogSoftmax<axis=0>(x)"]), opset=opset, sizes=EMPTY)
+case("float[2,3] x", "y = LogSoftmax(x)", feed={"x": [[1000, 1000, -INF], [-1000, -1001, -1200]]})
 EQUATIONS = {
     "ijk->kj": "x",
     "...k": "x",
@@ -90,10 +93,9 @@ EQUATIONS = {
     "ii": "q",
     "ij,kl->kilj": "w, q",
     "ijk,ijk->ik": "x, r",
-    ",ij->ji": "s, w",
 }
 case(
-    X3 + ", float[4,3] w, float[M,M] q, float[1,1,4] r, float s",
+    X3 + ", float[4,3] w, float[M,M] q, float[1,1,4] r",
     *each(f'Einsum<equation="{equation}">({operands})' for equation, operands in EQUATIONS.items()),
 )
 
@@ -125,6 +127,8 @@ def test_rule(model, sizes, feed):
         ("y = Unique(x)", [NAN, 1, NAN, -INF, 1], [-INF, 1, NAN]),
         ("y = Unique(x)", [], []),
         ("y = NonZero(x)", 2, np.empty((0, 1))),
+        ('y = Einsum<equation=",->">(x, x)', 3, 9),
+        ("y = LogSoftmax(x)", [0, -64], [-np.exp(np.float32(-64)), -64]),
         ("y = Det(x)", [[0, NAN], [0, 1]], NAN),
         ('y = Pad<mode="reflect">(x, pads)', [1, 2, 3], [2, 1, 2, 3, 2, 1, 2, 3, 2]),
         ('y = Pad<mode="reflect">(x, pads)', [7], [7] * 7),

@@ -24,7 +24,7 @@ USES = {
         " w = Reshape(b, halves) v = Flatten(w)",
         "y,z,w,v",
     ),
-    "reshape-rest": ("t = Concat<axis=0>(n, last) y = Reshape(b, t)", "y"),
+    "reshape-by-another-count": ("m = Shape(s) t = Concat<axis=0>(m, two, two) y = Reshape(b, t)", "y"),
     "slice": (
         "y = Slice(b, zero, two) z = Slice(b, last, front, zero, last) w = Slice(b, one, last)"
         " v = Slice(boxes, n, many) u = Slice(b, last, many) t = Slice(b, one, many, zero, two)",

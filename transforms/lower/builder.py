@@ -34,8 +34,9 @@ from netwright.ir.locations import errors_in
 from netwright.ir.nests import Access, generic
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import place_of, set_place
-from netwright.ir.sizes import Size, static_shape, symbol_name
+from netwright.ir.sizes import Size, always_at_least, minimum, never_equal, static_shape, symbol_name
 from netwright.ir.types import TensorSpec, builtin_shape, signless
+from netwright.runtime import kernels
 from netwright.runtime.arrays import I64, DType, extremes
 from netwright.runtime.places import Place
 from netwright.transforms.lower.bodies import Body
@@ -187,6 +188,18 @@ class LoopBuilder:
         nest = generic(list(body.inputs), destination, block, len(loops) + len(over), reductions)
         return Tensor(spec, self.insert(nest).res[0])
 
+    def stretched(self, x: Tensor, loops: Sequence[Loop], inner: int = 0) -> Tensor:
+        """`x`, fit for `broadcast_over(loops)` with `inner` more subscripts.
+
+        A loop nest cannot learn at run time that a size is 1 and broadcasts. Where data decides that, a kernel does it.
+        """
+        shape = list(x.shape)
+        for axis, loop in zip(reversed(range(len(shape) - inner)), reversed(loops)):
+            size = shape[axis]
+            if size != 1 and not never_equal(size, 1) and self.sizes.depends_on_data(size, loop.extent):
+                shape[axis] = loop.extent
+        return x if tuple(shape) == x.shape else self.call(kernels.indexing.stretch, [x], x.spec.with_shape(shape))[0]
+
     def reshape(self, x: Tensor, shape: Iterable[Size]) -> Tensor:
         spec = x.spec.with_shape(shape)
         if spec == x.spec:
@@ -230,8 +243,11 @@ class LoopBuilder:
         for length, (start, size, step) in zip(x.shape, ranges):
             if (start, size, step) != (0, length, 1):
                 first, last = (start, start + (size - 1) * step)[:: 1 if step > 0 else -1]
-                self.sizes.assume_at_least(first, 0)
-                self.sizes.assume_at_least(length - 1, last)
+                # An empty slice may start anywhere.
+                matters = minimum(size, 1) if self.sizes.depends_on_data(size) else 1
+                for high, low in ((first, 0), (length - 1, last)):
+                    if not always_at_least(high, low):
+                        self.sizes.assume_at_least(matters * high, matters * low)
         starts = [self.sizes.index(start) for start, _, _ in ranges]
         sizes, steps = list(map(self.sizes.extent, spec.shape)), [step for _, _, step in ranges]
         view = tensor.ExtractSliceOp(self.value(x), starts, sizes, steps, builtin_type(spec))

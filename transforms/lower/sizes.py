@@ -9,7 +9,7 @@ from xdsl.dialects import cf, tensor
 from xdsl.dialects.builtin import LocationAttr, UnknownLoc
 from xdsl.ir import Operation, SSAValue
 
-from netwright.ir.sizes import Factor, Size, always_at_least, never_equal
+from netwright.ir.sizes import Factor, Size, always_at_least, never_equal, symbols_in
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.lower.indices import Index, IndexBuilder
 
@@ -26,6 +26,7 @@ class SizeLowering:
         self.indices = IndexBuilder(self.insert)
         self._append, self._in_prologue = append, True
         self._known: ChainMap[Hashable, Index] = ChainMap()
+        self._input_symbols: set[str] = set()
 
     def insert(self, op: Operation) -> None:
         if self._in_prologue:
@@ -48,6 +49,12 @@ class SizeLowering:
 
     def define(self, name: str, value: SSAValue) -> None:
         self._known[Factor(name)] = value
+        if self._in_prologue:
+            self._input_symbols.add(name)
+
+    def depends_on_data(self, *sizes: Size) -> bool:
+        """A failed guard on such sizes ends the run, since no version for the inputs' sizes would be rid of it."""
+        return any(symbols_in(size) - self._input_symbols for size in sizes)
 
     def is_defined(self, name: str) -> bool:
         return Factor(name) in self._known

@@ -18,7 +18,7 @@ def lower_elementwise(kind: type[Operation], body: Callable[..., Scalar]) -> Non
 
     def rule(b: LoopBuilder, op: Operation, *operands: Tensor) -> Tensor:
         loops = b.loops(spec_of(op).shape)
-        return b.compute(loops, body(*(x.broadcast_over(loops) for x in operands)))
+        return b.compute(loops, body(*(b.stretched(x, loops).broadcast_over(loops) for x in operands)))
 
     LOWERINGS[kind] = rule
 

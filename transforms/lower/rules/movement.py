@@ -2,7 +2,7 @@
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
-from netwright.ir.sizes import Shape, product
+from netwright.ir.sizes import Shape, minimum, never_equal, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime import kernels
 from netwright.runtime.arrays import I64
@@ -35,7 +35,12 @@ def lower_iota(b: LoopBuilder, op: nn.IotaOp) -> Tensor:
 def lower_reshape(b: LoopBuilder, op: nn.ReshapeOp, x: Tensor) -> Tensor:
     for axis, size in enumerate(op.shape):
         # A symbolic entry that turns out to be 0 copies the input's size, which the type did not foresee.
-        if not (op.allow_zero or size == 0 or x.shape[axis : axis + 1] == (size,)):
+        if op.allow_zero or size == 0 or x.shape[axis : axis + 1] == (size,) or never_equal(size, 0):
+            continue
+        if axis < len(x.shape) and b.sizes.depends_on_data(size):
+            # It does no harm if the copied size is 0 as well.
+            b.sizes.assume_at_least(size, minimum(x.shape[axis], 1))
+        else:
             b.sizes.assume_different(size, 0)
     return b.reshape(x, spec_of(op).shape)
 

@@ -26,6 +26,7 @@ def lower_reduce(
 @lowering
 def lower_matmul(b: LoopBuilder, op: nn.MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor:
     *batch, i, j = loops = b.loops(spec_of(op).shape)
+    lhs, rhs = (b.stretched(x, batch, inner=2) for x in (lhs, rhs))
     k = Loop(lhs.shape[-1])
     return b.reduce(SUM, loops, [k], lhs.broadcast_over(batch, i, k) * rhs.broadcast_over(batch, k, j))
 
