@@ -9,6 +9,7 @@ from tests.unit.helpers import BACKENDS, normal, onnx_model
 
 CONSTANTS = {"zero": [0], "one": [1], "two": [2], "four": [4], "last": [-1], "front": [-(2**62)], "many": [100]}
 CONSTANTS |= {"i0": 0, "i1": 1, "f0": 0.0, "half": 0.5, "yes": True, "by_four": [-1, 4], "halves": [0, 2, 2]}
+CONSTANTS |= {"patches": [-1, 1, 2, 2], "filters": normal(4, 1, 3, 3), "scale": normal(4), "switch": [0.0, 1.0]}
 
 HITS = """
     good = Greater(scores, f0) where = NonZero(good) hits = Squeeze(where, zero)
@@ -56,6 +57,31 @@ USES = {
         " chosen = NonMaxSuppression(bs, ss, many, half) column = Gather<axis=1>(chosen, two)"
         " kept = Squeeze(column, one) y = Gather(b, kept) l, r = Split<axis=1, num_outputs=2>(y) z = Sub(r, l)",
         "chosen,y,z",
+    ),
+    "head": (
+        "image = Reshape(b, patches) c = Conv<pads=[1, 1, 1, 1]>(image, filters) p = MaxPool<kernel_shape=[2, 2]>(c)"
+        " f = Flatten(p) y = Gemm<transB=1>(f, boxes, scores) z = ArgMax<axis=1>(y) w = LayerNormalization(b, scale)"
+        " labels = Mod(hits, two) v = OneHot(labels, two, switch) u = ReduceMax(b, zero)",
+        "y,z,w,v,u",
+    ),
+    "sizes-from-values": (
+        "all = Concat<axis=0>(zero, hits) top = ReduceMax(all) end = Squeeze(top) y = Range(i0, end, i1)"
+        " z = Slice(boxes, top, many) back = Neg(top) w = Slice(b, back, many) t = Concat<axis=0>(top, zero, n, zero)"
+        ' v = Pad(b, t) u = Pad<mode="edge">(boxes, t) r, i = TopK(scores, top)',
+        "y,z,w,v,u,r",
+    ),
+    "counter-as-size": (
+        """y = Loop(count, yes, s) <body = g (int64 i, bool c, total) => (c, more) {
+            k = Unsqueeze(i, zero) best, j = TopK(s, k) head = Slice(s, zero, k) both = Mul(best, head)
+            sum = ReduceSum(both) more = Add(total, sum) }>""",
+        "y",
+    ),
+    "sequence-in-a-branch": (
+        """parts = SplitToSequence<axis=1>(b) any = Greater(count, i0)
+        y = If(any) <
+            then_branch = g () => (p) { p = SequenceAt(parts, i1) },
+            else_branch = g () => (p) { p = ConcatFromSequence<axis=1>(parts) }>""",
+        "y",
     ),
     "if": (
         """any = Greater(count, i0)
