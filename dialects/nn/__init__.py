@@ -43,6 +43,7 @@ from netwright.dialects.nn.elementwise import (
     size_scalar,
 )
 from netwright.dialects.nn.gradients import LayerNormBetaGammaBackpropOp, LayerNormGradOp, LayerNormXBackpropOp
+from netwright.dialects.nn.layers import DftOp, PutOp, RoiAlignOp
 from netwright.dialects.nn.library import KernelOp, LibraryOp, ReadSizesOp
 from netwright.dialects.nn.linear import FcOp, MatMulOp
 from netwright.dialects.nn.movement import (
@@ -62,6 +63,7 @@ from netwright.dialects.nn.opaque import OpaqueOp, UnknownType
 from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
 from netwright.dialects.nn.sources import ConstantOp, IotaOp, ShapeOp, SizesOp, constant, constant_array, constant_like
+from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
 from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.constants import ConstantAttr
 from netwright.ir.size_syntax import SizesAttr
@@ -82,7 +84,9 @@ __all__ = [
     "ConstantOp",
     "ControlOp",
     "ConvOp",
+    "ConvTransposeOp",
     "CosOp",
+    "DftOp",
     "DivOp",
     "ElementwiseOp",
     "EqualOp",
@@ -120,6 +124,7 @@ __all__ = [
     "PowOp",
     "PrintOp",
     "PureOp",
+    "PutOp",
     "ReadSizesOp",
     "ReduceMaxOp",
     "ReduceMeanOp",
@@ -130,6 +135,7 @@ __all__ = [
     "ReluOp",
     "RemOp",
     "ReshapeOp",
+    "RoiAlignOp",
     "SelectOp",
     "ShapeOp",
     "SigmoidOp",

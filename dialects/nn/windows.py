@@ -89,22 +89,32 @@ class WindowOp(TensorOp):
         raise NotImplementedError
 
     def slide(self, lengths: Shape, taps: Shape, ceil_mode: bool = False) -> list[Window]:
-        rank = len(lengths)
-        strides, dilations = self.strides or (1,) * rank, self.dilations or (1,) * rank
-        pads = self.pads or (0,) * (2 * rank)
-        require_length("pads", pads, 2 * rank)
-        require(not any(always_less(pad, 0) for pad in pads), "pads must not be negative")
-        for name, values in (("strides", strides), ("dilations", dilations), ("the window's sizes", taps)):
-            require_length(name, values, rank)
-            require(not any(always_less(value, 1) for value in values), f"{name} must be positive")
-        windows = [
-            Window(lengths[i], taps[i], strides[i], dilations[i], pads[i], pads[rank + i], ceil_mode)
-            for i in range(rank)
-        ]
-        for window in windows:
-            message = f"a window of {window.span} does not fit an axis of {window.length} and its padding"
-            require(not always_less(window.count, 1), message)
-        return windows
+        return slide(lengths, taps, ceil_mode, self.strides, self.dilations, self.pads)
+
+
+def slide(
+    lengths: Shape,
+    taps: Shape,
+    ceil_mode: bool,
+    strides: tuple[int, ...] = (),
+    dilations: tuple[int, ...] = (),
+    pads: Shape = (),
+) -> list[Window]:
+    rank = len(lengths)
+    strides, dilations = strides or (1,) * rank, dilations or (1,) * rank
+    pads = pads or (0,) * (2 * rank)
+    require_length("pads", pads, 2 * rank)
+    require(not any(always_less(pad, 0) for pad in pads), "pads must not be negative")
+    for name, values in (("strides", strides), ("dilations", dilations), ("the window's sizes", taps)):
+        require_length(name, values, rank)
+        require(not any(always_less(value, 1) for value in values), f"{name} must be positive")
+    windows = [
+        Window(lengths[i], taps[i], strides[i], dilations[i], pads[i], pads[rank + i], ceil_mode) for i in range(rank)
+    ]
+    for window in windows:
+        message = f"a window of {window.span} does not fit an axis of {window.length} and its padding"
+        require(not always_less(window.count, 1), message)
+    return windows
 
 
 def taps_of(x: Array, windows: list[Window], fill: float = 0) -> Iterator[tuple[Any, Array]]:

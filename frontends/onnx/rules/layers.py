@@ -1,4 +1,4 @@
-"""Matrix products and normalisation."""
+"""Matrix products and layer normalisation."""
 
 import numpy as np
 
@@ -41,21 +41,10 @@ def gemm(node: Node) -> Value:
     return nn.broadcast(nn.AddOp(product, _scaled(node[2], beta)), spec_of(product).shape)
 
 
-def _epsilon(node: Node) -> float:
+def epsilon_of(node: Node) -> float:
     """The attribute is an f32. Its shortest decimal reads better, and differs only in f64."""
     epsilon = np.float32(node.attribute("epsilon", 1e-5))
     return float(epsilon) if node.spec().dtype == F64 else float(str(epsilon))
-
-
-@rule("BatchNormalization")
-def batch_normalization(node: Node) -> Value:
-    is_training = node.attribute("training_mode", 0) or any(node.proto.output[1:])
-    require(not is_training, "training mode is not supported")
-    require(node.attribute("spatial", 1), "spatial = 0 is not supported")
-    dtype = node.spec().dtype
-    common = max((node.spec(index).dtype for index in range(5)), key=lambda dtype: dtype.itemsize)
-    operands = (nn.cast(node[index], common) for index in range(5))
-    return nn.cast(nn.BatchNormOp(*operands, epsilon=_epsilon(node)), dtype)
 
 
 @rule("LayerNormalization")
@@ -68,7 +57,7 @@ def layer_normalization(node: Node) -> list[Value]:
     require(rank <= x.rank, "Scale and B must broadcast to X")
     params = [nn.broadcast(value, x.shape[-rank:]) for value in (gamma, beta)]
     norm = nn.LayerNormOp(
-        node[0], *params, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=_epsilon(node)
+        node[0], *params, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=epsilon_of(node)
     )
     if not any(node.proto.output[1:]):
         return [norm.y]

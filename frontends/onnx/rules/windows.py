@@ -3,22 +3,27 @@
 from typing import Any
 
 from netwright.dialects import nn
+from netwright.dialects.nn.base import require_length
+from netwright.dialects.nn.transposed_convolution import zero_padded
+from netwright.dialects.nn.windows import Window, slide
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import Shape, Size, ceildiv, maximum, never_equal
+from netwright.ir.sizes import Shape, Size, ceildiv, maximum, never_equal, product
+from netwright.runtime.arrays import BOOL
 
 _POOLS: dict[int, type[nn.PoolOp]] = {3: nn.Pool1dOp, 4: nn.Pool2dOp, 5: nn.Pool3dOp}
 
 
-def window_params(node: Node, taps: Shape) -> dict[str, Any]:
+def window_params(node: Node, taps: Shape, lengths: Shape = ()) -> dict[str, Any]:
     """Strides, dilations and explicit pads, each left out where it is the default."""
-    lengths, mode = node.spec().shape[2:], node.attribute("auto_pad", "NOTSET")
+    lengths, mode = lengths or node.spec().shape[2:], node.attribute("auto_pad", "NOTSET")
     strides, dilations = (node.attribute(name, None) or [1] * len(lengths) for name in ("strides", "dilations"))
     require(mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), f"unknown auto_pad {mode!r}")
     require(all(stride > 0 for stride in strides), "strides must be positive")
     pads: list[Size] = [] if mode == "VALID" else node.attribute("pads", [])
-    for name, values, per_axis in (("strides", strides, 1), ("dilations", dilations, 1), ("pads", pads, 2)):
-        count = per_axis * len(lengths)
+    for name, values, sides in (("strides", strides, 1), ("dilations", dilations, 1), ("pads", pads, 2)):
+        count = sides * len(lengths)
         require(len(values) in (0, count), f"{name} must have {count} entries, but has {len(values)}")
     if mode.startswith("SAME"):
         totals = [
@@ -31,35 +36,91 @@ def window_params(node: Node, taps: Shape) -> dict[str, Any]:
     return {name: values for name, (values, default) in given.items() if set(values) - {default}}
 
 
-@rule("Conv")
-def conv(node: Node) -> Value:
+def per_axis(node: Node, name: str, count: int, default: int) -> list[int]:
+    values: list[int] = node.attribute(name, None) or [default] * count
+    require_length(name, tuple(values), count)
+    return values
+
+
+def windows_of(node: Node, taps: Shape, lengths: Shape = ()) -> list[Window]:
+    """The node's window on each axis of `lengths`, which are by default those of its input."""
+    lengths = lengths or node.spec().shape[2:]
+    return slide(lengths, taps, _ceil_mode(node), **window_params(node, taps, lengths))
+
+
+def kernel_shape(node: Node) -> Shape:
     taps = node.spec(1).shape[2:]
     stated = node.attribute("kernel_shape", taps)
     agrees = len(stated) == len(taps) and not any(map(never_equal, stated, taps))
     require(agrees, f"kernel_shape is {list(stated)}, but the weight has {list(taps)}")
-    return nn.ConvOp(node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **window_params(node, taps))
+    return taps
 
 
-def _pool(node: Node, **params: Any) -> Value:
+@rule("Conv")
+def conv(node: Node) -> Value:
+    params = window_params(node, kernel_shape(node))
+    return nn.ConvOp(node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **params)
+
+
+def _ceil_mode(node: Node) -> bool:
+    # With VALID, ONNX's shape inference and ONNX Runtime both honour ceil_mode.
+    keeps_size = node.attribute("auto_pad", "NOTSET").startswith("SAME")
+    return not keeps_size and bool(node.attribute("ceil_mode", 0))
+
+
+def _pool(node: Node, x: Value, **params: Any) -> Value:
     rank = node.spec().rank
     require(rank in _POOLS, f"pooling needs rank 3, 4 or 5, not {rank}")
-    return _POOLS[rank](node[0], kind="max" if "Max" in node.proto.op_type else "avg", **params)
+    return _POOLS[rank](x, kind="max" if "Max" in node.proto.op_type else "avg", **params)
 
 
 @rule("MaxPool", "AveragePool")
-def pool(node: Node) -> Value:
-    ksize = node.attribute("kernel_shape")
-    # With VALID, ONNX's shape inference and ONNX Runtime both honour ceil_mode.
-    keeps_size = node.attribute("auto_pad", "NOTSET").startswith("SAME")
-    return _pool(
-        node,
-        ksize=ksize,
-        ceil_mode=not keeps_size and node.attribute("ceil_mode", 0),
-        exclusive=not node.attribute("count_include_pad", 0),
-        **window_params(node, ksize),
-    )
+def pool(node: Node) -> list[Value]:
+    ksize, exclusive = node.attribute("kernel_shape"), not node.attribute("count_include_pad", 0)
+    y = _pool(node, node[0], ksize=ksize, ceil_mode=_ceil_mode(node), exclusive=exclusive, **window_params(node, ksize))
+    if node.proto.op_type == "MaxPool" and node.wants_output(1):
+        return [y, _indices_of_maxima(node, Term(y), windows_of(node, ksize)).value]
+    return [y]
+
+
+def _indices_of_maxima(node: Node, maxima: Term, windows: list[Window]) -> Term:
+    """Of equal elements in a window, the first wins."""
+    (batch, channels, *lengths), rank = node.spec().shape, len(windows)
+    # Each spatial axis becomes two: the position of the window, and the tap.
+    seen, inside, offsets = Term(node[0]), Term.of(True, BOOL), Term.iota(1)
+    for axis, w in enumerate(windows):
+        reads = Term.iota(w.count, 1) * w.stride + Term.iota(w.taps) * w.dilation - w.before
+        seen = seen.take(reads.clip(0, w.length - 1), 2 + 2 * axis)
+        reads = reads.reshape(*reads.shape, *[1, 1] * (rank - 1 - axis))
+        inside, offsets = inside & reads.is_between(0, w.length - 1), offsets * w.length + reads
+    wins = seen.equals(maxima.reshape(batch, channels, *(size for w in windows for size in (w.count, 1))))
+    candidates = offsets.where(inside & (wins | ~seen.equals(seen)), product(lengths))
+    first = candidates.apply(nn.ReduceMinOp, axes=range(3, 2 + 2 * rank, 2))
+    if node.attribute("storage_order", 0):
+        column_major = Term.iota(*lengths[::-1]).transpose(*range(rank)[::-1])
+        first = column_major.reshape(product(lengths)).take(first, 0)
+    return first + Term.iota(batch, channels, *[1] * rank) * product(lengths)
 
 
 @rule("GlobalMaxPool", "GlobalAveragePool")
 def global_pool(node: Node) -> Value:
-    return _pool(node, global_pooling=True)
+    return _pool(node, node[0], global_pooling=True)
+
+
+@rule("LpPool", "GlobalLpPool")
+def lp_pool(node: Node) -> Value:
+    p = node.attribute("p", 2)
+    require(p > 0, "p must be positive")
+    powers = abs(Term(node[0]).widened()) ** p
+    if node.proto.op_type == "GlobalLpPool":
+        sums = powers.sum(range(2, node.spec().rank))
+    else:
+        ksize = node.attribute("kernel_shape")
+        windows = windows_of(node, ksize)
+        # With the padding in the data, every average has the same divisor.
+        padded = zero_padded(
+            powers.value, {axis: (w.before, w.after + w.overhang) for axis, w in enumerate(windows, 2)}
+        )
+        steps = {name: values for name, values in window_params(node, ksize).items() if name != "pads"}
+        sums = Term(_pool(node, padded, ksize=ksize, **steps)) * product(ksize)
+    return (sums ** (1 / p)).cast(node.spec().dtype).value

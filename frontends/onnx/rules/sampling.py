@@ -1,0 +1,140 @@
+"""Layers that read an image between its pixels, at points that come from data."""
+
+import math
+from collections.abc import Sequence
+
+from netwright.dialects import nn
+from netwright.dialects.nn.base import require_rank
+from netwright.dialects.nn.transposed_convolution import zero_padded
+from netwright.frontends.onnx.known import NeedsBinding
+from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.control import row
+from netwright.frontends.onnx.rules.resize import cubic_weights
+from netwright.frontends.onnx.rules.windows import kernel_shape, windows_of
+from netwright.frontends.onnx.terms import Term
+from netwright.ir.op import Value, require
+from netwright.ir.sizes import Size, maximum, product
+from netwright.runtime.arrays import F64, I64, is_float
+
+_GRID_MODES = {"nearest": "nearest", "linear": "linear", "bilinear": "linear", "cubic": "cubic", "bicubic": "cubic"}
+
+
+def _taps(at: Term, mode: str) -> tuple[Term, Term]:
+    """The pixels around the N x points coordinates `at`, and their weights, along a new last axis."""
+    at = at.reshape(*at.shape, 1)
+    if mode == "nearest":
+        up = (at + 0.5).floor()
+        nearest_even = ((up / 2).floor() * 2).where((up - at).equals(0.5), up)
+        return nearest_even, Term(nn.broadcast(nn.constant(1, at.dtype), at.shape))
+    radius = 2 if mode == "cubic" else 1
+    pixels = at.floor() + (Term.iota(2 * radius, dtype=at.dtype) - (radius - 1))
+    distance = abs(pixels - at)
+    return pixels, cubic_weights(distance, -0.75) if mode == "cubic" else 1 - distance
+
+
+def _sample(x: Term, taps: Sequence[tuple[Term, Term]]) -> Term:
+    """N x C x ... images, at the `_taps` of each axis, as N x points x C. What lies outside is 0."""
+    (batch, channels, *lengths), points, rank = x.shape, taps[0][0].shape[1], len(taps)
+    framed = zero_padded(x.transpose(0, *range(2, rank + 2), 1).value, dict.fromkeys(range(1, rank + 1), (1, 1)))
+    index, weight = Term.iota(batch, 1, *[1] * rank), None
+    for axis, (length, (pixels, weights)) in enumerate(zip(lengths, taps)):
+        shape = (batch, points, *(pixels.shape[2] if other == axis else 1 for other in range(rank)))
+        pixels = pixels.where(pixels.is_between(0, length - 1), -1).cast(I64).reshape(*shape)
+        index = index * (length + 2) + (pixels + 1)
+        weight = weight * weights.reshape(*shape) if weight else weights.reshape(*shape)
+    assert weight
+    count = product(index.shape[2:])
+    table = Term(framed).reshape(batch * product(length + 2 for length in lengths), channels)
+    rows = table.take(index.reshape(batch, points, count), 0)
+    return (weight.cast(x.dtype).reshape(batch, points, 1, count) @ rows).reshape(batch, points, channels)
+
+
+def _kept_inside(at: Term, length: Size, padding: str, align_corners: bool) -> Term:
+    if padding == "reflection":
+        low, span = (0, maximum(length - 1, 1)) if align_corners else (-0.5, length)
+        turns = ((at - low) / (2 * span) + 0.5).floor()
+        at = abs(at - low - turns * (2 * span)) + low
+    return at if padding == "zeros" else at.clip(0, length - 1)
+
+
+@rule("GridSample")
+def grid_sample(node: Node) -> Value:
+    spec, outputs = node.spec(), node.spec(1).shape[1:-1]
+    require_rank("X", spec, 3)
+    (batch, channels, *lengths), rank = spec.shape, spec.rank - 2
+    mode, padding = node.attribute("mode", "linear"), node.attribute("padding_mode", "zeros")
+    require(mode in _GRID_MODES, f"unknown mode {mode!r}")
+    require(padding in ("zeros", "border", "reflection"), f"unknown padding_mode {padding!r}")
+    require(len(outputs) == rank, f"the grid must have rank {spec.rank}")
+    mode, align_corners = _GRID_MODES[mode], node.attribute("align_corners", 0)
+    grid = Term(node[1]).with_shape(batch, *outputs, rank).widened().reshape(batch, product(outputs), rank)
+    taps = []
+    for axis, length in enumerate(lengths):
+        at = Term(row(grid.value, rank - 1 - axis, 2)) + 1
+        at = at / 2 * (length - 1) if align_corners else (at * length - 1) / 2
+        if mode == "cubic":
+            pixels, weights = _taps(at, mode)
+            taps.append((_kept_inside(pixels, length, padding, align_corners), weights))
+        else:
+            taps.append(_taps(_kept_inside(at, length, padding, align_corners), mode))
+    x = Term(node[0]).widened() if is_float(spec.dtype) else Term(node[0]).cast(F64)
+    y = _sample(x, taps).transpose(0, 2, 1).reshape(batch, channels, *outputs)
+    return y.saturated(spec.dtype).value
+
+
+@rule("DeformConv")
+def deform_conv(node: Node) -> Value:
+    require_rank("X", node.spec(), 3)
+    require(node.spec(1).rank == node.spec().rank, "X and W must have the same rank")
+    (batch, channels, *lengths), filters, sizes = node.spec().shape, node.spec(1).shape[0], kernel_shape(node)
+    groups, offset_groups = node.attribute("group", 1), node.attribute("offset_group", 1)
+    require(min(groups, offset_groups) > 0, "group and offset_group must be positive")
+    if not isinstance(channels, int):
+        raise NeedsBinding("the number of channels is not known")
+    require(channels % math.lcm(groups, offset_groups) == 0, f"the groups do not divide {channels} channels")
+    windows, rank = windows_of(node, sizes), len(lengths)
+    counts = [window.count for window in windows]
+    images, taps, positions = batch * offset_groups, product(sizes), product(counts)
+    offsets = Term(node[2]).with_shape(batch, offset_groups * taps * rank, *counts).widened()
+    points = []
+    for axis, window in enumerate(windows):
+        tap = Term.iota(window.taps, *[1] * (2 * rank - 1 - axis))
+        position = Term.iota(window.count, *[1] * (rank - 1 - axis))
+        regular = (tap * window.dilation + position * window.stride - window.before).cast(offsets.dtype)
+        offset = Term(row(offsets.reshape(images, *sizes, rank, *counts).value, axis, 1 + rank))
+        points.append(_taps((offset + regular).reshape(images, taps * positions), "linear"))
+    x = Term(node[0]).widened().reshape(images, channels // offset_groups, *lengths)
+    columns = _sample(x, points).transpose(0, 2, 1)
+    if node.optional(4):
+        mask = Term(node[4]).with_shape(batch, offset_groups * taps, *counts)
+        columns = columns * mask.widened().reshape(images, 1, taps * positions)
+    depth = channels // groups
+    weight = Term(node[1]).with_shape(filters, depth, *sizes).widened().reshape(groups, filters // groups, depth * taps)
+    y = (weight @ columns.reshape(batch, groups, depth * taps, positions)).reshape(batch, filters, *counts)
+    if node.optional(3):
+        y = y + Term(node[3]).with_shape(filters).widened().reshape(filters, *[1] * rank)
+    return y.cast(node.spec().dtype).value
+
+
+@rule("RoiAlign")
+def roi_align(node: Node) -> Value:
+    default = "half_pixel" if node.opset >= 16 else "output_half_pixel"
+    transform = node.attribute("coordinate_transformation_mode", default)
+    require(transform in ("half_pixel", "output_half_pixel"), f"unknown coordinate_transformation_mode {transform!r}")
+    require_rank("rois", node.spec(1), 2)
+    boxes = Term(node[1]).with_shape(node.spec(1).shape[0], 4).widened() * node.attribute("spatial_scale", 1.0)
+    if transform == "half_pixel":
+        boxes = boxes - 0.5
+    else:
+        # A box is at least one pixel wide and high.
+        starts, ends = boxes.slice(1, 0, 2), boxes.slice(1, 2, 2)
+        boxes = starts.apply(nn.ConcatOp, ends.apply(nn.MaxOp, starts + 1), axis=1)
+    pooled = nn.RoiAlignOp(
+        Term(node[0]).widened().value,
+        boxes.value,
+        node[2],
+        kind=node.attribute("mode", "avg"),
+        bins=[node.attribute("output_height", 1), node.attribute("output_width", 1)],
+        samples=node.attribute("sampling_ratio", 0),
+    )
+    return nn.cast(pooled, node.spec().dtype)

@@ -1,0 +1,67 @@
+"""Kernels of the layers that are no loop nest."""
+
+import math
+
+import numpy as np
+
+from netwright.runtime.arrays import Array
+from netwright.runtime.kernels.registry import KernelError, library_kernel
+
+
+@library_kernel
+def dft(x: Array, *, axis: int, inverse: bool) -> Array:
+    if not x.size:
+        return np.empty((*x.shape[:-1], 2), x.dtype)
+    signal = np.zeros(x.shape[:-1], np.complex128 if x.dtype == np.float64 else np.complex64)
+    signal.real = x[..., 0]
+    if x.shape[-1] == 2:
+        signal.imag = x[..., 1]
+    spectrum = (np.fft.ifft if inverse else np.fft.fft)(signal, axis=axis)
+    return np.stack([spectrum.real, spectrum.imag], -1).astype(x.dtype, order="C")
+
+
+@library_kernel
+def put(x: Array, indices: Array, values: Array) -> Array:
+    if indices.shape != values.shape:
+        raise KernelError(f"the indices have the shape {list(indices.shape)}, but the values {list(values.shape)}")
+    if (outside := (indices < 0) | (indices >= x.size)).any():
+        raise KernelError(f"index {indices[outside][0]} is out of range for {x.size} elements")
+    result = x.copy()
+    result.reshape(-1)[indices.reshape(-1)] = values.reshape(-1)
+    return result
+
+
+def bin_taps(start: float, end: float, bins: int, samples: int, length: int) -> tuple[Array, Array]:
+    """For each bin, the two pixels around each of its samples, and their weights."""
+    width = (end - start) / bins
+    count = samples or max(math.ceil(width), 0)
+    if count > max(samples, 64 * length, 4096):
+        raise KernelError(f"a region of size {end - start} is far larger than the image")
+    bin_, sample = np.arange(bins, dtype=type(width))[:, None], np.arange(count, dtype=type(width))
+    points = start + bin_ * width + (sample + 0.5) * width / max(count, 1)
+    inside = (points >= -1) & (points <= length)
+    points = points.clip(0, length - 1)
+    low = np.floor(points)
+    pixels = np.concatenate([low, np.minimum(low + 1, length - 1)], 1).astype(np.int64)
+    return pixels, np.concatenate([(1 - (points - low)) * inside, (points - low) * inside], 1)
+
+
+@library_kernel
+def roi_align(x: Array, boxes: Array, images: Array, *, kind: str, bins: tuple[int, int], samples: int) -> Array:
+    if boxes.shape != (len(images), 4):
+        raise KernelError(f"the boxes must have the shape {[len(images), 4]}, but have {list(boxes.shape)}")
+    if (outside := (images < 0) | (images >= len(x))).any():
+        raise KernelError(f"index {images[outside][0]} is out of range for a batch of {len(x)}")
+    if not np.isfinite(boxes).all():
+        raise KernelError("the corners of a box must be finite")
+    y = np.zeros((len(boxes), x.shape[1], *bins), x.dtype)
+    for index, (left, top, right, bottom) in enumerate(boxes if x.size else ()):
+        rows, row_weights = bin_taps(top, bottom, bins[0], samples, x.shape[2])
+        columns, column_weights = bin_taps(left, right, bins[1], samples, x.shape[3])
+        if rows.size and columns.size:
+            # Taps come first and channels last, so that NumPy's inner loops are long.
+            pixels = x[images[index]].transpose(1, 2, 0)[rows.T[:, None, :, None], columns.T[:, None]]
+            terms = pixels * (row_weights.T[:, None, :, None] * column_weights.T[:, None])[..., None]
+            count = rows.shape[1] * columns.shape[1] // 4
+            y[index] = (terms.max((0, 1)) if kind == "max" else terms.sum((0, 1)) / count).transpose(2, 0, 1)
+    return y
