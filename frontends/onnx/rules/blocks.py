@@ -5,7 +5,7 @@ from netwright.dialects.nn.base import require_length, require_rank
 from netwright.dialects.nn.transposed_convolution import overlap_add
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.rules.windows import kernel_shape, per_axis, windows_of
+from netwright.frontends.onnx.rules.windows import kernel_shape, per_axis, windows_of, without_defaults
 from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, maximum, product, static_shape
@@ -29,15 +29,14 @@ def conv_transpose(node: Node) -> Value:
         # Some exporters list the batch and the channels too.
         wanted = wanted[2:] if wanted and len(wanted) == rank + 2 else wanted
         wanted = wanted or [count * stride for count, stride in zip(counts, strides)]
-        require_length("output_shape", wanted, rank)
+        require_length("output_shape", tuple(wanted), rank)
         for i in range(rank):
             total = (counts[i] - 1) * strides[i] + (taps[i] - 1) * dilations[i] + 1 + extras[i] - wanted[i]
             # A result that is larger than the windows reach grows at its end.
             pads[i] = maximum(total // 2 if mode == "SAME_UPPER" else total - total // 2, 0)
             pads[rank + i] = total - pads[i]
     pads[rank:] = [pad - extra for pad, extra in zip(pads[rank:], extras)]
-    given = {"strides": (strides, 1), "dilations": (dilations, 1), "pads": (pads, 0)}
-    params = {name: values for name, (values, default) in given.items() if set(values) != {default}}
+    params = without_defaults(strides, dilations, pads)
     return nn.ConvTransposeOp(node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **params)
 
 

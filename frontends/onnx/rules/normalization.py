@@ -79,8 +79,8 @@ def local_response_normalization(node: Node) -> Value:
     squares = (x * x).reshape(spec.shape[0], 1, spec.shape[1], product(spec.shape[2:]))
     pads = [(size - 1) // 2, 0, size // 2, 0]
     means = squares.apply(nn.Pool2dOp, kind="avg", ksize=[size, 1], pads=pads, exclusive=False).reshape(*spec.shape)
-    base = means * node.attribute("alpha", 1e-4) + node.attribute("bias", 1.0)
-    return (x / base ** node.attribute("beta", 0.75)).cast(spec.dtype).value
+    base: Term = means * node.attribute("alpha", 1e-4) + node.attribute("bias", 1.0)
+    return (x / base ** float(node.attribute("beta", 0.75))).cast(spec.dtype).value
 
 
 @rule("LpNormalization")
@@ -88,5 +88,5 @@ def lp_normalization(node: Node) -> Value:
     p, axis = node.attribute("p", 2), normalize_axis(node.attribute("axis", -1), node.spec().rank)
     require(p in (1, 2), f"p must be 1 or 2, not {p}")
     x = Term(node[0]).widened()
-    norm = (abs(x) ** p).sum([axis]) ** (1 / p)
+    norm: Term = (abs(x) ** p).sum([axis]) ** (1 / p)
     return (x / norm).where(~norm.equals(0), 0).cast(node.spec().dtype).value

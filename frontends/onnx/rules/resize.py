@@ -1,6 +1,7 @@
 """Resize and Upsample. One axis after another, each output is a weighted sum of gathered inputs."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -115,7 +116,7 @@ def _nearest(node: Node, axis: _Axis, at: Term) -> Term:
     default = "round_prefer_floor"
     if node.opset < 11:
         default = "ceil" if always_less(axis.numerator, axis.denominator) else "floor"
-    rounded = {
+    rounded: dict[str, Callable[[], Term]] = {
         "floor": at.floor,
         "ceil": at.ceil,
         "round_prefer_floor": lambda: (at - 0.5).ceil(),
@@ -135,8 +136,8 @@ def cubic_weights(distance: Term, a: float) -> Term:
 
 def _taps(node: Node, mode: str, axis: _Axis, at: Term) -> tuple[Term, Term]:
     """The pixels around the coordinates `at` and their weights, both as taps x outputs."""
-    antialias, reach = node.attribute("antialias", 0), maximum(_RADII[mode])
-    if antialias:
+    reach: Size = _RADII[mode]
+    if antialias := node.attribute("antialias", 0):
         reach = maximum(reach, -(-reach * axis.denominator // maximum(axis.numerator, 1)))
     pixels = at.floor() + (Term.iota(2 * reach, 1, dtype=F64) - (reach - 1))
     distance = abs(pixels - at)

@@ -1,5 +1,6 @@
 """Convolution and pooling."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from netwright.dialects import nn
@@ -32,6 +33,10 @@ def window_params(node: Node, taps: Shape, lengths: Shape = ()) -> dict[str, Any
         ]
         small, large = [total // 2 for total in totals], [total - total // 2 for total in totals]
         pads = small + large if mode == "SAME_UPPER" else large + small
+    return without_defaults(strides, dilations, pads)
+
+
+def without_defaults(strides: Sequence[Size], dilations: Sequence[Size], pads: Sequence[Size]) -> dict[str, Any]:
     given = {"strides": (strides, 1), "dilations": (dilations, 1), "pads": (pads, 0)}
     return {name: values for name, (values, default) in given.items() if set(values) - {default}}
 
@@ -109,7 +114,7 @@ def global_pool(node: Node) -> Value:
 
 @rule("LpPool", "GlobalLpPool")
 def lp_pool(node: Node) -> Value:
-    p = node.attribute("p", 2)
+    p: int = node.attribute("p", 2)
     require(p > 0, "p must be positive")
     powers = abs(Term(node[0]).widened()) ** p
     if node.proto.op_type == "GlobalLpPool":

@@ -1,0 +1,29 @@
+"""The classic image classifiers that the onnx package carries, against ONNX Runtime."""
+
+from pathlib import Path
+
+import onnx
+import pytest
+
+import netwright as nw
+from netwright.runtime.samples import random_inputs
+from tests import oracle
+
+FOLDER = Path(onnx.__file__).parent / "backend/test/data/light"
+NAMES = "bvlc_alexnet densenet121 inception_v1 inception_v2 resnet50 shufflenet squeezenet vgg19 zfnet512"
+
+
+def before_last_softmax(model):
+    """Most of these models have logits so large that rounding decides their softmax."""
+    last = model.graph.node[-1]
+    if last.op_type == "Softmax":
+        model.graph.output[0].name = last.input[0]
+        model.graph.node.pop()
+    return model
+
+
+@pytest.mark.parametrize("name", NAMES.split())
+def test_agrees(name):
+    model = before_last_softmax(onnx.load(FOLDER / f"light_{name}.onnx"))
+    compiled = nw.compile(model)
+    oracle.assert_agrees(compiled, oracle.session(model), random_inputs(compiled.signature))
