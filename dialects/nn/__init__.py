@@ -44,6 +44,7 @@ from netwright.dialects.nn.elementwise import (
 )
 from netwright.dialects.nn.gradients import LayerNormBetaGammaBackpropOp, LayerNormGradOp, LayerNormXBackpropOp
 from netwright.dialects.nn.indexing import GatherNdOp, ScatterNdOp
+from netwright.dialects.nn.layers import DftOp, RoiAlignOp
 from netwright.dialects.nn.library import KernelOp, LibraryOp, ReadSizesOp
 from netwright.dialects.nn.linear import FcOp, MatMulOp
 from netwright.dialects.nn.movement import (
@@ -65,6 +66,7 @@ from netwright.dialects.nn.recurrences import CumulativeOp, DeterminantOp
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
 from netwright.dialects.nn.searching import NonMaxSuppressionOp, NonZeroOp, TopKOp, UniqueOp
 from netwright.dialects.nn.sources import ConstantOp, IotaOp, ShapeOp, SizesOp, constant, constant_array, constant_like
+from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
 from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.constants import ConstantAttr
 from netwright.ir.size_syntax import SizesAttr
@@ -85,9 +87,11 @@ __all__ = [
     "ConstantOp",
     "ControlOp",
     "ConvOp",
+    "ConvTransposeOp",
     "CosOp",
     "CumulativeOp",
     "DeterminantOp",
+    "DftOp",
     "DivOp",
     "ElementwiseOp",
     "EqualOp",
@@ -138,6 +142,7 @@ __all__ = [
     "ReluOp",
     "RemOp",
     "ReshapeOp",
+    "RoiAlignOp",
     "ScatterNdOp",
     "SelectOp",
     "ShapeOp",

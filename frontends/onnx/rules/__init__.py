@@ -1,33 +1,7 @@
 """The import rules, by family. They normalise opsets, negative axes and `auto_pad` away."""
 
-from netwright.frontends.onnx.rules import (
-    control,
-    einsum,
-    elementwise,
-    indexing,
-    layers,
-    log_softmax,
-    movement,
-    recurrences,
-    reductions,
-    searching,
-    sequences,
-    sources,
-    windows,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = [
-    "control",
-    "einsum",
-    "elementwise",
-    "indexing",
-    "layers",
-    "log_softmax",
-    "movement",
-    "recurrences",
-    "reductions",
-    "searching",
-    "sequences",
-    "sources",
-    "windows",
-]
+for _family in iter_modules(__path__):
+    import_module(f"{__name__}.{_family.name}")
