@@ -62,6 +62,7 @@ from netwright.dialects.nn.movement import (
 from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, SoftmaxOp, along_channels
 from netwright.dialects.nn.opaque import OpaqueOp, UnknownType
 from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
+from netwright.dialects.nn.random import RandomOp
 from netwright.dialects.nn.recurrences import CumulativeOp, DeterminantOp
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
 from netwright.dialects.nn.searching import NonMaxSuppressionOp, NonZeroOp, TopKOp, UniqueOp
@@ -132,6 +133,7 @@ __all__ = [
     "PowOp",
     "PrintOp",
     "PureOp",
+    "RandomOp",
     "ReadSizesOp",
     "ReduceMaxOp",
     "ReduceMeanOp",

@@ -4,7 +4,17 @@ A kernel either returns its results, or fills the arrays that follow its inputs.
 reports bad data with KernelError. Generated code carries its source, so ours use only NumPy and each other.
 """
 
-from netwright.runtime.kernels import effects, indexing, layers, recurrences, searching
+from netwright.runtime.kernels import effects, indexing, layers, random, recurrences, searching
 from netwright.runtime.kernels.registry import LIBRARY, KernelError, library_kernel
 
-__all__ = ["LIBRARY", "KernelError", "effects", "indexing", "layers", "library_kernel", "recurrences", "searching"]
+__all__ = [
+    "LIBRARY",
+    "KernelError",
+    "effects",
+    "indexing",
+    "layers",
+    "library_kernel",
+    "random",
+    "recurrences",
+    "searching",
+]

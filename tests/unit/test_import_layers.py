@@ -117,6 +117,7 @@ case(IMAGE + ", float[2,24,N,M] o, float[2,12,N,M] m",
 case("float[N,M,2] x", *each(["DFT(x)", "DFT<inverse=1, axis=0>(x)", "DFT(x, n)"]), opset=17, n=4)
 case("float[N,M,1] x", *each(["DFT<onesided=1>(x)", "DFT<onesided=1>(x, n, a)"]), opset=20, n=3, a=0)
 case("float[N,M,2] x", *each(f"DFT<onesided=1, inverse=1>(x{n})" for n in ("", ", n")), opset=20, sizes=LARGER, n=13)
+case("float[M,N] x", "y = STFT(x, s, w)", sizes=LARGER, s=2, w=normal(4))
 case("float[M,N,1] x", *each(["STFT(x, s, w)", 'STFT<onesided=0>(x, s, "", n)']), sizes=LARGER, s=2, w=normal(4), n=3)
 case("float f", "y = MelWeightMatrix(b, n, r, f, h)", feed={"f": 20}, b=40, n=400, r=16000, h=7600.0)
 

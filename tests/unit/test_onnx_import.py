@@ -196,10 +196,11 @@ case(IMAGE, "y = Conv<strides=[2, 2]>(x, w)", w=normal(3, 4, 1, 1))
 case("float[N,2,9] x, float[3,2,M] w", "y = Conv<strides=[2]>(x, w)")
 case("float[N,2,3,M,4] x", 'y = Conv<auto_pad="SAME_UPPER">(x, w)', w=normal(2, 2, 2, 3, 2))
 for op, ceil in itertools.product(("MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1, "), (0, 1)):
+    is_ambiguous_if_dilated = ceil and "count_include_pad" in op
     windows = [
         "kernel_shape=[2, 3], strides=[2, 2]",
         "kernel_shape=[3, 2], strides=[2, 3], pads=[1, 1, 2, 1]",
-        "kernel_shape=[2, 2], strides=[3, 2], dilations=[2, 3], pads=[0, 1, 1, 0]",
+        *["kernel_shape=[2, 2], strides=[3, 2], dilations=[2, 3], pads=[0, 1, 1, 0]"] * (not is_ambiguous_if_dilated),
         "kernel_shape=[1, 1], strides=[2, 3]",
         *(f'kernel_shape=[3, 4], strides=[2, 3], auto_pad="{mode}"' for mode in ("SAME_UPPER", "SAME_LOWER", "VALID")),
     ]
@@ -279,6 +280,7 @@ def test_import_leaves_the_proto_alone():
         ("y = Clip(x, pair)", "has 2 elements"),
         ("y = Pad(x, huge)", "no tensor has the shape"),
         ("y = Transpose<perm=[0, 0, 1]>(x)", "twice"),
+        ("y = AveragePool<kernel_shape=[2], strides=[2], dilations=[2], ceil_mode=1, count_include_pad=1>(x)", "ambig"),
         ("y = MaxPool<kernel_shape=[2, 2]>(x)", "must have 1 entries"),
         ("y = MaxPool<kernel_shape=[2], strides=[1, 1]>(x)", "strides must have 1 entries"),
         ("y = MaxPool<kernel_shape=[2], pads=[0, 0, 0]>(x)", "pads must have 2 entries"),

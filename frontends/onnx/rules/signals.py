@@ -61,8 +61,10 @@ def dft(node: Node) -> Value:
 
 @rule("STFT")
 def stft(node: Node) -> Value:
-    require(node.spec().rank == 3, "the signal must have rank 3")
-    x, step = _signal(node), node.size_of(node[1])
+    require(node.spec().rank in (2, 3), "the signal must have rank 2 or 3")
+    # PyTorch exports a real signal without the last axis of size 1.
+    x = _signal(node) if node.spec().rank == 3 else Term(node[0]).widened().reshape(*node.spec().shape, 1)
+    step = node.size_of(node[1])
     length = node.spec(2).count if node.optional(2) else x.shape[1]
     length = node.size_of(node[3]) if node.optional(3) else length
     require(not (always_less(step, 1) or always_less(length, 1)), "frame_step and frame_length must be positive")

@@ -1,0 +1,26 @@
+"""Random numbers. The standard fixes their distribution, and not the values that a seed gives."""
+
+import numpy as np
+
+from netwright.dialects import nn
+from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.protos import dtype_of_code
+from netwright.frontends.onnx.terms import Term
+from netwright.ir.op import Value
+from netwright.ir.types import TensorSpec
+from netwright.runtime.arrays import F32
+
+
+@rule("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
+def random(node: Node) -> Value:
+    like = node.spec() if node.proto.op_type.endswith("Like") else TensorSpec(F32, tuple(node.attribute("shape")))
+    code, seed = node.attribute("dtype", None), node.attribute("seed", None)
+    zeros = nn.broadcast(nn.constant(0, like.dtype if code is None else dtype_of_code(code)), like.shape)
+    seed_bits = -1 if seed is None else int(np.float32(seed).view(np.uint32))
+    if "Normal" in node.proto.op_type:
+        distribution, start, scale = "normal", node.attribute("mean", 0.0), node.attribute("scale", 1.0)
+    else:
+        distribution, start = "uniform", node.attribute("low", 0.0)
+        scale = node.attribute("high", 1.0) - start
+    numbers: Term = Term(nn.RandomOp(zeros, distribution=distribution, seed=seed_bits)) * scale + start
+    return numbers.value
