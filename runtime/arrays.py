@@ -12,6 +12,8 @@ Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 
 BOOL: DType = np.dtype(np.bool_)
+I8: DType = np.dtype(np.int8)
+I32: DType = np.dtype(np.int32)
 I64: DType = np.dtype(np.int64)
 F32: DType = np.dtype(np.float32)
 F64: DType = np.dtype(np.float64)
@@ -50,8 +52,10 @@ def is_storage_type(dtype: DType) -> bool:
 
 
 def cast_route(source: DType, target: DType) -> list[DType]:
-    """The types that a cast goes through. A storage type is cast only from and to one wide type of its kind."""
-    wide = [F32 if is_float(dtype) else I64 for dtype in (source, target) if is_storage_type(dtype)]
+    """The types that a cast goes through. A storage type is cast only from and to a few ordinary types."""
+    wide = [F32 if is_float(source) else I8] if is_storage_type(source) else []
+    if is_storage_type(target):
+        wide.append(F32 if is_float(source) or is_float(target) else I64)
     if is_float(source) and is_float(target) and source.itemsize == target.itemsize == 2:
         wide = [F32]
     return [*wide, target] if source != target else []

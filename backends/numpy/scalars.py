@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation
 from netwright.backends.numpy import support
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
 from netwright.ir.literals import format_float
-from netwright.runtime.arrays import BOOL, DType, is_float
+from netwright.runtime.arrays import BOOL, DType, is_float, numpy_dtype
 from netwright.runtime.errors import NetwrightError
 
 _UFUNCS = {
@@ -117,7 +117,7 @@ def expression(writer: Writer, op: Operation, operands: Sequence[str]) -> str:
         case "arith.extui" | "arith.uitofp":
             return f"{unsigned()[0]}.astype({target})"
         case "arith.fptoui":
-            return f"{operands[0]}.astype(np.u{dtype.name}).view({target})"
+            return f"{operands[0]}.astype({dtype_text(numpy_dtype('u' + dtype.name))}).view({target})"
         case "arith.bitcast":
             return f"{operands[0]}.view({target}).copy()"
         case "arith.select":

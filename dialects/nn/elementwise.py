@@ -15,7 +15,7 @@ from netwright.ir.op import Value, require
 from netwright.ir.params import ElementType
 from netwright.ir.sizes import Size, broadcast_shapes
 from netwright.ir.types import TensorSpec, element_type, spec_of
-from netwright.runtime.arrays import BOOL, F64, I64, Array, DType, cast_route, is_float
+from netwright.runtime.arrays import BOOL, F64, I64, Array, DType, bit_width, cast_route, is_float
 
 
 class ElementwiseOp(TensorOp):
@@ -89,11 +89,27 @@ class ExpOp(FloatUnaryOp):
 
 
 @irdl_op_definition
+class Expm1Op(FloatUnaryOp):
+    """exp(x) - 1, accurate near 0."""
+
+    name = "nn.expm1"
+    evaluate = staticmethod(np.expm1)
+
+
+@irdl_op_definition
 class LogOp(FloatUnaryOp):
     """The natural logarithm."""
 
     name = "nn.log"
     evaluate = staticmethod(np.log)
+
+
+@irdl_op_definition
+class Log1pOp(FloatUnaryOp):
+    """log(1 + x), accurate near 0."""
+
+    name = "nn.log1p"
+    evaluate = staticmethod(np.log1p)
 
 
 @irdl_op_definition
@@ -129,6 +145,14 @@ class CosOp(FloatUnaryOp):
 
 
 @irdl_op_definition
+class AtanOp(FloatUnaryOp):
+    """The inverse tangent."""
+
+    name = "nn.atan"
+    evaluate = staticmethod(np.arctan)
+
+
+@irdl_op_definition
 class FloorOp(FloatUnaryOp):
     """`x`, rounded down."""
 
@@ -142,6 +166,14 @@ class CeilOp(FloatUnaryOp):
 
     name = "nn.ceil"
     evaluate = staticmethod(np.ceil)
+
+
+@irdl_op_definition
+class RoundOp(FloatUnaryOp):
+    """`x`, rounded to the nearest integer, and ties to the even one."""
+
+    name = "nn.round"
+    evaluate = staticmethod(np.rint)
 
 
 @irdl_op_definition
@@ -160,6 +192,22 @@ class CastOp(UnaryOp):
     def evaluate_sizes(self, x: Array) -> Array | None:
         # Exporters pass sizes through i32 as well as i64.
         return x if self.to.kind == "i" and self.to.itemsize >= 4 else None
+
+
+@irdl_op_definition
+class BitcastOp(UnaryOp):
+    """The bits of `x`, read as the element type `to`."""
+
+    name = "nn.bitcast"
+    to = ElementType()
+
+    def infer(self, x: TensorSpec) -> TensorSpec:  # type: ignore[override]
+        is_as_wide = bit_width(x.dtype) == bit_width(self.to)
+        require(is_as_wide, f"{element_type(x.dtype)} and {element_type(self.to)} differ in width")
+        return x.with_dtype(self.to)
+
+    def evaluate(self, x: Array) -> Array:
+        return x.view(self.to)
 
 
 @irdl_op_definition
@@ -202,10 +250,9 @@ class DivOp(BinaryOp):
 
 @irdl_op_definition
 class RemOp(BinaryOp):
-    """What `nn.div` of integers leaves over: the remainder with the sign of `lhs`."""
+    """What a division that rounds toward zero leaves over: the remainder with the sign of `lhs`."""
 
     name = "nn.rem"
-    ELEMENTS: ClassVar[Elements] = INTEGERS
     evaluate = staticmethod(np.fmod)
 
 
@@ -263,6 +310,24 @@ class XorOp(BinaryOp):
     name = "nn.xor"
     ELEMENTS: ClassVar[Elements] = BITS
     evaluate = staticmethod(np.bitwise_xor)
+
+
+@irdl_op_definition
+class ShiftLeftOp(BinaryOp):
+    """lhs << rhs. An amount that is negative or too large shifts all bits out."""
+
+    name = "nn.shift_left"
+    ELEMENTS: ClassVar[Elements] = INTEGERS
+    evaluate = staticmethod(np.left_shift)
+
+
+@irdl_op_definition
+class ShiftRightOp(BinaryOp):
+    """lhs >> rhs, keeping the sign. An amount that is negative or too large shifts all bits out."""
+
+    name = "nn.shift_right"
+    ELEMENTS: ClassVar[Elements] = INTEGERS
+    evaluate = staticmethod(np.right_shift)
 
 
 @irdl_op_definition

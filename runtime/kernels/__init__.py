@@ -4,7 +4,7 @@ A kernel either returns its results, or fills the arrays that follow its inputs.
 reports bad data with KernelError. Generated code carries its source, so ours use only NumPy and each other.
 """
 
-from netwright.runtime.kernels import effects, indexing
+from netwright.runtime.kernels import arithmetic, effects, indexing
 from netwright.runtime.kernels.registry import LIBRARY, KernelError, library_kernel
 
-__all__ = ["LIBRARY", "KernelError", "effects", "indexing", "library_kernel"]
+__all__ = ["LIBRARY", "KernelError", "arithmetic", "effects", "indexing", "library_kernel"]

@@ -14,7 +14,6 @@ from tests.unit.helpers import BACKENDS
 FOLDER = Path(__file__).parents[1] / "cases"
 UNSUPPORTED = {
     "grouped-conv-bn-epsilon": "ConvTranspose",
-    "quantize-pair-is-not-identity": "DequantizeLinear, QuantizeLinear",
 }
 
 

@@ -125,6 +125,12 @@ class Scalar:
     def __xor__(self, other: Scalar) -> Scalar:
         return self.apply(None, arith.XOrIOp, None, other)
 
+    def __lshift__(self, other: Scalar | float) -> Scalar:
+        return self.apply(None, arith.ShLIOp, None, other)
+
+    def __rshift__(self, other: Scalar | float) -> Scalar:
+        return self.apply(None, arith.ShRSIOp, arith.ShRUIOp, other)
+
     def __invert__(self) -> Scalar:
         return self ^ Literal(self.dtype, ~self.dtype.type(0))
 
@@ -157,6 +163,10 @@ class Scalar:
 
     def cast(self, to: DType) -> Scalar:
         return reduce(Scalar._cast_directly, cast_route(self.dtype, to), self)
+
+    def bitcast(self, to: DType) -> Scalar:
+        type: Any = scalar_type(to)
+        return Compute(to, None if type == scalar_type(self.dtype) else lambda x: arith.BitcastOp(x, type), (self,))
 
     def _cast_directly(self, to: DType) -> Scalar:
         source = self.dtype

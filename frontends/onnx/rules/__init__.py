@@ -1,5 +1,33 @@
 """The import rules, by family. They normalise opsets, negative axes and `auto_pad` away."""
 
-from netwright.frontends.onnx.rules import control, elementwise, layers, movement, reductions, sources, windows
+from netwright.frontends.onnx.rules import (
+    casts,
+    control,
+    curves,
+    elementwise,
+    integer_layers,
+    layers,
+    movement,
+    packed,
+    quantization,
+    reductions,
+    sources,
+    sums,
+    windows,
+)
 
-__all__ = ["control", "elementwise", "layers", "movement", "reductions", "sources", "windows"]
+__all__ = [
+    "casts",
+    "control",
+    "curves",
+    "elementwise",
+    "integer_layers",
+    "layers",
+    "movement",
+    "packed",
+    "quantization",
+    "reductions",
+    "sources",
+    "sums",
+    "windows",
+]

@@ -1,13 +1,15 @@
 """Arithmetic, logic and activations."""
 
+import math
 from functools import reduce
 
 from netwright.dialects import nn
+from netwright.dialects.nn.base import FLOATS
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import always_at_least
-from netwright.runtime.arrays import F64, extremes, is_float
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F32, F64, extremes, is_float, is_storage_type, is_unsigned, widened
 
 _DIRECT: dict[str, type[nn.ElementwiseOp]] = {
     "Neg": nn.NegOp,
@@ -15,13 +17,16 @@ _DIRECT: dict[str, type[nn.ElementwiseOp]] = {
     "Not": nn.NotOp,
     "Sqrt": nn.SqrtOp,
     "Exp": nn.ExpOp,
-    "Log": nn.LogOp,
+    "Expm1": nn.Expm1Op,
+    "Log1p": nn.Log1pOp,
     "Tanh": nn.TanhOp,
     "Erf": nn.ErfOp,
     "Sin": nn.SinOp,
     "Cos": nn.CosOp,
+    "Atan": nn.AtanOp,
     "Floor": nn.FloorOp,
     "Ceil": nn.CeilOp,
+    "Round": nn.RoundOp,
     "Relu": nn.ReluOp,
     "Sigmoid": nn.SigmoidOp,
     "Add": nn.AddOp,
@@ -31,12 +36,17 @@ _DIRECT: dict[str, type[nn.ElementwiseOp]] = {
     "And": nn.AndOp,
     "Or": nn.OrOp,
     "Xor": nn.XorOp,
+    "BitwiseNot": nn.NotOp,
+    "BitwiseAnd": nn.AndOp,
+    "BitwiseOr": nn.OrOp,
+    "BitwiseXor": nn.XorOp,
     "Equal": nn.EqualOp,
     "Less": nn.LessOp,
     "LessOrEqual": nn.LessEqualOp,
     "Where": nn.SelectOp,
 }
 _MIRRORED: dict[str, type[nn.BinaryOp]] = {"Greater": nn.LessOp, "GreaterOrEqual": nn.LessEqualOp}
+_SHIFTS: dict[str, type[nn.BinaryOp]] = {"LEFT": nn.ShiftLeftOp, "RIGHT": nn.ShiftRightOp}
 _VARIADIC: dict[str, type[nn.BinaryOp]] = {"Sum": nn.AddOp, "Max": nn.MaxOp, "Min": nn.MinOp}
 
 
@@ -56,6 +66,20 @@ def variadic(node: Node) -> Value:
     return reduce(_VARIADIC[node.proto.op_type], operands)
 
 
+@rule("Mean")
+def mean(node: Node) -> Value:
+    dtype = FLOATS.check(*map(spec_of, node.operands))
+    total = reduce(nn.AddOp, (nn.cast(operand, widened(dtype)) for operand in node.operands))
+    return nn.cast(nn.DivOp(total, nn.constant_like(len(node.operands), total)), dtype)
+
+
+@rule("BitShift")
+def bit_shift(node: Node) -> Value:
+    direction = node.attribute("direction")
+    require(direction in _SHIFTS, f"unknown direction {direction!r}")
+    return _SHIFTS[direction](node[0], node[1])
+
+
 @rule("Identity")
 def identity(node: Node) -> Value:
     return node[0]
@@ -63,21 +87,13 @@ def identity(node: Node) -> Value:
 
 @rule("Dropout")
 def dropout(node: Node) -> list[Value]:
-    require(node.optional(2) is None or not node.known_input(2).any(), "training mode is not supported")
+    if node.optional(2) is not None and node.known_input(2).any():
+        drops_nothing = node.optional(1) is not None and not node.known_input(1).any()
+        require(drops_nothing, "training mode is random, and is supported only with the ratio 0")
     if not node.wants_output(1):
         return [node[0]]
     kept = nn.constant(True) if node.opset >= 10 else nn.constant_like(1, node[0])
     return [node[0], nn.broadcast(kept, node.spec().shape)]
-
-
-@rule("Cast")
-def cast(node: Node) -> Value:
-    return nn.cast(node[0], dtype_of_code(node.attribute("to")))
-
-
-@rule("CastLike")
-def cast_like(node: Node) -> Value:
-    return nn.cast(node[0], node.spec(1).dtype)
 
 
 @rule("Reciprocal")
@@ -85,9 +101,32 @@ def reciprocal(node: Node) -> Value:
     return nn.DivOp(nn.constant_like(1, node[0]), node[0])
 
 
+def _comparable(x: Value) -> Value:
+    return nn.cast(x, F32) if is_storage_type(spec_of(x).dtype) else x
+
+
 @rule("IsNaN")
 def is_nan(node: Node) -> Value:
-    return nn.NotOp(nn.EqualOp(node[0], node[0]))
+    x = _comparable(node[0])
+    return nn.NotOp(nn.EqualOp(x, x))
+
+
+@rule("IsInf")
+def is_inf(node: Node) -> Value:
+    x = _comparable(node[0])
+    FLOATS.check(spec_of(x))
+    ends = {"detect_negative": -math.inf, "detect_positive": math.inf}
+    tests: list[Value] = [nn.EqualOp(x, nn.constant_like(ends[name], x)) for name in ends if node.attribute(name, 1)]
+    return reduce(nn.OrOp, tests) if tests else nn.broadcast(nn.constant(False), node.spec().shape)
+
+
+@rule("Sign")
+def sign(node: Node) -> Value:
+    x = node[0]
+    zero = nn.constant_like(0, x)
+    # Zero and NaN are their own signs.
+    others = x if is_unsigned(node.spec().dtype) else nn.SelectOp(nn.LessOp(x, zero), nn.constant_like(-1, x), x)
+    return nn.SelectOp(nn.LessOp(zero, x), nn.constant_like(1, x), others)
 
 
 @rule("Pow")
@@ -108,9 +147,13 @@ def modulo(node: Node) -> Value:
     if node.attribute("fmod", 0):
         return remainder
     zero = nn.constant_like(0, node[0])
-    signs_differ = nn.XorOp(nn.LessOp(remainder, zero), nn.LessOp(node[1], zero))
-    wraps = nn.AndOp(signs_differ, nn.NotOp(nn.EqualOp(remainder, zero)))
-    return nn.SelectOp(wraps, nn.AddOp(remainder, node[1]), remainder)
+    is_zero, divisor_is_negative = nn.EqualOp(remainder, zero), nn.LessOp(node[1], zero)
+    wraps = nn.AndOp(nn.XorOp(nn.LessOp(remainder, zero), divisor_is_negative), nn.NotOp(is_zero))
+    floored = nn.SelectOp(wraps, nn.AddOp(remainder, node[1]), remainder)
+    if not is_float(node.spec().dtype):
+        return floored
+    # A zero too has the sign of the divisor.
+    return nn.SelectOp(is_zero, nn.SelectOp(divisor_is_negative, nn.NegOp(zero), zero), floored)
 
 
 @rule("Clip")

@@ -13,9 +13,14 @@ from netwright.runtime.arrays import F64, is_float
 
 @rule("MatMul")
 def matmul(node: Node) -> Value:
-    lhs, rhs = node.spec(0), node.spec(1)
-    rows = nn.reshape(node[0], (1, *lhs.shape)) if lhs.rank == 1 else node[0]
-    columns = nn.reshape(node[1], (*rhs.shape, 1)) if rhs.rank == 1 else node[1]
+    return matrix_product(node[0], node[1])
+
+
+def matrix_product(a: Value, b: Value) -> Value:
+    """As in NumPy, either operand may be a vector."""
+    lhs, rhs = spec_of(a), spec_of(b)
+    rows = nn.reshape(a, (1, *lhs.shape)) if lhs.rank == 1 else a
+    columns = nn.reshape(b, (*rhs.shape, 1)) if rhs.rank == 1 else b
     product = nn.MatMulOp(rows, columns)
     *batch, m, n = spec_of(product).shape
     return nn.reshape(product, batch + [m] * (lhs.rank > 1) + [n] * (rhs.rank > 1))
@@ -26,17 +31,20 @@ def _scaled(x: Value, factor: float) -> Value:
     return x if factor == 1 else nn.MulOp(x, nn.constant_like(factor, x))
 
 
+def _transposed(x: Value) -> Value:
+    rank = spec_of(x).rank
+    return nn.TransposeOp(x, perm=[*range(rank - 2), rank - 1, rank - 2]) if rank > 1 else x
+
+
 @rule("Gemm")
 def gemm(node: Node) -> Value:
-    require(node.spec(0).rank == node.spec(1).rank == 2, "A and B must be matrices")
-    a, b = (
-        nn.TransposeOp(node[index], perm=[1, 0]) if node.attribute(flag, 0) else node[index]
-        for index, flag in enumerate(("transA", "transB"))
-    )
-    product, beta = _scaled(nn.MatMulOp(a, b), node.attribute("alpha", 1.0)), node.attribute("beta", 1.0)
+    require(node.spec(1).rank == 2, "B must be a matrix")
+    require(node.spec(0).rank == 2 or node.opset >= 29, "before opset 29, A must be a matrix")
+    a, b = (_transposed(node[i]) if node.attribute(flag, 0) else node[i] for i, flag in enumerate(("transA", "transB")))
+    product, beta = _scaled(matrix_product(a, b), node.attribute("alpha", 1.0)), node.attribute("beta", 1.0)
     if node.optional(2) is None or beta == 0:
         return product
-    require(node.spec(2).rank <= 2, "C must broadcast to a matrix")
+    require(node.spec(2).rank <= spec_of(product).rank, "C must broadcast to the product")
     # C may not enlarge the product.
     return nn.broadcast(nn.AddOp(product, _scaled(node[2], beta)), spec_of(product).shape)
 

@@ -17,13 +17,18 @@ _REDUCTIONS: dict[str, type[nn.ReduceOp]] = {
 }
 
 
+def reduced_axes(node: Node) -> list[int]:
+    listed, rank = node.ints(1, "axes", []), node.spec().rank
+    if not listed and node.attribute("noop_with_empty_axes", 0):
+        return []
+    return sorted(normalize_axes(listed or range(rank), rank))
+
+
 @rule(*_REDUCTIONS)
 def reduction(node: Node) -> Value:
     x, kind = node.spec(), _REDUCTIONS[node.proto.op_type]
-    listed = node.ints(1, "axes", [])
-    if not listed and node.attribute("noop_with_empty_axes", 0):
+    if not (axes := reduced_axes(node)):
         return node[0]
-    axes = sorted(normalize_axes(listed or range(x.rank), x.rank))
     keep_dims = node.attribute("keepdims", 1)
     if kind is nn.ReduceMeanOp and not is_float(x.dtype):
         count = nn.size_scalar(product(x.shape[axis] for axis in axes), x.dtype)

@@ -91,3 +91,22 @@ func.func @discardable_attributes(%x: tensor<2xf32>) {
   %y = nn.cast %x {to = f64} attributes {note = "kept"}
   return
 }
+
+// CHECK-LABEL: @digits_and_bits(
+func.func @digits_and_bits(%x: tensor<2xf32>, %i: tensor<3xi8>) {
+  // CHECK-NEXT: %expm1 = nn.expm1 %x : tensor<2xf32>
+  %expm1 = nn.expm1 %x
+  // CHECK-NEXT: %log1p = nn.log1p %x : tensor<2xf32>
+  %log1p = nn.log1p %x
+  // CHECK-NEXT: %atan = nn.atan %x : tensor<2xf32>
+  %atan = nn.atan %x
+  // CHECK-NEXT: %round = nn.round %x : tensor<2xf32>
+  %round = nn.round %x
+  // CHECK-NEXT: %bitcast = nn.bitcast %x {to = ui32} : tensor<2xui32>
+  %bitcast = nn.bitcast %x {to = ui32}
+  // CHECK-NEXT: %shift_left = nn.shift_left %i, %i : tensor<3xi8>
+  %shift_left = nn.shift_left %i, %i
+  // CHECK-NEXT: %shift_right = nn.shift_right %i, %i : tensor<3xi8>
+  %shift_right = nn.shift_right %i, %i
+  return
+}

@@ -184,8 +184,8 @@ func.func @xor_of_floats(%x: tensor<2xf32>) {
 
 // -----
 
-func.func @rem_of_floats(%x: tensor<2xf32>) {
-  // expected-error @+1 {{'nn.rem': expected integer elements, but got f32}}
+func.func @rem_of_booleans(%x: tensor<2xi1>) {
+  // expected-error @+1 {{'nn.rem': expected numeric elements, but got i1}}
   %y = nn.rem %x, %x
   return
 }
@@ -251,5 +251,61 @@ func.func @cast_to_an_odd_width(%x: tensor<2xf32>) {
 func.func @cast_to_nothing(%x: tensor<2xf32>) {
   // expected-error @+1 {{'nn.cast': the attribute 'to' is required}}
   %y = nn.cast %x
+  return
+}
+
+// -----
+
+func.func @expm1_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.expm1': expected floating-point elements, but got i32}}
+  %y = nn.expm1 %x
+  return
+}
+
+// -----
+
+func.func @log1p_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.log1p': expected floating-point elements, but got i32}}
+  %y = nn.log1p %x
+  return
+}
+
+// -----
+
+func.func @atan_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.atan': expected floating-point elements, but got i32}}
+  %y = nn.atan %x
+  return
+}
+
+// -----
+
+func.func @round_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.round': expected floating-point elements, but got i32}}
+  %y = nn.round %x
+  return
+}
+
+// -----
+
+func.func @shift_left_of_floats(%x: tensor<2xf32>) {
+  // expected-error @+1 {{'nn.shift_left': expected integer elements, but got f32}}
+  %y = nn.shift_left %x, %x
+  return
+}
+
+// -----
+
+func.func @shift_right_of_floats(%x: tensor<2xf32>) {
+  // expected-error @+1 {{'nn.shift_right': expected integer elements, but got f32}}
+  %y = nn.shift_right %x, %x
+  return
+}
+
+// -----
+
+func.func @bitcast_to_another_width(%x: tensor<2xf32>) {
+  // expected-error @+1 {{'nn.bitcast': f32 and i16 differ in width}}
+  %y = nn.bitcast %x {to = i16}
   return
 }

@@ -82,3 +82,21 @@ func.func @keeps_an_input_with_a_default(%x: tensor<2xf32> {nw.default = dense<1
   %y = nn.neg %x
   return %y : tensor<2xf32>
 }
+
+// CHECK-LABEL: @keeps_a_quantised_weight(
+// CHECK-NEXT: %codes = nn.constant
+// CHECK-NEXT: %y = nn.cast %codes
+func.func @keeps_a_quantised_weight() -> tensor<2xf32> {
+  %codes = nn.constant [3, -4] : tensor<2xi8>
+  %y = nn.cast %codes {to = f32}
+  return %y : tensor<2xf32>
+}
+
+// CHECK-LABEL: @keeps_growth_in_bytes(
+// CHECK-NEXT: %c = nn.constant
+// CHECK-NEXT: %y = nn.cast %c
+func.func @keeps_growth_in_bytes() -> tensor<1025xf32> {
+  %c = nn.constant 1.0 : tensor<1025xf16>
+  %y = nn.cast %c {to = f32}
+  return %y : tensor<1025xf32>
+}

@@ -242,3 +242,42 @@ func.func @empty(%x: tensor<0x3xf32>, %y: tensor<1x3xf32>) -> tensor<0x3xf32> {
   %z = nn.add %x, %y
   return %z : tensor<0x3xf32>
 }
+
+// CHECK-LABEL: @digits_and_bits(
+// CHECK: math.expm1
+// CHECK: math.log1p
+// CHECK: math.atan
+// CHECK: math.roundeven
+// CHECK: arith.bitcast
+func.func @digits_and_bits(%x: tensor<6xf32>) -> (tensor<6xf32>, tensor<6xf32>, tensor<6xf32>, tensor<6xui32>) {
+  %expm1 = nn.expm1 %x
+  %log1p = nn.log1p %x
+  %atan = nn.atan %x
+  %round = nn.round %x
+  %bits = nn.bitcast %round {to = ui32}
+  return %expm1, %log1p, %atan, %bits : tensor<6xf32>, tensor<6xf32>, tensor<6xf32>, tensor<6xui32>
+}
+
+// CHECK-LABEL: @shifts_are_defined_for_every_amount(
+// CHECK: arith.cmpi ult
+// CHECK: arith.shli
+// CHECK: arith.select
+// CHECK: arith.shrsi
+// CHECK: arith.shrui
+func.func @shifts_are_defined_for_every_amount() -> (tensor<2x5xi8>, tensor<2x5xi8>, tensor<2x5xui8>) {
+  %x = nn.constant [[-100], [77]] : tensor<2x1xi8>
+  %amount = nn.constant [-1, 0, 3, 7, 8] : tensor<5xi8>
+  %left = nn.shift_left %x, %amount
+  %right = nn.shift_right %x, %amount
+  %u = nn.cast %x {to = ui8}
+  %v = nn.cast %amount {to = ui8}
+  %logical = nn.shift_right %u, %v
+  return %left, %right, %logical : tensor<2x5xi8>, tensor<2x5xi8>, tensor<2x5xui8>
+}
+
+// CHECK-LABEL: @float_remainder_is_a_kernel(
+// CHECK: call @float_remainder(
+func.func @float_remainder_is_a_kernel(%x: tensor<2x3xf32>, %y: tensor<3xf32>) -> tensor<2x3xf32> {
+  %rem = nn.rem %x, %y
+  return %rem : tensor<2x3xf32>
+}

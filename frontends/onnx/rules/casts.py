@@ -1,0 +1,69 @@
+"""Changes of element type. `nn.cast` rounds to nearest and overflows; ONNX's other modes are built around it."""
+
+import math
+
+from netwright.dialects import nn
+from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.protos import dtype_of_code
+from netwright.ir.op import Value, require
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import BOOL, F32, F64, I8, I64, DType, numpy_dtype
+
+_LARGEST_FLOAT8 = {"float8_e4m3fn": 448, "float8_e4m3fnuz": 240, "float8_e5m2": 57344, "float8_e5m2fnuz": 57344}
+
+_F64_FRACTION_BITS, _F64_BIAS = 52, 1023
+_E8M0_BIAS, _E8M0_NAN = 127, 255
+_CARRIES = {"down": 0, "nearest": 2 ** (_F64_FRACTION_BITS - 1), "up": 2**_F64_FRACTION_BITS - 1}
+"""Added to the bits of an f64, this carries into the exponent just when the mode rounds up."""
+
+
+@rule("Cast")
+def cast(node: Node) -> Value:
+    return converted(node, node[0], dtype_of_code(node.attribute("to")))
+
+
+@rule("CastLike")
+def cast_like(node: Node) -> Value:
+    return converted(node, node[0], node.spec(1).dtype)
+
+
+@rule("BitCast")
+def bit_cast(node: Node) -> Value:
+    to = dtype_of_code(node.attribute("to"))
+    # To ONNX, a boolean is a byte.
+    source, target = (I8 if dtype == BOOL else dtype for dtype in (node.spec().dtype, to))
+    return nn.cast(nn.BitcastOp(nn.cast(node[0], source), to=target), to)
+
+
+def clipped(x: Value, low: float, high: float) -> Value:
+    return nn.ClipOp(x, nn.constant_like(low, x), nn.constant_like(high, x))
+
+
+def converted(node: Node, x: Value, to: DType) -> Value:
+    """`x` as `to`, under the node's `saturate` and `round_mode`."""
+    if spec_of(x).dtype == to:
+        return x
+    saturates = node.attribute("saturate", 1)
+    if to.name == "float8_e8m0fnu":
+        return nn.BitcastOp(_exponent_code(x, node.attribute("round_mode", "up"), saturates), to=to)
+    if not saturates or to.name not in _LARGEST_FLOAT8:
+        return nn.cast(x, to)
+    wide, largest = nn.cast(x, F32), _LARGEST_FLOAT8[to.name]
+    bounded = clipped(wide, -largest, largest)
+    if node.opset < 24 and to.name.endswith("fnuz"):
+        # These opsets let an infinity overflow to NaN.
+        source = x if spec_of(x).dtype == F64 else wide
+        bounded = nn.SelectOp(nn.EqualOp(nn.AbsOp(source), nn.constant_like(math.inf, source)), wide, bounded)
+    return nn.cast(bounded, to)
+
+
+def _exponent_code(x: Value, mode: str, saturates: bool) -> Value:
+    """The byte that stands for |x|, rounded to a power of two. In f64, every such power is a normal number."""
+    require(mode in _CARRIES, f"unknown round_mode {mode!r}")
+    magnitude = nn.AbsOp(nn.cast(x, F64))
+    bounded = clipped(magnitude, 2.0**-_E8M0_BIAS, 2.0**_E8M0_BIAS)
+    bits = nn.AddOp(nn.BitcastOp(bounded, to=I64), nn.constant(_CARRIES[mode], I64))
+    exponent = nn.ShiftRightOp(bits, nn.constant(_F64_FRACTION_BITS, I64))
+    code = nn.SubOp(exponent, nn.constant(_F64_BIAS - _E8M0_BIAS, I64))
+    is_number = nn.EqualOp(bounded, bounded if saturates else magnitude)
+    return nn.cast(nn.SelectOp(is_number, code, nn.constant(_E8M0_NAN, I64)), numpy_dtype("uint8"))

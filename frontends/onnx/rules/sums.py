@@ -1,0 +1,94 @@
+"""Functions of a sum over axes: norms, and logarithms of sums."""
+
+import math
+
+from netwright.dialects import nn
+from netwright.dialects.nn.base import FLOATS, NUMBERS
+from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.reductions import reduced_axes
+from netwright.ir.op import Value
+from netwright.ir.params import normalize_axis
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F64, is_float, widened
+
+
+def _as_float(node: Node) -> Value:
+    dtype = NUMBERS.check(node.spec())
+    return nn.cast(node[0], widened(dtype) if is_float(dtype) else F64)
+
+
+def _sum(node: Node, x: Value) -> Value:
+    axes = reduced_axes(node)
+    return nn.ReduceSumOp(x, axes=axes, keep_dims=node.attribute("keepdims", 1)) if axes else x
+
+
+@rule("ReduceL1")
+def reduce_l1(node: Node) -> Value:
+    return _sum(node, nn.AbsOp(node[0]))
+
+
+@rule("ReduceSumSquare")
+def reduce_sum_square(node: Node) -> Value:
+    dtype = node.spec().dtype
+    x = nn.cast(node[0], widened(dtype))
+    return nn.cast(_sum(node, nn.MulOp(x, x)), dtype)
+
+
+@rule("ReduceL2")
+def reduce_l2(node: Node) -> Value:
+    x = _as_float(node)
+    return nn.cast(nn.SqrtOp(_sum(node, nn.MulOp(x, x))), node.spec().dtype)
+
+
+@rule("ReduceLogSum")
+def reduce_log_sum(node: Node) -> Value:
+    return nn.cast(nn.LogOp(_sum(node, _as_float(node))), node.spec().dtype)
+
+
+def _log_of_sum(powers: Value, axes: list[int], keep_dims: bool = True) -> Value:
+    """For terms of which the largest is 1. The ones are summed apart, since they would swallow tiny terms."""
+    ones = nn.FloorOp(powers)
+    count, rest = (nn.ReduceSumOp(part, axes=axes, keep_dims=keep_dims) for part in (ones, nn.SubOp(powers, ones)))
+    return nn.Log1pOp(nn.AddOp(nn.SubOp(count, nn.constant_like(1, powers)), rest))
+
+
+@rule("ReduceLogSumExp")
+def reduce_log_sum_exp(node: Node) -> Value:
+    if not (axes := reduced_axes(node)):
+        return node[0]
+    x = _as_float(node)
+    peak = nn.ReduceMaxOp(x, axes=axes, keep_dims=True)
+    finite_result = nn.AddOp(peak, _log_of_sum(nn.ExpOp(nn.SubOp(x, peak)), axes))
+    y = nn.SelectOp(nn.EqualOp(nn.AbsOp(peak), nn.constant_like(math.inf, x)), peak, finite_result)
+    shape = (size for axis, size in enumerate(spec_of(y).shape) if node.attribute("keepdims", 1) or axis not in axes)
+    return nn.cast(nn.reshape(y, shape), node.spec().dtype)
+
+
+@rule("LogSoftmax")
+def log_softmax(node: Node) -> Value:
+    dtype, rank = FLOATS.check(node.spec()), node.spec().rank
+    axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), rank)
+    # Before opset 13, the op runs over all axes from `axis` on.
+    axes = [axis] if node.opset >= 13 else list(range(axis, rank))
+    x = _as_float(node)
+    shifted = nn.SubOp(x, nn.ReduceMaxOp(x, axes=axes, keep_dims=True))
+    return nn.cast(nn.SubOp(shifted, _log_of_sum(nn.ExpOp(shifted), axes)), dtype)
+
+
+def _is_sum_of_shifted_powers(total: nn.ReduceSumOp) -> bool:
+    """Whether it is sum(exp(x - max(x))), with both reductions over the same axes."""
+    powers = total.x.owner
+    if not (isinstance(powers, nn.ExpOp) and isinstance(shifted := powers.x.owner, nn.SubOp)):
+        return False
+    peak = shifted.rhs.owner
+    return isinstance(peak, nn.ReduceMaxOp) and peak.x is shifted.lhs and peak.keep_dims and peak.axes == total.axes
+
+
+@rule("Log")
+def log(node: Node) -> Value:
+    """A log-softmax that is written out, as the standard's own body is, gets the accuracy of the op."""
+    total = node[0].owner
+    if isinstance(total, nn.ReduceSumOp) and _is_sum_of_shifted_powers(total):
+        dtype = node.spec().dtype
+        return nn.cast(_log_of_sum(nn.cast(total.x, widened(dtype)), list(total.axes), total.keep_dims), dtype)
+    return nn.LogOp(node[0])
