@@ -9,6 +9,7 @@ from onnx.reference import ReferenceEvaluator
 import netwright as nw
 from netwright.dialects import nn
 from netwright.frontends.onnx.rules.packed import _FORMATS
+from netwright.testing import assert_close
 from tests.unit.helpers import BACKENDS, assert_same_bits, onnx_model
 from tests.unit.test_onnx_import import SPECIAL, X3, check, each
 
@@ -107,3 +108,23 @@ def test_packed_formats(name):
         (expected,) = ReferenceEvaluator(model).run(None, {"x": x})
     for y in results(model, x=x):
         np.testing.assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "nodes"),
+    [
+        ("float[N,M] x", "y = LogCumSumExp<axis=1>(x)"),
+        ("float[N,M] x", "m = Mish(x) y = Swish(m)"),
+        ("float[N,M] x", "t = Unsqueeze(x, zero) y = Gemm<transA=1>(t, x)"),
+        ("uint8[N,M] x", "y = Pack<bits=3>(x)"),
+        ("uint8[N,M] x", "p = Pack<bits=3>(x) s = Shape(x) n = Gather(s, one) y = Unpack<bits=3>(p, n)"),
+    ],
+)
+def test_newest_opset_on_symbolic_sizes(inputs, nodes):
+    model = onnx_model(inputs, nodes, opset=29, zero=[0], one=1)
+    compiled = [nw.compile(model, backend) for backend in BACKENDS]
+    for shape in [(1, 1), (2, 5), (2, 0)]:
+        x = (codes(int, *shape) % 8).astype(np.uint8 if "uint8" in inputs else np.float32)
+        (expected,) = ReferenceEvaluator(model).run(None, {"x": x})
+        for each_model in compiled:
+            assert_close(each_model.run({"x": x})["y"], expected)

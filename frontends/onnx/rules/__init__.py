@@ -1,6 +1,7 @@
 """The import rules, by family. They normalise opsets, negative axes and `auto_pad` away."""
 
 from netwright.frontends.onnx.rules import (
+    attention,
     casts,
     control,
     curves,
@@ -17,6 +18,7 @@ from netwright.frontends.onnx.rules import (
 )
 
 __all__ = [
+    "attention",
     "casts",
     "control",
     "curves",

@@ -16,7 +16,7 @@ from netwright.frontends.onnx.rules.layers import matrix_product
 from netwright.frontends.onnx.rules.quantization import along_axis, quantized, zero_point
 from netwright.frontends.onnx.rules.windows import conv
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import always_at_least, product
+from netwright.ir.sizes import always_at_least, broadcast_shapes, product
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F32, F64, I32, I64, Array, DType, bit_width, is_float
 
@@ -35,6 +35,8 @@ class _Codes:
         dtype = spec_of(self.values).dtype
         require(bit_width(dtype) == 8, f"expected codes of 8 bits, but got {dtype.name}")
         require(not self.zero or spec_of(self.zero).dtype == dtype, "a zero point must have the type of its codes")
+        if self.zero:
+            broadcast_shapes(spec_of(self.values).shape, spec_of(self.zero).shape)
 
     def centred(self, dtype: DType) -> Value:
         values = nn.cast(self.values, dtype)
