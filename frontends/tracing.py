@@ -88,13 +88,11 @@ class Effect:
         self.op = op
 
 
-def apply(op: type[GraphOp], *operands: Any, **params: Any) -> Any:
+def apply(op: type[GraphOp], *operands: Any, after: Any = (), **params: Any) -> Any:
     """Add `op`, which may be a plugin's, to the graph. It gives one tensor, a tuple of them, or an `Effect`.
 
     `after` is a tensor or an effect, or a list of them, from whose ops control edges lead to this one.
-    For an op with an attribute of that name, such as `nn.pad`, it is spelt `after_`.
     """
-    after = params.pop("after_" if "after" in op.PARAMS else "after", ())
     with errors_at(describe(_caller())):
         trace = _current.get(None)
         if trace is None:

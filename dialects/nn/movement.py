@@ -132,25 +132,25 @@ class ConcatOp(MovementOp):
 
 @irdl_op_definition
 class PadOp(MovementOp):
-    """`x` with `before` and `after` copies of the scalar `value` around each axis."""
+    """`x` with `low` copies of the scalar `value` at the start of each axis, and `high` at its end."""
 
     name = "nn.pad"
     x = operand_def(TensorType)
     value = operand_def(TensorType)
-    before = Sizes()
-    after = Sizes()
+    low = Sizes()
+    high = Sizes()
 
     def infer(self, x: TensorSpec, value: TensorSpec) -> TensorSpec:
         ANY.check(x, value)
         require_shape("the value", value, ())
-        for name, amounts in (("before", self.before), ("after", self.after)):
+        for name, amounts in (("low", self.low), ("high", self.high)):
             require_length(name, amounts, x.rank)
             require(not any(always_less(amount, 0) for amount in amounts), f"{name} must not be negative")
-        return x.with_shape(a + size + b for a, size, b in zip(self.before, x.shape, self.after))
+        return x.with_shape(a + size + b for a, size, b in zip(self.low, x.shape, self.high))
 
     def evaluate(self, x: Array, value: Array) -> Array:
         padded = np.full(spec_of(self).static_shape, value)
-        padded[tuple(slice(start, start + size) for start, size in zip(self.before, x.shape))] = x
+        padded[tuple(slice(start, start + size) for start, size in zip(self.low, x.shape))] = x
         return padded
 
 

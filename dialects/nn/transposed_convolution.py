@@ -98,7 +98,7 @@ class ConvTransposeOp(TensorOp):
 def zero_padded(x: Value, amounts: Mapping[int, tuple[Size, Size]]) -> Value:
     """`amounts` says, by axis, how many zeros come before and after."""
     before, after = zip(*(amounts.get(axis, (0, 0)) for axis in range(spec_of(x).rank)))
-    return x if set(before + after) == {0} else PadOp(x, constant_like(0, x), before=before, after=after)
+    return x if set(before + after) == {0} else PadOp(x, constant_like(0, x), low=before, high=after)
 
 
 def overlap_add(blocks: Value, windows: Sequence[Window]) -> Value:

@@ -12,25 +12,16 @@ from tests import oracle
 from tests.unit.helpers import BACKENDS
 
 FOLDER = Path(__file__).parents[1] / "cases"
-UNSUPPORTED = {
-    "quantize-pair-is-not-identity": "DequantizeLinear, QuantizeLinear",
-}
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("*.onnxtxt")} - UNSUPPORTED.keys()))
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.onnxtxt")))
 def test_agrees(name, backend):
     path = FOLDER / f"{name}.onnxtxt"
     model, session = nw.compile(path, backend), oracle.session(onnx.parser.parse_model(path.read_text()))
     names = model.signature.size_names
     for seed, sizes in enumerate(itertools.product(range(1, 6), repeat=len(names))):
         oracle.assert_agrees(model, session, random_inputs(model.signature, dims=dict(zip(names, sizes)), seed=seed))
-
-
-@pytest.mark.parametrize(("name", "ops"), UNSUPPORTED.items())
-def test_refusal_names_the_op(name, ops):
-    with pytest.raises(nw.NetwrightError, match=f"node '.*': unsupported ops?: {ops}$"):
-        nw.compile(FOLDER / f"{name}.onnxtxt")
 
 
 def test_folding_does_not_blow_up_the_file(tmp_path):

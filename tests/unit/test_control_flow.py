@@ -162,3 +162,11 @@ def test_a_shape_that_is_an_overridable_initializer():
     with pytest.raises(nw.NetwrightError, match="'shape', which is also an input: freeze it"):
         nw.load(source)
     assert "nn.reshape" in op_names(nw.load(source, freeze_initializers=True))
+
+
+def test_the_last_row_broadcasts_without_another_version():
+    source = onnx_model("float[N,2] x", "last = Slice(x, start, end) y = Div(x, last)", start=[-1], end=[2**63 - 1])
+    model = nw.compile(source)
+    for size in (1, 4):
+        oracle.assert_agrees(model, oracle.session(source), {"x": normal(size, 2)})
+    assert model._version_for.cache_info().misses == 0

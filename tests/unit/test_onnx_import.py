@@ -280,7 +280,6 @@ def test_import_leaves_the_proto_alone():
         ("y = Clip(x, pair)", "has 2 elements"),
         ("y = Pad(x, huge)", "no tensor has the shape"),
         ("y = Transpose<perm=[0, 0, 1]>(x)", "twice"),
-        ("y = AveragePool<kernel_shape=[2], strides=[2], dilations=[2], ceil_mode=1, count_include_pad=1>(x)", "ambig"),
         ("y = MaxPool<kernel_shape=[2, 2]>(x)", "must have 1 entries"),
         ("y = MaxPool<kernel_shape=[2], strides=[1, 1]>(x)", "strides must have 1 entries"),
         ("y = MaxPool<kernel_shape=[2], pads=[0, 0, 0]>(x)", "pads must have 2 entries"),
@@ -312,3 +311,10 @@ def test_sizes_that_the_op_forbids_are_refused(inputs, nodes, opset, constants, 
     model = nw.compile(onnx_model(inputs, nodes, opset=opset, **constants), backend)
     with pytest.raises(nw.NetwrightError, match="node 'y'"):
         model.run(random_inputs(model.signature, dims={"N": size}))
+
+
+def test_an_average_with_an_ambiguous_divisor_is_refused():
+    node = "y = AveragePool<kernel_shape=[2], strides=[2], dilations=[2], ceil_mode=1, count_include_pad=1>(x)"
+    with pytest.raises(nw.NetwrightError, match="the divisor is ambiguous"):
+        nw.load(onnx_model("float[1,1,4] x", node, opset=19))
+    check(onnx_model("float[1,1,5] x", node, opset=19))

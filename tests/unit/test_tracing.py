@@ -77,7 +77,7 @@ def test_types_of_constants():
 
 
 def test_pad_takes_its_own_after():
-    (padded,) = run(lambda x: ops.pad(x, 7, before=[1], after=[2], after_=-x), np.float32([1]))
+    (padded,) = run(lambda x: ops.pad(x, 7, low=[1], high=[2], after=-x), np.float32([1]))
     assert padded.tolist() == [7, 1, 7, 7]
 
 

@@ -103,11 +103,15 @@ class LoopBuilder(Cursor):
 
         A loop nest cannot learn at run time that a size is 1 and broadcasts. Where data decides that, a kernel does it.
         """
-        shape = list(x.shape)
+        shape, guessed = list(x.shape), list(x.shape)
         for axis, loop in zip(reversed(range(len(shape) - inner)), reversed(loops)):
             size = shape[axis]
             if size != 1 and not never_equal(size, 1) and self.sizes.depends_on_data(size, loop.extent):
                 shape[axis] = loop.extent
+            elif size != loop.extent and always_at_least(1, size):
+                # Such as min(N, 1): far more likely to broadcast than to equal the other size.
+                shape[axis] = guessed[axis] = 1
+        x = self.reshape(x, guessed)
         return x if tuple(shape) == x.shape else self.call(kernels.indexing.stretch, [x], x.spec.with_shape(shape))[0]
 
     def reshape(self, x: Tensor, shape: Iterable[Size]) -> Tensor:

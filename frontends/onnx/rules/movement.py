@@ -128,7 +128,9 @@ def slice_(node: Node) -> Value:
         length = x.shape[axis]
         if step > 0:
             start, stop = _position(first, length, 0, length), _position(end, length, 0, length)
-            size = ceildiv(stop - start, step)
+            # The last few elements, in a form that shows how few.
+            is_tail = always_less(first, 0) and stop == length
+            size = ceildiv(minimum(length, -first) if is_tail else stop - start, step)
         else:
             start, stop = _position(first, length, 0, length - 1), _position(end, length, -1, length - 1)
             size = minimum(ceildiv(start - stop, -step), length)
@@ -180,8 +182,8 @@ def pad(node: Node) -> Value:
     padded = nn.PadOp(
         node[0],
         nn.reshape(value, ()),
-        before=[maximum(a, 0) for a in before],
-        after=[maximum(a, 0) for a in after],
+        low=[maximum(a, 0) for a in before],
+        high=[maximum(a, 0) for a in after],
     )
     if all(always_at_least(amount, 0) for amount in pads):
         return padded

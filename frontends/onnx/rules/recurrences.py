@@ -17,7 +17,7 @@ def cumulative(node: Node) -> Value:
     y: Value = nn.CumulativeOp(reversed_along(node[0], axis) if backwards else node[0], axis=axis, reduction=reduction)
     if node.attribute("exclusive", 0):
         zeros = (0,) * spec.rank
-        shifted = nn.PadOp(y, nn.constant_like(neutral, y), before=with_size(zeros, axis, 1), after=zeros)
+        shifted = nn.PadOp(y, nn.constant_like(neutral, y), low=with_size(zeros, axis, 1), high=zeros)
         y = nn.slice_axis(shifted, axis, 0, spec.shape[axis])
     return reversed_along(y, axis) if backwards else y
 

@@ -1,5 +1,7 @@
 """Reductions and softmax."""
 
+import numpy as np
+
 from netwright.dialects import nn
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.movement import flattened
@@ -17,13 +19,18 @@ _REDUCTIONS: dict[str, type[nn.ReduceOp]] = {
 }
 
 
+def reduced_axes(node: Node) -> list[int]:
+    listed, rank = node.ints(1, "axes", []), node.spec().rank
+    if not listed and node.attribute("noop_with_empty_axes", 0):
+        return []
+    return sorted(normalize_axes(listed or range(rank), rank))
+
+
 @rule(*_REDUCTIONS)
 def reduction(node: Node) -> Value:
     x, kind = node.spec(), _REDUCTIONS[node.proto.op_type]
-    listed = node.ints(1, "axes", [])
-    if not listed and node.attribute("noop_with_empty_axes", 0):
+    if not (axes := reduced_axes(node)):
         return node[0]
-    axes = sorted(normalize_axes(listed or range(x.rank), x.rank))
     keep_dims = node.attribute("keepdims", 1)
     if kind is nn.ReduceMeanOp and not is_float(x.dtype):
         count = nn.size_scalar(product(x.shape[axis] for axis in axes), x.dtype)
@@ -35,6 +42,9 @@ def reduction(node: Node) -> Value:
 def softmax(node: Node) -> Value:
     x = node.spec()
     axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), x.rank)
+    if node.opset >= 13 and x.dtype == np.float16:
+        # The standard's body rounds after each step, and its tests hold f16 results to that within one ulp.
+        return node.expand()[0]
     if node.opset >= 13 or axis == x.rank - 1:
         return nn.SoftmaxOp(node[0], axis=axis)
     # Before opset 13, the op runs over all axes from `axis` on.

@@ -27,7 +27,7 @@ func.func @main() -> (
   // CHECK-LABEL: joined: int64[12]
   // CHECK-NEXT: [2, 1, 0, 0, 3, 1, 4, 2, 5, 2, 1, 0]
   %nine = nn.constant 9 : tensor<i64>
-  %padded = nn.pad %x, %nine {before = [1, 0], after = [0, 1]}
+  %padded = nn.pad %x, %nine {low = [1, 0], high = [0, 1]}
   // CHECK-LABEL: padded: int64[3, 4]
   // CHECK-NEXT{LITERAL}: [[9, 9, 9, 9],
   // CHECK-NEXT: [0, 1, 2, 9],

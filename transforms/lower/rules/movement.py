@@ -70,7 +70,7 @@ def lower_concat(b: LoopBuilder, op: nn.ConcatOp, *parts: Tensor) -> Tensor:
 
 @lowering
 def lower_pad(b: LoopBuilder, op: nn.PadOp, x: Tensor, value: Tensor) -> Tensor:
-    return b.place(x, b.compute(b.loops(spec_of(op).shape), value[()]), op.before)
+    return b.place(x, b.compute(b.loops(spec_of(op).shape), value[()]), op.low)
 
 
 @lowering

@@ -30,8 +30,8 @@ func.func @others(%x: tensor<?x4xf32, #nn.sizes<N>>, %y: tensor<?x4xf32, #nn.siz
   %joined = nn.concat %x, %y, %x {axis = 0}
   // CHECK-NEXT: %alone = nn.concat %x {axis = -1} : tensor<?x4xf32, #nn.sizes<N>>
   %alone = nn.concat %x {axis = -1}
-  // CHECK-NEXT: %padded = nn.pad %x, %v {before = [1, 0], after = [M, 2]} : tensor<?x6xf32, #nn.sizes<M + N + 1>>
-  %padded = nn.pad %x, %v {before = [1, 0], after = [M, 2]}
+  // CHECK-NEXT: %padded = nn.pad %x, %v {low = [1, 0], high = [M, 2]} : tensor<?x6xf32, #nn.sizes<M + N + 1>>
+  %padded = nn.pad %x, %v {low = [1, 0], high = [M, 2]}
   // CHECK-NEXT: %rows = nn.gather %x, %i : tensor<2x?x4xf32, #nn.sizes<M>>
   %rows = nn.gather %x, %i
   // CHECK-NEXT: %columns = nn.gather %x, %i {axis = 1} : tensor<?x2x?xf32, #nn.sizes<N, M>>

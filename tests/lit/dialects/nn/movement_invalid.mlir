@@ -170,7 +170,7 @@ func.func @other_axis_differs(%a: tensor<2x3xf32>, %b: tensor<5x4xf32>) {
 
 func.func @value_of_another_type(%x: tensor<2xf32>, %v: tensor<f64>) {
   // expected-error @+1 {{'nn.pad': the element types f32 and f64 differ}}
-  %y = nn.pad %x, %v {before = [1], after = [1]}
+  %y = nn.pad %x, %v {low = [1], high = [1]}
   return
 }
 
@@ -178,23 +178,23 @@ func.func @value_of_another_type(%x: tensor<2xf32>, %v: tensor<f64>) {
 
 func.func @value_is_no_scalar(%x: tensor<1xf32>) {
   // expected-error @+1 {{the value must have the shape [], but has [1]}}
-  %y = nn.pad %x, %x {before = [1], after = [1]}
+  %y = nn.pad %x, %x {low = [1], high = [1]}
   return
 }
 
 // -----
 
 func.func @two_amounts(%x: tensor<2xf32>, %v: tensor<f32>) {
-  // expected-error @+1 {{before must have 1 entries, but has 2}}
-  %y = nn.pad %x, %v {before = [1, 1], after = [1]}
+  // expected-error @+1 {{low must have 1 entries, but has 2}}
+  %y = nn.pad %x, %v {low = [1, 1], high = [1]}
   return
 }
 
 // -----
 
 func.func @negative_amount(%x: tensor<2xf32>, %v: tensor<f32>) {
-  // expected-error @+1 {{after must not be negative}}
-  %y = nn.pad %x, %v {before = [1], after = [-1]}
+  // expected-error @+1 {{high must not be negative}}
+  %y = nn.pad %x, %v {low = [1], high = [-1]}
   return
 }
 

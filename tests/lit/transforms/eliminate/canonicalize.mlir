@@ -8,7 +8,7 @@ func.func @same_type(%x: tensor<?x3xf32, #nn.sizes<N>>, %v: tensor<f32>, %none: 
   %a = nn.reshape %x {shape = [0, -1]}
   %b = nn.broadcast %a {shape = [N, 3]}
   %c = nn.cast %b {to = f32}
-  %d = nn.pad %c, %v {before = [0, 0], after = [0, 0]}
+  %d = nn.pad %c, %v {low = [0, 0], high = [0, 0]}
   %e = nn.concat %d, %none {axis = 1}
   return %e : tensor<?x3xf32, #nn.sizes<N>>
 }
@@ -16,14 +16,14 @@ func.func @same_type(%x: tensor<?x3xf32, #nn.sizes<N>>, %v: tensor<f32>, %none: 
 // CHECK-LABEL: @keeps_other_types(
 // CHECK-NEXT: %a = nn.reshape %x {shape = [1, N]}
 // CHECK-NEXT: %b = nn.broadcast %x {shape = [N, N]}
-// CHECK-NEXT: %c = nn.pad %x, %v {before = [0, 0], after = [0, 1]}
+// CHECK-NEXT: %c = nn.pad %x, %v {low = [0, 0], high = [0, 1]}
 // CHECK-NEXT: %d = nn.concat %x, %x {axis = 1}
 // CHECK-NEXT: return %a, %b, %c, %d
 func.func @keeps_other_types(%x: tensor<?x1xf32, #nn.sizes<N>>, %v: tensor<f32>)
     -> (tensor<1x?xf32, #nn.sizes<N>>, tensor<?x?xf32, #nn.sizes<N, N>>, tensor<?x2xf32, #nn.sizes<N>>, tensor<?x2xf32, #nn.sizes<N>>) {
   %a = nn.reshape %x {shape = [1, N]}
   %b = nn.broadcast %x {shape = [N, N]}
-  %c = nn.pad %x, %v {before = [0, 0], after = [0, 1]}
+  %c = nn.pad %x, %v {low = [0, 0], high = [0, 1]}
   %d = nn.concat %x, %x {axis = 1}
   return %a, %b, %c, %d
     : tensor<1x?xf32, #nn.sizes<N>>, tensor<?x?xf32, #nn.sizes<N, N>>, tensor<?x2xf32, #nn.sizes<N>>, tensor<?x2xf32, #nn.sizes<N>>

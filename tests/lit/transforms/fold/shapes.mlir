@@ -80,7 +80,7 @@ func.func @keeps_a_quotient_that_may_be_negative(%x: tensor<?xf32, #nn.sizes<N>>
 // CHECK-NEXT: %float = nn.cast %s {to = f32}
 // CHECK-NEXT: %matrix = nn.reshape %s {shape = [1, 2]}
 // CHECK-NEXT: %zero = nn.constant
-// CHECK-NEXT: %long = nn.pad %s, %zero {before = [0], after = [63]}
+// CHECK-NEXT: %long = nn.pad %s, %zero {low = [0], high = [63]}
 // CHECK-NEXT: return %narrow, %float, %matrix, %long
 func.func @keeps_what_is_no_i64_vector(%x: tensor<?xf32, #nn.sizes<N>>) -> (tensor<2xi32>, tensor<2xf32>, tensor<1x2xi64>, tensor<65xi64>) {
   %s = nn.sizes {values = [N, 2]}
@@ -88,7 +88,7 @@ func.func @keeps_what_is_no_i64_vector(%x: tensor<?xf32, #nn.sizes<N>>) -> (tens
   %float = nn.cast %s {to = f32}
   %matrix = nn.reshape %s {shape = [1, 2]}
   %zero = nn.constant 0 : tensor<i64>
-  %long = nn.pad %s, %zero {before = [0], after = [63]}
+  %long = nn.pad %s, %zero {low = [0], high = [63]}
   return %narrow, %float, %matrix, %long : tensor<2xi32>, tensor<2xf32>, tensor<1x2xi64>, tensor<65xi64>
 }
 

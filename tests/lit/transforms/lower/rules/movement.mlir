@@ -92,9 +92,9 @@ func.func @concat(%a: tensor<2x?xf64, #nn.sizes<N>>, %none: tensor<2x0xf64>, %b:
 // CHECK: tensor.insert_slice %x into %[[FULL]][1, %[[N]]] [%[[N]], 2] [1, 1]
 func.func @pads(%x: tensor<?x2xf32, #nn.sizes<N>>, %v: tensor<f32>, %none: tensor<0xf32>)
     -> (tensor<?x?xf32, #nn.sizes<N + 1, N + 3>>, tensor<2xf32>, tensor<f32>) {
-  %y = nn.pad %x, %v {before = [1, N], after = [0, 1]}
-  %filled = nn.pad %none, %v {before = [1], after = [1]}
-  %scalar = nn.pad %v, %v {before = [], after = []}
+  %y = nn.pad %x, %v {low = [1, N], high = [0, 1]}
+  %filled = nn.pad %none, %v {low = [1], high = [1]}
+  %scalar = nn.pad %v, %v {low = [], high = []}
   return %y, %filled, %scalar : tensor<?x?xf32, #nn.sizes<N + 1, N + 3>>, tensor<2xf32>, tensor<f32>
 }
 
