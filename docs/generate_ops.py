@@ -6,7 +6,8 @@ from pathlib import Path
 import onnx
 
 from netwright.dialects.nn import NN
-from netwright.frontends.onnx.importer import NEWEST_OPSET, OLDEST_OPSET
+from netwright.frontends.onnx.functions import OLDEST_OPSET
+from netwright.frontends.onnx.importer import NEWEST_OPSET
 from netwright.frontends.onnx.node import RULES
 
 PAGE = Path(__file__).with_name("ops.md")

@@ -21,14 +21,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.syntax_printer import SyntaxPrinter
 
-from netwright.ir.constants import (
-    ArgumentData,
-    Constant,
-    ConstantAttr,
-    WeightsPrinter,
-    dense_to_array,
-    print_dense,
-)
+from netwright.ir.constants import ArgumentData, Constant, ConstantAttr, WeightsPrinter, dense_to_array, print_dense
 from netwright.ir.functions import argument_tags
 from netwright.ir.locations import node_location
 from netwright.ir.parser import FORMAT, FORMAT_VERSION, OP_VERSIONS, WEIGHTS_FILE

@@ -25,10 +25,7 @@ def random_array(input: Input, sizes: Mapping[str, int], rng: np.random.Generato
 
 
 def random_inputs(
-    signature: Signature,
-    given: Mapping[str, Array] | None = None,
-    dims: Mapping[str, int] | None = None,
-    seed: int = 0,
+    signature: Signature, given: Mapping[str, Array] | None = None, dims: Mapping[str, int] | None = None, seed: int = 0
 ) -> dict[str, Array]:
     """Seeded values for the inputs that are neither given nor have a default, in sizes that fit the given ones."""
     given, dims = given or {}, dims or {}

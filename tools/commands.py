@@ -40,10 +40,7 @@ class InputFile:
 
 
 def report(error: NetwrightError) -> None:
-    print(
-        f"{error.where}: error: {error.message}" if error.where else f"error: {error.message}",
-        file=sys.stderr,
-    )
+    print(f"{error.where}: error: {error.message}" if error.where else f"error: {error.message}", file=sys.stderr)
 
 
 def exit_status(command: Callable[[], int | None]) -> int:

@@ -152,13 +152,7 @@ class _Run:
             with errors_at(source.name):
                 self.passes_left = len(list(flatten(self.passes)))
                 check = None if args.disable_verify else verify
-                run_passes(
-                    module,
-                    self.passes,
-                    context=self.context,
-                    check=check,
-                    observers=[self.observe],
-                )
+                run_passes(module, self.passes, context=self.context, check=check, observers=[self.observe])
                 self.results.append(module if args.target == "mlir" else self.translate(module))
         except NetwrightError as error:
             return [error]

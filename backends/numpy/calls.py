@@ -1,19 +1,11 @@
 """Calls of library kernels."""
 
-from xdsl.dialects.builtin import (
-    ArrayAttr,
-    DictionaryAttr,
-    ModuleOp,
-)
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
 from xdsl.dialects.func import CallOp
 
 from netwright.backends.numpy import support
 from netwright.backends.numpy.carrying import python_literal
-from netwright.backends.numpy.writer import (
-    Writer,
-    dtype_of_value,
-    dtype_text,
-)
+from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
 from netwright.ir.functions import KEYWORDS, OPERAND_TYPES, declared_kernels
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where

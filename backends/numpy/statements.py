@@ -4,12 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
 from xdsl.dialects import affine, cf, memref, scf
-from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    IndexType,
-    NameLoc,
-    NoneAttr,
-)
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, NameLoc, NoneAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
@@ -17,14 +12,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from netwright.backends.numpy import scalars, support
 from netwright.backends.numpy.calls import emit_call
 from netwright.backends.numpy.nests import emit_nest
-from netwright.backends.numpy.writer import (
-    Extent,
-    Writer,
-    dtype_of_value,
-    dtype_text,
-    product_text,
-    tuple_text,
-)
+from netwright.backends.numpy.writer import Extent, Writer, dtype_of_value, dtype_text, product_text, tuple_text
 from netwright.ir.locations import errors_in, where
 from netwright.ir.nests import read_subscript, shape_of
 from netwright.runtime.errors import NetwrightError

@@ -90,11 +90,7 @@ class SliceOp(MovementOp):
         return list(zip(self.starts, self.sizes, self.steps or [1] * len(self.sizes)))
 
     def infer(self, x: TensorSpec) -> TensorSpec:
-        for name, values in (
-            ("starts", self.starts),
-            ("sizes", self.sizes),
-            ("steps", self.steps or x.shape),
-        ):
+        for name, values in (("starts", self.starts), ("sizes", self.sizes), ("steps", self.steps or x.shape)):
             require_length(name, values, x.rank)
         require(0 not in self.steps, "a step must not be 0")
         for axis, (length, (start, size, step)) in enumerate(zip(x.shape, self.ranges)):

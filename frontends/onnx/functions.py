@@ -9,6 +9,9 @@ from xdsl.ir import SSAValue
 from netwright.ir.types import spec_of
 from netwright.runtime.errors import NetwrightError
 
+OLDEST_OPSET = 7
+"""An older model is accepted only for ops that did not change before this one."""
+
 
 def domain_of(proto: onnx.NodeProto | onnx.FunctionProto | onnx.OperatorSetIdProto) -> str:
     return "" if proto.domain == "ai.onnx" else str(proto.domain)
@@ -23,6 +26,10 @@ def schema_of(node: onnx.NodeProto, opset: int) -> onnx.defs.OpSchema | None:
 
 def check_against_schema(node: onnx.NodeProto, schema: onnx.defs.OpSchema, opset: int) -> None:
     """A rule would ignore an attribute that it does not know, and so might give a wrong result."""
+    if not schema.domain and opset < OLDEST_OPSET:
+        oldest = schema_of(node, OLDEST_OPSET)
+        if oldest is None or oldest.since_version > opset:
+            raise NetwrightError(f"opset {opset} is not supported for this op, only {OLDEST_OPSET} and up")
     if len(node.input) > schema.max_input:
         raise NetwrightError(f"the op takes at most {schema.max_input} inputs in opset {opset}")
     known = schema.attributes if node.attribute else {}

@@ -24,7 +24,6 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.signature import Input, Signature
 
-OLDEST_OPSET = 7
 NEWEST_OPSET = onnx.defs.onnx_opset_version()
 
 
@@ -79,8 +78,8 @@ class OnnxModel:
         if not model.graph.output or not opsets:
             raise NetwrightError("the file is cut off, or is not an ONNX model: it has no outputs or no opset")
         check_names(model)
-        if not OLDEST_OPSET <= opsets.get("", OLDEST_OPSET) <= NEWEST_OPSET:
-            raise NetwrightError(f"opset {opsets['']} is not supported, only {OLDEST_OPSET} to {NEWEST_OPSET}")
+        if opsets.get("", 0) > NEWEST_OPSET:
+            raise NetwrightError(f"opset {opsets['']} is not supported; the newest is {NEWEST_OPSET}")
 
         signature = self.signature()
         local_functions = {(domain_of(f), f.name, f.overload): f for f in model.functions}

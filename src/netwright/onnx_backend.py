@@ -39,12 +39,7 @@ class Backend(base.Backend):
 
     @classmethod
     def run_node(
-        cls,
-        node: onnx.NodeProto,
-        inputs: Sequence[Any],
-        device: str = "CPU",
-        outputs_info: Any = None,
-        **options: Any,
+        cls, node: onnx.NodeProto, inputs: Sequence[Any], device: str = "CPU", outputs_info: Any = None, **options: Any
     ) -> tuple[Any, ...]:
         arrays = dict(zip(filter(None, node.input), map(np.asarray, inputs)))
         graph = onnx.helper.make_graph(

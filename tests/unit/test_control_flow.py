@@ -86,8 +86,7 @@ def test_carried_values_may_swap_and_nest():
 
 
 @pytest.mark.parametrize(
-    "attributes",
-    ["", "scan_input_directions = [1, 0], scan_output_directions = [1],", "scan_output_axes = [-1],"],
+    "attributes", ["", "scan_input_directions = [1, 0], scan_output_directions = [1],", "scan_output_axes = [-1],"]
 )
 def test_scan(attributes):
     body = "body = b (float[2] s, float[2] p, float[2] q) => (float[2] t, float[2] o)"

@@ -9,9 +9,7 @@ from netwright.transforms.patterns import Pattern, Replacement, constant, ensure
 
 
 @pattern
-def same_type_is_identity(
-    op: nn.ReshapeOp | nn.BroadcastOp | nn.CastOp | nn.PadOp | nn.ConcatOp,
-) -> Replacement:
+def same_type_is_identity(op: nn.ReshapeOp | nn.BroadcastOp | nn.CastOp | nn.PadOp | nn.ConcatOp) -> Replacement:
     ensure(spec_of(op) == spec_of(op.operands[0]), "the op changes the type")
     return op.operands[0]
 

@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.patterns import (
-    Pattern,
-    Replacement,
-    ensure,
-    operand_and_other,
-    pattern,
-    private_producer,
-)
+from netwright.transforms.patterns import Pattern, Replacement, ensure, operand_and_other, pattern, private_producer
 
 
 @pattern

@@ -146,11 +146,7 @@ class _Bufferizer:
         return self.add(view).results
 
     def subview(self, buffer: SSAValue, op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> SSAValue:
-        lists = (
-            (op.static_offsets, op.offsets),
-            (op.static_sizes, op.sizes),
-            (op.static_strides, op.strides),
-        )
+        lists = ((op.static_offsets, op.offsets), (op.static_sizes, op.sizes), (op.static_strides, op.strides))
         offsets, sizes, strides = (mixed(static, [self.values[v] for v in values]) for static, values in lists)
         part = op.result if isinstance(op, tensor.ExtractSliceOp) else op.source
         if len(shape_of(part)) != len(sizes):

@@ -11,14 +11,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_type_hints
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import (
-    ArrayAttr,
-    DenseArrayBase,
-    IntegerAttr,
-    StringAttr,
-    UnitAttr,
-    i64,
-)
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, StringAttr, UnitAttr, i64
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import FillOp
 from xdsl.ir import Operation, SSAValue
@@ -137,10 +130,7 @@ class LoopBuilder(Cursor):
     def _regroup(self, value: SSAValue, source: TensorSpec, target: TensorSpec) -> SSAValue:
         """Collapse to or expand from a single axis, or none."""
         axes = [IntegerAttr(axis, i64) for axis in range(max(source.rank, target.rank))]
-        groups, type = (
-            ArrayAttr([ArrayAttr(axes)] if source.rank and target.rank else []),
-            builtin_type(target),
-        )
+        groups, type = (ArrayAttr([ArrayAttr(axes)] if source.rank and target.rank else []), builtin_type(target))
         if target.rank < source.rank:
             collapse = tensor.CollapseShapeOp(
                 operands=[value], result_types=[type], properties={"reassociation": groups}

@@ -5,11 +5,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from xdsl.dialects import arith, cf, tensor
-from xdsl.dialects.builtin import (
-    LocationAttr,
-    TensorType,
-    UnknownLoc,
-)
+from xdsl.dialects.builtin import LocationAttr, TensorType, UnknownLoc
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.ir import Block, Operation, SSAValue

@@ -42,12 +42,7 @@ class IndexBuilder:
         return self._once(index, lambda: arith.ConstantOp(IntegerAttr.from_index_int_value(index)))
 
     def _apply(
-        self,
-        op: Callable[..., Operation],
-        fold: Callable[[int, int], int],
-        a: Index,
-        b: Index,
-        neutral: int | None,
+        self, op: Callable[..., Operation], fold: Callable[[int, int], int], a: Index, b: Index, neutral: int | None
     ) -> Index:
         if isinstance(a, int) and isinstance(b, int):
             return fold(a, b)

@@ -180,10 +180,7 @@ def pad(node: Node) -> Value:
         return y
     value = node.optional(2) or nn.constant_like(node.attribute("value", 0), node[0])
     padded = nn.PadOp(
-        node[0],
-        nn.reshape(value, ()),
-        low=[maximum(a, 0) for a in before],
-        high=[maximum(a, 0) for a in after],
+        node[0], nn.reshape(value, ()), low=[maximum(a, 0) for a in before], high=[maximum(a, 0) for a in after]
     )
     if all(always_at_least(amount, 0) for amount in pads):
         return padded

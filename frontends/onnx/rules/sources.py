@@ -9,13 +9,7 @@ from netwright.ir.sizes import ceildiv, maximum
 from netwright.runtime.arrays import F32, F64, I64, is_integer, widened
 from netwright.runtime.errors import NetwrightError
 
-_CONSTANT_FORMS = {
-    "value": None,
-    "value_float": F32,
-    "value_floats": F32,
-    "value_int": I64,
-    "value_ints": I64,
-}
+_CONSTANT_FORMS = {"value": None, "value_float": F32, "value_floats": F32, "value_int": I64, "value_ints": I64}
 
 
 @rule("Constant")

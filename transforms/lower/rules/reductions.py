@@ -6,12 +6,7 @@ from netwright.runtime import kernels
 from netwright.transforms.lower.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder, lowering
 from netwright.transforms.lower.scalars import Loop, Tensor
 
-_REDUCTIONS = {
-    nn.ReduceSumOp: SUM,
-    nn.ReduceProdOp: PRODUCT,
-    nn.ReduceMaxOp: MAXIMUM,
-    nn.ReduceMinOp: MINIMUM,
-}
+_REDUCTIONS = {nn.ReduceSumOp: SUM, nn.ReduceProdOp: PRODUCT, nn.ReduceMaxOp: MAXIMUM, nn.ReduceMinOp: MINIMUM}
 
 
 @lowering
