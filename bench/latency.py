@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import time
 from pathlib import Path
 
@@ -23,6 +24,14 @@ ROUNDS, RUNS_PER_TURN = 7, 5
 TOKENS = 128
 TOLERANCE = 1e-4
 COMPILE = "import sys, netwright; netwright.compile(sys.argv[1])"
+ONE_LAYER = """
+func.func @main(%x: tensor<2x4xf32>, %w: tensor<4x3xf32>, %b: tensor<3xf32>) -> tensor<2x3xf32> {
+  %p = nn.matmul %x, %w
+  %s = nn.add %p, %b
+  %y = nn.relu %s
+  return %y : tensor<2x3xf32>
+}
+"""
 
 
 def seconds(action):
@@ -95,10 +104,11 @@ def main():
     agreed = [measure(name, path, threads) for threads in args.threads for name, path in models.items()]
 
     opt = Path(sysconfig.get_path("scripts")) / "netwright-opt"
-    small = Path(__file__).parent.parent / "tests/lit/transforms/fuse/fc.mlir"
-    for pipeline in ("", "optimize", "optimize,lower"):
-        elapsed = process_seconds([opt, small, "-p", pipeline], 9)
-        print(f"\nnetwright-opt on a small file, -p '{pipeline}': {elapsed:.2f} s", end="")
+    with tempfile.TemporaryDirectory() as folder:
+        (small := Path(folder) / "layer.mlir").write_text(ONE_LAYER)
+        for pipeline in ("", "optimize", "optimize,lower"):
+            elapsed = process_seconds([opt, small, "-p", pipeline], 9)
+            print(f"\nnetwright-opt on one layer, -p '{pipeline}': {elapsed:.2f} s", end="")
     print()
     return None if all(agreed) else f"An error is above {TOLERANCE}."
 

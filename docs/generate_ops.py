@@ -19,6 +19,7 @@ def onnx_rows():
     defined = {op for op, s in schemas.items() if s.has_function or s.has_context_dependent_function} - ruled
     groups = {
         "by a rule of ours": ruled,
+        "by a rule of ours, from other domains": {f"{domain}.{op}" for domain, op in RULES if domain},
         "by ONNX's function body, as far as the ops in it are supported": defined,
         "as `nn.opaque`, which runs only with a registered kernel": schemas.keys() - ruled - defined,
     }

@@ -9,8 +9,11 @@ def _launch(tool: str) -> None:
     gc.disable()
     main = import_module(f"netwright.tools.{tool}").main
     gc.freeze()
+    gc.set_threshold(100_000)
     gc.enable()
-    sys.exit(main())
+    status = main()
+    gc.freeze()  # Nor is there any point in a last collection.
+    sys.exit(status)
 
 
 def netwright() -> None:

@@ -85,7 +85,7 @@ def _per_line(parameter: Value, matrix: Value, axis: int) -> Value:
     return parameter
 
 
-def _matrix_sums(node: Node, a: Value, a_zero: Value | None, b: Value, b_zero: Value | None) -> Value:
+def matrix_sums(node: Node, a: Value, a_zero: Value | None, b: Value, b_zero: Value | None) -> Value:
     require_rank("B", spec_of(b), 1)
     lhs, rhs = _Codes(a, a_zero and _per_line(a_zero, a, -2)), _Codes(b, b_zero and _per_line(b_zero, b, -1))
     dtype = _exact_type(node, lhs, rhs, (max(spec_of(b).rank - 2, 0),))
@@ -94,13 +94,13 @@ def _matrix_sums(node: Node, a: Value, a_zero: Value | None, b: Value, b_zero: V
 
 @rule("MatMulInteger")
 def matmul_integer(node: Node) -> Value:
-    return _accumulator(_matrix_sums(node, node[0], zero_point(node, 2), node[1], zero_point(node, 3)))
+    return _accumulator(matrix_sums(node, node[0], zero_point(node, 2), node[1], zero_point(node, 3)))
 
 
 @rule("QLinearMatMul")
 def qlinear_matmul(node: Node) -> Value:
     a, b = node[0], node[3]
-    sums = _matrix_sums(node, a, zero_point(node, 2), b, zero_point(node, 5))
+    sums = matrix_sums(node, a, zero_point(node, 2), b, zero_point(node, 5))
     if not any(is_float(spec_of(codes).dtype) for codes in (a, b)):
         sums = _accumulator(sums)
     return _requantized(node, sums, _per_line(node[1], a, -2), _per_line(node[4], b, -1))
