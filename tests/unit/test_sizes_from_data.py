@@ -41,6 +41,12 @@ USES = {
         " k = Shape(best) z = Expand(half, k) p = Unsqueeze(b, one) q = Unsqueeze(best, two) w = MatMul(p, q)",
         "y,z,w",
     ),
+    "remainder-by-one": (
+        "top = ReduceMax(scores) is_top = Equal(scores, top) best = Compress<axis=0>(boxes, is_top)"
+        " y = Mod<fmod=1>(b, best) large = Exp(best) whole = Ceil(large) divisor = Cast<to=7>(whole)"
+        " codes = Cast<to=7>(b) z = Mod(codes, divisor)",
+        "y,z",
+    ),
     "top-k": (
         "both = Concat<axis=0>(n, two) k = ReduceMin(both) y, i = TopK(s, k) z = Gather(b, i)"
         " m = Min(n, two) w, j = TopK(s, m) v = Add(y, w) u = CumSum<reverse=1, exclusive=1>(s, i0)",
