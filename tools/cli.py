@@ -114,7 +114,7 @@ def _run(args: argparse.Namespace) -> None:
             args.threads,
             places=args.places,
             inference=args.inference,
-            context=Context.using(counter),
+            context=Context.using(counter) if args.peak_memory else None,
             entry=args.entry,
         )
         made_up = random_inputs(model.signature, given, dict(args.dim), args.seed)
