@@ -66,6 +66,11 @@ def widened(dtype: DType) -> DType:
     return F32 if is_float(dtype) and dtype.itemsize == 2 else dtype
 
 
+def float_for(dtype: DType) -> DType:
+    """The type in which a formula with fractions is computed for elements of `dtype`."""
+    return widened(dtype) if is_float(dtype) else F64
+
+
 def extremes(dtype: DType) -> tuple[float, float]:
     """The lowest and highest values, which are the neutral elements of max and min."""
     if is_integer(dtype):

@@ -27,17 +27,18 @@ class YieldOp(TerminatorOp):
     name = "nn.yield"
 
 
+def yielded_specs(region: Region) -> list[TensorSpec]:
+    last = region.block.last_op if len(region.blocks) == 1 else None
+    require(isinstance(last, YieldOp), "each region must be one block that ends in nn.yield")
+    return [spec_of(value) for value in (last.operands if last else ())]
+
+
 class ControlOp(RegionOp):
     """`new_sizes` names the sizes that differ between branches, or from one iteration to the next."""
 
     new_sizes = NewSizes(default=())
     values = var_result_def(TensorType)
     traits = traits_def(RecursiveMemoryEffect())
-
-    def yielded(self, region: Region) -> list[TensorSpec]:
-        last = region.block.last_op if len(region.blocks) == 1 else None
-        require(isinstance(last, YieldOp), "each region must be one block that ends in nn.yield")
-        return [spec_of(value) for value in (last.operands if last else ())]
 
     def require_fit(self, role: str, actual: Sequence[TensorSpec], declared: Sequence[TensorSpec]) -> None:
         require(len(actual) == len(declared), f"expected {len(declared)} {role}s, but got {len(actual)}")
@@ -68,13 +69,13 @@ class IfOp(ControlOp):
 
     def infer(self, condition: TensorSpec) -> list[TensorSpec]:
         require(condition == _CONDITION, f"the condition must be {_CONDITION}, but is {condition}")
-        results = self.yielded(self.then)
+        results = yielded_specs(self.then)
         if self.shapes:
             require_length("shapes", self.shapes, sum(spec.rank for spec in results))
             sizes = iter(self.shapes)
             results = [spec.with_shape(islice(sizes, spec.rank)) for spec in results]
         for branch in self.regions:
-            self.require_fit("result", self.yielded(branch), results)
+            self.require_fit("result", yielded_specs(branch), results)
             require(not branch.block.args, "a branch takes no arguments")
         self.require_homes(results)
         return results
@@ -111,7 +112,7 @@ class LoopOp(CarryingOp):
     def infer(self, *initial: TensorSpec) -> list[TensorSpec]:
         require_length("trips", self.trips, 1)
         require_length("counter", self.counter, 1)
-        yielded = self.yielded(self.body)
+        yielded = yielded_specs(self.body)
         stacked = yielded[len(initial) :]
         varying = {name for spec in stacked for size in spec.shape for name in symbols_in(size)} & self.new_symbols
         require(not varying, "a stacked value must have the same shape in every iteration")
@@ -140,7 +141,7 @@ class WhileOp(CarryingOp):
     initial = var_operand_def(TensorType)
 
     def infer(self, condition: TensorSpec, *initial: TensorSpec) -> list[TensorSpec]:
-        yielded = self.yielded(self.body)
+        yielded = yielded_specs(self.body)
         require([condition] == yielded[:1] == [_CONDITION], f"the condition, given and yielded, must be {_CONDITION}")
         return self.check_carried(initial, yielded[1:])
 

@@ -1,6 +1,6 @@
 """An op that Netwright does not know. Passes leave it alone, and it runs only if it is given a kernel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -77,12 +77,16 @@ class OpaqueOp(KernelOp):
         return read_keywords(attributes) if isinstance(attributes, DictionaryAttr) else {}
 
 
+def unsupported_ops(kinds: Iterable[str], place: str | None = None) -> NetwrightError:
+    names = sorted(set(kinds))
+    return NetwrightError(f"unsupported op{'s' * (len(names) > 1)}: {', '.join(names)}", place)
+
+
 def check_runnable(root: Operation) -> None:
     """One error that lists every op in `root` that has no kernel."""
     ops = [op for op in root.walk() if isinstance(op, OpaqueOp) and not op.untyped_input]
     if missing := [op for op in ops if op.kind not in OPAQUE_KERNELS]:
-        kinds = sorted({op.kind for op in missing})
-        raise NetwrightError(f"unsupported op{'s' * (len(kinds) > 1)}: {', '.join(kinds)}", where(missing[0]))
+        raise unsupported_ops((op.kind for op in missing), where(missing[0]))
     for op in ops:
         if not all(isinstance(type, TensorType) for type in op.result_types):
             message = f"the model does not state the result types of {op.kind}; register its kernel with `infer`"

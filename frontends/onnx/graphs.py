@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.opaque import unsupported_ops
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
@@ -155,8 +156,8 @@ class Scope:
             return [results] if isinstance(results, TensorSequence) else node.emit(results)
         except NetwrightError as error:
             # An unknown op in a subgraph, whose types are not stated, is the likelier cause.
-            if (kinds := sorted(set(self.shared.unknown_ops[mark:]))) and not isinstance(error, NeedsBinding):
-                raise NetwrightError(f"unsupported op{'s' * (len(kinds) > 1)}: {', '.join(kinds)}") from error
+            if (kinds := self.shared.unknown_ops[mark:]) and not isinstance(error, NeedsBinding):
+                raise unsupported_ops(kinds) from error
             raise
 
     def expand(self, node: Node) -> list[SSAValue]:

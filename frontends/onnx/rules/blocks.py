@@ -5,7 +5,7 @@ from netwright.dialects.nn.base import require_length, require_rank
 from netwright.dialects.nn.transposed_convolution import overlap_add
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.rules.windows import kernel_shape, per_axis, windows_of, without_defaults
+from netwright.frontends.onnx.rules.windows import auto_pad, kernel_shape, per_axis, windows_of, without_defaults
 from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, maximum, product, static_shape
@@ -18,12 +18,11 @@ def conv_transpose(node: Node) -> Value:
     counts, taps = node.spec().shape[2:], kernel_shape(node)
     if static_shape(taps) is None:
         raise NeedsBinding("the size of the kernel is not known")
-    rank, mode = len(counts), node.attribute("auto_pad", "NOTSET")
-    require(mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), f"unknown auto_pad {mode!r}")
+    rank, mode = len(counts), auto_pad(node)
     strides, dilations = (per_axis(node, name, rank, 1) for name in ("strides", "dilations"))
-    extras = per_axis(node, "output_padding", rank, 0)
-    pads: list[Size] = [0] * (2 * rank) if mode == "VALID" else [*per_axis(node, "pads", 2 * rank, 0)]
-    require(min(per_axis(node, "pads", 2 * rank, 0) + extras) >= 0, "pads and output_padding must not be negative")
+    extras, stated = per_axis(node, "output_padding", rank, 0), per_axis(node, "pads", 2 * rank, 0)
+    require(min(stated + extras) >= 0, "pads and output_padding must not be negative")
+    pads: list[Size] = [0] * (2 * rank) if mode == "VALID" else [*stated]
     wanted = node.attribute("output_shape", None)
     if wanted or mode.startswith("SAME"):
         # Some exporters list the batch and the channels too.

@@ -8,13 +8,14 @@ import onnx
 from xdsl.ir import Region, SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.control import yielded_specs
 from netwright.dialects.nn.movement import with_size
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, maximum, symbols_in
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.types import spec_of
 from netwright.runtime.arrays import I64
 from netwright.runtime.errors import NetwrightError
 
@@ -41,7 +42,7 @@ def if_(node: Node) -> Sequence[Value]:
 
 def _branches(node: Node, condition: SSAValue, graphs: Sequence[onnx.GraphProto]) -> Sequence[Value]:
     branches = [node.region([], partial(Node.inline, graph=graph, inputs=[])) for graph in graphs]
-    then, otherwise = (_yielded(branch) for branch in branches)
+    then, otherwise = (yielded_specs(branch) for branch in branches)
     require(
         [(s.dtype, s.rank) for s in then] == [(s.dtype, s.rank) for s in otherwise],
         "the branches differ in rank or type",
@@ -50,11 +51,6 @@ def _branches(node: Node, condition: SSAValue, graphs: Sequence[onnx.GraphProto]
     shapes = [a if a == b else node.fresh_size("branch") for a, b in pairs]
     new_sizes = [size for size, (a, b) in zip(shapes, pairs) if a != b]
     return nn.IfOp(condition, regions=branches, shapes=shapes if new_sizes else (), new_sizes=new_sizes).results
-
-
-def _yielded(region: Region) -> list[TensorSpec]:
-    assert region.block.last_op is not None
-    return [spec_of(value) for value in region.block.last_op.operands]
 
 
 def _carrying_body(
@@ -68,7 +64,7 @@ def _carrying_body(
     varying: list[Size] = []
     while True:
         body, count = node.region(specs, build), len(varying)
-        updated = _yielded(body)[skip:]
+        updated = yielded_specs(body)[skip:]
         require(len(updated) >= len(specs), "the body gives too few outputs")
         for index, (spec, new) in enumerate(zip(specs, updated)):
             require(spec.rank == new.rank, f"carried value {index} changes its rank from {spec.rank} to {new.rank}")
@@ -90,7 +86,7 @@ def counted_loop(
     starts, mark = node.emit(initial), len(node.scope.shared.new_symbols)
     counter = node.fresh_size("step")
     body, varying = _carrying_body(node, starts, lambda inner, *carried: step(inner, counter, *carried))
-    if any(_is_named_since(node, mark, size) for spec in _yielded(body)[len(starts) :] for size in spec.shape):
+    if any(_is_named_since(node, mark, size) for spec in yielded_specs(body)[len(starts) :] for size in spec.shape):
         body.drop_all_references()
         raise _NotCounted("a stacked value must have the same shape in every iteration")
     return node.emit(nn.LoopOp(*starts, regions=[body], trips=[trips], counter=[counter], new_sizes=varying))
@@ -159,7 +155,7 @@ def _conditional_loop(node: Node, graph: onnx.GraphProto, initial: Sequence[Valu
         # A first import of the body tells the shapes of the rows.
         mark = len(node.scope.shared.new_symbols)
         trial = node.region([spec_of(start) for start in starts], run_body)
-        for spec in _yielded(trial)[len(initial) + 1 :]:
+        for spec in yielded_specs(trial)[len(initial) + 1 :]:
             shape = (0 if _is_named_since(node, mark, size) else size for size in spec.shape)
             starts += node.emit(nn.broadcast(nn.constant(0, spec.dtype), (0, *shape)))
         trial.drop_all_references()

@@ -7,7 +7,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value
-from netwright.runtime.arrays import F64, is_float, widened
+from netwright.runtime.arrays import float_for, widened
 
 Curve = Callable[[Node, Value], Value]
 
@@ -122,7 +122,7 @@ def celu(node: Node, x: Value) -> Value:
 def shrink(node: Node) -> Value:
     """The standard's body would round `lambd` and `bias` to an integer input's type, and negate them there."""
     dtype, limit, bias = node.spec().dtype, node.attribute("lambd", 0.5), node.attribute("bias", 0.0)
-    x = nn.cast(node[0], widened(dtype) if is_float(dtype) else F64)
+    x = nn.cast(node[0], float_for(dtype))
     lowered, raised = (nn.cast(_plus(x, step), dtype) if bias else node[0] for step in (-bias, bias))
     upper_part = nn.SelectOp(nn.LessOp(nn.constant_like(limit, x), x), lowered, nn.constant(0, dtype))
     return nn.SelectOp(_is_below(x, -limit), raised, upper_part)

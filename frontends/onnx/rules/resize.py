@@ -13,7 +13,7 @@ from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes
 from netwright.ir.sizes import Size, always_less, maximum, static_shape
-from netwright.runtime.arrays import BOOL, F32, F64, I64, is_float
+from netwright.runtime.arrays import BOOL, F32, F64, I64, float_for, is_float
 from netwright.runtime.errors import unknown_name
 
 _RADII = {"nearest": 0, "linear": 1, "cubic": 2}
@@ -189,7 +189,7 @@ def resize(node: Node) -> Value:
     x, axes = Term(node[0]), _axes(node)
     if mode != "nearest":
         require(dtype != BOOL, "booleans cannot be interpolated")
-        x = x.widened() if is_float(dtype) else x.cast(F64)
+        x = x.cast(float_for(dtype))
     if transform == "tf_crop_and_resize":
         x = _crop(node, mode, x, axes)
     else:

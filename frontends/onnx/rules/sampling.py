@@ -14,7 +14,7 @@ from netwright.frontends.onnx.rules.windows import kernel_shape, windows_of
 from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, maximum, product
-from netwright.runtime.arrays import F64, I64, is_float
+from netwright.runtime.arrays import I64, float_for
 
 _GRID_MODES = {"nearest": "nearest", "linear": "linear", "bilinear": "linear", "cubic": "cubic", "bicubic": "cubic"}
 
@@ -77,7 +77,7 @@ def grid_sample(node: Node) -> Value:
             taps.append((_kept_inside(pixels, length, padding, align_corners), weights))
         else:
             taps.append(_taps(_kept_inside(at, length, padding, align_corners), mode))
-    x = Term(node[0]).widened() if is_float(spec.dtype) else Term(node[0]).cast(F64)
+    x = Term(node[0]).cast(float_for(spec.dtype))
     y = _sample(x, taps).transpose(0, 2, 1).reshape(batch, channels, *outputs)
     return y.saturated(spec.dtype).value
 

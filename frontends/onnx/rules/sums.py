@@ -9,12 +9,11 @@ from netwright.frontends.onnx.rules.reductions import reduced_axes
 from netwright.ir.op import Value
 from netwright.ir.params import normalize_axis
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F64, is_float, widened
+from netwright.runtime.arrays import float_for, widened
 
 
 def _as_float(node: Node) -> Value:
-    dtype = NUMBERS.check(node.spec())
-    return nn.cast(node[0], widened(dtype) if is_float(dtype) else F64)
+    return nn.cast(node[0], float_for(NUMBERS.check(node.spec())))
 
 
 def _sum(node: Node, x: Value) -> Value:

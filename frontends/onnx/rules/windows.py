@@ -17,11 +17,16 @@ from netwright.runtime.errors import NetwrightError
 _POOLS: dict[int, type[nn.PoolOp]] = {3: nn.Pool1dOp, 4: nn.Pool2dOp, 5: nn.Pool3dOp}
 
 
+def auto_pad(node: Node) -> str:
+    mode: str = node.attribute("auto_pad", "NOTSET")
+    require(mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), f"unknown auto_pad {mode!r}")
+    return mode
+
+
 def window_params(node: Node, taps: Shape, lengths: Shape = ()) -> dict[str, Any]:
     """Strides, dilations and explicit pads, each left out where it is the default."""
-    lengths, mode = lengths or node.spec().shape[2:], node.attribute("auto_pad", "NOTSET")
+    lengths, mode = lengths or node.spec().shape[2:], auto_pad(node)
     strides, dilations = (node.attribute(name, None) or [1] * len(lengths) for name in ("strides", "dilations"))
-    require(mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), f"unknown auto_pad {mode!r}")
     require(all(stride > 0 for stride in strides), "strides must be positive")
     pads: list[Size] = [] if mode == "VALID" else node.attribute("pads", [])
     for name, values, sides in (("strides", strides, 1), ("dilations", dilations, 1), ("pads", pads, 2)):
@@ -70,7 +75,7 @@ def conv(node: Node) -> Value:
 
 def _ceil_mode(node: Node) -> bool:
     # With VALID, ONNX's shape inference and ONNX Runtime both honour ceil_mode.
-    keeps_size = node.attribute("auto_pad", "NOTSET").startswith("SAME")
+    keeps_size = auto_pad(node).startswith("SAME")
     return not keeps_size and bool(node.attribute("ceil_mode", 0))
 
 
@@ -89,7 +94,7 @@ def pool(node: Node) -> list[Value]:
         # settles it as ONNX Runtime does; with them, no framework does.
         raise NetwrightError("the divisor is ambiguous with dilations, ceil_mode and count_include_pad together")
     if node.proto.op_type == "MaxPool" and node.wants_output(1):
-        return [y, _indices_of_maxima(node, Term(y), windows_of(node, ksize)).value]
+        return [y, _indices_of_maxima(node, Term(y), y.windows).value]
     return [y]
 
 
