@@ -1,6 +1,5 @@
 """What the commands share: where input comes from, and how errors end a run."""
 
-import argparse
 import os
 import sys
 from collections.abc import Callable
@@ -13,7 +12,6 @@ from xdsl.dialects.builtin import ModuleOp
 from netwright.frontends.loading import format_of, frozen, read_bytes_as
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import read_bytes
-from netwright.runtime.places import parse_places
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx import OnnxModel
@@ -61,21 +59,3 @@ def exit_status(command: Callable[[], int | None]) -> int:
         # The reader has gone, and Python would complain again as it closes the stream.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-
-
-def _places(text: str) -> tuple[str, ...]:
-    try:
-        return tuple(map(str, parse_places(text)))
-    except NetwrightError as error:
-        raise argparse.ArgumentTypeError(error.message) from None
-
-
-def add_places_option(parser: argparse.ArgumentParser) -> None:
-    help = "where kernels may run, the most wanted first, as in host/f32/nhwc,host"
-    parser.add_argument("--places", type=_places, default=(), metavar="PLACE,...", help=help)
-
-
-def add_inference_options(parser: argparse.ArgumentParser) -> None:
-    help = "take ONNX initializers that are also inputs for constants"
-    parser.add_argument("--freeze-initializers", action="store_true", help=help)
-    parser.add_argument("--inference", action="store_true", help="remove asserts, and what only they need")

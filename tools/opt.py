@@ -22,8 +22,9 @@ from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.verify import verification_errors, verify
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
-from netwright.tools.commands import InputFile, add_inference_options, add_places_option, exit_status, report
+from netwright.tools.commands import InputFile, exit_status, report
 from netwright.tools.expectations import mismatches
+from netwright.tools.options import add_inference_options, add_places_option
 from netwright.transforms.manager import flatten, run_passes
 from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
 

@@ -8,33 +8,15 @@ from xdsl.utils.arg_spec import parse_pipeline as parse_specs
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.transforms import eliminate, fold, fuse, lower, place, split
 from netwright.transforms.manager import check_compatible
 
-PASSES = {
-    "optimize": "pipelines:Optimize",
-    "lower": "pipelines:Lower",
-    "lower-to-loops": "pipelines:LowerToLoops",
-    "canonicalize": "eliminate.canonicalize:Canonicalize",
-    "cse": "eliminate.cse:Cse",
-    "dce": "eliminate.dce:Dce",
-    "prune-control-edges": "eliminate.control_edges:PruneControlEdges",
-    "remove-asserts": "eliminate.asserts:RemoveAsserts",
-    "adaptive-pool2d-convert-global": "fold.adaptive_pool:AdaptivePool2dConvertGlobal",
-    "fold-batch-norm": "fold.batch_norm:FoldBatchNorm",
-    "fold-constants": "fold.constants:FoldConstants",
-    "fold-shapes": "fold.shapes:FoldShapes",
-    "fuse-fc": "fuse.fc:FuseFc",
-    "fuse-gelu": "fuse.gelu:FuseGelu",
-    "fuse-layer-norm": "fuse.layer_norm:FuseLayerNorm",
-    "layer-norm-grad-split": "split.layer_norm_grad:LayerNormGradSplit",
-    "select-kernels": "place.select_kernels:SelectKernels",
-    "convert-nn-to-linalg": "lower.nn_to_linalg:ConvertNnToLinalg",
-    "fuse-elementwise": "fuse.elementwise:FuseElementwise",
-    "pack-windows": "lower.pack_windows:PackWindows",
-    "bufferize": "lower.bufferize:Bufferize",
-    "plan-memory": "lower.plan_memory:PlanMemory",
-    "convert-linalg-to-loops": "lower.linalg_to_loops:ConvertLinalgToLoops",
+PASSES = {"optimize": "optimize:Optimize"} | {
+    name: f"{folder.__name__.rpartition('.')[2]}.{where}"
+    for folder in (eliminate, fold, fuse, split, place, lower)
+    for name, where in folder.PASSES.items()
 }
+"""Each folder lists its own passes, as `name: "module:class"`."""
 
 
 def pass_named(name: str) -> type[ModulePass]:

@@ -13,8 +13,9 @@ from netwright.ir.specialize import specialize
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.scope import Scope
+from netwright.transforms.lower.pipeline import Lower
 from netwright.transforms.manager import run_quickly
-from netwright.transforms.pipelines import Lower, Optimize
+from netwright.transforms.optimize import Optimize
 
 Runner = Callable[[list[Array]], list[Array]]
 

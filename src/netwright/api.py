@@ -18,7 +18,7 @@ from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
 from netwright.runtime.places import Places, parse_places
 from netwright.transforms.manager import run_quickly
-from netwright.transforms.pipelines import Optimize
+from netwright.transforms.optimize import Optimize
 
 if TYPE_CHECKING:
     from onnx import ModelProto

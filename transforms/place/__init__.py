@@ -1,1 +1,5 @@
 """Choosing where, in what precision and in what layout each op runs."""
+
+PASSES = {
+    "select-kernels": "select_kernels:SelectKernels",
+}

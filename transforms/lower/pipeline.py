@@ -1,4 +1,4 @@
-"""The named lists of passes."""
+"""The way down from graphs."""
 
 from dataclasses import dataclass
 
@@ -6,24 +6,6 @@ from xdsl.passes import ModulePass
 
 from netwright.transforms.manager import Pipeline
 from netwright.transforms.registry import parse_pipeline
-
-
-@dataclass(frozen=True)
-class Optimize(Pipeline):
-    """The default graph passes."""
-
-    name = "optimize"
-    inference: bool = False
-    """Also remove asserts."""
-
-    def passes(self) -> list[ModulePass]:
-        # The fusions look for one value in several places, so CSE comes before them.
-        return parse_pipeline(
-            "remove-asserts," * self.inference + "prune-control-edges, dce,"
-            "fold-shapes, fold-constants, canonicalize, cse,"
-            "adaptive-pool2d-convert-global, fold-batch-norm, fuse-layer-norm, fuse-gelu, fuse-fc,"
-            "fold-constants, cse"
-        )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,73 @@
+"""Options that several commands share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.places import parse_places
+
+MODEL_HELP = ".onnx, .onnxtxt or .mlir at any level; - is MLIR on standard input"
+
+
+def named_file(text: str) -> tuple[str, Path]:
+    name, equals, file = text.partition("=")
+    if not (name and equals and file):
+        raise argparse.ArgumentTypeError(f"expected NAME=FILE.npy, not {text!r}")
+    return name, Path(file)
+
+
+def count(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
+    return int(text)
+
+
+def positive(text: str) -> int:
+    if count(text) == 0:
+        raise argparse.ArgumentTypeError("expected 1 or more")
+    return int(text)
+
+
+def named_size(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(f"expected NAME=N, not {text!r}")
+    return name, count(size)
+
+
+class Collect(argparse.Action):
+    """Gathers the NAME=VALUE pairs of a repeated option in a dictionary."""
+
+    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, pair: Any, flag: Any = None) -> None:
+        (name, value), pairs = pair, getattr(args, self.dest)
+        if name in pairs:
+            parser.error(f"{flag} names {name!r} twice")
+        setattr(args, self.dest, pairs | {name: value})
+
+
+def add_input_options(
+    parser: argparse.ArgumentParser, dim_help: str = "a symbolic size, for the random inputs"
+) -> None:
+    help = "an input; the others get seeded random values"
+    parser.add_argument("--input", type=named_file, action=Collect, default={}, metavar="NAME=FILE.npy", help=help)
+    parser.add_argument("--dim", type=named_size, action=Collect, default={}, metavar="NAME=N", help=dim_help)
+    parser.add_argument("--seed", type=count, default=0, metavar="N", help="for the random inputs")
+
+
+def _places(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(map(str, parse_places(text)))
+    except NetwrightError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
+
+
+def add_places_option(parser: argparse.ArgumentParser) -> None:
+    help = "where kernels may run, the most wanted first, as in host/f32/nhwc,host"
+    parser.add_argument("--places", type=_places, default=(), metavar="PLACE,...", help=help)
+
+
+def add_inference_options(parser: argparse.ArgumentParser) -> None:
+    help = "take ONNX initializers that are also inputs for constants"
+    parser.add_argument("--freeze-initializers", action="store_true", help=help)
+    parser.add_argument("--inference", action="store_true", help="remove asserts, and what only they need")
