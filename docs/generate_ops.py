@@ -9,6 +9,7 @@ from netwright.dialects.nn import NN
 from netwright.frontends.onnx.functions import OLDEST_OPSET
 from netwright.frontends.onnx.importer import NEWEST_OPSET
 from netwright.frontends.onnx.node import RULES
+from netwright.ir.op import GraphOp
 
 PAGE = Path(__file__).with_name("ops.md")
 
@@ -28,7 +29,8 @@ def onnx_rows():
 
 def nn_rows():
     for op in sorted(NN.operations, key=lambda op: op.name):
-        operands = ", ".join(name for name, _ in op.get_irdl_definition().operands)
+        definitions = op.operand_definitions() if issubclass(op, GraphOp) else op.get_irdl_definition().operands
+        operands = ", ".join(name for name, _ in definitions)
         summary = " ".join(getdoc(op).partition("\n\n")[0].split()).replace("|", "\\|").replace("*", "\\*")
         yield f"| `{op.name}` | {operands} | {', '.join(getattr(op, 'PARAMS', ()))} | {summary} |"
 

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue, SSAValues
-from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef, opt_prop_def, prop_def
+from xdsl.irdl import IRDLOperation, OperandDef, OptionalDef, VariadicDef, opt_prop_def, prop_def
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
@@ -152,8 +152,13 @@ class GraphOp(IRDLOperation):
             results = self.infer(*specs)
             return [spec.type for spec in ([results] if isinstance(results, TensorSpec) else results)]
 
+    @classmethod
+    def operand_definitions(cls) -> Sequence[tuple[str, OperandDef]]:
+        """The operands by name, as users know them."""
+        return cls.get_irdl_definition().operands
+
     def _check_operand_count(self) -> None:
-        definitions = self.get_irdl_definition().operands
+        definitions = self.operand_definitions()
         least = sum(not isinstance(definition, VariadicDef) for _, definition in definitions)
         unlimited = any(isinstance(d, VariadicDef) and not isinstance(d, OptionalDef) for _, d in definitions)
         if len(self.operands) < least or (len(self.operands) > len(definitions) and not unlimited):

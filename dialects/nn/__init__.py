@@ -2,7 +2,8 @@
 
 from xdsl.ir import Dialect
 
-from netwright.dialects.nn.activations import ClipOp, GeluOp, ReluOp, SigmoidOp
+from netwright.dialects.nn.activations import ClipOp, GeluOp, HardSwishOp, ReluOp, SigmoidOp, SiluOp
+from netwright.dialects.nn.attention import AttentionOp
 from netwright.dialects.nn.base import PureOp, TensorOp
 from netwright.dialects.nn.control import ControlOp, IfOp, LoopOp, WhileOp, YieldOp
 from netwright.dialects.nn.convolution import ConvOp
@@ -49,6 +50,7 @@ from netwright.dialects.nn.elementwise import (
     cast,
     size_scalar,
 )
+from netwright.dialects.nn.epilogues import EpilogueOp
 from netwright.dialects.nn.gradients import LayerNormBetaGammaBackpropOp, LayerNormGradOp, LayerNormXBackpropOp
 from netwright.dialects.nn.indexing import GatherNdOp, ScatterNdOp
 from netwright.dialects.nn.layers import DftOp, RoiAlignOp
@@ -65,15 +67,25 @@ from netwright.dialects.nn.movement import (
     broadcast,
     reshape,
     slice_axis,
+    transpose_matrices,
 )
-from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, SoftmaxOp, along_channels
+from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, RmsNormOp, SoftmaxOp, along_channels
 from netwright.dialects.nn.opaque import OpaqueOp, UnknownType
 from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
 from netwright.dialects.nn.random import RandomOp
 from netwright.dialects.nn.recurrences import CumulativeOp, DeterminantOp
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
 from netwright.dialects.nn.searching import NonMaxSuppressionOp, NonZeroOp, TopKOp, UniqueOp
-from netwright.dialects.nn.sources import ConstantOp, IotaOp, ShapeOp, SizesOp, constant, constant_array, constant_like
+from netwright.dialects.nn.sources import (
+    ConstantOp,
+    IotaOp,
+    ShapeOp,
+    SizesOp,
+    constant,
+    constant_array,
+    constant_like,
+    is_filled_with,
+)
 from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
 from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.constants import ConstantAttr
@@ -86,6 +98,7 @@ __all__ = [
     "AndOp",
     "AssertOp",
     "AtanOp",
+    "AttentionOp",
     "BatchNormOp",
     "BinaryOp",
     "BitcastOp",
@@ -104,6 +117,7 @@ __all__ = [
     "DftOp",
     "DivOp",
     "ElementwiseOp",
+    "EpilogueOp",
     "EqualOp",
     "ErfOp",
     "ExpOp",
@@ -113,6 +127,7 @@ __all__ = [
     "GatherNdOp",
     "GatherOp",
     "GeluOp",
+    "HardSwishOp",
     "IfOp",
     "IotaOp",
     "KernelOp",
@@ -155,6 +170,7 @@ __all__ = [
     "ReluOp",
     "RemOp",
     "ReshapeOp",
+    "RmsNormOp",
     "RoiAlignOp",
     "RoundOp",
     "ScatterNdOp",
@@ -163,6 +179,7 @@ __all__ = [
     "ShiftLeftOp",
     "ShiftRightOp",
     "SigmoidOp",
+    "SiluOp",
     "SinOp",
     "SizesOp",
     "SliceOp",
@@ -185,9 +202,11 @@ __all__ = [
     "constant",
     "constant_array",
     "constant_like",
+    "is_filled_with",
     "reshape",
     "size_scalar",
     "slice_axis",
+    "transpose_matrices",
 ]
 
 NN = Dialect(

@@ -18,6 +18,7 @@ from netwright.dialects.nn.elementwise import (
     MinOp,
     MulOp,
     NegOp,
+    PowOp,
     TanhOp,
     UnaryOp,
     erf,
@@ -87,12 +88,42 @@ class GeluOp(FloatUnaryOp):
         return x / 2 * (1 + erf(x / math.sqrt(2)))
 
     def decompose(self) -> Value:
+        """In the order that ONNX Runtime's fusions recognise."""
         x = self.x
-        half = constant_like(0.5, x)
         step: Value
         if self.approximate == "tanh":
-            curve = MulOp(MulOp(x, x), constant_like(_GELU_SLOPE * _GELU_CUBIC, x))
-            step = TanhOp(MulOp(AddOp(curve, constant_like(_GELU_SLOPE, x)), x))
+            cubic = MulOp(PowOp(x, constant_like(3, x)), constant_like(_GELU_CUBIC, x))
+            step = TanhOp(MulOp(AddOp(x, cubic), constant_like(_GELU_SLOPE, x)))
         else:
-            step = ErfOp(MulOp(x, constant_like(math.sqrt(0.5), x)))
-        return MulOp(AddOp(MulOp(step, half), half), x)
+            step = ErfOp(DivOp(x, constant_like(math.sqrt(2), x)))
+        return MulOp(MulOp(x, constant_like(0.5, x)), AddOp(step, constant_like(1, x)))
+
+
+@irdl_op_definition
+class SiluOp(FloatUnaryOp):
+    """x * sigmoid(x)."""
+
+    name = "nn.silu"
+    WIDENS: ClassVar[bool] = True
+
+    def evaluate(self, x: Array) -> object:
+        return x / (1 + np.exp(-x))
+
+    def decompose(self) -> Value:
+        return MulOp(self.x, SigmoidOp(self.x))
+
+
+@irdl_op_definition
+class HardSwishOp(FloatUnaryOp):
+    """x * clip(x / 6 + 1/2, 0, 1)."""
+
+    name = "nn.hard_swish"
+    WIDENS: ClassVar[bool] = True
+
+    def evaluate(self, x: Array) -> object:
+        return x * np.clip(x / 6 + 0.5, 0, 1)
+
+    def decompose(self) -> Value:
+        x = self.x
+        line = AddOp(MulOp(x, constant_like(1 / 6, x)), constant_like(0.5, x))
+        return MulOp(x, ClipOp(line, constant_like(0, x), constant_like(1, x)))

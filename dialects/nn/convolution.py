@@ -1,12 +1,10 @@
 """Convolution."""
 
-from typing import ClassVar
-
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def
+from xdsl.irdl import irdl_op_definition
 
-from netwright.dialects.nn.base import NUMBERS, require_shape, require_size
+from netwright.dialects.nn.base import require_shape, require_size
+from netwright.dialects.nn.epilogues import EpilogueOp
 from netwright.dialects.nn.windows import Window, WindowOp, taps_of
 from netwright.ir.op import require
 from netwright.ir.params import Int
@@ -15,17 +13,13 @@ from netwright.runtime.arrays import Array
 
 
 @irdl_op_definition
-class ConvOp(WindowOp):
-    """Cross-correlation over 1, 2 or 3 axes. `x` is N x C x ..., and the weight F x C/groups x ....
+class ConvOp(EpilogueOp, WindowOp):
+    """Cross-correlation over 1, 2 or 3 axes, and an epilogue. `x` is N x C x ..., and the weight F x C/groups x ....
 
     In the NHWC layout, `x` is N x ... x C, and the weight ... x C/groups x F.
     """
 
     name = "nn.conv"
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
-    weight = operand_def(TensorType)
-    bias = opt_operand_def(TensorType)
     groups = Int(default=1)
 
     @property
@@ -33,10 +27,11 @@ class ConvOp(WindowOp):
         return self.slide(self.nchw_shape(0)[2:], self.nchw_shape(1)[2:])
 
     def nhwc_to_nchw(self, index: int, rank: int) -> tuple[int, ...]:
-        return tuple(range(rank - 1, -1, -1))[:2] + tuple(range(rank - 2)) if index else super().nhwc_to_nchw(0, rank)
+        if index == 0 or (self.has_residual and index == len(self.operands) - 1):
+            return super().nhwc_to_nchw(0, rank)
+        return tuple(range(rank - 1, -1, -1))[:2] + tuple(range(rank - 2))
 
-    def infer(self, x: TensorSpec, weight: TensorSpec, bias: TensorSpec | None = None) -> TensorSpec:
-        NUMBERS.check(x, weight, bias)
+    def infer_plain(self, x: TensorSpec, weight: TensorSpec, bias: TensorSpec | None = None) -> TensorSpec:
         require(3 <= x.rank <= 5, f"x must have rank 3, 4 or 5, but has rank {x.rank}")
         require(weight.rank == x.rank, f"the weight must have rank {x.rank}, but has rank {weight.rank}")
         groups, (batch, channels), (filters, depth) = self.groups, self.nchw_shape(0)[:2], self.nchw_shape(1)[:2]
@@ -46,6 +41,9 @@ class ConvOp(WindowOp):
         if bias:
             require_shape("the bias", bias, (filters,))
         return x.with_shape(self.in_layout([batch, filters, *(window.count for window in self.windows)]))
+
+    def evaluate_plain(self, *operands: Array) -> Array:
+        return WindowOp.evaluate(self, *operands)
 
     def evaluate_nchw(self, x: Array, weight: Array, bias: Array | None = None) -> Array:
         positions = np.array([window.count for window in self.windows])

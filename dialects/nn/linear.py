@@ -4,14 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def
+from xdsl.irdl import irdl_op_definition, operand_def
 
-from netwright.dialects.nn.activations import ReluOp
 from netwright.dialects.nn.base import NUMBERS, TensorOp, require_rank, require_shape, require_size
 from netwright.dialects.nn.elementwise import AddOp
+from netwright.dialects.nn.epilogues import EpilogueOp
 from netwright.dialects.nn.movement import reshape
 from netwright.ir.op import Value, require
-from netwright.ir.params import Choice, Int
+from netwright.ir.params import Int
 from netwright.ir.sizes import broadcast_shapes, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array
@@ -38,23 +38,17 @@ class MatMulOp(TensorOp):
 
 
 @irdl_op_definition
-class FcOp(TensorOp):
-    """A fully connected layer: activation(x @ weight + bias).
+class FcOp(EpilogueOp):
+    """A fully connected layer: activation(x @ weight + bias + residual).
 
     `x` is seen as M x K, where M is the product of its first `in_num_col_dims` sizes. The weight is
     K x N, and the bias N or 1 x N. The result has those first sizes, and then N.
     """
 
     name = "nn.fc"
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
-    weight = operand_def(TensorType)
-    bias = opt_operand_def(TensorType)
     in_num_col_dims = Int(default=1)
-    activation = Choice("none", "relu", default="none")
 
-    def infer(self, x: TensorSpec, weight: TensorSpec, bias: TensorSpec | None = None) -> TensorSpec:
-        NUMBERS.check(x, weight, bias)
+    def infer_plain(self, x: TensorSpec, weight: TensorSpec, bias: TensorSpec | None = None) -> TensorSpec:
         split = self.in_num_col_dims
         require(0 < split < x.rank, f"in_num_col_dims is {split}, but must lie between 1 and {x.rank - 1}")
         require(weight.rank == 2, f"W must have rank 2, but has rank {weight.rank}")
@@ -64,13 +58,13 @@ class FcOp(TensorOp):
             require_shape("the bias", bias, (1, n) if bias.rank == 2 else (n,))
         return x.with_shape((*x.shape[:split], n))
 
-    def evaluate(self, x: Array, weight: Array, bias: Array | None = None) -> object:
-        y = x.reshape(*x.shape[: self.in_num_col_dims], len(weight)) @ weight
-        y = y if bias is None else y + bias
-        return np.maximum(y, 0) if self.activation == "relu" else y
+    def evaluate_plain(self, x: Array, weight: Array, bias: Array | None = None) -> Array:
+        y: Array = x.reshape(*x.shape[: self.in_num_col_dims], len(weight)) @ weight
+        return y if bias is None else y + bias
 
-    def decompose(self) -> Value:
+    def decompose(self) -> Value | None:
+        if self.has_epilogue:
+            return super().decompose()
         shape, split = spec_of(self.x).shape, self.in_num_col_dims
-        y: Value = MatMulOp(reshape(self.x, (*shape[:split], product(shape[split:]))), self.weight)
-        y = AddOp(y, self.bias) if self.bias else y
-        return ReluOp(y) if self.activation == "relu" else y
+        y = MatMulOp(reshape(self.x, (*shape[:split], product(shape[split:]))), self.weight)
+        return AddOp(y, self.bias) if self.bias else y

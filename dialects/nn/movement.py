@@ -197,3 +197,9 @@ def broadcast(x: Value, shape: Iterable[Size]) -> Value:
 def slice_axis(x: Value, axis: int, start: Size, size: Size) -> Value:
     shape = spec_of(x).shape
     return SliceOp(x, starts=with_size((0,) * len(shape), axis, start), sizes=with_size(shape, axis, size))
+
+
+def transpose_matrices(x: Value) -> Value:
+    """`x` with its last two axes swapped."""
+    rank = spec_of(x).rank
+    return TransposeOp(x, perm=[*range(rank - 2), rank - 1, rank - 2])

@@ -7,14 +7,19 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def, result_def
 
 from netwright.dialects.nn.base import FLOATS, PureOp, TensorOp, require_rank, require_shape
-from netwright.dialects.nn.elementwise import AddOp, DivOp, ExpOp, MulOp, SqrtOp, SubOp
+from netwright.dialects.nn.elementwise import AddOp, DivOp, ExpOp, MulOp, PowOp, SqrtOp, SubOp
 from netwright.dialects.nn.movement import reshape
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceSumOp, mean
-from netwright.dialects.nn.sources import constant_like
+from netwright.dialects.nn.sources import constant_like, is_filled_with
 from netwright.ir.op import Value
 from netwright.ir.params import Axis, Float
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array
+
+
+def softmax(x: Array, axis: int) -> Array:
+    powers = np.exp(x - x.max(axis, keepdims=True, initial=-np.inf))
+    return np.asarray(powers / powers.sum(axis, keepdims=True))
 
 
 @irdl_op_definition
@@ -31,8 +36,7 @@ class SoftmaxOp(TensorOp):
         return x
 
     def evaluate(self, x: Array) -> object:
-        powers = np.exp(x - x.max(self.axis, keepdims=True, initial=-np.inf))
-        return powers / powers.sum(self.axis, keepdims=True)
+        return softmax(x, self.axis)
 
     def decompose(self) -> Value:
         powers = ExpOp(SubOp(self.x, ReduceMaxOp(self.x, axes=[self.axis], keep_dims=True)))
@@ -57,8 +61,17 @@ class LayerNormFamilyOp(PureOp):
     def params_spec(self, x: TensorSpec) -> TensorSpec:
         return x.with_shape(x.shape[self.begin_params_axis :])
 
+    def deviation(self, variance: Value) -> Value:
+        return SqrtOp(AddOp(variance, constant_like(self.epsilon, variance)))
+
     def inverse_deviation(self, variance: Value) -> Value:
-        return DivOp(constant_like(1, variance), SqrtOp(AddOp(variance, constant_like(self.epsilon, variance))))
+        return DivOp(constant_like(1, variance), self.deviation(variance))
+
+    def rescaled(self, x: Value, gamma: Value) -> tuple[Value, Value]:
+        """x / sqrt(mean(x^2) + epsilon) * gamma, in the order that ONNX Runtime's fusions recognise, and that mean."""
+        mean_square = ReduceMeanOp(PowOp(x, constant_like(2, x)), axes=self.norm_axes, keep_dims=True)
+        y = DivOp(x, self.deviation(mean_square))
+        return y if is_filled_with(gamma, 1) else MulOp(y, gamma), mean_square
 
 
 @irdl_op_definition
@@ -86,10 +99,29 @@ class LayerNormOp(LayerNormFamilyOp):
 
     def decompose(self) -> list[Value]:
         centre = ReduceMeanOp(self.x, axes=self.norm_axes, keep_dims=True)
-        centred = SubOp(self.x, centre)
-        variance = ReduceMeanOp(MulOp(centred, centred), axes=self.norm_axes, keep_dims=True)
-        normalized = MulOp(centred, self.inverse_deviation(variance))
-        return [AddOp(MulOp(normalized, self.gamma), self.beta), centre, variance]
+        y, variance = self.rescaled(SubOp(self.x, centre), self.gamma)
+        return [y if is_filled_with(self.beta, 0) else AddOp(y, self.beta), centre, variance]
+
+
+@irdl_op_definition
+class RmsNormOp(LayerNormFamilyOp):
+    """y = x / sqrt(mean(x^2) + epsilon) * gamma."""
+
+    name = "nn.rms_norm"
+    x = operand_def(TensorType)
+    gamma = operand_def(TensorType)
+    y = result_def(TensorType)
+
+    def infer(self, x: TensorSpec, gamma: TensorSpec) -> TensorSpec:
+        FLOATS.check(x, gamma)
+        require_shape("gamma", gamma, self.params_spec(x).shape)
+        return x
+
+    def evaluate(self, x: Array, gamma: Array) -> object:
+        return x / np.sqrt(mean(x * x, self.norm_axes) + self.epsilon) * gamma
+
+    def decompose(self) -> Value:
+        return self.rescaled(self.x, self.gamma)[0]
 
 
 @irdl_op_definition

@@ -125,3 +125,9 @@ def constant_array(value: Value) -> Array | None:
     """The contents of `value` if it is a constant."""
     op: Operation | object = value.owner if isinstance(value, SSAValue) else value
     return op.data.array if isinstance(op, ConstantOp) else None
+
+
+def is_filled_with(value: Value, number: float) -> bool:
+    """Whether `value` is a constant of which every element is `number`."""
+    array = constant_array(value)
+    return array is not None and bool((array == number).all())

@@ -45,13 +45,13 @@ class AttachedOp:
         self._class, definition = op_class, op_class.get_irdl_definition()
         self._result_names = [name for name, _ in definition.results]
         for role, given, known in (
-            ("input", description.inputs, dict(definition.operands)),
+            ("input", description.inputs, dict(op_class.operand_definitions())),
             ("output", description.outputs, dict(definition.results)),
         ):
             for name in given.keys() - known.keys():
                 raise unknown_name(f"{role} of '{op_class.name}':", name, known)
         self._operand_names: list[str] = []
-        for name, operand in definition.operands:
+        for name, operand in op_class.operand_definitions():
             if name not in description.inputs and not isinstance(operand, VariadicDef):
                 raise NetwrightError(f"'{op_class.name}' needs the input {name!r}")
             names = description.inputs.get(name, ())

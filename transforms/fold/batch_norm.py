@@ -13,6 +13,7 @@ from netwright.transforms.patterns import Pattern, Replacement, constant, ensure
 @pattern
 def batch_norm_rescales_filters(norm: nn.BatchNormOp) -> Replacement:
     conv = private_producer(norm.x, nn.ConvOp)
+    ensure(not conv.has_epilogue, "the convolution has an epilogue")
     ensure(conv.layout == "NCHW", "the batch norm scales axis 1, where this convolution does not have its channels")
     weight = constant(conv.weight, "the weight")
     bias = constant(conv.bias, "the bias") if conv.bias else 0

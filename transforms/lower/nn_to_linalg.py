@@ -50,7 +50,8 @@ def _rule_for(op: Operation) -> Callable[..., Any] | None:
 
 @pattern
 def composite_is_its_parts(op: GraphOp) -> Replacement:
-    ensure(_rule_for(op) is None, "the op has a lowering of its own")
+    has_epilogue = isinstance(op, nn.EpilogueOp) and op.has_epilogue
+    ensure(has_epilogue or _rule_for(op) is None, "the op has a lowering of its own")
     parts = op.decompose()
     if parts is None:
         raise Decline("the op has no decomposition")

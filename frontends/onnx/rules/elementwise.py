@@ -1,6 +1,7 @@
 """Arithmetic, logic and activations."""
 
 import math
+from collections.abc import Sequence
 from functools import reduce
 
 from netwright.dialects import nn
@@ -179,16 +180,18 @@ def leaky_relu(node: Node) -> Value:
     return nn.SelectOp(nn.LessOp(x, nn.constant_like(0, x)), scaled, x)
 
 
-def _hard_sigmoid(x: Value, alpha: float, beta: float) -> Value:
+@rule("HardSigmoid")
+def hard_sigmoid(node: Node) -> Value:
+    x, alpha, beta = node[0], node.attribute("alpha", 0.2), node.attribute("beta", 0.5)
     line = nn.AddOp(nn.MulOp(x, nn.constant_like(alpha, x)), nn.constant_like(beta, x))
     return nn.ClipOp(line, nn.constant_like(0, x), nn.constant_like(1, x))
 
 
-@rule("HardSigmoid")
-def hard_sigmoid(node: Node) -> Value:
-    return _hard_sigmoid(node[0], node.attribute("alpha", 0.2), node.attribute("beta", 0.5))
-
-
 @rule("HardSwish")
 def hard_swish(node: Node) -> Value:
-    return nn.MulOp(node[0], _hard_sigmoid(node[0], 1 / 6, 0.5))
+    return nn.HardSwishOp(node[0])
+
+
+@rule("Swish")
+def swish(node: Node) -> Value | Sequence[Value]:
+    return nn.SiluOp(node[0]) if node.attribute("alpha", 1.0) == 1 else node.expand()

@@ -8,7 +8,7 @@ from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F64, is_float
+from netwright.runtime.arrays import F64, is_float, widened
 
 
 @rule("MatMul")
@@ -32,8 +32,7 @@ def _scaled(x: Value, factor: float) -> Value:
 
 
 def _transposed(x: Value) -> Value:
-    rank = spec_of(x).rank
-    return nn.TransposeOp(x, perm=[*range(rank - 2), rank - 1, rank - 2]) if rank > 1 else x
+    return nn.transpose_matrices(x) if spec_of(x).rank > 1 else x
 
 
 @rule("Gemm")
@@ -71,3 +70,16 @@ def layer_normalization(node: Node) -> list[Value]:
         return [norm.y]
     stash = dtype_of_code(node.attribute("stash_type", 1))
     return [norm.y, nn.cast(norm.mean, stash), norm.inverse_deviation(nn.cast(norm.variance, stash))]
+
+
+@rule("RMSNormalization")
+def rms_normalization(node: Node) -> Value:
+    x, scale = node.spec(), node.spec(1)
+    axis, rank = normalize_axis(node.attribute("axis", -1), x.rank), max(scale.rank, 1)
+    require(rank <= x.rank, "the scale must broadcast to X")
+    common = x.dtype if x.dtype == scale.dtype else max(widened(x.dtype), widened(scale.dtype))
+    gamma = nn.broadcast(nn.cast(node[1], common), x.shape[-rank:])
+    y = nn.RmsNormOp(
+        nn.cast(node[0], common), gamma, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=epsilon_of(node)
+    )
+    return nn.cast(y, scale.dtype)

@@ -14,5 +14,9 @@ func.func @activations(%x: tensor<?x3xf32, #nn.sizes<N>>, %i: tensor<3xi8>, %low
   // A parameter at its default is not stored.
   // CHECK-NEXT: %exact = nn.gelu %x : tensor<?x3xf32, #nn.sizes<N>>
   %exact = nn.gelu %x {approximate = "none"}
+  // CHECK-NEXT: %silu = nn.silu %x : tensor<?x3xf32, #nn.sizes<N>>
+  %silu = nn.silu %x
+  // CHECK-NEXT: %hard_swish = nn.hard_swish %x : tensor<?x3xf32, #nn.sizes<N>>
+  %hard_swish = nn.hard_swish %x
   return
 }

@@ -45,3 +45,19 @@ func.func @unknown_approximation(%x: tensor<2xf32>) {
   %y = nn.gelu %x {approximate = "fast"}
   return
 }
+
+// -----
+
+func.func @silu_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.silu': expected floating-point elements, but got i32}}
+  %y = nn.silu %x
+  return
+}
+
+// -----
+
+func.func @hard_swish_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.hard_swish': expected floating-point elements, but got i32}}
+  %y = nn.hard_swish %x
+  return
+}

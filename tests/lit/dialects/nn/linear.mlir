@@ -16,7 +16,11 @@ func.func @fc(%x: tensor<?x2x3xf32, #nn.sizes<N>>, %wide: tensor<6x4xf32>, %narr
   %flat = nn.fc %x, %wide
   // CHECK-NEXT: %biased = nn.fc %x, %wide, %row : tensor<?x4xf32, #nn.sizes<N>>
   %biased = nn.fc %x, %wide, %row
-  // CHECK-NEXT: %last = nn.fc %x, %narrow, %bias {in_num_col_dims = 2, activation = "relu"} : tensor<?x2x4xf32, #nn.sizes<N>>
+  // CHECK-NEXT: %last = nn.fc %x, %narrow, %bias {activation = "relu", in_num_col_dims = 2} : tensor<?x2x4xf32, #nn.sizes<N>>
   %last = nn.fc %x, %narrow, %bias {in_num_col_dims = 2, activation = "relu"}
+  // CHECK-NEXT: %both = nn.fc %x, %wide, %bias, %flat {has_residual = true, activation = "clip", low = 0.0, high = 6.0}
+  %both = nn.fc %x, %wide, %bias, %flat {has_residual = true, activation = "clip", low = 0.0, high = 6.0}
+  // CHECK-NEXT: %unbiased = nn.fc %x, %wide, %flat {has_residual = true} : tensor<?x4xf32, #nn.sizes<N>>
+  %unbiased = nn.fc %x, %wide, %flat {has_residual = true}
   return
 }

@@ -97,8 +97,8 @@ func.func @column_bias(%x: tensor<2x2xf32>, %b: tensor<2x1xf32>) {
 // -----
 
 func.func @unknown_activation(%x: tensor<2x2xf32>) {
-  // expected-error @+1 {{unknown activation 'tanh'}}
-  %y = nn.fc %x, %x {activation = "tanh"}
+  // expected-error @+1 {{unknown activation 'softplus'}}
+  %y = nn.fc %x, %x {activation = "softplus"}
   return
 }
 
@@ -107,5 +107,53 @@ func.func @unknown_activation(%x: tensor<2x2xf32>) {
 func.func @one_row_of_two_hundred(%x: tensor<1x10x20xf32>, %w: tensor<20x20xf32>, %b: tensor<1x10xf32>) {
   // expected-error @+1 {{'nn.fc': K is 200, but W has 20 rows}}
   %y = nn.fc %x, %w, %b {in_num_col_dims = 1}
+  return
+}
+
+// -----
+
+func.func @missing_residual(%x: tensor<2x2xf32>) {
+  // expected-error @+1 {{has_residual is set, but there is no residual}}
+  %y = nn.fc %x, %x {has_residual = true}
+  return
+}
+
+// -----
+
+func.func @unannounced_residual(%x: tensor<2x2xf32>, %b: tensor<2xf32>) {
+  // expected-error @+1 {{a fourth operand is a residual, and needs has_residual}}
+  %y = nn.fc %x, %x, %b, %x
+  return
+}
+
+// -----
+
+func.func @five_operands(%x: tensor<2x2xf32>) {
+  // expected-error @+1 {{expected the operands (x, weight, bias, residual), but got 5}}
+  %y = nn.fc %x, %x, %x, %x, %x {has_residual = true}
+  return
+}
+
+// -----
+
+func.func @residual_does_not_broadcast(%x: tensor<2x2xf32>, %r: tensor<2xf32>) {
+  // expected-error @+1 {{the residual must have the shape [2, 2], but has [2]}}
+  %y = nn.fc %x, %x, %r {has_residual = true}
+  return
+}
+
+// -----
+
+func.func @bounds_of_relu(%x: tensor<2x2xf32>) {
+  // expected-error @+1 {{only the activation 'clip' has bounds}}
+  %y = nn.fc %x, %x {activation = "relu", high = 6.0}
+  return
+}
+
+// -----
+
+func.func @gelu_of_integers(%x: tensor<2x2xi32>) {
+  // expected-error @+1 {{expected floating-point elements, but got i32}}
+  %y = nn.fc %x, %x {activation = "gelu"}
   return
 }

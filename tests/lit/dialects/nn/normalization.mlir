@@ -11,5 +11,7 @@ func.func @normalization(%x: tensor<?x2x3xf32, #nn.sizes<N>>, %last: tensor<3xf3
   %z, %m, %v = nn.layer_norm %x, %both, %both {begin_norm_axis = 2, begin_params_axis = 1, epsilon = 1.0e-12}
   // CHECK-NEXT: %batch = nn.batch_norm %x, %c, %c, %c, %c {epsilon = 0.001} : tensor<?x2x3xf32, #nn.sizes<N>>
   %batch = nn.batch_norm %x, %c, %c, %c, %c {epsilon = 0.001}
+  // CHECK-NEXT: %rms = nn.rms_norm %x, %last {begin_norm_axis = 1, begin_params_axis = 2} : tensor<?x2x3xf32, #nn.sizes<N>>
+  %rms = nn.rms_norm %x, %last {begin_norm_axis = 1, begin_params_axis = 2}
   return
 }

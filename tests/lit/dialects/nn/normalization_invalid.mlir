@@ -77,3 +77,11 @@ func.func @long_variance(%x: tensor<1x2xf32>, %c: tensor<2xf32>, %d: tensor<3xf3
   %y = nn.batch_norm %x, %c, %c, %c, %d
   return
 }
+
+// -----
+
+func.func @short_gamma_of_rms_norm(%x: tensor<2xf32>, %g: tensor<1xf32>) {
+  // expected-error @+1 {{'nn.rms_norm': gamma must have the shape [2], but has [1]}}
+  %y = nn.rms_norm %x, %g {begin_norm_axis = 0, begin_params_axis = 0}
+  return
+}
