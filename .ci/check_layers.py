@@ -7,6 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 LAYERS = ["runtime", "ir", "dialects", "transforms", "frontends", "backends", "api", "tools"]
 ORACLES = ("onnxruntime", "onnx.reference", "torch")
+PEER = ("tools/peer.py", "onnxruntime")
+"""`netwright bench` times it, and uses none of its results."""
 
 
 def imported_names(path):
@@ -29,7 +31,7 @@ def violations():
         paths = (ROOT / "src/netwright").glob("*.py") if layer == "api" else (ROOT / layer).rglob("*.py")
         for path in paths:
             for line, name in imported_names(path):
-                if not is_allowed(layer, name):
+                if not is_allowed(layer, name) and (path.relative_to(ROOT).as_posix(), name) != PEER:
                     yield f"{path.relative_to(ROOT)}:{line}: {layer} may not import {name}"
 
 

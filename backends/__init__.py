@@ -1,6 +1,6 @@
 """What runs a module: the meanings of `nn` ops, or Python generated from the last level."""
 
 BACKENDS = {
-    "numpy": "netwright.backends.numpy.model:NumpyModel",
+    "numpy": "netwright.backends.numpy.model:compile_model",
     "reference": "netwright.backends.reference:ReferenceModel",
 }

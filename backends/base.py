@@ -4,30 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
-from xdsl.dialects.builtin import ModuleOp
 
-from netwright.dialects.nn.opaque import check_runnable
-from netwright.ir.functions import defined_functions, entry_function
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.errors import NetwrightError, memory_errors
 from netwright.runtime.scope import Scope
 from netwright.runtime.signature import Signature
 from netwright.runtime.threads import blas_threads
 
 CACHED_VERSIONS = 8
 """How many versions for particular sizes or values a model keeps."""
-
-
-def isolate(module: ModuleOp, entry: str | None = None) -> ModuleOp:
-    """A copy of `module` in which the entry function is the only one with a body, and can be run."""
-    copy = module.clone()
-    function = entry_function(copy, entry)
-    for other in defined_functions(copy):
-        if other is not function:
-            copy.body.block.erase_op(other)
-    check_runnable(function)
-    return copy
 
 
 @dataclass(frozen=True)
@@ -44,8 +30,19 @@ class Options:
             raise NetwrightError(f"threads must be a positive integer or None, not {self.threads!r}")
 
 
+@dataclass(frozen=True)
+class OpProfile:
+    """One kind of work that was done for one node of the source."""
+
+    node: str
+    kind: str
+    seconds: float
+    operations: int
+    """Arithmetic operations, a multiply-add being two. 0 for a library kernel, whose work is not known."""
+
+
 class CompiledModel:
-    """A model that is ready to run. `nw.compile` makes one."""
+    """A model that is ready to run. `nw.compile` makes one. Threads may share it, and it can be pickled."""
 
     def __init__(self, signature: Signature, options: Options) -> None:
         self.signature, self.options = signature, options
@@ -60,12 +57,8 @@ class CompiledModel:
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, in the graph's order. They share memory with nothing."""
         arrays, sizes = self.signature.bind(inputs)
-        arrays = [_read_only(array) for array in arrays]
-        try:
-            with blas_threads(self.options.threads):
-                return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
-        except MemoryError as error:
-            raise NetwrightError(f"the model needs more memory than there is: {error}") from None
+        with memory_errors(), blas_threads(self.options.threads):
+            return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
 
     def run_in(self, scope: Scope) -> None:
         """Like `run`, with the inputs looked up in `scope` and the outputs put there."""
@@ -73,11 +66,15 @@ class CompiledModel:
         for name, array in self.run(inputs).items():
             scope[name] = array
 
+    def profile(self, inputs: Mapping[str, ArrayLike], runs: int = 10) -> list[OpProfile]:
+        """Where the time goes: medians over `runs` runs, in the order of execution."""
+        if runs < 1:
+            raise NetwrightError(f"a profile needs at least one run, not {runs}")
+        with memory_errors(), blas_threads(self.options.threads):
+            return self._profile(*self.signature.bind(inputs), runs)
+
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         raise NotImplementedError
 
-
-def _read_only(array: Array) -> Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
+        raise NetwrightError("this back end gives no profile; the numpy back end does")

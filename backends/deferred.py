@@ -2,38 +2,55 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp
-
-from netwright.backends.base import CACHED_VERSIONS, CompiledModel, Options
+from netwright.backends.base import CACHED_VERSIONS, CompiledModel, OpProfile
+from netwright.backends.building import Builder
 from netwright.frontends.onnx import Bindings, NeedsBinding, OnnxModel
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 
 
-def compile_onnx(source: OnnxModel, options: Options, build: Callable[[ModuleOp], CompiledModel]) -> CompiledModel:
+def compile_onnx(source: OnnxModel, builder: Builder) -> CompiledModel:
     try:
         module = source.to_module(Bindings())
     except NeedsBinding:
-        return DeferredModel(source, options, build)
-    return build(module)
+        return DeferredModel(source, builder)
+    return builder.build(module)
 
 
 class DeferredModel(CompiledModel):
-    def __init__(self, source: OnnxModel, options: Options, build: Callable[[ModuleOp], CompiledModel]) -> None:
-        super().__init__(source.signature(), options)
-        self._source, self._build = source, build
+    def __init__(self, source: OnnxModel, builder: Builder) -> None:
+        super().__init__(source.signature(), builder.options)
+        # External data is read at each compilation, which may be in another working directory.
+        self._source, self._builder = replace(source, folder=source.folder and source.folder.absolute()), builder
         self._bound_inputs: frozenset[str] = frozenset()
         self._binds_shapes = False
         self._versions: OrderedDict[Hashable, CompiledModel] = OrderedDict()
         self._lock = threading.Lock()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the version that ran last goes along, since each has weights of its own."""
+        with self._lock:
+            return vars(self) | {"_lock": None, "_versions": OrderedDict(list(self._versions.items())[-1:])}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
+        version, inputs = self._select(arrays)
+        return list(version.run(inputs).values())
+
+    def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
+        version, inputs = self._select(arrays)
+        return version.profile(inputs, runs)
+
+    def _select(self, arrays: list[Array]) -> tuple[CompiledModel, dict[str, Array]]:
         inputs = {input.name: array for input, array in zip(self.signature.inputs, arrays)}
         with self._lock:
-            version = self._version_for(inputs)
-        return list(version.run(inputs).values())
+            return self._version_for(inputs), inputs
 
     def _version_for(self, inputs: dict[str, Array]) -> CompiledModel:
         while True:
@@ -42,7 +59,7 @@ class DeferredModel(CompiledModel):
             key = tuple((name, x.shape, x.tobytes()) for name, x in values.items()), tuple(shapes.values())
             try:
                 if key not in self._versions:
-                    self._versions[key] = self._build(self._source.to_module(Bindings(values, shapes)))
+                    self._versions[key] = self._builder.build(self._source.to_module(Bindings(values, shapes)))
                 break
             except NeedsBinding as need:
                 if not need.inputs <= self._bound_inputs:

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +18,9 @@ from threadpoolctl import threadpool_info
 
 import netwright as nw
 from netwright.runtime.samples import random_inputs
+from netwright.tools import peer
+from netwright.tools.timing import seconds, take_turns
 
-ROUNDS, RUNS_PER_TURN = 7, 5
 TOKENS = 128
 TOLERANCE = 1e-4
 COMPILE = "import sys, netwright; netwright.compile(sys.argv[1])"
@@ -34,25 +34,10 @@ func.func @main(%x: tensor<2x4xf32>, %w: tensor<4x3xf32>, %b: tensor<3xf32>) -> 
 """
 
 
-def seconds(action):
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
 def process_seconds(command, repeats):
     return statistics.median(
         seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)) for _ in range(repeats)
     )
-
-
-def session(path, threads, optimize):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    if not optimize:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(path, options)
 
 
 def inputs_for(signature):
@@ -65,23 +50,13 @@ def inputs_for(signature):
     return inputs
 
 
-def take_turns(*actions):
-    times = [[] for _ in actions]
-    for _ in range(ROUNDS):
-        for action, measured in zip(actions, times):
-            time.sleep(0.2)  # The other's threads spin for a while after a run.
-            action()
-            measured += [seconds(action) for _ in range(RUNS_PER_TURN)]
-    return map(statistics.median, times)
-
-
 def measure(name, path, threads):
     model = nw.compile(path, threads=threads)
     inputs = inputs_for(model.signature)
-    pairs = zip(model.run(inputs).values(), session(path, threads, optimize=False).run(None, inputs))
+    pairs = zip(model.run(inputs).values(), peer.runner(path, threads, optimize=False)(inputs))
     error = max(np.abs(got - wanted).max() / np.abs(wanted).max() for got, wanted in pairs)
-    peer = session(path, threads, optimize=True)
-    ours, theirs = take_turns(lambda: model.run(inputs), lambda: peer.run(None, inputs))
+    run_peer = peer.runner(path, threads)
+    ours, theirs = take_turns(lambda: model.run(inputs), lambda: run_peer(inputs))
     compiling = process_seconds([sys.executable, "-c", COMPILE, path], 3)
     cells = f"{ours * 1e3:.1f} | {theirs * 1e3:.1f} | {ours / theirs:.2f} | {error:.0e} | {compiling:.1f}"
     print(f"| {name} | {threads} | {cells} |", flush=True)

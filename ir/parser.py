@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ from netwright.ir.locations import describe
 from netwright.ir.op import GraphOp, VersionedSource, detached_ops
 from netwright.ir.types import TensorSpec, dtype_of
 from netwright.ir.versions import upgrade, version_of
+from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.weights import WeightsFile
 
@@ -53,11 +54,18 @@ _HEADER_OR_TEXT = re.compile(
 
 
 def parse_module(
-    context: Context, text: str, name: str = "<text>", folder: Path = Path(), implicit_module: bool = True
+    context: Context,
+    text: str,
+    name: str = "<text>",
+    folder: Path = Path(),
+    implicit_module: bool = True,
+    weights: Mapping[str, Array] | None = None,
 ) -> ModuleOp:
-    """Parse without verifying. A weights file that the text names is looked for in `folder`."""
+    """Parse without verifying. A weights file that the text names is looked for in `folder`.
+
+    `weights` are arrays by digest, which need no file."""
     with errors_at(name):
-        return _Parser(context, text, name, folder).parse_whole(implicit_module)
+        return _Parser(context, text, name, folder, weights or {}).parse_whole(implicit_module)
 
 
 def parse_type(context: Context, text: str) -> Attribute:
@@ -71,9 +79,9 @@ def parse_type(context: Context, text: str) -> Attribute:
 
 
 class _Parser(Parser, WeightsSource, VersionedSource):
-    def __init__(self, context: Context, text: str, name: str, folder: Path) -> None:
+    def __init__(self, context: Context, text: str, name: str, folder: Path, weights: Mapping[str, Array]) -> None:
         self._text, self._file_name, self._folder = text, StringAttr(name), folder
-        self._context = context
+        self._context, self._given_weights = context, weights
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._argument_names: dict[SSAValue, str] = {}
         self._versions: dict[str, int] = {}
@@ -205,6 +213,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             block.add_op(op)
 
     def stored_constant(self, key: str, spec: TensorSpec) -> Constant:
+        if key in self._given_weights:
+            return Constant(self._given_weights[key].view(spec.dtype).reshape(spec.static_shape), key)
         if self._weights is None:
             raise NetwrightError(
                 "this text refers to stored weights but names no weights file; write it with -o FILE.mlir"

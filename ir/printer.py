@@ -26,6 +26,7 @@ from netwright.ir.functions import argument_tags
 from netwright.ir.locations import node_location
 from netwright.ir.parser import FORMAT, FORMAT_VERSION, OP_VERSIONS, WEIGHTS_FILE
 from netwright.ir.versions import versions_in
+from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import replacing, write_text
 from netwright.runtime.weights import is_weights_file, write_weights
@@ -97,9 +98,19 @@ def module_text(module: ModuleOp, options: PrintOptions = PrintOptions()) -> str
     return _print(module, options, inline_weights=weight_bytes <= SELF_CONTAINED_BYTES, header={})
 
 
+def _weights(module: ModuleOp) -> dict[str, Array]:
+    return {constant.digest: constant.array for constant in _constants(module) if constant.is_weight}
+
+
+def text_and_weights(module: ModuleOp) -> tuple[str, dict[str, Array]]:
+    """All of `module`, with its locations, for `parse_module(text, weights=weights)`."""
+    header: dict[str, Attribute] = {FORMAT: IntegerAttr(FORMAT_VERSION, i64)}
+    return _print(module, PrintOptions(debuginfo=True), inline_weights=False, header=header), _weights(module)
+
+
 def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions()) -> None:
     """Write `path`, and the weights, if there are any, under the same name with the suffix .safetensors."""
-    weights = {constant.digest: constant.array for constant in _constants(module) if constant.is_weight}
+    weights = _weights(module)
     if os.path.exists(path) and not os.path.isfile(path):
         # A device or a pipe has no folder for weights.
         return write_text(path, module_text(module, options))

@@ -36,3 +36,11 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> NetwrightError:
     if close := get_close_matches(name, names, n=1):
         return NetwrightError(f"{message}; did you mean {close[0]!r}?")
     return NetwrightError(message)
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise NetwrightError(f"the model needs more memory than there is: {error}") from None

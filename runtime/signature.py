@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netwright.runtime.arrays import Array, DType, is_integer
+from netwright.runtime.arrays import Array, DType, is_integer, read_only
 from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
 
 
@@ -46,7 +46,7 @@ class Signature:
         return list(dict.fromkeys(size for input in self.inputs for size in input.shape or () if isinstance(size, str)))
 
     def bind(self, values: Mapping[str, ArrayLike]) -> tuple[list[Array], dict[str, int]]:
-        """The arrays in argument order, and the value that they give to each named size."""
+        """Read-only arrays in argument order, and the value that they give to each named size."""
         if not isinstance(values, Mapping):
             raise NetwrightError(f"the inputs must be a dict of name to array, not {type(values).__name__}")
         names = dict.fromkeys(input.name for input in self.inputs)
@@ -60,7 +60,7 @@ class Signature:
                 value = values.get(input.name, input.default)
                 if value is None:
                     raise NetwrightError(f"no array was given; expected {input.dtype.name} {_text(input.shape)}")
-                arrays.append(input.convert(value))
+                arrays.append(read_only(input.convert(value)))
                 if input.shape is not None:
                     _bind_sizes(input.shape, arrays[-1].shape, sizes)
         return arrays, sizes

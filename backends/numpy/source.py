@@ -31,10 +31,10 @@ class Source:
     weights: list[Array]
 
 
-def generate(function: FuncOp) -> Source:
+def generate(function: FuncOp, writer: Writer | None = None) -> Source:
     with errors_in(function):
         _check_is_lowered(function)
-    writer, signature = Writer(), functions.signature_of(function)
+    writer, signature = writer or Writer(), functions.signature_of(function)
     inputs: list[str] = []
     weights: list[Array] = []
     remarks = []

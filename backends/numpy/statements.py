@@ -26,7 +26,7 @@ def emit_block(writer: Writer, block: Block) -> list[str]:
         if isinstance(op.location, NameLoc) and op.location.desc != node and isinstance(block.parent_op(), FuncOp):
             node = op.location.desc
             writer.line(f"# {node.data!r}")
-        with errors_in(op):
+        with errors_in(op), writer.emitting(op):
             emit(op, writer)
     return [writer[operand] for operand in terminator.operands]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.numpy.carrying import read_definition
 from netwright.ir.nests import element_type_of, shape_of
@@ -40,6 +40,11 @@ class Writer:
         if all(line.lstrip().startswith("#") for line in self.lines[length:]):
             self.line("pass")
         self._depth -= 1
+
+    @contextmanager
+    def emitting(self, op: Operation) -> Iterator[None]:
+        """Around the statements of each op of a block. The profiler puts its clock here."""
+        yield
 
     def fresh(self, prefix: str = "v") -> str:
         self._count += 1

@@ -1,21 +1,19 @@
 """The functions that `import netwright as nw` gives."""
 
 import os
-from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends import BACKENDS
-from netwright.backends.base import CompiledModel, Options, isolate
+from netwright.backends.base import CompiledModel, Options
+from netwright.backends.building import Builder
 from netwright.frontends.loading import as_module, frozen, read_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
 from netwright.runtime.context import Context
-from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
+from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.places import Places, parse_places
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.optimize import Optimize
@@ -81,21 +79,14 @@ def compile(
     `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
     """
     options = Options(threads, tuple(map(str, parse_places(places))) if places else (), inference, context or Context())
-    if backend not in BACKENDS:
-        raise unknown_name("back end", backend, BACKENDS)
-    module_name, _, class_name = BACKENDS[backend].partition(":")
-    model_class: Callable[[ModuleOp, Options], CompiledModel] = getattr(import_module(module_name), class_name)
-
-    def build(module: ModuleOp) -> CompiledModel:
-        return model_class(isolate(load(module), entry), options)
-
+    builder = Builder(backend, options, entry)
     with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None):
         model = _read(source, freeze_initializers)
         if isinstance(model, ModuleOp):
-            return build(model)
+            return builder.build(model)
         from netwright.backends.deferred import compile_onnx
 
-        return compile_onnx(model, options, build)
+        return compile_onnx(model, builder)
 
 
 def difference(a: Source, b: Source) -> str | None:

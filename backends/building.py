@@ -1,0 +1,41 @@
+"""From a module to a model of some back end."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.backends import BACKENDS
+from netwright.backends.base import CompiledModel, Options
+from netwright.dialects.nn.opaque import check_runnable
+from netwright.ir.functions import defined_functions, entry_function
+from netwright.ir.verify import verify
+from netwright.runtime.errors import unknown_name
+
+
+def isolate(module: ModuleOp, entry: str | None = None) -> ModuleOp:
+    """A copy of `module` in which the entry function is the only one with a body, and can be run."""
+    copy = module.clone()
+    function = entry_function(copy, entry)
+    for other in defined_functions(copy):
+        if other is not function:
+            copy.body.block.erase_op(other)
+    check_runnable(function)
+    return copy
+
+
+@dataclass(frozen=True)
+class Builder:
+    backend: str
+    options: Options
+    entry: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.backend not in BACKENDS:
+            raise unknown_name("back end", self.backend, BACKENDS)
+
+    def build(self, module: ModuleOp) -> CompiledModel:
+        verify(module)
+        home, _, name = BACKENDS[self.backend].partition(":")
+        model: CompiledModel = getattr(import_module(home), name)(isolate(module, self.entry), self.options)
+        return model

@@ -1,0 +1,59 @@
+"""The module that a compiled model keeps. xDSL's IR cannot be pickled, so it travels as text and arrays."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from netwright.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+
+
+@dataclass(frozen=True)
+class StoredModule:
+    text: str
+    weights: Mapping[str, Array]
+    """By the digests that the text names."""
+
+
+class KeptModule:
+    """Text is parsed, and xDSL imported, only when somebody asks for the module."""
+
+    def __init__(self, module: ModuleOp | StoredModule, is_graph: bool = True) -> None:
+        self.is_graph = is_graph
+        self._stored = module if isinstance(module, StoredModule) else None
+        self._module = None if isinstance(module, StoredModule) else module
+        # Even printing and cloning write to the IR for a moment.
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type[KeptModule], tuple[StoredModule, bool]]:
+        return KeptModule, (self.stored(), self.is_graph)
+
+    def copy(self, sizes: Mapping[str, int] | None = None) -> ModuleOp:
+        """A module for the caller to change, with values for the named `sizes`."""
+        from netwright.dialects import new_context
+        from netwright.ir.functions import entry_function
+        from netwright.ir.parser import parse_module
+        from netwright.ir.specialize import specialize
+
+        with self._lock:
+            if self._module is None:
+                assert self._stored is not None
+                self._module = parse_module(new_context(), self._stored.text, "<kept>", weights=self._stored.weights)
+            module = self._module.clone()
+        if sizes:
+            specialize(entry_function(module), sizes)
+        return module
+
+    def stored(self) -> StoredModule:
+        with self._lock:
+            if self._stored is None:
+                from netwright.ir.printer import text_and_weights
+
+                assert self._module is not None
+                self._stored = StoredModule(*text_and_weights(self._module))
+            return self._stored

@@ -1,0 +1,127 @@
+"""A model that runs generated Python. It needs the compiler, and xDSL, only when a guard fails."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from netwright.backends.base import CACHED_VERSIONS, CompiledModel, OpProfile, Options
+from netwright.backends.kept import KeptModule, StoredModule
+from netwright.runtime.arrays import Array, DType, read_only
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.program import GuardFailed, Program
+from netwright.runtime.signature import Signature
+from netwright.runtime.tensor import Tensor
+
+_Sizes: TypeAlias = tuple[tuple[str, int], ...]
+
+
+class NumpyModel(CompiledModel):
+    """One version serves all sizes. Only inputs that fail one of its guards get a version of their own."""
+
+    def __init__(
+        self,
+        signature: Signature,
+        options: Options,
+        program: Program,
+        weights: Sequence[Array],
+        kept: KeptModule | None,
+    ) -> None:
+        super().__init__(signature, options)
+        self._program = program
+        self._weight_names = [f"weights[{index}]" for index in range(len(weights))]
+        for name, weight in zip(self._weight_names, weights):
+            self.scope[name] = weight
+        self._keep(kept)
+
+    def _keep(self, kept: KeptModule | None) -> None:
+        self._kept = kept
+        # Not a method: a cycle would hold the weights and the arena until the collector runs.
+        self._version_for = lru_cache(CACHED_VERSIONS)(partial(_compile_for, kept, self.options))
+
+    @property
+    def source(self) -> str:
+        """The generated Python."""
+        return self._program.text
+
+    def _weights(self) -> list[Array]:
+        return [read_only(self.scope[name].numpy()) for name in self._weight_names]
+
+    def _fallback(self) -> KeptModule | None:
+        """The graph, if some inputs could need a version of their own."""
+        is_needed = self._kept and self._kept.is_graph and self._program.has_guards and self.signature.size_names
+        return self._kept if is_needed else None
+
+    def _call(self, program: Program, weights: Sequence[Array], arrays: list[Array]) -> list[Array]:
+        return program.run(arrays, weights, self.context.device, self.context.host)
+
+    def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
+        try:
+            return self._call(self._program, self._weights(), arrays)
+        except GuardFailed as error:
+            if self._fallback() is None:
+                raise error.at(sizes) from None
+        return self._call(*self._version_for(tuple(sizes.items())), arrays)
+
+    def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
+        from netwright.backends.numpy.model import lower
+        from netwright.backends.numpy.profile import profile
+
+        if (kept := self._kept) is None:
+            raise NetwrightError("a profile needs the graph, which was not kept; profile the model's source instead")
+
+        def attempt(fixed: dict[str, int] | None) -> list[OpProfile]:
+            function = lower(kept.copy(fixed), self.options)
+            return profile(function, lambda program, source: self._call(program, source.weights, arrays), runs)
+
+        try:
+            return attempt(None)
+        except GuardFailed as error:
+            if self._fallback() is None:
+                raise error.at(sizes) from None
+        return attempt(sizes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in ("_kept", "_version_for")}
+        if graph := self._fallback():
+            # Most of the graph's weights are the program's too, and are pickled once.
+            tensors = {_memory(x.numpy()): x for x in self.scope.local.values() if x.numpy().flags.c_contiguous}
+            stored = graph.stored()
+            weights: dict[str, Any] = {
+                key: _SameMemory(tensors[_memory(array)], array) if _memory(array) in tensors else array
+                for key, array in stored.weights.items()
+            }
+            state["graph"] = StoredModule(stored.text, weights)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        graph = state.pop("graph", None)
+        vars(self).update(state)
+        self._keep(graph and KeptModule(graph))
+
+
+def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]]:
+    from netwright.backends.numpy.model import compile_to_source
+
+    assert graph is not None
+    source = compile_to_source(graph.copy(dict(sizes)), options)
+    return Program(source.text), source.weights
+
+
+def _memory(array: Array) -> tuple[int, int]:
+    return array.ctypes.data, array.nbytes
+
+
+class _SameMemory:
+    """Unpickles as an array like `array` that views `tensor`."""
+
+    def __init__(self, tensor: Tensor, array: Array) -> None:
+        self._arguments = tensor, array.dtype, array.shape
+
+    def __reduce__(self) -> tuple[Callable[..., Array], tuple[object, ...]]:
+        return _view_of, self._arguments
+
+
+def _view_of(tensor: Tensor, dtype: DType, shape: tuple[int, ...]) -> Array:
+    return tensor.numpy().reshape(-1).view(np.uint8).view(dtype).reshape(shape)

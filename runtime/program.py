@@ -1,0 +1,55 @@
+"""Generated Python, loaded and ready to call."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from types import CodeType
+from typing import Any
+
+from netwright.runtime.allocators import Allocator
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError
+
+
+class GuardFailed(NetwrightError):
+    """The code was compiled on an assumption about sizes that these inputs break."""
+
+    def at(self, sizes: Mapping[str, int]) -> "GuardFailed":
+        return GuardFailed(self.message + (f", but the inputs have {sizes}" if sizes else ""), self.where)
+
+
+@lru_cache(maxsize=8)
+def _code(text: str, file: str) -> CodeType:
+    """A process pool unpickles the same model for each task."""
+    return compile(text, file, "exec")
+
+
+class Program:
+    """`text` defines `main`, and `ModelError` and `SizeError` if it raises them. Compiled folders rely on that."""
+
+    def __init__(self, text: str, file: str = "<netwright>") -> None:
+        self.text = text
+        self.names: dict[str, Any] = {"__name__": "model"}
+        exec(_code(text, file), self.names)
+
+    def __reduce__(self) -> tuple[type["Program"], tuple[str]]:
+        return Program, (self.text,)
+
+    @property
+    def has_guards(self) -> bool:
+        return "SizeError" in self.names
+
+    def run(
+        self, inputs: Sequence[Array], weights: Sequence[Array], allocator: Allocator, output_allocator: Allocator
+    ) -> list[Array]:
+        """`inputs` and `weights` must be read-only, which is how an output that views one is found."""
+        main = self.names["main"]
+        try:
+            outputs = main(*inputs, weights=weights, allocator=allocator, output_allocator=output_allocator)
+        except self.names.get("SizeError", ()) as error:
+            raise GuardFailed(*error.args) from None
+        except self.names.get("ModelError", ()) as error:
+            raise NetwrightError(*error.args) from None
+        except (ValueError, IndexError, ZeroDivisionError) as error:
+            # Lowered IR can be written by hand, and nothing verifies its dynamic sizes.
+            raise NetwrightError(f"the lowered code failed: {error}") from error
+        return [output if output.flags.writeable else output.copy() for output in outputs]

@@ -1,0 +1,61 @@
+"""From the options that `run`, `compile` and `bench` share to a model and its inputs."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import netwright as nw
+from netwright.backends import BACKENDS
+from netwright.runtime.arrays import Array
+from netwright.runtime.context import Context
+from netwright.runtime.samples import random_inputs
+from netwright.tools.arrays import read_array
+from netwright.tools.commands import InputFile
+from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, add_places_option, positive
+from netwright.tools.progress import progress
+
+
+def add_compile_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--entry", metavar="FUNCTION", help="the function to compile; default: main, or the only one")
+    add_places_option(parser)
+    add_inference_options(parser)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=f"a compiled folder, or {MODEL_HELP}")
+    add_input_options(parser)
+    parser.add_argument("--backend", choices=BACKENDS, default="numpy")
+    parser.add_argument("--threads", type=positive, metavar="N", help="the most threads to use")
+    add_compile_options(parser)
+
+
+def compile_model(args: argparse.Namespace, context: Context | None = None) -> nw.CompiledModel:
+    with progress("loading"):
+        source = Path(args.model) if Path(args.model).is_dir() else InputFile.read(args.model).model()
+    with progress("compiling"):
+        return nw.compile(
+            source,
+            args.backend,
+            args.threads,
+            places=args.places,
+            inference=args.inference,
+            context=context,
+            entry=args.entry,
+            freeze_initializers=args.freeze_initializers,
+        )
+
+
+def read_inputs(files: dict[str, Path]) -> dict[str, Array]:
+    return {name: read_array(path, name) for name, path in files.items()}
+
+
+def complete_inputs(model: nw.CompiledModel, given: dict[str, Array], args: argparse.Namespace) -> dict[str, Array]:
+    """`given`, and random values for the other inputs, each with a note."""
+    made_up = random_inputs(model.signature, given, args.dim, args.seed)
+    for name, array in made_up.items():
+        print(f"note: input {name!r} is random: {type_text(array)}, seed {args.seed}", file=sys.stderr)
+    return given | made_up
+
+
+def type_text(array: Array) -> str:
+    return f"{array.dtype.name}{list(array.shape)}"
