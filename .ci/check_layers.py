@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 LAYERS = ["runtime", "ir", "dialects", "transforms", "frontends", "backends", "api", "tools"]
+API = [*ROOT.glob("src/netwright/*.py"), *ROOT.glob("src/netwright/checking/*.py")]
 ORACLES = ("onnxruntime", "onnx.reference", "torch")
 PEER = ("tools/peer.py", "onnxruntime")
 """`netwright bench` times it, and uses none of its results."""
@@ -28,8 +29,7 @@ def is_allowed(layer, name):
 
 def violations():
     for layer in LAYERS:
-        paths = (ROOT / "src/netwright").glob("*.py") if layer == "api" else (ROOT / layer).rglob("*.py")
-        for path in paths:
+        for path in API if layer == "api" else (ROOT / layer).rglob("*.py"):
             for line, name in imported_names(path):
                 if not is_allowed(layer, name) and (path.relative_to(ROOT).as_posix(), name) != PEER:
                     yield f"{path.relative_to(ROOT)}:{line}: {layer} may not import {name}"

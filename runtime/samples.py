@@ -1,43 +1,116 @@
 """Made-up inputs for a model."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from netwright.runtime.arrays import Array, is_float
+from netwright.runtime.arrays import BOOL, Array, DType, bit_width, extremes, is_float
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.signature import Input, Signature
 
 DEFAULT_SIZE = 2
 """For a named size that nothing fixes. 1 would hide mistakes, because it broadcasts."""
 
+_SMALL = 9
 
-def random_array(input: Input, sizes: Mapping[str, int], rng: np.random.Generator) -> Array:
-    """Normal floats. Integers are 0 or 1, which most models accept as indices and as masks."""
+
+@dataclass(frozen=True)
+class Domain:
+    """The values that make sense for an input. Both bounds are among them."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    nonzero: bool = False
+    mask: bool = False
+    """0 or 1. Each row starts with a 1, so that something is left, and has a hole if there is room."""
+
+    def draw(self, dtype: DType, shape: Sequence[int], rng: np.random.Generator) -> Array:
+        if self.mask:
+            return _mask(shape, rng)
+        return self._floats(shape, rng) if is_float(dtype) else self._integers(dtype, shape, rng)
+
+    def _floats(self, shape: Sequence[int], rng: np.random.Generator) -> Array:
+        if math.isfinite(self.high):
+            return rng.uniform(max(self.low, self.high - 2 * _SMALL), self.high, shape)
+        values = rng.standard_normal(shape)
+        if math.isfinite(self.low):
+            return self.low + 0.1 + np.abs(values)
+        return values + np.copysign(0.1, values) if self.nonzero else values
+
+    def _integers(self, dtype: DType, shape: Sequence[int], rng: np.random.Generator) -> Array:
+        """Bytes, which are pixels or quantised values, fill their range. Wider ones stay small, not to overflow."""
+        least, most = extremes(dtype)
+        low, high = min(max(self.low, least), most), max(min(self.high, most), least)
+        if bit_width(dtype) > 8:
+            low = low if math.isfinite(self.low) else max(low, -_SMALL)
+            high = high if math.isfinite(self.high) else min(high, max(low, 0) + _SMALL)
+        values = rng.integers(math.ceil(low), max(math.ceil(low), math.floor(high)), shape, endpoint=True)
+        return np.where(values == 0, 1, values) if self.nonzero else values
+
+
+def _mask(shape: Sequence[int], rng: np.random.Generator) -> Array:
+    mask = np.asarray(rng.random(shape) < 0.75)
+    if mask.ndim and mask.size:
+        rows = mask.reshape(-1, shape[-1])
+        rows[0, rng.integers(1, shape[-1]) if shape[-1] > 2 else 0] = False
+        rows[:, 0] = True
+    return mask
+
+
+def random_array(
+    input: Input, sizes: Mapping[str, int], rng: np.random.Generator, domain: Domain | None = None
+) -> Array:
+    """Without a `domain`, floats are normal, and integers 0 or 1, which most models accept as indices and as masks."""
     if input.shape is None:
         raise NetwrightError("the input has no shape, so give an array for it", f"input {input.name!r}")
     shape = [sizes[size] if isinstance(size, str) else size for size in input.shape]
+    domain = domain or (Domain() if is_float(input.dtype) else Domain(0, 1))
     try:
-        values = rng.standard_normal(shape) if is_float(input.dtype) else rng.integers(2, size=shape)
+        return np.asarray(domain.draw(input.dtype, shape, rng)).astype(input.dtype)
     except (MemoryError, ValueError):
         raise NetwrightError(f"the shape {shape} is too large to allocate", f"input {input.name!r}") from None
-    return np.asarray(values).astype(input.dtype)
 
 
-def random_inputs(
-    signature: Signature, given: Mapping[str, Array] | None = None, dims: Mapping[str, int] | None = None, seed: int = 0
-) -> dict[str, Array]:
-    """Seeded values for the inputs that are neither given nor have a default, in sizes that fit the given ones."""
-    given, dims = given or {}, dims or {}
-    names = signature.size_names
-    for name in dims.keys() - set(names):
-        raise unknown_name("size", name, names)
+def _bind_some(signature: Signature, given: Mapping[str, ArrayLike]) -> tuple[dict[str, Array], dict[str, int]]:
     for name in given.keys() - {input.name for input in signature.inputs}:
         raise unknown_name("input", name, [input.name for input in signature.inputs])
-    _, seen = Signature(tuple(input for input in signature.inputs if input.name in given), ()).bind(given)
+    inputs = tuple(input for input in signature.inputs if input.name in given)
+    arrays, sizes = Signature(inputs, ()).bind(given)
+    return {input.name: array for input, array in zip(inputs, arrays)}, sizes
+
+
+def converted(signature: Signature, given: Mapping[str, ArrayLike]) -> dict[str, Array]:
+    """Some of a model's inputs, checked, as arrays of their element types."""
+    return _bind_some(signature, given)[0]
+
+
+def fixed_sizes(signature: Signature, given: Mapping[str, Array], dims: Mapping[str, int]) -> dict[str, int]:
+    """`dims`, and the sizes of the given inputs, which must agree with them."""
+    for name in dims.keys() - set(signature.size_names):
+        raise unknown_name("size", name, signature.size_names)
+    _, seen = _bind_some(signature, given)
     for name in dims.keys() & seen.keys():
         if dims[name] != seen[name]:
             raise NetwrightError(f"the size {name!r} is set to {dims[name]}, but the given inputs make it {seen[name]}")
-    sizes, rng = dict.fromkeys(names, DEFAULT_SIZE) | dict(dims) | seen, np.random.default_rng(seed)
-    missing = (input for input in signature.inputs if input.name not in given and input.default is None)
-    return {input.name: random_array(input, sizes, rng) for input in missing}
+    return {**dims, **seen}
+
+
+def random_inputs(
+    signature: Signature,
+    given: Mapping[str, Array] | None = None,
+    dims: Mapping[str, int] | None = None,
+    seed: int = 0,
+    domains: Mapping[str, Domain] | None = None,
+) -> dict[str, Array]:
+    """Seeded values for the inputs that are neither given nor have a default, in sizes that fit the given ones."""
+    given, domains, rng = given or {}, dict(domains or {}), np.random.default_rng(seed)
+    sizes = dict.fromkeys(signature.size_names, DEFAULT_SIZE) | fixed_sizes(signature, given, dims or {})
+    missing = [input for input in signature.inputs if input.name not in given and input.default is None]
+    # A condition takes turns from seed to seed, so that both branches run.
+    for turn, input in enumerate((x for x in missing if x.dtype == BOOL and set(x.shape or ()) <= {1}), seed + 1):
+        if domains.get(input.name) == Domain():
+            domains[input.name] = Domain(turn % 2, turn % 2)
+    return {input.name: random_array(input, sizes, rng, domains.get(input.name)) for input in missing}

@@ -1,0 +1,208 @@
+"""A model's results on a few inputs, against which changed models are checked."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from numpy.typing import ArrayLike
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.backends.numpy.model import GuardFailed
+from netwright.checking.differences import Difference, Tolerances, difference, distances, scale_of
+from netwright.checking.inputs import InputMaker
+from netwright.checking.noise import Jittering, Noise
+from netwright.checking.running import Bounded, Program, Results
+from netwright.ir.evaluate import Interpreter
+from netwright.ir.functions import defined_functions
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.samples import converted
+
+SIZES = (1, 2, 5)
+NOISY_RUNS = 8
+
+
+@dataclass(eq=False)
+class Sample:
+    inputs: dict[str, Array]
+    label: str
+    expected: Results
+    noise: list[Noise] = field(default_factory=list)
+    noisy_runs: int = 0
+
+    @property
+    def all_nan(self) -> list[bool]:
+        return [bool(output.size and (output != output).all()) for output in self.expected.outputs]
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    message: str
+    sample: Sample
+    output: str | None = None
+    """None if the run failed, or printed other things."""
+    index: tuple[int, ...] | None = None
+    error: float = math.inf
+
+    def __str__(self) -> str:
+        return f"{self.message} ({self.sample.label})"
+
+
+class ResultsDiffer(NetwrightError):
+    def __init__(self, mismatch: Mismatch) -> None:
+        super().__init__(f"the results differ: {mismatch}")
+        self.mismatch = mismatch
+
+
+class NothingCompared(NetwrightError):
+    """The check has no verdict: the model cannot run, runs on none of the inputs, or gives only NaNs."""
+
+
+class Baseline:
+    """Runs `module` on `inputs`, completed by seeded ones in several `sizes`; `dims` fixes some of those.
+
+    The module may then be changed. To tell a fault from rounding noise it may have to run again, so a copy is kept,
+    which shares its weights. With `reload`, which gives the original again, nothing of it is kept.
+    """
+
+    def __init__(
+        self,
+        module: ModuleOp,
+        inputs: Mapping[str, ArrayLike] | None = None,
+        *,
+        dims: Mapping[str, int] | None = None,
+        seed: int = 0,
+        sizes: Sequence[int] = SIZES,
+        tolerances: Tolerances | None = None,
+        entry: str | None = None,
+        reload: Callable[[], ModuleOp] | None = None,
+    ) -> None:
+        try:
+            program = Program(module, entry)
+        except NetwrightError as error:
+            raise NothingCompared(f"nothing was compared: {error.message}", error.where) from None
+        self.name, self.signature = program.function.sym_name.data, program.signature
+        self.tolerances = tolerances or Tolerances()
+        self._reload, self._original = reload, None if reload else program
+        self._can_jitter = program.is_graph
+        self.noise = 0.0
+        """The largest relative error that was put down to the model's own rounding noise. 0 if there was no need."""
+        maker = InputMaker(program.function, converted(self.signature, inputs or {}), dims or {})
+        self._interpreter: Callable[[], Interpreter] = Bounded if maker.missing else Interpreter
+        self._refusal: NetwrightError | None = None
+        found = (self._sample(program, maker, choice, seed + turn) for turn, choice in enumerate(maker.plan(sizes)))
+        self.samples = [sample for sample in found if sample]
+        if not self.samples:
+            raise self._ran_on_nothing(self._refusal)
+        self._refusal = None  # Its traceback holds the model.
+        nans = zip(self.signature.outputs, zip(*(sample.all_nan for sample in self.samples)))
+        self.unchecked = [name for name, each in nans if all(each)]
+        """The outputs that were NaN throughout."""
+        if self.signature.inputs and self.unchecked and len(self.unchecked) == len(self.signature.outputs):
+            raise NothingCompared(f"nothing was compared: @{self.name} gives only NaNs on the inputs that were tried")
+
+    def _ran_on_nothing(self, cause: NetwrightError | None) -> NothingCompared:
+        return NothingCompared(f"nothing was compared: @{self.name} ran on none of the inputs: {cause}")
+
+    def _sample(self, program: Program, maker: InputMaker, sizes: dict[str, int], seed: int) -> Sample | None:
+        def attempts() -> Iterator[tuple[dict[str, int], dict[str, Array]]]:
+            yield sizes, maker.draw(sizes, seed)
+            mended = maker.mended(sizes)
+            again = [maker.draw(mended, seed)] if mended != sizes else []
+            yield from ((mended, drawn) for drawn in chain(again, maker.tamer_draws(mended, seed)))
+
+        best = None
+        for chosen, drawn in attempts():
+            inputs, label = {**maker.given, **drawn}, [f"{name}={size}" for name, size in chosen.items()]
+            label.append(f"seed {seed}" if drawn else "the given inputs" if inputs else "no inputs")
+            try:
+                sample = Sample(inputs, ", ".join(label), program.run(inputs, self._interpreter))
+            except NetwrightError as error:
+                self._refusal = self._refusal or error
+                continue
+            best = sample if best is None or sum(sample.all_nan) < sum(best.all_nan) else best
+            if not any(best.all_nan):
+                break
+        return best
+
+    def summary(self) -> str:
+        """What a check that passed has shown."""
+        text = f"the results agree on {len(self.samples)} set{'s' * (len(self.samples) > 1)} of inputs"
+        text += f", within the model's own rounding noise ({self.noise:.1g} of their size)" if self.noise else ""
+        return text + "".join(f"; output {name!r} was all NaN, which shows nothing" for name in self.unchecked)
+
+    def check(self, changed: ModuleOp) -> None:
+        if mismatch := self.mismatch(changed):
+            raise ResultsDiffer(mismatch)
+
+    def mismatch(self, changed: ModuleOp, samples: Sequence[Sample] | None = None) -> Mismatch | None:
+        """The first way in which `changed`, at any level, differs. Inputs and outputs correspond by position."""
+        samples = samples or self.samples
+        try:
+            program = Program(changed, self.name if len(defined_functions(changed)) > 1 else None)
+        except NetwrightError as error:
+            return Mismatch(f"@{self.name} can no longer run: {error}", samples[0])
+        for kind in ("inputs", "outputs"):
+            if (count := len(getattr(program.signature, kind))) != (wanted := len(getattr(self.signature, kind))):
+                return Mismatch(f"@{self.name} has {count} {kind}, not {wanted}", samples[0])
+        guards = []
+        for sample in samples:
+            pairs = zip(self.signature.inputs, program.signature.inputs)
+            inputs = {new.name: sample.inputs[old.name] for old, new in pairs if old.name in sample.inputs}
+            try:
+                actual = program.run(inputs, self._interpreter)
+            except GuardFailed as error:
+                guards.append(error)  # A compiled model would compile again for these sizes.
+                continue
+            except NetwrightError as error:
+                return Mismatch(f"@{self.name} now fails: {error}", sample)
+            if mismatch := self._compare(sample, actual):
+                return mismatch
+        if len(guards) == len(samples):
+            raise self._ran_on_nothing(guards[0])
+        return None
+
+    def _compare(self, sample: Sample, actual: Results) -> Mismatch | None:
+        wanted = sample.expected.printed
+        for message in (actual.printed - wanted) + (wanted - actual.printed):
+            counts = f"{actual.printed[message]} times, not {wanted[message]}"
+            return Mismatch(f"@{self.name} prints {message!r} {counts}", sample)
+        for position, (name, output) in enumerate(zip(self.signature.outputs, actual.outputs)):
+            if found := self._difference(sample, position, output):
+                return Mismatch(f"output {name!r} of @{self.name} {found.text}", sample, name, found.index, found.error)
+        return None
+
+    def _difference(self, sample: Sample, position: int, actual: Array) -> Difference | None:
+        expected = sample.expected.outputs[position]
+        scale = scale_of(expected)
+        allowed = self.tolerances.of(expected.dtype) * scale
+        found = difference(actual, expected, allowed)
+        if not found or not self._can_jitter or (actual.dtype, actual.ndim) != (expected.dtype, expected.ndim):
+            return found
+        while True:
+            if sample.noise:
+                noise = sample.noise[position]
+                if actual.shape != expected.shape and noise.changes_shape:
+                    self.noise = max(self.noise, 1)
+                    return None
+                if not (found := difference(actual, expected, allowed + noise.allowance())):
+                    self.noise = max(self.noise, float((distances(actual, expected) / np.maximum(scale, 1e-30)).max()))
+                    return None
+            if sample.noisy_runs >= NOISY_RUNS:
+                return found
+            self._add_noisy_run(sample)
+
+    def _add_noisy_run(self, sample: Sample) -> None:
+        if self._original is None:
+            assert self._reload is not None
+            self._original = Program(self._reload(), self.name)
+        sample.noise = sample.noise or [Noise(output) for output in sample.expected.outputs]
+        with suppress(NetwrightError):
+            jittered = self._original.run(sample.inputs, partial(Jittering, self.tolerances, sample.noisy_runs))
+            for noise, output in zip(sample.noise, jittered.outputs):
+                noise.add(output)
+        sample.noisy_runs += 1

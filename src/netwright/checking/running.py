@@ -1,0 +1,81 @@
+"""Running a module of any level so that two runs can be compared."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from io import StringIO
+
+from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, ModuleOp, i64
+from xdsl.dialects.func import CallOp
+from xdsl.ir import Region
+
+from netwright import api
+from netwright.backends.base import isolate
+from netwright.dialects import nn
+from netwright.ir.evaluate import Interpreter
+from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, is_graph, signature_of
+from netwright.ir.keywords import read_keywords
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.kernels.random import draw
+
+MOST_ITERATIONS = 10_000
+
+
+@dataclass(frozen=True)
+class Results:
+    outputs: Sequence[Array]
+    printed: Counter[str]
+    """The messages. The values behind them may round differently, and prints without an edge may change places."""
+
+
+class Bounded(Interpreter):
+    """Made-up inputs, or a wrong pass, may keep an `nn.while` from ever ending."""
+
+    limit: float = MOST_ITERATIONS
+    iterations = 0
+
+    def __call__(self, region: Region, *arguments: Array) -> list[Array]:
+        self.iterations += isinstance(region.parent, nn.WhileOp)
+        if self.iterations > self.limit:
+            raise NetwrightError(f"the loop has not ended after {self.limit} iterations")
+        return super().__call__(region, *arguments)
+
+
+class Program:
+    """A copy of one function of a module. A graph runs by its ops' meanings, and lowered IR on NumPy."""
+
+    def __init__(self, module: ModuleOp, entry: str | None = None) -> None:
+        self.module = isolate(module, entry)
+        _seed_random_ops(self.module)
+        self.function = entry_function(self.module)
+        self.signature = signature_of(self.function)
+        self.is_graph = is_graph(self.function)
+        self._compiled = None if self.is_graph else api.compile(self.module)
+
+    def run(self, inputs: Mapping[str, Array], interpreter: Callable[[], Interpreter] = Bounded) -> Results:
+        with redirect_stdout(StringIO()) as text:
+            if self._compiled:
+                outputs = list(self._compiled.run(inputs).values())
+            else:
+                arrays, _ = self.signature.bind(inputs)
+                try:
+                    # A copy, since a view of a weight would keep the model in memory.
+                    outputs = [output.copy() for output in interpreter()(self.function.body, *arrays)]
+                except MemoryError as error:
+                    raise NetwrightError(f"the model needs more memory than there is: {error}") from None
+        lines = text.getvalue().splitlines()
+        return Results(outputs, Counter(line.partition(":")[0] for line in lines if line[:1].isalpha()))
+
+
+def _seed_random_ops(module: ModuleOp) -> None:
+    """All get the same seed, because a pass may move or remove some of them."""
+    draws = {symbol for symbol, kernel in declared_kernels(module).items() if kernel == draw.__name__}
+    for op in module.walk():
+        if isinstance(op, nn.RandomOp) and op.seed < 0:
+            op.properties.update(op.PARAMS["seed"].store(0))
+        elif isinstance(op, CallOp) and op.callee.string_value() in draws:
+            keywords = op.attributes.get(KEYWORDS)
+            if isinstance(keywords, DictionaryAttr) and read_keywords(keywords).get("seed", 0) < 0:
+                op.attributes[KEYWORDS] = DictionaryAttr({**keywords.data, "seed": IntegerAttr(0, i64)})
