@@ -11,7 +11,7 @@ from xdsl.dialects.func import CallOp
 from xdsl.ir import Region
 
 from netwright import api
-from netwright.backends.base import isolate
+from netwright.backends.building import isolate
 from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, is_graph, signature_of
