@@ -17,9 +17,15 @@ def _ctrl() -> Dialect:
     return CTRL
 
 
+def _kept() -> Dialect:
+    from netwright.dialects.kept import KEPT
+
+    return KEPT
+
+
 def new_context() -> Context:
     """A context with xDSL's dialects and ours. Each is imported when it is first used."""
     context = Context()
-    for name, load in (get_all_dialects() | {"nn": _nn, "ctrl": _ctrl}).items():
+    for name, load in (get_all_dialects() | {"nn": _nn, "ctrl": _ctrl, "kept": _kept}).items():
         context.register_dialect(name, load)
     return context

@@ -51,8 +51,8 @@ def read_bytes_as(data: bytes, format: str, name: str, folder: Path) -> "ModuleO
         return OnnxModel(model, folder, name)
 
 
-def as_module(source: "ModuleOp | OnnxModel") -> ModuleOp:
-    return source if isinstance(source, ModuleOp) else source.to_module()
+def as_module(source: "ModuleOp | OnnxModel", keep_nodes: bool = False) -> ModuleOp:
+    return source if isinstance(source, ModuleOp) else replace(source, keep_nodes=keep_nodes).to_module()
 
 
 def frozen(source: "ModuleOp | OnnxModel") -> "ModuleOp | OnnxModel":

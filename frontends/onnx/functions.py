@@ -1,6 +1,6 @@
 """Ops that ONNX defines by other ops: the model's own functions, and the function bodies of the standard."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import onnx
@@ -105,6 +105,19 @@ def all_nodes(nodes: Sequence[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
         yield node
         for graph in subgraphs(node):
             yield from all_nodes(graph.node)
+
+
+def called_functions(
+    nodes: Sequence[onnx.NodeProto], functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
+) -> list[onnx.FunctionProto]:
+    """Those of `functions` that `nodes` call, directly or not."""
+    called, pending = set(), [nodes]
+    for body in pending:
+        for key in ((domain_of(node), node.op_type, node.overload) for node in all_nodes(body)):
+            if key in functions and key not in called:
+                called.add(key)
+                pending.append(functions[key].node)
+    return [function for key, function in functions.items() if key in called]
 
 
 def captured_names(node: onnx.NodeProto) -> list[str]:

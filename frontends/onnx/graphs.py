@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 import onnx
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import unsupported_ops
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.functions import domain_of
+from netwright.frontends.onnx.keeping import keep
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
-from netwright.frontends.onnx.node import RULES, SEQUENCE_READERS, Node, TensorSequence
+from netwright.frontends.onnx.node import RULES, SEQUENCE_READERS, Node, Rule, TensorSequence
 from netwright.frontends.onnx.opaque import import_opaque
 from netwright.frontends.onnx.ordering import node_name, sorted_nodes
 from netwright.frontends.onnx.protos import tensor_array
@@ -37,6 +39,11 @@ class Shared:
     local_functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     may_bind: bool
     """Whether a caller is ready to fix inputs, if a rule raises NeedsBinding."""
+    opset: int
+    keeps_nodes: bool
+    """Whether the import is for export; see `keeping`."""
+    verbatim: list[onnx.NodeProto] = field(default_factory=list)
+    """The nodes that export will write as they are."""
     input_symbols: set[str] = field(default_factory=set)
     known: KnownValues = field(default_factory=KnownValues)
     new_symbols: list[str] = field(default_factory=list)
@@ -150,6 +157,27 @@ class Scope:
         read = [*node.inputs, *map(self._unless_sequence, functions.captured_names(proto))]
         if not all(value is None or isinstance(value.type, TensorType) for value in read):
             return node.emit(import_opaque(node, untyped_input=True))
+        if self.shared.keeps_nodes and not self.caller and rule not in SEQUENCE_READERS:
+            return self._import_for_export(node, rule)
+        return self._apply(node, rule)
+
+    def _import_for_export(self, node: Node, rule: Rule | None) -> Sequence[SSAValue | TensorSequence]:
+        last = self.block.last_op
+        try:
+            results = self._apply(node, rule)
+        except NeedsBinding:
+            for op in reversed(self._ops_after(last)):
+                if isinstance(op, nn.ReadSizesOp):
+                    self.shared.known.pop(op.x, None)
+                self.block.erase_op(op, safe_erase=False)
+            return node.emit(import_opaque(node))
+        tensors = [result for result in results if isinstance(result, SSAValue)]
+        return keep(node, self._ops_after(last), tensors) if len(tensors) == len(results) else results
+
+    def _ops_after(self, last: Operation | None) -> list[Operation]:
+        return list(takewhile(lambda op: op is not last, reversed(self.block.ops)))[::-1]
+
+    def _apply(self, node: Node, rule: Rule | None) -> Sequence[SSAValue | TensorSequence]:
         mark = len(self.shared.unknown_ops)
         try:
             results = rule(node) if rule else self.expand(node)

@@ -10,9 +10,10 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from netwright.dialects import nn
-from netwright.frontends.onnx.functions import domain_of
+from netwright.frontends.onnx.functions import called_functions, domain_of
 from netwright.frontends.onnx.graphs import Scope, Shared
 from netwright.frontends.onnx.known import NeedsBinding
+from netwright.frontends.onnx.origin import ORIGIN, origin_attr
 from netwright.frontends.onnx.protos import check_names, dtype_of_code, tensor_array
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
@@ -44,6 +45,8 @@ class OnnxModel:
     """For error messages."""
     freeze_initializers: bool = False
     """Take an initializer that is also an input for a constant."""
+    keep_nodes: bool = False
+    """Import for export: a node that would be expanded, or that needs bound inputs, stays one op."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.proto, onnx.ModelProto):
@@ -52,7 +55,7 @@ class OnnxModel:
     def to_module(self, bindings: Bindings | None = None) -> ModuleOp:
         """With `bindings`, even empty ones, NeedsBinding is raised wherever fixing an input would help."""
         try:
-            return ModuleOp([self._function(bindings)])
+            return self._module(bindings)
         except NetwrightError as error:
             error.where = ": ".join(filter(None, (self.file, error.where))) or None
             raise
@@ -72,7 +75,7 @@ class OnnxModel:
                     inputs[info.name] = _input(info, default, taken)
         return Signature(tuple(inputs.values()), tuple(dict.fromkeys(output.name for output in graph.output)))
 
-    def _function(self, bindings: Bindings | None) -> FuncOp:
+    def _module(self, bindings: Bindings | None) -> ModuleOp:
         model = self.proto
         opsets = {domain_of(entry): entry.version for entry in model.opset_import}
         if not model.graph.output or not opsets:
@@ -83,18 +86,20 @@ class OnnxModel:
 
         signature = self.signature()
         local_functions = {(domain_of(f), f.name, f.overload): f for f in model.functions}
-        scope = Scope(Shared(self.folder, local_functions, may_bind=bindings is not None), Block(), opsets)
+        shared = Shared(self.folder, local_functions, bindings is not None, opsets.get("", 0), self.keep_nodes)
+        scope = Scope(shared, Block(), opsets)
         values = {input.name: _add_argument(scope, input, bindings or Bindings()) for input in signature.inputs}
         outputs = dict(zip((output.name for output in model.graph.output), scope.import_graph(model.graph, values)))
         scope.block.add_op(done := ReturnOp(*outputs.values()))
         input_tags = [_tags(input) for input in signature.inputs]
-        return FuncOp(
+        function = FuncOp(
             "main",
             (scope.block.arg_types, done.operand_types),
             Region(scope.block),
             arg_attrs=functions.tags_attr(input_tags),
             res_attrs=functions.tags_attr([{functions.NAME: StringAttr(name)} for name in outputs]),
         )
+        return ModuleOp([function], {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))})
 
 
 def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str]) -> Input:

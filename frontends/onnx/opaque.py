@@ -3,14 +3,16 @@
 from typing import Any
 
 import onnx
-from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.builtin import IntegerAttr, StringAttr, TensorType, i64
 from xdsl.ir import Attribute, Operation
 
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import ATTRIBUTES, OPAQUE_KERNELS, UnknownType
 from netwright.frontends.onnx.functions import captured_names
 from netwright.frontends.onnx.node import Node
+from netwright.frontends.onnx.origin import message_text
 from netwright.frontends.onnx.protos import dtype_of_code
+from netwright.frontends.onnx.verbatim import NODE, OPSET, anonymous, plain_node
 from netwright.ir.keywords import keywords_attr
 from netwright.ir.sizes import Size, symbol
 from netwright.ir.types import TensorSpec, spec_of
@@ -66,4 +68,10 @@ def import_opaque(node: Node, untyped_input: bool = False) -> Operation:
     op.set_result_types(types)
     if attributes:
         op.attributes[ATTRIBUTES] = keywords_attr(attributes)
+    verbatim = anonymous(proto, node.scope.shared.folder)
+    if verbatim != plain_node(kind, attributes, len(operands), len(types)):
+        op.attributes[NODE] = StringAttr(message_text(verbatim))
+    if (opset := node.scope.opsets.get("", 0)) != node.scope.shared.opset:
+        op.attributes[OPSET] = IntegerAttr(opset, i64)
+    node.scope.shared.verbatim.append(proto)
     return op

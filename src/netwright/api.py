@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import Builder
-from netwright.frontends.loading import as_module, frozen, read_file
+from netwright.frontends.loading import as_module, format_of, frozen, read_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
@@ -38,12 +38,13 @@ def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | Onnx
     return frozen(source) if freeze_initializers else source
 
 
-def load(source: Source, *, freeze_initializers: bool = False) -> ModuleOp:
+def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = False) -> ModuleOp:
     """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself.
 
     An ONNX initializer that is also an input is that input's default, unless `freeze_initializers`.
+    `keep_nodes` is for a model that will be saved as ONNX: a node that import would expand stays one op.
     """
-    module = as_module(_read(source, freeze_initializers))
+    module = as_module(_read(source, freeze_initializers), keep_nodes)
     verify(module)
     return module
 
@@ -55,11 +56,19 @@ def optimize(module: Source, *, inference: bool = False) -> ModuleOp:
     return optimized
 
 
-def save(module: ModuleOp, path: str | os.PathLike[str]) -> None:
-    """Write a .mlir file, with the weights beside it in a .safetensors file of the same name."""
-    if Path(path).suffix.lower() != ".mlir":
-        raise NetwrightError("models can be saved only as .mlir", os.fspath(path))
-    save_module(load(module), Path(path))
+def save(module: Source, path: str | os.PathLike[str], opset: int | None = None) -> None:
+    """Write a .onnx or .onnxtxt file, or a .mlir file with the weights beside it in a .safetensors file.
+
+    ONNX keeps the opset that the model came in, 13 at the least, unless `opset` raises it.
+    """
+    path = Path(path)
+    if format_of(path) == "mlir":
+        if opset is not None:
+            raise NetwrightError("only an ONNX file has an opset", str(path))
+        return save_module(load(module), path)
+    from netwright.frontends.onnx.export import export, write_onnx
+
+    write_onnx(export(load(module, keep_nodes=True), opset), path)
 
 
 def compile(

@@ -114,6 +114,19 @@ def _position(index: Size, length: Size, low: Size, high: Size) -> Size:
     return minimum(maximum(index + is_negative * length, low), high)
 
 
+def sliced_range(length: Size, first: Size, end: Size, step: int) -> tuple[Size, Size]:
+    """The start and the size of what Slice takes from an axis."""
+    if step > 0:
+        start, stop = _position(first, length, 0, length), _position(end, length, 0, length)
+        # The last few elements, in a form that shows how few.
+        is_tail = always_less(first, 0) and stop == length
+        size = ceildiv(minimum(length, -first) if is_tail else stop - start, step)
+    else:
+        start, stop = _position(first, length, 0, length - 1), _position(end, length, -1, length - 1)
+        size = minimum(ceildiv(start - stop, -step), length)
+    return start, maximum(size, 0)
+
+
 @rule("Slice")
 def slice_(node: Node) -> Value:
     x = node.spec()
@@ -125,18 +138,9 @@ def slice_(node: Node) -> Value:
     starts: list[Size] = [0] * x.rank
     sizes, steps = list(x.shape), [1] * x.rank
     for axis, first, end, step in zip(axes, firsts, ends, strides):
-        length = x.shape[axis]
-        if step > 0:
-            start, stop = _position(first, length, 0, length), _position(end, length, 0, length)
-            # The last few elements, in a form that shows how few.
-            is_tail = always_less(first, 0) and stop == length
-            size = ceildiv(minimum(length, -first) if is_tail else stop - start, step)
-        else:
-            start, stop = _position(first, length, 0, length - 1), _position(end, length, -1, length - 1)
-            size = minimum(ceildiv(start - stop, -step), length)
-        sizes[axis] = maximum(size, 0)
+        starts[axis], sizes[axis] = sliced_range(x.shape[axis], first, end, step)
         # With at most one element the step means nothing, and exporters write huge ones.
-        starts[axis], steps[axis] = start, 1 if always_at_least(1, sizes[axis]) else step
+        steps[axis] = 1 if always_at_least(1, sizes[axis]) else step
     return nn.SliceOp(node[0], starts=starts, sizes=sizes, steps=steps if set(steps) != {1} else ())
 
 

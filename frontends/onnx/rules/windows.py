@@ -23,6 +23,17 @@ def auto_pad(node: Node) -> str:
     return mode
 
 
+def same_pads(
+    mode: str, lengths: Sequence[Size], taps: Sequence[Size], strides: Sequence[int], dilations: Sequence[int]
+) -> list[Size]:
+    totals = [
+        maximum((ceildiv(length, stride) - 1) * stride + (size - 1) * dilation + 1 - length, 0)
+        for length, size, stride, dilation in zip(lengths, taps, strides, dilations)
+    ]
+    small, large = [total // 2 for total in totals], [total - total // 2 for total in totals]
+    return small + large if mode == "SAME_UPPER" else large + small
+
+
 def window_params(node: Node, taps: Shape, lengths: Shape = ()) -> dict[str, Any]:
     """Strides, dilations and explicit pads, each left out where it is the default."""
     lengths, mode = lengths or node.spec().shape[2:], auto_pad(node)
@@ -33,12 +44,7 @@ def window_params(node: Node, taps: Shape, lengths: Shape = ()) -> dict[str, Any
         count = sides * len(lengths)
         require(len(values) in (0, count), f"{name} must have {count} entries, but has {len(values)}")
     if mode.startswith("SAME"):
-        totals = [
-            maximum((ceildiv(length, stride) - 1) * stride + (size - 1) * dilation + 1 - length, 0)
-            for length, size, stride, dilation in zip(lengths, taps, strides, dilations)
-        ]
-        small, large = [total // 2 for total in totals], [total - total // 2 for total in totals]
-        pads = small + large if mode == "SAME_UPPER" else large + small
+        pads = same_pads(mode, lengths, taps, strides, dilations)
     return without_defaults(strides, dilations, pads)
 
 

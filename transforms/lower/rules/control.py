@@ -6,7 +6,7 @@ from xdsl.dialects import scf
 from xdsl.dialects.builtin import IndexType, i1
 from xdsl.ir import Block, Region, SSAValue
 
-from netwright.dialects import nn
+from netwright.dialects import kept, nn
 from netwright.ir.sizes import symbol_name
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.transforms.lower.builder import LoopBuilder, lowering
@@ -41,6 +41,12 @@ def lower_if(b: LoopBuilder, op: nn.IfOp, condition: Tensor) -> list[Tensor]:
             b.insert(scf.YieldOp(*_handed_over(b, op, b.lower_block(region.block, []), specs)))
     branching = scf.IfOp(test, list(map(builtin_type, specs)), Region(branches[0]), Region(branches[1]))
     return b.define(op, b.insert(branching).results, specs)
+
+
+@lowering
+def lower_kept_node(b: LoopBuilder, op: kept.NodeOp, *operands: Tensor) -> list[Tensor]:
+    specs = [spec_of(result) for result in op.results]
+    return b.define(op, _handed_over(b, op, b.lower_block(op.meaning.block, operands), specs), specs)
 
 
 @lowering

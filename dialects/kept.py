@@ -1,0 +1,51 @@
+"""A node of the source that is to be written again as it was, together with what it means."""
+
+from itertools import islice
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Dialect
+from xdsl.irdl import irdl_op_definition, region_def, traits_def, var_operand_def
+from xdsl.traits import IsolatedFromAbove
+
+from netwright.dialects.nn.base import require_length
+from netwright.dialects.nn.control import ControlOp, yielded_specs
+from netwright.ir.op import require
+from netwright.ir.params import Int, Sizes, Text
+from netwright.ir.regions import RunRegion
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime.arrays import Array
+
+
+@irdl_op_definition
+class NodeOp(ControlOp):
+    """What `meaning` yields for the operands. No pass sees through it, so `node` stays true of it.
+
+    `node` is an ONNX node of `opset`, in protobuf's text format. `shapes` lists the sizes of all results, one after
+    another, if some are known only inside; `new_sizes` names those.
+    """
+
+    name = "kept.node"
+    inputs = var_operand_def(TensorType)
+    node = Text()
+    opset = Int()
+    shapes = Sizes(default=())
+    meaning = region_def()
+    traits = traits_def(IsolatedFromAbove())
+
+    def infer(self, *inputs: TensorSpec) -> list[TensorSpec]:
+        results = yielded_specs(self.meaning)
+        arguments = tuple(spec_of(argument) for argument in self.meaning.block.args)
+        require(arguments == inputs, "the region must take arguments of the operands' types")
+        if self.shapes:
+            require_length("shapes", self.shapes, sum(spec.rank for spec in results))
+            sizes = iter(self.shapes)
+            results = [spec.with_shape(islice(sizes, spec.rank)) for spec in results]
+        self.require_fit("result", yielded_specs(self.meaning), results)
+        self.require_homes(results)
+        return results
+
+    def evaluate_regions(self, run: RunRegion, *inputs: Array) -> list[Array]:
+        return run(self.meaning, *inputs)
+
+
+KEPT = Dialect("kept", [NodeOp])

@@ -1,0 +1,177 @@
+"""A module as an ONNX model."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+
+import onnx
+from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
+
+from netwright.dialects import ctrl
+from netwright.frontends.onnx.export import rules  # noqa: F401 (importing the rules registers them)
+from netwright.frontends.onnx.export.elements import type_code
+from netwright.frontends.onnx.export.graph import Printer, Wire
+from netwright.frontends.onnx.export.opsets import raise_nodes, target_opset
+from netwright.frontends.onnx.export.writer import Writer
+from netwright.frontends.onnx.functions import all_nodes, domain_of
+from netwright.frontends.onnx.origin import origin_of
+from netwright.ir import functions
+from netwright.ir.locations import errors_in
+from netwright.ir.op import require
+from netwright.ir.sizes import symbol_name
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import Array
+from netwright.runtime.errors import NetwrightError
+
+_LARGEST_INLINE = 1024
+"""Shape inference reads the values of small initializers, so those are in the message. In bytes."""
+_WIDELY_READ_IR = 10
+"""A runtime refuses an IR version that is newer than itself, so none above this is stated without need."""
+
+
+@dataclass(frozen=True)
+class Exported:
+    """The large initializers are kept apart, since a message would copy them."""
+
+    model: onnx.ModelProto
+    weights: dict[str, Array]
+
+    def whole(self) -> onnx.ModelProto:
+        model = onnx.ModelProto()
+        model.CopyFrom(self.model)
+        model.graph.initializer.extend(onnx.numpy_helper.from_array(x, name) for name, x in self.weights.items())
+        return model
+
+
+def op_counts(model: onnx.ModelProto) -> Counter[str]:
+    """Subgraphs included."""
+    return Counter(node.op_type for node in all_nodes(model.graph.node))
+
+
+def export(module: ModuleOp, opset: int | None = None) -> Exported:
+    """The entry function of a verified module. By default in the opset that it came in, or in 13 if that is older."""
+    model = origin_of(module)
+    source = next((entry.version for entry in model.opset_import if not domain_of(entry)), 0)
+    writer = Writer(target_opset(source, opset), source)
+    # Decomposing an op adds users to its operands, so that is done to a copy.
+    function = functions.entry_function(module).clone()
+    with errors_in(function):
+        require(not functions.is_lowered(function), "only a graph of `nn` can be written as ONNX, not lowered IR")
+        ctrl.drop_edges(function)
+        weights = _write_graph(function, writer, model.graph)
+    for called in model.functions:
+        for entry in (entry for entry in called.opset_import if not domain_of(entry)):
+            raise_nodes(called.node, entry.version, writer.opset)
+            entry.version = writer.opset
+    _state_versions(model, writer.opset)
+    _check(model, weights)
+    return Exported(model, weights)
+
+
+def _write_graph(function: FuncOp, writer: Writer, proto: onnx.GraphProto) -> dict[str, Array]:
+    signature, graph = functions.signature_of(function), writer.graph
+    graph.inputs = [
+        Wire(input.dtype, spec_of(argument).shape, input.name)
+        for input, argument in zip(signature.inputs, function.args)
+    ]
+    results = writer.write_block(function.body.block, graph.inputs)
+    values = function.body.block.last_op.operands if function.body.block.last_op else ()
+    for name, wire, value in zip(signature.outputs, results, values):
+        _add_output(writer, name, wire, value)
+    used: dict[Wire | None, None] = {}
+    graph.prune(used)
+
+    declared = {info.name: info for info in proto.input}, {info.name: info for info in proto.output}
+    notes = {node.name: node.doc_string for node in proto.node}
+    reserved = [*(input.name for input in signature.inputs), *signature.outputs]
+    printer = Printer(reserved, partial(_type_of, names=signature.size_names))
+    ends = [
+        [_as_declared(printer.info(x), old) for x in xs] for xs, old in zip((graph.inputs, graph.outputs), declared)
+    ]
+    for field, infos in zip((proto.input, proto.output), ends):
+        del field[:]
+        field.extend(infos)
+
+    arrays = {input.name: input.default for input in signature.inputs if input.default is not None}
+    arrays |= {printer.name(wire): wire.constant.array for wire in reversed(used) if wire and wire.constant}
+    proto.name = proto.name or function.sym_name.data
+    del proto.node[:]
+    printer.add_nodes(graph, proto)
+    for node in all_nodes(proto.node):
+        if node.name in notes:
+            node.doc_string = notes[node.name]
+    small = [name for name, array in arrays.items() if array.nbytes <= _LARGEST_INLINE]
+    proto.initializer.extend(onnx.numpy_helper.from_array(arrays.pop(name), name) for name in small)
+    return arrays
+
+
+def _add_output(writer: Writer, name: str, wire: Wire, value: SSAValue) -> None:
+    if any(input.name == name for input in writer.graph.inputs):
+        require(wire.name == name, f"an input and an output are both called {name!r}, but differ")
+        writer.graph.outputs.append(wire)
+    else:
+        output = writer.add_output(wire)
+        output.name, output.shape = name, spec_of(value).shape if isinstance(value.type, TensorType) else None
+
+
+def _type_of(wire: Wire, names: Collection[str]) -> onnx.TypeProto | None:
+    """A size has a name only if it is that of an input."""
+    if wire.dtype is None:
+        return None
+    sizes = (size if isinstance(size, int) else symbol_name(size) for size in wire.shape or ())
+    shape = [size if isinstance(size, int) or size in names else None for size in sizes]
+    return onnx.helper.make_tensor_type_proto(type_code(wire.dtype), None if wire.shape is None else shape)
+
+
+def _as_declared(ours: onnx.ValueInfoProto, declared: dict[str, onnx.ValueInfoProto]) -> onnx.ValueInfoProto:
+    """What the source said of an input or output, as far as it is still true, and what we know besides."""
+    if ours.name not in declared:
+        return ours
+    info = onnx.ValueInfoProto()
+    info.CopyFrom(declared[ours.name])
+    stated, known = info.type.tensor_type, ours.type.tensor_type
+    if not ours.HasField("type"):
+        return info
+    if not stated.HasField("shape") or (stated.elem_type, len(stated.shape.dim)) != (
+        known.elem_type,
+        len(known.shape.dim),
+    ):
+        info.type.CopyFrom(ours.type)
+        return info
+    for dim, own in zip(stated.shape.dim, known.shape.dim):
+        if own.HasField("dim_value") and not dim.dim_param:
+            dim.dim_value = own.dim_value
+        elif dim.dim_value < 0:
+            dim.ClearField("dim_value")
+    return info
+
+
+def _state_versions(model: onnx.ModelProto, opset: int) -> None:
+    imports = [*(entry for called in model.functions for entry in called.opset_import), *model.opset_import]
+    versions = {domain_of(entry): entry.version for entry in imports} | {"": opset}
+    bodies = (model.graph.node, *(called.node for called in model.functions))
+    domains = sorted({"", *(domain_of(node) for nodes in bodies for node in all_nodes(nodes))})
+    del model.opset_import[:]
+    model.opset_import.extend(onnx.helper.make_opsetid(domain, versions.get(domain, 1)) for domain in domains)
+    needed = onnx.helper.find_min_ir_version_for(model.opset_import, ignore_unknown=True)
+    if not model.ir_version:
+        model.producer_name = "netwright"
+    model.ir_version = max(needed, min(model.ir_version, _WIDELY_READ_IR))
+
+
+def _check(model: onnx.ModelProto, weights: dict[str, Array]) -> None:
+    """ONNX's full check, with inputs standing in for the weights."""
+    light = onnx.ModelProto()
+    light.CopyFrom(model)
+    inputs = {input.name for input in model.graph.input}
+    for name in weights.keys() - inputs:
+        light.graph.input.append(
+            onnx.helper.make_tensor_value_info(name, type_code(weights[name].dtype), weights[name].shape)
+        )
+    try:
+        onnx.checker.check_model(light, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+        raise NetwrightError(f"ONNX's checker refuses the result: {str(error).strip().splitlines()[0]}") from None

@@ -1,0 +1,90 @@
+"""Attention, from opset 23 on. Its 3-D form takes in the splitting of heads and their merging."""
+
+import math
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from netwright.dialects import nn
+from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
+from netwright.frontends.onnx.terms import Term
+from netwright.ir.op import Value
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F32
+
+_SWAP_HEADS = (0, 2, 1, 3)
+_ABSORBING = -1e30
+"""Added to a score in f32, a number below this gives itself."""
+
+
+def _is_expressible(w: Writer, op: nn.AttentionOp) -> bool:
+    q, k, v, y = map(spec_of, (op.query, op.key, op.value, op.result))
+    if w.opset < 23 or y.dtype not in (F32, np.float16) or not 1e-30 < op.scale < 1e30:
+        return False
+    if op.has_boolean_mask and op.fill != -math.inf and not (y.dtype == F32 and op.fill < _ABSORBING):
+        return False
+    if {q.rank, k.rank, v.rank, y.rank} not in ({3}, {4}) or y.shape[:-1] != q.shape[:-1]:
+        return False
+    shares_heads = q.rank == 4 and k.shape[:2] == (q.shape[0], 1)
+    return k.shape[:-2] == v.shape[:-2] and (shares_heads or k.shape[:-2] == q.shape[:-2])
+
+
+def _mask(op: nn.AttentionOp) -> Value | None:
+    if op.mask is None:
+        return None
+    q, mask = spec_of(op.query), Term(op.mask)
+    if op.has_boolean_mask and (op.fill != -math.inf or op.zero_rows == "none"):
+        mask = Term.of(0, q.dtype).where(mask, op.fill)
+    if op.zero_rows == "none" and _may_hide_a_row(op):
+        # ONNX gives zeros for such a row. This gives the NaN that a softmax does.
+        largest = mask.reshape(*mask.shape or (1,)).apply(nn.ReduceMaxOp, axes=[-1], keep_dims=True)
+        mask = mask + (largest - largest)
+    shape = (1,) * (2 - len(mask.shape)) + mask.shape
+    shape = (shape[0], 1, *shape[1:]) if q.rank == len(shape) == 3 else shape
+    # ONNX Runtime does not broadcast the last two axes, and ONNX pads a last axis that is too short.
+    return nn.broadcast(mask.reshape(*shape).value, (*shape[:-2], q.shape[-2], spec_of(op.key).shape[-2]))
+
+
+def _may_hide_a_row(op: nn.AttentionOp) -> bool:
+    array = nn.constant_array(op.mask) if op.mask else None
+    if op.has_boolean_mask and op.fill != -math.inf:
+        return False
+    return array is None or not np.atleast_1d(array if op.has_boolean_mask else array != -np.inf).any(-1).all()
+
+
+def _merged_heads(x: SSAValue) -> Value | None:
+    """B x S x H*D, if B x H x S x D was made from something like that."""
+    batch, heads, length, depth = spec_of(x).shape
+    if not (isinstance(x.owner, nn.TransposeOp) and x.owner.perm == _SWAP_HEADS and isinstance(heads, int)):
+        return None
+    split = x.owner.x
+    return nn.reshape(split.owner.x if isinstance(split.owner, nn.ReshapeOp) else split, (batch, length, heads * depth))
+
+
+def _attend(w: Writer, op: nn.AttentionOp, *inputs: Value, **heads: object) -> Wire:
+    return w.node("Attention", *inputs, _mask(op), scale=float(op.scale), **heads)  # type: ignore[arg-type]
+
+
+@export_rule(nn.AttentionOp)
+def attention(w: Writer, op: nn.AttentionOp) -> Results:
+    if not _is_expressible(w, op):
+        # The parts are as good in a narrow type as they were before they were fused.
+        return op.decompose()
+    heads = {"q_num_heads": 1, "kv_num_heads": 1} if spec_of(op).rank == 3 else {}
+    return _attend(w, op, op.query, op.key, op.value, **heads)
+
+
+@export_rule(nn.ReshapeOp)
+def attention_with_merged_heads(w: Writer, merge: nn.ReshapeOp) -> Results:
+    swap = merge.x.owner
+    if not (isinstance(swap, nn.TransposeOp) and swap.perm == _SWAP_HEADS and merge.x.has_one_use()):
+        return None
+    op = swap.x.owner
+    if not (isinstance(op, nn.AttentionOp) and swap.x.has_one_use() and _is_expressible(w, op)):
+        return None
+    inputs = list(filter(None, map(_merged_heads, op.operands[:3])))
+    if len(inputs) < 3:
+        return None
+    batch, length, heads, depth = spec_of(swap).shape
+    y = _attend(w, op, *inputs, q_num_heads=heads, kv_num_heads=spec_of(op.key).shape[1])
+    return nn.reshape(w.as_value(y, spec_of(op).with_shape((batch, length, heads * depth))), spec_of(merge).shape)

@@ -1,0 +1,92 @@
+"""Matrix products. Gemm takes in the transposes, scales and sums around a product of two matrices."""
+
+from dataclasses import dataclass, replace
+
+from xdsl.ir import SSAValue
+
+from netwright.dialects import nn
+from netwright.frontends.onnx.export.rules.elementwise import as_attribute, with_number
+from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import is_float
+
+
+@dataclass(frozen=True)
+class _Gemm:
+    a: SSAValue
+    b: SSAValue
+    alpha: float = 1.0
+    c: SSAValue | None = None
+
+    def write(self, w: Writer) -> Wire:
+        (a, flips_a, by_a), (b, flips_b, by_b) = _factor(self.a), _factor(self.b)
+        alpha = as_attribute(self.alpha * by_a * by_b, spec_of(a).dtype)
+        if not alpha:
+            a, flips_a, b, flips_b, alpha = self.a, False, self.b, False, self.alpha
+        c, beta = _scaled(self.c) if self.c else (None, 1.0)
+        scales = {name: value for name, value in (("alpha", alpha), ("beta", beta)) if value != 1}
+        flips = {name: 1 for name, value in (("transA", flips_a), ("transB", flips_b)) if value}
+        return w.compute("Gemm", a, b, c, **scales, **flips) if c or scales or flips else w.compute("MatMul", a, b)  # type: ignore[arg-type]
+
+
+def _scaled(value: SSAValue) -> tuple[SSAValue, float]:
+    """A runtime skips what is scaled by 0, and so would lose a NaN."""
+    x, scale = with_number(value, nn.MulOp) or (value, 1.0)
+    return (x, scale) if scale else (value, 1.0)
+
+
+def _factor(value: SSAValue) -> tuple[SSAValue, bool, float]:
+    """The matrix behind `value`, whether it is transposed, and by what it is scaled."""
+    if isinstance(value.owner, nn.TransposeOp) and value.owner.perm == (1, 0):
+        x, scale = _scaled(value.owner.x)
+        return x, True, scale
+    x, scale = _scaled(value)
+    is_transposed = isinstance(x.owner, nn.TransposeOp) and x.owner.perm == (1, 0)
+    return x.owner.operands[0] if isinstance(x.owner, nn.TransposeOp) and is_transposed else x, is_transposed, scale
+
+
+def _product(value: SSAValue) -> _Gemm | None:
+    """`value` as a scaled product of two matrices of floats."""
+    if spec_of(value).rank != 2 or not is_float(spec_of(value).dtype):
+        return None
+    x, alpha = _scaled(value)
+    op = x.owner
+    is_product = isinstance(op, nn.MatMulOp) or (isinstance(op, nn.FcOp) and len(op.operands) == 2)
+    if not isinstance(op, nn.MatMulOp | nn.FcOp) or not is_product or (isinstance(op, nn.FcOp) and op.has_epilogue):
+        return None
+    if spec_of(op.operands[0]).rank != 2 or (x is not value and not x.has_one_use()):
+        return None
+    return _Gemm(op.operands[0], op.operands[1], alpha)
+
+
+def _fits(c: SSAValue, product: SSAValue) -> bool:
+    """Whether `c` broadcasts to `product` at every size."""
+    sizes = zip(reversed(spec_of(c).shape), reversed(spec_of(product).shape))
+    return spec_of(c).rank <= 2 and all(size in (1, whole) for size, whole in sizes)
+
+
+@export_rule(nn.MatMulOp)
+def matmul(w: Writer, op: nn.MatMulOp) -> Wire:
+    gemm = _product(op.result)
+    return gemm.write(w) if gemm else w.compute("MatMul", op.lhs, op.rhs)
+
+
+@export_rule(nn.MulOp)
+def scaled_product(w: Writer, op: nn.MulOp) -> Wire | None:
+    gemm = _product(op.result)
+    return gemm.write(w) if gemm else None
+
+
+@export_rule(nn.AddOp)
+def product_and_sum(w: Writer, op: nn.AddOp) -> Wire | None:
+    for product, c in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
+        if product.has_one_use() and (gemm := _product(product)) and _fits(c, product):
+            return replace(gemm, c=c).write(w)
+    return None
+
+
+@export_rule(nn.FcOp)
+def fc(w: Writer, op: nn.FcOp) -> Results:
+    if op.has_epilogue or spec_of(op.x).rank != 2 or not is_float(spec_of(op).dtype):
+        return None
+    return _Gemm(op.x, op.weight, c=op.bias).write(w)

@@ -1,0 +1,101 @@
+"""In an import for export, a node that its rule expands goes into one `kept.node`, and so comes back as one node."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from netwright.dialects import kept, nn
+from netwright.frontends.onnx.functions import captured_names
+from netwright.frontends.onnx.node import Node
+from netwright.frontends.onnx.ordering import node_name
+from netwright.frontends.onnx.origin import message_text
+from netwright.frontends.onnx.verbatim import anonymous
+from netwright.ir.locations import node_location
+from netwright.ir.op import GraphOp
+from netwright.ir.sizes import Size, symbols_in
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import bit_width
+
+_REBUILT = {"HardSigmoid", "IsNaN", "If"}
+"""Passes gain by seeing the parts of these, and export puts the parts together again."""
+
+
+def _prepares_a_constant(op: Operation) -> bool:
+    if isinstance(op, nn.ReshapeOp | nn.CastOp | nn.BroadcastOp):
+        return not op.symbols and isinstance(op.x.owner, Operation) and _prepares_a_constant(op.x.owner)
+    return isinstance(op, nn.ConstantOp)
+
+
+def _will_fold(node: Node) -> bool:
+    """Quantised weights do not."""
+    arrays = [nn.constant_array(value) for value in node.inputs if value]
+    return bool(arrays) and all(x is not None and (x.size == 1 or not 1 < bit_width(x.dtype) <= 8) for x in arrays)
+
+
+def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> bool:
+    if any(isinstance(op, nn.ReadSizesOp) for op in ops):
+        # The node may take sizes that `nn.read_sizes` refuses, such as a -1.
+        return True
+    if "Quantize" in node.proto.op_type or "Dequantize" in node.proto.op_type:
+        # Runtimes look for these nodes, to compute on the codes.
+        return True
+    if all(result in node.known for result in results) or _will_fold(node):
+        return False
+    if node.kind == "Split":
+        return not isinstance(node.spec().shape[node.attribute("axis", 0)], int) and len(ops) > 1
+    if node.kind == "Gemm":
+        return node.spec().rank != 2
+    if node.kind == "Loop":
+        stacks_outputs = len(node.proto.output) > len(node.inputs) - 2
+        return stacks_outputs and any(isinstance(op, nn.WhileOp) for op in ops)
+    return node.kind not in _REBUILT and sum(not _prepares_a_constant(op) for op in ops) > 1
+
+
+def keep(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> Sequence[SSAValue]:
+    """The node's results, after `ops`, which compute them, have been wrapped if that is of use."""
+    results = results[: len(node.proto.output)]
+    if not _is_worth_keeping(node, ops, results):
+        return results
+    operands = list(filter(None, [*node.inputs, *map(node.scope.value, captured_names(node.proto))]))
+    body, done = Block(), nn.YieldOp(*results)
+    for op in ops:
+        op.detach()
+        if isinstance(op, nn.ReadSizesOp):
+            node.known.pop(op.x, None)
+    body.add_ops([*ops, done])
+    _isolate(body, operands)
+
+    inner = {name for op in ops if isinstance(op, GraphOp) for name in op.new_symbols}
+    sizes = [size for result in results if isinstance(result.type, TensorType) for size in spec_of(result).shape]
+    shapes: list[Size] = [node.fresh_size("size") if symbols_in(size) & inner else size for size in sizes]
+    new_sizes = [new for new, old in zip(shapes, sizes) if new != old]
+    wrapper = kept.NodeOp(
+        *operands,
+        regions=[Region(body)],
+        node=message_text(anonymous(node.proto, node.scope.shared.folder)),
+        opset=node.scope.opsets.get("", 0),
+        shapes=shapes if new_sizes else (),
+        new_sizes=new_sizes,
+    )
+    wrapper.location = node_location(node_name(node.proto))
+    node.scope.block.add_op(wrapper)
+    node.scope.shared.verbatim.append(node.proto)
+    for old, new in zip(results, wrapper.results):
+        if old in node.known and node.known[old].dtype != object:
+            node.known[new] = node.known[old]
+    return wrapper.results
+
+
+def _isolate(body: Block, operands: list[SSAValue]) -> None:
+    """Make `body` read its arguments in the place of outer values. Those not among `operands` yet are added."""
+    arguments = {value: body.insert_arg(value.type, index) for index, value in enumerate(operands)}
+    ops = [inner for op in body.ops for inner in op.walk()]
+    own = {*ops, *(block for op in ops for region in op.regions for block in region.blocks)}
+    for op in ops:
+        for index, value in enumerate(op.operands):
+            if value.owner not in own:
+                if value not in arguments:
+                    arguments[value] = body.insert_arg(value.type, len(operands))
+                    operands.append(value)
+                op.operands[index] = arguments[value]

@@ -1,0 +1,56 @@
+"""What an ONNX model says besides its computation. A module carries it along, so that export can say it again."""
+
+import onnx
+from google.protobuf import text_format
+from google.protobuf.message import Message
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Attribute
+
+from netwright.frontends.onnx.functions import all_nodes
+from netwright.runtime.errors import NetwrightError
+
+ORIGIN = "nw.onnx"
+"""On a module: the model without its nodes and weights, in protobuf's text format."""
+
+_MODEL_FIELDS = {"ir_version", "opset_import", "producer_name", "producer_version", "domain", "model_version"}
+_GRAPH_FIELDS = {"name", "input", "output"}
+_NOTES = {"doc_string", "metadata_props"}
+
+
+def message_text(message: Message) -> str:
+    return text_format.MessageToString(message, as_one_line=True, use_short_repeated_primitives=True)
+
+
+def read_message(text: str, into: Message) -> None:
+    try:
+        text_format.Parse(text, into)
+    except (text_format.ParseError, ValueError) as error:
+        raise NetwrightError(f"the text of an ONNX {type(into).__name__} is damaged: {str(error)[:200]}") from None
+
+
+def _fields(message: Message, names: set[str]) -> dict[str, object]:
+    """Protobuf gives bytes for a string that is not UTF-8, and does not take them back."""
+    fields = ((field.name, value) for field, value in message.ListFields() if field.name in names)
+    return {name: value.decode(errors="replace") if isinstance(value, bytes) else value for name, value in fields}
+
+
+def origin_attr(model: onnx.ModelProto, functions: list[onnx.FunctionProto]) -> Attribute:
+    """`functions` are those of the model's own that are still called."""
+    graph = onnx.GraphProto(**_fields(model.graph, _GRAPH_FIELDS | _NOTES))  # type: ignore[arg-type]
+    if model.ir_version < 4:
+        weights = {tensor.name for tensor in model.graph.initializer}
+        del graph.input[:]
+        graph.input.extend(input for input in model.graph.input if input.name not in weights)
+    for node in all_nodes(model.graph.node):
+        if node.name and node.doc_string:
+            graph.node.add(**_fields(node, {"name", "doc_string"}))
+    fields = _fields(model, _MODEL_FIELDS | _NOTES)
+    return StringAttr(message_text(onnx.ModelProto(graph=graph, functions=functions, **fields)))  # type: ignore[arg-type]
+
+
+def origin_of(module: ModuleOp) -> onnx.ModelProto:
+    """An empty model, for a module that did not come from ONNX."""
+    model, text = onnx.ModelProto(), module.attributes.get(ORIGIN)
+    if isinstance(text, StringAttr):
+        read_message(text.data, model)
+    return model
