@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
+from netwright.transforms.fuse.pieces import piece
 from netwright.transforms.patterns import Pattern, Replacement, ensure, operand_and_other, pattern, private_producer
 
 
 @pattern
 def matmul_with_bias_is_fc(add: nn.AddOp) -> Replacement:
     product, bias = operand_and_other(add, nn.MatMulOp)
-    matmul = private_producer(product, nn.MatMulOp)
+    matmul = piece(product, nn.MatMulOp)
     ensure(spec_of(matmul.rhs).rank == 2, "the weight is a batch of matrices")
     y, addend = spec_of(product), spec_of(bias)
     per_column = 1 <= addend.rank <= y.rank and addend.shape == (1,) * (addend.rank - 1) + y.shape[-1:]

@@ -1,80 +1,73 @@
 """layer_norm(x, gamma, beta) = d / sqrt(mean(d^2) + epsilon) * gamma + beta, where d = x - mean(x).
 
-The quotient becomes a layer norm with gamma = 1 and beta = 0, which then takes in the product and the sum.
+The quotient becomes a layer norm with gamma = 1 and beta = 0, which then takes in casts, the product and the sum.
+A variance of mean(x^2) - mean(x)^2 stays: it cancels where the mean is large, and then gives other numbers.
 """
 
 from dataclasses import dataclass
 
-import numpy as np
-from xdsl.ir import SSAValue
-
 from netwright.dialects import nn
-from netwright.ir.op import Value
-from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.patterns import (
-    Pattern,
-    Replacement,
-    constant,
-    ensure,
-    operand_and_other,
-    pattern,
-    private_producer,
-    producer,
-    scalar,
+from netwright.transforms.fuse.norms import (
+    Rescaling,
+    ensure_shaped_like,
+    like_gamma,
+    mean_over_last_axes,
+    norm_and_parameter,
 )
-from netwright.transforms.products import as_product
+from netwright.transforms.fuse.pieces import piece, without_casts
+from netwright.transforms.patterns import Pattern, Replacement, ensure, operand_and_other, pattern, producer
+
+
+def _centring(rescaling: Rescaling) -> nn.SubOp:
+    centred = producer(rescaling.d, nn.SubOp)
+    x, axis = mean_over_last_axes(centred.rhs)
+    ensure(x is centred.lhs, "the mean is of another tensor")
+    ensure(x.type == centred.result.type, "a constant raises the rank")
+    ensure(axis == rescaling.axis, "the mean and the variance run over different axes")
+    return centred
 
 
 @pattern
-def standardizing_last_axes_is_layer_norm(div: nn.DivOp) -> Replacement:
-    centred = producer(div.lhs, nn.SubOp)
-    mean = producer(centred.rhs, nn.ReduceMeanOp)
-    spread, epsilon = operand_and_other(producer(producer(div.rhs, nn.SqrtOp).x, nn.AddOp), nn.ReduceMeanOp)
-    variance = producer(spread, nn.ReduceMeanOp)
-    x = spec_of(centred.lhs)
-    axis = x.rank - len(mean.axes)
-    params = x.with_shape(x.shape[axis:])
-
-    ensure(mean.x is centred.lhs, "the mean is of another tensor")
-    ensure(as_product(variance.x).is_power(div.lhs, 2), "the variance is not the mean square of x - mean")
-    ensure(spec_of(div) == x == spec_of(variance.x), "a constant raises the rank")
-    over_last_axes = all(op.keep_dims and sorted(op.axes) == list(range(axis, x.rank)) for op in (mean, variance))
-    ensure(mean.axes and over_last_axes, "the statistics do not both run over the same last axes")
-    ensure(params.is_static, "gamma would have a symbolic size")
-    offset = scalar(epsilon, "epsilon")
-
-    gamma, beta = (nn.constant(np.full(params.static_shape, value, x.dtype)) for value in (1, 0))
-    return nn.LayerNormOp(centred.lhs, gamma, beta, begin_norm_axis=axis, begin_params_axis=axis, epsilon=offset).y
+def standardizing_last_axes_is_layer_norm(root: nn.MulOp | nn.DivOp) -> Replacement:
+    rescaling = Rescaling.match(root.result)
+    return nn.LayerNormOp(_centring(rescaling).lhs, rescaling.gamma(root), rescaling.filled(0), **rescaling.params).y
 
 
-def _norm_and_parameter(op: nn.BinaryOp) -> tuple[nn.LayerNormOp, SSAValue]:
-    """The operands of `op`, if one is a layer norm without a shift and the other is shaped like its gamma."""
-    y, other = operand_and_other(op, nn.LayerNormOp)
-    norm = private_producer(y, nn.LayerNormOp)
-    ensure(y is norm.y, "the operand is a statistic")
-    ensure(not constant(norm.beta, "beta").any(), "the layer norm has a shift already")
-    shape, wanted = spec_of(other).shape, spec_of(norm.gamma).shape
-    fits = shape == (1,) * (len(shape) - len(wanted)) + wanted and spec_of(op) == spec_of(y)
-    ensure(fits, "the other operand is not shaped like gamma")
-    return norm, other
+@pattern
+def distributed_form_is_layer_norm(add: nn.AddOp) -> Replacement:
+    """x * k + (beta - mean * k), where k = gamma / sqrt(variance + epsilon), as TensorFlow writes it."""
+    difference, product = operand_and_other(add, nn.SubOp)
+    scaled, shift = piece(product, nn.MulOp), piece(difference, nn.SubOp)
+    scaled_mean = piece(shift.rhs, nn.MulOp)
+    k = scaled.lhs if scaled.lhs in scaled_mean.operands else scaled.rhs
+    rescaling = Rescaling.match(k)
+    x, mean = _centring(rescaling).operands
+    is_distributed = set(scaled.operands) == {x, k} and set(scaled_mean.operands) == {mean, k}
+    ensure(is_distributed, "x and its mean are not scaled by the same factor")
+    ensure_shaped_like(shift.lhs, rescaling.features, "the addend")
+    gamma = rescaling.gamma(add, has_d=False)
+    return nn.LayerNormOp(x, gamma, nn.reshape(shift.lhs, rescaling.features.shape), **rescaling.params).y
 
 
-def _like_gamma(value: SSAValue, norm: nn.LayerNormOp) -> Value:
-    return nn.reshape(value, spec_of(norm.gamma).shape)
+@pattern
+def layer_norm_widens_by_itself(cast: nn.CastOp) -> Replacement:
+    return without_casts(cast, nn.LayerNormOp)
 
 
 @pattern
 def factor_is_gamma(mul: nn.MulOp) -> Replacement:
-    norm, gamma = _norm_and_parameter(mul)
-    ensure((constant(norm.gamma, "gamma") == 1).all(), "the layer norm has a scale already")
-    return norm.rebuilt(norm.x, _like_gamma(gamma, norm), norm.beta).y
+    norm, gamma = norm_and_parameter(mul, nn.LayerNormOp)
+    ensure(nn.is_filled_with(norm.beta, 0), "the layer norm has a shift already")
+    ensure(nn.is_filled_with(norm.gamma, 1), "the layer norm has a scale already")
+    return norm.rebuilt(norm.x, like_gamma(gamma, norm), norm.beta).y
 
 
 @pattern
 def addend_is_beta(add: nn.AddOp) -> Replacement:
-    norm, beta = _norm_and_parameter(add)
-    return norm.rebuilt(norm.x, norm.gamma, _like_gamma(beta, norm)).y
+    norm, beta = norm_and_parameter(add, nn.LayerNormOp)
+    ensure(nn.is_filled_with(norm.beta, 0), "the layer norm has a shift already")
+    return norm.rebuilt(norm.x, norm.gamma, like_gamma(beta, norm)).y
 
 
 @dataclass(frozen=True)
@@ -84,4 +77,10 @@ class FuseLayerNorm(PatternPass):
     name = "fuse-layer-norm"
 
     def patterns(self) -> list[Pattern]:
-        return [standardizing_last_axes_is_layer_norm, factor_is_gamma, addend_is_beta]
+        return [
+            standardizing_last_axes_is_layer_norm,
+            distributed_form_is_layer_norm,
+            layer_norm_widens_by_itself,
+            factor_is_gamma,
+            addend_is_beta,
+        ]

@@ -10,9 +10,13 @@ from netwright.transforms.registry import parse_pipeline
 
 @dataclass(frozen=True)
 class Fuse(Pipeline):
-    """The fusions of graph ops. They look for one value in several places, so run `cse` first."""
+    """The graph fusions but `fuse-epilogues`. They look for one value in several places, so run `cse` first."""
 
     name = "fuse"
 
     def passes(self) -> list[ModulePass]:
-        return parse_pipeline("fuse-layer-norm, fuse-gelu, fuse-fc")
+        return parse_pipeline(
+            # A layer norm holds an RMS norm, and the masked scores of attention may look like an fc.
+            "fuse-layer-norm, fuse-rms-norm, fuse-gelu, fuse-silu, fuse-hard-swish,"
+            "fuse-softmax, fuse-attention, fuse-fc, fuse-parallel-fc"
+        )

@@ -406,3 +406,69 @@ func.func @keeps_another_factor_in_tanh(%x: tensor<4xf32>, %z: tensor<4xf32>) ->
   %y = nn.mul %h, %gate
   return %y : tensor<4xf32>
 }
+
+// CHECK-LABEL: @halves_inside_the_gate(
+// CHECK-NEXT: %y = nn.gelu %x
+// CHECK-NEXT: func.return %y
+func.func @halves_inside_the_gate(%x: tensor<?x4xf32, #nn.sizes<N>>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %root = nn.constant 0.70710678 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.mul %x, %root
+  %e = nn.erf %a
+  %h = nn.mul %e, %half
+  %g = nn.add %h, %half
+  %y = nn.mul %g, %x
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @tanh_with_x_factored_out(
+// CHECK-NEXT: %y = nn.gelu %x {approximate = "tanh"}
+// CHECK-NEXT: func.return %y
+func.func @tanh_with_x_factored_out(%x: tensor<?x4xf32, #nn.sizes<N>>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %slope = nn.constant 0.7978845608 : tensor<f32>
+  %cubic = nn.constant 0.044715 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.mul %x, %slope
+  %b = nn.mul %x, %cubic
+  %c = nn.mul %b, %x
+  %d = nn.add %one, %c
+  %e = nn.mul %a, %d
+  %t = nn.tanh %e
+  %g = nn.add %t, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %g
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_a_shared_erf(
+// CHECK-NOT: nn.gelu
+func.func @keeps_a_shared_erf(%x: tensor<?x4xf32, #nn.sizes<N>>) -> (tensor<?x4xf32, #nn.sizes<N>>, tensor<?x4xf32, #nn.sizes<N>>) {
+  %root = nn.constant 0.70710678 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.mul %x, %root
+  %e = nn.erf %a
+  %g = nn.add %e, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %g
+  return %y, %e : tensor<?x4xf32, #nn.sizes<N>>, tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_terms_that_cancel(
+// CHECK-NOT: nn.gelu
+func.func @keeps_terms_that_cancel(%x: tensor<?x4xf32, #nn.sizes<N>>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %root = nn.constant 0.70710678 : tensor<f32>
+  %large = nn.constant 1.0e8 : tensor<f32>
+  %back = nn.constant -1.0e8 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %a = nn.mul %x, %root
+  %b = nn.add %a, %large
+  %c = nn.add %b, %back
+  %e = nn.erf %c
+  %g = nn.add %e, %one
+  %h = nn.mul %x, %half
+  %y = nn.mul %h, %g
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}

@@ -347,3 +347,130 @@ func.func @keeps_a_norm_whose_statistic_is_used(%x: tensor<3x3xf32>, %p: tensor<
   %y = nn.mul %n, %p
   return %y, %variance : tensor<3x3xf32>, tensor<3x1xf32>
 }
+
+// CHECK-LABEL: @power_with_gamma_inside(
+// CHECK-NEXT: %y, %[[V0:[a-z_0-9]+]], %[[V1:[a-z_0-9]+]] = nn.layer_norm %x, %g, %b {begin_norm_axis = 1, begin_params_axis = 1, epsilon = 0.0010000000474974513}
+// CHECK-NEXT: func.return %y
+func.func @power_with_gamma_inside(%x: tensor<?x4xf32, #nn.sizes<N>>, %g: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %two = nn.constant 2.0 : tensor<f32>
+  %epsilon = nn.constant 0.001 : tensor<f32>
+  %minus_half = nn.constant -0.5 : tensor<f32>
+  %m = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %m
+  %q = nn.pow %d, %two
+  %v = nn.reduce_mean %q {axes = [1], keep_dims = true}
+  %t = nn.add %v, %epsilon
+  %r = nn.pow %t, %minus_half
+  %k = nn.mul %r, %g
+  %n = nn.mul %d, %k
+  %y = nn.add %n, %b
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @reciprocal_without_gamma(
+// CHECK-NEXT: %n = nn.constant 1.0
+// CHECK-NEXT: %y, %[[V0:[a-z_0-9]+]], %[[V1:[a-z_0-9]+]] = nn.layer_norm %x, %n, %b {begin_norm_axis = 1, begin_params_axis = 1, epsilon = 0.0010000000474974513}
+// CHECK-NEXT: func.return %y
+func.func @reciprocal_without_gamma(%x: tensor<?x4xf32, #nn.sizes<N>>, %b: tensor<4xf32>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %two = nn.constant 2.0 : tensor<f32>
+  %epsilon = nn.constant 0.001 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %m = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %m
+  %q = nn.pow %d, %two
+  %v = nn.reduce_mean %q {axes = [1], keep_dims = true}
+  %t = nn.add %v, %epsilon
+  %s = nn.sqrt %t
+  %r = nn.div %one, %s
+  %n = nn.mul %d, %r
+  %y = nn.add %b, %n
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @distributed(
+// CHECK-NEXT: %y, %[[V0:[a-z_0-9]+]], %[[V1:[a-z_0-9]+]] = nn.layer_norm %x, %g, %b {begin_norm_axis = 1, begin_params_axis = 1, epsilon = 0.0010000000474974513}
+// CHECK-NEXT: func.return %y
+func.func @distributed(%x: tensor<?x4xf32, #nn.sizes<N>>, %g: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %two = nn.constant 2.0 : tensor<f32>
+  %epsilon = nn.constant 0.001 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %m = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %m
+  %q = nn.pow %d, %two
+  %v = nn.reduce_mean %q {axes = [1], keep_dims = true}
+  %t = nn.add %v, %epsilon
+  %s = nn.sqrt %t
+  %r = nn.div %one, %s
+  %k = nn.mul %r, %g
+  %p = nn.mul %x, %k
+  %n = nn.mul %m, %k
+  %o = nn.sub %b, %n
+  %y = nn.add %p, %o
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @casts(
+// CHECK-NEXT: %c = nn.constant 0.0
+// CHECK-NEXT: %y, %[[V0:[a-z_0-9]+]], %[[V1:[a-z_0-9]+]] = nn.layer_norm %h, %g, %c {begin_norm_axis = 1, begin_params_axis = 1, epsilon = 0.0010000000474974513}
+// CHECK-NEXT: func.return %y
+func.func @casts(%h: tensor<?x4xf16, #nn.sizes<N>>, %g: tensor<4xf16>) -> tensor<?x4xf16, #nn.sizes<N>> {
+  %two = nn.constant 2.0 : tensor<f32>
+  %epsilon = nn.constant 0.001 : tensor<f32>
+  %x = nn.cast %h {to = f32}
+  %m = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %m
+  %q = nn.pow %d, %two
+  %v = nn.reduce_mean %q {axes = [1], keep_dims = true}
+  %t = nn.add %v, %epsilon
+  %s = nn.sqrt %t
+  %n = nn.div %d, %s
+  %c = nn.cast %n {to = f16}
+  %y = nn.mul %c, %g
+  return %y : tensor<?x4xf16, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_a_distributed_form_of_another_tensor(
+// CHECK-NOT: nn.layer_norm
+func.func @keeps_a_distributed_form_of_another_tensor(%x: tensor<?x4xf32, #nn.sizes<N>>, %g: tensor<4xf32>, %b: tensor<4xf32>, %z: tensor<?x4xf32, #nn.sizes<N>>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %two = nn.constant 2.0 : tensor<f32>
+  %epsilon = nn.constant 0.001 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  %m = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %m
+  %q = nn.pow %d, %two
+  %v = nn.reduce_mean %q {axes = [1], keep_dims = true}
+  %t = nn.add %v, %epsilon
+  %s = nn.sqrt %t
+  %r = nn.div %one, %s
+  %k = nn.mul %r, %g
+  %p = nn.mul %z, %k
+  %n = nn.mul %m, %k
+  %o = nn.sub %b, %n
+  %y = nn.add %p, %o
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_a_difference_of_moments(
+// CHECK-NOT: nn.layer_norm
+func.func @keeps_a_difference_of_moments(%x: tensor<?x4xf32, #nn.sizes<N>>) -> tensor<?x4xf32, #nn.sizes<N>> {
+  %one = nn.constant 1.0 : tensor<f32>
+  %m = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %m
+  %q = nn.mul %x, %x
+  %u = nn.reduce_mean %q {axes = [1], keep_dims = true}
+  %n = nn.mul %m, %m
+  %v = nn.sub %u, %n
+  %t = nn.add %v, %one
+  %s = nn.sqrt %t
+  %y = nn.div %d, %s
+  return %y : tensor<?x4xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_a_cast_of_a_wide_input(
+// CHECK: %n, %m, %v = nn.layer_norm %x, %g, %b
+// CHECK: %y = nn.cast %n
+func.func @keeps_a_cast_of_a_wide_input(%x: tensor<?x4xf32, #nn.sizes<N>>, %g: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<?x4xf16, #nn.sizes<N>> {
+  %n, %m, %v = nn.layer_norm %x, %g, %b {begin_norm_axis = 1, begin_params_axis = 1}
+  %y = nn.cast %n {to = f16}
+  return %y : tensor<?x4xf16, #nn.sizes<N>>
+}

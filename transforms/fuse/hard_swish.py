@@ -1,0 +1,28 @@
+"""hard_swish(x) = x * clip(x/6 + 1/2, 0, 1) = x/h * clip(h/6 * x + h/2, 0, h) for any h > 0, usually 1 or 6."""
+
+from dataclasses import dataclass
+
+from netwright.dialects import nn
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.fuse.pieces import as_gate
+from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern, scalar
+from netwright.transforms.products import is_close, is_polynomial
+
+
+@pattern
+def clipped_gate_is_hard_swish(root: nn.MulOp | nn.DivOp) -> Replacement:
+    x, clip, offset, slope = as_gate(root, nn.ClipOp)
+    low, high = scalar(clip.low, "the lower bound"), scalar(clip.high, "the upper bound")
+    ensure(offset == low == 0 < high and is_close(slope * high, 1, x), "the gate does not run from 0 to 1")
+    ensure(is_polynomial(clip.x, x, {0: high / 2, 1: high / 6}), "the gate does not open between -3 and 3")
+    return nn.HardSwishOp(x)
+
+
+@dataclass(frozen=True)
+class FuseHardSwish(PatternPass):
+    """Recognise hard-swish from its pieces."""
+
+    name = "fuse-hard-swish"
+
+    def patterns(self) -> list[Pattern]:
+        return [clipped_gate_is_hard_swish]
