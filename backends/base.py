@@ -1,5 +1,6 @@
 """What every back end gives: a model that takes and returns arrays by name."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -65,6 +66,13 @@ class CompiledModel:
         inputs = {input.name: scope[input.name] for input in self.signature.inputs if input.name in scope}
         for name, array in self.run(inputs).items():
             scope[name] = array
+
+    def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
+        """Write a Python package that needs only NumPy, and that `nw.compile` opens too.
+
+        `keep_graph` lets Netwright compile again where a guard fails. None does so if that adds little to the folder.
+        """
+        raise NetwrightError("only a model of the numpy back end can be saved as a folder")
 
     def profile(self, inputs: Mapping[str, ArrayLike], runs: int = 10) -> list[OpProfile]:
         """Where the time goes: medians over `runs` runs, in the order of execution."""

@@ -1,5 +1,6 @@
 """ONNX models whose ranks or axes depend on their inputs. They are compiled as they run, once for each case."""
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -16,17 +17,18 @@ from netwright.runtime.errors import NetwrightError
 def compile_onnx(source: OnnxModel, builder: Builder) -> CompiledModel:
     try:
         module = source.to_module(Bindings())
-    except NeedsBinding:
-        return DeferredModel(source, builder)
+    except NeedsBinding as need:
+        return DeferredModel(source, builder, need)
     return builder.build(module)
 
 
 class DeferredModel(CompiledModel):
-    def __init__(self, source: OnnxModel, builder: Builder) -> None:
+    def __init__(self, source: OnnxModel, builder: Builder, need: NeedsBinding) -> None:
         super().__init__(source.signature(), builder.options)
         # External data is read at each compilation, which may be in another working directory.
         self._source, self._builder = replace(source, folder=source.folder and source.folder.absolute()), builder
-        self._bound_inputs: frozenset[str] = frozenset()
+        self._reason = need.cause, need.where
+        self._bound_inputs: frozenset[str] = frozenset(need.inputs)
         self._binds_shapes = False
         self._versions: OrderedDict[Hashable, CompiledModel] = OrderedDict()
         self._lock = threading.Lock()
@@ -38,6 +40,14 @@ class DeferredModel(CompiledModel):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
+
+    def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
+        cause, where = self._reason
+        remedy = "state the inputs' shapes in the model, and fix their sizes with --dim NAME=N (dims= in Python)"
+        if self._bound_inputs:
+            names = ", ".join(map(repr, sorted(self._bound_inputs)))
+            remedy = f"fix the value of {names} with --constant NAME=FILE.npy (constants= in Python)"
+        raise NetwrightError(f"{cause}. A folder cannot compile as it runs, so {remedy}", where)
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         version, inputs = self._select(arrays)

@@ -4,20 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from netwright.runtime.arrays import Array
+from netwright.runtime.folder import StoredModule
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
-
-
-@dataclass(frozen=True)
-class StoredModule:
-    text: str
-    weights: Mapping[str, Array]
-    """By the digests that the text names."""
 
 
 class KeptModule:

@@ -1,9 +1,13 @@
 """The reference back end: each `nn` op's own meaning, with no pass in between."""
 
+from typing import Any
+
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 
 from netwright.backends.base import CompiledModel, Options
+from netwright.backends.kept import KeptModule
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import entry_function, is_lowered, signature_of
 from netwright.ir.locations import where
@@ -19,13 +23,19 @@ class ReferenceModel(CompiledModel):
             raise NetwrightError("the reference back end runs no kernels, and so takes no places")
         if options.inference:
             run_quickly(module, parse_pipeline("remove-asserts"))
-        self._function = function = entry_function(module)
+        function = entry_function(module)
         if is_lowered(function):
             raise NetwrightError("the reference back end runs `nn` graphs, and this is lowered IR", where(function))
         super().__init__(signature_of(function), options)
+        self._kept = KeptModule(module)
+        self._function: FuncOp | None = function
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_function": None}
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
-        return [self._hand_over(output) for output in Interpreter()(self._function.body, *arrays)]
+        function = self._function = self._function or entry_function(self._kept.copy())
+        return [self._hand_over(output) for output in Interpreter()(function.body, *arrays)]
 
     def _hand_over(self, output: Array) -> Array:
         # A meaning may give a view of an input or of a weight.

@@ -17,6 +17,12 @@ class Allocator(Protocol):
         """Take back a block that `allocate` gave. A model's outputs are never released."""
 
 
+def end_run(allocator: Allocator) -> None:
+    """Tell an allocator that keeps memory between runs, and so has a method `end_run`, that one is over."""
+    if method := getattr(allocator, "end_run", None):
+        method()
+
+
 class HeapAllocator:
     """Fresh memory from NumPy, aligned to a cache line."""
 
@@ -30,21 +36,52 @@ class HeapAllocator:
 
 
 class RecyclingAllocator:
-    """Keeps each thread's last released block, so that repeated runs fault in no new pages."""
+    """Keeps released blocks, so that repeated runs fault in no new pages. Callers that overlap get one each.
+
+    A block serves requests down to a `SLACK`th of its size, and is dropped after `PATIENCE` runs without it.
+    """
+
+    SLACK, PATIENCE = 4, 8
 
     def __init__(self) -> None:
-        self._heap = HeapAllocator()
-        self._spare = threading.local()
+        self._runs = 0
+        self._spares: dict[int, tuple[Array, int]] = {}
+        """Each block with the count of runs when it came back. Whoever pops an entry owns it, so there is no
+        lock, which a fork could leave held."""
+
+    def __reduce__(self) -> tuple[type["RecyclingAllocator"], tuple[()]]:
+        return type(self), ()
 
     def allocate(self, size: int) -> Array:
-        block: Array | None = getattr(self._spare, "block", None)
-        if block is None or block.size != size:
-            return self._heap.allocate(size)
-        self._spare.block = None
-        return block
+        spares = self._spares.copy()
+        # The smallest first, and of equal ones the latest, so that those which no caller needs grow old.
+        by_size = sorted((block.size, -released, key) for key, (block, released) in spares.items())
+        for capacity, _, key in by_size:
+            # `spares` holds the block, so its key, an id, cannot have come to mean another.
+            if size <= capacity <= self.SLACK * size and self._spares.pop(key, None) is not None:
+                return spares[key][0][:size]
+        outgrown = [key for capacity, _, key in by_size if capacity < size <= self.SLACK * capacity]
+        spares.clear()
+        if not outgrown:
+            return HeapAllocator().allocate(size)
+        self._spares.pop(outgrown[-1], None)
+        # Sizes that grow tend to go on, as a cache of keys and values does.
+        return HeapAllocator().allocate(size + size // 8)[:size]
 
     def release(self, block: Array) -> None:
-        self._spare.block = block
+        memory = owner_of(block)
+        start = -memory.ctypes.data % 64
+        self._spares[id(memory)] = memory[start : start + memory.size - 64], self._runs
+
+    def end_run(self) -> None:
+        self._runs += 1
+        for key, (_, released) in self._spares.copy().items():
+            if self._runs - released > self.PATIENCE:
+                self._spares.pop(key, None)
+
+    def clear(self) -> None:
+        """Give back all the memory that is not in use."""
+        self._spares.clear()
 
 
 class CountingAllocator:
@@ -55,6 +92,9 @@ class CountingAllocator:
         self._inner = inner or HeapAllocator()
         self._lock = threading.RLock()
         self._open: dict[int, weakref.finalize[Any, Any]] = {}
+
+    def __reduce__(self) -> tuple[type["CountingAllocator"], tuple[Allocator]]:
+        return type(self), (self._inner,)
 
     def allocate(self, size: int) -> Array:
         block = self._inner.allocate(size)
@@ -70,6 +110,9 @@ class CountingAllocator:
         if block.size and (close := self._open.get(block.ctypes.data)):
             close()
         self._inner.release(block)
+
+    def end_run(self) -> None:
+        end_run(self._inner)
 
     def _close(self, address: int, size: int) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """Reading with clear errors, and writing whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,10 @@ def decode_text(data: bytes) -> str:
         raise NetwrightError(f"the file is not UTF-8 text (byte {error.start})") from None
 
 
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` only if the block succeeds."""
@@ -37,9 +42,8 @@ def replacing(path: Path) -> Iterator[Path]:
             yield path
             return
         target = path.resolve()
-        draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+        draft = _draft_of(target)
         try:
-            # A writer may put a private file of its own in the draft's place, as safetensors does.
             draft.touch()
             mode = (target if target.exists() else draft).stat().st_mode
             yield draft
@@ -47,6 +51,27 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder, which takes the place of `path` and all in it only if the block succeeds."""
+    with file_errors(path, "write"):
+        target = path.resolve()
+        draft, old = _draft_of(target), _draft_of(target)
+        draft.mkdir()
+        try:
+            yield draft
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+                target.rename(old)
+            draft.rename(target)
+        except BaseException:
+            if old.exists() and not target.exists():
+                old.rename(target)
+            shutil.rmtree(draft, ignore_errors=True)
+            raise
+        shutil.rmtree(old, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -5,8 +5,9 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from netwright.runtime.allocators import Allocator
+from netwright.runtime.allocators import end_run
 from netwright.runtime.arrays import Array
+from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError
 
 
@@ -38,13 +39,11 @@ class Program:
     def has_guards(self) -> bool:
         return "SizeError" in self.names
 
-    def run(
-        self, inputs: Sequence[Array], weights: Sequence[Array], allocator: Allocator, output_allocator: Allocator
-    ) -> list[Array]:
+    def run(self, inputs: Sequence[Array], weights: Sequence[Array], context: Context) -> list[Array]:
         """`inputs` and `weights` must be read-only, which is how an output that views one is found."""
         main = self.names["main"]
         try:
-            outputs = main(*inputs, weights=weights, allocator=allocator, output_allocator=output_allocator)
+            outputs = main(*inputs, weights=weights, allocator=context.device, output_allocator=context.host)
         except self.names.get("SizeError", ()) as error:
             raise GuardFailed(*error.args) from None
         except self.names.get("ModelError", ()) as error:
@@ -52,4 +51,6 @@ class Program:
         except (ValueError, IndexError, ZeroDivisionError) as error:
             # Lowered IR can be written by hand, and nothing verifies its dynamic sizes.
             raise NetwrightError(f"the lowered code failed: {error}") from error
+        finally:
+            end_run(context.device)
         return [output if output.flags.writeable else output.copy() for output in outputs]

@@ -1,5 +1,6 @@
 """The limit on BLAS's threads. There is one for the whole process, so overlapping runs share the lowest."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,18 @@ def _apply_limits() -> None:
         # Newer versions of threadpoolctl obey only one thread at a time, and the last run may end on another.
         if hasattr(library, "clear_controlling_thread"):
             library.clear_controlling_thread()
+
+
+def _forget_the_parents_runs() -> None:
+    """The threads that were running at a fork do not exist in the child, and would never end their runs."""
+    if _active_limits:
+        _active_limits.clear()
+        _apply_limits()
+    _lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_the_parents_runs)
 
 
 @contextmanager

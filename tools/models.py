@@ -1,8 +1,10 @@
 """From the options that `run`, `compile` and `bench` share to a model and its inputs."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import netwright as nw
 from netwright.backends import BACKENDS
@@ -29,20 +31,27 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add_compile_options(parser)
 
 
-def compile_model(args: argparse.Namespace, context: Context | None = None) -> nw.CompiledModel:
+def compile_model(args: argparse.Namespace, **keywords: Any) -> nw.CompiledModel:
+    """`keywords` are for `nw.compile`, besides the options of `add_compile_options`."""
     with progress("loading"):
-        source = Path(args.model) if Path(args.model).is_dir() else InputFile.read(args.model).model()
+        source = Path(args.model) if is_folder(args.model) else InputFile.read(args.model).model()
     with progress("compiling"):
         return nw.compile(
             source,
-            args.backend,
-            args.threads,
             places=args.places,
             inference=args.inference,
-            context=context,
             entry=args.entry,
             freeze_initializers=args.freeze_initializers,
+            **keywords,
         )
+
+
+def is_folder(argument: str) -> bool:
+    return argument != "-" and os.path.isdir(argument)
+
+
+def model_to_run(args: argparse.Namespace, context: Context | None = None) -> nw.CompiledModel:
+    return compile_model(args, backend=args.backend, threads=args.threads, context=context)
 
 
 def read_inputs(files: dict[str, Path]) -> dict[str, Array]:

@@ -1,15 +1,20 @@
 """A model that runs generated Python. It needs the compiler, and xDSL, only when a guard fails."""
 
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from netwright.backends.base import CACHED_VERSIONS, CompiledModel, OpProfile, Options
-from netwright.backends.kept import KeptModule, StoredModule
+from netwright.backends.kept import KeptModule
+from netwright.backends.numpy.saving import write_folder
 from netwright.runtime.arrays import Array, DType, read_only
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.folder import Folder, StoredModule, read_folder
 from netwright.runtime.program import GuardFailed, Program
 from netwright.runtime.signature import Signature
 from netwright.runtime.tensor import Tensor
@@ -45,6 +50,12 @@ class NumpyModel(CompiledModel):
         """The generated Python."""
         return self._program.text
 
+    def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
+        fallback, options = self._fallback(), self.options
+        graph = fallback.stored() if fallback and keep_graph is not False else None
+        contents = Folder(self.signature, self._program, self._weights(), options.places, options.inference, graph)
+        write_folder(Path(folder), contents, keep_graph)
+
     def _weights(self) -> list[Array]:
         return [read_only(self.scope[name].numpy()) for name in self._weight_names]
 
@@ -53,16 +64,14 @@ class NumpyModel(CompiledModel):
         is_needed = self._kept and self._kept.is_graph and self._program.has_guards and self.signature.size_names
         return self._kept if is_needed else None
 
-    def _call(self, program: Program, weights: Sequence[Array], arrays: list[Array]) -> list[Array]:
-        return program.run(arrays, weights, self.context.device, self.context.host)
-
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         try:
-            return self._call(self._program, self._weights(), arrays)
+            return self._program.run(arrays, self._weights(), self.context)
         except GuardFailed as error:
             if self._fallback() is None:
                 raise error.at(sizes) from None
-        return self._call(*self._version_for(tuple(sizes.items())), arrays)
+        program, weights = self._version_for(tuple(sizes.items()))
+        return program.run(arrays, weights, self.context)
 
     def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
         from netwright.backends.numpy.model import lower
@@ -73,7 +82,7 @@ class NumpyModel(CompiledModel):
 
         def attempt(fixed: dict[str, int] | None) -> list[OpProfile]:
             function = lower(kept.copy(fixed), self.options)
-            return profile(function, lambda program, source: self._call(program, source.weights, arrays), runs)
+            return profile(function, lambda program, source: program.run(arrays, source.weights, self.context), runs)
 
         try:
             return attempt(None)
@@ -99,6 +108,13 @@ class NumpyModel(CompiledModel):
         graph = state.pop("graph", None)
         vars(self).update(state)
         self._keep(graph and KeptModule(graph))
+
+
+def open_folder(path: Path, options: Options) -> NumpyModel:
+    folder = read_folder(path, verify=True)
+    options = replace(options, places=folder.places, inference=folder.inference)
+    graph = KeptModule(folder.graph) if folder.graph else None
+    return NumpyModel(folder.signature, options, folder.program, folder.weights, graph)
 
 
 def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]]:

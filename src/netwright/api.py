@@ -1,13 +1,17 @@
 """The functions that `import netwright as nw` gives."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import Builder
+from netwright.backends.fixing import fixed
+from netwright.backends.numpy.running import open_folder
 from netwright.frontends.loading import as_module, format_of, frozen, read_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
@@ -81,16 +85,25 @@ def compile(
     context: Context | None = None,
     entry: str | None = None,
     freeze_initializers: bool = False,
+    dims: Mapping[str, int] | None = None,
+    constants: Mapping[str, ArrayLike] | None = None,
 ) -> CompiledModel:
-    """A model that is ready to run, from a source at any level.
+    """A model that is ready to run, from a source at any level or from a compiled folder.
 
     `threads` limits BLAS while the model runs. `places` are where kernels may run, the most wanted first.
     `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
+    `dims` fixes named sizes, and `constants` the values of inputs, which the model then no longer takes.
     """
     options = Options(threads, tuple(map(str, parse_places(places))) if places else (), inference, context or Context())
     builder = Builder(backend, options, entry)
     with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None):
+        if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+            if backend != "numpy" or any((places, inference, entry, freeze_initializers, dims, constants)):
+                raise NetwrightError("a folder is compiled already: it takes only the options threads and context")
+            return open_folder(Path(source), options)
         model = _read(source, freeze_initializers)
+        if dims or constants:
+            model = fixed(model, entry, dims or {}, constants or {})
         if isinstance(model, ModuleOp):
             return builder.build(model)
         from netwright.backends.deferred import compile_onnx

@@ -103,7 +103,7 @@ def test_heap_blocks_are_aligned():
 def test_a_released_block_is_recycled_once():
     allocator = RecyclingAllocator()
     allocator.release(block := allocator.allocate(100))
-    assert [allocator.allocate(size) is block for size in (99, 100, 100)] == [False, True, False]
+    assert [np.shares_memory(allocator.allocate(size), block) for size in (9, 99, 99)] == [False, True, False]
 
 
 @pytest.mark.parametrize("inner", [HeapAllocator, RecyclingAllocator])

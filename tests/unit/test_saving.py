@@ -50,7 +50,8 @@ def test_saved_pair_runs(external, pipeline, tmp_path):
 
 
 def test_weights_are_plain_safetensors(saved):
-    assert sorted(array.shape for array in load_file(saved[1]).values()) == [(100,), (100,), (200, 100)]
+    shapes = [array.shape for name, array in load_file(saved[1]).items() if not name.startswith("padding")]
+    assert sorted(shapes) == [(100,), (100,), (200, 100)]
 
 
 def test_small_model_is_one_file(tmp_path):

@@ -12,7 +12,7 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.errors import errors_at
 from netwright.tools import peer, timing
-from netwright.tools.models import add_run_options, compile_model, complete_inputs, read_inputs
+from netwright.tools.models import add_run_options, complete_inputs, is_folder, model_to_run, read_inputs
 from netwright.tools.options import positive
 from netwright.tools.progress import progress
 
@@ -27,7 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     given = read_inputs(args.input)
     with errors_at(args.model):
-        model = compile_model(args)
+        model = model_to_run(args)
         inputs = complete_inputs(model, given, args)
         if args.profile:
             with progress("profiling"):
@@ -38,7 +38,7 @@ def main(args: argparse.Namespace) -> None:
 
 
 def _runner(args: argparse.Namespace) -> timing.Runner:
-    return compile_model(args).run
+    return model_to_run(args).run
 
 
 def _compare(model: nw.CompiledModel, inputs: dict[str, Array], args: argparse.Namespace) -> None:
@@ -60,7 +60,7 @@ def _compare(model: nw.CompiledModel, inputs: dict[str, Array], args: argparse.N
     with progress("measuring memory"):
         model.context.device = Context().device  # So that the arena is allocated again, and counts.
         allocated = timing.peak_allocated(partial(model.run, inputs))
-        can_load_again = Path(args.model).is_dir() or (args.model != "-" and Path(args.model).is_file())
+        can_load_again = is_folder(args.model) or (args.model != "-" and Path(args.model).is_file())
         resident = [timing.peak_resident(make, inputs) if can_load_again else None for make in makers[: len(runners)]]
     rows = [
         ["median latency, ms", *(f"{seconds * 1e3:.3f}" for seconds in times)],

@@ -10,7 +10,7 @@ from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
 from netwright.runtime.errors import errors_at
 from netwright.tools.arrays import save_arrays
-from netwright.tools.models import add_run_options, compile_model, complete_inputs, read_inputs, type_text
+from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs, type_text
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     given, counter = read_inputs(args.input), CountingAllocator()
     with errors_at(args.model):
-        model = compile_model(args, Context.using(counter) if args.peak_memory else None)
+        model = model_to_run(args, Context.using(counter) if args.peak_memory else None)
         outputs = model.run(complete_inputs(model, given, args))
     if args.peak_memory:
         print(f"note: peak memory {counter.peak} bytes, besides inputs and weights", file=sys.stderr)

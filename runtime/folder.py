@@ -1,0 +1,109 @@
+"""Reading a compiled folder. docs/compiled.md defines the format, which every later release must still open."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from netwright.runtime.arrays import Array, numpy_dtype
+from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.files import decode_text, read_bytes
+from netwright.runtime.program import Program
+from netwright.runtime.signature import Input, Signature
+from netwright.runtime.weights import WeightsFile
+
+FORMAT = 1
+MANIFEST, CODE, WEIGHTS, GRAPH = "netwright.json", "model.py", "weights.safetensors", "graph.mlir"
+
+
+@dataclass(frozen=True)
+class StoredModule:
+    text: str
+    weights: dict[str, Array]
+    """By the digests that the text names."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    signature: Signature
+    program: Program
+    weights: list[Array]
+    places: tuple[str, ...]
+    inference: bool
+    graph: StoredModule | None
+    """For compiling again where a guard fails, with the same `places` and `inference`."""
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    """Of any format: all have `format` and `files`."""
+    if not (path / MANIFEST).exists():
+        raise NetwrightError(f"this is a directory, but no compiled model: it has no {MANIFEST}", str(path))
+    try:
+        manifest = json.loads(read_bytes(path / MANIFEST))
+        if type(manifest["format"]) is int and all(isinstance(name, str) for name in manifest["files"]):
+            return dict(manifest)
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise _damaged(path / MANIFEST)
+
+
+def read_folder(path: Path, verify: bool) -> Folder:
+    """The weights are mapped. Only `verify` reads them, to find bytes that have changed."""
+    manifest = read_manifest(path)
+    if manifest["format"] != FORMAT:
+        raise NetwrightError(
+            f"the folder has format {manifest['format']}, and this Netwright reads only format {FORMAT}"
+            + ("; a newer release is needed" if manifest["format"] > FORMAT else ""),
+            str(path),
+        )
+    try:
+        with errors_at(str(path)):
+            return _read_format_1(path, manifest, verify)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise _damaged(path / MANIFEST) from None
+
+
+def _read_format_1(path: Path, manifest: dict[str, Any], verify: bool) -> Folder:
+    file = WeightsFile(path / WEIGHTS)
+    tensors = {
+        key: file.get(key, numpy_dtype(entry["dtype"]), tuple(entry["shape"]), verify)
+        for key, entry in manifest["tensors"].items()
+    }
+    inputs = tuple(
+        Input(x["name"], numpy_dtype(x["dtype"]), tuple(x["shape"]), tensors[x["default"]] if x["default"] else None)
+        for x in manifest["inputs"]
+    )
+    graph = None
+    if manifest["graph_weights"] is not None:
+        graph = StoredModule(
+            _read_text(path / GRAPH, manifest["id"]), {key: tensors[key] for key in manifest["graph_weights"]}
+        )
+    return Folder(
+        Signature(inputs, tuple(manifest["outputs"])),
+        _load_code(path / CODE, manifest["id"]),
+        [tensors[key] for key in manifest["weights"]],
+        tuple(manifest["places"]),
+        manifest["inference"],
+        graph,
+    )
+
+
+def _read_text(path: Path, id: str) -> str:
+    """Without its last line, which is a comment that ends in the model's `id`."""
+    with errors_at(str(path)):
+        text, _, last_line = decode_text(read_bytes(path)).rstrip().rpartition("\n")
+        if not last_line.endswith(id):
+            raise NetwrightError("the file is cut off, or belongs to another model")
+    return text + "\n"
+
+
+def _load_code(path: Path, id: str) -> Program:
+    text = _read_text(path, id)
+    try:
+        return Program(text, str(path.absolute()))
+    except Exception as error:  # The code may have been edited, or may import what is not installed.
+        raise NetwrightError(f"the code does not load: {type(error).__name__}: {error}", str(path)) from error
+
+
+def _damaged(path: Path) -> NetwrightError:
+    return NetwrightError("the file is damaged, or is not one of Netwright's", str(path))
