@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test fuzz lint bench clean
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
 
 test: $(READY)
 	$(BIN)/pytest
+
+GRAPHS ?= 2000
+SEED ?= 1
+# The processes fill the cores, so BLAS must not.
+fuzz: $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.fuzz --graphs $(GRAPHS) --seed $(SEED) $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -6,11 +6,12 @@ import onnxruntime
 from netwright.testing import assert_close
 
 
-def session(model):
-    """`model` is a path or a ModelProto."""
+def session(model, threads=0):
+    """`model` is a path or a ModelProto. With 0 `threads`, ONNX Runtime chooses."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4
+    options.intra_op_num_threads = threads
     source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else str(model)
     return onnxruntime.InferenceSession(source, options)
 

@@ -1,0 +1,160 @@
+"""Whether a result is wrong, or only as uncertain as rounding makes it.
+
+Most results agree with the oracle within a tight tolerance. For the others, the original graph runs again with noise
+the size of rounding on every op, and each element may be off by a few times as much as that moves it. So an element
+after cancellation, or at the edge of a Floor, is excused, while its neighbours are still held tight.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from netwright.ir.evaluate import Interpreter
+from netwright.ir.functions import entry_function, signature_of
+from netwright.runtime.arrays import is_float, widened
+
+TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}
+"""By the bytes of a float: the error that needs no excuse, as a fraction of the element plus the median element."""
+NOISE = {2: 1e-3, 4: 5e-7, 8: 2e-15}
+NOISY_RUNS = 24
+MARGIN = 4
+
+EXACT = {"constant", "cast", "select", "neg", "abs", "floor", "round", "max", "min", "relu", "clip"}
+EXACT |= {"reshape", "transpose", "slice", "concat", "pad", "gather", "broadcast", "reduce_max", "reduce_min", "top_k"}
+RELATIVE = {"mul", "div", "reciprocal", "sqrt", "pow", "exp", "expm1", "log1p", "softmax"}
+CURVES = {"tanh", "sigmoid", "erf", "log", "sin", "gelu", "silu", "hard_swish"}
+"""Their approximations have an absolute error, however small the result."""
+DROPS_NAN = {"max", "min", "relu", "clip", "reduce_max", "reduce_min", "pool1d", "pool2d", "pool3d", "top_k"}
+"""ONNX does not say what they make of NaN."""
+POLES = {"div", "reciprocal", "log", "pow"}
+"""They reach infinity without overflow."""
+
+
+def _sizes(array):
+    """The magnitudes of the elements, with 0 for those that are not finite."""
+    return np.nan_to_num(np.abs(array.astype(np.float64)), posinf=0)
+
+
+def _mean_size(array):
+    return _sizes(array).sum() / max(array.size, 1)
+
+
+def _distance(a, b):
+    """NaN equals NaN. It also passes for an infinity, since the order of a sum decides between the two."""
+    if not is_float(a.dtype):
+        return np.where(a == b, 0, np.maximum(np.abs(a.astype(np.float64) - b), 1))
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    alike = (a == b) | (np.isnan(a) & ~np.isfinite(b)) | (np.isnan(b) & ~np.isfinite(a))
+    return np.where(alike, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
+
+
+class _Rounding(Interpreter):
+    """The reference, with noise from `rng` if there is one. It notes whether the run left what ONNX defines."""
+
+    def __init__(self, rng=None):
+        super().__init__()
+        self.rng, self.undefined = rng, False
+
+    def _run(self, op, operands):
+        kind = op.name.removeprefix("nn.")
+        floats = [array for array in operands if is_float(array.dtype)]
+        results = super()._run(op, operands)
+        self.undefined |= kind in DROPS_NAN and any(np.isnan(array).any() for array in floats)
+        # ONNX Runtime's maximum of a window starts from the lowest finite number.
+        self.undefined |= kind.startswith("pool") and np.isneginf(operands[0]).any()
+        if floats and kind == "cast" and not is_float(results[0].dtype):
+            self.undefined |= not (np.abs(floats[0].astype(np.float64)) < 2**31).all()
+        return [self._noisy(kind, floats, y) if is_float(y.dtype) and floats and not op.regions else y for y in results]
+
+    def _noisy(self, kind, operands, y):
+        overflows = kind not in POLES and np.isinf(y).any() and all(np.isfinite(x).all() for x in operands)
+        self.undefined |= overflows
+        if self.rng is None:
+            return y
+        limit = np.finfo(y.dtype).max
+        if overflows:  # Another order of the same ops need not overflow, so what depends on it is open.
+            y = np.where(np.isinf(y), self.rng.choice([np.nan, 1]), y).astype(y.dtype)
+        if kind in EXACT:
+            return y
+        bound = NOISE[y.itemsize] * _sizes(y)
+        if kind in ("add", "sub", "mul"):
+            # Equal elements round alike, and a sum is off by its smaller term at most. So a masked row stays level.
+            distinct, index = np.unique(y, return_inverse=True)
+            noise = self.rng.uniform(-1, 1, distinct.size)[index].reshape(y.shape)
+            if kind != "mul":
+                bound = np.minimum(bound, np.minimum(*map(_sizes, operands)))
+        else:
+            noise = self.rng.uniform(-1, 1, y.shape)
+        if kind in CURVES:
+            bound += NOISE[y.itemsize]
+        elif kind not in RELATIVE | {"add", "sub"}:  # A sum of many terms, which may cancel.
+            bound += NOISE[y.itemsize] * max(_mean_size(y), np.prod([_mean_size(x) for x in operands[:2]]))
+        return np.where(np.isfinite(y), np.clip(y + noise * bound, -limit, limit), y).astype(y.dtype)
+
+
+class _Wide(Interpreter):
+    """The reference without rounding to f16 between ops, which is how ONNX Runtime computes."""
+
+    def _run(self, op, operands):
+        return super()._run(op, [array.astype(widened(array.dtype), copy=False) for array in operands])
+
+
+class Judge:
+    """Holds results to the oracle's, for one graph on one set of inputs."""
+
+    def __init__(self, load, inputs, expected):
+        """`load` gives the graph's module."""
+        self.load, self.inputs, self.expected = load, inputs, expected
+        self.rng, self.runs = np.random.default_rng(0), 0
+        self.spreads = {name: np.zeros(array.shape) for name, array in expected.items()}
+        self.excused = False
+        """Whether a result needed more than the tight tolerance."""
+
+    def fault(self, actual):
+        """What is wrong with these outputs, or None."""
+        if list(actual) != list(self.expected):
+            return f"the outputs are {list(actual)}, not {list(self.expected)}"
+        with np.errstate(all="ignore"):
+            return next(filter(None, (self._fault_in(name, array) for name, array in actual.items())), None)
+
+    def _fault_in(self, name, actual):
+        expected = self.expected[name]
+        got, wanted = (f"{array.dtype}{list(array.shape)}" for array in (actual, expected))
+        if got != wanted:
+            return f"{name} is {got}, not {wanted}"
+        error, tolerance = _distance(actual, expected), 0
+        if not error.any():
+            return None
+        if is_float(expected.dtype):
+            tolerance = TOLERANCES[expected.itemsize] * (_sizes(expected) + np.median(_sizes(expected)))
+        wrong = error > tolerance
+        if not wrong.any():
+            return None
+        self.excused = True
+        reference, undefined = self._plain_run
+        if reference[name].shape == expected.shape:
+            if undefined:  # Max, Relu and the like may drop a NaN. Only what both agree on is settled.
+                wrong &= _distance(reference[name], expected) <= tolerance
+            while (wrong := wrong & (error > tolerance + MARGIN * self.spreads[name])).any() and self.runs < NOISY_RUNS:
+                self._add_noisy_run()
+        if not wrong.any():
+            return None
+        index = np.unravel_index(np.where(wrong, error, 0).argmax(), error.shape)
+        where = f"{name}{list(map(int, index))}"
+        return f"{where} is {actual[index]}, not {expected[index]} ({wrong.sum()} of {wrong.size} elements are wrong)"
+
+    def _evaluate(self, interpreter):
+        function = entry_function(self.load())
+        arrays, _ = signature_of(function).bind(self.inputs)
+        return dict(zip(self.expected, map(np.asarray, interpreter(function.body, *arrays))))
+
+    @cached_property
+    def _plain_run(self):
+        interpreter = _Rounding()
+        return self._evaluate(interpreter), interpreter.undefined
+
+    def _add_noisy_run(self):
+        self.runs += 1
+        plain, _ = self._plain_run
+        for name, noisy in self._evaluate(_Wide() if self.runs == 1 else _Rounding(self.rng)).items():
+            self.spreads[name] = np.maximum(self.spreads[name], _distance(noisy, plain[name]))

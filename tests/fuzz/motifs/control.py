@@ -1,0 +1,47 @@
+"""If and Loop, with other motifs in bodies that read outer values."""
+
+from tests.fuzz.builder import BOOL, I64
+from tests.fuzz.motifs.registry import any_motif, motif
+
+
+def _shaped_like(g, x):
+    """Any motif on `x`. If that changes the shape, its mean is added to `x`."""
+    y = any_motif(g, x)
+    if y.shape == x.shape and None not in x.shape:
+        return y
+    return g.add(x, g.op("ReduceMean", y, keepdims=0) if y.rank else y)
+
+
+@motif(share=2)
+def branch(g, x):
+    match g.pick("constant", "input", "size"):
+        case "constant":
+            condition = g.constant(g.pick(True, False), BOOL)
+        case "input":
+            condition = g.input((), BOOL, lambda rng, shape: rng.random(shape) < 0.5)
+        case "size":
+            size = g.op("Gather", g.op("Shape", x), g.ints(0))
+            condition = g.op(g.pick("Equal", "Greater", "Less"), size, g.ints(g.pick(1, 0, 3)))
+    then, _ = g.subgraph([], lambda: [_shaped_like(g, x)])
+    otherwise, _ = g.subgraph([], lambda: [_shaped_like(g, x) if g.one_in(2) else x])
+    return g.node("If", [condition], [g.result(x.dtype, x.shape)], then_branch=then, else_branch=otherwise)[0]
+
+
+@motif((2, 1, 3), share=2)
+def loop(g, x):
+    count = g.pick(2, 1, 3, 0, None)
+    trips = g.input((), I64, lambda rng, shape: rng.integers(1, 4, shape)) if count is None else g.ints(count)
+    start = g.weight(x.shape) if x.is_static(*range(x.rank)) and g.one_in(2) else x
+    step, more, state = g.result(I64, ()), g.result(BOOL, ()), g.result(x.dtype, x.shape)
+    stacks = count != 0 and g.one_in(2)
+
+    def body():
+        following = g.add(_shaped_like(g, g.pick(state, x)), g.pick(x, state, g.cast(step, x.dtype)))
+        again = g.op("Less", step, g.ints(1)) if g.one_in(4) else more
+        return [again, following, *[g.pick(following, state)] * stacks]
+
+    graph, _ = g.subgraph([step, more, state], body)
+    results = [g.result(x.dtype, shape) for shape in [x.shape, (None, *x.shape)][: 1 + stacks]]
+    final, *history = g.node("Loop", [trips, g.constant(True, BOOL), start], results, body=graph)
+    g.outputs += history
+    return final

@@ -1,0 +1,119 @@
+"""The ways to run a model through Netwright, and the check of one graph on all of them."""
+
+import tempfile
+import traceback
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnxruntime.capi import onnxruntime_pybind11_state as ort
+
+import netwright as nw
+from netwright.backends import BACKENDS
+from tests import oracle
+from tests.fuzz.compare import Judge
+from tests.fuzz.hits import counting_hits
+
+REFUSALS = (ort.Fail, ort.InvalidArgument, ort.InvalidGraph, ort.NotImplemented, ort.RuntimeException)
+REFUSALS += (onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
+
+
+def in_onnx_runtime(model):
+    onnx.checker.check_model(model, full_check=True)
+    session = oracle.session(model, threads=1)
+    return lambda inputs: dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs)))
+
+
+class Subject:
+    """A case, and what several stages need of it."""
+
+    def __init__(self, case):
+        self.case, self.hits = case, {}
+
+    @cached_property
+    def module(self):
+        return nw.load(self.case.model)
+
+    @cached_property
+    def optimized(self):
+        with counting_hits() as self.hits:
+            return nw.optimize(self.module)
+
+
+def compiled(backend, subject):
+    return nw.compile(subject.module, backend).run
+
+
+def optimized(subject):
+    return nw.compile(subject.optimized, "reference").run
+
+
+def exported(subject):
+    case = subject.case
+    with tempfile.TemporaryDirectory() as folder:
+        nw.save(subject.optimized, path := Path(folder, "model.onnx"), opset=case.export_opset)
+        model = onnx.load(path)
+    inputs, wanted = ([(x.name, x.type) for x in m.graph.input] for m in (model, case.model))
+    assert inputs == wanted, "the inputs have changed"
+    opset = next(entry.version for entry in model.opset_import if not entry.domain)
+    assert opset == (case.export_opset or max(case.model.opset_import[0].version, 13)), "the opset has changed"
+    return in_onnx_runtime(model)
+
+
+STAGES = {
+    "reference": partial(compiled, "reference"),
+    "optimized": optimized,
+    **{backend: partial(compiled, backend) for backend in BACKENDS if backend != "reference"},
+    "exported": exported,
+}
+"""Each takes a `Subject`, and gives a function from inputs to outputs. A new back end joins by itself."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    stage: str
+    kind: str
+    """The same for graphs that probably show the same fault."""
+    message: str
+
+    def __str__(self):
+        return f"{self.stage}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    fault: Fault | None = None
+    refusal: str | None = None
+    """Why the oracle could not run the graph, which is then not checked."""
+    excused: bool = False
+    hits: dict | None = None
+
+
+def check(case, stages=STAGES):
+    """Stops at the first stage that fails, since the later ones build on it."""
+    try:
+        run = in_onnx_runtime(case.model)
+        expected = [run(sample) for sample in case.samples]
+    except REFUSALS as error:
+        return Verdict(refusal=str(error))
+    subject = Subject(case)
+    judges = [Judge(lambda: subject.module, *pair) for pair in zip(case.samples, expected)]
+    fault = next(filter(None, (_fault_of(name, stage, subject, judges) for name, stage in stages.items())), None)
+    return Verdict(fault, None, any(judge.excused for judge in judges), subject.hits)
+
+
+def _fault_of(name, stage, subject, judges):
+    try:
+        run = stage(subject)
+        results = [run(judge.inputs) for judge in judges]
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        kind = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
+        return Fault(name, kind, f"{kind}: {error}")
+    for number, (judge, outputs) in enumerate(zip(judges, results), 1):
+        if message := judge.fault(outputs):
+            tame = all(np.isfinite(array).all() for array in judge.inputs.values())
+            return Fault(name, "wrong result" + " from NaN or infinity" * (not tame), f"in run {number}, {message}")
+    return None

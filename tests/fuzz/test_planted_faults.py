@@ -1,0 +1,110 @@
+"""The generator must reach the mistakes that optimisers make, and the comparison must see them."""
+
+from functools import cache, partial
+
+import numpy as np
+import pytest
+
+import netwright as nw
+from netwright.dialects import nn
+from netwright.ir.types import spec_of
+from netwright.transforms.driver import apply_patterns
+from netwright.transforms.patterns import constant, ensure, pattern, producer
+from tests.fuzz.case import Case
+from tests.fuzz.graphs import generate
+from tests.fuzz.shrink import shrink
+from tests.fuzz.stages import check
+
+
+@pattern
+def nearly_one_is_neutral(op: nn.MulOp | nn.DivOp):
+    ensure(np.allclose(constant(op.rhs), 1, atol=0.01) and spec_of(op.lhs) == spec_of(op), "not neutral")
+    return op.lhs
+
+
+@pattern
+def any_two_transposes_cancel(outer: nn.TransposeOp):
+    x = producer(outer.x, nn.TransposeOp).x
+    ensure(spec_of(x) == spec_of(outer), "another shape")
+    return x
+
+
+@pattern
+def f16_loses_nothing(outer: nn.CastOp):
+    x = producer(outer.x, nn.CastOp).x
+    ensure(spec_of(outer.x).dtype == np.float16 and spec_of(x) == spec_of(outer), "no round trip")
+    return x
+
+
+@pattern
+def look_alikes_are_gelu_constants(op: nn.ConstantOp):
+    array = constant(op.results[0])
+    errors = {exact: np.abs(array / exact - 1).max() for exact in (2**0.5, 0.5**0.5, 0.5, 1)}
+    exact = min(errors, key=errors.get)
+    ensure(1e-3 < errors[exact] < 0.02, "no look-alike")
+    return nn.constant(np.full_like(array, exact))
+
+
+@pattern
+def lowest_number_is_minus_infinity(op: nn.ConstantOp):
+    """Wrong only for a row that is masked entirely."""
+    array = constant(op.results[0])
+    ensure(array.dtype == np.float32 and (array == np.finfo(np.float32).min).all(), "another number")
+    return nn.constant(np.full_like(array, -np.inf))
+
+
+@pattern
+def zeros_are_the_padding_of_a_maximum(pool: nn.Pool1dOp | nn.Pool2dOp):
+    pad = producer(pool.x, nn.PadOp)
+    ensure(pool.kind == "max" and constant(pad.value) == 0, "no zeros")
+    return pool.rebuilt(pad.rebuilt(pad.x, nn.constant(np.array(-np.inf, spec_of(pad).dtype))))
+
+
+@pattern
+def exponentials_never_overflow(sigmoid: nn.SigmoidOp):
+    """Wrong only for huge and infinite inputs."""
+    power = nn.ExpOp(sigmoid.x)
+    return nn.DivOp(power, nn.AddOp(power, nn.constant(np.ones((), spec_of(sigmoid).dtype))))
+
+
+def rewritten(wrong, subject):
+    module = subject.module.clone()
+    apply_patterns(module, [wrong])
+    return nw.compile(module, "reference").run
+
+
+@cache
+def focused(motif):
+    return generate(0, 100, motif)
+
+
+def first_fault(cases, stages):
+    return next(((case, fault) for case in cases if (fault := check(case, stages).fault)), (None, None))
+
+
+@pytest.mark.parametrize(
+    ("wrong", "motif"),
+    [
+        (nearly_one_is_neutral, "neutral_operand"),
+        (any_two_transposes_cancel, "transposes"),
+        (f16_loses_nothing, "cast_chain"),
+        (look_alikes_are_gelu_constants, "gelu_by_erf"),
+        (lowest_number_is_minus_infinity, "attention"),
+        (zeros_are_the_padding_of_a_maximum, "pool"),
+        (exponentials_never_overflow, "silu"),
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_a_wrong_pattern_is_found(wrong, motif):
+    case, fault = first_fault(focused(motif), {"planted": partial(rewritten, wrong)})
+    assert fault and fault.kind.startswith("wrong result")
+    assert check(case, {"unchanged": lambda subject: nw.compile(subject.module, "reference").run}).fault is None
+
+
+def test_a_fault_shrinks_to_a_file_that_shows_it():
+    stages = {"planted": partial(rewritten, any_two_transposes_cancel)}
+    case, fault = first_fault((case for case in focused("transposes") if case.node_count > 4), stages)
+    small, fault = shrink(case, fault, stages)
+    assert [node.op_type for node in small.model.graph.node] == ["Transpose", "Transpose"]
+    assert "seed 0" in (text := small.text(fault))
+    assert check(Case.parse(text), stages).fault == fault
