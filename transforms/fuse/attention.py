@@ -14,7 +14,7 @@ from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.fuse.masks import Masking, unguarded, unscaled
-from netwright.transforms.fuse.pieces import piece
+from netwright.transforms.fuse.pieces import piece, without_casts
 from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern
 
 
@@ -58,6 +58,11 @@ def softmax_between_products_is_attention(root: nn.MatMulOp) -> Replacement:
     return nn.AttentionOp(query, key, root.rhs, mask, scale=scale, fill=fill, zero_rows=zero_rows)
 
 
+@pattern
+def attention_widens_by_itself(cast: nn.CastOp) -> Replacement:
+    return without_casts(cast, nn.AttentionOp)
+
+
 @dataclass(frozen=True)
 class FuseAttention(PatternPass):
     """Recognise scaled dot-product attention, with its mask, from its pieces."""
@@ -65,4 +70,4 @@ class FuseAttention(PatternPass):
     name = "fuse-attention"
 
     def patterns(self) -> list[Pattern]:
-        return [softmax_between_products_is_attention]
+        return [softmax_between_products_is_attention, attention_widens_by_itself]

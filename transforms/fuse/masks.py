@@ -11,7 +11,7 @@ from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import widened
 from netwright.transforms.fuse.pieces import piece, statistic
-from netwright.transforms.patterns import Decline, ensure, producer, scalar
+from netwright.transforms.patterns import Decline, constant, ensure, producer, scalar
 from netwright.transforms.products import private_product, scalar_in
 
 _LARGEST_SCALE = 2.0**12
@@ -83,6 +83,10 @@ class Masking:
         test = guard.condition.owner
         if isinstance(test, nn.EqualOp) and guard.keeps_if and set(test.operands) == {guard.kept}:
             return "nan"
+        if (condition := nn.constant_array(guard.condition)) is not None and self.added:
+            is_masked = np.atleast_1d(constant(self.added, "the mask") == -np.inf).all(-1, keepdims=True)
+            ensure((is_masked == (condition != guard.keeps_if)).all(), "the guard zeroes more or less than masked rows")
+            return "masked" if is_masked.any() else "none"
         if self.choice and self.choice.keeps_if and self.choice.other == -math.inf and guard.keeps_if:
             mask, largest = self.choice.condition, guard.condition
         elif self.added and isinstance(test, nn.EqualOp) and scalar_in(test.rhs) == -math.inf and not guard.keeps_if:

@@ -7,7 +7,7 @@ from xdsl.ir import Operation, SSAValue
 from netwright.dialects import nn
 from netwright.ir.op import GraphOp, Value
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import widened
+from netwright.runtime.arrays import DType, is_float, widened
 from netwright.transforms.patterns import Decline, ensure, private_producer, producer
 from netwright.transforms.products import as_polynomial, as_product, scalar_in
 
@@ -70,15 +70,17 @@ def without_casts(cast: nn.CastOp, kind: type[GraphOp]) -> Value:
     op = piece(cast.x, kind)
     ensure(cast.x is op.results[0], "the operand is a statistic")
     ensure(cast.to != widened(cast.to) == spec_of(cast.x).dtype, "the cast is not from f32 to a narrow float")
+    operands = [_narrowed(operand, cast.to) for operand in op.operands]
+    return op.rebuilt(*operands).results[0]
 
-    def is_narrow(value: SSAValue) -> bool:
-        if (array := nn.constant_array(value)) is not None:
-            return bool((nn.constant(array, cast.to).data.array == array).all())
-        return isinstance(value.owner, nn.CastOp) and spec_of(value.owner.x).dtype == cast.to
 
-    def narrowed(value: SSAValue) -> Value:
-        array = nn.constant_array(value)
-        return producer(value, nn.CastOp).x if array is None else nn.constant(array, cast.to)
-
-    ensure(all(map(is_narrow, op.operands)), f"an operand of {op.name} is more precise than the cast's result")
-    return op.rebuilt(*map(narrowed, op.operands)).results[0]
+def _narrowed(value: SSAValue, dtype: DType) -> Value:
+    if not is_float(spec_of(value).dtype):
+        return value
+    if (array := nn.constant_array(value)) is not None:
+        narrow = nn.constant(array, dtype)
+        ensure((narrow.data.array == array).all(), "a constant operand is more precise than the cast's result")
+        return narrow
+    source = producer(value, nn.CastOp).x
+    ensure(spec_of(source).dtype == dtype, "an operand is cast from another type than the result is cast to")
+    return source

@@ -153,6 +153,59 @@ func.func @guard_against_rows_of_false(%q: tensor<2x2x4xf32>, %k: tensor<2x3x4xf
   return %y : tensor<2x2x5xf32>
 }
 
+// CHECK-LABEL: @guard_that_was_folded(
+// CHECK-NEXT: %holes = nn.constant {{.*}}0.0, 0xFF800000, 0.5], [0xFF800000, 0xFF800000, 0xFF800000]]
+// CHECK-NEXT: %y = nn.attention %q, %k, %v, %holes {zero_rows = "masked"}
+// CHECK-NEXT: func.return %y
+func.func @guard_that_was_folded(%q: tensor<2x2x4xf32>, %k: tensor<2x3x4xf32>, %v: tensor<2x3x5xf32>) -> tensor<2x2x5xf32> {
+  %holes = nn.constant [[0.0, -inf, 0.5], [-inf, -inf, -inf]] : tensor<2x3xf32>
+  %rows = nn.constant [[false], [true]] : tensor<2x1xi1>
+  %zero = nn.constant 0.0 : tensor<f32>
+  %t = nn.transpose %k {perm = [0, 2, 1]}
+  %s = nn.matmul %q, %t
+  %m = nn.add %s, %holes
+  %w = nn.softmax %m {axis = 2}
+  %g = nn.select %rows, %zero, %w
+  %y = nn.matmul %g, %v
+  return %y : tensor<2x2x5xf32>
+}
+
+// CHECK-LABEL: @casts(
+// CHECK-NEXT: %y = nn.attention %h, %h, %h, %keep {fill = -9.0}
+// CHECK-NEXT: func.return %y
+func.func @casts(%h: tensor<3x4xf16>, %keep: tensor<3xi1>) -> tensor<3x4xf16> {
+  %x = nn.cast %h {to = f32}
+  %a = nn.attention %x, %x, %x, %keep {fill = -9.0}
+  %y = nn.cast %a {to = f16}
+  return %y : tensor<3x4xf16>
+}
+
+// CHECK-LABEL: @keeps_a_guard_of_other_rows(
+// CHECK-NOT: nn.attention
+func.func @keeps_a_guard_of_other_rows(%q: tensor<2x2x4xf32>, %k: tensor<2x3x4xf32>, %v: tensor<2x3x5xf32>) -> tensor<2x2x5xf32> {
+  %holes = nn.constant [[0.0, -inf, 0.5], [-inf, -inf, -inf]] : tensor<2x3xf32>
+  %rows = nn.constant [[true], [true]] : tensor<2x1xi1>
+  %zero = nn.constant 0.0 : tensor<f32>
+  %t = nn.transpose %k {perm = [0, 2, 1]}
+  %s = nn.matmul %q, %t
+  %m = nn.add %s, %holes
+  %w = nn.softmax %m {axis = 2}
+  %g = nn.select %rows, %zero, %w
+  %y = nn.matmul %g, %v
+  return %y : tensor<2x2x5xf32>
+}
+
+// CHECK-LABEL: @keeps_casts_beside_a_wide_mask(
+// CHECK: %x = nn.cast %h
+// CHECK: %a = nn.attention %x, %x, %x, %b
+// CHECK: %y = nn.cast %a
+func.func @keeps_casts_beside_a_wide_mask(%h: tensor<3x4xf16>, %b: tensor<3xf32>) -> tensor<3x4xf16> {
+  %x = nn.cast %h {to = f32}
+  %a = nn.attention %x, %x, %x, %b
+  %y = nn.cast %a {to = f16}
+  return %y : tensor<3x4xf16>
+}
+
 // CHECK-LABEL: @narrow_floats_and_an_infinite_mask(
 // CHECK-NEXT: %holes = nn.constant {{.*}}0.0, 0xFC00, 0.5], [0xFC00, 0xFC00, 0xFC00]]
 // CHECK-NEXT: %y = nn.attention %q, %k, %v, %holes {zero_rows = "nan"}
