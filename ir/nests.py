@@ -91,6 +91,9 @@ class Access:
         """The loops that move this access, in the order of its axes."""
         return list(dict.fromkeys(loop for subscript in self.subscripts for loop, _ in subscript.steps))
 
+    def steps_by_one(self, loop: int) -> bool:
+        return any((loop, 1) in subscript.steps for subscript in self.subscripts)
+
     @property
     def is_direct(self) -> bool:
         """Whether each axis has a loop of its own or a fixed index. A window or a stride is not direct."""
@@ -154,10 +157,17 @@ class Nest:
         ]
         return max(sources, key=lambda source: shape_of(source[0])[source[1]] >= 0)
 
+    def extent(self, loop: int) -> int:
+        """Negative if it is known only at run time."""
+        value, axis = self.extent_source(loop)
+        return shape_of(value)[axis]
+
     @cached_property
     def unit_loops(self) -> set[int]:
-        sources = map(self.extent_source, self.loops)
-        return {loop for loop, (value, axis) in enumerate(sources) if shape_of(value)[axis] == 1}
+        return {loop for loop in self.loops if self.extent(loop) == 1}
+
+    def moving_loops(self, access: Access) -> list[int]:
+        return [loop for loop in access.loops if loop not in self.unit_loops]
 
     @cached_property
     def accumulation(self) -> tuple[Operation, SSAValue] | None:
@@ -171,7 +181,8 @@ class Nest:
         return (combine, rhs if lhs is total else lhs) if total in (lhs, rhs) else None
 
     @cached_property
-    def contraction(self) -> Contraction | None:
+    def factors(self) -> tuple[Access, Access] | None:
+        """For a nest that sums the products of two operands over all its reduction loops: those two."""
         if self.accumulation is None or not self.outputs[0].is_permutation:
             return None
         combine, term = self.accumulation
@@ -184,16 +195,23 @@ class Nest:
         if not all(operand in by_argument for operand in multiply.operands):
             return None
         lhs, rhs = (by_argument[operand] for operand in multiply.operands)
-        batch = self.outputs[0].loops
-        if not all(loop in lhs.loops and loop in rhs.loops and loop not in batch for loop in self.reductions):
+        kept = self.outputs[0].loops
+        if not all(loop in lhs.loops and loop in rhs.loops and loop not in kept for loop in self.reductions):
             return None
+        return lhs, rhs
+
+    @cached_property
+    def contraction(self) -> Contraction | None:
+        if self.factors is None:
+            return None
+        (lhs, rhs), batch = self.factors, self.outputs[0].loops
         if batch and batch[-1] not in rhs.loops:
             lhs, rhs = rhs, lhs
         # Only neighbouring axes can be seen as one without a copy, so the groups are runs at the end.
         columns = _pop_while_only_in(batch, rhs, lhs)
         rows = _pop_while_only_in(batch, lhs, rhs)
         if self.unit_loops.issuperset(rows + columns) and not (lhs.is_direct and rhs.is_direct):
-            return None  # One dot product for each window is slower than one step for each tap.
+            return None  # One dot product for each window is far slower than a sum along whole rows.
         return Contraction(lhs, rhs, batch, rows, self.reductions, columns)
 
 

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import f32, f64
 from xdsl.dialects.linalg.ops import IndexOp
 from xdsl.ir import Operation, SSAValue
 
@@ -31,6 +33,8 @@ class Chain:
         self.writer, self.terms, self.counters = writer, terms, counters
         self.temporaries: list[str] = []
         self.makes_arrays = False
+        self.merged: set[Operation] = set()
+        """Ops whose work the statement of their first operand has done."""
 
     def term(self, value: SSAValue) -> Term:
         """A value from outside the nest is a scalar."""
@@ -62,14 +66,34 @@ class Chain:
         if (number := scalars.constant_value(op)) is not None:
             return Term(scalars.literal_text(number, dtype), frozenset(), dtype)
         operands = [self.term(operand) for operand in op.operands]
+        if op in self.merged:
+            return operands[0]
         texts, loops = [term.text for term in operands], frozenset().union(*(term.loops for term in operands))
         ufunc = scalars.ufunc_of(op)
+        if bounds := self.clip_bounds(op):
+            ufunc, texts = f"{texts[0]}.clip", bounds
         if ufunc and (target := self.target(op, Term("", loops, dtype), is_last)):
             self.writer.line(f"{ufunc}({', '.join(texts)}, out={target.text})")
             return target
         self.makes_arrays |= bool(loops)
-        self.temporaries.append(self.writer.assign(scalars.expression(self.writer, op, texts), "t"))
+        value = f"{ufunc}({', '.join(texts)})" if ufunc else scalars.expression(self.writer, op, texts)
+        self.temporaries.append(self.writer.assign(value, "t"))
         return Term(self.temporaries[-1], loops, dtype, is_scratch=bool(loops))
+
+    def clip_bounds(self, op: Operation) -> list[str] | None:
+        """`clip` is three times as fast as `maximum` with a scalar, and does the work of `minimum` for free."""
+        if not isinstance(op, arith.MaximumfOp | arith.MinimumfOp) or op.result.type not in (f32, f64):
+            return None
+        x, bound = self.term(op.lhs), self.term(op.rhs)
+        if not x.loops or bound.loops:
+            return None
+        if isinstance(op, arith.MinimumfOp):
+            return ["-np.inf", bound.text]
+        user = op.result.get_user_of_unique_use()
+        if isinstance(user, arith.MinimumfOp) and (high := scalars.constant_value(user.rhs.owner)) is not None:
+            self.merged.add(user)
+            return [bound.text, scalars.literal_text(high, x.dtype)]
+        return [bound.text, "np.inf"]
 
     def target(self, op: Operation, wanted: Term, is_last: bool) -> Term | None:
         dead = [self.term(v) for v in op.operands if not self.reads_left[v] and self.term(v).is_scratch]

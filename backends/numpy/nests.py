@@ -1,10 +1,11 @@
 """A linalg op as whole-array statements.
 
-A sum of products is a `matmul`, a reduction over whole axes a `ufunc.reduce`, and a parallel nest a chain
-of ufuncs. Any other reduction, such as one over a window, runs that chain once for each of its steps.
+A sum of products is a `matmul` or an `einsum`, a reduction over whole axes a `ufunc.reduce`, and a parallel nest
+a chain of ufuncs. Any other reduction, such as one over a window, runs that chain once for each of its steps.
 """
 
 from dataclasses import replace
+from string import ascii_letters
 
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
@@ -16,7 +17,7 @@ from netwright.backends.numpy.bodies import Chain, Term
 from netwright.backends.numpy.views import grouped_view, loop_extents, loop_view
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text, product_text, tuple_text
 from netwright.ir.nests import Access, Contraction, Nest, buffer_of
-from netwright.runtime.arrays import BOOL, I64
+from netwright.runtime.arrays import BOOL, F32, F64, I64
 from netwright.runtime.errors import NetwrightError
 
 _REDUCERS = {"np.add", "np.multiply", "np.maximum", "np.minimum", "np.bitwise_and", "np.bitwise_or"}
@@ -31,6 +32,8 @@ def emit_nest(writer: Writer, op: LinalgStructuredOperation) -> None:
     emitter, fill = _NestEmitter(writer, nest), _merged_fill(nest)
     if nest.contraction:
         emitter.matrix_product(nest.contraction, overwrite=fill is not None)
+    elif fill is not None and _multiplies_rows(nest):
+        emitter.sum_of_rows()
     elif fill is not None:
         emitter.axis_reduction(initial=writer[fill.inputs[0]])
     else:
@@ -45,11 +48,28 @@ def _merged_fill(nest: Nest) -> FillOp | None:
     output = nest.outputs[0]
     if fill.outputs[0] is not output.value or not output.is_permutation or _shares_memory(nest, output):
         return None
-    if nest.contraction:
+    if nest.contraction or _multiplies_rows(nest):
         is_contiguous = isinstance(output.value.type, MemRefType) and isinstance(output.value.type.layout, NoneAttr)
         return fill if is_contiguous and scalars.constant_value(fill.inputs[0].owner) == 0 else None
     over_axes = all(access.is_direct for access in nest.inputs)
     return fill if over_axes and scalars.ufunc_of(nest.accumulation[0]) in _REDUCERS else None
+
+
+def _multiplies_rows(nest: Nest) -> bool:
+    """Whether both factors run along the output's last axis. Only then is `einsum` fast."""
+    if nest.factors is None or dtype_of_value(nest.outputs[0].value) not in (F32, F64):
+        return False
+    ends = [nest.moving_loops(access)[-1:] for access in (*nest.factors, nest.outputs[0])]
+    covers = {*nest.moving_loops(nest.outputs[0])} <= {*nest.factors[0].loops, *nest.factors[1].loops}
+    return covers and ends[0] == ends[1] == ends[2] != []
+
+
+def _interleaves(nest: Nest) -> bool:
+    """Whether the nest copies a few planes into the last axis, as for an image. One at a time is much faster."""
+    if not nest.is_map or len(nest.body.ops) > 1 or len(nest.inputs) != 1 or len(nest.loops) < 3:
+        return False
+    last = nest.loops[-1]
+    return 1 < nest.extent(last) <= 4 and last in nest.inputs[0].loops[:-1] and nest.inputs[0].is_direct
 
 
 def _shares_memory(nest: Nest, output: Access) -> list[Access]:
@@ -83,6 +103,20 @@ class _NestEmitter:
             )
             self.writer.line(f"{out} += np.matmul({lhs}, {rhs}).reshape({shape})")
 
+    def sum_of_rows(self) -> None:
+        assert self.nest.factors is not None
+        nest, output = self.nest, self.nest.outputs[0]
+        # Left to itself, `einsum` puts a loop over taps between the two loops of a row.
+        row = nest.moving_loops(output)[-2:]
+        row = row if all(factor.steps_by_one(row[0]) for factor in nest.factors) else row[-1:]
+        views, labels = [], []
+        for access in (*nest.factors, output):
+            outer = [loop for loop in sorted(nest.moving_loops(access)) if loop not in row]
+            last = [*row, *(loop for loop in access.loops if loop in nest.unit_loops)]
+            views.append(grouped_view(self.writer, access, [*([loop] for loop in outer), last], self.extents))
+            labels.append("".join(ascii_letters[loop] for loop in (*outer, row[-1])))
+        self.writer.line(f"np.einsum({'{},{}->{}'.format(*labels)!r}, {views[0]}, {views[1]}, out={views[2]})")
+
     def axis_reduction(self, initial: str) -> None:
         assert self.nest.accumulation is not None
         combine, value = self.nest.accumulation
@@ -92,19 +126,22 @@ class _NestEmitter:
         if term.loops != self.moving(self.nest.loops) or not term.loops:
             source = f"np.broadcast_to({source}, {tuple_text(self.extents)})"
         out = chain.terms[self.nest.body.args[-1]]
-        self.writer.line(
-            f"{scalars.ufunc_of(combine)}.reduce({source}, {tuple_text(self.nest.reductions)}, "
-            f"{dtype_text(out.dtype)}, out={out.text}, keepdims=True, initial={initial})"
-        )
+        ufunc, axes = scalars.ufunc_of(combine), self.nest.reductions
+        is_last_axis = axes == [len(self.nest.loops) - 1]
+        if ufunc == "np.add" and is_last_axis and initial == scalars.literal_text(0, F32):
+            self.writer.line(f"{self.writer.helper(support.sum_last_axis)}({source}, {out.text})")
+        else:
+            options = f"{dtype_text(out.dtype)}, out={out.text}, keepdims=True, initial={initial}"
+            self.writer.line(f"{ufunc}.reduce({source}, {tuple_text(axes)}, {options})")
         chain.release()
 
     def steps(self) -> None:
-        reductions = self.nest.reductions
-        if not reductions:
+        stepped = [self.nest.loops[-1]] if _interleaves(self.nest) else self.nest.reductions
+        if not stepped:
             return self.step(self.chain({}))
-        counters = {loop: self.writer.fresh("i") for loop in reductions}
+        counters = {loop: self.writer.fresh("i") for loop in stepped}
         chain = self.chain(counters)
-        shape = tuple_text(self.extents[loop] for loop in reductions)
+        shape = tuple_text(self.extents[loop] for loop in stepped)
         with self.writer.block(f"for {tuple_text(counters.values())} in np.ndindex{shape}"):
             self.step(chain)
 

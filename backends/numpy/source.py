@@ -58,6 +58,7 @@ def generate(function: FuncOp, writer: Writer | None = None) -> Source:
     with writer.block(f"def main({', '.join(parameters)})"):
         for remark in [*remarks, f"# The outputs are {list(signature.outputs)!r}."]:
             writer.line(remark)
+        writer.line("np.setbufsize(2048)  # Or NumPy copies a broadcast row into its buffer. errstate restores it.")
         outputs = emit_block(writer, function.body.block)
         for index, (type, tags) in enumerate(zip(function.function_type.outputs, functions.result_tags(function))):
             if functions.UNSIGNED in tags:

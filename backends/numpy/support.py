@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from netwright.runtime.arrays import Array
+from netwright.runtime.kernels.arithmetic import ERF_TERMS
 
 BLOCK = 32768
 """Elements in a temporary. A few such fit in the L2 cache, and each call of NumPy still has enough to do."""
@@ -48,16 +49,20 @@ def span(start: int, size: int, step: int) -> slice:
     return slice(start, stop if stop >= 0 else None, step) if size else slice(0)
 
 
-def windows(x: Array, shape: Sequence[int], starts: Sequence[int], steps: Sequence[Sequence[int]]) -> Array:
-    """A view with one axis per loop. A step of loop i moves steps[i][a] elements along axis a of `x`."""
+def windows(x: Array, shape: Sequence[int], starts: Sequence[int], steps: Sequence[dict[int, int]]) -> Array:
+    """A view with one axis per loop. A step of loop i moves steps[a][i] elements along axis a of `x`."""
     if 0 in shape:
         return np.empty(shape, x.dtype)
-    for axis, (start, length) in enumerate(zip(starts, x.shape)):
-        moves = [(extent - 1) * step[axis] for extent, step in zip(shape, steps)]
-        if start + sum(min(move, 0) for move in moves) < 0 or start + sum(max(move, 0) for move in moves) >= length:
+    strides = [0] * len(shape)
+    for axis, stride in enumerate(x.strides):
+        reach = [starts[axis]] * 2
+        for loop, step in steps[axis].items():
+            strides[loop] += step * stride
+            reach[step > 0] += step * (shape[loop] - 1)
+        if reach[0] < 0 or reach[1] >= x.shape[axis]:
             raise ModelError(f"a loop nest reaches outside axis {axis} of its operand", None)
-    strides = [sum(count * stride for count, stride in zip(step, x.strides)) for step in steps]
-    return np.lib.stride_tricks.as_strided(x[*(slice(start, None) for start in starts)], shape, strides)
+    corner = x[*(slice(start, None) for start in starts)] if any(starts) else x
+    return np.lib.stride_tricks.as_strided(corner, shape, strides)
 
 
 def in_blocks(*arrays: Array) -> Iterator[Sequence[Array]]:
@@ -68,18 +73,28 @@ def in_blocks(*arrays: Array) -> Iterator[Sequence[Array]]:
         return
     axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= limit)
     step = limit // math.prod(shape[axis + 1 :])
+    before = (slice(None),) * axis
     for outer in np.ndindex(shape[:axis]):
+        slabs = [x[*(slice(i, i + 1) if size > 1 else slice(None) for i, size in zip(outer, x.shape))] for x in arrays]
         for start in range(0, shape[axis], step):
-            piece = [*(slice(index, index + 1) for index in outer), slice(start, start + step)]
-            yield [x[*(part if size > 1 else slice(None) for part, size in zip(piece, x.shape))] for x in arrays]
+            piece = (*before, slice(start, start + step))
+            yield [x[piece] if x.shape[axis] > 1 else x for x in slabs]
+
+
+def sum_last_axis(x: Array, out: Array) -> None:
+    """`einsum` is three times as fast, but only `reduce` adds in pairs, which keeps a long sum accurate."""
+    if x.shape[-1] <= 4096 and x.strides[-1] == x.itemsize:
+        np.einsum("...i->...", x, out=out[..., 0])
+    else:
+        np.add.reduce(x, -1, out=out, keepdims=True)
 
 
 def unsigned(x: Array) -> Array:
-    return x if x.dtype == np.bool_ else x.view("u" + x.dtype.name)
+    return x if x.dtype == np.bool_ else x.view(f"u{x.itemsize}")
 
 
 def signed(x: Array) -> Array:
-    return x if x.dtype == np.bool_ else x.view(x.dtype.name.removeprefix("u"))
+    return x if x.dtype == np.bool_ else x.view(f"i{x.itemsize}")
 
 
 def divide_toward_zero(a: Array, b: Array) -> Array:
@@ -87,18 +102,15 @@ def divide_toward_zero(a: Array, b: Array) -> Array:
 
 
 def erf(x: Array) -> Array:
-    """NumPy has none. Below f64 it is tanh(x * P(x^2)), with P fitted to a relative error of 3e-7.
-
-    P grows without bound, so large and infinite arguments give 1 with no clipping.
-    """
+    """NumPy has none. Below f64 it is tanh(x * P(x^2))."""
     if x.dtype == np.float64:
         return np.vectorize(math.erf, [np.float64])(x)  # type: ignore[no-any-return]
     wide = np.asarray(x, np.float32)
     square = wide * wide
-    total = np.asarray(square * 1.4185315e-07)
-    for coefficient in (-5.668492e-06, 8.763743e-05, -0.0006197849, -0.00019183046, 0.102769054):
+    total = np.asarray(square * ERF_TERMS[-1])
+    for coefficient in ERF_TERMS[-2:0:-1]:
         total += coefficient
         total *= square
-    total += 1.1283792
+    total += ERF_TERMS[0]
     total *= wide
     return np.tanh(total, out=total).astype(x.dtype, copy=False)  # type: ignore[no-any-return]

@@ -17,7 +17,7 @@ def loop_view(writer: Writer, access: Access, loops: Sequence[int], extents: Seq
     if not access.is_direct:
         shape = [extents[loop] if loop in moving else 1 for loop in loops]
         starts = [subscript.offset for subscript in access.subscripts]
-        steps = [tuple_text(dict(s.steps).get(loop, 0) for s in access.subscripts) for loop in loops]
+        steps = [{loops.index(loop): step for loop, step in s.steps if loop in loops} for s in access.subscripts]
         arguments = f"{text}, {tuple_text(shape)}, {tuple_text(starts)}, {tuple_text(steps)}"
         return f"{writer.helper(support.windows)}({arguments})"
     order = [moving.index(loop) for loop in loops if loop in moving]

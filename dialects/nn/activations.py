@@ -28,8 +28,8 @@ from netwright.ir.op import Value
 from netwright.ir.params import Choice
 from netwright.runtime.arrays import Array
 
-_GELU_SLOPE = math.sqrt(2 / math.pi)
-_GELU_CUBIC = 0.044715
+GELU_SLOPE = math.sqrt(2 / math.pi)
+GELU_CUBIC = 0.044715
 
 
 @irdl_op_definition
@@ -84,7 +84,7 @@ class GeluOp(FloatUnaryOp):
 
     def evaluate(self, x: Array) -> object:
         if self.approximate == "tanh":
-            return x / 2 * (1 + np.tanh(_GELU_SLOPE * (x + _GELU_CUBIC * x * x * x)))
+            return x / 2 * (1 + np.tanh(GELU_SLOPE * (x + GELU_CUBIC * x * x * x)))
         return x / 2 * (1 + erf(x / math.sqrt(2)))
 
     def decompose(self) -> Value:
@@ -92,8 +92,8 @@ class GeluOp(FloatUnaryOp):
         x = self.x
         step: Value
         if self.approximate == "tanh":
-            cubic = MulOp(PowOp(x, constant_like(3, x)), constant_like(_GELU_CUBIC, x))
-            step = TanhOp(MulOp(AddOp(x, cubic), constant_like(_GELU_SLOPE, x)))
+            cubic = MulOp(PowOp(x, constant_like(3, x)), constant_like(GELU_CUBIC, x))
+            step = TanhOp(MulOp(AddOp(x, cubic), constant_like(GELU_SLOPE, x)))
         else:
             step = ErfOp(DivOp(x, constant_like(math.sqrt(2), x)))
         return MulOp(MulOp(x, constant_like(0.5, x)), AddOp(step, constant_like(1, x)))

@@ -6,6 +6,7 @@ Nests at different places stay apart; `any` agrees with every precision or layou
 
 from dataclasses import dataclass
 
+from xdsl.dialects.arith import AddfOp, MulfOp
 from xdsl.dialects.linalg.ops import GenericOp, YieldOp
 from xdsl.ir import Block, SSAValue
 
@@ -18,6 +19,9 @@ from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure,
 
 LONGEST_BODY = 64
 """Ops in one body. The limit keeps the pass linear on long chains."""
+
+LONGEST_DOT = 16384
+"""A dot product adds in sequence, so a long one is less accurate than a sum, which adds in pairs."""
 
 
 def _can_absorb(consumer: Nest, read: Access) -> bool:
@@ -35,7 +39,18 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
         other == read for other in consumer.accesses if other.value is read.value
     )
     is_short = len(producer.body.ops) + len(consumer.body.ops) <= LONGEST_BODY
-    return not consumer.reductions and computed_once and only_read_here and is_short
+    may_move = not consumer.reductions or _makes_dot_products(producer, consumer, read)
+    return may_move and computed_once and only_read_here and is_short
+
+
+def _makes_dot_products(producer: Nest, consumer: Nest, read: Access) -> bool:
+    """Whether the producer only multiplies rows, and the consumer only sums them."""
+    (first, *others), accumulation = producer.body.ops, consumer.accumulation
+    multiplies = isinstance(first, MulfOp) and len(others) == 1 and set(first.operands) <= set(producer.body.args)
+    same_shapes = all(x.subscripts == producer.outputs[0].subscripts for x in producer.inputs)
+    sums = accumulation is not None and isinstance(accumulation[0], AddfOp) and len(consumer.body.ops) == 2
+    is_row = consumer.reductions == read.loops[-1:] and 0 < consumer.extent(read.loops[-1]) <= LONGEST_DOT
+    return multiplies and same_shapes and sums and is_row
 
 
 def _place_of_producer(read: Access) -> Place:

@@ -1,7 +1,8 @@
 """From tensors, which are values, to buffers, which are written.
 
 Reshapes and slices become views. A nest writes over an operand that dies there, and otherwise gets a
-new buffer. Arguments are never written, and each result has a buffer of its own.
+new buffer, or writes straight into the padded or concatenated tensor that is its only user.
+Arguments are never written, and each result has a buffer of its own.
 """
 
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from xdsl.dialects import memref, scf, tensor
 from xdsl.dialects.builtin import MemRefType, ModuleOp, TensorType
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
-from xdsl.dialects.linalg.ops import CopyOp
+from xdsl.dialects.linalg.ops import CopyOp, FillOp, GenericOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
@@ -38,7 +39,24 @@ def _has_tensors(op: Operation) -> bool:
     return any(isinstance(value.type, TensorType) for value in (*op.operands, *op.results))
 
 
+def _inserted_nest(op: Operation | None) -> Nest | None:
+    """The nest whose result only `op` takes, to insert it somewhere. The two are converted as one."""
+    if not isinstance(op, tensor.InsertSliceOp) or not op.source.has_one_use():
+        return None
+    maker = op.source.owner
+    if not isinstance(maker, GenericOp | FillOp) or maker.parent is not op.parent or not Nest(maker).is_map:
+        return None
+    return Nest(maker) if isinstance(maker.outputs[0].owner, tensor.EmptyOp) else None
+
+
+def _is_inserted(op: Operation) -> bool:
+    nest = _inserted_nest(op.results[0].get_user_of_unique_use()) if len(op.results) == 1 else None
+    return nest is not None and nest.op is op
+
+
 def _reads(op: Operation) -> Sequence[SSAValue]:
+    if nest := _inserted_nest(op):
+        return [*op.operands, *nest.op.inputs]
     if isinstance(op, _CONTROL_FLOW):
         return [operand for inner in op.walk() for operand in inner.operands]
     return op.operands
@@ -57,11 +75,12 @@ class _Bufferizer:
         # A tensor's base is the tensor whose memory it views.
         self.bases: dict[SSAValue, SSAValue] = outer.bases if outer else {}
         self.last_user: dict[SSAValue, Operation] = {}
-        for op in source.ops:
+        ops = [op for op in source.ops if not _is_inserted(op)]
+        for op in ops:
             self.last_user.update(dict.fromkeys(map(self.base, _reads(op)), op))
             if isinstance(op, _VIEWS):
                 self.bases[op.results[0]] = self.base(op.operands[0])
-        for op in source.ops:
+        for op in ops:
             self.current = op
             with errors_in(op):
                 self.values.update(zip(op.results, self.convert(op), strict=True))
@@ -109,7 +128,9 @@ class _Bufferizer:
         if not nest.is_map:
             return None
         output = nest.outputs[0]
-        for read in nest.inputs:
+        # The input that the body is done with first, so that the steps after that need no temporary.
+        last_read = {value: step for step, op in enumerate(nest.body.ops) for value in op.operands}
+        for _, read in sorted(zip(nest.body.args, nest.inputs), key=lambda pair: last_read.get(pair[0], -1)):
             fits = read.subscripts == output.subscripts and read.value.type == output.value.type
             aliases = (other for other in nest.inputs if self.base(other.value) is self.base(read.value))
             if fits and self.may_overwrite(read.value) and all(other == read for other in aliases):
@@ -162,25 +183,31 @@ class _Bufferizer:
     @convert.register
     def _(self, op: tensor.InsertSliceOp) -> Sequence[SSAValue]:
         whole = self.destination(op.dest)
-        self.add(CopyOp([self.read(op.source)], [self.subview(whole, op)], []))
+        if nest := _inserted_nest(op):
+            self.add_nest(nest.op, [self.subview(whole, op)])
+        else:
+            self.add(CopyOp([self.read(op.source)], [self.subview(whole, op)], []))
         return [whole]
 
     @convert.register
     def _(self, op: LinalgStructuredOperation) -> Sequence[SSAValue]:
-        if any(map(_has_tensors, op.body.walk())):
-            raise NetwrightError("cannot bufferize a nest whose body reads a tensor")
-        inputs = {value: self.read(value) for value in op.inputs}
         if not op.results:
             outputs = [self.values[value] for value in op.outputs]
         elif reused := self.dying_input(Nest(op)):
-            outputs = [inputs[reused]]
+            outputs = [self.read(reused)]
         else:
             outputs = [self.destination(value) for value in op.outputs]
+        self.add_nest(op, outputs)
+        return outputs[: len(op.results)]
+
+    def add_nest(self, op: LinalgStructuredOperation, outputs: Sequence[SSAValue]) -> None:
+        if any(map(_has_tensors, op.body.walk())):
+            raise NetwrightError("cannot bufferize a nest whose body reads a tensor")
         body = Region()
         op.body.clone_into(body, 0, self.values)
-        operands = [*(inputs[value] for value in op.inputs), *outputs]
-        self.add(type(op).create(operands=operands, properties=op.properties, attributes=op.attributes, regions=[body]))
-        return outputs[: len(op.results)]
+        operands = [*map(self.read, op.inputs), *outputs]
+        new = type(op).create(operands=operands, properties=op.properties, attributes=op.attributes, regions=[body])
+        self.add(new).location = op.location
 
     @convert.register
     def _(self, op: CallOp) -> Sequence[SSAValue]:

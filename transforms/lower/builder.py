@@ -6,6 +6,8 @@ def lower_outer(b: LoopBuilder, op: OuterOp, u: Tensor, v: Tensor) -> Tensor:
     return b.compute([i, j], u[i] * v[j])
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_type_hints
@@ -16,6 +18,7 @@ from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import FillOp
 from xdsl.ir import Operation, SSAValue
 
+from netwright.dialects.nn.movement import with_size
 from netwright.ir.constants import Constant
 from netwright.ir.functions import ALLOCATES, KEYWORDS, OPERAND_TYPES
 from netwright.ir.keywords import keywords_attr
@@ -30,6 +33,9 @@ from netwright.transforms.lower.indices import Index, dynamic
 from netwright.transforms.lower.scalars import Loop, Scalar, Tensor, constant_op
 
 _Rule = TypeVar("_Rule", bound=Callable[..., Tensor | Sequence[Tensor]])
+
+SMALL_TENSOR = 100_000
+"""Elements that are filled faster than a few more statements run."""
 
 LOWERINGS: dict[type[Operation], Callable[..., Tensor | Sequence[Tensor]]] = {}
 
@@ -107,6 +113,10 @@ class LoopBuilder(Cursor):
         x = self.reshape(x, guessed)
         return x if tuple(shape) == x.shape else self.call(kernels.indexing.stretch, [x], x.spec.with_shape(shape))[0]
 
+    def elements(self, loops: list[Loop], *operands: Tensor) -> list[Scalar]:
+        """The element of each operand that broadcasts to the position of `loops`."""
+        return [self.stretched(x, loops).broadcast_over(loops) for x in operands]
+
     def reshape(self, x: Tensor, shape: Iterable[Size]) -> Tensor:
         spec = x.spec.with_shape(shape)
         if spec == x.spec:
@@ -142,6 +152,8 @@ class LoopBuilder(Cursor):
     def slice(self, x: Tensor, ranges: Sequence[tuple[Size, Size, int]]) -> Tensor:
         """`ranges` has a start, a size and a step for each axis."""
         spec = x.spec.with_shape(size for _, size, _ in ranges)
+        if list(ranges) == [(0, length, 1) for length in x.shape]:
+            return x
         if spec.count == 0:
             return self.empty(spec)
         for length, (start, size, step) in zip(x.shape, ranges):
@@ -181,10 +193,19 @@ class LoopBuilder(Cursor):
         if all(amount == 0 for amount in (*before, *after)):
             return x
         spec = x.spec.with_shape(a + size + b for a, size, b in zip(before, x.shape, after))
-        return self.place(x, self.full(spec, value), before)
+        if spec.rank < 2 or (before[-1], after[-1]) != (0, 0) or always_at_least(SMALL_TENSOR, spec.count):
+            return self.place(x, self.full(spec, value), before)
+        # The borders are whole runs of the last axis, and much less than the whole.
+        padded = self.place(x, self.empty(spec), before)
+        for axis, size in enumerate(x.shape):
+            for start, width in ((0, before[axis]), (before[axis] + size, after[axis])):
+                if width != 0:
+                    border = self.full(spec.with_shape(with_size(spec.shape, axis, width)), value)
+                    padded = self.place(border, padded, with_size((0,) * spec.rank, axis, start))
+        return padded
 
     def call(
-        self, kernel: Callable[..., object], operands: Sequence[Tensor | int], *results: TensorSpec, **keywords: Any
+        self, kernel: Callable[..., object], operands: Sequence[Tensor | Size], *results: TensorSpec, **keywords: Any
     ) -> list[Tensor]:
         """Call a library kernel, which gets `operands`, one array to fill for each of `results`, and `keywords`."""
         call = self._call(kernel, [*operands, *map(self.empty, results)], results, keywords)
@@ -205,13 +226,15 @@ class LoopBuilder(Cursor):
     def _call(
         self,
         kernel: Callable[..., object],
-        operands: Sequence[Tensor | int],
+        operands: Sequence[Tensor | Size],
         results: Sequence[TensorSpec],
         keywords: Mapping[str, Any],
     ) -> CallOp:
-        values = [self.sizes.indices.value(x) if isinstance(x, int) else self.value(x) for x in operands]
+        values = [
+            self.value(x) if isinstance(x, Tensor) else self.sizes.indices.value(self.sizes.index(x)) for x in operands
+        ]
         call = self.insert(self._library.call(kernel.__name__, values, list(map(builtin_type, results))))
-        dtypes = [*(I64 if isinstance(x, int) else x.dtype for x in operands), *(spec.dtype for spec in results)]
+        dtypes = [*(x.dtype if isinstance(x, Tensor) else I64 for x in operands), *(spec.dtype for spec in results)]
         if any(dtype != signless(dtype) for dtype in dtypes):
             call.attributes[OPERAND_TYPES] = ArrayAttr([StringAttr(dtype.name) for dtype in dtypes])
         if keywords:

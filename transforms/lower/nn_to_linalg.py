@@ -45,7 +45,9 @@ def narrow_floats_widen(op: GraphOp) -> Replacement:
 
 def _rule_for(op: Operation) -> Callable[..., Any] | None:
     kernel = recorded_kernel(op)
-    return (kernel and kernel.lowering) or next(filter(None, map(LOWERINGS.get, type(op).__mro__)), None)
+    if kernel and kernel.lowering and isinstance(op, GraphOp) and kernel.accepts(op):
+        return kernel.lowering
+    return next(filter(None, map(LOWERINGS.get, type(op).__mro__)), None)
 
 
 @pattern

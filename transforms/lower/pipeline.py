@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from xdsl.passes import ModulePass
 
+from netwright.runtime.places import ANY, parse_places
 from netwright.transforms.manager import Pipeline
 from netwright.transforms.registry import parse_pipeline
 
@@ -18,8 +19,13 @@ class Lower(Pipeline):
     def passes(self) -> list[ModulePass]:
         from netwright.transforms.place.select_kernels import SelectKernels
 
-        steps = parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, bufferize, plan-memory")
-        return [SelectKernels(self.places), *steps]
+        is_layout_free = all(place.layout == ANY for place in parse_places(self.places))
+        return [
+            *parse_pipeline("precompute-weights" + ", choose-layouts" * is_layout_free),
+            SelectKernels(self.places),
+            *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows"),
+            *parse_pipeline("bufferize, plan-memory"),
+        ]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn
+from netwright.ir.effects import is_dead
 from netwright.ir.op import Value, detached_ops
 from netwright.ir.placement import set_place
 from netwright.ir.types import element_type, spec_of
@@ -29,10 +30,11 @@ class Form:
 
 
 class Forms:
-    def __init__(self) -> None:
+    def __init__(self, placed: bool = True) -> None:
+        self._place = Place() if placed else None
         self._known: defaultdict[SSAValue, dict[Form, SSAValue]] = defaultdict(dict)
         self._made_as: dict[SSAValue, Form] = {}
-        self.may_be_unused: list[Operation] = []
+        self._may_be_unused: list[Operation] = []
 
     def made_as(self, value: SSAValue) -> Form:
         """The form in which a kernel computed `value`."""
@@ -58,6 +60,11 @@ class Forms:
             self._known[value][form], self._made_as[value] = computed, form
         return value
 
+    def erase_unused(self) -> None:
+        for conversion in reversed(dict.fromkeys(self._may_be_unused)):
+            if is_dead(conversion):
+                Rewriter.erase_op(conversion)
+
     def _convert(self, value: SSAValue, dtype: DType, perm: tuple[int, ...] | None) -> SSAValue:
         spec, array = spec_of(value), nn.constant_array(value)
         perm = perm or tuple(range(spec.rank))
@@ -66,7 +73,7 @@ class Forms:
         if array is not None:
             with np.errstate(over="ignore"):
                 data = array.reshape((1,) * (len(perm) - array.ndim) + array.shape).transpose(perm).astype(dtype, "C")
-            if np.isinf(data).sum() != np.isinf(array).sum():
+            if dtype != array.dtype and np.isinf(data).sum() != np.isinf(array).sum():
                 raise NetwrightError(f"a weight has values that are too large for {element_type(dtype)}")
             converted = nn.constant(data)
         else:
@@ -78,7 +85,7 @@ class Forms:
         owner, ops = value.owner, detached_ops([converted])
         for op in ops:
             op.location = UnknownLoc() if isinstance(owner, Block) else owner.location
-            set_place(op, None if isinstance(op, nn.ConstantOp) else Place())
+            set_place(op, None if isinstance(op, nn.ConstantOp) else self._place)
         Rewriter.insert_op(ops, InsertPoint.at_start(owner) if isinstance(owner, Block) else InsertPoint.after(owner))
-        self.may_be_unused += [owner, *ops] if isinstance(owner, nn.ConstantOp) else ops
+        self._may_be_unused += [owner, *ops] if isinstance(owner, nn.ConstantOp) else ops
         return SSAValue.get(converted)

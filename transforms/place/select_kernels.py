@@ -10,40 +10,42 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn
-from netwright.ir.effects import is_dead
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import place_of
 from netwright.ir.types import dtype_named, spec_of
-from netwright.runtime.places import ANY, parse_places
+from netwright.runtime.places import ANY, Place, parse_places
+from netwright.transforms.lower import rules  # noqa: F401 (some of them are kernels)
+from netwright.transforms.permuting import permuted_operands, permuted_params
 from netwright.transforms.place.forms import Form, Forms
 from netwright.transforms.place.kernels import Kernel, best_kernel, own_place
 
 
-def _wanted_forms(op: GraphOp, kernel: Kernel, forms: Forms) -> tuple[list[Form], list[Form], dict[str, Any]]:
-    """The forms of the operands and of the results under `kernel`, and the parameters that change."""
+def _wanted_forms(op: GraphOp, place: Place, forms: Forms) -> tuple[list[Form], list[Form], dict[str, Any]]:
+    """The forms of the operands and of the results at `place`, and the parameters that change."""
     own, values = own_place(op), [*op.operands, *op.results]
     dtypes = [spec_of(value).dtype for value in values]
     perms = [Form.plain(value).perm for value in values]
-    changes = {}
-    if kernel.place.precision not in (ANY, own.precision):
-        dtypes = [dtype_named(kernel.place.precision) if dtype == dtypes[0] else dtype for dtype in dtypes]
-    if isinstance(op, nn.WindowOp) and kernel.place.layout not in (ANY, own.layout):
-        changes["layout"] = kernel.place.layout.upper()
+    changes: dict[str, Any] = {}
+    if place.precision not in (ANY, own.precision):
+        dtypes = [dtype_named(place.precision) if dtype == dtypes[0] else dtype for dtype in dtypes]
+    if isinstance(op, nn.WindowOp) and place.layout not in (ANY, own.layout):
+        changes["layout"] = place.layout.upper()
         perms = op.permutations_to_other_layout()
-    elif isinstance(op, nn.ElementwiseOp) and kernel.place.layout == ANY:
-        # It works in any layout, so it stays in that of an operand and saves two conversions.
+    elif place.layout == ANY and len(op.results) == 1:
+        # An op that works in any layout stays in that of an operand, and saves two conversions.
         arrived = (forms.made_as(operand).perm for operand in op.operands)
-        perm = next((p for p in arrived if len(p) == len(perms[-1]) and p != perms[-1]), perms[-1])
-        if perm != perms[-1]:
-            perms = [perm if old else old for old in perms]
+        perm = next((p for p in arrived if len(p) == len(perms[-1]) and p != perms[-1]), None)
+        if perm and (permuted := permuted_params(op, perm)) is not None:
+            changes = permuted
+            perms = [perm if moves else old for moves, old in zip([*permuted_operands(op), True], perms)]
     wanted = list(map(Form, dtypes, perms))
     return wanted[: len(op.operands)], wanted[len(op.operands) :], changes
 
 
-def _assign(op: GraphOp, kernel: Kernel, forms: Forms) -> None:
-    op.attributes.update(kernel.tags)
-    operands, results, changes = _wanted_forms(op, kernel, forms)
+def convert_for(op: GraphOp, place: Place, forms: Forms) -> None:
+    """Replace `op` by one in the precision and layout of `place`, between conversions."""
+    operands, results, changes = _wanted_forms(op, place, forms)
     if operands == list(map(Form.plain, op.operands)) and not changes:
         return
     new = op.rebuilt(*map(forms.get, op.operands, operands), **changes)
@@ -60,13 +62,12 @@ def assign_kernels(choices: Iterable[tuple[GraphOp, Kernel]]) -> None:
     forms = Forms()
     for op, kernel in choices:
         with errors_in(op):
-            _assign(op, kernel, forms)
-    for conversion in reversed(dict.fromkeys(forms.may_be_unused)):
-        if is_dead(conversion):
-            Rewriter.erase_op(conversion)
+            op.attributes.update(kernel.tags)
+            convert_for(op, kernel.place, forms)
+    forms.erase_unused()
 
 
-def _needs_kernel(op: GraphOp) -> bool:
+def needs_kernel(op: GraphOp) -> bool:
     return not (op.regions or isinstance(op, nn.ConstantOp | nn.OpaqueOp) or place_of(op))
 
 
@@ -82,6 +83,6 @@ class SelectKernels(ModulePass):
         places, choices = parse_places(self.places), []
         for each in op.walk():
             with errors_in(each):
-                if isinstance(each, GraphOp) and _needs_kernel(each):
+                if isinstance(each, GraphOp) and needs_kernel(each):
                     choices.append((each, best_kernel(each, places)))
         assign_kernels(choices)

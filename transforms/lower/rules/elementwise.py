@@ -11,12 +11,7 @@ from netwright.ir.types import spec_of
 from netwright.runtime.arrays import bit_width, is_float, is_unsigned, numpy_dtype
 from netwright.runtime.kernels.arithmetic import float_remainder
 from netwright.transforms.lower.builder import LOWERINGS, LoopBuilder, lowering
-from netwright.transforms.lower.scalars import Build, Loop, Scalar, Tensor
-
-
-def _elements(b: LoopBuilder, loops: list[Loop], *operands: Tensor) -> list[Scalar]:
-    """The element of each operand that broadcasts to the position of `loops`."""
-    return [b.stretched(x, loops).broadcast_over(loops) for x in operands]
+from netwright.transforms.lower.scalars import Build, Scalar, Tensor
 
 
 def lower_elementwise(kind: type[Operation], body: Callable[..., Scalar]) -> None:
@@ -24,7 +19,7 @@ def lower_elementwise(kind: type[Operation], body: Callable[..., Scalar]) -> Non
 
     def rule(b: LoopBuilder, op: Operation, *operands: Tensor) -> Tensor:
         loops = b.loops(spec_of(op).shape)
-        return b.compute(loops, body(*_elements(b, loops, *operands)))
+        return b.compute(loops, body(*b.elements(loops, *operands)))
 
     LOWERINGS[kind] = rule
 
@@ -115,7 +110,7 @@ def lower_bitcast(b: LoopBuilder, op: nn.BitcastOp, x: Tensor) -> Tensor:
 @lowering
 def lower_rem(b: LoopBuilder, op: nn.RemOp, lhs: Tensor, rhs: Tensor) -> Tensor | list[Tensor]:
     loops = b.loops(spec_of(op).shape)
-    dividend, divisor = _elements(b, loops, lhs, rhs)
+    dividend, divisor = b.elements(loops, lhs, rhs)
     if not is_float(lhs.dtype):
         return b.compute(loops, dividend % divisor)
     # xDSL has no arith.remf, and a - trunc(a / b) * b is not exact.

@@ -1,6 +1,7 @@
 """Reductions and matrix products."""
 
 from netwright.dialects import nn
+from netwright.ir.sizes import broadcast_shapes
 from netwright.ir.types import spec_of
 from netwright.runtime import kernels
 from netwright.transforms.lower.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder, lowering
@@ -18,12 +19,18 @@ def lower_reduce(
     return b.reduce(_REDUCTIONS[type(op)], kept, [loops[axis] for axis in sorted(axes)], x[*loops])
 
 
+def matrix_product(b: LoopBuilder, lhs: Tensor, rhs: Tensor, transposed: bool = False) -> Tensor:
+    """lhs @ rhs, or lhs @ rhs^T."""
+    batch = b.loops(broadcast_shapes(lhs.shape[:-2], rhs.shape[:-2]))
+    i, k, j = b.loops([*lhs.shape[-2:], rhs.shape[-2 if transposed else -1]])
+    lhs, rhs = (b.stretched(x, batch, inner=2) for x in (lhs, rhs))
+    term = lhs.broadcast_over(batch, i, k) * rhs.broadcast_over(batch, *((j, k) if transposed else (k, j)))
+    return b.reduce(SUM, [*batch, i, j], [k], term)
+
+
 @lowering
 def lower_matmul(b: LoopBuilder, op: nn.MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor:
-    *batch, i, j = loops = b.loops(spec_of(op).shape)
-    lhs, rhs = (b.stretched(x, batch, inner=2) for x in (lhs, rhs))
-    k = Loop(lhs.shape[-1])
-    return b.reduce(SUM, loops, [k], lhs.broadcast_over(batch, i, k) * rhs.broadcast_over(batch, k, j))
+    return matrix_product(b, lhs, rhs)
 
 
 @lowering

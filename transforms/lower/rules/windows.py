@@ -53,7 +53,10 @@ def lower_conv(b: LoopBuilder, op: nn.ConvOp, x: Tensor, weight: Tensor, bias: T
     tap = [*group, f, *summed] if op.layout == "NCHW" else [*summed, *group, f]
     kernel = b.reshape(weight, (loop.extent for loop in tap))
     y = b.reduce(SUM, [n, *channels_and_space([*group, f], positions)], summed, kernel[*tap] * image[n, *pixel])
-    y = b.reshape(y, spec_of(op).shape)
+    return add_bias(b, op, b.reshape(y, spec_of(op).shape), bias)
+
+
+def add_bias(b: LoopBuilder, op: nn.ConvOp, y: Tensor, bias: Tensor | None) -> Tensor:
     if bias is None:
         return y
     loops = b.loops(y.shape)

@@ -110,3 +110,23 @@ func.func @keeps_the_operand_of_a_window(%x: tensor<1x4x1xf32>) -> tensor<1x1x3x
   %y = nn.pool1d %t {kind = "max", ksize = [2]}
   return %y : tensor<1x1x3xf32>
 }
+
+// CHECK-LABEL: @squares_into_their_sum(
+// CHECK: linalg.fill
+// CHECK-NEXT: linalg.generic {{.*}} ins(%x :
+// CHECK: arith.mulf
+// CHECK-NEXT: arith.addf
+func.func @squares_into_their_sum(%x: tensor<?x3xf32, #nn.sizes<N>>) -> tensor<?xf32, #nn.sizes<N>> {
+  %squares = nn.mul %x, %x
+  %y = nn.reduce_sum %squares {axes = [1]}
+  return %y : tensor<?xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_a_sum_of_unknown_length(
+// CHECK: arith.mulf
+// CHECK-NEXT: linalg.yield
+func.func @keeps_a_sum_of_unknown_length(%x: tensor<3x?xf32, #nn.sizes<N>>) -> tensor<3xf32> {
+  %squares = nn.mul %x, %x
+  %y = nn.reduce_sum %squares {axes = [1]}
+  return %y : tensor<3xf32>
+}

@@ -137,3 +137,18 @@ func.func @accumulators_that_others_see_are_copied(%x: tensor<2x2xf32>) -> tenso
   %q = linalg.matmul ins(%p, %x : tensor<2x2xf32>, tensor<2x2xf32>) outs(%p : tensor<2x2xf32>) -> tensor<2x2xf32>
   return %q : tensor<2x2xf32>
 }
+
+// CHECK-LABEL: @straight_into_a_concat(
+// CHECK: %[[WHOLE:.*]] = memref.alloc() : memref<6xf32>
+// CHECK-NEXT: %[[FIRST:.*]] = memref.subview %[[WHOLE]]
+// CHECK-NEXT: linalg.generic {{.*}} outs(%[[FIRST]] :
+// CHECK: %[[SECOND:.*]] = memref.subview %[[WHOLE]]
+// CHECK-NEXT: linalg.copy {{.*}} outs(%[[SECOND]] :
+func.func @straight_into_a_concat(%x: tensor<3xf32>) -> (tensor<6xf32>, tensor<3xf32>) {
+  %e = nn.exp %x
+  %n = nn.neg %e
+  // This may not write over %e, which the negation now reads later.
+  %a = nn.tanh %e
+  %y = nn.concat %n, %a {axis = 0}
+  return %y, %a : tensor<6xf32>, tensor<3xf32>
+}

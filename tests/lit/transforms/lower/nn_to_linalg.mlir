@@ -53,8 +53,8 @@ func.func @narrow_floats_round_once(%x: tensor<2x3xf16>) -> tensor<2xf16> {
 // CHECK: arith.maximumf
 // CHECK: arith.minimumf
 // CHECK: math.exp
-// CHECK: math.erf
-// CHECK: math.tanh
+// CHECK: math.exp
+// CHECK: math.exp
 // CHECK: arith.maxui
 func.func @activations(%x: tensor<?x2xf32, #nn.sizes<N>>, %low: tensor<f32>, %high: tensor<2xf32>, %h: tensor<3xf16>, %u: tensor<3xui8>)
     -> (tensor<?x2xf32, #nn.sizes<N>>, tensor<3xf16>, tensor<?x2xf32, #nn.sizes<N>>, tensor<?x2xf32, #nn.sizes<N>>, tensor<3xui8>) {

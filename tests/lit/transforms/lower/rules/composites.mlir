@@ -14,7 +14,7 @@ func.func @conv_epilogues(%x: tensor<1x2x?xf32, #nn.sizes<W>>, %w: tensor<2x2x1x
 
 // CHECK-LABEL: @fc_epilogue(
 // CHECK: arith.mulf {{.*}} : f32
-// CHECK: math.tanh {{.*}} : f32
+// CHECK: math.exp {{.*}} : f32
 func.func @fc_epilogue(%x: tensor<3x2xf16>, %w: tensor<2x2xf16>) -> tensor<3x2xf16> {
   %y = nn.fc %x, %w, %x {has_residual = true, activation = "gelu_tanh"}
   return %y : tensor<3x2xf16>

@@ -1,0 +1,57 @@
+"""A 3x3 convolution by Winograd's F(4, 3): 36 products for a tile of 4x4 pixels, where the direct sum has 144."""
+
+import numpy as np
+
+from netwright.runtime.arrays import Array
+from netwright.runtime.kernels.registry import library_kernel
+
+
+@library_kernel
+def winograd_conv(
+    x: Array,
+    weight: Array,
+    filters: Array,
+    forward: Array,
+    backward: Array,
+    height: int,
+    width: int,
+    scratch: Array,
+    y: Array,
+) -> None:
+    """Channels are last. `y` is whole tiles, of which `height` x `width` pixels matter, and `x` is padded to match.
+
+    `filters` is the transformed `weight`. The two halves of `scratch` each hold a row of tiles, or more.
+    """
+    (images, rows, columns), (_, channels, features) = (len(y), y.shape[1] // 4, y.shape[2] // 4), filters.shape
+    image, row, pixel, element = x.strides
+    strides = (row, pixel, image, 4 * row, 4 * pixel, element)
+    tiles = np.lib.stride_tricks.as_strided(x, (6, 6, images, rows, columns, channels), strides)
+    outputs = y.reshape(images, rows, 4, columns, 4, features).transpose(2, 4, 0, 1, 3, 5)
+    row_step = max(scratch.shape[1] // (36 * columns * max(channels, features)), 1)
+    image_step = max(row_step // rows, 1)
+    for n in range(0, images, image_step):
+        for r in range(0, rows, row_step):
+            source, target = (whole[:, :, n : n + image_step, r : r + row_step] for whole in (tiles, outputs))
+            count = source.size // 36 // channels
+            a, b = scratch[:, : source.size]
+            a.reshape(source.shape)[...] = source
+            np.matmul(forward, a.reshape(6, -1), out=b.reshape(6, -1))
+            np.matmul(forward, b.reshape(6, 6, -1), out=a.reshape(6, 6, -1))
+            products = scratch[1, : 36 * count * features].reshape(36, count, features)
+            np.matmul(a.reshape(36, count, channels), filters, out=products)
+            pixels = np.matmul(backward, products.reshape(36, -1), out=scratch[0, : target.size].reshape(16, -1))
+            target[...] = pixels.reshape(target.shape)
+    redo_swamped_pixels(x, weight, y, height, width)
+
+
+def redo_swamped_pixels(x: Array, weight: Array, y: Array, height: int, width: int) -> None:
+    """A tile's pixels share their rounding error, and any NaN or infinity. Where that would show, sum directly."""
+    energy = np.vecdot(y, y)
+    if energy.size == 0 or energy.max() / 1e4 < energy[:, :height, :width].min():
+        return
+    tiles = energy.reshape(len(y), y.shape[1] // 4, 4, y.shape[2] // 4, 4)
+    largest = tiles.max(2, keepdims=True).max(4, keepdims=True)
+    is_swamped = ~((largest / 1e4 <= tiles) & np.isfinite(largest))
+    n, h, w = is_swamped.reshape(energy.shape)[:, :height, :width].nonzero()
+    if len(n):
+        y[n, h, w] = sum(x[n, h + i, w + j] @ weight[i, j] for i, j in np.ndindex(3, 3))

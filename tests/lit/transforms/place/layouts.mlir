@@ -1,0 +1,48 @@
+// RUN: netwright-opt %s -p choose-layouts | filecheck %s
+// RUN: %check-numbers %s choose-layouts lower
+
+// Only the inputs and the result are transposed.
+// CHECK-LABEL: @ops_between_follow(
+// CHECK-DAG: nn.transpose %x {perm = [0, 2, 3, 1]}
+// CHECK-DAG: nn.transpose %w {perm = [2, 3, 1, 0]}
+// CHECK-DAG: nn.transpose %depthwise {perm = [2, 3, 1, 0]}
+// CHECK: nn.conv {{.*}}layout = "NHWC"
+// CHECK-NEXT: nn.relu
+// CHECK-NEXT: nn.concat {{.*}} {axis = 3}
+// CHECK-NEXT: nn.slice {{.*}} {starts = [0, 1, 0, 14], sizes = [N, 3, 5, 4]}
+// CHECK-NEXT: nn.constant
+// CHECK-NEXT: nn.pad {{.*}} {low = [0, 1, 0, 0], high = [0, 0, 2, 0]}
+// CHECK-NEXT: nn.constant
+// CHECK-NEXT: nn.gather {{.*}} {axis = 1}
+// CHECK-NEXT: nn.pool2d {{.*}}layout = "NHWC"
+// CHECK-NEXT: nn.softmax {{.*}} {axis = 3}
+// CHECK-NEXT: nn.conv {{.*}}layout = "NHWC", groups = 4
+// CHECK-NEXT: %[[Y:.*]] = nn.reduce_mean {{.*}} {axes = [1], keep_dims = true}
+// CHECK-NEXT: nn.transpose %[[Y]] {perm = [0, 3, 1, 2]}
+func.func @ops_between_follow(%x: tensor<?x2x4x5xf32, #nn.sizes<N>>, %w: tensor<16x2x1x1xf32>, %depthwise: tensor<4x1x2x2xf32>)
+    -> tensor<?x4x1x5xf32, #nn.sizes<N>> {
+  %conv = nn.conv %x, %w
+  %relu = nn.relu %conv
+  %both = nn.concat %conv, %relu {axis = 1}
+  %part = nn.slice %both {starts = [0, 14, 1, 0], sizes = [N, 4, 3, 5]}
+  %value = nn.constant 0.5 : tensor<f32>
+  %padded = nn.pad %part, %value {low = [0, 0, 1, 0], high = [0, 0, 0, 2]}
+  %indices = nn.constant [3, 0, 1, 1] : tensor<4xi64>
+  %rows = nn.gather %padded, %indices {axis = 2}
+  %pooled = nn.pool2d %rows {kind = "max", ksize = [2, 2]}
+  %shares = nn.softmax %pooled {axis = 1}
+  %filtered = nn.conv %shares, %depthwise {groups = 4}
+  %y = nn.reduce_mean %filtered {axes = [2], keep_dims = true}
+  return %y : tensor<?x4x1x5xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_groups_few_channels_and_one_axis(
+// CHECK-NOT: nn.transpose
+// CHECK: return
+func.func @keeps_groups_few_channels_and_one_axis(%x: tensor<1x4x3x3xf32>, %grouped: tensor<16x2x1x1xf32>, %few: tensor<2x4x2x2xf32>, %line: tensor<1x16x3xf32>, %w: tensor<1x16x2xf32>)
+    -> (tensor<1x16x3x3xf32>, tensor<1x2x2x2xf32>, tensor<1x1x2xf32>) {
+  %a = nn.conv %x, %grouped {groups = 2}
+  %b = nn.conv %x, %few
+  %c = nn.conv %line, %w
+  return %a, %b, %c : tensor<1x16x3x3xf32>, tensor<1x2x2x2xf32>, tensor<1x1x2xf32>
+}

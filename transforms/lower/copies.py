@@ -1,0 +1,39 @@
+"""Giving a nest its own copy of an operand, in a better arrangement."""
+
+from collections.abc import Mapping, Sequence
+
+from xdsl.dialects import tensor
+from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.linalg.ops import FillOp, GenericOp, YieldOp
+from xdsl.ir import Block, Operation
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from netwright.ir.nests import Access, Nest, Subscript, element_type_of, generic
+from netwright.ir.types import builtin_shape
+from netwright.transforms.lower.indices import IndexBuilder, dynamic
+
+
+def read_from_copies(nest: Nest, orders: Mapping[Access, Sequence[int]], rewriter: PatternRewriter) -> None:
+    """Copy each input in `orders` into a tensor that has an axis for each of the loops given, and read that instead."""
+    # Back ends merge a fill with the nest that follows it, so nothing may come between them.
+    op, fill = nest.op, nest.op.prev_op
+    start: Operation = fill if isinstance(fill, FillOp) and op.outputs[0].owner is fill else op
+    before = InsertPoint.before(start)
+    indices = IndexBuilder(lambda new: rewriter.insert(new, before))
+
+    def copied(read: Access, order: Sequence[int]) -> Access:
+        element, sizes = element_type_of(read.value), [indices.size_of(*nest.extent_source(loop)) for loop in order]
+        empty = rewriter.insert(tensor.EmptyOp(dynamic(sizes), TensorType(element, builtin_shape(sizes))), before)
+        counters = [Subscript.of_loop(order.index(loop)) if loop in order else Subscript() for loop in nest.loops]
+        source = Access(read.value, tuple(subscript.substitute(counters) for subscript in read.subscripts))
+        body = Block(arg_types=[element, element])
+        body.add_op(YieldOp(body.args[0]))
+        copy: GenericOp = generic([source], Access.over(empty.tensor, range(len(order))), body, len(order))
+        rewriter.insert(copy, before).attributes.update(op.attributes)
+        return Access.over(copy.res[0], order)
+
+    inputs = [copied(read, orders[read]) if read in orders else read for read in nest.inputs]
+    new = generic(inputs, nest.outputs[0], op.body.clone().detach_block(0), len(nest.loops), nest.reductions)
+    new.attributes.update(op.attributes)
+    rewriter.replace(op, new)

@@ -1,0 +1,82 @@
+"""What is computed from weights alone is computed once, at compile time, even where it takes more memory.
+
+`fold-constants` keeps files small, so it leaves f16 and quantised weights for every run to widen.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netwright.dialects import nn
+from netwright.ir.constants import INLINE_LIMIT
+from netwright.ir.effects import is_pure
+from netwright.ir.evaluate import evaluate_op
+from netwright.ir.op import GraphOp
+from netwright.ir.placement import place_of
+from netwright.ir.sizes import always_at_least
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F64
+from netwright.runtime.errors import NetwrightError
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.lower.nn_to_linalg import narrow_floats_widen
+from netwright.transforms.patterns import Decline, Pattern, Replacement, constant, ensure, pattern
+
+LARGEST_BLOCK = 256
+"""How many elements may come from one. A block of quantised codes shares a scale; more is a mere broadcast."""
+
+
+def _ensure_weight(op: GraphOp) -> None:
+    arrays = map(nn.constant_array, op.operands)
+    ensure(any(array is not None and array.size > INLINE_LIMIT for array in arrays), "no operand is a weight")
+
+
+@pattern
+def narrow_weights_widen(op: nn.MatMulOp | nn.EpilogueOp) -> Replacement:
+    _ensure_weight(op)
+    ensure(place_of(op) is None, "the op has its precision already")
+    return narrow_floats_widen.rewrite(op)
+
+
+@pattern
+def batch_norm_is_a_scale_and_a_shift(norm: nn.BatchNormOp) -> Replacement:
+    x = spec_of(norm.x)
+    ensure(x.dtype.itemsize >= 4 and x.shape[1:2] == spec_of(norm.scale).shape, "x is narrow, or of unknown channels")
+    scale, shift, mean, variance = (constant(v, "a statistic").astype(F64) for v in norm.operands[1:])
+    with np.errstate(all="ignore"):
+        factor = scale / np.sqrt(variance + norm.epsilon)
+        offset = shift - mean * factor
+    ensure((abs(mean * factor) <= 16 * (abs(scale) + abs(shift))).all(), "the shift would cancel most of the product")
+    factor, offset = (v.astype(x.dtype).reshape(-1, *[1] * (x.rank - 2)) for v in (factor, offset))
+    return nn.AddOp(nn.MulOp(norm.x, nn.constant(factor)), nn.constant(offset))
+
+
+@dataclass(frozen=True)
+class PrecomputeWeights(PatternPass):
+    """Widen and dequantise weights at compile time, until the model has grown by `megabytes`."""
+
+    name = "precompute-weights"
+    megabytes: int = 2048
+
+    def patterns(self) -> list[Pattern]:
+        room = self.megabytes << 20
+
+        @pattern
+        def weights_give_weights(op: GraphOp) -> Replacement:
+            nonlocal room
+            operands = [constant(operand) for operand in op.operands]
+            _ensure_weight(op)
+            specs, elements = [spec_of(result) for result in op.results], sum(array.size for array in operands)
+            ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
+            ensure(all(y.is_static for y in specs) and not op.symbols and not op.new_symbols, "a size is symbolic")
+            ensure(all(always_at_least(LARGEST_BLOCK * elements, y.count) for y in specs), "the op is a broadcast")
+            freed = sum(array.nbytes for array, x in zip(operands, op.operands) if x.has_one_use())
+            growth = sum(int(np.prod(y.static_shape)) * y.dtype.itemsize for y in specs) - freed
+            ensure(growth <= room, "the model has grown enough")
+            try:
+                results = [nn.constant(array) for array in evaluate_op(op, operands)]
+            except NetwrightError as error:
+                raise Decline(f"the op fails, which is for the run to report: {error.message}") from None
+            room -= growth
+            return results
+
+        return [weights_give_weights, narrow_weights_widen, batch_norm_is_a_scale_and_a_shift]
