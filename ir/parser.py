@@ -30,7 +30,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span
-from xdsl.utils.mlir_lexer import MLIRTokenKind, StringLiteral
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind, StringLiteral
 
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
@@ -42,6 +42,9 @@ from netwright.ir.versions import upgrade, version_of
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.weights import WeightsFile
+
+# xDSL's own pattern takes exponential time on a string that is not closed. This one accepts the same strings.
+MLIRLexer._unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
 
 FORMAT = "nw.format"
 FORMAT_VERSION = 1

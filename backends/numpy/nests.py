@@ -105,12 +105,12 @@ class _NestEmitter:
 
     def sum_of_rows(self) -> None:
         assert self.nest.factors is not None
-        nest, output = self.nest, self.nest.outputs[0]
+        nest, factors, output = self.nest, self.nest.factors, self.nest.outputs[0]
         # Left to itself, `einsum` puts a loop over taps between the two loops of a row.
         row = nest.moving_loops(output)[-2:]
-        row = row if all(factor.steps_by_one(row[0]) for factor in nest.factors) else row[-1:]
+        row = row if all(factor.steps_by_one(row[0]) for factor in factors) else row[-1:]
         views, labels = [], []
-        for access in (*nest.factors, output):
+        for access in (*factors, output):
             outer = [loop for loop in sorted(nest.moving_loops(access)) if loop not in row]
             last = [*row, *(loop for loop in access.loops if loop in nest.unit_loops)]
             views.append(grouped_view(self.writer, access, [*([loop] for loop in outer), last], self.extents))

@@ -177,3 +177,8 @@ def test_argument_keeps_its_numeric_suffix():
     module = parse(f"func.func @main(%x_1: {T}, %x_2: {T}) -> {T} {{ %y = nn.sub %x_1, %x_2\nreturn %y : {T} }}")
     for source in (module, parse(module_text(after("lower", module)))):
         assert nw.compile(source).run({"x_1": [5, 5], "x_2": [1, 2]})["output0"].tolist() == [4, 3]
+
+
+def test_a_long_string_that_is_not_closed_is_refused():
+    with pytest.raises(nw.NetwrightError, match="closing string literal"):
+        parse('builtin.module attributes {name = "' + "a" * 200)
