@@ -7,6 +7,21 @@ from xdsl.passes import ModulePass
 from netwright.transforms.manager import Pipeline
 from netwright.transforms.registry import parse_pipeline
 
+_ELIMINATE = """
+    canonicalize, eliminate-broadcasts, fold-constants, eliminate-constant-conditions, eliminate-neutral-operands,
+    eliminate-casts, eliminate-slices, eliminate-concats, canonicalize, eliminate-regrouping, eliminate-reshapes
+"""
+_FOLD = "fold-clips, fold-pads, fold-matmul-transposes, fold-output-scales, fold-batch-norm"
+
+# Equal weights merge only after the folds, which leave a shared weight alone.
+_BEFORE_FUSION = f"{_ELIMINATE}, {_FOLD}, adaptive-pool2d-convert-global, cse, {_ELIMINATE}"
+
+# These passes would take apart the shapes that the fusions match: the last factor of a GELU could join the next fc.
+_AFTER_FUSION = f"""
+    sink-transposes, eliminate-unit-axes, {_ELIMINATE}, {_FOLD}, fold-output-scales, fold-input-scales,
+    fold-constant-chains, eliminate-neutral-operands, cse, dce, fuse-epilogues
+"""
+
 
 @dataclass(frozen=True)
 class Optimize(Pipeline):
@@ -17,9 +32,5 @@ class Optimize(Pipeline):
     """Also remove asserts."""
 
     def passes(self) -> list[ModulePass]:
-        return parse_pipeline(
-            "remove-asserts," * self.inference + "prune-control-edges, dce,"
-            "fold-shapes, fold-constants, canonicalize, cse,"
-            "adaptive-pool2d-convert-global, fold-batch-norm, fuse,"
-            "fold-constants, cse"
-        )
+        first = "remove-asserts, " * self.inference + "prune-control-edges, dce, fold-shapes"
+        return parse_pipeline(", ".join([first, _BEFORE_FUSION, "fuse", _AFTER_FUSION]))

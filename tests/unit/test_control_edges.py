@@ -183,13 +183,29 @@ PIECES = [
     " %R.a = nn.add %R.e, %R.one  %R.m = nn.mul %A, %R.a  %R = nn.mul %R.m, %R.half",
     f"%R.v = nn.constant 1.0 : tensor<2x1xf32>  %R.dx, %R, %R.db = nn.layer_norm_grad %A, %B, %R.v, %R.v, %C {AXES}",
     'nn.print %A {message = "ID"}  %R = nn.abs %B',
+    "%R.w = nn.cast %A {to = f64}  %R.n = nn.cast %R.w {to = f32}  %R.j = nn.concat %R.n, %B {axis = 0}"
+    " %R.k = nn.concat %R.j, %C {axis = 0}  %R.s = nn.slice %R.k {starts = [0, 0], sizes = [2, 2]}"
+    " %R.yes = nn.constant true : tensor<i1>  %R.c = nn.select %R.yes, %R.s, %C"
+    " %R.one = nn.constant 1.0 : tensor<f32>  %R = nn.mul %R.c, %R.one",
+    "%R.a = nn.slice %A {starts = [0, 0], sizes = [2, 1]}  %R.b = nn.slice %R.a {starts = [1, 0], sizes = [1, 1]}"
+    " %R.no = nn.constant false : tensor<i1>  %R.yes = nn.not %R.no  %R.c = nn.select %R.no, %B, %B"
+    " %R = nn.select %R.yes, %R.b, %R.c",
+    "%R.t = nn.transpose %A {perm = [1, 0]}  %R.m = nn.matmul %R.t, %R.t  %R.u = nn.transpose %R.m {perm = [1, 0]}"
+    " %R.e = nn.tanh %R.u  %R.v = nn.transpose %R.e {perm = [1, 0]}  %R.r = nn.reshape %R.v {shape = [2, 2, 1]}"
+    " %R.w = nn.transpose %R.r {perm = [0, 2, 1]}  %R.a = nn.relu %R.w  %R.b = nn.relu %R.a"
+    " %R.f = nn.reshape %B {shape = [4]}  %R.g = nn.abs %R.f  %R.h = nn.reshape %R.g {shape = [2, 2]}"
+    " %R.i = nn.reshape %R.b {shape = [2, 2]}  %R = nn.add %R.i, %R.h",
+    "%R.k = nn.constant 0.5 : tensor<1x1x1xf32>  %R.zero = nn.constant 0.0 : tensor<f32>"
+    " %R.i = nn.reshape %A {shape = [2, 1, 2]}  %R.p = nn.pad %R.i, %R.zero {low = [0, 0, 1], high = [0, 0, 1]}"
+    " %R.c = nn.conv %R.p, %R.k {strides = [2]}  %R.a = nn.mul %R.c, %R.k  %R.b = nn.mul %R.a, %R.k"
+    " %R.d = nn.conv %R.b, %R.k  %R = nn.reshape %R.d {shape = [2, 2]}",
 ]
 EFFECTS = [
     'nn.print {message = "ID"}',
     'nn.print %A {message = "ID"}',
     'nn.print %A {message = "ID"}',
-    '%R.ok = nn.equal %A, %A  nn.assert %R.ok {message = "ID"}',
-    '%R.ok = nn.equal %A, %A  nn.assert %R.ok {message = "ID"}  nn.print {message = "ID too"}',
+    '%R.s = nn.add %A, %x  %R.ok = nn.equal %R.s, %R.s  nn.assert %R.ok {message = "ID"}',
+    '%R.s = nn.add %A, %x  %R.ok = nn.equal %R.s, %R.s  nn.assert %R.ok {message = "ID"} nn.print {message = "ID too"}',
 ]
 
 

@@ -6,6 +6,7 @@ from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern, producer
+from netwright.transforms.rebuilding import is_identity, transposed
 
 
 @pattern
@@ -22,14 +23,30 @@ def whole_slice_is_identity(op: nn.SliceOp) -> Replacement:
 
 @pattern
 def ordered_transpose_is_identity(op: nn.TransposeOp) -> Replacement:
-    ensure(list(op.perm) == sorted(op.perm), "the axes move")
+    ensure(is_identity(op.perm), "the axes move")
     return op.x
 
 
 @pattern
+def window_of_one_is_identity(pool: nn.PoolOp) -> Replacement:
+    ensure(not pool.global_pooling and not pool.adaptive and set(pool.ksize) == {1}, "a window has several elements")
+    ensure(set(pool.strides) <= {1} and spec_of(pool) == spec_of(pool.x), "the windows skip elements")
+    return pool.x
+
+
+@pattern
+def second_negation_undoes_the_first(outer: nn.NegOp | nn.NotOp) -> Replacement:
+    return producer(outer.x, type(outer)).operands[0]
+
+
+@pattern
+def second_application_changes_nothing(outer: nn.AbsOp | nn.FloorOp | nn.CeilOp | nn.RoundOp) -> Replacement:
+    return producer(outer.x, type(outer))
+
+
+@pattern
 def transposes_compose(outer: nn.TransposeOp) -> Replacement:
-    inner = producer(outer.x, nn.TransposeOp)
-    return nn.TransposeOp(inner.x, perm=[inner.perm[axis] for axis in outer.perm])
+    return transposed(producer(outer.x, nn.TransposeOp).result, outer.perm)
 
 
 @pattern
@@ -56,6 +73,9 @@ class Canonicalize(PatternPass):
             same_type_is_identity,
             whole_slice_is_identity,
             ordered_transpose_is_identity,
+            window_of_one_is_identity,
+            second_negation_undoes_the_first,
+            second_application_changes_nothing,
             transposes_compose,
             last_reshape_decides,
             constant_commutes_to_the_right,

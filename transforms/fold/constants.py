@@ -1,26 +1,55 @@
 """op(constants) = a constant, by the op's own meaning."""
 
+import math
 from dataclasses import dataclass
+from itertools import accumulate
+
+from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
+from netwright.ir.constants import INLINE_LIMIT
 from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import evaluate_op
 from netwright.ir.op import GraphOp
-from netwright.ir.sizes import always_at_least
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array, DType, bit_width, is_float
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.driver import PatternPass
+from netwright.transforms.facts import users
+from netwright.transforms.fold.growth import FREE_ELEMENTS, is_slight
 from netwright.transforms.patterns import Decline, Pattern, Replacement, constant, ensure, pattern
-
-FREE_ELEMENTS = 1024
-"""A result may have this many elements even if its operands take fewer bytes."""
 
 
 def _is_quantized(array: Array, result: DType) -> bool:
     """Whether `array` holds several short codes, which `result` would spell out."""
     is_code = 1 < bit_width(array.dtype) <= (8 if is_float(array.dtype) else 16)
     return is_code and array.size > 1 and bit_width(result) > bit_width(array.dtype)
+
+
+def _folded_bytes(op: Operation) -> float:
+    """What the results of `op` take as constants: infinity, if they cannot become any."""
+    if not isinstance(op, GraphOp) or not all(isinstance(operand.owner, nn.ConstantOp) for operand in op.operands):
+        return math.inf
+    if not is_pure(op) or op.regions or not all(spec_of(result).is_static for result in op.results):
+        return math.inf
+    return sum(math.prod(spec.static_shape) * spec.dtype.itemsize for spec in map(spec_of, op.results))
+
+
+def _is_shared_out(value: SSAValue) -> bool:
+    """Whether all users of a constant fold into no more than it takes, as the slices of one weight do."""
+    totals = accumulate(map(_folded_bytes, dict.fromkeys(users(value))))
+    return all(total <= constant(value).nbytes for total in totals)
+
+
+def _keeps_the_size(op: GraphOp) -> bool:
+    arrays = {operand: constant(operand) for operand in op.operands}
+    shared = [value for value in arrays if any(use.operation is not op for use in value.uses)]
+    if _folded_bytes(op) <= sum(array.nbytes for value, array in arrays.items() if value not in shared):
+        return True
+    weights = [value for value in shared if not is_slight(arrays[value])]
+    free = INLINE_LIMIT if weights else FREE_ELEMENTS
+    is_small = all(math.prod(spec_of(result).static_shape) <= free for result in op.results)
+    return is_small or any(map(_is_shared_out, weights))
 
 
 @pattern
@@ -31,10 +60,9 @@ def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
     ensure(not op.new_symbols, "the op defines a size")
     specs = [spec_of(result) for result in op.results]
     ensure(all(spec.is_static for spec in specs) and not op.symbols, "the result depends on a symbolic size")
-    for spec in specs:
-        allowance = max(FREE_ELEMENTS, sum(array.nbytes for array in operands) // spec.dtype.itemsize)
-        ensure(always_at_least(allowance, spec.count), "the result would enlarge the model")
-        ensure(not any(_is_quantized(array, spec.dtype) for array in operands), "a quantised weight would be widened")
+    widens = any(_is_quantized(array, spec.dtype) for array in operands for spec in specs)
+    ensure(not widens, "a quantised weight would be widened")
+    ensure(_keeps_the_size(op), "the result would enlarge the model")
     try:
         return [nn.constant(array) for array in evaluate_op(op, operands)]
     except NetwrightError as error:
@@ -43,7 +71,7 @@ def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
 
 @dataclass(frozen=True)
 class FoldConstants(PatternPass):
-    """Evaluate ops on constants, unless the result is much larger than they are, or undoes their quantisation."""
+    """Evaluate ops on constants, unless that would enlarge the model or undo its quantisation."""
 
     name = "fold-constants"
 

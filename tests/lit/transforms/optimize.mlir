@@ -8,8 +8,8 @@
 // CHECK-NEXT: %[[C:.*]] = nn.conv %x, %[[K]], %[[SHIFT]]
 // CHECK-NEXT: %[[F:.*]] = nn.reshape %[[C]] {shape = [0, -1]}
 // CHECK-NEXT: %[[W:.*]] = nn.constant {{.*}} : tensor<3x2xf32>
-// CHECK-NEXT: %b = nn.constant
-// CHECK-NEXT: %[[Y:.*]] = nn.fc %[[F]], %[[W]], %b {activation = "relu"}
+// CHECK-NEXT: %[[B:.*]] = nn.constant [0.5, -0.5]
+// CHECK-NEXT: %[[Y:.*]] = nn.fc %[[F]], %[[W]], %[[B]] {activation = "relu"}
 // CHECK-NEXT: return %[[Y]] :
 func.func @classifier(%x: tensor<?x1x4xf32, #nn.sizes<N>>) -> tensor<?x2xf32, #nn.sizes<N>> {
   %k = nn.constant 1.5 : tensor<1x1x2xf32>

@@ -149,3 +149,47 @@ func.func @keeps_the_order_of_other_operands(%x: tensor<3xf32>) -> tensor<3xf32>
   %neither = nn.mul %both, %difference
   return %neither : tensor<3xf32>
 }
+
+// CHECK-LABEL: @pool_of_single_elements(
+// CHECK-NEXT: return %x :
+func.func @pool_of_single_elements(%x: tensor<1x2x3xf32>) -> tensor<1x2x3xf32> {
+  %y = nn.pool1d %x {kind = "avg", ksize = [1]}
+  return %y : tensor<1x2x3xf32>
+}
+
+// CHECK-LABEL: @keeps_pools_that_skip_or_combine(
+// CHECK-NEXT: %a = nn.pool1d %x {strides = [2], kind = "max", ksize = [1]}
+// CHECK-NEXT: %b = nn.pool1d %x {pads = [1, 0], kind = "max", ksize = [2]}
+// CHECK-NEXT: return %a, %b :
+func.func @keeps_pools_that_skip_or_combine(%x: tensor<1x2x4xf32>) -> (tensor<1x2x2xf32>, tensor<1x2x4xf32>) {
+  %a = nn.pool1d %x {kind = "max", ksize = [1], strides = [2]}
+  %b = nn.pool1d %x {kind = "max", ksize = [2], pads = [1, 0]}
+  return %a, %b : tensor<1x2x2xf32>, tensor<1x2x4xf32>
+}
+
+// CHECK-LABEL: @repeated_unary_ops(
+// CHECK-NEXT: %c = nn.floor %x
+// CHECK-NEXT: return %c, %m :
+func.func @repeated_unary_ops(%x: tensor<3xf32>, %m: tensor<3xi1>) -> (tensor<3xf32>, tensor<3xi1>) {
+  %a = nn.neg %x
+  %b = nn.neg %a
+  %c = nn.floor %b
+  %y = nn.floor %c
+  %n = nn.not %m
+  %z = nn.not %n
+  return %y, %z : tensor<3xf32>, tensor<3xi1>
+}
+
+// CHECK-LABEL: @keeps_different_unary_ops(
+// CHECK-NEXT: %a = nn.ceil %x
+// CHECK-NEXT: %y = nn.floor %a
+// CHECK-NEXT: %n = nn.not %i
+// CHECK-NEXT: %z = nn.neg %n
+// CHECK-NEXT: return %y, %z :
+func.func @keeps_different_unary_ops(%x: tensor<3xf32>, %i: tensor<3xi32>) -> (tensor<3xf32>, tensor<3xi32>) {
+  %a = nn.ceil %x
+  %y = nn.floor %a
+  %n = nn.not %i
+  %z = nn.neg %n
+  return %y, %z : tensor<3xf32>, tensor<3xi32>
+}

@@ -134,3 +134,76 @@ func.func @keeps_channels_last(%x: tensor<1x3x2xf32>) -> tensor<1x2x2xf32> {
   %y = nn.batch_norm %c, %s, %s, %s, %s
   return %y : tensor<1x2x2xf32>
 }
+
+// Axis 1 of the weight has only the filters of one group.
+// CHECK-LABEL: @grouped_transposed_convolution(
+// CHECK-NEXT: %y = nn.constant {{\[\[\[1.0\], \[2.0\]\], \[\[3.0\], \[4.0\]\]\]}}
+// CHECK-NEXT: %[[A:.*]] = nn.constant [0.0, -1.0, -2.0, -3.0]
+// CHECK-NEXT: %[[B:.*]] = nn.conv_transpose %x, %y, %[[A]] {groups = 2}
+// CHECK-NEXT: return %[[B]] :
+func.func @grouped_transposed_convolution(%x: tensor<1x2x3xf32>) -> tensor<1x4x3xf32> {
+  %w = nn.constant 1.0 : tensor<2x2x1xf32>
+  %k = nn.constant [1.0, 2.0, 3.0, 4.0] : tensor<4xf32>
+  %one = nn.constant 1.0 : tensor<4xf32>
+  %t = nn.conv_transpose %x, %w {groups = 2}
+  %y = nn.batch_norm %t, %k, %one, %one, %one {epsilon = 0.0}
+  return %y : tensor<1x4x3xf32>
+}
+
+// CHECK-LABEL: @product_with_a_matrix(
+// CHECK-NEXT: %y = nn.constant {{\[\[2.0, 6.0\], \[6.0, 12.0\]\]}}
+// CHECK-NEXT: %[[A:.*]] = nn.constant [-1.0, -2.0]
+// CHECK-NEXT: %[[B:.*]] = nn.fc %x, %y, %[[A]]
+// CHECK-NEXT: return %[[B]] :
+func.func @product_with_a_matrix(%x: tensor<?x2xf32, #nn.sizes<N>>) -> tensor<?x2xf32, #nn.sizes<N>> {
+  %w = nn.constant [[1.0, 2.0], [3.0, 4.0]] : tensor<2x2xf32>
+  %k = nn.constant [2.0, 3.0] : tensor<2xf32>
+  %one = nn.constant 1.0 : tensor<2xf32>
+  %p = nn.matmul %x, %w
+  %y = nn.batch_norm %p, %k, %one, %one, %one {epsilon = 0.0}
+  return %y : tensor<?x2xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_statistics_of_the_rows(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %p = nn.matmul %x, %w
+// CHECK-NEXT: %y = nn.batch_norm %p, %k, %k, %k, %k
+// CHECK-NEXT: return %y :
+func.func @keeps_statistics_of_the_rows(%x: tensor<1x2x2xf32>) -> tensor<1x2x2xf32> {
+  %w = nn.constant [[1.0, 2.0], [3.0, 4.0]] : tensor<2x2xf32>
+  %k = nn.constant [2.0, 3.0] : tensor<2xf32>
+  %p = nn.matmul %x, %w
+  %y = nn.batch_norm %p, %k, %k, %k, %k
+  return %y : tensor<1x2x2xf32>
+}
+
+// CHECK-LABEL: @keeps_a_large_shared_weight(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %a = nn.conv %x, %w
+// CHECK-NEXT: %y = nn.batch_norm %a, %k, %k, %k, %k
+// CHECK-NEXT: %z = nn.conv %x, %w
+// CHECK-NEXT: return %y, %z :
+func.func @keeps_a_large_shared_weight(%x: tensor<1x8x3xf32>) -> (tensor<1x8x1xf32>, tensor<1x8x1xf32>) {
+  %w = nn.constant 0.5 : tensor<8x8x3xf32>
+  %k = nn.constant 2.0 : tensor<8xf32>
+  %a = nn.conv %x, %w
+  %y = nn.batch_norm %a, %k, %k, %k, %k
+  %z = nn.conv %x, %w
+  return %y, %z : tensor<1x8x1xf32>, tensor<1x8x1xf32>
+}
+
+// CHECK-LABEL: @keeps_an_epilogue(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %a = nn.conv %x, %w {activation = "relu"}
+// CHECK-NEXT: %y = nn.batch_norm %a, %k, %k, %k, %k
+// CHECK-NEXT: return %y :
+func.func @keeps_an_epilogue(%x: tensor<1x1x3xf32>) -> tensor<1x1x3xf32> {
+  %w = nn.constant -0.5 : tensor<1x1x1xf32>
+  %k = nn.constant 2.0 : tensor<1xf32>
+  %a = nn.conv %x, %w {activation = "relu"}
+  %y = nn.batch_norm %a, %k, %k, %k, %k
+  return %y : tensor<1x1x3xf32>
+}

@@ -100,3 +100,28 @@ func.func @keeps_growth_in_bytes() -> tensor<1025xf32> {
   %y = nn.cast %c {to = f32}
   return %y : tensor<1025xf32>
 }
+
+// CHECK-LABEL: @slices_that_share_out_a_weight(
+// CHECK-NEXT: %a = nn.constant 1.0
+// CHECK-NEXT: %b = nn.constant 1.0
+// CHECK-NEXT: return %a, %b :
+func.func @slices_that_share_out_a_weight() -> (tensor<30x40xf32>, tensor<10x40xf32>) {
+  %w = nn.constant 1.0 : tensor<40x40xf32>
+  %a = nn.slice %w {starts = [0, 0], sizes = [30, 40]}
+  %b = nn.slice %w {starts = [30, 0], sizes = [10, 40]}
+  return %a, %b : tensor<30x40xf32>, tensor<10x40xf32>
+}
+
+// CHECK-LABEL: @keeps_the_transpose_of_a_tied_table(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %rows = nn.gather %w, %i
+// CHECK-NEXT: %t = nn.transpose %w {perm = [1, 0]}
+// CHECK-NEXT: %y = nn.matmul %rows, %t
+// CHECK-NEXT: return %y :
+func.func @keeps_the_transpose_of_a_tied_table(%i: tensor<2xi64>) -> tensor<2x20xf32> {
+  %w = nn.constant 1.0 : tensor<20x10xf32>
+  %rows = nn.gather %w, %i
+  %t = nn.transpose %w {perm = [1, 0]}
+  %y = nn.matmul %rows, %t
+  return %y : tensor<2x20xf32>
+}

@@ -1,0 +1,84 @@
+"""select(true, a, b) = a, and the same for a branch, a loop and an assert whose condition is a constant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from netwright.dialects import ctrl, nn
+from netwright.ir.types import spec_of
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.facts import uniform
+from netwright.transforms.patterns import Replacement, constant, ensure, pattern, producer
+
+
+@pattern
+def constant_condition_selects_one_side(op: nn.SelectOp) -> Replacement:
+    chosen = op.if_true if op.if_true is op.if_false or uniform(op.condition, "the condition") else op.if_false
+    return nn.broadcast(chosen, spec_of(op).shape)
+
+
+@pattern
+def count_is_never_negative(op: nn.LessEqualOp) -> Replacement:
+    """How a mask that hides nothing is exported."""
+    counts = op.rhs
+    while isinstance(counts.owner, nn.ReshapeOp | nn.BroadcastOp):
+        counts = counts.owner.x
+    producer(counts, nn.IotaOp)
+    ensure(uniform(op.lhs, "the bound") <= 0, "the bound is positive")
+    return nn.broadcast(nn.constant(True), spec_of(op).shape)
+
+
+def _ensure_removable(op: nn.ControlOp) -> None:
+    ensure(not op.new_sizes, "the op defines sizes")
+    has_edges = any(isinstance(other, ctrl.NodeOp) for other in op.get_toplevel_object().walk())
+    ensure(not has_edges, "a control edge may rely on what the regions read or do")
+
+
+class ConstantConditionTakesOneBranch(RewritePattern):
+    """Not a function, which could not give back the ops that have only effects."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not isinstance(op, nn.IfOp):
+            return
+        *ops, end = (op.then if constant(op.condition, "the condition") else op.otherwise).block.ops
+        ensure(end.operand_types == op.result_types, "the branch yields other sizes than the op declares")
+        _ensure_removable(op)
+        for inner in ops:
+            inner.detach()
+        rewriter.replace(op, ops, list(end.operands))
+
+
+@pattern
+def loop_of_no_trips_changes_nothing(loop: nn.LoopOp | nn.WhileOp) -> Replacement:
+    runs = loop.trips != (0,) if isinstance(loop, nn.LoopOp) else constant(loop.condition, "the condition")
+    ensure(not runs, "the body may run")
+    specs = [spec_of(result) for result in loop.results]
+    carried, stacks = specs[: len(loop.initial)], specs[len(loop.initial) :]
+    ensure(carried == list(map(spec_of, loop.initial)), "the initial values have other sizes than the results")
+    ensure(all(stack.is_static for stack in stacks), "an empty stack has a symbolic size")
+    _ensure_removable(loop)
+    return [*loop.initial, *(nn.constant(np.zeros(stack.static_shape, stack.dtype)) for stack in stacks)]
+
+
+@pattern
+def true_assert_never_stops(op: nn.AssertOp) -> Replacement:
+    ensure(uniform(op.condition, "the condition"), "the assert fails, which is for the run to report")
+    return []
+
+
+@dataclass(frozen=True)
+class EliminateConstantConditions(PatternPass):
+    """Decide the selects, branches, loops of no trips and asserts whose conditions are constants."""
+
+    name = "eliminate-constant-conditions"
+
+    def patterns(self) -> list[RewritePattern]:
+        return [
+            count_is_never_negative,
+            constant_condition_selects_one_side,
+            ConstantConditionTakesOneBranch(),
+            loop_of_no_trips_changes_nothing,
+            true_assert_never_stops,
+        ]

@@ -1,0 +1,127 @@
+"""f(T x, T y) = T f(x, y): a transpose sinks through the ops after it, where that leaves fewer transposes in all.
+
+One step seldom gains anything, so the ops after a transpose are explored breadth first, and moved as a group.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TypeAlias
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from netwright.dialects import nn
+from netwright.ir.op import GraphOp, Value, as_values, detached_ops
+from netwright.ir.types import spec_of
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.eliminate.axes import Passage, passage
+from netwright.transforms.facts import is_single, users
+from netwright.transforms.fold.growth import is_replaceable
+from netwright.transforms.patterns import Decline, constant, ensure
+from netwright.transforms.rebuilding import Perm, composed, inverse, is_identity, moved, transposed
+
+_Group: TypeAlias = dict[GraphOp, Passage]
+_GROUP_SIZES = (*range(1, 9), 12, 16, 24, 32, 64, 128)
+"""The groups that are tried. There are few, so that the pass stays linear."""
+
+
+def _leading_to(value: SSAValue, perm: Perm, depth: int = 4) -> list[GraphOp] | None:
+    """The element-wise ops by which `value` comes from another transpose with this `perm`, if it does."""
+    if isinstance(op := value.owner, nn.TransposeOp):
+        return [] if op.perm == perm else None
+    if not depth or not isinstance(op, nn.ElementwiseOp) or not passage(op, perm):
+        return None
+    paths = [path for x in op.operands if (path := _leading_to(x, perm, depth - 1)) is not None]
+    return [*chain(*paths), op] if paths else None
+
+
+def _reachable(start: nn.TransposeOp) -> Iterator[tuple[GraphOp, Passage]]:
+    front, seen = [(start.results[0], start.perm)], set()
+    for value, perm in front:
+        for user in users(value) if not is_identity(perm) else ():
+            if user in seen or not isinstance(user, GraphOp) or not passage(user, perm):
+                continue
+            tributaries = (_leading_to(x, perm) or () for x in user.operands if x.owner not in seen)
+            for op in [*chain(*tributaries), user]:
+                if op not in seen and op.parent is start.parent and (way := passage(op, perm)):
+                    seen.add(op)
+                    front.append((op.results[0], way.after))
+                    yield op, way
+
+
+def _pending(value: SSAValue, group: _Group) -> Perm:
+    """The transposition that will give `value`, once the group has moved."""
+    op, perm = value.owner, tuple(range(spec_of(value).rank))
+    if isinstance(op, nn.TransposeOp):
+        perm, op = op.perm, op.x.owner
+    return composed(group[op].after, perm) if isinstance(op, GraphOp) and op in group else perm
+
+
+def _gain(group: _Group) -> int:
+    """By how many ops the graph shrinks if the group moves."""
+    around = [*(x.owner for op in group for x in op.operands), *(u for op in group for u in users(op.results[0]))]
+    transposes = {op for op in around if isinstance(op, nn.TransposeOp)}
+    gain = len(transposes)
+    for transpose in transposes:
+        cancels = transpose.x.owner in group and is_identity(_pending(transpose.result, group))
+        gain -= not cancels and any(user not in group for user in users(transpose.result))
+    for op, way in group.items():
+        gain -= not is_identity(way.after) and any(u not in group and u not in transposes for u in users(op.results[0]))
+        for x in {x for x in op.operands if not is_single(x) and not is_replaceable(x)}:
+            gain -= 2 if spec_of(x).rank < len(way.before) else _pending(x, group) != way.before
+    return gain
+
+
+def _untransposed(x: SSAValue, perm: Perm) -> Value:
+    if is_single(x):
+        return x
+    shape = (1,) * (len(perm) - spec_of(x).rank) + spec_of(x).shape
+    if is_replaceable(x):
+        return nn.constant(np.transpose(constant(x).reshape(spec_of(x).with_shape(shape).static_shape), inverse(perm)))
+    return transposed(SSAValue.get(nn.reshape(x, shape)), inverse(perm))
+
+
+def _replace(op: Operation, new: Value, rewriter: PatternRewriter) -> None:
+    ops = detached_ops([new])
+    for built in ops:
+        built.location = op.location
+    rewriter.replace(op, ops, as_values(new))
+
+
+def _move(op: GraphOp, way: Passage, rewriter: PatternRewriter) -> None:
+    operands = {x: _untransposed(x, way.before) for x in dict.fromkeys(op.operands)}
+    result = SSAValue.get(transposed(moved(op, *map(operands.get, op.operands), **way.changes).results[0], way.after))
+    _replace(op, result, rewriter)
+    for user in users(result):
+        if isinstance(user, nn.TransposeOp):
+            _replace(user, transposed(result, user.perm), rewriter)
+
+
+class TransposesMeetAfterSinking(RewritePattern):
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not isinstance(op, nn.TransposeOp):
+            return
+        group: _Group = {}
+        reachable = _reachable(op)
+        for size in _GROUP_SIZES:
+            if not (more := list(islice(reachable, size - len(group)))):
+                break
+            group.update(more)
+            if _gain(group) > 0:
+                for member, way in group.items():
+                    _move(member, way, rewriter)
+                return
+        ensure(group, "no user lets a transpose pass")
+        raise Decline("sinking would not leave fewer transposes")
+
+
+@dataclass(frozen=True)
+class SinkTransposes(PatternPass):
+    """Sink transposes through element-wise ops, reductions, concat, softmax, pad and slice, where some then cancel."""
+
+    name = "sink-transposes"
+
+    def patterns(self) -> list[RewritePattern]:
+        return [TransposesMeetAfterSinking()]

@@ -1,0 +1,46 @@
+"""An op that moves, adds or reduces only axes of size 1 keeps the elements in their order: it is a reshape."""
+
+from dataclasses import dataclass
+
+from netwright.dialects import nn
+from netwright.ir.op import Value
+from netwright.ir.types import spec_of
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern
+from netwright.transforms.rebuilding import is_identity
+
+
+def _as_reshape(op: nn.TensorOp) -> Value:
+    return nn.reshape(op.operands[0], spec_of(op).shape)
+
+
+@pattern
+def moving_unit_axes_is_a_reshape(op: nn.TransposeOp) -> Replacement:
+    shape = spec_of(op.x).shape
+    ensure(is_identity([axis for axis in op.perm if shape[axis] != 1]), "longer axes change their order")
+    stay = all(isinstance(shape[axis], int) or axis == index for index, axis in enumerate(op.perm))
+    ensure(stay, "a symbolic size moves, so a reshape would have to compute its target")
+    return _as_reshape(op)
+
+
+@pattern
+def adding_unit_axes_is_a_reshape(op: nn.BroadcastOp) -> Replacement:
+    shape = spec_of(op.x).shape
+    ensure(op.shape == (1,) * (len(op.shape) - len(shape)) + shape, "the op may repeat elements")
+    return _as_reshape(op)
+
+
+@pattern
+def reducing_unit_axes_is_a_reshape(op: nn.ReduceOp) -> Replacement:
+    ensure(all(spec_of(op.x).shape[axis] == 1 for axis in op.axes), "an axis may have several elements, or none")
+    return _as_reshape(op)
+
+
+@dataclass(frozen=True)
+class EliminateUnitAxes(PatternPass):
+    """Turn transposes, broadcasts and reductions that touch only axes of size 1 into reshapes."""
+
+    name = "eliminate-unit-axes"
+
+    def patterns(self) -> list[Pattern]:
+        return [moving_unit_axes_is_a_reshape, adding_unit_axes_is_a_reshape, reducing_unit_axes_is_a_reshape]

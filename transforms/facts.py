@@ -1,0 +1,44 @@
+"""What can be known about a value from the ops around it."""
+
+from xdsl.ir import Operation, SSAValue
+
+from netwright.dialects import nn
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import Array, is_float
+from netwright.transforms.patterns import Decline, constant, ensure
+
+
+def users(value: SSAValue) -> list[Operation]:
+    return [use.operation for use in value.uses]
+
+
+def is_single(value: SSAValue) -> bool:
+    """Whether `value` has one element, in whatever rank."""
+    return all(size == 1 for size in spec_of(value).shape)
+
+
+def uniform(value: SSAValue, role: str = "an operand") -> Array:
+    """The one element, as an array of rank 0, that a constant or its broadcast repeats bit for bit."""
+    array = constant(value.owner.x if isinstance(value.owner, nn.BroadcastOp) else value, role)
+    bits = array.reshape(-1).view(f"u{array.itemsize}")
+    # The last element tells most weights from a repeated value without reading them.
+    if not bits.size or bits[-1] != bits[0] or (bits != bits[0]).any():
+        raise Decline(f"{role} does not repeat one value")
+    return array.reshape(-1)[:1].reshape(())
+
+
+def is_uniformly(value: SSAValue, number: float) -> bool:
+    try:
+        return bool(uniform(value).item() == number)
+    except Decline:
+        return False
+
+
+def ensure_no_quantization(op: Operation) -> None:
+    """The scale of a quantiser decides which way ties fall, and that of a dequantiser belongs to its codes."""
+    for user in users(op.results[0]):
+        rounds = isinstance(user, nn.RoundOp | nn.FloorOp | nn.CeilOp | nn.CastOp)
+        ensure(not rounds or (isinstance(user, nn.CastOp) and is_float(user.to)), "the result is rounded to integers")
+    source = op.operands[0].owner
+    source = source.lhs.owner if isinstance(source, nn.SubOp) else source
+    ensure(not isinstance(source, nn.CastOp) or is_float(spec_of(source.x).dtype), "the op dequantises integers")

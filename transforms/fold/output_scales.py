@@ -1,0 +1,72 @@
+"""(L(x, W) + b) * k + s = L(x, W * k) + (b * k + s), with one k and s for each output channel.
+
+A single k also commutes with reshapes, transposes and matrix products, and so reaches weights further back.
+"""
+
+from dataclasses import dataclass
+
+from xdsl.ir import SSAValue
+
+from netwright.dialects import nn
+from netwright.transforms.driver import PatternPass
+from netwright.transforms.fold.affine import Affine, Arithmetic, as_affine, variable_of
+from netwright.transforms.fold.growth import replaceable
+from netwright.transforms.fold.layers import Layer, scaled
+from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
+from netwright.transforms.rebuilding import Plan, moved
+
+_DEEPEST = 6
+
+
+@pattern
+def scale_and_shift_join_the_layer_before(op: Arithmetic) -> Replacement:
+    x = variable_of(op)
+    layer = Layer.of(x.owner)
+    ensure(x.has_one_use(), "the result of the layer has other users")
+    return layer.then(as_affine(op))()
+
+
+def _times(scale: Affine, value: SSAValue, depth: int = 0) -> Plan:
+    op = value.owner
+    if isinstance(op, nn.ConstantOp):
+        weight = scaled(replaceable(value, "the weight"), scale.factor.reshape(()))
+        return lambda: nn.constant(weight)
+    ensure(value.has_one_use() and depth < _DEEPEST, "a value on the way to the weight has other users")
+    if isinstance(op, nn.ReshapeOp | nn.TransposeOp):
+        x = _times(scale, op.x, depth + 1)
+        return lambda: moved(op, x())
+    if not isinstance(op, nn.MatMulOp):
+        return Layer.of(op).then(scale)
+    try:
+        lhs = _factor_times(scale, op.lhs, op.rhs, depth)
+        return lambda: moved(op, lhs(), op.rhs)
+    except Decline:
+        rhs = _factor_times(scale, op.rhs, None, depth)
+        return lambda: moved(op, op.lhs, rhs())
+
+
+def _factor_times(scale: Affine, factor: SSAValue, rival: SSAValue | None, depth: int) -> Plan:
+    if not isinstance(factor.owner, nn.ConstantOp):
+        ensure(rival is None or not isinstance(rival.owner, nn.ConstantOp), "the other factor is the nearer weight")
+        ensure(abs(scale.factor) <= 1, "a scaled factor of the product might overflow")
+    return _times(scale, factor, depth + 1)
+
+
+@pattern
+def one_scale_commutes_back_to_a_weight(op: nn.MulOp | nn.DivOp) -> Replacement:
+    x = variable_of(op)
+    commutes = isinstance(x.owner, nn.ReshapeOp | nn.TransposeOp | nn.MatMulOp)
+    ensure(commutes, "the operand comes from no reshape, transpose or matrix product")
+    scale = as_affine(op)
+    ensure(scale.is_one_scale, "the factor has several elements")
+    return _times(scale, x)()
+
+
+@dataclass(frozen=True)
+class FoldOutputScales(PatternPass):
+    """Fold constant scales and shifts into the convolution, matrix product or batch norm before them."""
+
+    name = "fold-output-scales"
+
+    def patterns(self) -> list[Pattern]:
+        return [scale_and_shift_join_the_layer_before, one_scale_commutes_back_to_a_weight]
