@@ -24,9 +24,11 @@ from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
 from netwright.tools.commands import InputFile, exit_status, report
 from netwright.tools.expectations import mismatches
-from netwright.tools.options import add_inference_options, add_places_option
+from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
+from netwright.tools.options import add_inference_options, add_load_option, add_places_option
 from netwright.transforms.manager import flatten, run_passes
-from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
+from netwright.transforms.plugins import load_file
+from netwright.transforms.registry import ADDED, PASSES, parse_pipeline, pass_named
 
 _SWITCHES = {
     "--list-passes": "list the passes and pipelines, with their options",
@@ -58,6 +60,8 @@ def _argument_parser() -> argparse.ArgumentParser:
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
     add_places_option(parser)
     add_inference_options(parser)
+    add_load_option(parser)
+    add_inspection_options(parser)
     for switch, help in _SWITCHES.items():
         parser.add_argument(switch, action="store_true", help=help)
     return parser
@@ -67,7 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _argument_parser()
     args = parser.parse_args(argv)
     if args.list_passes:
-        return exit_status(_list_passes)
+        return exit_status(lambda: _list_passes(args.load))
+    check_inspection_options(parser, args)
     if args.target not in ("mlir", "numpy"):
         from xdsl.targets import get_all_targets
 
@@ -78,11 +83,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return exit_status(lambda: _Run(args).run())
 
 
-def _list_passes() -> None:
-    for name in PASSES:
+def _list_passes(files: Sequence[Path]) -> None:
+    for file in files:
+        load_file(file)
+    for name in (*PASSES, *ADDED):
         cls = pass_named(name)
         options = " ".join(f"{field.name.replace('_', '-')}=..." for field in fields(cls))
-        print(f"{name + (f'{{{options}}}' if options else ''):<32} {(getdoc(cls) or '').splitlines()[0]}")
+        print(f"{name + (f'{{{options}}}' if options else ''):<32} {(getdoc(cls) or ' ').splitlines()[0]}")
     print("\nThe other passes of xDSL work too; `xdsl-opt --help` lists them.")
 
 
@@ -107,6 +114,8 @@ def _pieces(text: str) -> Iterator[str]:
 class _Run:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
+        for file in args.load:
+            load_file(file)
         self.passes = _with_flags(parse_pipeline(args.passes), args)
         self.context = new_context()
         self.context.allow_unregistered = args.allow_unregistered_dialect
@@ -153,7 +162,10 @@ class _Run:
             with errors_at(source.name):
                 self.passes_left = len(list(flatten(self.passes)))
                 check = None if args.disable_verify else verify
-                run_passes(module, self.passes, context=self.context, check=check, observers=[self.observe])
+                with inspection(args, module, self.passes) as observers:
+                    run_passes(
+                        module, self.passes, context=self.context, check=check, observers=[self.observe, *observers]
+                    )
                 self.results.append(module if args.target == "mlir" else self.translate(module))
         except NetwrightError as error:
             return [error]

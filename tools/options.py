@@ -55,6 +55,29 @@ def add_input_options(
     parser.add_argument("--seed", type=count, default=0, metavar="N", help="for the random inputs")
 
 
+def _named_tolerance(text: str) -> tuple[str, float]:
+    from netwright.checking import Tolerances
+
+    name, _, number = text.rpartition("=")
+    try:
+        Tolerances({name or "f32": float(number)})
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected TYPE=NUMBER, as in f32=1e-4, not {text!r}") from None
+    except NetwrightError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
+    return name or "f32", float(number)
+
+
+def add_tolerance_option(parser: argparse.ArgumentParser) -> None:
+    help = "the relative error allowed in an element type, as in f16=2e-2; a bare number is for f32"
+    parser.add_argument("--tolerance", type=_named_tolerance, action=Collect, default={}, metavar="TYPE=X", help=help)
+
+
+def add_load_option(parser: argparse.ArgumentParser) -> None:
+    help = "run a Python file, whose passes then have names in pipelines"
+    parser.add_argument("--load", type=Path, action="append", default=[], metavar="FILE.py", help=help)
+
+
 def _places(text: str) -> tuple[str, ...]:
     try:
         return tuple(map(str, parse_places(text)))

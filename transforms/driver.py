@@ -6,8 +6,12 @@ It also declines a replacement that would cut a path from a control node.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnknownLoc
@@ -20,10 +24,12 @@ from netwright.ir.effects import is_dead
 from netwright.ir.locations import where
 from netwright.ir.op import detached_ops
 from netwright.runtime.errors import NetwrightError
-from netwright.transforms.patterns import Decline, Pattern
+from netwright.transforms.patterns import Decline, Pattern, replace_by
 
 REWRITES_PER_OP = 100
 """The budget of one run, for each op that it starts with."""
+
+CUTS_AN_ORDERING = "the replacement would no longer come after a control node"
 
 
 @dataclass(frozen=True)
@@ -46,12 +52,39 @@ def apply_patterns(root: Operation, patterns: Sequence[RewritePattern]) -> Count
     return _Driver(root, patterns).run()
 
 
+Attempt: TypeAlias = Callable[[RewritePattern, Operation], bool]
+"""Try a pattern on an op, and say whether it rewrote."""
+
+
+class Watcher:
+    """Sees the driver at work, in whichever pass it runs."""
+
+    def attempt(self, proceed: Attempt, pattern: RewritePattern, op: Operation) -> bool:
+        return proceed(pattern, op)
+
+    def finished(self, root: Operation, patterns: Sequence[RewritePattern]) -> None:
+        """None of `patterns` matches any longer."""
+
+
+_WATCHERS: ContextVar[Sequence[Watcher]] = ContextVar("watchers", default=())
+
+
+@contextmanager
+def watching(*watchers: Watcher) -> Iterator[None]:
+    """In the block, these watchers take the place of any others."""
+    token = _WATCHERS.set(watchers)
+    try:
+        yield
+    finally:
+        _WATCHERS.reset(token)
+
+
 class _Orderings:
     """Data edges carry order too: what reads the result of a `ctrl.node` runs after all that the node waits for."""
 
-    def __init__(self, root: Operation) -> None:
+    def __init__(self, ops: Iterable[Operation]) -> None:
         self.downstream: set[Operation | Block] = set()
-        for op in root.walk():
+        for op in ops:
             self.note(op)
 
     def note(self, op: Operation) -> None:
@@ -91,7 +124,7 @@ class _CheckedRewriter(PatternRewriter):
         if op in self.orderings.downstream and not self._keeps_orderings(op, ops, new_results):
             for new in ops:
                 new.drop_all_references()
-            raise Decline("the replacement would no longer come after a control node")
+            raise Decline(CUTS_AN_ORDERING)
         super().replace(op, new_ops, new_results, safe_erase)
 
     def _keeps_orderings(
@@ -109,6 +142,19 @@ class _CheckedRewriter(PatternRewriter):
         super().replace_all_uses_with(from_value, to_value, safe_erase)
 
 
+def _ops_inside(parent: Operation, ops: list[Operation]) -> list[Operation]:
+    """`walk` without its generator for each op, which would cost as much as trying the patterns."""
+    for region in parent.regions:
+        for block in region.blocks:
+            op = block.first_op
+            while op is not None:
+                ops.append(op)
+                if op.regions:
+                    _ops_inside(op, ops)
+                op = op.next_op
+    return ops
+
+
 class _Driver:
     def __init__(self, root: Operation, patterns: Sequence[RewritePattern]) -> None:
         self.root, self.patterns = root, patterns
@@ -116,47 +162,65 @@ class _Driver:
         self.pending: Worklist[Operation] = Worklist()
         self.orphans: Worklist[Operation] = Worklist()
         self.hits: Counter[str] = Counter()
-        self.orderings = _Orderings(root)
 
     def run(self) -> Counter[str]:
-        self.budget = REWRITES_PER_OP * sum(1 for _ in self.root.walk())
+        ops, watchers = _ops_inside(self.root, []), _WATCHERS.get()
+        self.orderings, self.budget = _Orderings([self.root, *ops]), REWRITES_PER_OP * (len(ops) + 1)
+        attempt: Attempt = self.attempt
+        for watcher in watchers:
+            attempt = partial(watcher.attempt, attempt)
         # A change can enable a match far from it, so only a round without hits ends the run.
-        while True:
-            hits_before = self.hits.total()
-            for op in self.root.walk(reverse=True, region_first=True):
-                if op is not self.root and self.candidates(op):
-                    self.pending.push(op)
-            while self.pending:
-                self.visit(self.pending.pop())
-            if self.hits.total() == hits_before:
-                return self.hits
+        while self.round(ops, attempt):
+            ops = _ops_inside(self.root, [])
+        for watcher in watchers:
+            watcher.finished(self.root, self.patterns)
+        return self.hits
+
+    def round(self, ops: Sequence[Operation], attempt: Attempt) -> bool:
+        for op in filter(self.candidates, reversed(ops)):
+            self.pending.push(op)
+        changed = False
+        while self.pending:
+            op = self.pending.pop()
+            for pattern in self.candidates(op):
+                if attempt(pattern, op):
+                    changed = True
+                    break
+        return changed
 
     def candidates(self, op: Operation) -> list[RewritePattern]:
-        if type(op) not in self.patterns_by_type:
+        if (fitting := self.patterns_by_type.get(type(op))) is None:
             fitting = [p for p in self.patterns if not isinstance(p, Pattern) or isinstance(op, p.root)]
             self.patterns_by_type[type(op)] = fitting
-        return self.patterns_by_type[type(op)]
+        return fitting
 
-    def visit(self, op: Operation) -> None:
-        if not (patterns := self.candidates(op)):
-            return
-        rewriter, place = self.rewriter_at(op), where(op)
-        for pattern in patterns:
-            try:
-                pattern.match_and_rewrite(op, rewriter)
-                if rewriter.has_done_action and self.hits.total() >= self.budget:
-                    raise NetwrightError(f"it still matches after {self.budget} rewrites, and seems never to end")
-            except Decline:
-                continue
-            except NetwrightError as error:
+    def attempt(self, pattern: RewritePattern, op: Operation) -> bool:
+        block = op.parent
+        try:
+            if type(pattern) is Pattern:
+                # Most attempts decline, and need no rewriter.
+                replacement = pattern.rewrite(op)
+                replace_by(rewriter := self.rewriter_at(op), op, replacement)
+            else:
+                pattern.match_and_rewrite(op, rewriter := self.rewriter_at(op))
+            if not rewriter.has_done_action:
+                return False
+            if self.hits.total() >= self.budget:
+                raise NetwrightError(f"it still matches after {self.budget} rewrites, and seems never to end")
+        except Decline:
+            return False
+        except Exception as error:
+            place = where(op) or where(block.parent_op() if block else None)
+            if isinstance(error, NetwrightError):
                 message = f"pattern '{pattern_name(pattern)}' failed: {error.message}"
                 raise NetwrightError(message, error.where or place) from error
-            if rewriter.has_done_action:
-                self.hits[pattern_name(pattern)] += 1
-                while self.orphans:
-                    if is_dead(orphan := self.orphans.pop()):
-                        rewriter.erase(orphan)
-                return
+            error.add_note(f"in pattern '{pattern_name(pattern)}', on '{op.name}'" + f" at {place}" * bool(place))
+            raise
+        self.hits[pattern_name(pattern)] += 1
+        while self.orphans:
+            if is_dead(orphan := self.orphans.pop()):
+                rewriter.erase(orphan)
+        return True
 
     def rewriter_at(self, matched: Operation) -> PatternRewriter:
         def inserted(op: Operation) -> None:

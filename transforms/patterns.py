@@ -8,7 +8,8 @@ Build new ops only after the last condition. They need no inserting.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar, get_type_hints
+from contextvars import ContextVar
+from typing import Any, Protocol, TypeAlias, TypeVar, get_type_hints
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
@@ -23,6 +24,23 @@ _Op = TypeVar("_Op", bound=Operation)
 
 class Decline(Exception):
     """Why a pattern does not apply."""
+
+
+class NoSuchProducer(Decline):
+    """The graph has another shape than the pattern."""
+
+
+class Probe(Protocol):
+    """How `--explain` follows a pattern's progress."""
+
+    def found(self, value: SSAValue) -> None:
+        """`value` comes from the kind of op that the pattern looks for."""
+
+    def overlooks(self, holds: bool, reason: str) -> bool:
+        """Sees each condition, and says whether the pattern shall go on although it does not hold."""
+
+
+PROBE: ContextVar[Probe | None] = ContextVar("probe", default=None)
 
 
 class Pattern(RewritePattern):
@@ -40,8 +58,12 @@ class Pattern(RewritePattern):
             replacement = self.rewrite(op)
         except Decline:
             return
-        roots = [replacement] if isinstance(replacement, Operation | SSAValue) else replacement
-        rewriter.replace(op, detached_ops(roots), as_values(replacement))
+        replace_by(rewriter, op, replacement)
+
+
+def replace_by(rewriter: PatternRewriter, op: Operation, replacement: Replacement) -> None:
+    roots = [replacement] if isinstance(replacement, Operation | SSAValue) else replacement
+    rewriter.replace(op, detached_ops(roots), as_values(replacement))
 
 
 def pattern(rewrite: Callable[[Any], Replacement]) -> Pattern:
@@ -49,13 +71,17 @@ def pattern(rewrite: Callable[[Any], Replacement]) -> Pattern:
 
 
 def ensure(condition: object, reason: str) -> None:
+    if (probe := PROBE.get()) and probe.overlooks(bool(condition), reason):
+        return
     if not condition:
         raise Decline(reason)
 
 
 def producer(value: SSAValue, kind: type[_Op]) -> _Op:
     if not isinstance(value.owner, kind):
-        raise Decline(f"an operand does not come from {kind.name}")
+        raise NoSuchProducer(f"an operand does not come from {kind.name}")
+    if probe := PROBE.get():
+        probe.found(value)
     return value.owner
 
 
@@ -69,16 +95,19 @@ def private_producer(value: SSAValue, kind: type[_Op]) -> _Op:
 
 def operand_and_other(op: nn.BinaryOp, kind: type[Operation]) -> tuple[SSAValue, SSAValue]:
     """The operand of a commutative op that comes from `kind`, and then the other one."""
-    if isinstance(op.lhs.owner, kind):
-        return op.lhs, op.rhs
-    ensure(isinstance(op.rhs.owner, kind), f"neither operand comes from {kind.name}")
-    return op.rhs, op.lhs
+    for operand, other in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
+        if isinstance(operand.owner, kind):
+            producer(operand, kind)
+            return operand, other
+    raise NoSuchProducer(f"neither operand comes from {kind.name}")
 
 
 def constant(value: SSAValue, role: str = "an operand") -> Array:
     array = nn.constant_array(value)
     if array is None:
         raise Decline(f"{role} is not a constant")
+    if probe := PROBE.get():
+        probe.found(value)
     return array
 
 

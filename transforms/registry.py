@@ -18,9 +18,21 @@ PASSES = {"optimize": "optimize:Optimize"} | {
 }
 """Each folder lists its own passes, as `name: "module:class"`."""
 
+ADDED: dict[str, type[ModulePass]] = {}
+"""The passes of users; see `plugins`."""
+
+
+def register_pass(cls: type[ModulePass]) -> None:
+    """Let pipelines name `cls`. A name that is ours, or that another module has taken, is refused."""
+    if cls.name in PASSES or ADDED.get(cls.name, cls).__module__ != cls.__module__:
+        raise NetwrightError(f"there is a pass called {cls.name!r} already")
+    ADDED[cls.name] = cls
+
 
 def pass_named(name: str) -> type[ModulePass]:
-    """One of our passes, or else one of xDSL's."""
+    """One of our passes, a registered one, or else one of xDSL's."""
+    if name in ADDED:
+        return ADDED[name]
     if name in PASSES:
         module, _, cls = PASSES[name].partition(":")
         found: type[ModulePass] = getattr(import_module(f"netwright.transforms.{module}"), cls)
@@ -29,7 +41,7 @@ def pass_named(name: str) -> type[ModulePass]:
 
     stock = get_all_passes()
     if name not in stock:
-        raise unknown_name("pass", name, [*PASSES, *stock])
+        raise unknown_name("pass", name, [*PASSES, *ADDED, *stock])
     return stock[name]()
 
 

@@ -6,5 +6,15 @@ baseline.check(changed)         # raises ResultsDiffer or NothingCompared
 
 from netwright.checking.baseline import Baseline, Mismatch, NothingCompared, ResultsDiffer
 from netwright.checking.differences import Tolerances
+from netwright.checking.passes import Miscompiled, NumericsVerifier, verify_numerics
 
-__all__ = ["Baseline", "Mismatch", "NothingCompared", "ResultsDiffer", "Tolerances"]
+__all__ = [
+    "Baseline",
+    "Miscompiled",
+    "Mismatch",
+    "NothingCompared",
+    "NumericsVerifier",
+    "ResultsDiffer",
+    "Tolerances",
+    "verify_numerics",
+]

@@ -2,28 +2,26 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain
 
-import numpy as np
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends.numpy.model import GuardFailed
-from netwright.checking.differences import Difference, Tolerances, difference, distances, scale_of
+from netwright.checking.differences import Tolerances
 from netwright.checking.inputs import InputMaker
-from netwright.checking.noise import Jittering, Noise
+from netwright.checking.judging import Judge
 from netwright.checking.running import Bounded, Program, Results
+from netwright.checking.steering import Steered, Steps
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import defined_functions
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.program import GuardFailed
 from netwright.runtime.samples import converted
 
 SIZES = (1, 2, 5)
-NOISY_RUNS = 8
 
 
 @dataclass(eq=False)
@@ -31,8 +29,7 @@ class Sample:
     inputs: dict[str, Array]
     label: str
     expected: Results
-    noise: list[Noise] = field(default_factory=list)
-    noisy_runs: int = 0
+    judge: Judge
 
     @property
     def all_nan(self) -> list[bool]:
@@ -87,10 +84,8 @@ class Baseline:
             raise NothingCompared(f"nothing was compared: {error.message}", error.where) from None
         self.name, self.signature = program.function.sym_name.data, program.signature
         self.tolerances = tolerances or Tolerances()
-        self._reload, self._original = reload, None if reload else program
-        self._can_jitter = program.is_graph
-        self.noise = 0.0
-        """The largest relative error that was put down to the model's own rounding noise. 0 if there was no need."""
+        original = cache(lambda: Program(reload(), entry)) if reload else lambda: program
+        self._original = original if program.is_graph else None
         maker = InputMaker(program.function, converted(self.signature, inputs or {}), dims or {})
         self._interpreter: Callable[[], Interpreter] = Bounded if maker.missing else Interpreter
         self._refusal: NetwrightError | None = None
@@ -114,20 +109,29 @@ class Baseline:
             mended = maker.mended(sizes)
             again = [maker.draw(mended, seed)] if mended != sizes else []
             yield from ((mended, drawn) for drawn in chain(again, maker.tamer_draws(mended, seed)))
+            yield from ((longer, maker.draw(longer, seed)) for longer in maker.lengthened(mended))
 
         best = None
         for chosen, drawn in attempts():
             inputs, label = {**maker.given, **drawn}, [f"{name}={size}" for name, size in chosen.items()]
             label.append(f"seed {seed}" if drawn else "the given inputs" if inputs else "no inputs")
             try:
-                sample = Sample(inputs, ", ".join(label), program.run(inputs, self._interpreter))
+                results = program.run(inputs, self._interpreter())
             except NetwrightError as error:
                 self._refusal = self._refusal or error
                 continue
+            sample = Sample(
+                inputs, ", ".join(label), results, Judge(inputs, results.outputs, self.tolerances, self._original)
+            )
             best = sample if best is None or sum(sample.all_nan) < sum(best.all_nan) else best
             if not any(best.all_nan):
                 break
         return best
+
+    @property
+    def noise(self) -> float:
+        """The largest relative error that was put down to the model's own rounding noise. 0 if there was no need."""
+        return max(sample.judge.excused for sample in self.samples)
 
     def summary(self) -> str:
         """What a check that passed has shown."""
@@ -154,55 +158,30 @@ class Baseline:
             pairs = zip(self.signature.inputs, program.signature.inputs)
             inputs = {new.name: sample.inputs[old.name] for old, new in pairs if old.name in sample.inputs}
             try:
-                actual = program.run(inputs, self._interpreter)
+                actual = program.run(inputs, self._interpreter())
             except GuardFailed as error:
                 guards.append(error)  # A compiled model would compile again for these sizes.
                 continue
             except NetwrightError as error:
                 return Mismatch(f"@{self.name} now fails: {error}", sample)
-            if mismatch := self._compare(sample, actual):
+            if mismatch := self._compare(sample, actual, program, inputs):
                 return mismatch
         if len(guards) == len(samples):
             raise self._ran_on_nothing(guards[0])
         return None
 
-    def _compare(self, sample: Sample, actual: Results) -> Mismatch | None:
+    def _compare(self, sample: Sample, actual: Results, program: Program, inputs: dict[str, Array]) -> Mismatch | None:
         wanted = sample.expected.printed
         for message in (actual.printed - wanted) + (wanted - actual.printed):
             counts = f"{actual.printed[message]} times, not {wanted[message]}"
             return Mismatch(f"@{self.name} prints {message!r} {counts}", sample)
-        for position, (name, output) in enumerate(zip(self.signature.outputs, actual.outputs)):
-            if found := self._difference(sample, position, output):
-                return Mismatch(f"output {name!r} of @{self.name} {found.text}", sample, name, found.index, found.error)
-        return None
+        rerun = partial(_run_steered, program, inputs) if program.is_graph else None
+        if not (finding := sample.judge.fault(actual.outputs, rerun)):
+            return None
+        name, found = self.signature.outputs[finding[0]], finding[1]
+        return Mismatch(f"output {name!r} of @{self.name} {found.text}", sample, name, found.index, found.error)
 
-    def _difference(self, sample: Sample, position: int, actual: Array) -> Difference | None:
-        expected = sample.expected.outputs[position]
-        scale = scale_of(expected)
-        allowed = self.tolerances.of(expected.dtype) * scale
-        found = difference(actual, expected, allowed)
-        if not found or not self._can_jitter or (actual.dtype, actual.ndim) != (expected.dtype, expected.ndim):
-            return found
-        while True:
-            if sample.noise:
-                noise = sample.noise[position]
-                if actual.shape != expected.shape and noise.changes_shape:
-                    self.noise = max(self.noise, 1)
-                    return None
-                if not (found := difference(actual, expected, allowed + noise.allowance())):
-                    self.noise = max(self.noise, float((distances(actual, expected) / np.maximum(scale, 1e-30)).max()))
-                    return None
-            if sample.noisy_runs >= NOISY_RUNS:
-                return found
-            self._add_noisy_run(sample)
 
-    def _add_noisy_run(self, sample: Sample) -> None:
-        if self._original is None:
-            assert self._reload is not None
-            self._original = Program(self._reload(), self.name)
-        sample.noise = sample.noise or [Noise(output) for output in sample.expected.outputs]
-        with suppress(NetwrightError):
-            jittered = self._original.run(sample.inputs, partial(Jittering, self.tolerances, sample.noisy_runs))
-            for noise, output in zip(sample.noise, jittered.outputs):
-                noise.add(output)
-        sample.noisy_runs += 1
+def _run_steered(program: Program, inputs: dict[str, Array], steps: Steps) -> tuple[Sequence[Array], Steered]:
+    interpreter = Steered(program.function, steps)
+    return program.run(inputs, interpreter).outputs, interpreter

@@ -41,6 +41,11 @@ class InputMaker:
         """Sizes near these that the ops accept, if there are any."""
         return (accepted_sizes(self.function, sizes, self.fixed) if self.free else None) or sizes
 
+    def lengthened(self, sizes: dict[str, int]) -> Iterator[dict[str, int]]:
+        """For a bound that only a run finds, such as that a mask must cover past and new tokens together."""
+        total = sum(size for name, size in sizes.items() if name not in self._room)
+        return (sizes | {name: total} for name in self.free if name not in self._room and total > sizes[name])
+
     def draw(self, sizes: Mapping[str, int], seed: int) -> dict[str, Array]:
         return random_inputs(self.signature, self.given, sizes, seed, input_domains(self.function, sizes))
 

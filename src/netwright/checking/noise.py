@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from netwright.checking.differences import Tolerances, distances, magnitudes, ordinary
-from netwright.checking.running import Bounded
 from netwright.dialects import nn
 from netwright.dialects.nn.elementwise import ComparisonOp
 from netwright.dialects.nn.movement import MovementOp
+from netwright.ir.evaluate import Interpreter
 from netwright.ir.op import GraphOp
 from netwright.runtime.arrays import Array, DType, float_for, is_float
 
@@ -31,11 +31,10 @@ def _rounds(op: GraphOp) -> bool:
     return not (isinstance(op, _EXACT) or op.name in _EXACT_NAMES or op.regions)
 
 
-class Jittering(Bounded):
+class Jitter(Interpreter):
     """Runs 2n and 2n + 1 move each value in opposite directions, so that a value near a step crosses it in one."""
 
-    def __init__(self, tolerances: Tolerances, run: int) -> None:
-        super().__init__()
+    def jitter(self, tolerances: Tolerances, run: int) -> None:
         self.tolerances, self.rng, self.sign = tolerances, np.random.default_rng(run // 2), (-1) ** run
 
     def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:

@@ -1,7 +1,7 @@
 """Running a module of any level so that two runs can be compared."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from io import StringIO
@@ -10,15 +10,17 @@ from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, ModuleOp, i64
 from xdsl.dialects.func import CallOp
 from xdsl.ir import Region
 
-from netwright import api
+from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import isolate
 from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, is_graph, signature_of
 from netwright.ir.keywords import read_keywords
+from netwright.runtime import program
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels.random import draw
+from netwright.transforms.manager import run_passes
 
 MOST_ITERATIONS = 10_000
 
@@ -52,9 +54,19 @@ class Program:
         self.function = entry_function(self.module)
         self.signature = signature_of(self.function)
         self.is_graph = is_graph(self.function)
-        self._compiled = None if self.is_graph else api.compile(self.module)
+        self._compiled = None if self.is_graph else self._compile()
 
-    def run(self, inputs: Mapping[str, Array], interpreter: Callable[[], Interpreter] = Bounded) -> Results:
+    def _compile(self) -> CompiledModel:
+        """With no pass but the one that it cannot do without, so that no other is blamed for their faults."""
+        from netwright.backends.numpy.running import NumpyModel
+        from netwright.backends.numpy.source import generate
+        from netwright.transforms.lower.bufferize import Bufferize
+
+        run_passes(self.module, [Bufferize()], check=None)
+        source = generate(entry_function(self.module))
+        return NumpyModel(self.signature, Options(), program.Program(source.text), source.weights, None)
+
+    def run(self, inputs: Mapping[str, Array], interpreter: Interpreter | None = None) -> Results:
         with redirect_stdout(StringIO()) as text:
             if self._compiled:
                 outputs = list(self._compiled.run(inputs).values())
@@ -62,7 +74,7 @@ class Program:
                 arrays, _ = self.signature.bind(inputs)
                 try:
                     # A copy, since a view of a weight would keep the model in memory.
-                    outputs = [output.copy() for output in interpreter()(self.function.body, *arrays)]
+                    outputs = [output.copy() for output in (interpreter or Bounded())(self.function.body, *arrays)]
                 except MemoryError as error:
                     raise NetwrightError(f"the model needs more memory than there is: {error}") from None
         lines = text.getvalue().splitlines()

@@ -1,0 +1,103 @@
+"""The options of `netwright-opt` that watch passes at work. They write to standard error."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.tools.options import add_input_options, add_tolerance_option
+from netwright.transforms.driver import watching
+from netwright.transforms.manager import Observer, Pipeline, flatten
+
+if TYPE_CHECKING:
+    from netwright.checking import NumericsVerifier
+    from netwright.transforms.explain import Explainer
+    from netwright.transforms.statistics import Statistics
+
+
+def add_inspection_options(parser: argparse.ArgumentParser) -> None:
+    help = "run the program after every pass, and name the first pass and pattern that change a result"
+    parser.add_argument("--verify-numerics", action="store_true", help=help)
+    add_input_options(parser)
+    add_tolerance_option(parser)
+    help = "say why the patterns of a pass, or of a pipeline, declined the ops that they nearly match"
+    parser.add_argument("--explain", action="append", default=[], metavar="PASS", help=help)
+    parser.add_argument("--stats", action="store_true", help="give the tries, hits and time of each pattern")
+    parser.add_argument("--print-ir-after-change", action="store_true", help="print what each pass changed, as a diff")
+
+
+def check_inspection_options(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    for option in ("input", "dim", "seed", "tolerance"):
+        if getattr(args, option) and not args.verify_numerics:
+            parser.error(f"--{option} does nothing without --verify-numerics")
+
+
+def _say(*lines: object) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def _leaves(passes: Sequence[ModulePass]) -> dict[str, list[str]]:
+    """For each pass and pipeline, at any depth, the passes that it stands for."""
+    found = {step.name: [leaf.name for leaf in flatten([step])] for step in passes}
+    for step in passes:
+        found |= _leaves(step.passes()) if isinstance(step, Pipeline) else {}
+    return found
+
+
+def _explainer(passes: Sequence[ModulePass], names: Sequence[str]) -> "Explainer":
+    from netwright.transforms.explain import Explainer
+
+    leaves = _leaves(passes)
+    for name in names:
+        if name not in leaves:
+            raise NetwrightError(f"--explain needs a pass of the pipeline: {unknown_name('pass', name, leaves)}")
+    return Explainer(list(flatten(passes)), dict.fromkeys(leaf for name in names for leaf in leaves[name]))
+
+
+def _differ(module: ModuleOp) -> Observer:
+    from netwright.ir.changes import History
+
+    history = History(module)
+
+    def show(step: ModulePass, module: ModuleOp, seconds: float) -> None:
+        if lines := list(history.diff()):
+            _say(f"// IR changed by {step.name}:", *lines)
+
+    return show
+
+
+def _verifier(module: ModuleOp, args: argparse.Namespace) -> "NumericsVerifier":
+    from netwright.checking import NumericsVerifier, Tolerances
+    from netwright.tools.models import read_inputs
+
+    tolerances = Tolerances(args.tolerance)
+    return NumericsVerifier(module, read_inputs(args.input), dims=args.dim, seed=args.seed, tolerances=tolerances)
+
+
+def _statistics() -> "Statistics":
+    from netwright.transforms.statistics import Statistics
+
+    return Statistics()
+
+
+@contextmanager
+def inspection(args: argparse.Namespace, module: ModuleOp, passes: Sequence[ModulePass]) -> Iterator[list[Observer]]:
+    """Gives the observers for a run of `passes` in the block, and reports after it."""
+    explainer = _explainer(passes, args.explain) if args.explain else None
+    statistics = _statistics() if args.stats else None
+    differ = _differ(module) if args.print_ir_after_change else None
+    verifier = _verifier(module, args) if args.verify_numerics else None
+    with watching(*filter(None, [statistics, explainer])):
+        yield [observer for observer in (explainer, statistics, differ, verifier) if observer]
+    if explainer:
+        _say(*explainer.lines())
+    if statistics:
+        _say(statistics)
+    if verifier:
+        _say(f"note: {verifier.summary()}")
