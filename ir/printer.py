@@ -108,12 +108,12 @@ def text_and_weights(module: ModuleOp) -> tuple[str, dict[str, Array]]:
     return _print(module, PrintOptions(debuginfo=True), inline_weights=False, header=header), _weights(module)
 
 
-def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions()) -> None:
+def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions(), comments: str = "") -> None:
     """Write `path`, and the weights, if there are any, under the same name with the suffix .safetensors."""
     weights = _weights(module)
     if os.path.exists(path) and not os.path.isfile(path):
         # A device or a pipe has no folder for weights.
-        return write_text(path, module_text(module, options))
+        return write_text(path, comments + module_text(module, options))
     weights_path = path.with_suffix(".safetensors") if weights else None
     header: dict[str, Attribute] = {FORMAT: IntegerAttr(FORMAT_VERSION, i64)}
     if weights_path:
@@ -123,7 +123,7 @@ def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptio
                 str(weights_path),
             )
         header[WEIGHTS_FILE] = StringAttr(weights_path.name)
-    text = _print(module, options, inline_weights=False, header=header)
+    text = comments + _print(module, options, inline_weights=False, header=header)
     # Both drafts are complete before either file is replaced.
     with ExitStack() as drafts:
         drafts.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")

@@ -14,10 +14,11 @@ from xdsl.traits import IsTerminator
 from netwright.checking.running import Bounded, Program
 from netwright.dialects import ctrl, nn
 from netwright.ir import functions
+from netwright.ir.constants import ArgumentData
 from netwright.ir.op import GraphOp, require
 from netwright.ir.sizes import Size, substitute, symbol, symbol_name, symbols_in
 from netwright.ir.specialize import specialize
-from netwright.ir.types import spec_of, symbols_of
+from netwright.ir.types import TensorSpec, spec_of, symbols_of
 from netwright.ir.verify import verify
 from netwright.runtime.arrays import Array
 from netwright.runtime.samples import DEFAULT_SIZE
@@ -48,7 +49,7 @@ class Case:
 
     @cached_property
     def ops(self) -> list[Operation]:
-        return [op for op in self.function.body.walk() if not op.has_trait(IsTerminator)]
+        return ops_of(self.function)
 
     @property
     def inputs(self) -> dict[str, Array]:
@@ -74,6 +75,10 @@ class Case:
         return draft.finish()
 
 
+def ops_of(function: FuncOp) -> list[Operation]:
+    return [op for op in function.body.walk() if not op.has_trait(IsTerminator)]
+
+
 def _values(function: FuncOp) -> list[SSAValue]:
     blocks = (block for op in function.walk() for region in op.regions for block in region.blocks)
     return [*(x for block in blocks for x in block.args), *(x for op in function.walk() for x in op.results)]
@@ -89,6 +94,7 @@ class Draft:
 
     def __post_init__(self) -> None:
         self.module = self.case.module.clone()
+        self.module.attributes.clear()  # They describe the whole model.
         self.function = functions.entry_function(self.module)
         self.block = self.function.body.block
         self.twins = dict(zip(self.case.function.walk(), self.function.walk()))
@@ -96,7 +102,9 @@ class Draft:
         pairs = zip(_values(self.case.function), _values(self.function))
         self.arrays = {twin: known[value] for value, twin in pairs if value in known}
         tags = zip(self.block.args, functions.argument_tags(self.function))
-        self.defaults = {x: each[functions.DEFAULT] for x, each in tags if functions.DEFAULT in each}
+        self.defaults: dict[SSAValue, ArgumentData] = {
+            x: data for x, each in tags if isinstance(data := each.get(functions.DEFAULT), ArgumentData)
+        }
         *_, self.end = self.block.ops
 
     def cut(self, ops: Collection[Operation]) -> None:
@@ -129,6 +137,13 @@ class Draft:
             shape = [self._value_of(size) for size in spec.shape]
             self.arrays[argument] = self.arrays.get(value, np.broadcast_to(np.ones((), spec.dtype), shape))
             value.replace_all_uses_with(argument)
+
+    def retype(self, argument: SSAValue, spec: TensorSpec) -> None:
+        new = Rewriter.replace_value_with_new_type(argument, spec.type)
+        if argument in self.arrays:
+            self.arrays[new] = self.arrays[argument]
+        if argument in self.defaults:
+            self.defaults[new] = self.defaults[argument]
 
     def _value_of(self, size: Size) -> int:
         value = substitute(size, {name: self.known_sizes.get(name, DEFAULT_SIZE) for name in symbols_in(size)})
