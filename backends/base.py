@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -12,6 +13,9 @@ from netwright.runtime.errors import NetwrightError, memory_errors
 from netwright.runtime.scope import Scope
 from netwright.runtime.signature import Signature
 from netwright.runtime.threads import blas_threads
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
 
 CACHED_VERSIONS = 8
 """How many versions for particular sizes or values a model keeps."""
@@ -60,6 +64,10 @@ class CompiledModel:
         arrays, sizes = self.signature.bind(inputs)
         with memory_errors(), blas_threads(self.options.threads):
             return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
+
+    def graph(self) -> "ModuleOp | None":
+        """A copy of the `nn` graph that the model was made from, if it has kept one."""
+        return None
 
     def run_in(self, scope: Scope) -> None:
         """Like `run`, with the inputs looked up in `scope` and the outputs put there."""

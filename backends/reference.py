@@ -33,6 +33,9 @@ class ReferenceModel(CompiledModel):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_function": None}
 
+    def graph(self) -> ModuleOp:
+        return self._kept.copy()
+
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         function = self._function = self._function or entry_function(self._kept.copy())
         return [self._hand_over(output) for output in Interpreter()(function.body, *arrays)]

@@ -61,6 +61,11 @@ def read_inputs(files: dict[str, Path]) -> dict[str, Array]:
 def complete_inputs(model: nw.CompiledModel, given: dict[str, Array], args: argparse.Namespace) -> dict[str, Array]:
     """`given`, and random values for the other inputs, each with a note."""
     made_up = random_inputs(model.signature, given, args.dim, args.seed)
+    # A compiled folder starts without xDSL, which its graph would need.
+    if made_up and not is_folder(args.model) and (graph := model.graph()):
+        from netwright.checking.inputs import valid_inputs
+
+        made_up = valid_inputs(graph, given, args.dim, args.seed)
     for name, array in made_up.items():
         print(f"note: input {name!r} is random: {type_text(array)}, seed {args.seed}", file=sys.stderr)
     return given | made_up

@@ -87,7 +87,9 @@ def _judge(pattern: Pattern, op: Operation, root: Operation) -> tuple[str, bool]
         _forget_new_ops(root)
     reasons = list(dict.fromkeys(overlooked.values()))
     if outcome is None:
-        evidence = trial.held + trial.constants + 2 * len(trial.producers)
+        found = trial.constants + 2 * len(trial.producers)
+        # A first condition mostly sorts out the ops of another kind, for which the others hold by chance.
+        evidence = found if 1 in overlooked else found + trial.held
         return ", and ".join(reasons) or CUTS_AN_ORDERING, evidence >= 2 * len(overlooked)
     # It cannot get through, so all that speaks for the match is how much of the graph was found.
     needed = 1 + isinstance(outcome, NoSuchProducer) + 2 * len(overlooked)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from netwright.runtime.folder import Folder, StoredModule, read_folder
 from netwright.runtime.program import GuardFailed, Program
 from netwright.runtime.signature import Signature
 from netwright.runtime.tensor import Tensor
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
 
 _Sizes: TypeAlias = tuple[tuple[str, int], ...]
 
@@ -55,6 +58,9 @@ class NumpyModel(CompiledModel):
         graph = fallback.stored() if fallback and keep_graph is not False else None
         contents = Folder(self.signature, self._program, self._weights(), options.places, options.inference, graph)
         write_folder(Path(folder), contents, keep_graph)
+
+    def graph(self) -> "ModuleOp | None":
+        return self._kept.copy() if self._kept and self._kept.is_graph else None
 
     def _weights(self) -> list[Array]:
         return [read_only(self.scope[name].numpy()) for name in self._weight_names]

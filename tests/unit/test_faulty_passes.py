@@ -12,11 +12,12 @@ from netwright.checking import Miscompiled, verify_numerics
 from netwright.checking.cases import ops_of
 from netwright.dialects import nn
 from netwright.ir.functions import entry_function
-from netwright.transforms.lower.builder import LOWERINGS
+from netwright.transforms.lower.nn_to_linalg import LOWERINGS
 from netwright.transforms.plugins import load_file
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 FAULTS = Path(__file__).with_name("faulty_passes.py")
+RIGHT_LOWERINGS = dict(LOWERINGS)
 
 GRAPH = """!t = tensor<?x6xf32, #nn.sizes<N>>
 func.func @main(%x: !t, %z: !t) -> !t {
@@ -99,7 +100,7 @@ def wrong_lowering(monkeypatch):
 
 def test_a_wrong_lowering_is_named_with_its_node_from_python(wrong_lowering):
     model = onnx_model("float[N] x", "a = Exp(x) [squash] b = Tanh(a) y = Neg(b)")
-    with pytest.raises(Miscompiled, match="first at 'nn.tanh', which '.*lower_tanh_as_itself' lowers") as caught:
+    with pytest.raises(Miscompiled, match=r"first at 'nn.tanh', which '.*lower_tanh_as_itself' lowers") as caught:
         verify_numerics(nw.load(model), "optimize,lower")
     assert (caught.value.step.name, caught.value.where) == ("convert-nn-to-linalg", "node 'squash'")
 
@@ -164,7 +165,7 @@ def reduced(tmp_path, source, pipeline, *options):
     assert fails(test)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MENDED", "1")
-        patch.delitem(LOWERINGS, nn.TanhOp, raising=False)
+        patch.setattr("netwright.transforms.lower.nn_to_linalg.LOWERINGS", RIGHT_LOWERINGS)
         assert not fails(test)
     return test.read_text(), [op.name for op in ops_of(entry_function(nw.load(test)))]
 

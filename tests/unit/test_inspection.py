@@ -41,8 +41,8 @@ def test_only_near_matches_are_explained():
     assert not any(":11:" in line or "tanh_gate" in line for line in found)
 
 
-def test_a_match_is_near_even_if_its_first_condition_fails():
-    assert any(line.startswith("<stdin>:10:") and "half" in line for line in remarks(gelu(half=0.6)))
+def test_each_condition_gives_its_own_reason():
+    assert any(line.startswith("<stdin>:10:") and "(1 + erf) / 2" in line for line in remarks(gelu(half=0.6)))
 
 
 @pattern

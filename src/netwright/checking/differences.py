@@ -48,7 +48,7 @@ def magnitudes(array: Array) -> Array:
 def ordinary(sizes: Array) -> Array:
     """Which magnitudes set the scale of an array. A mask's -1e9 must not hide an error in the numbers beside it."""
     nonzero = sizes[sizes > 0]
-    return sizes <= _ORDINARY_RANGE * float(np.quantile(nonzero, 0.1) if nonzero.size else 0)
+    return sizes <= _ORDINARY_RANGE * float(np.quantile(nonzero, 0.1, method="lower") if nonzero.size else 0)
 
 
 def scale_of(expected: Array) -> Array:

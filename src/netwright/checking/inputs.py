@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from netwright.checking.domains import input_domains
 from netwright.checking.sizes import accepted_sizes, room_for_windows
-from netwright.ir.functions import signature_of
+from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.arrays import Array, is_float
-from netwright.runtime.samples import Domain, fixed_sizes, random_inputs
+from netwright.runtime.samples import DEFAULT_SIZE, Domain, fixed_sizes, random_inputs
 
 _FEW_ELEMENTS = 256
 
@@ -54,3 +55,9 @@ class InputMaker:
         for floats, others in ((Domain(0, 1), Domain(0, 1)), (Domain(1, 2), Domain(1, 1))) if self.missing else ():
             domains = {input.name: floats if is_float(input.dtype) else others for input in self.missing}
             yield random_inputs(self.signature, self.given, sizes, seed, domains)
+
+
+def valid_inputs(graph: ModuleOp, given: Mapping[str, Array], dims: Mapping[str, int], seed: int) -> dict[str, Array]:
+    """One set of the inputs that are not `given`, found without running the graph."""
+    maker = InputMaker(entry_function(graph), given, dims)
+    return maker.draw(maker.mended(maker.sizes([DEFAULT_SIZE])), seed)

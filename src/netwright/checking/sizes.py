@@ -80,8 +80,10 @@ def _accepts(op: GraphOp, sizes: Mapping[str, int]) -> bool:
 def _trials(op: GraphOp, sizes: dict[str, int], free: Sequence[str], images: set[str]) -> Iterator[dict[str, int]]:
     """Larger sizes come first: a size of 1 mends much, by broadcasting, and shows little."""
     groups = dict.fromkeys([tuple(name for name in free if name in images), *((name,) for name in free), tuple(free)])
-    literals = {size for x in (*op.operands, *op.results) for size in spec_of(x).shape if isinstance(size, int)}
+    specs = map(spec_of, (*op.operands, *op.results))
+    literals = {size for spec in specs for size in (*spec.shape, spec.count) if isinstance(size, int)}
     values = sorted({*_USUAL, *literals} - {0})
     changes = [(value, group) for value in values for group in groups if group]
     for value, group in sorted(changes, key=lambda change: change[0] < max(sizes[name] for name in change[1])):
         yield sizes | dict.fromkeys(group, value)
+    yield from (sizes | dict.fromkeys(free, 1) | {name: value} for name in free for value in sorted(literals - {0}))
