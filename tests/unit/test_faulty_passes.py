@@ -14,6 +14,7 @@ from netwright.dialects import nn
 from netwright.ir.functions import entry_function
 from netwright.transforms.lower.nn_to_linalg import LOWERINGS
 from netwright.transforms.plugins import load_file
+from netwright.transforms.registry import ADDED
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 FAULTS = Path(__file__).with_name("faulty_passes.py")
@@ -57,6 +58,12 @@ func.func @main(%x: !t, %c: tensor<i1>) -> !t {
   func.return %y : !t
 }
 """
+
+
+@pytest.fixture(autouse=True)
+def forget_loaded_passes():
+    yield
+    ADDED.clear()
 
 
 def verified(pipeline, *options, text=GRAPH):
