@@ -1,5 +1,6 @@
 """Reading a model in any of the formats that we know."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,7 +31,7 @@ def read_file(path: Path) -> "ModuleOp | OnnxModel":
 
 
 def check_has_content(data: bytes, name: str) -> None:
-    if not data.removeprefix(b"\xef\xbb\xbf").strip():
+    if re.fullmatch(rb"(?:\xef\xbb\xbf)?\s*", data):
         raise NetwrightError("the file is empty", name)
     if data.startswith(b"version https://git-lfs"):
         raise NetwrightError("this is a Git LFS pointer, not the model; run `git lfs pull`", name)

@@ -21,11 +21,21 @@ INLINE_LIMIT = 64
 """A constant with more elements than this is a weight: it is saved beside the text, not in it."""
 
 
+def _row_major(array: Array) -> Array:
+    if array.size < 1 << 16 or array.flags.c_contiguous or abs(array.strides[-1]) < 1024:
+        return np.require(array, requirements=["C", "A"])
+    # NumPy would miss the cache at each element of a transposed weight. In strips it is several times as fast.
+    copy = np.empty(array.shape, array.dtype)
+    for start in range(0, array.shape[-1], 16):
+        copy[..., start : start + 16] = array[..., start : start + 16]
+    return copy
+
+
 class Constant:
     """Takes over `array`, which nobody may change afterwards."""
 
     def __init__(self, array: Array, known_digest: str | None = None) -> None:
-        self.array: Array = np.require(array, requirements=["C", "A"]).view()
+        self.array: Array = _row_major(np.asarray(array)).view()
         self.array.flags.writeable = False
         self.spec = TensorSpec.of_array(self.array)
         if known_digest:

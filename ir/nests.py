@@ -77,6 +77,14 @@ def read_subscript(expression: AffineExpr) -> Subscript:
     raise NetwrightError(f"the subscript {expression} is not linear in the loop counters")
 
 
+def _subscripts(indexing: AffineMapAttr) -> tuple[Subscript, ...]:
+    # Kept on the map, which many nests share.
+    if "_subscripts" not in vars(indexing):
+        vars(indexing)["_subscripts"] = tuple(map(read_subscript, indexing.data.results))
+    known: tuple[Subscript, ...] = vars(indexing)["_subscripts"]
+    return known
+
+
 @dataclass(frozen=True)
 class Access:
     value: SSAValue
@@ -86,7 +94,7 @@ class Access:
     def over(value: SSAValue, loops: Sequence[int]) -> Access:
         return Access(value, tuple(map(Subscript.of_loop, loops)))
 
-    @property
+    @cached_property
     def loops(self) -> list[int]:
         """The loops that move this access, in the order of its axes."""
         return list(dict.fromkeys(loop for subscript in self.subscripts for loop, _ in subscript.steps))
@@ -122,8 +130,7 @@ class Nest:
     def __init__(self, op: LinalgStructuredOperation) -> None:
         self.op = op
         self.body = op.body.block
-        maps = (attribute.data for attribute in op.get_indexing_maps())
-        self.accesses = [Access(value, tuple(map(read_subscript, m.results))) for value, m in zip(op.operands, maps)]
+        self.accesses = list(map(Access, op.operands, map(_subscripts, op.get_indexing_maps())))
         self.inputs, self.outputs = self.accesses[: len(op.inputs)], self.accesses[len(op.inputs) :]
         kinds = [kind.data for kind in op.get_iterator_types()]
         self.loops = range(len(kinds))
@@ -204,7 +211,7 @@ class Nest:
     def contraction(self) -> Contraction | None:
         if self.factors is None:
             return None
-        (lhs, rhs), batch = self.factors, self.outputs[0].loops
+        (lhs, rhs), batch = self.factors, list(self.outputs[0].loops)
         if batch and batch[-1] not in rhs.loops:
             lhs, rhs = rhs, lhs
         # Only neighbouring axes can be seen as one without a copy, so the groups are runs at the end.

@@ -59,9 +59,13 @@ class SizeExpr:
         return hash(self._text)
 
     def __add__(self, other: Size) -> Size:
+        if isinstance(other, int) and other == 0:
+            return self
         return _polynomial([*self.terms.items(), *_terms(other).items()])
 
     def __mul__(self, other: Size) -> Size:
+        if isinstance(other, int) and other == 1:
+            return self
         return _polynomial(
             (tuple(sorted(left + right, key=lambda factor: factor.text)), a * b)
             for left, a in self.terms.items()

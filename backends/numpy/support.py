@@ -83,7 +83,7 @@ def in_blocks(*arrays: Array) -> Iterator[Sequence[Array]]:
 
 def sum_last_axis(x: Array, out: Array) -> None:
     """`einsum` is three times as fast, but only `reduce` adds in pairs, which keeps a long sum accurate."""
-    if x.shape[-1] <= 4096 and x.strides[-1] == x.itemsize:
+    if x.shape[-1] <= 4096 < x.size and x.strides[-1] == x.itemsize:
         np.einsum("...i->...", x, out=out[..., 0])
     else:
         np.add.reduce(x, -1, out=out, keepdims=True)

@@ -91,13 +91,17 @@ class Body:
         if isinstance(subscript, int):
             self._sizes.assume_at_least(length, subscript + 1)
             return nests.Subscript((), subscript)
-        steps = ((subscript, 1),) if isinstance(subscript, Loop) else subscript.steps
+        if isinstance(subscript, Loop):
+            self._sizes.assume_equal(length, subscript.extent)
+            number = self._numbers.get(subscript)
+            return nests.Subscript() if number is None else nests.Subscript.of_loop(number)
+        steps = subscript.steps
         numbered = (
             nests.Subscript.of_loop(self._numbers[loop]) * step for loop, step in steps if loop in self._numbers
         )
         result = sum(numbered, nests.Subscript())
         reach = sum((loop.extent - 1) * step for loop, step in steps) + 1
-        if isinstance(subscript, Loop) or result.loop is not None:
+        if result.loop is not None:
             self._sizes.assume_equal(length, reach)
         else:
             self._sizes.assume_at_least(length, reach)

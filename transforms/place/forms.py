@@ -72,7 +72,7 @@ class Forms:
         converted: Value
         if array is not None:
             with np.errstate(over="ignore"):
-                data = array.reshape((1,) * (len(perm) - array.ndim) + array.shape).transpose(perm).astype(dtype, "C")
+                data = array.astype(dtype, copy=False).reshape(shape).transpose(perm)
             if dtype != array.dtype and np.isinf(data).sum() != np.isinf(array).sum():
                 raise NetwrightError(f"a weight has values that are too large for {element_type(dtype)}")
             converted = nn.constant(data)

@@ -15,10 +15,11 @@ from netwright.ir.op import GraphOp
 from netwright.ir.placement import place_of
 from netwright.ir.types import dtype_named, spec_of
 from netwright.runtime.places import ANY, Place, parse_places
+from netwright.transforms.eliminate.axes import passage
 from netwright.transforms.lower import rules  # noqa: F401 (some of them are kernels)
-from netwright.transforms.permuting import permuted_operands, permuted_params
 from netwright.transforms.place.forms import Form, Forms
 from netwright.transforms.place.kernels import Kernel, best_kernel, own_place
+from netwright.transforms.rebuilding import inverse, is_identity
 
 
 def _wanted_forms(op: GraphOp, place: Place, forms: Forms) -> tuple[list[Form], list[Form], dict[str, Any]]:
@@ -32,13 +33,12 @@ def _wanted_forms(op: GraphOp, place: Place, forms: Forms) -> tuple[list[Form], 
     if isinstance(op, nn.WindowOp) and place.layout not in (ANY, own.layout):
         changes["layout"] = place.layout.upper()
         perms = op.permutations_to_other_layout()
-    elif place.layout == ANY and len(op.results) == 1:
-        # An op that works in any layout stays in that of an operand, and saves two conversions.
+    elif place.layout == ANY:
+        # An op that a transpose can pass stays in the layout of an operand, and saves two conversions.
         arrived = (forms.made_as(operand).perm for operand in op.operands)
-        perm = next((p for p in arrived if len(p) == len(perms[-1]) and p != perms[-1]), None)
-        if perm and (permuted := permuted_params(op, perm)) is not None:
-            changes = permuted
-            perms = [perm if moves else old for moves, old in zip([*permuted_operands(op), True], perms)]
+        perm = next((p for p in arrived if len(p) == max(map(len, perms)) and not is_identity(p)), None)
+        if perm and (way := passage(op, inverse(perm))):
+            perms, changes = [*(perm if old else old for old in perms[:-1]), inverse(way.after)], way.changes
     wanted = list(map(Form, dtypes, perms))
     return wanted[: len(op.operands)], wanted[len(op.operands) :], changes
 

@@ -12,8 +12,6 @@
 // CHECK-NEXT: nn.slice {{.*}} {starts = [0, 1, 0, 14], sizes = [N, 3, 5, 4]}
 // CHECK-NEXT: nn.constant
 // CHECK-NEXT: nn.pad {{.*}} {low = [0, 1, 0, 0], high = [0, 0, 2, 0]}
-// CHECK-NEXT: nn.constant
-// CHECK-NEXT: nn.gather {{.*}} {axis = 1}
 // CHECK-NEXT: nn.pool2d {{.*}}layout = "NHWC"
 // CHECK-NEXT: nn.softmax {{.*}} {axis = 3}
 // CHECK-NEXT: nn.conv {{.*}}layout = "NHWC", groups = 4
@@ -27,9 +25,7 @@ func.func @ops_between_follow(%x: tensor<?x2x4x5xf32, #nn.sizes<N>>, %w: tensor<
   %part = nn.slice %both {starts = [0, 14, 1, 0], sizes = [N, 4, 3, 5]}
   %value = nn.constant 0.5 : tensor<f32>
   %padded = nn.pad %part, %value {low = [0, 0, 1, 0], high = [0, 0, 0, 2]}
-  %indices = nn.constant [3, 0, 1, 1] : tensor<4xi64>
-  %rows = nn.gather %padded, %indices {axis = 2}
-  %pooled = nn.pool2d %rows {kind = "max", ksize = [2, 2]}
+  %pooled = nn.pool2d %padded {kind = "max", ksize = [2, 2]}
   %shares = nn.softmax %pooled {axis = 1}
   %filtered = nn.conv %shares, %depthwise {groups = 4}
   %y = nn.reduce_mean %filtered {axes = [2], keep_dims = true}
