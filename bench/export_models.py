@@ -1,4 +1,4 @@
-"""Write the benchmark CNNs, with their batch norms kept, into a folder. Needs torch and transformers."""
+"""Write the benchmark models into a folder. The CNNs keep their batch norms. Needs torch and transformers."""
 
 import argparse
 from pathlib import Path
@@ -8,22 +8,16 @@ import transformers
 
 
 class Logits(torch.nn.Module):
-    def __init__(self, classifier):
+    def __init__(self, model):
         super().__init__()
-        self.classifier = classifier
+        self.model = model
 
-    def forward(self, pixel_values):
-        return self.classifier(pixel_values).logits
-
-
-def resnet50():
-    return transformers.ResNetForImageClassification.from_pretrained("microsoft/resnet-50")
+    def forward(self, x, mask=None):
+        return (self.model(x) if mask is None else self.model(x, attention_mask=mask, use_cache=False)).logits
 
 
-def mobilenetv2():
-    """Seeded weights. One training step gives the batch norms statistics that keep activations in range."""
-    config = transformers.MobileNetV2Config(num_labels=1000, tf_padding=False)
-    classifier = transformers.MobileNetV2ForImageClassification(config).train()
+def seeded(classifier):
+    """One training step gives the batch norms statistics that keep activations in range."""
     for layer in classifier.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1.0
@@ -31,27 +25,66 @@ def mobilenetv2():
             layer.bias.normal_(std=0.2)
         elif isinstance(layer, torch.nn.Conv2d):
             torch.nn.init.kaiming_normal_(layer.weight)
-    classifier(torch.randn(4, 3, 224, 224))
+    classifier.train()(torch.randn(4, 3, 224, 224))
     return classifier
+
+
+def resnet18():
+    sizes = {"depths": [2] * 4, "hidden_sizes": [64, 128, 256, 512], "num_labels": 1000}
+    return seeded(transformers.ResNetForImageClassification(transformers.ResNetConfig(layer_type="basic", **sizes)))
+
+
+def resnet50():
+    return transformers.ResNetForImageClassification.from_pretrained("microsoft/resnet-50")
+
+
+def mobilenetv2():
+    config = transformers.MobileNetV2Config(num_labels=1000, tf_padding=False)
+    return seeded(transformers.MobileNetV2ForImageClassification(config))
+
+
+def vit():
+    return transformers.ViTForImageClassification.from_pretrained("google/vit-base-patch16-224")
+
+
+def distilgpt2():
+    return transformers.GPT2LMHeadModel.from_pretrained("distilbert/distilgpt2")
+
+
+def images(count):
+    return {"pixel_values": torch.zeros(count, 3, 224, 224)}
+
+
+TOKENS = {name: torch.ones(1, 128, dtype=torch.int64) for name in ("input_ids", "attention_mask")}
+FILES = {
+    "resnet18.bn": (resnet18, images(1)),
+    "resnet50.bn": (resnet50, images(1)),
+    "resnet50.batch8.bn": (resnet50, images(8)),
+    "mobilenetv2.bn": (mobilenetv2, images(1)),
+    "vit": (vit, images(1)),
+    "distilgpt2": (distilgpt2, TOKENS),
+}
 
 
 @torch.no_grad()
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    folder.mkdir(parents=True, exist_ok=True)
-    for build in (resnet50, mobilenetv2):
+    parser.add_argument("--only", nargs="+", choices=FILES, default=list(FILES))
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    for name in args.only:
+        build, inputs = FILES[name]
         torch.manual_seed(0)
         torch.onnx.export(
             Logits(build()).eval(),
-            (torch.randn(1, 3, 224, 224),),
-            folder / f"{build.__name__}.bn.onnx",
-            input_names=["pixel_values"],
+            tuple(inputs.values()),
+            args.folder / f"{name}.onnx",
+            input_names=list(inputs),
             output_names=["logits"],
             dynamo=False,
             opset_version=17,
-            do_constant_folding=False,
+            do_constant_folding=not name.endswith(".bn"),
         )
 
 

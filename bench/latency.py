@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,8 @@ from netwright.runtime.samples import random_inputs
 from netwright.tools import peer
 from netwright.tools.timing import seconds, take_turns
 
-TOKENS = 128
+MINILM = "Xenova/all-MiniLM-L6-v2"
+MINILM_SIZES = [(1, 128), (1, 8), (8, 128), (1, 512)]
 TOLERANCE = 1e-4
 COMPILE = "import sys, netwright; netwright.compile(sys.argv[1])"
 ONE_LAYER = """
@@ -40,9 +42,10 @@ def process_seconds(command, repeats):
     )
 
 
-def inputs_for(signature):
-    dims = {name: 1 if "batch" in name else TOKENS for name in signature.size_names}
-    inputs = random_inputs(signature, dims=dims)
+def inputs_for(signature, batch, tokens):
+    inputs = random_inputs(
+        signature, dims={name: batch if "batch" in name else tokens for name in signature.size_names}
+    )
     if "input_ids" in inputs:
         inputs["input_ids"] = np.random.default_rng(0).integers(30_000, size=inputs["input_ids"].shape)
     if "attention_mask" in inputs:
@@ -50,17 +53,19 @@ def inputs_for(signature):
     return inputs
 
 
-def measure(name, path, threads):
-    model = nw.compile(path, threads=threads)
-    inputs = inputs_for(model.signature)
-    pairs = zip(model.run(inputs).values(), peer.runner(path, threads, optimize=False)(inputs))
+def measure(name, path, threads, sizes=MINILM_SIZES[0]):
+    """Print a row of the table, and give the error."""
+    inputs = inputs_for(nw.compile(path, "reference").signature, *sizes)
+    expected, cells = peer.runner(path, None, optimize=False)(inputs), []
+    for count in threads:
+        model, run_peer = nw.compile(path, threads=count), peer.runner(path, count)
+        ours, theirs = take_turns(partial(model.run, inputs), partial(run_peer, inputs))
+        cells += [f"{ours * 1e3:.1f} / {theirs * 1e3:.1f}", f"{ours / theirs:.2f}"]
+    pairs = zip(model.run(inputs).values(), expected)
     error = max(np.abs(got - wanted).max() / np.abs(wanted).max() for got, wanted in pairs)
-    run_peer = peer.runner(path, threads)
-    ours, theirs = take_turns(lambda: model.run(inputs), lambda: run_peer(inputs))
-    compiling = process_seconds([sys.executable, "-c", COMPILE, path], 3)
-    cells = f"{ours * 1e3:.1f} | {theirs * 1e3:.1f} | {ours / theirs:.2f} | {error:.0e} | {compiling:.1f}"
-    print(f"| {name} | {threads} | {cells} |", flush=True)
-    return error <= TOLERANCE
+    compiling = f"{process_seconds([sys.executable, '-c', COMPILE, path], 3):.1f}" if sizes == MINILM_SIZES[0] else ""
+    print(f"| {name} | {' | '.join(cells)} | {error:.0e} | {compiling} |", flush=True)
+    return error
 
 
 def main():
@@ -68,15 +73,17 @@ def main():
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     args = parser.parse_args()
-    models = {"MiniLM": hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")}
-    models |= {path.stem: str(path) for path in args.models}
+    minilm, quantised = (hf_hub_download(MINILM, f"onnx/{name}.onnx") for name in ("model", "model_quantized"))
 
     blas = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), {})
     print(f"NumPy {np.__version__} with {blas.get('internal_api')} ({blas.get('architecture')} kernels),", end=" ")
     print(f"ONNX Runtime {onnxruntime.__version__}\n")
-    print("| model | threads | Netwright, ms | ONNX Runtime, ms | ratio | error | load and compile, s |")
-    print("|---" * 7 + "|")
-    agreed = [measure(name, path, threads) for threads in args.threads for name, path in models.items()]
+    columns = "".join(f" ms, {count} thread{'s' * (count > 1)} | ratio |" for count in args.threads)
+    print(f"| model |{columns} error | compile, s |\n" + "|---" * (3 + 2 * len(args.threads)) + "|")
+    errors = [measure(f"MiniLM {n}x{tokens}", minilm, args.threads, (n, tokens)) for n, tokens in MINILM_SIZES]
+    errors += [measure(path.stem, str(path), args.threads) for path in args.models]
+    # A rounding that differs by one code is no fault, so this error has no bound.
+    measure("MiniLM, quantised", quantised, args.threads)
 
     opt = Path(sysconfig.get_path("scripts")) / "netwright-opt"
     with tempfile.TemporaryDirectory() as folder:
@@ -85,7 +92,7 @@ def main():
             elapsed = process_seconds([opt, small, "-p", pipeline], 9)
             print(f"\nnetwright-opt on one layer, -p '{pipeline}': {elapsed:.2f} s", end="")
     print()
-    return None if all(agreed) else f"An error is above {TOLERANCE}."
+    return None if all(error <= TOLERANCE for error in errors) else f"An error is above {TOLERANCE}."
 
 
 if __name__ == "__main__":

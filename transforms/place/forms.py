@@ -72,7 +72,7 @@ class Forms:
         converted: Value
         if array is not None:
             with np.errstate(over="ignore"):
-                data = array.astype(dtype, copy=False).reshape(shape).transpose(perm)
+                data = array.astype(dtype, copy=False).reshape(spec.with_shape(shape).static_shape).transpose(perm)
             if dtype != array.dtype and np.isinf(data).sum() != np.isinf(array).sum():
                 raise NetwrightError(f"a weight has values that are too large for {element_type(dtype)}")
             converted = nn.constant(data)
