@@ -18,8 +18,8 @@ _BEFORE_FUSION = f"{_ELIMINATE}, {_FOLD}, adaptive-pool2d-convert-global, cse, {
 
 # These passes would take apart the shapes that the fusions match: the last factor of a GELU could join the next fc.
 _AFTER_FUSION = f"""
-    sink-transposes, eliminate-unit-axes, {_ELIMINATE}, {_FOLD}, fold-output-scales, fold-input-scales,
-    fold-constant-chains, eliminate-neutral-operands, cse, dce, fuse-epilogues
+    eliminate-reshapes, sink-transposes, eliminate-unit-axes, {_ELIMINATE}, {_FOLD}, fold-output-scales,
+    fold-input-scales, fold-constant-chains, eliminate-neutral-operands, cse, dce, fuse-epilogues
 """
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from xdsl.ir import SSAValue
-
 from netwright.dialects import nn
 from netwright.ir.sizes import broadcast_shapes
 from netwright.ir.types import spec_of
@@ -13,17 +11,9 @@ from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure,
 from netwright.transforms.rebuilding import moved
 
 
-def _source(value: SSAValue) -> SSAValue | None:
-    """What `value` repeats, if it is a broadcast or a reshape that only adds leading axes."""
-    if isinstance(op := value.owner, nn.ReshapeOp):
-        before, after = spec_of(op.x).shape, spec_of(op).shape
-        return op.x if after == (1,) * (len(after) - len(before)) + before else None
-    return op.x if isinstance(op, nn.BroadcastOp) else None
-
-
 @pattern
 def user_broadcasts_anyway(op: nn.ElementwiseOp | nn.MatMulOp) -> Replacement:
-    sources = [_source(operand) for operand in op.operands]
+    sources = [x.owner.x if isinstance(x.owner, nn.BroadcastOp) else None for x in op.operands]
     ensure(any(sources), "no operand is broadcast")
     shapes = [spec_of(operand).shape for operand in op.operands]
     matrix = 2 if isinstance(op, nn.MatMulOp) else 0

@@ -23,7 +23,7 @@ def _groups(fine: Shape, coarse: Shape) -> list[range]:
         takes_ones = coarse[index + 1 : index + 2] != (1,)
         while end < len(fine) and (size != wanted or (fine[end] == 1 and (takes_ones or end == start))):
             size, end = size * fine[end], end + 1
-        ensure(size == wanted, "the reshape does not keep whole axes together")
+        ensure(size == wanted and end > start, "the reshape does not keep whole axes together")
         groups.append(range(start, end))
     ensure(end == len(fine), "the reshape does not keep whole axes together")
     return groups

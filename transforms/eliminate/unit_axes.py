@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from xdsl.ir import SSAValue
+
 from netwright.dialects import nn
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern
+from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern, producer
 from netwright.transforms.rebuilding import is_identity
 
 
@@ -36,11 +38,33 @@ def reducing_unit_axes_is_a_reshape(op: nn.ReduceOp) -> Replacement:
     return _as_reshape(op)
 
 
+def _has_leading_units(value: SSAValue) -> bool:
+    if not isinstance(op := value.owner, nn.ReshapeOp):
+        return False
+    before, after = spec_of(op.x).shape, spec_of(op).shape
+    return after == (1,) * (len(after) - len(before)) + before
+
+
+@pattern
+def broadcasting_adds_leading_unit_axes(op: nn.ElementwiseOp) -> Replacement:
+    lifted = next((x for x in op.operands if x.has_one_use() and _has_leading_units(x)), None)
+    if lifted is None:
+        raise Decline("no operand has only been given leading axes of size 1, for this op alone")
+    rank = spec_of(op).rank
+    ensure(any(x is not lifted and spec_of(x).rank == rank for x in op.operands), "the reshape decides the rank")
+    return op.rebuilt(*(producer(x, nn.ReshapeOp).x if x is lifted else x for x in op.operands))
+
+
 @dataclass(frozen=True)
 class EliminateUnitAxes(PatternPass):
-    """Turn transposes, broadcasts and reductions that touch only axes of size 1 into reshapes."""
+    """Turn transposes, broadcasts and reductions that touch only axes of size 1 into reshapes, or into nothing."""
 
     name = "eliminate-unit-axes"
 
     def patterns(self) -> list[Pattern]:
-        return [moving_unit_axes_is_a_reshape, adding_unit_axes_is_a_reshape, reducing_unit_axes_is_a_reshape]
+        return [
+            moving_unit_axes_is_a_reshape,
+            adding_unit_axes_is_a_reshape,
+            reducing_unit_axes_is_a_reshape,
+            broadcasting_adds_leading_unit_axes,
+        ]

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 
 from netwright.dialects import nn
 from netwright.transforms.driver import PatternPass
+from netwright.transforms.facts import ensure_private
 from netwright.transforms.fold.affine import as_affine
 from netwright.transforms.fold.layers import Layer
-from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern
+from netwright.transforms.patterns import Pattern, Replacement, pattern
 
 
 @pattern
 def batch_norm_rescales_filters(norm: nn.BatchNormOp) -> Replacement:
     layer = Layer.of(norm.x.owner)
-    ensure(norm.x.has_one_use(), "the result of the layer has other users")
+    ensure_private(norm.x, "the result of the layer")
     return layer.then(as_affine(norm))()
 
 

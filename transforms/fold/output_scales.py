@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.transforms.driver import PatternPass
+from netwright.transforms.facts import ensure_private
 from netwright.transforms.fold.affine import Affine, Arithmetic, as_affine, variable_of
 from netwright.transforms.fold.growth import replaceable
 from netwright.transforms.fold.layers import Layer, scaled
@@ -22,7 +23,7 @@ _DEEPEST = 6
 def scale_and_shift_join_the_layer_before(op: Arithmetic) -> Replacement:
     x = variable_of(op)
     layer = Layer.of(x.owner)
-    ensure(x.has_one_use(), "the result of the layer has other users")
+    ensure_private(x, "the result of the layer")
     return layer.then(as_affine(op))()
 
 
@@ -31,7 +32,8 @@ def _times(scale: Affine, value: SSAValue, depth: int = 0) -> Plan:
     if isinstance(op, nn.ConstantOp):
         weight = scaled(replaceable(value, "the weight"), scale.factor.reshape(()))
         return lambda: nn.constant(weight)
-    ensure(value.has_one_use() and depth < _DEEPEST, "a value on the way to the weight has other users")
+    ensure_private(value, "a value on the way to the weight")
+    ensure(depth < _DEEPEST, "no weight is near")
     if isinstance(op, nn.ReshapeOp | nn.TransposeOp):
         x = _times(scale, op.x, depth + 1)
         return lambda: moved(op, x())

@@ -2,15 +2,12 @@
 // RUN: %check-numbers %s eliminate-broadcasts
 
 // CHECK-LABEL: @the_other_operand_is_as_large(
-// CHECK-NEXT: %d = nn.add %x, %row
-// CHECK-NEXT: %y = nn.mul %row, %d
+// CHECK-NEXT: %y = nn.add %x, %row
 // CHECK-NEXT: return %y :
 func.func @the_other_operand_is_as_large(%x: tensor<?x3xf32, #nn.sizes<N>>, %row: tensor<3xf32>)
     -> tensor<?x3xf32, #nn.sizes<N>> {
   %a = nn.broadcast %row {shape = [N, 3]}
-  %b = nn.reshape %row {shape = [1, 3]}
-  %d = nn.add %x, %a
-  %y = nn.mul %b, %d
+  %y = nn.add %x, %a
   return %y : tensor<?x3xf32, #nn.sizes<N>>
 }
 

@@ -72,6 +72,22 @@ func.func @one_stays_for_another_user(%x: tensor<2x3xf32>) -> (tensor<2x3xf32>, 
   return %y, %r : tensor<2x3xf32>, tensor<3x2xf32>
 }
 
+// The second transpose lies behind an op that the first does not reach.
+// CHECK-LABEL: @sum_of_two_branches(
+// CHECK-NEXT: %r = nn.relu %x
+// CHECK-NEXT: %e = nn.exp %z
+// CHECK-NEXT: %y = nn.add %r, %e
+// CHECK-NEXT: %[[A:.*]] = nn.transpose %y {perm = [1, 0]}
+// CHECK-NEXT: return %[[A]] :
+func.func @sum_of_two_branches(%x: tensor<2x3xf32>, %z: tensor<2x3xf32>) -> tensor<3x2xf32> {
+  %a = nn.transpose %x {perm = [1, 0]}
+  %b = nn.transpose %z {perm = [1, 0]}
+  %r = nn.relu %a
+  %e = nn.exp %b
+  %y = nn.add %r, %e
+  return %y : tensor<3x2xf32>
+}
+
 // CHECK-LABEL: @keeps_a_transpose_that_meets_none(
 // CHECK-NEXT: %t = nn.transpose %x {perm = [1, 0]}
 // CHECK-NEXT: %r = nn.relu %t

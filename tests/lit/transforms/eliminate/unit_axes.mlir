@@ -13,6 +13,31 @@ func.func @only_unit_axes(%x: tensor<?x3x1xf32, #nn.sizes<N>>) -> tensor<1x?x3xf
   return %y : tensor<1x?x3xf32, #nn.sizes<N>>
 }
 
+// CHECK-LABEL: @leading_axes_that_broadcasting_adds(
+// CHECK-NEXT: %y = nn.add %x, %row
+// CHECK-NEXT: return %y :
+func.func @leading_axes_that_broadcasting_adds(%x: tensor<?x3xf32, #nn.sizes<N>>, %row: tensor<3xf32>)
+    -> tensor<?x3xf32, #nn.sizes<N>> {
+  %r = nn.reshape %row {shape = [1, 3]}
+  %y = nn.add %x, %r
+  return %y : tensor<?x3xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_trailing_axes_and_a_rank(
+// CHECK-NEXT: %column = nn.reshape %v {shape = [3, 1]}
+// CHECK-NEXT: %a = nn.add %x, %column
+// CHECK-NEXT: %row = nn.reshape %v {shape = [1, 3]}
+// CHECK-NEXT: %b = nn.add %v, %row
+// CHECK-NEXT: return %a, %b :
+func.func @keeps_trailing_axes_and_a_rank(%x: tensor<3x3xf32>, %v: tensor<3xf32>)
+    -> (tensor<3x3xf32>, tensor<1x3xf32>) {
+  %column = nn.reshape %v {shape = [3, 1]}
+  %a = nn.add %x, %column
+  %row = nn.reshape %v {shape = [1, 3]}
+  %b = nn.add %v, %row
+  return %a, %b : tensor<3x3xf32>, tensor<1x3xf32>
+}
+
 // CHECK-LABEL: @keeps_sizes_that_only_may_be_one(
 // CHECK-NEXT: %t = nn.transpose %x {perm = [1, 0]}
 // CHECK-NEXT: %s = nn.reduce_sum %x {axes = [0]}

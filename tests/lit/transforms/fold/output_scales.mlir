@@ -191,6 +191,28 @@ func.func @keeps_a_filter_that_would_underflow(%x: tensor<2x2xf16>) -> tensor<2x
   return %y : tensor<2x2xf16>
 }
 
+// CHECK-LABEL: @keeps_a_layer_out_of_a_loop(
+// CHECK-NEXT: %w = nn.constant
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %p = nn.matmul %x, %w
+// CHECK-NEXT: %y = nn.loop %x {trips = [3], counter = [i]} body(%s: tensor<2x2xf32>) {
+// CHECK-NEXT: %m = nn.mul %p, %k
+// CHECK-NEXT: %a = nn.add %s, %m
+// CHECK-NEXT: nn.yield %a
+// CHECK-NEXT: }
+// CHECK-NEXT: return %y :
+func.func @keeps_a_layer_out_of_a_loop(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = nn.constant 3.0 : tensor<2x2xf32>
+  %k = nn.constant 2.0 : tensor<f32>
+  %p = nn.matmul %x, %w
+  %y = nn.loop %x {trips = [3], counter = [i]} body(%s: tensor<2x2xf32>) {
+    %m = nn.mul %p, %k
+    %a = nn.add %s, %m
+    nn.yield %a
+  }
+  return %y : tensor<2x2xf32>
+}
+
 // CHECK-LABEL: @keeps_integer_division(
 // CHECK-NEXT: %w = nn.constant
 // CHECK-NEXT: %k = nn.constant
