@@ -76,6 +76,8 @@ class _Rounding(Interpreter):
             y = np.where(np.isinf(y), self.rng.choice([np.nan, 1]), y).astype(y.dtype)
         if kind in EXACT:
             return y
+        if self.rng.random() < 0.5:  # Kernels may flush what underflows to zero.
+            y = np.where(np.abs(y) < np.finfo(y.dtype).smallest_normal, y * 0, y)
         bound = NOISE[y.itemsize] * _sizes(y)
         if kind in ("add", "sub", "mul"):
             # Equal elements round alike, and a sum is off by its smaller term at most. So a masked row stays level.

@@ -11,6 +11,7 @@ from tests.fuzz.stages import in_onnx_runtime
 LOWEST = np.finfo(np.float32).min
 CANCELLATION = "big = Add(x, z) y = Sub(big, z)"
 EDGE = "p = Mul(x, z) y = Floor(p)"
+UNDERFLOW = "p = Mul(x, z) y = Log(p)"
 MASKED = "s = Add(x, z) y = Softmax(s)"
 
 
@@ -23,6 +24,8 @@ MASKED = "s = Add(x, z) y = Softmax(s)"
         (EDGE, [0.1, 0.15], [10, 10], [1, 0], False),
         (MASKED, [1, 2], [LOWEST, LOWEST], [0.5, 0.5], True),
         (MASKED, [1, 2], [LOWEST, LOWEST], [0.269, 0.731], False),
+        (UNDERFLOW, [1e-20, 1], [1e-20, 1], [-np.inf, 0], True),
+        (UNDERFLOW, [1e-15, 1], [1e-15, 1], [-np.inf, 0], False),
         ("y = Mul(x, z)", [np.inf, 1], [0, 1], [np.nan, 1], True),
         ("y = Mul(x, z)", [np.inf, 1], [0, 1], [0, 1], False),
         ("y = Mul(x, z)", [np.inf, 1], [1, 1], [-np.inf, 1], False),
