@@ -13,7 +13,7 @@ from xdsl.ir import SSAValue
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import is_float
-from netwright.transforms.patterns import Decline, ensure
+from netwright.transforms.patterns import NoSuchProducer, ensure
 
 _DEEPEST = 8
 
@@ -73,31 +73,32 @@ def _expand(value: SSAValue, depth: int) -> Product:
 def as_quotient(value: SSAValue, exponent: float = 1) -> tuple[Product, SSAValue]:
     """For value = product / base^exponent, where the exponent is 1 or 1/2: the product and the base."""
     product = as_product(value)
+    candidates = [(product.without(factor), factor, -exponent) for factor in product.factors]
     if product.factors == (value,) and isinstance(op := value.owner, nn.DivOp):
-        base, power = _as_power(op.rhs)
-        if power == exponent:
-            return private_product(op.lhs), base
-    for factor in product.factors:
-        base, power = _as_power(factor, is_root=factor is value)
-        if power == -exponent:
-            return product.without(factor), base
-    raise Decline("it does not divide" + (" by a square root that nothing else uses" if exponent != 1 else ""))
+        candidates.insert(0, (private_product(op.lhs), op.rhs, exponent))
+    for rest, term, wanted in candidates:
+        (*steps, base), power = _as_power(term)
+        if power == wanted:
+            ensure(all(step is value or step.has_one_use() for step in steps), "the denominator has other users")
+            return rest, base
+    raise NoSuchProducer("it does not divide" + " by a square root" * (exponent != 1))
 
 
-def _as_power(value: SSAValue, is_root: bool = False) -> tuple[SSAValue, float]:
-    """The base and exponent of a chain of square roots and reciprocals."""
-    exponent = 1.0
-    while is_root or value.has_one_use():
-        op, is_root = value.owner, False
+def _as_power(value: SSAValue) -> tuple[list[SSAValue], float]:
+    """The chain of square roots and reciprocals from `value` to its base, and their joint exponent."""
+    chain, exponent = [value], 1.0
+    while True:
+        op = chain[-1].owner
         if isinstance(op, nn.SqrtOp):
-            value, exponent = op.x, exponent / 2
+            base, power = op.x, 0.5
         elif isinstance(op, nn.DivOp) and scalar_in(op.lhs) == 1:
-            value, exponent = op.rhs, -exponent
+            base, power = op.rhs, -1
         elif isinstance(op, nn.PowOp) and (power := scalar_in(op.rhs) or 0) in (0.5, -0.5, -1):
-            value, exponent = op.lhs, exponent * power
+            base = op.lhs
         else:
-            break
-    return value, exponent
+            return chain, exponent
+        chain.append(base)
+        exponent *= power
 
 
 def is_polynomial(value: SSAValue, x: SSAValue, wanted: Polynomial) -> bool:

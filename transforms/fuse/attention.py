@@ -15,7 +15,7 @@ from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.fuse.masks import Masking, unguarded, unscaled
 from netwright.transforms.fuse.pieces import piece, without_casts
-from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern
+from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
 
 
 def _swapped(items: tuple[object, ...]) -> tuple[object, ...]:
@@ -44,6 +44,8 @@ def softmax_between_products_is_attention(root: nn.MatMulOp) -> Replacement:
     masked, outer_scale = unscaled(softmax.x)
     masking = Masking.match(masked)
     scores, inner_scale = unscaled(masking.scores)
+    if isinstance(scores.owner, nn.MulOp | nn.DivOp):
+        raise Decline("the scale is not one positive number of moderate size, or the scaled scores have other users")
     product = piece(scores, nn.MatMulOp)
     ensure(product.parent is root.parent, "the scores are computed outside this region")
     are_weights = any(nn.constant_array(value) is not None for value in (product.rhs, root.rhs))

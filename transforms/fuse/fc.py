@@ -1,4 +1,4 @@
-"""relu(x @ W + b) = fc(x, W, b) with an activation, where W is a matrix and b has one entry per column."""
+"""x @ W + b = fc(x, W, b), where W is a matrix and b has one entry per column."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.fuse.pieces import piece
-from netwright.transforms.patterns import Pattern, Replacement, ensure, operand_and_other, pattern, private_producer
+from netwright.transforms.patterns import Pattern, Replacement, ensure, operand_and_other, pattern
 
 
 @pattern
@@ -20,18 +20,11 @@ def matmul_with_bias_is_fc(add: nn.AddOp) -> Replacement:
     return nn.FcOp(matmul.lhs, matmul.rhs, nn.reshape(bias, y.shape[-1:]), in_num_col_dims=y.rank - 1)
 
 
-@pattern
-def relu_is_an_activation_of_fc(relu: nn.ReluOp) -> Replacement:
-    fc = private_producer(relu.x, nn.FcOp)
-    ensure(fc.activation == "none", "the fc has an activation already")
-    return fc.rebuilt(*fc.operands, activation="relu")
-
-
 @dataclass(frozen=True)
 class FuseFc(PatternPass):
-    """Fuse a matrix product, its bias and a relu into `nn.fc`."""
+    """Fuse a matrix product and its bias into `nn.fc`."""
 
     name = "fuse-fc"
 
     def patterns(self) -> list[Pattern]:
-        return [matmul_with_bias_is_fc, relu_is_an_activation_of_fc]
+        return [matmul_with_bias_is_fc]

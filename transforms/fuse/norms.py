@@ -11,7 +11,7 @@ from netwright.ir.op import Value
 from netwright.ir.sizes import product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.transforms.fuse.pieces import piece, statistic
-from netwright.transforms.patterns import ensure, operand_and_other, scalar
+from netwright.transforms.patterns import Decline, ensure, operand_and_other, scalar
 from netwright.transforms.products import Product, as_product, as_quotient, is_close, scalar_in
 
 _Norm = TypeVar("_Norm", nn.LayerNormOp, nn.RmsNormOp)
@@ -52,8 +52,8 @@ class Rescaling:
         spread, epsilon = (total.rhs, total.lhs) if scalar_in(total.lhs) is not None else (total.lhs, total.rhs)
         squares, axis = mean_over_last_axes(spread)
         square = as_product(squares)
-        is_square = square.scale == 1 and len(square.factors) == 2 and len(set(square.factors)) == 1
-        ensure(is_square, "the mean under the root is not of a square")
+        if not square.factors or square != Product(1, square.factors[:1] * 2):
+            raise Decline("the mean under the root is not of a square")
         ensure(spread.has_one_use(), "the mean square has other users")
         ensure(spec_of(squares) == spec_of(square.factors[0]), "a constant raises the rank")
         return Rescaling(multiplier, square.factors[0], axis, scalar(epsilon, "epsilon"))
@@ -71,7 +71,8 @@ class Rescaling:
 
     def gamma(self, root: nn.BinaryOp, *, has_d: bool = True) -> Value:
         """What the multiplier holds apart from d. This builds ops, so it comes after all other conditions."""
-        ensure(not has_d or self.d in self.multiplier.factors, "the mean square is of another tensor")
+        if has_d and self.d not in self.multiplier.factors:
+            raise Decline("what is squared under the root is not a factor of the numerator")
         rest = self.multiplier.without(self.d) if has_d else self.multiplier
         ensure(spec_of(root) == spec_of(self.d), "a constant or gamma enlarges the result")
         ensure(self.features.is_static, "gamma would have a symbolic size")

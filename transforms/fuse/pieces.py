@@ -50,7 +50,7 @@ def as_gate(root: nn.BinaryOp, kind: type[_Op]) -> Gate[_Op]:
         if isinstance(curve.owner, kind) and as_polynomial(curve.owner.operands[0], x):
             line = as_polynomial(gate, curve) or {}
             ensure(1 in line and line.keys() <= {0, 1}, f"the gate is not linear in {kind.name}")
-            ensure(gate.has_one_use(), "the gate has other users")
+            ensure(gate is curve or gate.has_one_use(), "the gate has other users")
             ensure(spec_of(root) == spec_of(x), "a constant raises the rank")
             return Gate(x, piece(curve, kind), product.scale * line.get(0, 0), product.scale * line[1])
     raise Decline(f"neither factor is {kind.name} of a polynomial in the other")

@@ -10,14 +10,13 @@ func.func @bias_on_a_batch(%x: tensor<?x3x4xf32, #nn.sizes<N>>, %w: tensor<4x5xf
   return %y : tensor<?x3x5xf32, #nn.sizes<N>>
 }
 
-// CHECK-LABEL: @row_bias_and_relu(
+// CHECK-LABEL: @row_bias(
 // CHECK-NEXT: %[[B:.*]] = nn.reshape %b {shape = [5]}
-// CHECK-NEXT: %[[Y:.*]] = nn.fc %x, %w, %[[B]] {activation = "relu"}
+// CHECK-NEXT: %[[Y:.*]] = nn.fc %x, %w, %[[B]]
 // CHECK-NEXT: return %[[Y]] :
-func.func @row_bias_and_relu(%x: tensor<3x4xf32>, %w: tensor<4x5xf32>, %b: tensor<1x5xf32>) -> tensor<3x5xf32> {
+func.func @row_bias(%x: tensor<3x4xf32>, %w: tensor<4x5xf32>, %b: tensor<1x5xf32>) -> tensor<3x5xf32> {
   %p = nn.matmul %x, %w
-  %a = nn.add %p, %b
-  %y = nn.relu %a
+  %y = nn.add %p, %b
   return %y : tensor<3x5xf32>
 }
 
@@ -71,24 +70,4 @@ func.func @keeps_a_shared_product(%x: tensor<3x4xf32>, %w: tensor<4x5xf32>, %b: 
   %p = nn.matmul %x, %w
   %y = nn.add %p, %b
   return %y, %p : tensor<3x5xf32>, tensor<3x5xf32>
-}
-
-// CHECK-LABEL: @keeps_the_relu_of_a_shared_fc(
-// CHECK-NEXT: %p = nn.fc %x, %w
-// CHECK-NEXT: %y = nn.relu %p
-// CHECK-NEXT: return %y, %p
-func.func @keeps_the_relu_of_a_shared_fc(%x: tensor<3x4xf32>, %w: tensor<4x5xf32>) -> (tensor<3x5xf32>, tensor<3x5xf32>) {
-  %p = nn.fc %x, %w
-  %y = nn.relu %p
-  return %y, %p : tensor<3x5xf32>, tensor<3x5xf32>
-}
-
-// CHECK-LABEL: @keeps_a_second_activation(
-// CHECK-NEXT: %p = nn.fc %x, %w {activation = "relu"}
-// CHECK-NEXT: %y = nn.relu %p
-// CHECK-NEXT: return %y
-func.func @keeps_a_second_activation(%x: tensor<3x4xf32>, %w: tensor<4x5xf32>) -> tensor<3x5xf32> {
-  %p = nn.fc %x, %w {activation = "relu"}
-  %y = nn.relu %p
-  return %y : tensor<3x5xf32>
 }
