@@ -80,7 +80,7 @@ class Masking:
         """Which rows `guard` zeroes, in the words of `nn.attention`."""
         if guard is None:
             return "none"
-        test = guard.condition.owner
+        test, mask = guard.condition.owner, self.added
         if isinstance(test, nn.EqualOp) and guard.keeps_if and set(test.operands) == {guard.kept}:
             return "nan"
         if (condition := nn.constant_array(guard.condition)) is not None and self.added:
@@ -88,13 +88,14 @@ class Masking:
             ensure((is_masked == (condition != guard.keeps_if)).all(), "the guard zeroes more or less than masked rows")
             return "masked" if is_masked.any() else "none"
         if self.choice and self.choice.keeps_if and self.choice.other == -math.inf and guard.keeps_if:
-            mask, largest = self.choice.condition, guard.condition
-        elif self.added and isinstance(test, nn.EqualOp) and scalar_in(test.rhs) == -math.inf and not guard.keeps_if:
-            mask, largest = self.added, test.lhs
+            mask, tested = self.choice.condition, _rows_of(guard.condition, guard.kept)
+        elif isinstance(test, nn.EqualOp) and scalar_in(test.rhs) == -math.inf and not (guard.keeps_if or self.choice):
+            tested = _rows_of(test.lhs, guard.kept)
+            if scalar_in(tested) == 0 and not mask:
+                return "none"
         else:
             raise Decline("the guard tests neither for NaN nor for a row that is all masked")
-        op = statistic(largest, nn.ReduceMaxOp)
-        ensure(op.x is mask and op.axes == (spec_of(mask).rank - 1,), "the guard does not test the rows of the mask")
+        ensure(mask and tested is _unbroadcast(mask, guard.kept), "the guard tests a mask that the scores do not have")
         return "masked"
 
     def ensure_exact(self, scale: float) -> None:
@@ -112,6 +113,18 @@ class Masking:
         if self.added and scale != 1:
             return nn.MulOp(self.added, nn.constant_like(scale, self.added)), -math.inf
         return self.added, -math.inf
+
+
+def _rows_of(largest: SSAValue, weights: SSAValue) -> SSAValue:
+    """The mask of which `largest` has the maximum of each row."""
+    op = statistic(largest, nn.ReduceMaxOp)
+    ensure(op.axes == (spec_of(op.x).rank - 1,), "the guard does not test the rows of the mask")
+    return _unbroadcast(op.x, weights)
+
+
+def _unbroadcast(mask: SSAValue, weights: SSAValue) -> SSAValue:
+    spans_the_keys = spec_of(mask).shape[-1:] == spec_of(weights).shape[-1:]
+    return mask.owner.x if isinstance(mask.owner, nn.BroadcastOp) and spans_the_keys else mask
 
 
 def _is_small_or_infinite(mask: SSAValue) -> bool:

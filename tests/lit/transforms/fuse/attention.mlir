@@ -170,6 +170,40 @@ func.func @guard_that_was_folded(%q: tensor<2x2x4xf32>, %k: tensor<2x3x4xf32>, %
   return %y : tensor<2x2x5xf32>
 }
 
+// CHECK-LABEL: @guard_of_a_mask_that_was_dropped(
+// CHECK-NEXT: %y = nn.attention %q, %k, %v
+// CHECK-NEXT: func.return %y
+func.func @guard_of_a_mask_that_was_dropped(%q: tensor<2x?x4xf32, #nn.sizes<S>>, %k: tensor<2x3x4xf32>, %v: tensor<2x3x5xf32>) -> tensor<2x?x5xf32, #nn.sizes<S>> {
+  %zero = nn.constant 0.0 : tensor<f32>
+  %minus_inf = nn.constant -inf : tensor<f32>
+  %t = nn.transpose %k {perm = [0, 2, 1]}
+  %s = nn.matmul %q, %t
+  %w = nn.softmax %s {axis = 2}
+  %b = nn.broadcast %zero {shape = [S, 3]}
+  %l = nn.reduce_max %b {axes = [1], keep_dims = true}
+  %e = nn.equal %l, %minus_inf
+  %g = nn.select %e, %zero, %w
+  %y = nn.matmul %g, %v
+  return %y : tensor<2x?x5xf32, #nn.sizes<S>>
+}
+
+// CHECK-LABEL: @keeps_a_guard_of_another_mask(
+// CHECK-NOT: nn.attention
+func.func @keeps_a_guard_of_another_mask(%q: tensor<2x2x4xf32>, %k: tensor<2x3x4xf32>, %v: tensor<2x3x5xf32>, %b: tensor<2x3xf32>) -> tensor<2x2x5xf32> {
+  %holes = nn.constant [[0.0, -inf, 0.5], [-inf, -inf, -inf]] : tensor<2x3xf32>
+  %minus_inf = nn.constant -inf : tensor<f32>
+  %zero = nn.constant 0.0 : tensor<f32>
+  %t = nn.transpose %k {perm = [0, 2, 1]}
+  %s = nn.matmul %q, %t
+  %m = nn.add %s, %b
+  %w = nn.softmax %m {axis = 2}
+  %l = nn.reduce_max %holes {axes = [1], keep_dims = true}
+  %e = nn.equal %l, %minus_inf
+  %g = nn.select %e, %zero, %w
+  %y = nn.matmul %g, %v
+  return %y : tensor<2x2x5xf32>
+}
+
 // CHECK-LABEL: @casts(
 // CHECK-NEXT: %y = nn.attention %h, %h, %h, %keep {fill = -9.0}
 // CHECK-NEXT: func.return %y
