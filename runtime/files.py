@@ -3,8 +3,9 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from netwright.runtime.errors import NetwrightError
 
@@ -72,6 +73,17 @@ def replacing_folder(path: Path) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
             raise
         shutil.rmtree(old, ignore_errors=True)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Like `replacing`, for a file that must have its own name meanwhile, and may come with others beside it."""
+    with file_errors(path, "write"), TemporaryDirectory(".tmp", ".", path.parent) as folder:
+        yield Path(folder, path.name)
+        with ExitStack() as drafts:
+            for file in sorted(Path(folder).iterdir()):
+                draft = drafts.enter_context(replacing(path.with_name(file.name)))
+                shutil.move(file, draft) if draft.is_file() else draft.write_bytes(file.read_bytes())
 
 
 def write_text(path: Path, text: str) -> None:

@@ -4,12 +4,13 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.frontends.loading import format_of, frozen, read_bytes_as
+from netwright.frontends.loading import format_of, frozen, read_bytes_as, read_file
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import read_bytes
 
@@ -19,21 +20,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class InputFile:
-    data: bytes
     format: str
     name: str
     folder: Path
+    path: Path | None = None
+    """None for standard input."""
 
     @staticmethod
     def read(argument: str | None, format: str | None = None) -> "InputFile":
         """No argument, or `-`, is standard input, which holds MLIR unless `format` says otherwise."""
         if argument in (None, "-"):
-            return InputFile(sys.stdin.buffer.read(), format or "mlir", "<stdin>", Path())
+            return InputFile(format or "mlir", "<stdin>", Path())
         path = Path(str(argument))
-        return InputFile(read_bytes(path), format or format_of(path), str(path), path.parent)
+        if not os.path.exists(path) or os.path.isdir(path):
+            read_bytes(path)  # Its error says more than one about the suffix.
+        return InputFile(format or format_of(path), str(path), path.parent, path)
+
+    @cached_property
+    def data(self) -> bytes:
+        return read_bytes(self.path) if self.path else sys.stdin.buffer.read()
 
     def model(self, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
-        model = read_bytes_as(self.data, self.format, self.name, self.folder)
+        # The bytes of a large model are never all in memory, unless they come from a pipe.
+        if self.path and self.path.is_file() and self.path.suffix.lower() == f".{self.format}":
+            model = read_file(self.path)
+        else:
+            model = read_bytes_as(self.data, self.format, self.name, self.folder)
         return frozen(model) if freeze_initializers else model
 
 

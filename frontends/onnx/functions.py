@@ -1,5 +1,6 @@
 """Ops that ONNX defines by other ops: the model's own functions, and the function bodies of the standard."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -105,6 +106,11 @@ def all_nodes(nodes: Sequence[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
         yield node
         for graph in subgraphs(node):
             yield from all_nodes(graph.node)
+
+
+def op_counts(model: onnx.ModelProto) -> Counter[str]:
+    """Subgraphs included."""
+    return Counter(node.op_type for node in all_nodes(model.graph.node))
 
 
 def called_functions(

@@ -25,6 +25,7 @@ from netwright.frontends.onnx.protos import tensor_array
 from netwright.ir.locations import node_location
 from netwright.ir.op import Value, as_values, detached_ops, require
 from netwright.ir.sizes import SizeExpr, symbol
+from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
 
 DEEPEST_NESTING = 32
@@ -102,22 +103,24 @@ class Scope:
     def _unless_sequence(self, name: str) -> SSAValue | None:
         return None if isinstance(self.names.get(name), TensorSequence) else self.value(name)
 
-    def _declare(self, tensor: onnx.TensorProto) -> None:
+    def _declare(self, tensor: onnx.TensorProto, weights: Mapping[str, Array] | None) -> None:
         def read() -> SSAValue:
-            (value,) = self.emit(nn.constant(tensor_array(tensor, self.shared.folder)), tensor.name)
+            (value,) = self.emit(nn.constant(tensor_array(tensor, self.shared.folder, weights)), tensor.name)
             self.names[tensor.name] = value
             return value
 
         self.names[tensor.name] = read
 
-    def import_graph(self, graph: onnx.GraphProto, inputs: Mapping[str, SSAValue]) -> list[SSAValue]:
+    def import_graph(
+        self, graph: onnx.GraphProto, inputs: Mapping[str, SSAValue], weights: Mapping[str, Array] | None = None
+    ) -> list[SSAValue]:
         """The graph's outputs. `inputs` take the place of initializers of the same name."""
         require(not graph.sparse_initializer, "sparse initializers are not supported")
         require(
             len({t.name for t in graph.initializer}) == len(graph.initializer), "two initializers have the same name"
         )
         for tensor in graph.initializer:
-            self._declare(tensor)
+            self._declare(tensor, weights)
         self.names.update(inputs)
         self.annotations.update({info.name: info.type for info in (*graph.value_info, *graph.output)})
         return self._import_nodes(graph.node, [output.name for output in graph.output])

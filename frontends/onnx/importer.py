@@ -47,6 +47,10 @@ class OnnxModel:
     """Take an initializer that is also an input for a constant."""
     keep_nodes: bool = False
     """Import for export: a node that would be expanded, or that needs bound inputs, stays one op."""
+    weights: Mapping[str, Array] = field(default_factory=dict)
+    """The data of initializers that was read apart from `proto`."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """Numbers for named sizes."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.proto, onnx.ModelProto):
@@ -71,8 +75,9 @@ class OnnxModel:
             with errors_at(f"input {info.name!r}"):
                 require(info.name not in inputs, "two inputs have this name")
                 if info.name not in frozen:
-                    default = tensor_array(initializers[info.name], self.folder) if info.name in initializers else None
-                    inputs[info.name] = _input(info, default, taken)
+                    tensor = initializers.get(info.name)
+                    default = None if tensor is None else tensor_array(tensor, self.folder, self.weights)
+                    inputs[info.name] = _input(info, default, taken, self.sizes)
         return Signature(tuple(inputs.values()), tuple(dict.fromkeys(output.name for output in graph.output)))
 
     def _module(self, bindings: Bindings | None) -> ModuleOp:
@@ -89,7 +94,9 @@ class OnnxModel:
         shared = Shared(self.folder, local_functions, bindings is not None, opsets.get("", 0), self.keep_nodes)
         scope = Scope(shared, Block(), opsets)
         values = {input.name: _add_argument(scope, input, bindings or Bindings()) for input in signature.inputs}
-        outputs = dict(zip((output.name for output in model.graph.output), scope.import_graph(model.graph, values)))
+        outputs = dict(
+            zip((output.name for output in model.graph.output), scope.import_graph(model.graph, values, self.weights))
+        )
         scope.block.add_op(done := ReturnOp(*outputs.values()))
         input_tags = [_tags(input) for input in signature.inputs]
         function = FuncOp(
@@ -102,7 +109,7 @@ class OnnxModel:
         return ModuleOp([function], {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))})
 
 
-def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str]) -> Input:
+def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str], sizes: Mapping[str, int]) -> Input:
     stated = info.type.tensor_type
     require(info.type.HasField("tensor_type"), f"only tensors are supported, not {info.type.WhichOneof('value')}")
     if default is not None:
@@ -118,8 +125,9 @@ def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[s
             name += "_"
         return name
 
-    shape = tuple(size(*pair) for pair in enumerate(stated.shape.dim)) if stated.HasField("shape") else None
-    return Input(info.name, dtype_of_code(stated.elem_type), shape)
+    declared = (size(*pair) for pair in enumerate(stated.shape.dim))
+    shape = tuple(sizes.get(each, each) if isinstance(each, str) else each for each in declared)
+    return Input(info.name, dtype_of_code(stated.elem_type), shape if stated.HasField("shape") else None)
 
 
 def _add_argument(scope: Scope, input: Input, bindings: Bindings) -> SSAValue:

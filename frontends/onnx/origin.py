@@ -1,12 +1,17 @@
 """What an ONNX model says besides its computation. A module carries it along, so that export can say it again."""
 
+from collections.abc import Mapping
+from numbers import Integral
+
 import onnx
 from google.protobuf import text_format
 from google.protobuf.message import Message
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.ir import Attribute
 
 from netwright.frontends.onnx.functions import all_nodes
+from netwright.ir.functions import entry_function, output_names, signature_of
+from netwright.ir.types import spec_of
 from netwright.runtime.errors import NetwrightError
 
 ORIGIN = "nw.onnx"
@@ -54,3 +59,18 @@ def origin_of(module: ModuleOp) -> onnx.ModelProto:
     if isinstance(text, StringAttr):
         read_message(text.data, model)
     return model
+
+
+def state_fixed_sizes(module: ModuleOp, sizes: Mapping[str, int]) -> None:
+    """Declare as numbers both `sizes` and every size of an input or output that has become one."""
+    model, function = origin_of(module), entry_function(module)
+    inputs = zip((input.name for input in signature_of(function).inputs), function.function_type.inputs)
+    types = dict([*inputs, *zip(output_names(function), function.function_type.outputs)])
+    for info in (*model.graph.input, *model.graph.output):
+        type = types.get(info.name)
+        actual = dict(enumerate(spec_of(type).shape if isinstance(type, TensorType) else ()))
+        for axis, dim in enumerate(info.type.tensor_type.shape.dim):
+            number = actual.get(axis) if isinstance(actual.get(axis), int) else sizes.get(dim.dim_param)
+            if isinstance(number, Integral):
+                dim.dim_value = int(number)
+    module.attributes[ORIGIN] = StringAttr(message_text(model))

@@ -1,6 +1,7 @@
 """ONNX's messages as Python values, with clear errors for broken ones."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import onnx
@@ -52,9 +53,11 @@ def dtype_of_code(code: int) -> DType:
     return dtype
 
 
-def tensor_array(tensor: onnx.TensorProto, folder: Path | None) -> Array:
+def tensor_array(tensor: onnx.TensorProto, folder: Path | None, read_apart: Mapping[str, Array] | None = None) -> Array:
     """The tensor's contents. External data must lie in `folder`, which the onnx package checks."""
     dtype_of_code(tensor.data_type)
+    if read_apart and tensor.name in read_apart:
+        return read_apart[tensor.name]
     if onnx.external_data_helper.uses_external_data(tensor):
         if folder is None:
             raise NetwrightError(f"tensor {tensor.name!r} has external data; load the model by its path")

@@ -1,8 +1,24 @@
 """Just enough of protobuf's wire format to move weights between files and arrays, past the library's copies."""
 
+import math
+import mmap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import onnx
+from google.protobuf.message import DecodeError
+
+from netwright.runtime.arrays import Array
+
+Bytes: TypeAlias = bytes | mmap.mmap
+
 GRAPH, INITIALIZER, RAW_DATA = 7, 5, 9
 """The numbers of these fields in a model, a graph and a tensor."""
 _SIZED = 2
+_FIXED_LENGTHS = {1: 8, 5: 4}
+_LARGE = 16 * 1024
 
 
 def _varint(number: int) -> bytes:
@@ -12,3 +28,67 @@ def _varint(number: int) -> bytes:
 def field_header(number: int, length: int) -> bytes:
     """What comes before the `length` bytes of a string or message."""
     return _varint(number << 3 | _SIZED) + _varint(length)
+
+
+def _read_varint(data: Bytes, position: int) -> tuple[int, int]:
+    number = 0
+    for shift in range(0, 70, 7):
+        number, position = number | (data[position] & 127) << shift, position + 1
+        if data[position - 1] < 128:
+            return number, position
+    raise ValueError("a number is too long")
+
+
+def _fields(data: Bytes, position: int, end: int) -> Iterator[tuple[int | None, int, int, int]]:
+    """For each field: its number if it is a string or message, and where it starts, its content starts, and it ends."""
+    while position < end:
+        key, content = _read_varint(data, position)
+        if key & 7 == _SIZED:
+            length, content = _read_varint(data, content)
+        else:
+            length = _FIXED_LENGTHS[key & 7] if key & 7 else _read_varint(data, content)[1] - content
+        if content + length > end:
+            raise ValueError("a field is cut off")
+        yield key >> 3 if key & 7 == _SIZED else None, position, content, content + length
+        position = content + length
+
+
+def _edited(data: Bytes, start: int, end: int, number: int, edit: Callable[[int, int], bytes]) -> bytes:
+    """The message, with the content of each field `number` replaced."""
+    pieces = []
+    for each, first, content, last in _fields(data, start, end):
+        new = edit(content, last) if each == number else None
+        pieces.append(data[first:last] if new is None else field_header(number, len(new)) + new)
+    return b"".join(pieces)
+
+
+def read_apart(path: Path) -> tuple[bytes, dict[str, Array]] | None:
+    """A model's message without the data of its large initializers, and that data by name, read straight into arrays.
+
+    None for a file that is not plainly well-formed: the library knows what to say about that."""
+    weights: dict[str, Array] = {}
+
+    def without_data(start: int, end: int) -> bytes:
+        raw = [field[1:] for field in _fields(data, start, end) if field[0] == RAW_DATA] if end - start > _LARGE else []
+        if len(raw) == 1:
+            first, content, last = raw[0]
+            tensor = onnx.TensorProto.FromString(rest := data[start:first] + data[last:end])
+            dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)
+            # Elements of less than a byte are packed, and so never add up.
+            is_plain = not (dtype.hasobject or tensor.data_location) and min(tensor.dims, default=0) > 0
+            if is_plain and math.prod(tensor.dims) * dtype.itemsize == last - content:
+                weights[tensor.name] = array = np.empty(tensor.dims, dtype)
+                # Reading through the map would hold each page twice.
+                file.seek(content)
+                if file.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
+                    raise ValueError("the file has shrunk")
+                return rest
+        return data[start:end]
+
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            return _edited(
+                data, 0, len(data), GRAPH, lambda start, end: _edited(data, start, end, INITIALIZER, without_data)
+            ), weights
+    except (OSError, ValueError, LookupError, DecodeError):
+        return None

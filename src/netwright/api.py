@@ -1,7 +1,7 @@
 """The functions that `import netwright as nw` gives."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -12,7 +12,7 @@ from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import Builder
 from netwright.backends.fixing import fixed
 from netwright.backends.numpy.running import open_folder
-from netwright.frontends.loading import as_module, format_of, frozen, read_file
+from netwright.frontends.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file, with_sizes
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
@@ -21,6 +21,7 @@ from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.places import Places, parse_places
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.optimize import Optimize
+from netwright.transforms.skipping import without
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -53,10 +54,26 @@ def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool 
     return module
 
 
-def optimize(module: Source, *, inference: bool = False) -> ModuleOp:
-    """A new module, after the pipeline `optimize`. The argument is unchanged. `inference` removes asserts."""
-    optimized = load(module).clone()
-    run_quickly(optimized, [Optimize(inference)])
+def optimize(
+    module: Source,
+    *,
+    inference: bool = False,
+    dims: Mapping[str, int] | None = None,
+    skip: Iterable[str] = (),
+    keep_nodes: bool = False,
+) -> ModuleOp:
+    """A new module, after the pipeline `optimize`. The argument is unchanged.
+
+    `inference` removes asserts. `dims` fixes named sizes. `skip` names passes to leave out.
+    For `keep_nodes`, see `load`.
+    """
+    passes = without([Optimize(inference)], [skip] if isinstance(skip, str) else skip)
+    source = with_sizes(_read(module), dims) if dims else module
+    optimized = load(source, keep_nodes=keep_nodes)
+    optimized = optimized.clone() if optimized is module else optimized
+    run_quickly(optimized, passes)
+    if dims:
+        forget_names_of_fixed_sizes(optimized, dims)
     return optimized
 
 

@@ -9,8 +9,9 @@ import onnx
 
 from netwright.frontends.onnx.export.elements import type_code
 from netwright.frontends.onnx.export.model import Exported
+from netwright.frontends.onnx.protos import parse_text
 from netwright.frontends.onnx.wire_format import GRAPH, INITIALIZER, RAW_DATA, field_header
-from netwright.runtime.arrays import BOOL, Array, bit_width
+from netwright.runtime.arrays import Array, DType, bit_width
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import replacing
 
@@ -20,8 +21,12 @@ _ALIGNMENT = 4096
 """Of external data, so that a runtime can map it."""
 
 
+def _is_packed(dtype: DType) -> bool:
+    return 1 < bit_width(dtype) < 8
+
+
 def _raw_data(array: Array) -> Array:
-    if bit_width(array.dtype) < 8 and array.dtype != BOOL:
+    if _is_packed(array.dtype):
         return np.frombuffer(onnx.numpy_helper.from_array(array).raw_data, np.uint8)
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
@@ -57,7 +62,16 @@ def _with_external_data(exported: Exported, file: BinaryIO, location: str) -> on
 
 
 def _text(model: onnx.ModelProto) -> str:
-    text = onnx.printer.to_text(model)
+    for tensor in model.graph.initializer:
+        if _is_packed(onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)):
+            # ONNX's printer leaves these out where they are raw data.
+            tensor.int32_data[:] = tensor.raw_data
+            tensor.ClearField("raw_data")
+    text = str(onnx.printer.to_text(model))
+    try:
+        parse_text(text, "")
+    except NetwrightError as error:
+        raise NetwrightError(f"ONNX's text form cannot hold this model; write a .onnx file: {error.message}") from None
     return text + "\n"
 
 

@@ -1,6 +1,5 @@
 """A module as an ONNX model."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
@@ -44,11 +43,6 @@ class Exported:
         model.CopyFrom(self.model)
         model.graph.initializer.extend(onnx.numpy_helper.from_array(x, name) for name, x in self.weights.items())
         return model
-
-
-def op_counts(model: onnx.ModelProto) -> Counter[str]:
-    """Subgraphs included."""
-    return Counter(node.op_type for node in all_nodes(model.graph.node))
 
 
 def export(module: ModuleOp, opset: int | None = None) -> Exported:
