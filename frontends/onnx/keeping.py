@@ -15,7 +15,7 @@ from netwright.ir.locations import node_location
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Size, symbols_in
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import bit_width
+from netwright.runtime.arrays import F64, bit_width
 
 _REBUILT = {"HardSigmoid", "IsNaN", "If"}
 """Passes gain by seeing the parts of these, and export puts the parts together again."""
@@ -42,6 +42,9 @@ def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SS
         return True
     if all(result in node.known for result in results) or _will_fold(node):
         return False
+    if node.kind.endswith(("Conv", "ConvTranspose", "Pool")) and node.spec().dtype == F64:
+        # Export spells these out, for the sake of ONNX Runtime.
+        return True
     if node.kind == "Split":
         return not isinstance(node.spec().shape[node.attribute("axis", 0)], int) and len(ops) > 1
     if node.kind == "Gemm":

@@ -229,5 +229,8 @@ def test_run_takes_an_entry_and_standard_input():
 
 
 def test_optimize():
-    assert netwright("optimize", "-", "-o", "out.mlir", stdin=GOOD) == (0, "", "")
+    status, out, err = netwright("optimize", "-", "-o", "out.mlir", stdin=GOOD)
+    assert (status, err) == (0, "")
+    assert "nn.softmax" in out
+    assert "the results agree" in out
     assert op_names(nw.load("out.mlir"))[2:-1] == ["nn.softmax"]

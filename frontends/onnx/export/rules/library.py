@@ -8,6 +8,7 @@ from netwright.dialects import nn
 from netwright.frontends.onnx.export.elements import working_type
 from netwright.frontends.onnx.export.rules.elementwise import with_number
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
+from netwright.frontends.onnx.rules.random import seed_attribute
 from netwright.ir.op import Value, require
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import I64, widened
@@ -58,9 +59,7 @@ def _spans_a_pixel(boxes: Value) -> bool:
 def random(w: Writer, op: nn.RandomOp) -> Wire:
     op_type = f"Random{op.distribution.title()}Like"
     dtype = working_type(op_type, w.opset, widened(spec_of(op).dtype))
-    # The import of a seed takes its bits.
-    seed = np.uint32(op.seed % 2**32).view(np.float32)
-    seeded = {} if op.seed < 0 else {"seed": float(seed) if 1 <= seed < 2**31 else float(op.seed % 2**24)}
+    seeded = {} if op.seed < 0 else {"seed": seed_attribute(op.seed)}
     y = Wire(dtype)
     w.add(onnx.helper.make_node(op_type, [], [], **seeded), [w.cast(op.like, dtype)], [y])  # type: ignore[arg-type]
     return w.cast(y, spec_of(op).dtype)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
@@ -11,9 +11,9 @@ from netwright.dialects.nn.windows import Window
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
 from netwright.frontends.onnx.rules.windows import same_pads
 from netwright.ir.op import Value
-from netwright.ir.sizes import ceildiv, static_shape
+from netwright.ir.sizes import Size, ceildiv, never_equal, product, static_shape
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F64, extremes, is_float, widened
+from netwright.runtime.arrays import F64, DType, extremes, is_float, widened
 
 
 def _in_nchw(op: nn.WindowOp) -> Value:
@@ -36,15 +36,47 @@ def _sliding(windows: Sequence[Window]) -> dict[str, Any] | None:
     return None
 
 
+def _has_kernel(dtype: DType) -> bool:
+    """ONNX Runtime convolves and averages neither integers nor f64."""
+    return is_float(dtype) and dtype != F64
+
+
+def _taps_along(x: Value, axis: int, window: Window, count: Size) -> list[Value]:
+    """For each tap, what it meets at `count` positions along an axis that is padded already."""
+    rank, sizes = spec_of(x).rank, with_size(spec_of(x).shape, axis, count)
+    starts = (with_size((0,) * rank, axis, tap * window.dilation) for tap in range(cast(int, window.taps)))
+    return [nn.SliceOp(x, starts=start, sizes=sizes, steps=with_size((1,) * rank, axis, window.stride)) for start in starts]
+
+
+def _padded(x: Value, windows: Sequence[Window], fill: float = 0) -> Value:
+    low, high = zip((0, 0), (0, 0), *((each.before, each.after + each.overhang) for each in windows))
+    return x if set(low + high) == {0} else nn.PadOp(x, nn.constant_like(fill, x), low=low, high=high)
+
+
+def _as_product(op: nn.ConvOp) -> Value:
+    """The taps join the channels, one axis after another, and then one matrix product does the rest."""
+    (batch, filters, *counts), groups = spec_of(op).shape, op.groups
+    x = _padded(op.x, op.windows)
+    for axis, window in enumerate(op.windows, 2):
+        _, channels, *rest = with_size(spec_of(x).shape, axis, window.count)
+        taps = [nn.reshape(tap, (batch, channels, 1, *rest)) for tap in _taps_along(x, axis, window, window.count)]
+        x = nn.reshape(nn.ConcatOp(*taps, axis=2), (batch, channels * window.taps, *rest))
+    depth = product(spec_of(op.weight).shape[1:])
+    weight = nn.reshape(op.weight, (groups, filters // groups, depth))
+    y = nn.reshape(nn.MatMulOp(weight, nn.reshape(x, (batch, groups, depth, product(counts)))), spec_of(op).shape)
+    return nn.AddOp(y, nn.along_channels(op.bias, y)) if op.bias else y
+
+
 @export_rule(nn.ConvOp)
 def conv(w: Writer, op: nn.ConvOp) -> Results:
     if op.has_epilogue:
         return None
     if op.layout != "NCHW":
         return _in_nchw(op)
+    if not _has_kernel(spec_of(op).dtype) and static_shape(each.taps for each in op.windows):
+        return _as_product(op)
     if (attributes := _sliding(op.windows)) is None:
-        padded = zero_padded(op.x, {axis: (each.before, each.after) for axis, each in enumerate(op.windows, 2)})
-        return op.rebuilt(padded, *op.operands[1:], pads=())
+        return op.rebuilt(_padded(op.x, op.windows), *op.operands[1:], pads=())
     return w.compute("Conv", *op.operands, group=op.groups, **attributes)
 
 
@@ -52,7 +84,7 @@ def conv(w: Writer, op: nn.ConvOp) -> Results:
 def conv_transpose(w: Writer, op: nn.ConvTransposeOp) -> Wire | None:
     windows = op.windows
     before, after = static_shape(each.before for each in windows), static_shape(each.after for each in windows)
-    if before is None or after is None or not is_float(spec_of(op).dtype):
+    if before is None or after is None or not _has_kernel(spec_of(op).dtype):
         return None
     extra = [max(-pad, 0) for pad in after]
     if min(before) < 0 or any(pad >= each.stride for pad, each in zip(extra, windows)):
@@ -85,15 +117,9 @@ def _by_slices(op: nn.PoolOp) -> Value:
     """Any pool: one axis after another, as the maximum or sum of a slice for each tap."""
 
     def combined(x: Value, windows: Sequence[Window]) -> Value:
-        rank, fill = spec_of(x).rank, extremes(spec_of(x).dtype)[0] if op.kind == "max" else 0
-        low, high = zip((0, 0), (0, 0), *((each.before, each.after + each.overhang) for each in windows))
-        x = nn.PadOp(x, nn.constant_like(fill, x), low=low, high=high)
-        for axis, (each, taps) in enumerate(zip(windows, op.ksize), 2):
-            sizes = with_size(spec_of(x).shape, axis, spec_of(op).shape[axis])
-            steps = with_size((1,) * rank, axis, each.stride)
-            starts = (with_size((0,) * rank, axis, tap * each.dilation) for tap in range(taps))
-            slices: list[Value] = [nn.SliceOp(x, starts=start, sizes=sizes, steps=steps) for start in starts]
-            x = reduce(nn.MaxOp if op.kind == "max" else nn.AddOp, slices)
+        x = _padded(x, windows, extremes(spec_of(x).dtype)[0] if op.kind == "max" else 0)
+        for axis, window in enumerate(windows, 2):
+            x = reduce(nn.MaxOp if op.kind == "max" else nn.AddOp, _taps_along(x, axis, window, spec_of(op).shape[axis]))
         return x
 
     x = nn.cast(op.x, widened(spec_of(op).dtype))
@@ -105,18 +131,23 @@ def _by_slices(op: nn.PoolOp) -> Value:
     return nn.cast(y, spec_of(op).dtype)
 
 
+def _drops_a_position(window: Window) -> bool:
+    return never_equal(window.count, ceildiv(window.before + window.length + window.after - window.span, window.stride) + 1)
+
+
 @export_rule(nn.PoolOp)
 def pool(w: Writer, op: nn.PoolOp) -> Results:
     x, op_type = spec_of(op.x), "MaxPool" if op.kind == "max" else "AveragePool"
     if op.layout != "NCHW":
         return _in_nchw(op)
     if op.global_pooling:
-        is_native = is_float(x.dtype) and x.dtype != F64
-        return w.compute(f"Global{op_type}", op.x) if is_native else _reduced(op, op.x, range(2, x.rank))
+        return w.compute(f"Global{op_type}", op.x) if _has_kernel(x.dtype) else _reduced(op, op.x, range(2, x.rank))
     if op.adaptive:
         return _adaptive(op)
     attributes, overhangs = _sliding(op.windows), any(each.overhang != 0 for each in op.windows)
-    if attributes is None or (not is_float(x.dtype) and x.dtype.itemsize > 2):
+    # Before opset 22, shape inference also counts a position that starts in the padding.
+    is_miscounted = overhangs and w.opset < 22 and any(map(_drops_a_position, op.windows))
+    if attributes is None or is_miscounted or (not is_float(x.dtype) and x.dtype.itemsize > 2):
         return _by_slices(op)
     if op.kind == "avg":
         is_ambiguous = overhangs and not op.exclusive
