@@ -1,16 +1,14 @@
-"""Every op of `nn`, exported and run by ONNX Runtime. The functions are those that test the lowerings and fusions."""
+"""Every op of `nn`, exported and run by ONNX Runtime. The functions are those that test the lowerings."""
 
 from functools import cache
 from pathlib import Path
 
-import onnx
 import pytest
-from xdsl.traits import IsTerminator
+from xdsl.dialects.builtin import ModuleOp
 
 import netwright as nw
-from netwright.backends.building import isolate
 from netwright.checking import Baseline
-from netwright.dialects import nn
+from netwright.dialects.nn import NN
 from netwright.frontends.onnx.export import export
 from netwright.ir.functions import defined_functions
 from netwright.testing import assert_close
@@ -18,9 +16,51 @@ from tests import oracle
 
 LIT = Path(__file__).parents[1] / "lit/transforms/lower"
 FILES = {path.stem: path for path in [LIT / "nn_to_linalg.mlir", *LIT.glob("rules/*.mlir")]}
+NEWER_OPSETS = [16, 17, 18, 26]
 
 
 @cache
-def functions(file):
-    module = nw.load(FILES[file])
-    return {function.sym_name.data: module for function in defined_functions(module)}
+def graphs(file):
+    return {f.sym_name.data: ModuleOp([f.clone()]) for f in defined_functions(nw.load(FILES[file]))}
+
+
+def names_in(module):
+    return {op.name for op in module.walk()}
+
+
+def exports(module):
+    """In opset 13 or else the first that the refusal allows, and in one that has the fused ops."""
+    for opset in (13, *NEWER_OPSETS):
+        try:
+            yield export(module, opset).whole()
+            break
+        except nw.NetwrightError as error:
+            if opset == NEWER_OPSETS[-1] or f"opset {opset}" not in error.message:
+                raise
+    # ONNX Runtime has no RoiAlign of opset 22.
+    if opset < 24 and "nn.roi_align" not in names_in(module):
+        yield export(module, 24).whole()
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_the_numbers_stay(file):
+    for name, module in graphs(file).items():
+        if "nn.print" in names_in(module):
+            with pytest.raises(nw.NetwrightError, match=r"ONNX has no form of 'nn\.print'"):
+                export(module)
+            continue
+        baseline = Baseline(module, sizes=(1, 3))
+        for model in exports(module):
+            baseline.check(nw.load(model))
+            session = oracle.session(model)
+            for sample in baseline.samples:
+                for got, wanted in zip(session.run(None, sample.inputs), sample.expected.outputs, strict=True):
+                    if "nn.random" in names_in(module):
+                        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
+                    else:
+                        assert_close(got, wanted, f"a result of @{name} in opset {model.opset_import[0].version}")
+
+
+def test_every_op_is_among_them():
+    tested = {name for file in FILES for module in graphs(file).values() for name in names_in(module)}
+    assert {op.name for op in NN.operations} - tested == {"nn.opaque"}

@@ -9,6 +9,7 @@ was registered before it is asked, and at last the op's `decompose`. A rule may 
 read that op's operands: nodes that nothing reads are removed, and equal nodes are written once.
 """
 
+import math
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,11 +26,12 @@ from netwright.frontends.onnx.export.elements import allows, schema_at, type_cod
 from netwright.frontends.onnx.export.graph import Graph, Node, Wire
 from netwright.frontends.onnx.export.sizes import SizeWriter
 from netwright.ir.constants import Constant
+from netwright.ir.evaluate import evaluate_op
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp, Value, detached_ops, require
 from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec, element_type, spec_of
-from netwright.runtime.arrays import DType, bit_width, is_float, is_storage_type, widened
+from netwright.runtime.arrays import DType, bit_width, is_float, widened
 from netwright.runtime.errors import NetwrightError
 
 __all__ = ["EXPORT_RULES", "Operand", "Results", "Wire", "Writer", "export_rule"]
@@ -37,6 +39,9 @@ __all__ = ["EXPORT_RULES", "Operand", "Results", "Wire", "Writer", "export_rule"
 Operand: TypeAlias = Wire | Value
 Results: TypeAlias = Operand | Sequence[Operand | None] | None
 _Rule = TypeVar("_Rule", bound=Callable[..., Results])
+
+_FEW = 16
+"""A constant with more elements keeps its type, since that may be what makes the model small."""
 
 EXPORT_RULES: defaultdict[type[Operation], list[Callable[..., Results]]] = defaultdict(list)
 """By op class, the latest first. A class also has the rules of its bases."""
@@ -67,9 +72,24 @@ class Writer:
         value = SSAValue.get(operand)
         if value not in self._wires:
             for op in detached_ops([value]):
-                if not any(result in self._wires for result in op.results):
+                if not any(result in self._wires for result in op.results) and not self._fold(op):
                     self._write(op)
         return self._wires[value]
+
+    def _fold(self, op: Operation) -> bool:
+        """For the new ops of rules, which no pass has seen."""
+        arrays = [data.array for x in op.operands if (data := self._wires[x].constant)]
+        if not (isinstance(op, nn.TensorOp) and arrays and len(arrays) == len(op.operands) and spec_of(op).is_static):
+            return False
+        largest = max(array.size for array in arrays)
+        if (
+            op.symbols
+            or math.prod(spec_of(op).static_shape) > largest
+            or (isinstance(op, nn.CastOp) and largest > _FEW)
+        ):
+            return False
+        self.bind(op.result, self.constant(evaluate_op(op, arrays)[0]))
+        return True
 
     def bind(self, value: SSAValue, wire: Wire) -> None:
         self._wires[value] = wire
@@ -148,9 +168,8 @@ class Writer:
         x, source = self[operand], self.dtype(operand)
         if source == to:
             return x
-        if x.constant and not x.constant.is_weight and not (is_storage_type(source) or is_storage_type(to)):
-            with np.errstate(all="ignore"):
-                return self.constant(x.constant.array.astype(to))
+        if x.constant and x.constant.array.size <= _FEW:
+            return self.constant(evaluate_op(nn.CastOp(nn.ConstantOp(data=x.constant), to=to), [x.constant.array])[0])
         for dtype in (source, to):
             require(allows("Cast", self.opset, dtype), f"opset {self.opset} has no {element_type(dtype)} elements")
         saturate = 0 if is_float(to) and bit_width(to) == 8 else None

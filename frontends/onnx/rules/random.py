@@ -15,7 +15,11 @@ _EXACT = 2**24
 
 def _seed(attribute: float) -> int:
     """A small whole number is itself, and any other stands for its bits."""
-    return int(attribute) if attribute.is_integer() and 0 <= attribute < _EXACT else int(np.float32(attribute).view(np.uint32))
+    return (
+        int(attribute)
+        if attribute.is_integer() and 0 <= attribute < _EXACT
+        else int(np.float32(attribute).view(np.uint32))
+    )
 
 
 def seed_attribute(seed: int) -> float:
@@ -34,5 +38,7 @@ def random(node: Node) -> Value:
     else:
         distribution, start = "uniform", node.attribute("low", 0.0)
         scale = node.attribute("high", 1.0) - start
-    numbers: Term = Term(nn.RandomOp(zeros, distribution=distribution, seed=-1 if seed is None else _seed(seed))) * scale + start
+    numbers: Term = (
+        Term(nn.RandomOp(zeros, distribution=distribution, seed=-1 if seed is None else _seed(seed))) * scale + start
+    )
     return numbers.value

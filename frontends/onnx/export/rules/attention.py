@@ -33,12 +33,17 @@ def _mask(op: nn.AttentionOp) -> Value | None:
     if op.mask is None:
         return None
     q, mask = spec_of(op.query), Term(op.mask)
+    # ONNX Runtime takes the lowest number for -inf, and would give zeros where a softmax gives equal weights.
+    lowest = np.finfo(q.dtype).min
+    next_lowest = float(np.nextafter(lowest, -lowest))
     if op.has_boolean_mask and (op.fill != -math.inf or op.zero_rows == "none"):
-        mask = Term.of(0, q.dtype).where(mask, op.fill)
+        mask = Term.of(0, q.dtype).where(mask, op.fill if op.fill == -math.inf else max(op.fill, next_lowest))
     if op.zero_rows == "none" and _may_hide_a_row(op):
         # ONNX gives zeros for such a row. This gives the NaN that a softmax does.
         largest = mask.reshape(*mask.shape or (1,)).apply(nn.ReduceMaxOp, axes=[-1], keep_dims=True)
         mask = mask + (largest - largest)
+    if not op.has_boolean_mask:
+        mask = Term.of(next_lowest, q.dtype).where(mask.equals(float(lowest)), mask)
     shape = (1,) * (2 - len(mask.shape)) + mask.shape
     shape = (shape[0], 1, *shape[1:]) if q.rank == len(shape) == 3 else shape
     # ONNX Runtime does not broadcast the last two axes, and ONNX pads a last axis that is too short.

@@ -195,7 +195,8 @@ def gelu(w: Writer, op: nn.GeluOp) -> Wire | None:
 
 @export_rule(nn.SiluOp)
 def silu(w: Writer, op: nn.SiluOp) -> Results:
-    return w.node("Swish", op.x) if allows("Swish", w.opset, spec_of(op).dtype) else op.decompose()
+    # ONNX Runtime finds the body of Swish only in the opset that brought it.
+    return w.node("Swish", op.x) if w.opset == 24 else op.decompose()
 
 
 @export_rule(nn.HardSwishOp)

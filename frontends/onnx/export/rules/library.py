@@ -1,6 +1,5 @@
 """The other ops that are no loop nest, and those with an effect."""
 
-import numpy as np
 import onnx
 from xdsl.ir import SSAValue
 

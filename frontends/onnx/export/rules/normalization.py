@@ -22,8 +22,8 @@ def reduction(w: Writer, op: nn.ReduceOp) -> Results:
     if not op.axes:
         return op.x
     op_type, x = _REDUCTIONS[type(op)], spec_of(op.x)
-    # ONNX Runtime's fusions know the last axes by negative numbers, which its kernels misread on an empty tensor.
-    is_tail = min(op.axes) + len(op.axes) == x.rank and isinstance(op, nn.ReduceMeanOp) and op.parent is None
+    # The means of a normalisation are most widely recognised with their axes counted from the end.
+    is_tail = isinstance(op, nn.ReduceMeanOp) and min(op.axes) + len(op.axes) == x.rank
     axes = sorted(axis - x.rank * is_tail for axis in op.axes)
     keepdims = None if op.keep_dims else 0
     if w.opset >= 18 or op_type == "ReduceSum":

@@ -6,7 +6,6 @@ from typing import Any, cast
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
-from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.dialects.nn.windows import Window
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
 from netwright.frontends.onnx.rules.windows import same_pads
@@ -45,7 +44,9 @@ def _taps_along(x: Value, axis: int, window: Window, count: Size) -> list[Value]
     """For each tap, what it meets at `count` positions along an axis that is padded already."""
     rank, sizes = spec_of(x).rank, with_size(spec_of(x).shape, axis, count)
     starts = (with_size((0,) * rank, axis, tap * window.dilation) for tap in range(cast(int, window.taps)))
-    return [nn.SliceOp(x, starts=start, sizes=sizes, steps=with_size((1,) * rank, axis, window.stride)) for start in starts]
+    return [
+        nn.SliceOp(x, starts=start, sizes=sizes, steps=with_size((1,) * rank, axis, window.stride)) for start in starts
+    ]
 
 
 def _padded(x: Value, windows: Sequence[Window], fill: float = 0) -> Value:
@@ -119,7 +120,9 @@ def _by_slices(op: nn.PoolOp) -> Value:
     def combined(x: Value, windows: Sequence[Window]) -> Value:
         x = _padded(x, windows, extremes(spec_of(x).dtype)[0] if op.kind == "max" else 0)
         for axis, window in enumerate(windows, 2):
-            x = reduce(nn.MaxOp if op.kind == "max" else nn.AddOp, _taps_along(x, axis, window, spec_of(op).shape[axis]))
+            x = reduce(
+                nn.MaxOp if op.kind == "max" else nn.AddOp, _taps_along(x, axis, window, spec_of(op).shape[axis])
+            )
         return x
 
     x = nn.cast(op.x, widened(spec_of(op).dtype))
@@ -132,7 +135,9 @@ def _by_slices(op: nn.PoolOp) -> Value:
 
 
 def _drops_a_position(window: Window) -> bool:
-    return never_equal(window.count, ceildiv(window.before + window.length + window.after - window.span, window.stride) + 1)
+    return never_equal(
+        window.count, ceildiv(window.before + window.length + window.after - window.span, window.stride) + 1
+    )
 
 
 @export_rule(nn.PoolOp)

@@ -1,0 +1,23 @@
+"""Every node test that we import survives import, optimisation, export and import again."""
+
+from dataclasses import replace
+
+import pytest
+
+import netwright as nw
+from netwright.frontends.onnx.export import export
+from netwright.frontends.onnx.functions import op_counts
+from tests.node_suite.suite import cases, run
+from tests.node_suite.test_node_suite import REFUSALS
+
+GROWING = ("test_scan_sum",)
+"""Scan of opset 8 has no counterpart in 13."""
+
+
+@pytest.mark.parametrize("name", sorted(cases().keys() - REFUSALS.keys()))
+def test_round_trip(name):
+    case = cases()[name]
+    model = export(nw.optimize(case.model, keep_nodes=True)).whole()
+    run(replace(case, model=model), "reference")
+    if not name.endswith("_expanded") and "_expanded_" not in name and name not in GROWING:
+        assert op_counts(model).total() <= op_counts(case.model).total() + 1
