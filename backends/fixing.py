@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends.building import isolate
 from netwright.ir.functions import entry_function, is_graph, signature_of
 from netwright.ir.specialize import specialize
 from netwright.ir.verify import verify
@@ -28,8 +27,8 @@ def fixed(
     if constants:
         raise NetwrightError("only the inputs of an ONNX model can be made constants")
     verify(source)
-    module = isolate(source, entry)
-    function = entry_function(module)
+    module = source.clone()
+    function = entry_function(module, entry)
     if not is_graph(function):
         raise NetwrightError("this IR is lowered already, so its sizes can no longer be fixed")
     specialize(function, _checked(dims, signature_of(function)))
@@ -69,4 +68,6 @@ def _fixed_onnx(source: "OnnxModel", dims: Mapping[str, int], constants: Mapping
         for index in reversed([index for index, entry in enumerate(entries) if entry.name in constants]):
             del entries[index]
     graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in zip(constants, arrays))
-    return replace(source, proto=proto)
+    return replace(
+        source, proto=proto, weights={name: x for name, x in source.weights.items() if name not in constants}
+    )

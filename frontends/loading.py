@@ -1,21 +1,17 @@
 """Reading a model in any of the formats that we know."""
 
-import re
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.dialects import new_context
-from netwright.ir.functions import defined_functions, is_lowered, signature_of
-from netwright.ir.op import require
 from netwright.ir.parser import parse_module
-from netwright.ir.specialize import specialize
-from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
+from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, read_bytes
 
 if TYPE_CHECKING:
@@ -69,27 +65,8 @@ def as_module(source: "ModuleOp | OnnxModel", keep_nodes: bool = False) -> Modul
     return source if isinstance(source, ModuleOp) else replace(source, keep_nodes=keep_nodes).to_module()
 
 
-def with_sizes(source: "ModuleOp | OnnxModel", sizes: Mapping[str, int]) -> "ModuleOp | OnnxModel":
-    """A copy of `source` in which these named sizes are numbers."""
-    functions = defined_functions(source) if isinstance(source, ModuleOp) else []
-    signatures = map(signature_of, functions) if isinstance(source, ModuleOp) else [source.signature()]
-    names = dict.fromkeys(name for signature in signatures for name in signature.size_names)
-    for name, size in sizes.items():
-        if name not in names:
-            raise unknown_name("size", name, names)
-        require(isinstance(size, Integral) and size >= 0, f"the size {name!r} must be a whole number, not {size!r}")
-    numbers = {name: int(size) for name, size in sizes.items()}
-    if not isinstance(source, ModuleOp):
-        return replace(source, sizes=numbers)
-    copy = source.clone()
-    for function in defined_functions(copy):
-        require(not is_lowered(function), "sizes can be fixed only in a graph of `nn`, not in lowered IR")
-        specialize(function, numbers)
-    return copy
-
-
 def forget_names_of_fixed_sizes(module: ModuleOp, sizes: Mapping[str, int]) -> None:
-    """Bring what an ONNX model declared of its inputs and outputs up to date, after `with_sizes`."""
+    """Bring what an ONNX model declared of its inputs and outputs up to date, once `sizes` are fixed."""
     if "nw.onnx" in module.attributes:
         from netwright.frontends.onnx.origin import state_fixed_sizes
 

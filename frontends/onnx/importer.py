@@ -49,8 +49,6 @@ class OnnxModel:
     """Import for export: a node that would be expanded, or that needs bound inputs, stays one op."""
     weights: Mapping[str, Array] = field(default_factory=dict)
     """The data of initializers that was read apart from `proto`."""
-    sizes: Mapping[str, int] = field(default_factory=dict)
-    """Numbers for named sizes."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.proto, onnx.ModelProto):
@@ -77,7 +75,7 @@ class OnnxModel:
                 if info.name not in frozen:
                     tensor = initializers.get(info.name)
                     default = None if tensor is None else tensor_array(tensor, self.folder, self.weights)
-                    inputs[info.name] = _input(info, default, taken, self.sizes)
+                    inputs[info.name] = _input(info, default, taken)
         return Signature(tuple(inputs.values()), tuple(dict.fromkeys(output.name for output in graph.output)))
 
     def _module(self, bindings: Bindings | None) -> ModuleOp:
@@ -109,7 +107,7 @@ class OnnxModel:
         return ModuleOp([function], {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))})
 
 
-def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str], sizes: Mapping[str, int]) -> Input:
+def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str]) -> Input:
     stated = info.type.tensor_type
     require(info.type.HasField("tensor_type"), f"only tensors are supported, not {info.type.WhichOneof('value')}")
     if default is not None:
@@ -125,9 +123,8 @@ def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[s
             name += "_"
         return name
 
-    declared = (size(*pair) for pair in enumerate(stated.shape.dim))
-    shape = tuple(sizes.get(each, each) if isinstance(each, str) else each for each in declared)
-    return Input(info.name, dtype_of_code(stated.elem_type), shape if stated.HasField("shape") else None)
+    shape = tuple(size(*pair) for pair in enumerate(stated.shape.dim)) if stated.HasField("shape") else None
+    return Input(info.name, dtype_of_code(stated.elem_type), shape)
 
 
 def _add_argument(scope: Scope, input: Input, bindings: Bindings) -> SSAValue:

@@ -12,7 +12,7 @@ from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import Builder
 from netwright.backends.fixing import fixed
 from netwright.backends.numpy.running import open_folder
-from netwright.frontends.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file, with_sizes
+from netwright.frontends.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
@@ -68,7 +68,7 @@ def optimize(
     For `keep_nodes`, see `load`.
     """
     passes = without([Optimize(inference)], [skip] if isinstance(skip, str) else skip)
-    source = with_sizes(_read(module), dims) if dims else module
+    source = fixed(_read(module), None, dims, {}) if dims else module
     optimized = load(source, keep_nodes=keep_nodes)
     optimized = optimized.clone() if optimized is module else optimized
     run_quickly(optimized, passes)
