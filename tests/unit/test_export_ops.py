@@ -37,8 +37,8 @@ def exports(module):
         except nw.NetwrightError as error:
             if opset == NEWER_OPSETS[-1] or f"opset {opset}" not in error.message:
                 raise
-    # ONNX Runtime has no RoiAlign of opset 22.
-    if opset < 24 and "nn.roi_align" not in names_in(module):
+    # ONNX Runtime has no kernels for these from opset 22 on.
+    if opset < 24 and names_in(module).isdisjoint({"nn.roi_align", "nn.random"}):
         yield export(module, 24).whole()
 
 
