@@ -30,12 +30,20 @@ def shrink(case, fault, stages=STAGES):
     return best
 
 
+def _size(case):
+    return case.node_count, len(case.model.graph.output)
+
+
 def _smaller(case):
+    """Strictly smaller, or two results of one node could take turns as the output for ever."""
+    return (cut for cut in _cuts(case) if _size(cut) < _size(case))
+
+
+def _cuts(case):
     graph, (values, types) = case.model.graph, _values(case)
     nodes, outputs = list(graph.node), list(graph.output)
     for name in values:
-        if [name] != [output.name for output in outputs]:
-            yield _rebuilt(case, nodes, [types[name]])
+        yield _rebuilt(case, nodes, [types[name]])
     for output in outputs * (len(outputs) > 2):
         yield _rebuilt(case, nodes, [other for other in outputs if other is not output])
     for index, node in reversed(list(enumerate(nodes))):

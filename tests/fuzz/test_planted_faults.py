@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 import numpy as np
+import onnx
 import pytest
 
 import netwright as nw
@@ -99,6 +100,15 @@ def test_a_wrong_pattern_is_found(wrong, motif):
     case, fault = first_fault(focused(motif), {"planted": partial(rewritten, wrong)})
     assert fault and fault.kind.startswith("wrong result")
     assert check(case, {"unchanged": lambda subject: nw.compile(subject.module, "reference").run}).fault is None
+
+
+def test_shrinking_ends_where_either_result_of_a_node_fails():
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["" : 17]> g (float[2] x) => (float[1] a, float[1] b) { a, b = Split(x) }'
+    )
+    case, stages = Case(model, [{"x": np.float32([1, 2])}]), {"planted": lambda subject: lambda inputs: {}}
+    small, _ = shrink(case, check(case, stages).fault, stages)
+    assert [output.name for output in small.model.graph.output] == ["a"]
 
 
 def test_a_fault_shrinks_to_a_file_that_shows_it():
