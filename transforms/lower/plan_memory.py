@@ -1,29 +1,44 @@
 """One arena for a function's temporary buffers, shared between those whose lifetimes do not overlap.
 
-Large buffers are placed first, each in the lowest gap that fits. That is done with a guess for each
-dynamic size and fixes only which buffer lies above which; the offsets themselves are computed at run time.
+The plan fixes only which buffer lies above which; the offsets themselves are computed at run time.
+A size that comes from data is not known at the start, so the buffers from there on get another arena.
 """
 
 import math
+import operator
+import random
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import reduce
+from itertools import repeat
 
 from xdsl.context import Context
-from xdsl.dialects import memref
+from xdsl.dialects import arith, cf, memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, ModuleOp, NoneAttr, i8, i64
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator
 
-from netwright.ir.functions import defined_functions
-from netwright.ir.nests import VIEW_OPS, element_type_of, shape_of
+from netwright.ir.functions import ALLOCATES, defined_functions
+from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import builtin_shape, dtype_of
+from netwright.transforms.lower.arena_layout import overlaps, stacking_order
 from netwright.transforms.lower.indices import Index, IndexBuilder, dynamic
 
 ALIGNMENT = 64
-GUESSED_SIZE = 32
+GUESSES, GUESSED_SIZES = 8, (1, 8, 64, 512)
+
+_ARITHMETIC: dict[type[Operation], Callable[[int, int], int]] = {
+    arith.AddiOp: operator.add,
+    arith.SubiOp: operator.sub,
+    arith.MuliOp: operator.mul,
+    arith.FloorDivSIOp: lambda a, b: a // (b or 1),
+    arith.MaxSIOp: max,
+    arith.MinSIOp: min,
+    arith.SelectOp: max,  # Between sizes that broadcast.
+}
 
 
 @dataclass(eq=False)
@@ -31,71 +46,125 @@ class _Buffer:
     alloc: memref.AllocOp
     first_use: int | None = None
     last_use: int = 0
-    neighbours: list["_Buffer"] = field(default_factory=list)
-    """The buffers that are alive at the same time."""
-    guessed_start: int | None = None
+    may_be_negative: bool = False
+    """Whether a guard, which could be about its size, comes only after its arena is allocated."""
 
     def __post_init__(self) -> None:
-        self.shape = shape_of(self.alloc.memref)
-        self.item_size = dtype_of(element_type_of(self.alloc.memref)).itemsize
-        count = math.prod(GUESSED_SIZE if size == DYNAMIC_INDEX else size for size in self.shape)
-        self.guessed_bytes = max(-(-count * self.item_size // ALIGNMENT), 1) * ALIGNMENT
+        item_size = dtype_of(element_type_of(self.alloc.memref)).itemsize
+        self.factor = item_size * math.prod(size for size in shape_of(self.alloc.memref) if size != DYNAMIC_INDEX)
 
     def bytes(self, indices: IndexBuilder) -> Index:
-        fixed = self.item_size * math.prod(size for size in self.shape if size != DYNAMIC_INDEX)
-        exact = indices.product([fixed, *self.alloc.dynamic_sizes])
-        if fixed % ALIGNMENT == 0:
+        exact = indices.product([self.factor, *self.alloc.dynamic_sizes])
+        exact = indices.max(exact, 0) if self.may_be_negative else exact
+        if self.factor % ALIGNMENT == 0:
             return exact
         return indices.mul(indices.floordiv(indices.add(exact, ALIGNMENT - 1), ALIGNMENT), ALIGNMENT)
 
+    def guessed_bytes(self, guess: "_Guess") -> int:
+        exact = self.factor * math.prod(max(guess[size], 1) for size in self.alloc.dynamic_sizes)
+        return max(-(-exact // ALIGNMENT), 1) * ALIGNMENT
+
+
+def _constant(value: SSAValue) -> int | None:
+    op = value.owner
+    return op.value.value.data if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr) else None
+
+
+class _Guess(dict[SSAValue, int]):
+    """The value of each index, if those that are not computed from others come from `draw`."""
+
+    def __init__(self, draw: Callable[[], int]) -> None:
+        self._draw = draw
+
+    def __missing__(self, wanted: SSAValue) -> int:
+        stack = [wanted]  # A sum of sizes can be too long for recursion.
+        while stack:
+            value = stack.pop()
+            op, number = value.owner, _constant(value)
+            if isinstance(op, Operation) and type(op) in _ARITHMETIC:
+                lhs, rhs = op.operands[-2:]
+                if missing := [operand for operand in (lhs, rhs) if operand not in self]:
+                    stack += [value, *missing]
+                    continue
+                number = _ARITHMETIC[type(op)](self[lhs], self[rhs])
+            self.setdefault(value, self._draw() if number is None else number)
+        return self[wanted]
+
+
+def _guesses(buffers: list[_Buffer]) -> list[list[int]]:
+    draws = random.Random(0)
+    guesses = [_Guess(repeat(size).__next__) for size in GUESSED_SIZES]
+    guesses += [_Guess(lambda: draws.choice(GUESSED_SIZES)) for _ in range(GUESSES - len(guesses))]
+    sizes = (tuple(buffer.guessed_bytes(guess) for buffer in buffers) for guess in guesses)
+    return list(map(list, dict.fromkeys(sizes)))
+
 
 def _temporaries(block: Block) -> list[_Buffer]:
-    """The buffers that never leave the function, and whose sizes are known before the first of them."""
-    owners: dict[SSAValue, _Buffer] = {}
+    """The buffers that never leave `block`, in order. Whatever may be one of them, such as a view, keeps it alive."""
+    buffers: list[_Buffer] = []
+    may_be: dict[SSAValue, set[_Buffer]] = {}
     escaped: set[_Buffer] = set()
-    too_late: set[SSAValue] = set()
     for time, top in enumerate(block.ops):
-        if isinstance(top, memref.AllocOp):
-            owners[top.memref] = _Buffer(top)
-            is_plain = isinstance(top.memref.type.layout, NoneAttr)
-            if not (is_plain and too_late.isdisjoint(top.dynamic_sizes)):
-                escaped.add(owners[top.memref])
-        elif owners:
-            too_late.update(top.results)
+        if isinstance(top, memref.AllocOp) and isinstance(top.memref.type.layout, NoneAttr):
+            buffers.append(_Buffer(top))
+            may_be[top.memref] = {buffers[-1]}
+        passed_on: set[_Buffer] = set()
+        frees = top is block.last_op
         for op in top.walk():
-            for buffer in [owners[operand] for operand in op.operands if operand in owners]:
+            used = {buffer for operand in op.operands for buffer in may_be.get(operand, ())}
+            for buffer in used:
                 buffer.first_use = time if buffer.first_use is None else buffer.first_use
                 buffer.last_use = time
-                if isinstance(op, VIEW_OPS):
-                    owners[op.results[0]] = buffer
-                elif _may_keep_an_operand(op):
-                    escaped.add(buffer)
-    return [b for b in dict.fromkeys(owners.values()) if b not in escaped and b.first_use is not None]
+            frees |= isinstance(op, memref.DeallocOp) and not _is_allocated_in(top, op.memref)
+            if used and _passes_buffers_on(op):
+                passed_on |= used
+        if frees:
+            escaped |= passed_on
+        may_be.update((result, passed_on) for result in top.results if passed_on and _is_buffer(result))
+    return [buffer for buffer in buffers if buffer not in escaped and buffer.first_use is not None]
 
 
-def _may_keep_an_operand(op: Operation) -> bool:
-    gives_buffers = any(isinstance(type, MemRefType) for type in op.result_types)
+def _is_allocated_in(op: Operation, buffer: SSAValue) -> bool:
+    return isinstance(buffer.owner, memref.AllocOp) and op.is_ancestor(buffer.owner)
+
+
+def _is_buffer(value: SSAValue) -> bool:
+    return isinstance(value.type, MemRefType)
+
+
+def _passes_buffers_on(op: Operation) -> bool:
+    gives_buffers = any(map(_is_buffer, op.results)) and ALLOCATES not in op.attributes
     return gives_buffers or op.has_trait(IsTerminator) or isinstance(op, memref.DeallocOp)
 
 
-def _guess_layout(buffers: list[_Buffer]) -> None:
-    alive: list[_Buffer] = []
-    for buffer in sorted(buffers, key=lambda buffer: buffer.first_use or 0):
-        alive = [other for other in alive if other.last_use >= (buffer.first_use or 0)]
-        for other in alive:
-            buffer.neighbours.append(other)
-            other.neighbours.append(buffer)
-        alive.append(buffer)
-    for buffer in sorted(buffers, key=lambda buffer: -buffer.guessed_bytes):
-        start = 0
-        taken = [
-            (other.guessed_start, other.guessed_bytes) for other in buffer.neighbours if other.guessed_start is not None
-        ]
-        for other_start, other_bytes in sorted(taken):
-            if start + buffer.guessed_bytes <= other_start:
-                break
-            start = max(start, other_start + other_bytes)
-        buffer.guessed_start = start
+def _can_run_early(op: Operation) -> bool:
+    if isinstance(op, arith.FloorDivSIOp):
+        return bool(_constant(op.rhs))
+    return type(op) in _ARITHMETIC or isinstance(op, arith.ConstantOp | arith.CmpiOp | memref.DimOp)
+
+
+def _stages(block: Block, buffers: list[_Buffer]) -> Iterator[list[_Buffer]]:
+    """Runs of buffers whose sizes are known before the first of the run. Their arithmetic is moved there."""
+    by_alloc = {buffer.alloc: buffer for buffer in buffers}
+    stage: list[_Buffer] = []
+    unknown: set[SSAValue] = set()
+    is_past_a_guard = False
+    for op in list(block.ops):
+        is_known = unknown.isdisjoint(op.operands)
+        if isinstance(op, memref.AllocOp) and op in by_alloc:
+            if stage and not is_known:
+                yield stage
+                stage, unknown, is_past_a_guard = [], set(), False
+            by_alloc[op].may_be_negative = is_past_a_guard
+            stage.append(by_alloc[op])
+        if stage and is_known and _can_run_early(op):
+            op.detach()
+            block.insert_op_before(op, stage[0].alloc)
+        elif stage:
+            unknown.update(op.results)
+            is_past_a_guard |= isinstance(op, cf.AssertOp)
+    if stage:
+        yield stage
 
 
 class _Offsets:
@@ -121,19 +190,23 @@ class _Offsets:
 
 
 def _plan(block: Block) -> None:
-    buffers = _temporaries(block)
-    if not buffers:
-        return
-    _guess_layout(buffers)
-    first = next(op for op in block.ops if isinstance(op, memref.AllocOp))
+    buffers, ops = _temporaries(block), list(block.ops)
+    for stage in list(_stages(block, buffers)):
+        arena = _share_an_arena(block, stage)
+        block.insert_op_after(memref.DeallocOp.get(arena), ops[max(buffer.last_use for buffer in stage)])
+
+
+def _share_an_arena(block: Block, buffers: list[_Buffer]) -> memref.AllocOp:
+    lifetimes = [range(buffer.first_use or 0, buffer.last_use + 1) for buffer in buffers]
+    neighbours, first = overlaps(lifetimes), buffers[0].alloc
     indices = IndexBuilder(lambda op: block.insert_op_before(op, first))
     offsets = _Offsets(indices)
     starts: dict[_Buffer, SSAValue] = {}
-    ends: dict[_Buffer, Index] = {}
-    for buffer in sorted(buffers, key=lambda buffer: buffer.guessed_start or 0):
-        under = [ends[other] for other in buffer.neighbours if other in ends]
-        start, ends[buffer] = offsets.stack(buffer.bytes(indices), under)
-        starts[buffer] = indices.value(start)
+    ends: dict[int, Index] = {}
+    for number in stacking_order(lifetimes, _guesses(buffers)):
+        under = [ends[other] for other in neighbours[number] if other in ends]
+        start, ends[number] = offsets.stack(buffers[number].bytes(indices), under)
+        starts[buffers[number]] = indices.value(start)
     total = [offsets.highest(list(ends.values()))]
     arena = memref.AllocOp(dynamic(total), [], MemRefType(i8, builtin_shape(total)), IntegerAttr(ALIGNMENT, i64))
     arena.memref.name_hint = "arena"
@@ -142,8 +215,7 @@ def _plan(block: Block) -> None:
         view = memref.ViewOp(arena, offset, buffer.alloc.dynamic_sizes, buffer.alloc.memref.type)
         view.location = buffer.alloc.location
         Rewriter.replace_op(buffer.alloc, view)
-    assert block.last_op is not None
-    block.insert_op_before(memref.DeallocOp.get(arena), block.last_op)
+    return arena
 
 
 @dataclass(frozen=True)

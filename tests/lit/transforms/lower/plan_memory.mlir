@@ -113,22 +113,83 @@ func.func @keeps_a_buffer_that_is_freed(%x: memref<3xf32>) -> memref<3xf32> {
   return %y : memref<3xf32>
 }
 
-// CHECK-LABEL: @keeps_a_buffer_whose_size_comes_late(
-// CHECK-NEXT: %zero = arith.constant 0 : index
-// CHECK-NEXT: %n = memref.dim %x, %zero : memref<?xf32>
-// CHECK-NEXT: %y = memref.alloc(%n) : memref<?xf32>
-// CHECK-NEXT: %late = memref.dim %y, %zero : memref<?xf32>
-// CHECK-NEXT: %a = memref.alloc(%late) : memref<?xf32>
-// CHECK-NEXT: linalg.copy ins(%x : memref<?xf32>) outs(%a : memref<?xf32>)
-// CHECK-NEXT: linalg.copy ins(%a : memref<?xf32>) outs(%y : memref<?xf32>)
-// CHECK-NEXT: return %y
-func.func @keeps_a_buffer_whose_size_comes_late(%x: memref<?xf32>) -> memref<?xf32> {
+// The result of a branch or a loop may be any buffer that went in, so %a lives on while %b is written.
+// CHECK-LABEL: @a_branch_extends_the_lifetime(
+// CHECK: memref.alloc() {alignment = 64 : i64} : memref<128xi8>
+func.func @a_branch_extends_the_lifetime(%x: memref<3xf32>) -> memref<3xf32> {
+  %true = arith.constant true
+  %a = memref.alloc() : memref<3xf32>
+  linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+  %either = scf.if %true -> (memref<3xf32>) {
+    scf.yield %a : memref<3xf32>
+  } else {
+    scf.yield %x : memref<3xf32>
+  }
+  %b = memref.alloc() : memref<3xf32>
+  %y = memref.alloc() : memref<3xf32>
+  linalg.add ins(%x, %x : memref<3xf32>, memref<3xf32>) outs(%b : memref<3xf32>)
+  linalg.add ins(%either, %b : memref<3xf32>, memref<3xf32>) outs(%y : memref<3xf32>)
+  return %y : memref<3xf32>
+}
+
+// CHECK-LABEL: @keeps_a_buffer_that_a_loop_returns(
+// CHECK-NOT: memref.view
+// CHECK: return
+func.func @keeps_a_buffer_that_a_loop_returns(%x: memref<3xf32>) -> memref<3xf32> {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %a = memref.alloc() : memref<3xf32>
+  linalg.copy ins(%x : memref<3xf32>) outs(%a : memref<3xf32>)
+  %y = scf.for %i = %zero to %one step %one iter_args(%state = %a) -> (memref<3xf32>) {
+    scf.yield %state : memref<3xf32>
+  }
+  return %y : memref<3xf32>
+}
+
+// Arithmetic on known sizes moves up to the arena. The guard stays, so until then the size may be negative.
+// CHECK-LABEL: @a_size_is_computed_early(
+// CHECK: %less = arith.subi
+// CHECK: arith.maxsi
+// CHECK: %[[ARENA:.*]] = memref.alloc({{.*}} : memref<?xi8>
+// CHECK-NEXT: %a = memref.view %[[ARENA]]
+// CHECK: cf.assert
+// CHECK-NEXT: %b = memref.view %[[ARENA]]
+func.func @a_size_is_computed_early(%x: memref<?xf32>) -> memref<?xf32> {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %n = memref.dim %x, %zero : memref<?xf32>
+  %a = memref.alloc(%n) : memref<?xf32>
+  linalg.copy ins(%x : memref<?xf32>) outs(%a : memref<?xf32>)
+  %less = arith.subi %n, %one : index
+  %fits = arith.cmpi sge, %less, %zero : index
+  cf.assert %fits, "not empty"
+  %b = memref.alloc(%less) : memref<?xf32>
+  %y = memref.alloc(%less) : memref<?xf32>
+  %part = memref.subview %a[0] [%less] [1] : memref<?xf32> to memref<?xf32, strided<[1]>>
+  linalg.copy ins(%part : memref<?xf32, strided<[1]>>) outs(%b : memref<?xf32>)
+  linalg.copy ins(%b : memref<?xf32>) outs(%y : memref<?xf32>)
+  return %y : memref<?xf32>
+}
+
+// CHECK-LABEL: @a_size_that_comes_late_starts_another_arena(
+// CHECK: %[[FIRST:.*]] = memref.alloc({{.*}} : memref<?xi8>
+// CHECK-NEXT: %a = memref.view %[[FIRST]]
+// CHECK: %late = memref.dim %y
+// CHECK: %[[SECOND:.*]] = memref.alloc({{.*}} : memref<?xi8>
+// CHECK-NEXT: %b = memref.view %[[SECOND]]
+// CHECK-NEXT: linalg.copy ins(%a :
+// CHECK-NEXT: memref.dealloc %[[FIRST]]
+// CHECK-NEXT: linalg.copy ins(%b :
+// CHECK-NEXT: memref.dealloc %[[SECOND]]
+func.func @a_size_that_comes_late_starts_another_arena(%x: memref<?xf32>) -> memref<?xf32> {
   %zero = arith.constant 0 : index
   %n = memref.dim %x, %zero : memref<?xf32>
+  %a = memref.alloc(%n) : memref<?xf32>
+  linalg.copy ins(%x : memref<?xf32>) outs(%a : memref<?xf32>)
   %y = memref.alloc(%n) : memref<?xf32>
   %late = memref.dim %y, %zero : memref<?xf32>
-  %a = memref.alloc(%late) : memref<?xf32>
-  linalg.copy ins(%x : memref<?xf32>) outs(%a : memref<?xf32>)
-  linalg.copy ins(%a : memref<?xf32>) outs(%y : memref<?xf32>)
+  %b = memref.alloc(%late) : memref<?xf32>
+  linalg.copy ins(%a : memref<?xf32>) outs(%b : memref<?xf32>)
+  linalg.copy ins(%b : memref<?xf32>) outs(%y : memref<?xf32>)
   return %y : memref<?xf32>
 }
