@@ -27,15 +27,13 @@ class KeptModule:
 
     def copy(self, sizes: Mapping[str, int] | None = None) -> ModuleOp:
         """A module for the caller to change, with values for the named `sizes`."""
-        from netwright.dialects import new_context
         from netwright.ir.functions import entry_function
-        from netwright.ir.parser import parse_module
         from netwright.ir.specialize import specialize
 
         with self._lock:
             if self._module is None:
                 assert self._stored is not None
-                self._module = parse_module(new_context(), self._stored.text, "<kept>", weights=self._stored.weights)
+                self._module = _parse(self._stored)
             module = self._module.clone()
         if sizes:
             specialize(entry_function(module), sizes)
@@ -49,3 +47,19 @@ class KeptModule:
                 assert self._module is not None
                 self._stored = StoredModule(*text_and_weights(self._module))
             return self._stored
+
+
+def _parse(stored: StoredModule) -> ModuleOp:
+    from xdsl.dialects.builtin import NameLoc, UnknownLoc
+
+    from netwright.dialects import new_context
+    from netwright.ir.locations import node_location, where
+    from netwright.ir.parser import parse_module
+
+    name = "<the kept graph>"
+    module = parse_module(new_context(), stored.text, name, weights=stored.weights)
+    for op in module.walk():
+        # Errors name the places of the source, not those in this text.
+        if (where(op) or "").startswith(name):
+            op.location = node_location(op.location.desc.data) if isinstance(op.location, NameLoc) else UnknownLoc()
+    return module

@@ -54,8 +54,10 @@ class NumpyModel(CompiledModel):
         return self._program.text
 
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
-        fallback, options = self._fallback(), self.options
-        graph = fallback.stored() if fallback and keep_graph is not False else None
+        options, kept = self.options, self._kept if keep_graph else self._fallback()
+        if keep_graph and not (kept and kept.is_graph):
+            raise NetwrightError("this model has no graph to keep; compile it from its source")
+        graph = kept.stored() if kept and keep_graph is not False else None
         contents = Folder(self.signature, self._program, self._weights(), options.places, options.inference, graph)
         write_folder(Path(folder), contents, keep_graph)
 
@@ -84,7 +86,9 @@ class NumpyModel(CompiledModel):
         from netwright.backends.numpy.profile import profile
 
         if (kept := self._kept) is None:
-            raise NetwrightError("a profile needs the graph, which was not kept; profile the model's source instead")
+            raise NetwrightError(
+                "a profile needs the graph, which was not kept; use --keep-graph, or the model's source"
+            )
 
         def attempt(fixed: dict[str, int] | None) -> list[OpProfile]:
             function = lower(kept.copy(fixed), self.options)

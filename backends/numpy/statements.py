@@ -5,7 +5,7 @@ from functools import singledispatch
 
 from xdsl.dialects import affine, cf, memref, scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, NameLoc, NoneAttr
-from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -21,11 +21,10 @@ from netwright.runtime.errors import NetwrightError
 def emit_block(writer: Writer, block: Block) -> list[str]:
     """Emit all but the terminator, and give the texts of its operands."""
     *ops, terminator = block.ops
-    node = None
     for op in ops:
-        if isinstance(op.location, NameLoc) and op.location.desc != node and isinstance(block.parent_op(), FuncOp):
-            node = op.location.desc
-            writer.line(f"# {node.data!r}")
+        if isinstance(op.location, NameLoc) and op.location.desc.data != writer.node:
+            writer.node = op.location.desc.data
+            writer.line(f"# {writer.node!r}")
         with errors_in(op), writer.emitting(op):
             emit(op, writer)
     return [writer[operand] for operand in terminator.operands]

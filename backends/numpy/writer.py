@@ -24,6 +24,8 @@ class Writer:
         """What the allocator gave for each allocated buffer."""
         self.returned: set[SSAValue] = set()
         """The buffers that go to the caller."""
+        self.node: str | None = None
+        """The source node that the last comment named."""
         self._helpers: dict[str, str] = {}
         self._depth = 0
         self._count = 0

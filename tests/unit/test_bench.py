@@ -53,6 +53,17 @@ def test_without_onnx_runtime_and_on_a_folder(path, monkeypatch):
         assert (status, "ONNX" in out, len(figures(out)["median latency, ms"])) == (0, False, 1)
 
 
+def test_a_folder_has_a_profile_only_with_its_graph(path):
+    model, folder = nw.compile(path, dims={"N": 2, "M": 2, "K": 2}), path.with_name("net")
+    model.save(folder)
+    status, _, err = netwright("bench", folder, "--profile")
+    assert (status, "a profile needs the graph" in err) == (1, True)
+    with pytest.raises(nw.NetwrightError, match="no graph to keep"):
+        nw.compile(folder).save(folder, keep_graph=True)
+    model.save(folder, keep_graph=True)
+    assert "/layer/MatMul" in netwright("bench", folder, "--profile").out
+
+
 def test_the_profile_names_nodes(path):
     status, out, _ = netwright("bench", path, "--profile", "--rounds", "1")
     table = figures(out)

@@ -17,7 +17,7 @@ from netwright import ops
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
 from netwright.testing import assert_close
-from tests.unit.helpers import BACKENDS, after, normal, onnx_model
+from tests.unit.helpers import BACKENDS, after, normal, onnx_model, reparsed
 
 KINDS = [*BACKENDS, "deferred", "deferred on reference", "folder", "lowered"]
 W, V = normal(32, 64), normal(64, 8)
@@ -111,6 +111,17 @@ def test_a_copy_can_be_copied(models, kind):
     assert twice.options.threads == models[kind].options.threads
     for inputs, y in (case(kind, 0), case(kind, 3)):
         assert_close(twice.run(inputs)["y"], y)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("level", ["onnx", "mlir"])
+def test_errors_of_a_copy_name_the_same_place(backend, level):
+    model, messages = nw.compile(network() if level == "onnx" else reparsed(nw.load(network())), backend), set()
+    for each in (model, copy.deepcopy(model)):
+        with pytest.raises(nw.NetwrightError, match="do not broadcast") as error:
+            each.run({"x": normal(3, 32), "z": normal(2, 1)})
+        messages.add(str(error.value))
+    assert len(messages) == 1
 
 
 def test_a_deep_graph_is_pickled():

@@ -28,7 +28,7 @@ from netwright.transforms.lower.arena_layout import overlaps, stacking_order
 from netwright.transforms.lower.indices import Index, IndexBuilder, dynamic
 
 ALIGNMENT = 64
-GUESSES, GUESSED_SIZES = 8, (1, 8, 64, 512)
+GUESSES, GUESSED_SIZES = 12, (1, 8, 32, 64, 128, 256, 512)
 
 _ARITHMETIC: dict[type[Operation], Callable[[int, int], int]] = {
     arith.AddiOp: operator.add,

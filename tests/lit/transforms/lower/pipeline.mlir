@@ -9,11 +9,11 @@
 // LOWER: linalg.generic
 // LOWER: %[[Y:.*]] = memref.alloc({{.*}}) : memref<?x2xf32>
 // LOWER: arith.addf
+// LOWER: memref.dealloc %[[ARENA]]
 // LOWER: arith.addf
 // LOWER-NEXT: arith.constant 0.0
 // LOWER-NEXT: arith.maximumf
-// LOWER: memref.dealloc %[[ARENA]]
-// LOWER-NEXT: return %[[Y]] :
+// LOWER: return %[[Y]] :
 
 // LOOPS-LABEL: @classifier(%x: memref<?x1x4xf32>
 // LOOPS-NOT: linalg.
