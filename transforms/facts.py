@@ -12,14 +12,6 @@ def users(value: SSAValue) -> list[Operation]:
     return [use.operation for use in value.uses]
 
 
-def ensure_private(value: SSAValue, role: str) -> None:
-    """The op behind `value` may move to its user: nothing else needs it, and no loop would repeat it."""
-    user = value.get_user_of_unique_use()
-    ensure(user, f"{role} has other users")
-    is_local = isinstance(value.owner, Operation) and user and user.parent is value.owner.parent
-    ensure(is_local, f"{role} comes from outside this region")
-
-
 def is_single(value: SSAValue) -> bool:
     """Whether `value` has one element, in whatever rank."""
     return all(size == 1 for size in spec_of(value).shape)

@@ -3,17 +3,31 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
 
 from netwright.dialects import nn
 from netwright.ir.op import GraphOp, Value, detached_ops
 from netwright.ir.types import spec_of
-from netwright.transforms.patterns import Decline
+from netwright.transforms.patterns import Decline, Pattern
 
 Plan: TypeAlias = Callable[[], Value]
 """Builds new ops when it is called. A recursive match returns one, so that it can still decline."""
 
+Steps: TypeAlias = Callable[[PatternRewriter], None]
 Perm: TypeAlias = tuple[int, ...]
+
+
+class StepwisePattern(Pattern):
+    """For a rewrite that is more than one replacement. Its function changes nothing, and gives the steps to take."""
+
+    def __init__(self, rewrite: Callable[[Any], Steps]) -> None:
+        super().__init__(rewrite)  # type: ignore[arg-type]
+        self.steps = rewrite
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if isinstance(op, self.root):
+            self.steps(op)(rewriter)
 
 
 def moved(op: GraphOp, *operands: Value | None, **changes: Any) -> GraphOp:

@@ -199,6 +199,14 @@ PIECES = [
     " %R.i = nn.reshape %A {shape = [2, 1, 2]}  %R.p = nn.pad %R.i, %R.zero {low = [0, 0, 1], high = [0, 0, 1]}"
     " %R.c = nn.conv %R.p, %R.k {strides = [2]}  %R.a = nn.mul %R.c, %R.k  %R.b = nn.mul %R.a, %R.k"
     " %R.d = nn.conv %R.b, %R.k  %R = nn.reshape %R.d {shape = [2, 2]}",
+    "%R.m = nn.reduce_max %A {axes = [1], keep_dims = true}  %R.d = nn.sub %A, %R.m  %R.p = nn.exp %R.d"
+    " %R.u = nn.reduce_sum %R.p {axes = [1], keep_dims = true}  %R.q = nn.div %R.p, %R.u"
+    " %R.k = nn.matmul %R.q, %B  %R.w = nn.softmax %R.k {axis = 1}  %R.a = nn.matmul %R.w, %C"
+    " %R.g = nn.sigmoid %R.a  %R = nn.mul %R.a, %R.g",
+    f"%R.v = nn.constant 0.5 : {T}  %R.w = nn.constant 0.25 : {T}  %R.p = nn.matmul %A, %R.v  %R.q = nn.matmul %A, %R.w"
+    " %R.a = nn.add %R.p, %R.q  %R.zero = nn.constant 0.0 : tensor<f32>  %R.three = nn.constant 3.0 : tensor<f32>"
+    " %R.six = nn.constant 6.0 : tensor<f32>  %R.s = nn.add %R.a, %R.three  %R.c = nn.clip %R.s, %R.zero, %R.six"
+    " %R.m = nn.mul %R.a, %R.c  %R = nn.div %R.m, %R.six",
 ]
 EFFECTS = [
     'nn.print {message = "ID"}',

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from netwright.dialects import ctrl, nn
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.facts import uniform
-from netwright.transforms.patterns import Replacement, constant, ensure, pattern, producer
+from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern, producer
+from netwright.transforms.rebuilding import Steps, StepwisePattern
 
 
 @pattern
@@ -36,18 +35,13 @@ def _ensure_removable(op: nn.ControlOp) -> None:
     ensure(not has_edges, "a control edge may rely on what the regions read or do")
 
 
-class ConstantConditionTakesOneBranch(RewritePattern):
-    """Not a function, which could not give back the ops that have only effects."""
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, nn.IfOp):
-            return
-        *ops, end = (op.then if constant(op.condition, "the condition") else op.otherwise).block.ops
-        ensure(end.operand_types == op.result_types, "the branch yields other sizes than the op declares")
-        _ensure_removable(op)
-        for inner in ops:
-            inner.detach()
-        rewriter.replace(op, ops, list(end.operands))
+@StepwisePattern
+def constant_condition_takes_one_branch(op: nn.IfOp) -> Steps:
+    branch = (op.then if constant(op.condition, "the condition") else op.otherwise).block
+    *ops, end = branch.ops
+    ensure(end.operand_types == op.result_types, "the branch yields other sizes than the op declares")
+    _ensure_removable(op)
+    return lambda rewriter: rewriter.replace(op, [branch.detach_op(inner) for inner in ops], list(end.operands))
 
 
 @pattern
@@ -74,11 +68,11 @@ class EliminateConstantConditions(PatternPass):
 
     name = "eliminate-constant-conditions"
 
-    def patterns(self) -> list[RewritePattern]:
+    def patterns(self) -> list[Pattern]:
         return [
             count_is_never_negative,
             constant_condition_selects_one_side,
-            ConstantConditionTakesOneBranch(),
+            constant_condition_takes_one_branch,
             loop_of_no_trips_changes_nothing,
             true_assert_never_stops,
         ]

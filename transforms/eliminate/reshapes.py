@@ -8,7 +8,8 @@ from netwright.dialects import nn
 from netwright.ir.sizes import Shape, never_equal
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.facts import ensure_private, is_single
+from netwright.transforms.facts import is_single
+from netwright.transforms.fuse.pieces import piece
 from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
 from netwright.transforms.rebuilding import Plan, moved
 
@@ -35,9 +36,9 @@ def _computed_in(shape: Shape, value: SSAValue, depth: int = 0) -> Plan:
     if isinstance(op, nn.ReshapeOp):
         ensure(spec_of(op.x).shape == shape or value.has_one_use(), "an earlier reshape has other users")
         return lambda: nn.reshape(op.x, shape)
-    ensure(isinstance(op, nn.ElementwiseOp | nn.MatMulOp | nn.FcOp | nn.SoftmaxOp), "an operand is not reshaped")
-    ensure_private(value, "a value between the reshapes")
-    ensure(depth < _DEEPEST, "no earlier reshape is near")
+    if not isinstance(op, nn.ElementwiseOp | nn.MatMulOp | nn.FcOp | nn.SoftmaxOp) or depth == _DEEPEST:
+        raise Decline("no earlier reshape is near")
+    piece(value, type(op))
     if isinstance(op, nn.ElementwiseOp):
         plans = [_operand_in(shape, operand, op, depth + 1) for operand in op.operands]
         ensure(any(plans), "no operand is reshaped")

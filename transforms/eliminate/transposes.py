@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriter
 
 from netwright.dialects import nn
 from netwright.ir.op import GraphOp, Value, as_values, detached_ops
@@ -19,8 +19,17 @@ from netwright.transforms.driver import PatternPass
 from netwright.transforms.eliminate.axes import Passage, passage
 from netwright.transforms.facts import is_single, users
 from netwright.transforms.fold.growth import is_replaceable
-from netwright.transforms.patterns import Decline, constant, ensure
-from netwright.transforms.rebuilding import Perm, composed, inverse, is_identity, moved, transposed
+from netwright.transforms.patterns import Pattern, constant, ensure
+from netwright.transforms.rebuilding import (
+    Perm,
+    Steps,
+    StepwisePattern,
+    composed,
+    inverse,
+    is_identity,
+    moved,
+    transposed,
+)
 
 _Group: TypeAlias = dict[GraphOp, Passage]
 _GROUP_SIZES = (*range(1, 9), 12, 16, 24, 32, 64, 128)
@@ -99,22 +108,24 @@ def _move(op: GraphOp, way: Passage, rewriter: PatternRewriter) -> None:
             _replace(user, transposed(result, user.perm), rewriter)
 
 
-class TransposesMeetAfterSinking(RewritePattern):
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, nn.TransposeOp):
-            return
-        group: _Group = {}
-        reachable = _reachable(op)
-        for size in _GROUP_SIZES:
-            if not (more := list(islice(reachable, size - len(group)))):
-                break
-            group.update(more)
-            if _gain(group) > 0:
-                for member, way in group.items():
-                    _move(member, way, rewriter)
-                return
-        ensure(group, "no user lets a transpose pass")
-        raise Decline("sinking would not leave fewer transposes")
+@StepwisePattern
+def transposes_meet_after_sinking(start: nn.TransposeOp) -> Steps:
+    ensure(not is_identity(start.perm), "the axes do not move")
+    group: _Group = {}
+    reachable, gain = _reachable(start), 0
+    for size in _GROUP_SIZES:
+        if gain > 0 or not (more := list(islice(reachable, size - len(group)))):
+            break
+        group.update(more)
+        gain = _gain(group)
+    ensure(group, "no user lets a transpose pass")
+    ensure(gain > 0, "sinking would not leave fewer transposes")
+
+    def move_all(rewriter: PatternRewriter) -> None:
+        for op, way in group.items():
+            _move(op, way, rewriter)
+
+    return move_all
 
 
 @dataclass(frozen=True)
@@ -123,5 +134,5 @@ class SinkTransposes(PatternPass):
 
     name = "sink-transposes"
 
-    def patterns(self) -> list[RewritePattern]:
-        return [TransposesMeetAfterSinking()]
+    def patterns(self) -> list[Pattern]:
+        return [transposes_meet_after_sinking]

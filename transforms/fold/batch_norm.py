@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from netwright.dialects import nn
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.facts import ensure_private
 from netwright.transforms.fold.affine import as_affine
 from netwright.transforms.fold.layers import Layer
+from netwright.transforms.fuse.pieces import piece
 from netwright.transforms.patterns import Pattern, Replacement, pattern
 
 
 @pattern
 def batch_norm_rescales_filters(norm: nn.BatchNormOp) -> Replacement:
     layer = Layer.of(norm.x.owner)
-    ensure_private(norm.x, "the result of the layer")
+    piece(norm.x, type(layer.op))
     return layer.then(as_affine(norm))()
 
 

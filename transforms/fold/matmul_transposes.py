@@ -8,9 +8,9 @@ from netwright.dialects import nn
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.facts import ensure_private
 from netwright.transforms.fold.growth import is_replaceable
-from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern, producer
+from netwright.transforms.fuse.pieces import piece
+from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern
 from netwright.transforms.rebuilding import Perm, moved, transposed
 
 
@@ -31,8 +31,7 @@ def _swapped(x: SSAValue) -> Value:
 
 @pattern
 def transposed_product_swaps_its_factors(op: nn.TransposeOp) -> Replacement:
-    product = producer(op.x, nn.MatMulOp)
-    ensure_private(op.x, "the product")
+    product = piece(op.x, nn.MatMulOp)
     ensure(op.perm == _swap(op), "the transpose does not swap just rows and columns")
     ensure(any(isinstance(x.owner, nn.TransposeOp) for x in product.operands), "neither factor is transposed")
     ensure(sum(map(_added_ops, product.operands)) <= 0, "no fewer transposes would be left")

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.ir.op import GraphOp
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.facts import ensure_private
 from netwright.transforms.fold.affine import Affine, Arithmetic, as_affine, variable_of
 from netwright.transforms.fold.growth import replaceable
 from netwright.transforms.fold.layers import Layer, scaled
+from netwright.transforms.fuse.pieces import piece
 from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
 from netwright.transforms.rebuilding import Plan, moved
 
@@ -23,7 +24,7 @@ _DEEPEST = 6
 def scale_and_shift_join_the_layer_before(op: Arithmetic) -> Replacement:
     x = variable_of(op)
     layer = Layer.of(x.owner)
-    ensure_private(x, "the result of the layer")
+    piece(x, type(layer.op))
     return layer.then(as_affine(op))()
 
 
@@ -32,8 +33,9 @@ def _times(scale: Affine, value: SSAValue, depth: int = 0) -> Plan:
     if isinstance(op, nn.ConstantOp):
         weight = scaled(replaceable(value, "the weight"), scale.factor.reshape(()))
         return lambda: nn.constant(weight)
-    ensure_private(value, "a value on the way to the weight")
-    ensure(depth < _DEEPEST, "no weight is near")
+    if not isinstance(op, GraphOp) or depth == _DEEPEST:
+        raise Decline("no constant weight is near")
+    piece(value, type(op))
     if isinstance(op, nn.ReshapeOp | nn.TransposeOp):
         x = _times(scale, op.x, depth + 1)
         return lambda: moved(op, x())

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from xdsl.ir import SSAValue
+
 from netwright.dialects import nn
 from netwright.ir.sizes import Shape, always_less, static_shape
 from netwright.ir.types import spec_of
@@ -9,7 +11,7 @@ from netwright.runtime.arrays import extremes
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.facts import is_uniformly, uniform
 from netwright.transforms.fold.clips import as_clip
-from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern, producer
+from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern, producer
 
 
 def _total_pads(op: nn.WindowOp, pad: nn.PadOp) -> Shape:
@@ -18,6 +20,13 @@ def _total_pads(op: nn.WindowOp, pad: nn.PadOp) -> Shape:
     added = [side[axis] for side in (pad.low, pad.high) for axis in order[2:]]
     ensure(static_shape([*added, *op.pads]), "an amount of padding is symbolic")
     return tuple(a + b for a, b in zip(added, op.pads or [0] * len(added)))
+
+
+def _lower_bound(x: SSAValue) -> float:
+    try:
+        return as_clip(x.owner).low
+    except Decline:
+        return extremes(spec_of(x).dtype)[0]
 
 
 def _pool_pads(pool: nn.PoolOp, pad: nn.PadOp) -> Shape:
@@ -38,19 +47,19 @@ def convolution_pads_with_zeros(conv: nn.ConvOp) -> Replacement:
 
 @pattern
 def inclusive_average_pads_with_zeros(pool: nn.PoolOp) -> Replacement:
+    ensure(pool.kind == "avg", "the pool takes no average")
     pad = producer(pool.x, nn.PadOp)
-    ensure(pool.kind == "avg" and is_uniformly(pad.value, 0), "this is no average over padded zeros")
+    ensure(is_uniformly(pad.value, 0), "the padding is not zeros")
     ensure(not pool.exclusive or set(pool.pads) <= {0}, "the average counts the zeros, but not its own padding")
     return pool.rebuilt(pad.x, pads=_pool_pads(pool, pad), exclusive=False)
 
 
 @pattern
 def least_padding_never_wins_a_maximum(pool: nn.PoolOp) -> Replacement:
-    pad = producer(pool.x, nn.PadOp)
     ensure(pool.kind == "max", "the pool takes no maximum")
+    pad = producer(pool.x, nn.PadOp)
     value = uniform(pad.value, "the padding").item()
-    if value != extremes(spec_of(pad).dtype)[0]:
-        ensure(value <= as_clip(pad.x.owner).low, "the padding may be larger than an element")
+    ensure(value <= _lower_bound(pad.x), "the padding may be larger than an element")
     return pool.rebuilt(pad.x, pads=_pool_pads(pool, pad))
 
 
