@@ -9,7 +9,7 @@ from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import is_float
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.eliminate.zeros import sign_of_zero_may_matter
+from netwright.transforms.eliminate.zeros import ZeroSigns
 from netwright.transforms.facts import is_uniformly, uniform
 from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
 
@@ -25,13 +25,16 @@ def _beside(op: nn.BinaryOp, neutral: float) -> tuple[SSAValue, SSAValue]:
     raise Decline(f"no operand is a constant {neutral} where that is neutral")
 
 
-@pattern
-def zero_adds_nothing(op: nn.AddOp | nn.SubOp) -> Replacement:
-    x, zero = _beside(op, 0)
-    # -0.0 + 0.0 and -0.0 - -0.0 are 0.0.
-    if is_float(spec_of(x).dtype) and np.signbit(uniform(zero)) == isinstance(op, nn.SubOp):
-        ensure(not sign_of_zero_may_matter(op.result), "it turns -0.0 into 0.0, and a later op may tell them apart")
-    return x
+def _zero_adds_nothing(signs: ZeroSigns) -> Pattern:
+    @pattern
+    def zero_adds_nothing(op: nn.AddOp | nn.SubOp) -> Replacement:
+        x, zero = _beside(op, 0)
+        # -0.0 + 0.0 and -0.0 - -0.0 are 0.0.
+        if is_float(spec_of(x).dtype) and np.signbit(uniform(zero)) == isinstance(op, nn.SubOp):
+            ensure(not signs.may_matter(op.result), "it turns -0.0 into 0.0, and a later op may tell them apart")
+        return x
+
+    return zero_adds_nothing
 
 
 @pattern
@@ -63,7 +66,7 @@ class EliminateNeutralOperands(PatternPass):
 
     def patterns(self) -> list[Pattern]:
         return [
-            zero_adds_nothing,
+            _zero_adds_nothing(ZeroSigns()),
             one_scales_nothing,
             zero_changes_no_bit,
             full_mask_keeps_every_bit,

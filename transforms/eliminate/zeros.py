@@ -3,6 +3,7 @@
 The sign of a zero that comes out of a sum of many terms depends on their order, so nothing may rely on it.
 """
 
+from xdsl.dialects.func import ReturnOp
 from xdsl.ir import Operation, SSAValue, Use
 
 from netwright.dialects import nn
@@ -12,9 +13,7 @@ from netwright.ir.op import GraphOp
 from netwright.ir.regions import RegionOp
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import is_float
-
-FURTHEST = 256
-"""How many values are followed. The limit keeps the passes linear."""
+from netwright.transforms.facts import users
 
 _SUMS = (nn.MatMulOp, EpilogueOp, nn.ConvTransposeOp, nn.AttentionOp, nn.ReduceSumOp, nn.ReduceMeanOp, nn.LayerNormOp)
 _BLIND = (*_SUMS, nn.AbsOp, nn.CosOp, nn.ExpOp, nn.LogOp, nn.SigmoidOp, nn.SoftmaxOp)
@@ -22,6 +21,8 @@ _BLIND = (*_SUMS, nn.AbsOp, nn.CosOp, nn.ExpOp, nn.LogOp, nn.SigmoidOp, nn.Softm
 
 def _tells_zeros_apart(use: Use) -> bool:
     op = use.operation
+    if isinstance(op, ReturnOp):
+        return False
     if isinstance(op, nn.DivOp):
         return use.index == 1
     if isinstance(op, nn.PowOp):
@@ -36,17 +37,28 @@ def _passes_zeros_on(op: Operation) -> bool:
     return not isinstance(op, _BLIND) and (addend is None or not addend.all())
 
 
-def sign_of_zero_may_matter(value: SSAValue) -> bool:
-    """Whether a result could be another number if the zeros in `value` changed their signs."""
-    reached, seen = [value], {value}
-    for source in reached:
-        for use in source.uses:
-            if use.operation.name == "func.return":
-                continue
-            if len(seen) > FURTHEST or _tells_zeros_apart(use):
-                return True
-            for result in use.operation.results if _passes_zeros_on(use.operation) else ():
-                if result not in seen and is_float(spec_of(result).dtype):
-                    seen.add(result)
-                    reached.append(result)
-    return False
+def _reached(value: SSAValue) -> list[SSAValue]:
+    """The next values, in which the zeros of `value` may still have their signs."""
+    results = (result for op in users(value) if _passes_zeros_on(op) for result in op.results)
+    return [result for result in results if is_float(spec_of(result).dtype)]
+
+
+class ZeroSigns:
+    """Keeps its answers, so that all of them take linear time. Removing an op that passes zeros on changes none."""
+
+    def __init__(self) -> None:
+        self._known: dict[SSAValue, bool] = {}
+
+    def may_matter(self, value: SSAValue) -> bool:
+        """Whether a result could be another number if the zeros in `value` changed their signs."""
+        known, stack = self._known, [value]
+        while stack:
+            if (top := stack[-1]) in known:
+                stack.pop()
+            elif any(map(_tells_zeros_apart, top.uses)):
+                known[top] = True
+            elif unknown := [later for later in _reached(top) if later not in known]:
+                stack += unknown
+            else:
+                known[top] = any(known[later] for later in _reached(top))
+        return known[value]
