@@ -8,7 +8,6 @@ from netwright.dialects import nn
 from netwright.ir.op import GraphOp, Value
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import DType, is_float, widened
-from netwright.transforms.facts import ensure_private
 from netwright.transforms.patterns import Decline, ensure, private_producer, producer
 from netwright.transforms.products import as_polynomial, as_product, scalar_in
 
@@ -19,7 +18,7 @@ _Reduction = TypeVar("_Reduction", bound=nn.ReduceOp)
 def piece(value: SSAValue, kind: type[_Op]) -> _Op:
     """A producer that can move into its only user, because a loop around that user would not repeat it."""
     op = private_producer(value, kind)
-    ensure_private(value, f"the result of {op.name}")
+    ensure(all(use.operation.parent is op.parent for use in value.uses), f"{op.name} is outside this region")
     return op
 
 
