@@ -107,7 +107,7 @@ for net in (net0, net1):
 
 
 def test_a_folder_of_format_1_still_opens():
-    """Never write this fixture again: it stands for the folders that users have."""
+    """Never write this fixture again: it stands for the folders that users have, less the files that we never read."""
     model = nw.compile(FIXTURES / "format_1")
     for inputs in (INPUTS, BROADCASTING, INPUTS | {"scale": np.float32([3])}):
         assert_computes(model, inputs)
