@@ -2,6 +2,6 @@
 
 from netwright.frontends.onnx.export.files import write_onnx
 from netwright.frontends.onnx.export.model import Exported, export
-from netwright.frontends.onnx.export.writer import Wire, Writer, export_rule
+from netwright.frontends.onnx.export.writer import EXPORT_RULES, Wire, Writer, export_rule
 
-__all__ = ["Exported", "Wire", "Writer", "export", "export_rule", "write_onnx"]
+__all__ = ["EXPORT_RULES", "Exported", "Wire", "Writer", "export", "export_rule", "write_onnx"]

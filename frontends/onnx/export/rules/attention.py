@@ -6,6 +6,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.frontends.onnx.export.rules import movement  # noqa: F401 (the general rule of a reshape comes first)
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
 from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value
@@ -82,7 +83,9 @@ def attention(w: Writer, op: nn.AttentionOp) -> Results:
 @export_rule(nn.ReshapeOp)
 def attention_with_merged_heads(w: Writer, merge: nn.ReshapeOp) -> Results:
     swap = merge.x.owner
-    if not (isinstance(swap, nn.TransposeOp) and swap.perm == _SWAP_HEADS and merge.x.has_one_use()):
+    # The merge may be a new op, that of an fc which reads several axes as one.
+    readers = sum(use.operation.parent is not None for use in merge.x.uses)
+    if not (isinstance(swap, nn.TransposeOp) and swap.perm == _SWAP_HEADS and readers == 1):
         return None
     op = swap.x.owner
     if not (isinstance(op, nn.AttentionOp) and swap.x.has_one_use() and _is_expressible(w, op)):

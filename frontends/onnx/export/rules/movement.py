@@ -99,7 +99,9 @@ def reshape(w: Writer, op: nn.ReshapeOp) -> Results:
 
 @export_rule(nn.TransposeOp)
 def transpose(w: Writer, op: nn.TransposeOp) -> Results:
-    return w.compute("Transpose", op.x, perm=op.perm) if op.perm else op.x
+    if isinstance(inner := op.x.owner, nn.TransposeOp):
+        return nn.TransposeOp(inner.x, perm=[inner.perm[axis] for axis in op.perm])
+    return op.x if list(op.perm) == sorted(op.perm) else w.compute("Transpose", op.x, perm=op.perm)
 
 
 @export_rule(nn.BroadcastOp)
