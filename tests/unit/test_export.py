@@ -100,12 +100,13 @@ def test_a_fixed_size_is_a_number_everywhere():
         nw.optimize(annotated(), dims={"M": 2})
 
 
-def test_text_is_exact(tmp_path):
+def test_text_is_exact_or_refused(tmp_path):
+    original = onnx_model("float[5] x", "y = Mul(x, c)", c=[1 / 3, -0.0, 1e-40, -np.inf, 16777215])
+    nw.save(original, path := tmp_path / "model.onnxtxt")
     codes = np.arange(-8, 7).astype(onnx.helper.tensor_dtype_to_np_dtype(onnx.TensorProto.INT4))
-    nodes = "d = DequantizeLinear(codes, scale) y = Mul(x, d)"
-    original = onnx_model("float[15] x", nodes, opset=21, codes=codes, scale=1 / 3)
-    nw.save(original, tmp_path / "model.onnxtxt")
-    assert nw.equal(tmp_path / "model.onnxtxt", original)
+    with pytest.raises(nw.NetwrightError, match="text form cannot hold this model"):
+        nw.save(onnx_model("float s", "y = DequantizeLinear(codes, s)", opset=21, codes=codes), path)
+    assert nw.equal(path, original)
 
 
 @pytest.mark.parametrize("limit", [files.LARGEST_MESSAGE, 30_000])

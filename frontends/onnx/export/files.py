@@ -11,7 +11,7 @@ from netwright.frontends.onnx.export.elements import type_code
 from netwright.frontends.onnx.export.model import Exported
 from netwright.frontends.onnx.protos import parse_text
 from netwright.frontends.onnx.wire_format import GRAPH, INITIALIZER, RAW_DATA, field_header
-from netwright.runtime.arrays import Array, DType, bit_width
+from netwright.runtime.arrays import Array, bit_width
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import replacing
 
@@ -21,12 +21,8 @@ _ALIGNMENT = 4096
 """Of external data, so that a runtime can map it."""
 
 
-def _is_packed(dtype: DType) -> bool:
-    return 1 < bit_width(dtype) < 8
-
-
 def _raw_data(array: Array) -> Array:
-    if _is_packed(array.dtype):
+    if 1 < bit_width(array.dtype) < 8:
         return np.frombuffer(onnx.numpy_helper.from_array(array).raw_data, np.uint8)
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
@@ -62,11 +58,7 @@ def _with_external_data(exported: Exported, file: BinaryIO, location: str) -> on
 
 
 def _text(model: onnx.ModelProto) -> str:
-    for tensor in model.graph.initializer:
-        if _is_packed(onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)):
-            # ONNX's printer leaves these out where they are raw data.
-            tensor.int32_data[:] = tensor.raw_data
-            tensor.ClearField("raw_data")
+    """ONNX's printer leaves out what it has no syntax for, such as the data of 4-bit tensors."""
     text = str(onnx.printer.to_text(model))
     try:
         parse_text(text, "")
