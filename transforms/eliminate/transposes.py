@@ -68,6 +68,12 @@ def _pending(value: SSAValue, group: _Group) -> Perm:
     return composed(group[op].after, perm) if isinstance(op, GraphOp) and op in group else perm
 
 
+def _other_users(value: SSAValue, group: _Group) -> list[Operation]:
+    """The users that will still read `value` in its present layout, such as those that broadcast it to more axes."""
+    rank = spec_of(value).rank
+    return [u for u in users(value) if not (isinstance(u, GraphOp) and u in group and len(group[u].before) == rank)]
+
+
 def _gain(group: _Group) -> int:
     """By how many ops the graph shrinks if the group moves."""
     around = [*(x.owner for op in group for x in op.operands), *(u for op in group for u in users(op.results[0]))]
@@ -75,9 +81,9 @@ def _gain(group: _Group) -> int:
     gain = len(transposes)
     for transpose in transposes:
         cancels = transpose.x.owner in group and is_identity(_pending(transpose.result, group))
-        gain -= not cancels and any(user not in group for user in users(transpose.result))
+        gain -= not cancels and bool(_other_users(transpose.result, group))
     for op, way in group.items():
-        gain -= not is_identity(way.after) and any(u not in group and u not in transposes for u in users(op.results[0]))
+        gain -= not is_identity(way.after) and not transposes.issuperset(_other_users(op.results[0], group))
         for x in {x for x in op.operands if not is_single(x) and not is_replaceable(x)}:
             gain -= 2 if spec_of(x).rank < len(way.before) else _pending(x, group) != way.before
     return gain
@@ -85,7 +91,7 @@ def _gain(group: _Group) -> int:
 
 def _untransposed(x: SSAValue, perm: Perm) -> Value:
     if is_single(x):
-        return x
+        return inner.x if isinstance(inner := x.owner, nn.TransposeOp) else x
     shape = (1,) * (len(perm) - spec_of(x).rank) + spec_of(x).shape
     if is_replaceable(x):
         return nn.constant(np.transpose(constant(x).reshape(spec_of(x).with_shape(shape).static_shape), inverse(perm)))
@@ -101,7 +107,8 @@ def _replace(op: Operation, new: Value, rewriter: PatternRewriter) -> None:
 
 def _move(op: GraphOp, way: Passage, rewriter: PatternRewriter) -> None:
     operands = {x: _untransposed(x, way.before) for x in dict.fromkeys(op.operands)}
-    result = SSAValue.get(transposed(moved(op, *map(operands.get, op.operands), **way.changes).results[0], way.after))
+    result: SSAValue = moved(op, *map(operands.get, op.operands), **way.changes).results[0]
+    result = result if is_single(result) else SSAValue.get(transposed(result, way.after))
     _replace(op, result, rewriter)
     for user in users(result):
         if isinstance(user, nn.TransposeOp):

@@ -88,6 +88,29 @@ func.func @sum_of_two_branches(%x: tensor<2x3xf32>, %z: tensor<2x3xf32>) -> tens
   return %y : tensor<3x2xf32>
 }
 
+// CHECK-LABEL: @one_element(
+// CHECK-NEXT: %y = nn.reduce_mean %x {axes = [0, 1, 2]}
+// CHECK-NEXT: return %y :
+func.func @one_element(%x: tensor<1x1x1xf32>) -> tensor<f32> {
+  %t = nn.transpose %x {perm = [2, 0, 1]}
+  %y = nn.reduce_mean %t {axes = [0, 1, 2]}
+  return %y : tensor<f32>
+}
+
+// CHECK-LABEL: @keeps_a_transpose_that_is_broadcast(
+// CHECK-NEXT: %a = nn.transpose %x {perm = [0, 2, 1]}
+// CHECK-NEXT: %b = nn.transpose %z {perm = [1, 0]}
+// CHECK-NEXT: %s = nn.add %a, %b
+// CHECK-NEXT: %y = nn.transpose %s {perm = [0, 2, 1]}
+// CHECK-NEXT: return %y :
+func.func @keeps_a_transpose_that_is_broadcast(%x: tensor<2x2x2xf32>, %z: tensor<2x2xf32>) -> tensor<2x2x2xf32> {
+  %a = nn.transpose %x {perm = [0, 2, 1]}
+  %b = nn.transpose %z {perm = [1, 0]}
+  %s = nn.add %a, %b
+  %y = nn.transpose %s {perm = [0, 2, 1]}
+  return %y : tensor<2x2x2xf32>
+}
+
 // CHECK-LABEL: @keeps_a_transpose_that_meets_none(
 // CHECK-NEXT: %t = nn.transpose %x {perm = [1, 0]}
 // CHECK-NEXT: %r = nn.relu %t
