@@ -68,7 +68,8 @@ def parse_pipeline(text: str) -> list[ModulePass]:
     for spec in specs:
         cls = pass_named(spec.name)
         try:
-            passes.append(cls.from_spec(spec))
+            # `from_spec` resolves type hints, which takes longer than most passes do on a small graph.
+            passes.append(cls.from_spec(spec) if spec.parameters or cls.required_fields() else cls())
         except ValueError as error:
             raise NetwrightError(f"bad options for the pass {spec.name!r}: {error}") from None
     return passes
