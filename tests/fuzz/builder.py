@@ -1,5 +1,6 @@
 """An ONNX graph under construction. Hypothesis makes every choice, and the first option is always the plainest."""
 
+import contextlib
 import functools
 import itertools
 import math
@@ -156,7 +157,7 @@ class Builder:
             return self.input(shape, values=values)
         array = np.asarray(values(self.rng, shape))
         if kind == "zeros" and not positive:
-            array.flat[::2] = 0
+            array.flat[:: self.pick(2, 1)] = 0
         if kind == "node":
             return self.op("Constant", value=numpy_helper.from_array(array.astype(self.dtype)))
         value = self.weights[shape, positive] = self.constant(array)
@@ -232,6 +233,14 @@ class Builder:
         if self.opset >= (13 if kind in ("Squeeze", "Unsqueeze", "ReduceSum") else 18):
             return self.op(kind, x, self.ints(axes), **attributes)
         return self.op(kind, x, axes=axes, **attributes)
+
+    @contextlib.contextmanager
+    def computing_in(self, dtype):
+        """In the block, new inputs and constants have this type."""
+        outer = self.dtype, self.weights
+        self.dtype, self.weights = dtype, {}
+        yield
+        self.dtype, self.weights = outer
 
     def subgraph(self, arguments, build):
         """A body that may read all that is in scope. `build` gives its results, which come back with the graph."""

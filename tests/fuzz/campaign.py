@@ -18,7 +18,7 @@ from tests.fuzz.graphs import generate
 from tests.fuzz.hits import pattern_names
 from tests.fuzz.motifs import MOTIFS
 from tests.fuzz.shrink import shrink
-from tests.fuzz.stages import STAGES, check
+from tests.fuzz.stages import DEFAULT_STAGES, STAGES, check
 
 BATCH = 100
 """The graphs of one seed."""
@@ -120,11 +120,12 @@ def main(arguments=None):
     parser.add_argument("--graphs", type=positive, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=positive, default=os.cpu_count())
-    parser.add_argument("--stage", action="append", choices=STAGES, help="check only this stage; may be repeated")
+    stage_help = f"check only this stage; may be repeated (default: {', '.join(DEFAULT_STAGES)})"
+    parser.add_argument("--stage", action="append", choices=STAGES, help=stage_help)
     motifs = sorted({motif.name for motif in MOTIFS})
     parser.add_argument("--motif", choices=motifs, metavar="NAME", help=f"focus on one of: {', '.join(motifs)}")
     parser.add_argument("--out", type=Path, default=Path("build/fuzz"), help="the folder for failing graphs")
     parser.add_argument("--shrink", type=int, default=20, help="how many faults of one kind each process shrinks")
     options = parser.parse_args(arguments)
-    options.stages = {name: STAGES[name] for name in options.stage or STAGES}
+    options.stages = {name: STAGES[name] for name in options.stage or DEFAULT_STAGES}
     return int(run_saved(options.files, options.stages) if options.files else run_many(options))

@@ -17,6 +17,8 @@ class Case:
     samples: list
     """The inputs of each run."""
     export_opset: int | None = None
+    keep_nodes: bool = False
+    """Whether the graph is optimised for export as `netwright optimize` does it."""
     origin: str = ""
 
     @cached_property
@@ -29,10 +31,8 @@ class Case:
 
     def text(self, heading):
         """An .onnxtxt file, with the inputs in comments."""
-        runs = (
-            {"export_opset": self.export_opset, "inputs": {name: array.tolist() for name, array in sample.items()}}
-            for sample in self.samples
-        )
+        options = {"export_opset": self.export_opset, "keep_nodes": self.keep_nodes}
+        runs = (options | {"inputs": {name: x.tolist() for name, x in sample.items()}} for sample in self.samples)
         comments = [f"# {line}" for line in f"{heading}\n{self.origin}".strip().splitlines()]
         return "\n".join([*comments, onnx.printer.to_text(self.model), *(_RUN + json.dumps(run) for run in runs), ""])
 
@@ -44,7 +44,7 @@ class Case:
         if not runs:
             raise ValueError(f"the file has no inputs: no line starts with {_RUN!r}")
         samples = [{name: np.array(values, types[name]) for name, values in run["inputs"].items()} for run in runs]
-        return Case(model, samples, runs[0]["export_opset"])
+        return Case(model, samples, runs[0]["export_opset"], runs[0].get("keep_nodes", False))
 
 
 def _node_count(graph):

@@ -18,6 +18,7 @@ MAX_STEPS = 5
 MAX_NODES = 20
 """No further motif starts after so many nodes."""
 NEWEST_OPSET = 23
+HUGE = 1e15
 WARM_UP = 50
 """Hypothesis keeps so many examples small at first."""
 _MUTATOR = "hypothesis.internal.conjecture.engine.ConjectureRunner.generate_mutations_from"
@@ -41,7 +42,8 @@ def _sample(g, sizes, defaults, extreme):
         if values is np.random.Generator.standard_normal:
             array[...] = array.astype(float).round(3)
             if extreme is not None:
-                array.flat[g.rng.integers(array.size, size=2)] = extreme * g.rng.choice([-1, 1], 2)
+                size = 6e4 if extreme == HUGE and value.dtype == F16 else extreme
+                array.flat[g.rng.integers(array.size, size=2)] = size * g.rng.choice([-1, 1], 2)
     return sample
 
 
@@ -54,7 +56,7 @@ def _samples(g):
     if any(size in large for x in g.inputs for size in x.shape) or any(x in g.initializers for x in g.inputs):
         samples.append(_sample(g, small, False, None))
     if g.one_in(4):
-        samples.append(_sample(g, large, True, g.pick(np.nan, np.inf, 100, 6e4 if g.dtype == F16 else 1e15, 0.0)))
+        samples.append(_sample(g, large, True, g.pick(np.nan, np.inf, 100, HUGE, 0.0)))
     return samples
 
 
@@ -76,7 +78,7 @@ def cases(draw, focus=None):
         user = g.pick(None, "Neg", "Identity")
         g.outputs.append(g.op(user, inner) if user else inner)
     export_opset = g.pick(None, None, NEWEST_OPSET, max(g.opset, 17), max(g.opset, 20))
-    return Case(g.model(), _samples(g), export_opset)
+    return Case(g.model(), _samples(g), export_opset, keep_nodes=g.one_in(4))
 
 
 class _Enough(BaseException):

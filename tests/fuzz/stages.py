@@ -12,9 +12,10 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 import netwright as nw
 from netwright.backends import BACKENDS
+from netwright.transforms.driver import watching
 from tests import oracle
 from tests.fuzz.compare import Judge
-from tests.fuzz.hits import counting_hits
+from tests.fuzz.hits import Hits
 
 REFUSALS = (ort.Fail, ort.InvalidArgument, ort.InvalidGraph, ort.NotImplemented, ort.RuntimeException)
 REFUSALS += (onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
@@ -30,7 +31,7 @@ class Subject:
     """A case, and what several stages need of it."""
 
     def __init__(self, case):
-        self.case, self.hits = case, {}
+        self.case, self.hits = case, Hits()
 
     @cached_property
     def module(self):
@@ -38,7 +39,7 @@ class Subject:
 
     @cached_property
     def optimized(self):
-        with counting_hits() as self.hits:
+        with watching(self.hits):
             return nw.optimize(self.module)
 
 
@@ -52,8 +53,9 @@ def optimized(subject):
 
 def exported(subject):
     case = subject.case
+    module = nw.optimize(case.model, keep_nodes=True) if case.keep_nodes else subject.optimized
     with tempfile.TemporaryDirectory() as folder:
-        nw.save(subject.optimized, path := Path(folder, "model.onnx"), opset=case.export_opset)
+        nw.save(module, path := Path(folder, "model.onnx"), opset=case.export_opset)
         model = onnx.load(path)
     inputs, wanted = ([(x.name, x.type) for x in m.graph.input] for m in (model, case.model))
     assert inputs == wanted, "the inputs have changed"
@@ -68,7 +70,10 @@ STAGES = {
     **{backend: partial(compiled, backend) for backend in BACKENDS if backend != "reference"},
     "exported": exported,
 }
-"""Each takes a `Subject`, and gives a function from inputs to outputs. A new back end joins by itself."""
+"""Each takes a `Subject`, and gives a function from inputs to outputs."""
+
+DEFAULT_STAGES = {name: STAGES[name] for name in ("reference", "optimized", "numpy", "exported")}
+"""Other back ends take several times as long to compile a graph as all of these together."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ class Verdict:
     hits: dict | None = None
 
 
-def check(case, stages=STAGES):
+def check(case, stages=DEFAULT_STAGES):
     """Stops at the first stage that fails, since the later ones build on it."""
     try:
         run = in_onnx_runtime(case.model)

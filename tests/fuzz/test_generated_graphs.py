@@ -8,9 +8,10 @@ from tests.fuzz.campaign import main
 from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
 from tests.fuzz.shrink import shrink
-from tests.fuzz.stages import STAGES, check
+from tests.fuzz.stages import DEFAULT_STAGES, STAGES, check
 
-GRAPHS = 70
+GRAPHS = 50
+GRAPHS_ON_EVERY_BACKEND = 15
 SEED = 0
 
 
@@ -20,7 +21,7 @@ def cases():
 
 
 def test_every_stage_agrees_with_onnx_runtime(cases):
-    verdicts = [check(case) for case in cases]
+    verdicts = [check(case, STAGES if n < GRAPHS_ON_EVERY_BACKEND else DEFAULT_STAGES) for n, case in enumerate(cases)]
     for case, verdict in zip(cases, verdicts):
         if verdict.fault:
             small, fault = shrink(case, verdict.fault)

@@ -42,6 +42,9 @@ def gelu_by_tanh(g, x):
 
 @motif()
 def silu(g, x):
+    if g.one_in(4):
+        power = g.op("Exp", g.op(g.near("Neg", "Abs"), x))
+        return g.op("Div", g.same(x), g.add(power, g.number(1, 1.01, like=x)))
     return g.mul(g.same(x), g.op(g.near("Sigmoid", "Tanh"), g.mul(x, g.number(1.702)) if g.one_in(8) else x))
 
 
@@ -101,6 +104,18 @@ def layer_norm(g, x):
     axes = _norm_axes(g, x)
     operands = g.same(x), _statistic(g, g.near("ReduceMean", "ReduceMax"), x, axes)
     return _normalized(g, g.op("Sub", *g.near(operands, operands[::-1])), axes)
+
+
+@motif()
+def distributed_layer_norm(g, x):
+    """As TensorFlow writes it."""
+    axes = _norm_axes(g, x)
+    mean = _statistic(g, "ReduceMean", x, axes)
+    variance = _statistic(g, "ReduceMean", raised(g, g.op("Sub", g.same(x), mean), 2), axes)
+    inverse = g.op("Reciprocal", g.op("Sqrt", g.add(variance, g.number(g.pick(1e-3, 0.75), like=variance))))
+    factor = g.mul(inverse, g.per_axis(x, -1))
+    operands = g.per_axis(x, -1), g.mul(g.near(mean, variance), g.near(factor, inverse))
+    return g.add(g.mul(g.same(x), factor), g.op("Sub", *g.near(operands, operands[::-1])))
 
 
 @motif(share=2)

@@ -45,3 +45,19 @@ def loop(g, x):
     final, *history = g.node("Loop", [trips, g.constant(True, BOOL), start], results, body=graph)
     g.outputs += history
     return final
+
+
+@motif((2, 1, 3))
+def loop_of_two_states(g, x):
+    """The states swap, merge or stay, so a buffer that is written too early shows."""
+    step, more, *states = g.result(I64, ()), g.result(BOOL, ()), *(g.result(x.dtype, x.shape) for _ in range(2))
+
+    def body():
+        new = g.add(_shaped_like(g, g.pick(*states)), g.pick(*states, x))
+        return [more, *(g.pick(new, *states, x) for _ in states)]
+
+    starts = x, g.pick(x, g.other(x))
+    graph, _ = g.subgraph([step, more, *states], body)
+    results = [g.result(x.dtype, x.shape) for _ in states]
+    first, second = g.node("Loop", [g.ints(g.pick(3, 2, 1)), g.constant(True, BOOL), *starts], results, body=graph)
+    return g.pick(g.op("Sub", first, second), first, second)

@@ -65,6 +65,23 @@ def reshapes(g, x):
     return x
 
 
+@motif((3, 2, 4))
+def shuffles(g, x):
+    """Reshapes and transposes in turn, as around the heads of attention."""
+    for step in range(start := g.pick(0, 1), start + g.between(3, 4)):
+        axis = g.between(0, x.rank - 1)
+        before, after = x.shape[:axis], x.shape[axis + 1 :]
+        if step % 2:
+            x = g.transpose(x, g.permutation(x.rank))
+        elif after and x.is_static(*range(axis + 2, x.rank)) and g.one_in(2):
+            merged = x.shape[axis] * after[0] if x.is_static(axis, axis + 1) else None
+            x = g.op("Reshape", x, g.ints([0] * axis + [-1, *after[1:]]), shape=(*before, merged, *after[1:]))
+        elif x.rank < 5 and x.is_static(*range(axis, x.rank)):
+            tail = [*_factors(g, x.shape[axis], 2), *after]
+            x = g.op("Reshape", x, g.ints([0] * axis + tail), shape=(*before, *tail))
+    return x
+
+
 def sliced(g, x, axis, start, end, step=1):
     return g.op("Slice", x, *(g.ints([number]) for number in (start, end, axis, step)))
 
@@ -132,8 +149,17 @@ def gather(g, x):
 def broadcast(g, x):
     if g.one_in(3):
         return g.op("Tile", x, g.ints([g.pick(1, 1, 2) for _ in x.shape]))
-    y = g.op("Expand", x, g.ints(g.broadcast_shape(x) or [1]))
+    y = x
+    for _ in range(g.between(1, 2)):
+        y = g.op("Expand", y, g.ints(g.pick(g.broadcast_shape(y) or [1], [1] * min(y.rank + 1, 5))))
     return arithmetic.binary(g, y) if g.one_in(2) else y
+
+
+@motif((2, 3), static=(0, 1))
+def reversed_sequences(g, x):
+    """Import checks the lengths with an assert."""
+    lengths = g.ints(g.rng.integers(1, x.shape[0] + 1, x.shape[1]))
+    return g.op("ReverseSequence", x, lengths)
 
 
 def pad(g, x, first_axis=0, fill=0):
@@ -180,6 +206,8 @@ def shape_arithmetic(g, x):
             return g.either_way(g.pick("Mul", "Add"), x, g.cast(number, x.dtype))
         case "range":
             positions = g.op("Range", g.ints(0), g.op("Gather", shape, g.ints(-1)), g.ints(1), shape=x.shape[-1:])
+            if g.opset >= 12 and g.one_in(2):
+                positions = g.op("GreaterOrEqual", positions, g.ints(g.near(0, 1, -1)))
             return g.add(x, g.cast(positions, x.dtype))
     axis = g.between(0, x.rank - 1)
     half = g.op("Div", g.add(size(axis), g.ints(1)), g.ints(2))

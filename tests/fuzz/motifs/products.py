@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from tests.fuzz.builder import BOOL, F32, I64, static
+from tests.fuzz.builder import BOOL, F16, F32, I64, static
 from tests.fuzz.motifs.arithmetic import scale_and_shift
-from tests.fuzz.motifs.composites import activation, batch_norm, divided
+from tests.fuzz.motifs.composites import activation, batch_norm, divided, layer_norm, rms_norm, softmax
 from tests.fuzz.motifs.registry import motif
 
 
@@ -152,6 +152,25 @@ def attention(g, q):
     shape = g.near(batch, 1), g.near(heads, 1), g.pick(rows, 5, "K")
     k, v = g.input((*shape, depth)), g.input((*shape, g.pick(depth, 2)))
     return _attend(g, q, g.transpose(k, [0, 1, 3, 2]), v)
+
+
+@motif((4, 3), static=(-1,), share=2)
+def widened(g, x):
+    """A composite that runs in f32 between casts, as in a model of f16."""
+    shape = [size or 1 for size in x.shape]
+    narrow = x if x.dtype == F16 and None not in x.shape else g.input(shape, F16)
+    with g.computing_in(F32):
+        wide, build = g.cast(narrow, F32), g.pick(layer_norm, rms_norm, softmax, None)
+        if build:
+            y = build(g, wide)
+        else:
+            k, v = (g.cast(g.input(shape, g.near(F16, F32)), F32) for _ in range(2))
+            y = _attend(g, wide, g.transpose(k, [*range(x.rank - 2), x.rank - 1, x.rank - 2]), v)
+    y = g.cast(y, F16)
+    if narrow is x:
+        return y
+    g.outputs.append(y)
+    return x
 
 
 @motif((3,), static=(-1,), f64=False, share=2)

@@ -52,14 +52,14 @@ def convolution(g, x):
     return epilogue(g, _convolved(g, x, filters, groups, _window(g, x)), 1)
 
 
-@motif(**MAPS)
+@motif(**MAPS, share=2)
 def wide_convolutions(g, x):
     """Blocks as in real networks, large enough for the lowering to choose other algorithms and layouts."""
     if x.rank != 4 or x.shape[1] < 16:
         if x not in g.inputs:
             g.outputs.append(x)
         side = g.between(8, 20)
-        x = g.input((g.pick(1, "N", 2), g.pick(16, 24, 32), *g.near((side, g.pick(side, 9, 14)), ("H", "W"))))
+        x = g.input((g.pick(1, "N", 2), g.pick(32, 16, 24, 33), *g.near((side, g.pick(side, 9, 14)), ("H", "W"))))
     y = x
     for _ in range(g.between(1, 3)):
         channels = y.shape[1]
@@ -68,10 +68,12 @@ def wide_convolutions(g, x):
         window = {"kernel_shape": [taps] * 2, "pads": pads, "strides": g.near([1, 1], [2, 2], [1, 2])}
         if min(static(y.shape)[2:]) >= 5:
             window |= {"pads": g.near(pads, [0] * 4, [0, 1, 2, 0]), "dilations": g.near([1, 1], [2, 2])}
-        y = _convolved(g, y, channels if groups > 1 else g.pick(channels, 16, 20), groups, window)
+        y = _convolved(g, y, channels if groups > 1 else g.pick(channels, 16, 32), groups, window)
         y = g.add(y, x) if y.shape == x.shape and None not in x.shape and g.one_in(3) else epilogue(g, y, 1)
         if y.rank != 4 or not y.is_static(1):
             return y
+        if y.shape[::2] + y.shape[3:] == x.shape[::2] + x.shape[3:] and None not in x.shape and g.one_in(5):
+            y = g.op("Concat", *g.pick((x, y), (y, x)), axis=1)
     return pool(g, y) if g.one_in(3) else y
 
 
