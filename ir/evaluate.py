@@ -32,7 +32,8 @@ def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
         for spec, value in zip(map(spec_of, op.results), values):
             array = np.asarray(value).astype(spec.dtype, copy=False)
             sizes_fit = all(size == wanted for size, wanted in zip(array.shape, spec.shape) if isinstance(wanted, int))
-            require(array.ndim == spec.rank and sizes_fit, f"'{op.name}' gave the shape {list(array.shape)} for {spec}")
+            if array.ndim != spec.rank or not sizes_fit:
+                raise NetwrightError(f"'{op.name}' gave the shape {list(array.shape)} for {spec}")
             results.append(array)
         return results
 

@@ -11,6 +11,7 @@ from netwright.ir.op import GraphOp, require
 from netwright.ir.sizes import Shape, Size, never_equal
 from netwright.ir.types import TensorSpec, element_type
 from netwright.runtime.arrays import BOOL, DType, is_float, is_integer, is_storage_type
+from netwright.runtime.errors import NetwrightError
 
 
 class PureOp(GraphOp):
@@ -34,8 +35,10 @@ class Elements:
         """The one element type of `operands`, which must be of this family."""
         first, *others = (spec.dtype for spec in operands if spec)
         for other in others:
-            require(other == first, f"the element types {element_type(first)} and {element_type(other)} differ")
-        require(self.accepts(first), f"expected {self.description} elements, but got {element_type(first)}")
+            if other != first:
+                raise NetwrightError(f"the element types {element_type(first)} and {element_type(other)} differ")
+        if not self.accepts(first):
+            raise NetwrightError(f"expected {self.description} elements, but got {element_type(first)}")
         return first
 
 

@@ -97,7 +97,9 @@ def instantiate(function: onnx.FunctionProto, call: onnx.NodeProto) -> list[onnx
 
 
 def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
-    for attribute in node.attribute:
+    """In an order that does not depend on that of the attributes."""
+    holders = (attribute for attribute in node.attribute if attribute.HasField("g") or attribute.graphs)
+    for attribute in sorted(holders, key=lambda attribute: attribute.name):
         yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 

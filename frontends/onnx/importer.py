@@ -13,7 +13,7 @@ from netwright.dialects import nn
 from netwright.frontends.onnx.functions import called_functions, domain_of
 from netwright.frontends.onnx.graphs import Scope, Shared
 from netwright.frontends.onnx.known import NeedsBinding
-from netwright.frontends.onnx.origin import ORIGIN, origin_attr
+from netwright.frontends.onnx.origin import NODES, ORIGIN, nodes_attr, origin_attr
 from netwright.frontends.onnx.protos import check_names, dtype_of_code, tensor_array
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
@@ -104,7 +104,8 @@ class OnnxModel:
             arg_attrs=functions.tags_attr(input_tags),
             res_attrs=functions.tags_attr([{functions.NAME: StringAttr(name)} for name in outputs]),
         )
-        return ModuleOp([function], {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))})
+        origin = {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))}
+        return ModuleOp([function], origin | ({NODES: nodes_attr(model)} if self.keep_nodes else {}))
 
 
 def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str]) -> Input:

@@ -1,7 +1,10 @@
 """What an ONNX model says besides its computation. A module carries it along, so that export can say it again."""
 
+import json
+import re
 from collections.abc import Mapping
 from numbers import Integral
+from typing import NamedTuple
 
 import onnx
 from google.protobuf import text_format
@@ -10,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.ir import Attribute
 
 from netwright.frontends.onnx.functions import all_nodes
+from netwright.frontends.onnx.ordering import node_name
 from netwright.ir.functions import entry_function, output_names, signature_of
 from netwright.ir.types import spec_of
 from netwright.runtime.errors import NetwrightError
@@ -17,13 +21,18 @@ from netwright.runtime.errors import NetwrightError
 ORIGIN = "nw.onnx"
 """On a module: the model without its nodes and weights, in protobuf's text format."""
 
+NODES = "nw.onnx_nodes"
+"""On a module that was imported for export: a `SourceNode` for each node's name, as JSON."""
+
 _MODEL_FIELDS = {"ir_version", "opset_import", "producer_name", "producer_version", "domain", "model_version"}
 _GRAPH_FIELDS = {"name", "input", "output"}
 _NOTES = {"doc_string", "metadata_props"}
 
 
 def message_text(message: Message) -> str:
-    return text_format.MessageToString(message, as_one_line=True, use_short_repeated_primitives=True)
+    """With single quotes, since the IR would print double ones as escapes."""
+    text = text_format.MessageToString(message, as_one_line=True, use_short_repeated_primitives=True)
+    return re.sub(r'(\\.)|"', lambda match: match[1] or "'", text)
 
 
 def read_message(text: str, into: Message) -> None:
@@ -59,6 +68,29 @@ def origin_of(module: ModuleOp) -> onnx.ModelProto:
     if isinstance(text, StringAttr):
         read_message(text.data, model)
     return model
+
+
+class SourceNode(NamedTuple):
+    op_type: str
+    producers: list[str]
+
+
+def nodes_attr(model: onnx.ModelProto) -> Attribute:
+    nodes = [(node_name(node), node) for node in all_nodes(model.graph.node) if node.op_type != "Constant"]
+    producers = {output: name for name, node in nodes for output in node.output if output}
+    sources = {
+        name: SourceNode(node.op_type, [producers[x] for x in node.input if x in producers]) for name, node in nodes
+    }
+    return StringAttr(json.dumps(sources, separators=(",", ":"), default=str))
+
+
+def source_nodes(module: ModuleOp) -> dict[str, SourceNode]:
+    text = module.attributes.get(NODES)
+    try:
+        entries = json.loads(text.data) if isinstance(text, StringAttr) else {}
+        return {name: SourceNode(op_type, list(map(str, producers))) for name, (op_type, producers) in entries.items()}
+    except (ValueError, TypeError, AttributeError):
+        raise NetwrightError(f"the attribute {NODES} is damaged") from None
 
 
 def state_fixed_sizes(module: ModuleOp, sizes: Mapping[str, int]) -> None:

@@ -375,3 +375,19 @@ def test_a_plugin_op_is_decomposed_unless_it_has_a_rule(monkeypatch):
     whole = export(module).whole()
     assert (op_counts(parts).total(), op_types(whole)) == (3, ["Softplus"])
     assert_same_results(parts, whole, {"x": normal(5)})
+
+
+def test_each_branch_of_an_opaque_if_reads_its_own_outer_value():
+    nodes = """a = Neg(x) b = Abs(x) y = If(c) <
+        then_branch = yes () => (float[2] t) { t = Identity(a) },
+        else_branch = no () => (float e) { e = ReduceSum<keepdims=0>(b) }>"""
+    original = onnx_model("float[2] x, bool c", nodes + " z = Size(y) s = ReduceMax<keepdims=0>(y)", "int64 z, float s")
+    model = export(nw.load(original, keep_nodes=True)).whole()
+    assert_same_results(model, original, *({"x": normal(2), "c": np.array(c)} for c in (True, False)))
+
+
+def test_the_parts_of_fused_ops_get_their_names_back():
+    nodes = """[conv] c = Conv(x, w) [bn] n = BatchNormalization(c, v, v, v, v) [product] p = MatMul(n, m)
+        [bias] b = Add(p, v) [gate] s = Sigmoid(b) [gated] y = Mul(b, s)"""
+    original = onnx_model("float[N, 2, 4] x", nodes, w=normal(3, 2, 1), v=[1.0, 2, 3], m=normal(4, 3))
+    assert [node.name for node in optimized(original).graph.node] == ["conv", "product", "bias", "gate", "gated"]

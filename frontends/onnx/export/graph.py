@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import onnx
 
-from netwright.frontends.onnx.functions import captured_names, subgraphs
+from netwright.frontends.onnx.functions import subgraphs
 from netwright.ir.constants import Constant
 from netwright.ir.sizes import Shape
 from netwright.runtime.arrays import DType
@@ -35,9 +35,11 @@ class Node:
     inputs: Sequence[Wire | None]
     outputs: Sequence[Wire | None]
     name: str
+    place: str
+    """The name of the op that the node is written for."""
     graphs: dict[str, Graph] = field(default_factory=dict)
-    captures: Sequence[Wire] = ()
-    """What the subgraphs in `proto` read from outside, in the order of `captured_names`."""
+    captures: dict[str, Wire] = field(default_factory=dict)
+    """What the subgraphs in `proto` read from outside, by the names that they know."""
     has_effect: bool = False
 
 
@@ -54,7 +56,7 @@ class Graph:
         for node in reversed(self.nodes):
             if _has_effect(node) or any(wire and wire in used for wire in node.outputs):
                 needed.append(node)
-                used.update(dict.fromkeys([*node.captures, *reversed(node.inputs)]))
+                used.update(dict.fromkeys([*node.captures.values(), *reversed(node.inputs)]))
                 for graph in node.graphs.values():
                     graph.prune(used)
         self.nodes = needed[::-1]
@@ -97,7 +99,7 @@ class Printer:
             written.CopyFrom(node.proto)
             written.name = self._nodes.fresh(node.name)
             written.input[:], written.output[:] = map(self.name, node.inputs), map(self.name, node.outputs)
-            self._rename_inside(written, dict(zip(captured_names(written), map(self.name, node.captures))))
+            self._rename_inside(written, {old: self.name(wire) for old, wire in node.captures.items()})
             for name, inner in node.graphs.items():
                 body = written.attribute.add(name=name, type=onnx.AttributeProto.GRAPH).g
                 body.name = f"{written.name}_{name}"

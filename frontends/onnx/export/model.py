@@ -13,10 +13,11 @@ from netwright.dialects import ctrl
 from netwright.frontends.onnx.export import rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.export.elements import type_code
 from netwright.frontends.onnx.export.graph import Printer, Wire
+from netwright.frontends.onnx.export.naming import restore_names
 from netwright.frontends.onnx.export.opsets import raise_nodes, target_opset
 from netwright.frontends.onnx.export.writer import Writer
 from netwright.frontends.onnx.functions import all_nodes, domain_of
-from netwright.frontends.onnx.origin import origin_of
+from netwright.frontends.onnx.origin import SourceNode, origin_of, source_nodes
 from netwright.ir import functions
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
@@ -55,7 +56,7 @@ def export(module: ModuleOp, opset: int | None = None) -> Exported:
     with errors_in(function):
         require(not functions.is_lowered(function), "only a graph of `nn` can be written as ONNX, not lowered IR")
         ctrl.drop_edges(function)
-        weights = _write_graph(function, writer, model.graph)
+        weights = _write_graph(function, writer, model.graph, source_nodes(module))
     for called in model.functions:
         for entry in (entry for entry in called.opset_import if not domain_of(entry)):
             raise_nodes(called.node, entry.version, writer.opset)
@@ -65,7 +66,9 @@ def export(module: ModuleOp, opset: int | None = None) -> Exported:
     return Exported(model, weights)
 
 
-def _write_graph(function: FuncOp, writer: Writer, proto: onnx.GraphProto) -> dict[str, Array]:
+def _write_graph(
+    function: FuncOp, writer: Writer, proto: onnx.GraphProto, sources: dict[str, SourceNode]
+) -> dict[str, Array]:
     signature, graph = functions.signature_of(function), writer.graph
     graph.inputs = [
         Wire(input.dtype, spec_of(argument).shape, input.name)
@@ -77,6 +80,7 @@ def _write_graph(function: FuncOp, writer: Writer, proto: onnx.GraphProto) -> di
         _add_output(writer, name, wire, value)
     used: dict[Wire | None, None] = {}
     graph.prune(used)
+    restore_names(graph, sources)
 
     declared = {info.name: info for info in proto.input}, {info.name: info for info in proto.output}
     notes = {node.name: node.doc_string for node in proto.node}

@@ -71,11 +71,18 @@ def _attend(w: Writer, op: nn.AttentionOp, *inputs: Value, **heads: object) -> W
     return w.node("Attention", *inputs, _mask(op), scale=float(op.scale), **heads)  # type: ignore[arg-type]
 
 
+def _parts(op: nn.AttentionOp) -> Value:
+    """Narrow floats stay narrow, as they were before they were fused. They are scaled as in ONNX's own definition."""
+    if spec_of(op).dtype.itemsize > 2 or op.scale <= 0 or op.scale == 1:
+        return op.decompose()
+    query, key = ((Term(x) * math.sqrt(op.scale)).value for x in (op.query, op.key))
+    return op.rebuilt(query, key, *op.operands[2:], scale=1)
+
+
 @export_rule(nn.AttentionOp)
 def attention(w: Writer, op: nn.AttentionOp) -> Results:
     if not _is_expressible(w, op):
-        # The parts are as good in a narrow type as they were before they were fused.
-        return op.decompose()
+        return _parts(op)
     heads = {"q_num_heads": 1, "kv_num_heads": 1} if spec_of(op).rank == 3 else {}
     return _attend(w, op, op.query, op.key, op.value, **heads)
 

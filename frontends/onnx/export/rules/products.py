@@ -23,10 +23,17 @@ class _Gemm:
         alpha = as_attribute(self.alpha * by_a * by_b, spec_of(a).dtype)
         if not alpha:
             a, flips_a, b, flips_b, alpha = self.a, False, self.b, False, self.alpha
-        c, beta = _scaled(self.c) if self.c else (None, 1.0)
+        c, beta = _scaled(_before_squeezing(self.c)) if self.c else (None, 1.0)
         scales = {name: value for name, value in (("alpha", alpha), ("beta", beta)) if value != 1}
         flips = {name: 1 for name, value in (("transA", flips_a), ("transB", flips_b)) if value}
         return w.compute("Gemm", a, b, c, **scales, **flips) if c or scales or flips else w.compute("MatMul", a, b)  # type: ignore[arg-type]
+
+
+def _before_squeezing(c: SSAValue) -> SSAValue:
+    """A row does as well as a vector."""
+    op = c.owner
+    is_row = isinstance(op, nn.ReshapeOp) and spec_of(c).rank == 1 and spec_of(op.x).shape == (1, *spec_of(c).shape)
+    return op.x if isinstance(op, nn.ReshapeOp) and is_row else c
 
 
 def _scaled(value: SSAValue) -> tuple[SSAValue, float]:

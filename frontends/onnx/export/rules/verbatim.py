@@ -19,8 +19,11 @@ from netwright.ir.types import spec_of
 
 def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple[Node, list[Wire]]:
     require(opset <= w.opset, f"the node has opset {opset}, which cannot be lowered to {w.opset}")
-    given, captured = sum(map(bool, proto.input)), len(captured_names(proto))
-    require(given + captured <= len(op.operands), f"the node reads {given + captured} values, more than the op does")
+    given, captured = sum(map(bool, proto.input)), captured_names(proto)
+    require(
+        given + len(captured) <= len(op.operands),
+        f"the node reads {given + len(captured)} values, more than the op does",
+    )
     first = op.operands[0].type if op.operands else None
     raising = raise_node(
         proto, opset or w.opset, w.opset, spec_of(first).rank if isinstance(first, TensorType) else None
@@ -30,7 +33,7 @@ def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple
     results = [Wire(spec_of(type).dtype if isinstance(type, TensorType) else None) for type in op.result_types]
     outputs: Sequence[Wire | None] = [wire if name else None for wire, name in zip(results, proto.output)]
     node = w.add(proto, inputs, outputs)
-    node.captures = [next(operands) for _ in range(captured)]
+    node.captures = dict(zip(captured, operands))
     return node, results
 
 
