@@ -42,9 +42,10 @@ def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SS
         return True
     if all(result in node.known for result in results) or _will_fold(node):
         return False
-    if node.kind.endswith(("Conv", "ConvTranspose", "Pool")) and node.spec().dtype == F64:
-        # Export spells these out, for the sake of ONNX Runtime.
-        return True
+    is_f64_window = node.kind.endswith(("Conv", "ConvTranspose", "Pool")) and node.spec().dtype == F64
+    if is_f64_window or node.kind in ("Scan", "Mod"):
+        # One op, but export may need several nodes for it.
+        return bool(ops)
     if node.kind == "Split":
         return not isinstance(node.spec().shape[node.attribute("axis", 0)], int) and len(ops) > 1
     if node.kind == "Gemm":

@@ -67,7 +67,9 @@ def optimize(
     `inference` removes asserts. `dims` fixes named sizes. `skip` names passes to leave out.
     For `keep_nodes`, see `load`.
     """
-    passes = without([Optimize(inference)], [skip] if isinstance(skip, str) else skip)
+    # Export would only take epilogues apart again, without their names.
+    skipped = [*([skip] if isinstance(skip, str) else skip), *["fuse-epilogues"] * keep_nodes]
+    passes = without([Optimize(inference)], skipped)
     source = fixed(_read(module), None, dims, {}) if dims else module
     optimized = load(source, keep_nodes=keep_nodes)
     optimized = optimized.clone() if optimized is module else optimized

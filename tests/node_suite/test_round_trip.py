@@ -10,8 +10,12 @@ from netwright.frontends.onnx.functions import op_counts
 from tests.node_suite.suite import cases, run
 from tests.node_suite.test_node_suite import REFUSALS
 
-GROWING = ("test_scan_sum",)
-"""Scan of opset 8 has no counterpart in 13."""
+GROWING = {
+    "test_scan_sum",
+    "test_loop11",
+    *(f"test_{op}_{type}" for op in ("max", "min") for type in ("int16", "uint16")),
+}
+"""Scan of opset 8 has no counterpart in 13, a Loop gets explicit sizes, and ONNX Runtime lacks those types."""
 
 
 @pytest.mark.parametrize("name", sorted(cases().keys() - REFUSALS.keys()))
@@ -19,5 +23,5 @@ def test_round_trip(name):
     case = cases()[name]
     model = export(nw.optimize(case.model, keep_nodes=True)).whole()
     run(replace(case, model=model), "reference")
-    if not name.endswith("_expanded") and "_expanded_" not in name and name not in GROWING:
+    if name not in GROWING:
         assert op_counts(model).total() <= op_counts(case.model).total() + 1

@@ -194,9 +194,12 @@ class Writer:
         return [self[value] for value in terminator.operands]
 
     def _name_after(self, op: Operation, new_nodes: list[Node]) -> None:
-        """The node that gives the op's result has the op's own name, and so has an initializer."""
+        """The op's own name goes to the node or initializer that gives its result, or to a layer before its epilogue."""
         wire = self._wires.get(op.results[0]) if op.results and self._place else None
-        if wire and wire.producer in new_nodes and wire.producer:
+        layers = [node for node in new_nodes if node.proto.op_type in ("Conv", "Gemm", "MatMul")]
+        if wire and layers and isinstance(op, nn.FcOp | nn.ConvOp) and op.has_epilogue:
+            layers[0].name = self._place
+        elif wire and wire.producer in new_nodes and wire.producer:
             wire.producer.name = self._place
         elif wire and wire.constant and wire.hint == f"{self._place}_constant":
             wire.hint = self._place
