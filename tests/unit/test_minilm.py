@@ -44,4 +44,4 @@ def test_agrees(model, session, width, lengths):
 
 def test_layers_are_recognised(path):
     counts = Counter(op_names(nw.optimize(path)))
-    assert [counts[f"nn.{name}"] for name in ("layer_norm", "gelu", "fc", "erf", "shape")] == [13, 6, 36, 0, 0]
+    assert [counts[f"nn.{name}"] for name in ("layer_norm", "attention", "fc", "erf", "shape")] == [13, 6, 24, 0, 0]
