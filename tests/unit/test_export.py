@@ -202,6 +202,18 @@ def test_reshapes_are_right_at_size_zero(target, opset):
         oracle.assert_agrees(model, session, {"x": normal(*sizes, 6)})
 
 
+def test_gelu_of_f64_keeps_its_precision():
+    x = np.linspace(-3, 3, 7)
+    module = parse(
+        """func.func @main(%x: tensor<7xf64> {nw.name = "x"}) -> tensor<7xf64> {
+          %y = nn.gelu %x {approximate = "tanh"} : tensor<7xf64>
+          func.return %y : tensor<7xf64>
+        }"""
+    )
+    (y,) = oracle.session(optimized(module, 20)).run(None, {"x": x})
+    np.testing.assert_allclose(y, x * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3))) / 2, rtol=1e-11)
+
+
 def test_sizes_from_data_keep_their_whole_meaning():
     targets = ([-1, 2], [0, 6], [6, 2])
     original = onnx_model("float[2, 6] x, int64[2] t", "r = Reshape(x, t) s = Shape(r) y = Mul(s, s)")

@@ -115,7 +115,8 @@ class Writer:
 
     def add(self, proto: onnx.NodeProto, inputs: Sequence[Wire | None], outputs: Sequence[Wire | None]) -> Node:
         """A node that is shared with no other."""
-        node = Node(proto, inputs, outputs, "_".join(filter(None, (self._place, proto.op_type))), self._place)
+        name = "_".join(filter(None, (self._place, proto.op_type)))
+        node = Node(proto, tuple(inputs), tuple(outputs), name, self._place)
         for wire in filter(None, outputs):
             wire.producer = node
         self.graph.nodes.append(node)
