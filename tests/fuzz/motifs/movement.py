@@ -207,7 +207,7 @@ def shape_arithmetic(g, x):
         case "range":
             positions = g.op("Range", g.ints(0), g.op("Gather", shape, g.ints(-1)), g.ints(1), shape=x.shape[-1:])
             if g.opset >= 12 and g.one_in(2):
-                positions = g.op("GreaterOrEqual", positions, g.ints(g.near(0, 1, -1)))
+                positions = g.op("GreaterOrEqual", positions, g.ints(g.near(0, 1, -1)), shape=positions.shape)
             return g.add(x, g.cast(positions, x.dtype))
     axis = g.between(0, x.rank - 1)
     half = g.op("Div", g.add(size(axis), g.ints(1)), g.ints(2))
