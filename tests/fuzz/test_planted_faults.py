@@ -1,6 +1,6 @@
 """The generator must reach the mistakes that optimisers make, and the comparison must see them."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import onnx
@@ -74,9 +74,8 @@ def rewritten(wrong, subject):
     return nw.compile(module, "reference").run
 
 
-@cache
 def focused(motif):
-    return generate(0, 100, motif)
+    return (case for seed in range(10) for case in generate(seed, 50, motif))
 
 
 def first_fault(cases, stages):
@@ -116,5 +115,5 @@ def test_a_fault_shrinks_to_a_file_that_shows_it():
     case, fault = first_fault((case for case in focused("transposes") if case.node_count > 4), stages)
     small, fault = shrink(case, fault, stages)
     assert [node.op_type for node in small.model.graph.node] == ["Transpose", "Transpose"]
-    assert "seed 0" in (text := small.text(fault))
+    assert "of the seed" in (text := small.text(fault))
     assert check(Case.parse(text), stages).fault == fault

@@ -36,7 +36,7 @@ def binary(g, x):
 @motif(ANY_RANK, share=2)
 def neutral_operand(g, x):
     kind, number = g.pick(("Add", 0), ("Mul", 1), ("Sub", 0), ("Div", 1), ("Pow", 1), ("Mul", 0), ("Max", -np.inf))
-    array = np.full(g.broadcast_shape(x), g.near(float(number), -0.0, 1e-3, 1.001, -1.0, 2.0))
+    array = np.full(g.broadcast_shape(x), g.near(number + g.pick(0.0, 0.0, 0.0, 1e-3), -0.0, -1.0, 2.0))
     array.flat[-1] += g.near(0, 1)
     operands = x, g.constant(array)
     return g.op(kind, *(operands[::-1] if kind != "Pow" and g.one_in(3) else operands))
