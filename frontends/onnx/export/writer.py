@@ -195,7 +195,7 @@ class Writer:
         return [self[value] for value in terminator.operands]
 
     def _name_after(self, op: Operation, new_nodes: list[Node]) -> None:
-        """The op's own name goes to the node or initializer that gives its result, or to a layer before its epilogue."""
+        """The op's name goes to the node or initializer that gives its result, or to a layer before its epilogue."""
         wire = self._wires.get(op.results[0]) if op.results and self._place else None
         layers = [node for node in new_nodes if node.proto.op_type in ("Conv", "Gemm", "MatMul")]
         if wire and layers and isinstance(op, nn.FcOp | nn.ConvOp) and op.has_epilogue:
