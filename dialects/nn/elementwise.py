@@ -15,7 +15,7 @@ from netwright.ir.op import Value, require
 from netwright.ir.params import ElementType
 from netwright.ir.sizes import Size, broadcast_shapes
 from netwright.ir.types import TensorSpec, element_type, spec_of
-from netwright.runtime.arrays import BOOL, F64, I64, Array, DType, bit_width, cast_route, is_float
+from netwright.runtime.arrays import BOOL, F32, F64, I64, Array, DType, bit_width, cast_route, is_float
 
 
 class ElementwiseOp(TensorOp):
@@ -43,8 +43,21 @@ class ComparisonOp(BinaryOp):
         return super().infer(*operands).with_dtype(BOOL)
 
 
+_ERF_GRID = np.arange(6 * 256 + 1) / 256
+_ERF_VALUES, _ERF_SLOPES = np.array([math.erf(x) for x in _ERF_GRID]), np.exp(-(_ERF_GRID**2)) * 2 / math.sqrt(math.pi)
+
+
 def erf(x: Array) -> Array:
-    return np.vectorize(math.erf, [F64])(x)  # type: ignore[no-any-return]
+    """In f64. For narrower floats, Taylor's series around the nearest point of a grid is within 1e-11, and quick."""
+    if x.dtype == F64:
+        return np.vectorize(math.erf, [F64])(x)  # type: ignore[no-any-return]
+    y = np.minimum(np.abs(x.astype(F64)), 6).reshape(-1)
+    for part in np.array_split(y, len(y) // 8192 + 1):  # These stay in the cache.
+        index = np.rint(np.fmin(part, 6) * 256).astype(np.intp)
+        a = _ERF_GRID[index]
+        d = part - a
+        part[:] = _ERF_VALUES[index] + _ERF_SLOPES[index] * d * (1 - d * (a - d * (2 * a * a - 1) / 3))
+    return np.copysign(y.reshape(x.shape), x.astype(F32, copy=False))  # type: ignore[no-any-return]
 
 
 @irdl_op_definition

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from netwright.backends.numpy.support import erf
+from netwright.dialects.nn import elementwise
 from tests.unit.helpers import assert_same_bits
 
 FLOATS = [np.float16, np.float32, np.float64]
@@ -42,3 +43,12 @@ def test_keeps_the_shape_and_its_argument(dtype, shape):
     x = np.full(shape, 0.5, dtype)
     assert (erf(x).shape, erf(x).dtype) == (shape, dtype)
     assert (x == 0.5).all()
+
+
+def test_the_meaning_of_erf_in_f32_is_far_closer_than_its_last_digit():
+    x = np.concatenate([np.linspace(-7, 7, 20_001), np.geomspace(1e-40, 1, 999), [np.inf, np.nan, -0.0]]).astype(
+        np.float32
+    )
+    wanted = np.array([math.erf(each) for each in x])
+    np.testing.assert_allclose(elementwise.erf(x), wanted, rtol=1e-11, atol=0)
+    assert np.signbit(elementwise.erf(x)[-1])

@@ -77,7 +77,6 @@ def _baseline(args: argparse.Namespace, file: InputFile, source: "ModuleOp | Onn
     from netwright.checking import NothingCompared
     from netwright.checking.sources import SourceBaseline
 
-    gc.collect()
     given = {name: read_array(path, name) for name, path in args.input.items()}
     try:
         return SourceBaseline(source, lambda: file.model(args.freeze_initializers), given, args.dim, args.seed)

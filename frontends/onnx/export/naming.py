@@ -1,5 +1,6 @@
-"""A fused op has the name of the last node that it replaced. Its parts get the names of the others back."""
+"""A fused op has the name of one node that it replaced. Its parts get the names of the others back."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
@@ -16,21 +17,31 @@ def _all_nodes(graph: Graph) -> Iterator[Node]:
 
 def restore_names(graph: Graph, sources: Mapping[str, SourceNode]) -> None:
     nodes = list(_all_nodes(graph))
-    places, order, taken = {node.place for node in nodes}, {name: i for i, name in enumerate(sources)}, set[str]()
+    places, order = {node.place for node in nodes}, {name: index for index, name in enumerate(sources)}
+    producers = {name: [each for each in source.producers if each in sources] for name, source in sources.items()}
+    readers: defaultdict[str, list[str]] = defaultdict(list)
+    for name, earlier in producers.items():
+        for each in earlier:
+            readers[each].append(name)
+
+    def traceless(place: str, neighbours: Mapping[str, list[str]]) -> list[str]:
+        found, pending = {place}, [place]
+        for name in pending:
+            new = set(neighbours[name]) - places - found
+            found |= new
+            pending += new
+        return sorted(found, key=order.__getitem__)
 
     @cache
     def replaced_by(place: str) -> list[str]:
-        """That node, and those before it that have left no trace of their own. The latest comes first."""
-        found, pending = {place}, [place]
-        for name in pending:
-            new = {each for each in sources[name].producers if each in sources and each not in places} - found
-            found |= new
-            pending += new
-        return sorted(found, key=order.__getitem__, reverse=True)
+        """That node, and those around it that have left no trace of their own. The likeliest comes first."""
+        return traceless(place, producers)[::-1] + traceless(place, readers) if place in sources else []
 
+    owners: dict[str, Node] = {}
     for node in reversed(nodes):
-        names = replaced_by(node.place) if node.place in sources else ()
-        fitting = (name for name in names if sources[name].op_type == node.proto.op_type and name not in taken)
-        fallback = f"{node.place}_{node.proto.op_type}" if node.name in taken else node.name
-        node.name = next(fitting, fallback)
-        taken.add(node.name)
+        fitting = (name for name in replaced_by(node.place) if sources[name].op_type == node.proto.op_type)
+        if name := next((name for name in fitting if name not in owners), None):
+            node.name, owners[name] = name, node
+    for node in nodes:
+        if owners.get(node.name, node) is not node:
+            node.name = f"{node.place}_{node.proto.op_type}"

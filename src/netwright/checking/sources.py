@@ -1,18 +1,22 @@
 """The check of a model file against another, where either may import only once some inputs are bound."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.checking.baseline import SIZES, Baseline, NothingCompared, ResultsDiffer
 from netwright.checking.differences import Tolerances
+from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.samples import converted, fixed_sizes, random_inputs
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx import OnnxModel
+
+_MANY_ELEMENTS = 50_000
 
 
 def _imported(source: "ModuleOp | OnnxModel", inputs: Mapping[str, Array] | None) -> ModuleOp:
@@ -34,6 +38,13 @@ def _imported(source: "ModuleOp | OnnxModel", inputs: Mapping[str, Array] | None
             values |= {name: {**defaults, **inputs}[name] for name in need.inputs}
 
 
+def _sizes_to_try(module: ModuleOp) -> Sequence[int]:
+    """Fewer and smaller ones for a model that takes much data at any size, such as a batch of images."""
+    shapes = (input.shape or () for input in signature_of(entry_function(module)).inputs if input.default is None)
+    elements = sum(math.prod(size for size in shape if isinstance(size, int)) for shape in shapes)
+    return SIZES if elements < _MANY_ELEMENTS else SIZES[:2]
+
+
 class SourceBaseline:
     """Like `Baseline`. `read` gives the model again, so that it need not be held."""
 
@@ -48,8 +59,15 @@ class SourceBaseline:
     ) -> None:
         def baseline(module: ModuleOp, bound: dict[str, Array] | None) -> Baseline:
             given, sizes = (inputs, dims) if bound is None else (bound, {})
+            choices = _sizes_to_try(module)
             return Baseline(
-                module, given, dims=sizes, seed=seed, tolerances=tolerances, reload=lambda: _imported(read(), bound)
+                module,
+                given,
+                dims=sizes,
+                sizes=choices,
+                seed=seed,
+                tolerances=tolerances,
+                reload=lambda: _imported(read(), bound),
             )
 
         self._cases: list[tuple[dict[str, Array] | None, Baseline]] = []
