@@ -1,6 +1,6 @@
 """Running the meanings of ops: the reference back end, the constant folder and the oracle of every pass."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
@@ -15,6 +15,8 @@ from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, widened
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels import KernelError
+
+_MOST_TWINS = 1024
 
 
 def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
@@ -44,6 +46,7 @@ class Interpreter:
     def __init__(self) -> None:
         self.values: dict[SSAValue, Array] = {}
         self.sizes: dict[str, int] = {}
+        self._twins: dict[Hashable, GraphOp] = {}
 
     def literal(self, spec: TensorSpec) -> TensorSpec:
         return spec.with_shape(substitute(size, self.sizes) for size in spec.shape)
@@ -73,7 +76,19 @@ class Interpreter:
         specs = [TensorSpec.of_array(array) for array in operands]
         if not op.symbols and specs == list(map(spec_of, op.operands)):
             return evaluate_op(op, operands)
-        return evaluate_op(literal_twin(op, specs, self.sizes), operands)
+        return evaluate_op(self._twin(op, specs), operands)
+
+    def _twin(self, op: GraphOp, specs: list[TensorSpec]) -> GraphOp:
+        """Layers repeat, and a twin costs more to make than a small op does to run."""
+        if op.attributes or op.new_symbols or type(op).infer is GraphOp.infer:
+            return literal_twin(op, specs, self.sizes)
+        key = type(op), *op.properties.items(), *specs, *map(self.sizes.get, sorted(op.symbols))
+        if (twin := self._twins.get(key)) is None:
+            twin = literal_twin(op, specs, self.sizes)
+            if len(self._twins) < _MOST_TWINS:
+                self._twins[key] = twin
+        twin.location = op.location
+        return twin
 
     def _define(self, values: Sequence[SSAValue], arrays: Sequence[Array], definer: GraphOp | None) -> None:
         """Without a `definer` the values are inputs, and every size that they name is new."""

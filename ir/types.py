@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneAttr, Signedness, TensorType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Shape, Size, product, static_shape, symbols_in
@@ -124,7 +124,11 @@ def _tensor_type(spec: TensorSpec) -> TensorType:
 
 def spec_of(source: SSAValue | Operation | Attribute) -> TensorSpec:
     """The element type and shape of a value, of an op's only result, or of a tensor type."""
-    type = source if isinstance(source, Attribute) else SSAValue.get(source).type
+    type: Attribute
+    if source.__class__ is OpResult:  # By far the commonest, and `isinstance` is slow on xDSL's classes.
+        type = source.type
+    else:
+        type = source if isinstance(source, Attribute) else SSAValue.get(source).type
     # Kept on the type itself: hashing an xDSL type costs more than reading it.
     spec: TensorSpec | None = vars(type).get("_spec")
     if spec is None:

@@ -40,8 +40,8 @@ def restore_names(graph: Graph, sources: Mapping[str, SourceNode]) -> None:
     owners: dict[str, Node] = {}
     for node in reversed(nodes):
         fitting = (name for name in replaced_by(node.place) if sources[name].op_type == node.proto.op_type)
-        if name := next((name for name in fitting if name not in owners), None):
-            node.name, owners[name] = name, node
+        if free := next((name for name in fitting if name not in owners), None):
+            node.name, owners[free] = free, node
     for node in nodes:
         if owners.get(node.name, node) is not node:
             node.name = f"{node.place}_{node.proto.op_type}"
