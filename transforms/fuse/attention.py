@@ -2,6 +2,7 @@
 
 A boolean mask selects between the scores and a scalar instead, and the guard is none or one that zeroes rows.
 Positive scalar factors anywhere from q and k to the softmax become the scale.
+Casts to f32 around it stay: they keep the scores from overflowing, and export writes narrow attention as narrow ops.
 """
 
 import math
@@ -14,7 +15,7 @@ from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.fuse.masks import Masking, unguarded, unscaled
-from netwright.transforms.fuse.pieces import piece, without_casts
+from netwright.transforms.fuse.pieces import piece
 from netwright.transforms.patterns import Decline, Pattern, Replacement, ensure, pattern
 
 
@@ -60,11 +61,6 @@ def softmax_between_products_is_attention(root: nn.MatMulOp) -> Replacement:
     return nn.AttentionOp(query, key, root.rhs, mask, scale=scale, fill=fill, zero_rows=zero_rows)
 
 
-@pattern
-def attention_widens_by_itself(cast: nn.CastOp) -> Replacement:
-    return without_casts(cast, nn.AttentionOp)
-
-
 @dataclass(frozen=True)
 class FuseAttention(PatternPass):
     """Recognise scaled dot-product attention, with its mask, from its pieces."""
@@ -72,4 +68,4 @@ class FuseAttention(PatternPass):
     name = "fuse-attention"
 
     def patterns(self) -> list[Pattern]:
-        return [softmax_between_products_is_attention, attention_widens_by_itself]
+        return [softmax_between_products_is_attention]

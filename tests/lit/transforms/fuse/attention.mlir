@@ -204,10 +204,11 @@ func.func @keeps_a_guard_of_another_mask(%q: tensor<2x2x4xf32>, %k: tensor<2x3x4
   return %y : tensor<2x2x5xf32>
 }
 
-// CHECK-LABEL: @casts(
-// CHECK-NEXT: %y = nn.attention %h, %h, %h, %keep {fill = -9.0}
-// CHECK-NEXT: func.return %y
-func.func @casts(%h: tensor<3x4xf16>, %keep: tensor<3xi1>) -> tensor<3x4xf16> {
+// CHECK-LABEL: @keeps_casts(
+// CHECK-NEXT: %x = nn.cast %h
+// CHECK-NEXT: %a = nn.attention %x, %x, %x, %keep {fill = -9.0}
+// CHECK-NEXT: %y = nn.cast %a
+func.func @keeps_casts(%h: tensor<3x4xf16>, %keep: tensor<3xi1>) -> tensor<3x4xf16> {
   %x = nn.cast %h {to = f32}
   %a = nn.attention %x, %x, %x, %keep {fill = -9.0}
   %y = nn.cast %a {to = f16}
@@ -227,17 +228,6 @@ func.func @keeps_a_guard_of_other_rows(%q: tensor<2x2x4xf32>, %k: tensor<2x3x4xf
   %g = nn.select %rows, %zero, %w
   %y = nn.matmul %g, %v
   return %y : tensor<2x2x5xf32>
-}
-
-// CHECK-LABEL: @keeps_casts_beside_a_wide_mask(
-// CHECK: %x = nn.cast %h
-// CHECK: %a = nn.attention %x, %x, %x, %b
-// CHECK: %y = nn.cast %a
-func.func @keeps_casts_beside_a_wide_mask(%h: tensor<3x4xf16>, %b: tensor<3xf32>) -> tensor<3x4xf16> {
-  %x = nn.cast %h {to = f32}
-  %a = nn.attention %x, %x, %x, %b
-  %y = nn.cast %a {to = f16}
-  return %y : tensor<3x4xf16>
 }
 
 // CHECK-LABEL: @narrow_floats_and_an_infinite_mask(
