@@ -128,3 +128,12 @@ def test_newest_opset_on_symbolic_sizes(inputs, nodes):
         (expected,) = ReferenceEvaluator(model).run(None, {"x": x})
         for each_model in compiled:
             assert_close(each_model.run({"x": x})["y"], expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "opset", "largest"),
+    [("float", "f4", 10, 2.0**128 - 2.0**104), ("float16", "f2", 10, np.inf), ("float16", "f2", 13, 65504)],
+)
+def test_a_bound_that_clip_leaves_out_is_the_largest_number(name, dtype, opset, largest):
+    for y in results(onnx_model(f"{name}[2] x", "y = Clip(x)", opset=opset), x=np.array([-np.inf, np.inf], dtype)):
+        assert y.tolist() == [-largest, largest]

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 
+import ml_dtypes
+
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS
 from netwright.frontends.onnx.node import Node, rule
@@ -159,10 +161,13 @@ def modulo(node: Node) -> Value:
 
 @rule("Clip")
 def clip(node: Node) -> Value:
-    x = node[0]
+    x, dtype = node[0], node.spec().dtype
+    # A bound that is left out is the largest finite number, which as an attribute is that of f32.
+    largest = float(ml_dtypes.finfo(dtype if node.opset >= 11 else F32).max) if is_float(dtype) else None
+    limits = (-largest, largest) if largest else extremes(dtype)
     bounds = (
-        node.optional(index) or nn.constant_like(node.attribute(name, extreme), x)
-        for index, name, extreme in zip((1, 2), ("min", "max"), extremes(node.spec().dtype))
+        node.optional(index) or nn.constant_like(node.attribute(name, limit), x)
+        for index, name, limit in zip((1, 2), ("min", "max"), limits)
     )
     return nn.ClipOp(x, *(nn.reshape(bound, ()) for bound in bounds))
 

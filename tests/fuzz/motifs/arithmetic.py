@@ -73,7 +73,7 @@ def power(g, x):
 
 def clip(g, x):
     """The bounds may be absent, cross, or miss those of another clip."""
-    if x.dtype == F64 and g.opset < 12:
+    if x.dtype != F32 and g.opset < 12:  # ONNX Runtime has no f64 there, and takes the default bounds of f32 for f16.
         return g.op("Relu", x)
     bounds = g.pick(0, None, -1, 0.5, 2, -np.inf), g.pick(6, None, 1, 0.25, -0.5, np.inf)
     return g.op("Clip", x, *(None if bound is None else g.constant(bound) for bound in bounds))
