@@ -38,6 +38,17 @@ def test_a_mask_has_holes_and_no_empty_row():
         assert set(sample.inputs["m"].flat) == {0, 1} and sample.inputs["m"].any(axis=1).all()
 
 
+def test_a_length_lies_within_its_axis():
+    cut = model("int64[200, 1] n", "r = Range(zero, six, one) y = Less(r, n)", zero=0, six=6, one=1)
+    assert set(drawn(cut, "n")) == set(range(1, 7))
+
+
+def test_a_large_model_runs_on_fewer_and_smaller_inputs(monkeypatch):
+    monkeypatch.setattr("netwright.checking.inputs._MUCH_WORK", 100)
+    samples = Baseline(model("float[N, 200] x", "y = Neg(x)")).samples
+    assert [sample.sizes for sample in samples] == [{"N": 1}, {"N": 2}]
+
+
 def test_divisors_are_not_zero_and_roots_are_real():
     both = model("int32[200] a, int32[200] b, float[200] x", "q = Div(a, b) y = Sqrt(x)", "q, y")
     assert 0 in drawn(both, "a") and 0 not in drawn(both, "b") and drawn(both, "b").min() < -1

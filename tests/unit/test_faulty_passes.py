@@ -210,6 +210,12 @@ def test_the_test_carries_the_inputs_that_show_the_fault(large_input, tmp_path):
     assert names == ["nn.constant", "nn.min"] and "nw.default = dense<[500.0, 1.0]>" in text
 
 
+def test_large_inputs_go_in_a_file_beside_the_test(large_input, tmp_path, monkeypatch):
+    monkeypatch.setattr("netwright.tools.lit_tests.SELF_CONTAINED_BYTES", 0)
+    text, _ = reduced(tmp_path, CEILING, "rarely-wrong", "--input", large_input)
+    assert "--input input0=%S/test.inputs.npz" in text
+
+
 def test_without_a_failure_nothing_is_written(tmp_path):
     outcome = netwright("reduce", "-", "-o", tmp_path / "test.mlir", stdin=GRAPH)
     assert outcome.status == 1 and "nothing to reduce" in outcome.err and not list(tmp_path.iterdir())

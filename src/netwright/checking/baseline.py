@@ -27,6 +27,7 @@ SIZES = (1, 2, 5)
 @dataclass(eq=False)
 class Sample:
     inputs: dict[str, Array]
+    sizes: dict[str, int]
     label: str
     expected: Results
     judge: Judge
@@ -89,8 +90,14 @@ class Baseline:
         maker = InputMaker(program.function, converted(self.signature, inputs or {}), dims or {})
         self._interpreter: Callable[[], Interpreter] = Bounded if maker.missing else Interpreter
         self._refusal: NetwrightError | None = None
-        found = (self._sample(program, maker, choice, seed + turn) for turn, choice in enumerate(maker.plan(sizes)))
-        self.samples = [sample for sample in found if sample]
+        self.samples: list[Sample] = []
+        for turn, choice in enumerate(maker.plan(sizes)):
+            # A large model runs once more, on a batch of 2 and not of 5.
+            is_last = program.is_graph and bool(maker.free and self.samples) and maker.is_costly(self.samples[0].sizes)
+            if sample := self._sample(program, maker, maker.sizes([2]) if is_last else choice, seed + turn):
+                self.samples.append(sample)
+            if is_last:
+                break
         if not self.samples:
             raise self._ran_on_nothing(self._refusal)
         self._refusal = None  # Its traceback holds the model.
@@ -120,9 +127,8 @@ class Baseline:
             except NetwrightError as error:
                 self._refusal = self._refusal or error
                 continue
-            sample = Sample(
-                inputs, ", ".join(label), results, Judge(inputs, results.outputs, self.tolerances, self._original)
-            )
+            judge = Judge(inputs, results.outputs, self.tolerances, self._original)
+            sample = Sample(inputs, chosen, ", ".join(label), results, judge)
             best = sample if best is None or sum(sample.all_nan) < sum(best.all_nan) else best
             if not any(best.all_nan):
                 break

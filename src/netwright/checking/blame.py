@@ -99,4 +99,4 @@ def _rule_of(op: Operation) -> str | None:
     from netwright.transforms.lower.builder import LOWERINGS
 
     rule = next(filter(None, map(LOWERINGS.get, type(op).__mro__)), getattr(type(op), "decompose", None))
-    return getattr(rule, "__qualname__", None)
+    return getattr(rule, "__qualname__", "").replace(".<locals>", "") or None

@@ -20,6 +20,15 @@ _POSITIVE |= {(f"nn.layer_norm_{name}", 2) for name in ("grad", "x_backprop", "b
 _AMOUNTS = {("nn.pow", 1), ("nn.shift_left", 1), ("nn.shift_right", 1)}
 
 
+def varying_values(function: FuncOp) -> set[SSAValue]:
+    """What depends on an input's elements. A pass may fold the rest."""
+    values = set[SSAValue](function.args)
+    for op in function.body.walk():
+        if op.regions or (not isinstance(op, nn.ShapeOp) and not values.isdisjoint(op.operands)):
+            values.update(op.results, *(block.args for region in op.regions for block in region.blocks))
+    return values
+
+
 def input_domains(function: FuncOp, sizes: Mapping[str, int]) -> dict[str, Domain]:
     """By the inputs' names. Lowered IR says too little, and gives none."""
     if not is_graph(function):
@@ -36,6 +45,9 @@ def _domain(name: str, argument: SSAValue, sizes: Mapping[str, int]) -> Domain:
         if (entries := _entries(op, index)) is not None and whole:
             count = substitute(entries, sizes)
             low, high = max(low, -least), min(high, (count if isinstance(count, int) else 2) - 1 - most)
+        elif whole and isinstance(op, nn.LessOp | nn.LessEqualOp) and (iota := _positions(op.operands[1 - index])):
+            count = substitute(spec_of(iota).count, sizes)
+            low, high = max(low, 1 - least), min(high, count - most if isinstance(count, int) else math.inf)
         elif (op.name, index) in _POSITIVE or (isinstance(op, nn.PowOp) and index == 0 and _takes_roots(op)):
             low = max(low, -least)
         elif isinstance(op, nn.ReadSizesOp):
@@ -55,6 +67,13 @@ def _entries(op: Operation, index: int) -> "Size | None":
         return spec_of(op.operands[0]).shape[op.axis]
     first = {"nn.gather_nd": 1, "nn.scatter_nd": 2, "nn.roi_align": 2}.get(op.name)
     return spec_of(op.operands[0]).shape[index - first] if first is not None and index >= first else None
+
+
+def _positions(value: SSAValue) -> nn.IotaOp | None:
+    """What is compared with the positions along an axis is a length."""
+    while isinstance(value.owner, MovementOp | nn.CastOp | nn.AddOp | nn.MulOp):
+        value = next((x for x in value.owner.operands if nn.constant_array(x) is None), value.owner.operands[0])
+    return value.owner if isinstance(value.owner, nn.IotaOp) else None
 
 
 def _takes_roots(power: nn.PowOp) -> bool:

@@ -1,17 +1,22 @@
 """Seeded inputs that a model accepts."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.dialects.func import FuncOp
 
-from netwright.checking.domains import input_domains
+from netwright.checking.domains import input_domains, varying_values
 from netwright.checking.sizes import accepted_sizes, room_for_windows
 from netwright.ir.functions import entry_function, signature_of
+from netwright.ir.sizes import product, substitute
+from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array, is_float
 from netwright.runtime.samples import DEFAULT_SIZE, Domain, fixed_sizes, random_inputs
 
 _FEW_ELEMENTS = 256
+_MUCH_WORK = 10**7
+"""In elements that the ops compute."""
 
 
 class InputMaker:
@@ -37,6 +42,12 @@ class InputMaker:
             return list(choices.values())
         few = sum(array.size for array in self.draw(self.fixed, 0).values()) <= _FEW_ELEMENTS
         return [self.fixed] * (2 if few else 1)
+
+    def is_costly(self, sizes: Mapping[str, int]) -> bool:
+        specs = (spec_of(value) for value in varying_values(self.function) if isinstance(value.type, TensorType))
+        counts = Counter(spec.shape for spec in specs)
+        work = (times * product(substitute(size, sizes) for size in shape) for shape, times in counts.items())
+        return sum(each for each in work if isinstance(each, int)) > _MUCH_WORK
 
     def mended(self, sizes: dict[str, int]) -> dict[str, int]:
         """Sizes near these that the ops accept, if there are any."""

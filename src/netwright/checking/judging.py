@@ -74,6 +74,8 @@ class Judge:
         return None
 
     def _beyond_noise(self, actual: Sequence[Array], runs: _NoisyRuns) -> Finding | None:
+        if not self._beyond(actual):
+            return None
         while found := self._beyond(actual, runs.noise):
             if runs.count == NOISY_RUNS or not runs.kept_course:
                 return found

@@ -7,17 +7,21 @@ into a large change. To see how large, the graph runs again with every rounded v
 from collections.abc import Sequence
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from netwright.checking.differences import Tolerances, distances, magnitudes, ordinary
 from netwright.dialects import nn
 from netwright.dialects.nn.elementwise import ComparisonOp
 from netwright.dialects.nn.movement import MovementOp
+from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.op import GraphOp
 from netwright.runtime.arrays import Array, DType, float_for, is_float
 
 MARGIN = 4
 """How many times the noise that was seen an error may be."""
+
+_WEIGHT_ELEMENTS = 4096
 
 _EXACT = (MovementOp, ComparisonOp, nn.ConstantOp, nn.SelectOp, nn.GatherNdOp, nn.TopKOp, nn.NonZeroOp, nn.UniqueOp)
 _EXACT_NAMES = {
@@ -36,14 +40,18 @@ class Jitter(Interpreter):
 
     def jitter(self, tolerances: Tolerances, run: int) -> None:
         self.tolerances, self.rng, self.sign = tolerances, np.random.default_rng(run // 2), (-1) ** run
+        self._fixed: set[SSAValue] = set()
 
     def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+        if is_pure(op) and not op.regions and self._fixed.issuperset(op.operands):
+            self._fixed.update(op.results)
+            if any(array.size > _WEIGHT_ELEMENTS for array in operands):
+                return super()._run(op, operands)  # Dequantising a weight, say: much work, and no news.
         if not _rounds(op):
             return super()._run(op, operands)
         if not isinstance(op, nn.CastOp):
             # Moving the operands stands for the rounding inside the op, as in a sum that cancels.
-            exact = (nn.constant_array(value) is not None for value in op.operands)
-            operands = [array if keep else self._moved(array) for array, keep in zip(operands, exact)]
+            operands = [x if value in self._fixed else self._moved(x) for value, x in zip(op.operands, operands)]
         return [self._moved(array) for array in super()._run(op, operands)]
 
     def _moved(self, array: Array) -> Array:

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
 
 from netwright.checking.differences import Tolerances, distances, scale_of
+from netwright.checking.domains import varying_values
 from netwright.checking.running import Bounded
 from netwright.dialects import nn
 from netwright.dialects.nn.elementwise import ComparisonOp
@@ -34,15 +34,6 @@ def _is_step(op: GraphOp) -> bool:
     return isinstance(op, kinds) and is_float(spec_of(op.operands[0]).dtype)
 
 
-def _varying(function: FuncOp) -> set[SSAValue]:
-    """What depends on an input's elements. A pass may fold the rest."""
-    values = set[SSAValue](function.args)
-    for op in function.body.walk():
-        if op.regions or (not isinstance(op, nn.ShapeOp) and not values.isdisjoint(op.operands)):
-            values.update(op.results, *(block.args for region in op.regions for block in region.blocks))
-    return values
-
-
 class Steps:
     """The operands that the steps of one run had."""
 
@@ -55,7 +46,7 @@ class Steps:
 class _AtSteps(Bounded):
     def __init__(self, function: FuncOp, steps: Steps) -> None:
         super().__init__()
-        self.steps, self._varying = steps, _varying(function)
+        self.steps, self._varying = steps, varying_values(function)
 
     def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
         if _is_step(op):
