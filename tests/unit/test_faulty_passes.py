@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 
 import netwright as nw
 from netwright.checking import Miscompiled, verify_numerics
-from netwright.checking.cases import ops_of
+from netwright.checking.cases import Case, Draft, ops_of
+from netwright.checking.shrinking import smaller_sizes
 from netwright.dialects import nn
 from netwright.ir.functions import entry_function
 from netwright.transforms.lower.nn_to_linalg import LOWERINGS
@@ -200,9 +202,20 @@ def test_a_wrong_lowering_shrinks_and_text_from_the_model_stays_text(wrong_lower
     nodes = "e = Gather(table, i) m = MatMul(e, w) t = Tanh(m) y = MatMul(t, w)"
     model = onnx_model("int64[B, S] i", nodes, table=normal(500, 48), w=normal(48, 48))
     model.graph.node[2].name = "a\n// RUN: false"
-    text, names = reduced(tmp_path, model, "optimize,lower")
+    text, names = reduced(tmp_path, model, "cse,lower")
     assert names == ["nn.tanh"] and "-p convert-nn-to-linalg --verify-numerics\n// END.\n" in text
     assert not list(tmp_path.glob("*.safetensors"))
+
+
+def test_a_size_that_is_only_inferred_does_not_stall_the_reducer():
+    nodes = "c = Conv<strides=[2, 2]>(x, w) d = Sub(c, z) y = Neg(d)"
+    model = onnx_model("float[1, 4, 12, 12] x, float[1] z", nodes, w=normal(4, 4, 3, 3))
+    module = nw.load(model)
+    resized = []
+    for make in smaller_sizes(Case(module)):
+        with suppress(nw.NetwrightError):
+            resized.append(make().module)
+    assert resized and not any(nw.equal(each, Draft(Case(module)).finish().module) for each in resized)
 
 
 def test_the_test_carries_the_inputs_that_show_the_fault(large_input, tmp_path):

@@ -13,7 +13,7 @@ from netwright.checking.cases import Case, Draft
 from netwright.dialects import ctrl, nn
 from netwright.dialects.nn.control import CarryingOp
 from netwright.ir.constants import ArgumentData, Constant
-from netwright.ir.op import GraphOp
+from netwright.ir.op import GraphOp, require
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, symbol_name
 from netwright.ir.types import spec_of, symbols_of
@@ -92,15 +92,19 @@ def bypasses(case: Case) -> Edits:
 
 def smaller_sizes(case: Case) -> Edits:
     """One size shrinks wherever it occurs, alone or with its multiples, as 32 must with 384 = 12 x 32."""
-    values = [*case.function.args, *(result for op in case.ops for result in op.results)]
-    shapes = [spec_of(value).shape for value in values if isinstance(value.type, TensorType)]
-    shapes += [array.shape for array in case.arrays or ()]
-    sizes = sorted({size for shape in shapes for size in shape if isinstance(size, int) and size > 2}, reverse=True)
+    sizes = sorted({size for size in _sizes_in(case) if size > 2}, reverse=True)
     for size in sizes:
         for target in dict.fromkeys(target for target in (*_TARGETS, size // 2) if 1 < target < size):
             multiples = {other: other // size * target for other in sizes if other % size == 0}
             for change in [multiples, {size: target}][: 1 + (len(multiples) > 1)]:
                 yield partial(_resized, case, change)
+
+
+def _sizes_in(case: Case) -> list[int]:
+    values = [*case.function.args, *(result for op in case.ops for result in op.results)]
+    shapes = [spec_of(value).shape for value in values if isinstance(value.type, TensorType)]
+    shapes += [array.shape for array in case.arrays or ()]
+    return [size for shape in shapes for size in shape if isinstance(size, int)]
 
 
 def _resized(case: Case, change: Mapping[int, int]) -> Case:
@@ -129,7 +133,10 @@ def _resized(case: Case, change: Mapping[int, int]) -> Case:
     for block in (block for op in draft.function.walk() for region in op.regions for block in region.blocks):
         for argument in block.args:
             draft.retype(argument, spec_of(argument).with_shape(map(resize, spec_of(argument).shape)))
-    return draft.finish()
+    smaller = draft.finish()
+    # A size that is only inferred, such as that of a convolution's result, comes back as it was.
+    require(sum(_sizes_in(smaller)) < sum(_sizes_in(case)), "nothing has shrunk")
+    return smaller
 
 
 def _table_length(value: SSAValue) -> int:
