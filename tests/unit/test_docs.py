@@ -21,7 +21,9 @@ def test_every_pass_is_documented():
     assert [name for name in PASSES if f"`{name}" not in text] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/passes.md", "docs/compiled.md", "docs/export.md", "docs/checking.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/passes.md", "docs/compiled.md", "docs/export.md", "docs/checking.md"]
+)
 def test_the_python_runs(page, tmp_path, monkeypatch):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert blocks
