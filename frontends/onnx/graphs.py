@@ -168,7 +168,10 @@ class Scope:
         last = self.block.last_op
         try:
             results = self._apply(node, rule)
-        except NeedsBinding:
+        except NetwrightError as error:
+            # A subgraph may hold an op whose result has no known type, which no region can yield.
+            if not isinstance(error, NeedsBinding) and not any(functions.subgraphs(node.proto)):
+                raise
             for op in reversed(self._ops_after(last)):
                 if isinstance(op, nn.ReadSizesOp):
                     self.shared.known.pop(op.x, None)

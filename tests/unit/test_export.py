@@ -403,3 +403,15 @@ def test_the_parts_of_fused_ops_get_their_names_back():
         [bias] b = Add(p, v) [gate] s = Sigmoid(b) [gated] y = Mul(b, s)"""
     original = onnx_model("float[N, 2, 4] x", nodes, w=normal(3, 2, 1), v=[1.0, 2, 3], m=normal(4, 3))
     assert [node.name for node in optimized(original).graph.node] == ["conv", "product", "bias", "gate", "gated"]
+
+
+def test_an_output_may_be_an_input_a_constant_or_listed_twice():
+    original = onnx_model("float[2] x", "y = Relu(x)", "float[2] y, float[2] x, float[2] y, float[1] k", k=[1.0])
+    assert_same_results(optimized(original), original, {"x": normal(2)})
+
+
+def test_a_loop_that_cannot_be_imported_stays_whole():
+    nodes = """y = Loop(n, , x) <body = step (int64 i, bool c, float[2, 2] a) => (bool d, float[2, 2] b) {
+        d = Identity(c) axis = Mod(i, two) b = CumSum(a, axis) }>"""
+    original = onnx_model("float[2, 2] x, int64 n", nodes, "float[2, 2] y", two=2)
+    assert_same_results(optimized(original), original, {"x": normal(2, 2), "n": np.array(3)})

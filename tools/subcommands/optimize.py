@@ -4,6 +4,7 @@ import argparse
 import gc
 import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,15 +54,14 @@ def main(args: argparse.Namespace) -> None:
             after = _op_counts(exported.model)
             with staged(args.output) as draft:
                 write_onnx(exported, draft)
+                # Graphs are cycles of objects, and they hold the weights.
                 del module, exported
                 baseline = _baseline(args, file, source)
-                # Graphs are cycles of objects, and they hold the weights.
                 del source
-                gc.collect()
-                verdict = baseline if isinstance(baseline, str) else baseline.check(read_file(draft))
+                verdict = _verdict(baseline, lambda: read_file(draft))
         else:
             baseline, after = _baseline(args, file, source), _op_counts(module)
-            verdict = baseline if isinstance(baseline, str) else baseline.check(module)
+            verdict = _verdict(baseline, lambda: module)
             nw.save(module, args.output)
     # The model itself may have gone to standard output.
     report = sys.stdout if args.output.is_file() else sys.stderr
@@ -77,11 +77,19 @@ def _baseline(args: argparse.Namespace, file: InputFile, source: "ModuleOp | Onn
     from netwright.checking import NothingCompared
     from netwright.checking.sources import SourceBaseline
 
+    gc.collect()
     given = {name: read_array(path, name) for name, path in args.input.items()}
     try:
         return SourceBaseline(source, lambda: file.model(args.freeze_initializers), given, args.dim, args.seed)
     except NothingCompared as error:
         return f"warning: the output is not checked: {error.message.removeprefix('nothing was compared: ')}"
+
+
+def _verdict(baseline: "SourceBaseline | str", read: Callable[[], "ModuleOp | OnnxModel"]) -> str:
+    if isinstance(baseline, str):
+        return baseline
+    gc.collect()
+    return baseline.check(read())
 
 
 def _op_counts(model: "ModuleOp | OnnxModel | ModelProto") -> Counter[str]:

@@ -89,6 +89,9 @@ def _write_graph(
     ends = [
         [_as_declared(printer.info(x), old) for x in xs] for xs, old in zip((graph.inputs, graph.outputs), declared)
     ]
+    if declared[1].keys() == set(signature.outputs):
+        # The source may list an output twice.
+        ends[1] = [ends[1][signature.outputs.index(info.name)] for info in proto.output]
     for field, infos in zip((proto.input, proto.output), ends):
         del field[:]
         field.extend(infos)

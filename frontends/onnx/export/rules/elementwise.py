@@ -189,10 +189,10 @@ def hard_sigmoid(w: Writer, op: nn.ClipOp) -> Wire | None:
 
 
 @export_rule(nn.GeluOp)
-def gelu(w: Writer, op: nn.GeluOp) -> Wire | None:
+def gelu(w: Writer, op: nn.GeluOp) -> Results:
     # The standard's body of Gelu has constants of f32, whatever the type of its input.
     is_native = allows("Gelu", w.opset, spec_of(op).dtype) and spec_of(op).dtype != F64
-    return w.node("Gelu", op.x, approximate=op.approximate) if is_native else None
+    return w.node("Gelu", op.x, approximate=op.approximate) if is_native else op.decompose()
 
 
 @export_rule(nn.SiluOp)
