@@ -162,9 +162,10 @@ def modulo(node: Node) -> Value:
 @rule("Clip")
 def clip(node: Node) -> Value:
     x, dtype = node[0], node.spec().dtype
-    # A bound that is left out is the largest finite number, which as an attribute is that of f32.
-    largest = float(ml_dtypes.finfo(dtype if node.opset >= 11 else F32).max) if is_float(dtype) else None
-    limits = (-largest, largest) if largest else extremes(dtype)
+    limits = extremes(dtype)
+    if is_float(dtype):  # A bound that is left out is the largest finite number, which as an attribute is that of f32.
+        largest = float(ml_dtypes.finfo(dtype if node.opset >= 11 else F32).max)  # type: ignore[no-untyped-call]
+        limits = -largest, largest
     bounds = (
         node.optional(index) or nn.constant_like(node.attribute(name, limit), x)
         for index, name, limit in zip((1, 2), ("min", "max"), limits)
