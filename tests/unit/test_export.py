@@ -225,12 +225,22 @@ def test_a_node_that_needs_bound_inputs_stays():
     assert_same_results(optimized(original), original, *({"x": normal(2, 3), "axes": np.array([a])} for a in (0, 1)))
 
 
-def attention_layer():
+def attention_layer(weights="p = Softmax(m)"):
     split = " ".join(f"{x}0 = Reshape({x}, heads) {x}1 = Transpose<perm=[0, 2, 1, 3]>({x}0)" for x in "qkv")
     nodes = f"""{split} kt = Transpose<perm=[0, 1, 3, 2]>(k1) s = MatMul(q1, kt) t = Mul(s, scale) m = Add(t, mask)
-        p = Softmax(m) o = MatMul(p, v1) u = Transpose<perm=[0, 2, 1, 3]>(o) y = Reshape(u, whole)"""
+        {weights} o = MatMul(p, v1) u = Transpose<perm=[0, 2, 1, 3]>(o) y = Reshape(u, whole)"""
     inputs = ", ".join(f"float[B, S, 8] {x}" for x in "qkv") + ", float[B, 1, 1, S] mask"
-    return onnx_model(inputs, nodes, heads=[0, 0, 2, 4], whole=[0, 0, 8], scale=0.5)
+    return onnx_model(inputs, nodes, heads=[0, 0, 2, 4], whole=[0, 0, 8], scale=0.5, zero=0.0)
+
+
+@pytest.mark.parametrize("broken", "qkv")
+def test_attention_keeps_its_guard_against_nan(broken):
+    original = attention_layer("w = Softmax(m) n = IsNaN(w) p = Where(n, zero, w)")
+    model = optimized(original, 23)
+    assert "Attention" in op_types(model)
+    inputs = {name: normal(2, 3, 8, seed=seed) for seed, name in enumerate("qkv")} | {"mask": normal(2, 1, 1, 3)}
+    inputs[broken][:, 1, 2] = np.inf, np.nan
+    assert_same_results(model, original, inputs)
 
 
 @pytest.mark.parametrize("hidden", [-1e4, np.finfo(np.float32).min, -np.inf])

@@ -11,7 +11,7 @@ from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export
 from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F32
+from netwright.runtime.arrays import BOOL, F32
 
 _SWAP_HEADS = (0, 2, 1, 3)
 _ABSORBING = -1e30
@@ -68,7 +68,12 @@ def _merged_heads(x: SSAValue) -> Value | None:
 
 
 def _attend(w: Writer, op: nn.AttentionOp, *inputs: Value, **heads: object) -> Wire:
-    return w.node("Attention", *inputs, _mask(op), scale=float(op.scale), **heads)  # type: ignore[arg-type]
+    y = w.node("Attention", *inputs, _mask(op), scale=float(op.scale), **heads)  # type: ignore[arg-type]
+    if op.zero_rows != "nan":
+        return y
+    # ONNX zeroes only the rows that the mask hides. Zero weights still make NaN of a value that is not finite.
+    nothing = (Term(inputs[2]) * 0).sum([-2])
+    return w.node("Where", w.node("IsNaN", y, gives=BOOL), nothing.value, y, gives=y.dtype)
 
 
 def _parts(op: nn.AttentionOp) -> Value:
@@ -98,7 +103,8 @@ def attention_with_merged_heads(w: Writer, merge: nn.ReshapeOp) -> Results:
     if not (isinstance(op, nn.AttentionOp) and swap.x.has_one_use() and _is_expressible(w, op)):
         return None
     inputs = list(filter(None, map(_merged_heads, op.operands[:3])))
-    if len(inputs) < 3:
+    shares_heads = spec_of(op.value).shape[1] != spec_of(op).shape[1]
+    if len(inputs) < 3 or (shares_heads and op.zero_rows == "nan"):
         return None
     batch, length, heads, depth = spec_of(swap).shape
     y = _attend(w, op, *inputs, q_num_heads=heads, kv_num_heads=spec_of(op.key).shape[1])
