@@ -20,8 +20,8 @@ from tests.fuzz.motifs import MOTIFS
 from tests.fuzz.shrink import shrink
 from tests.fuzz.stages import DEFAULT_STAGES, STAGES, check
 
-BATCH = 100
-"""The graphs of one seed."""
+BATCH = 250
+"""The graphs of one seed. Each seed first pays for the warm-up of Hypothesis."""
 SEEDS_PER_RUN = 1_000_000
 _SHRUNK = Counter()
 """How often this process has shrunk each kind of fault. One common fault must not take all the time."""
