@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.arrays import is_float, widened
@@ -48,6 +49,12 @@ def _distance(a, b):
     return np.where(alike, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
 
 
+def _is_logistic(op):
+    """x / (1 + exp(t)), which export writes with a Sigmoid. ONNX Runtime's has an absolute error."""
+    total = op.rhs.owner if isinstance(op, nn.DivOp) else None
+    return isinstance(total, nn.AddOp) and any(isinstance(term.owner, nn.ExpOp) for term in total.operands)
+
+
 class _Rounding(Interpreter):
     """The reference, with noise from `rng` if there is one. It notes whether the run left what ONNX defines."""
 
@@ -64,6 +71,9 @@ class _Rounding(Interpreter):
         self.undefined |= kind.startswith("pool") and np.isneginf(operands[0]).any()
         if floats and kind == "cast" and not is_float(results[0].dtype):
             self.undefined |= not (np.abs(floats[0].astype(np.float64)) < 2**31).all()
+        if self.rng and _is_logistic(op):
+            noise = NOISE[floats[0].itemsize] * _sizes(floats[0]) * self.rng.uniform(-1, 1, results[0].shape)
+            results = [(results[0] + noise).astype(results[0].dtype)]
         return [self._noisy(kind, floats, y) if is_float(y.dtype) and floats and not op.regions else y for y in results]
 
     def _noisy(self, kind, operands, y):
