@@ -49,20 +49,30 @@ def run(command, source, result):
     return None if status else (time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
 
 
+def inputs_for(source):
+    """A batch of one, with other sizes of TOKENS if the model takes that."""
+    import netwright as nw
+    from netwright.checking import Baseline, NothingCompared
+    from netwright.ir.functions import entry_function, signature_of
+
+    module = nw.load(source)
+    batches = {name: 1 for name in signature_of(entry_function(module)).size_names if "batch" in name}
+    try:
+        return Baseline(module, dims=batches, sizes=[TOKENS]).samples[0].inputs
+    except NothingCompared:
+        return Baseline(module, dims=batches).samples[-1].inputs
+
+
 def examine(source, results, threads):
     """The nodes, error and relative latency of the original, and then of each result."""
     import numpy as np
     import onnx
 
-    import netwright as nw
-    from netwright.checking.inputs import InputMaker
     from netwright.frontends.onnx.functions import op_counts
-    from netwright.ir.functions import entry_function
     from netwright.tools import peer
     from netwright.tools.timing import take_turns
 
-    maker = InputMaker(entry_function(nw.load(source)), {}, {})
-    inputs = maker.draw(maker.mended({name: 1 if "batch" in name else TOKENS for name in maker.free}), seed=0)
+    inputs = inputs_for(source)
     original = partial(peer.runner(source, threads), inputs)
     for path in (source, *results):
         changed = partial(peer.runner(path, threads), inputs)
