@@ -56,7 +56,8 @@ def inputs_for(source):
     from netwright.ir.functions import entry_function, signature_of
 
     module = nw.load(source)
-    batches = {name: 1 for name in signature_of(entry_function(module)).size_names if "batch" in name}
+    shapes = (input.shape for input in signature_of(entry_function(module)).inputs)
+    batches = {shape[0]: 1 for shape in shapes if len(shape) > 1 and isinstance(shape[0], str)}
     try:
         return Baseline(module, dims=batches, sizes=[TOKENS]).samples[0].inputs
     except NothingCompared:

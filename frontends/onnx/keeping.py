@@ -19,6 +19,7 @@ from netwright.runtime.arrays import F64, bit_width
 
 _REBUILT = {"HardSigmoid", "IsNaN", "If"}
 """Passes gain by seeing the parts of these, and export puts the parts together again."""
+_SPELLED_OUT_IN_F64 = ("Conv", "ConvTranspose", "Pool", "Gelu", "HardSwish")
 
 
 def _prepares_a_constant(op: Operation) -> bool:
@@ -42,8 +43,8 @@ def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SS
         return True
     if all(result in node.known for result in results) or _will_fold(node):
         return False
-    is_f64_window = node.kind.endswith(("Conv", "ConvTranspose", "Pool")) and node.spec().dtype == F64
-    if is_f64_window or node.kind in ("Scan", "Mod"):
+    lacks_kernel = node.kind.endswith(_SPELLED_OUT_IN_F64) and node.spec().dtype == F64
+    if lacks_kernel or node.kind in ("Scan", "Mod"):
         # One op, but export may need several nodes for it.
         return bool(ops)
     if node.kind == "Split":

@@ -42,7 +42,7 @@ def reduction(node: Node) -> Value:
 def softmax(node: Node) -> Value:
     x = node.spec()
     axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), x.rank)
-    if node.opset >= 13 and x.dtype == np.float16:
+    if node.opset >= 13 and x.dtype == np.float16 and not node.scope.shared.keeps_nodes:
         # The standard's body rounds after each step, and its tests hold f16 results to that within one ulp.
         return node.expand()[0]
     if node.opset >= 13 or axis == x.rank - 1:
