@@ -425,3 +425,14 @@ def test_a_loop_that_cannot_be_imported_stays_whole():
         d = Identity(c) axis = Mod(i, two) b = CumSum(a, axis) }>"""
     original = onnx_model("float[2, 2] x, int64 n", nodes, "float[2, 2] y", two=2)
     assert_same_results(optimized(original), original, {"x": normal(2, 2), "n": np.array(3)})
+
+
+@pytest.mark.parametrize(("axis", "copies", "count"), [(2, [1, 1, 3, 1, 1], 1), (1, [1, 3, 1, 1, 1], 7)])
+def test_attention_takes_in_heads_that_repeat_in_a_row(axis, copies, count):
+    repeat = " ".join(f"{x}0 = Unsqueeze({x}, axis) {x}1 = Expand({x}0, n) {x}2 = Reshape({x}1, heads)" for x in "kv")
+    nodes = f"{repeat} t = Transpose<perm=[0, 1, 3, 2]>(k2) s = MatMul(q, t) p = Softmax(s) y = MatMul(p, v2)"
+    inputs = "float[2, 6, 3, 4] q, float[2, 2, 5, 4] k, float[2, 2, 5, 4] v"
+    original = onnx_model(inputs, nodes, axis=[axis], n=copies, heads=[2, 6, 5, 4])
+    model = optimized(original, 23)
+    assert (op_types(model)[-1], len(model.graph.node)) == ("Attention", count)
+    assert_same_results(model, original, *samples(original))

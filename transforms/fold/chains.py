@@ -42,6 +42,7 @@ def scales_multiply(outer: nn.MulOp | nn.DivOp) -> Replacement:
 def scales_of_both_matrices_multiply(op: nn.MatMulOp) -> Replacement:
     lhs, rhs = _as_scale(op.lhs.owner), _as_scale(op.rhs.owner)
     ensure(op.lhs.has_one_use() and op.rhs.has_one_use(), "a scaled matrix has other users")
+    ensure(spec_of(op).dtype.itemsize > 2, "in narrow floats, the rounding of the joint scale would show")
     return op.rebuilt(_scaled_once(lhs, rhs), rhs.x)
 
 

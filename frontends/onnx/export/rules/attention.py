@@ -58,6 +58,24 @@ def _may_hide_a_row(op: nn.AttentionOp) -> bool:
     return array is None or not np.atleast_1d(array if op.has_boolean_mask else array != -np.inf).any(-1).all()
 
 
+def _before_repeating(x: SSAValue) -> SSAValue:
+    """B x G x T x D, if B x H x T x D repeats each of its heads in a row, and otherwise `x`."""
+    if isinstance(merge := x.owner, nn.ReshapeOp) and isinstance(repeat := merge.x.owner, nn.BroadcastOp):
+        spaced, shape = repeat.x.owner, spec_of(x).shape
+        if isinstance(spaced, nn.ReshapeOp) and spec_of(spaced.x).rank == len(shape) == 4 and len(repeat.shape) == 5:
+            (batch, groups, *rest), copies = spec_of(spaced.x).shape, repeat.shape[2]
+            expected = (batch, groups, 1, *rest), (batch, groups, copies, *rest), (batch, groups * copies, *rest)
+            if (spec_of(spaced).shape, repeat.shape, shape) == expected:
+                return spaced.x
+    return x
+
+
+def _inputs(op: nn.AttentionOp) -> list[SSAValue]:
+    """ONNX lets a group of queries' heads share a key and a value."""
+    key, value = _before_repeating(op.key), _before_repeating(op.value)
+    return [op.query, key, value] if spec_of(key).shape[:2] == spec_of(value).shape[:2] else list(op.operands[:3])
+
+
 def _merged_heads(x: SSAValue) -> Value | None:
     """B x S x H*D, if B x H x S x D was made from something like that."""
     batch, heads, length, depth = spec_of(x).shape
@@ -89,7 +107,7 @@ def attention(w: Writer, op: nn.AttentionOp) -> Results:
     if not _is_expressible(w, op):
         return _parts(op)
     heads = {"q_num_heads": 1, "kv_num_heads": 1} if spec_of(op).rank == 3 else {}
-    return _attend(w, op, op.query, op.key, op.value, **heads)
+    return _attend(w, op, *_inputs(op), **heads)
 
 
 @export_rule(nn.ReshapeOp)
@@ -102,10 +120,10 @@ def attention_with_merged_heads(w: Writer, merge: nn.ReshapeOp) -> Results:
     op = swap.x.owner
     if not (isinstance(op, nn.AttentionOp) and swap.x.has_one_use() and _is_expressible(w, op)):
         return None
-    inputs = list(filter(None, map(_merged_heads, op.operands[:3])))
+    inputs = list(filter(None, map(_merged_heads, _inputs(op))))
     shares_heads = spec_of(op.value).shape[1] != spec_of(op).shape[1]
     if len(inputs) < 3 or (shares_heads and op.zero_rows == "nan"):
         return None
     batch, length, heads, depth = spec_of(swap).shape
-    y = _attend(w, op, *inputs, q_num_heads=heads, kv_num_heads=spec_of(op.key).shape[1])
+    y = _attend(w, op, *inputs, q_num_heads=heads, kv_num_heads=spec_of(_inputs(op)[1]).shape[1])
     return nn.reshape(w.as_value(y, spec_of(op).with_shape((batch, length, heads * depth))), spec_of(merge).shape)
