@@ -13,7 +13,7 @@ from netwright.transforms.manager import run_passes
 from netwright.transforms.registry import parse_pipeline
 
 ROOT = Path(__file__).parent.parent
-STAGES = ["convert-nn-to-linalg", "lower", "lower-to-loops"]
+STAGES = ["convert-nn-to-linalg", "lower", "lower-to-loops", "lower{places=x86,host cpu=avx2}"]
 
 
 def models():
@@ -32,7 +32,8 @@ def main():
         for stage in STAGES if any(map(is_graph, defined_functions(graph))) else []:
             module = graph.clone()
             run_passes(module, parse_pipeline(stage), check=None)
-            command = ["mlir-opt-19", "-o", "/dev/null"]
+            # MLIR does not know the ops of `simd`.
+            command = ["mlir-opt-19", *["--allow-unregistered-dialect"] * ("x86" in stage), "-o", "/dev/null"]
             verdict = subprocess.run(command, input=module_text(module), capture_output=True, text=True)
             accepted += not verdict.returncode
             if verdict.returncode:

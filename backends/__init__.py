@@ -2,5 +2,6 @@
 
 BACKENDS = {
     "numpy": "netwright.backends.numpy.model:compile_model",
+    "native": "netwright.backends.native.model:compile_native",
     "reference": "netwright.backends.reference:ReferenceModel",
 }

@@ -29,6 +29,7 @@ class Options:
     places: tuple[str, ...] = ()
     inference: bool = False
     context: Context = field(default_factory=Context)
+    cpu: str = ""
 
     def __post_init__(self) -> None:
         if self.threads is not None and (not isinstance(self.threads, int) or self.threads < 1):

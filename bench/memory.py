@@ -6,10 +6,10 @@ from itertools import count
 
 import netwright as nw
 from netwright.backends.base import Options
-from netwright.backends.numpy.model import lower
+from netwright.backends.numpy.model import remaining_passes
 from netwright.backends.numpy.source import generate
 from netwright.backends.numpy.writer import Writer
-from netwright.ir.functions import signature_of
+from netwright.ir.functions import entry_function, signature_of
 from netwright.ir.nests import VIEW_OPS, buffer_of
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
@@ -17,6 +17,7 @@ from netwright.runtime.program import Program
 from netwright.runtime.samples import random_inputs
 from netwright.tools.options import named_size
 from netwright.tools.timing import peak_allocated
+from netwright.transforms.manager import run_quickly
 
 
 class UseWriter(Writer):
@@ -32,7 +33,9 @@ class UseWriter(Writer):
 
 class Measurement:
     def __init__(self, source):
-        function = lower(nw.load(source).clone(), Options())
+        module = nw.load(source).clone()
+        run_quickly(module, remaining_passes(module, Options()))
+        function = entry_function(module)
         self.signature, self.source = signature_of(function), generate(function, UseWriter())
         self.program = Program(self.source.text)
 

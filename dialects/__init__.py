@@ -23,9 +23,15 @@ def _kept() -> Dialect:
     return KEPT
 
 
+def _simd() -> Dialect:
+    from netwright.dialects.simd import SIMD
+
+    return SIMD
+
+
 def new_context() -> Context:
     """A context with xDSL's dialects and ours. Each is imported when it is first used."""
     context = Context()
-    for name, load in (get_all_dialects() | {"nn": _nn, "ctrl": _ctrl, "kept": _kept}).items():
+    for name, load in (get_all_dialects() | {"nn": _nn, "ctrl": _ctrl, "kept": _kept, "simd": _simd}).items():
         context.register_dialect(name, load)
     return context

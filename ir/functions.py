@@ -13,6 +13,7 @@ from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, symbol_name
 from netwright.ir.types import TensorSpec, dtype_of, spec_of
 from netwright.runtime.arrays import Array, DType, is_integer, is_unsigned, numpy_dtype
+from netwright.runtime.cpus import Cpu, cpu_named
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.signature import Input, Signature
 
@@ -27,6 +28,8 @@ UNSIGNED = "nw.unsigned"
 """Below `nn`: marks signless integers that the caller sees as unsigned."""
 KERNEL = "nw.kernel"
 """On a declaration: the library kernel that it stands for."""
+CPU = "nw.cpu"
+"""On a function: it is compiled to machine code for the CPU of this name, and a model calls it."""
 
 KEYWORDS = "nw.keywords"
 """On a call of a library kernel: its keyword arguments, as a dictionary."""
@@ -39,7 +42,18 @@ Tags = Mapping[str, Attribute]
 
 
 def defined_functions(module: ModuleOp) -> list[FuncOp]:
-    return [op for op in module.ops if isinstance(op, FuncOp) and not op.is_declaration]
+    """The models."""
+    return [op for op in module.ops if isinstance(op, FuncOp) and not op.is_declaration and CPU not in op.attributes]
+
+
+def native_functions(module: ModuleOp) -> dict[str, FuncOp]:
+    return {op.sym_name.data: op for op in module.ops if isinstance(op, FuncOp) and CPU in op.attributes}
+
+
+def cpu_of(function: FuncOp) -> Cpu:
+    name = function.attributes[CPU]
+    with errors_in(function):
+        return cpu_named(name.data if isinstance(name, StringAttr) else str(name))
 
 
 def declared_kernels(module: ModuleOp) -> dict[str, str]:

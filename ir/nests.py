@@ -10,7 +10,7 @@ from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import AffineMapAttr, MemRefType, TensorType
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
-from xdsl.dialects.linalg.ops import GenericOp, IndexOp
+from xdsl.dialects.linalg.ops import FillOp, GenericOp, IndexOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -99,6 +99,9 @@ class Access:
         """The loops that move this access, in the order of its axes."""
         return list(dict.fromkeys(loop for subscript in self.subscripts for loop, _ in subscript.steps))
 
+    def indexing_map(self, loop_count: int) -> AffineMapAttr:
+        return _indexing_map(loop_count, self.subscripts)
+
     def steps_by_one(self, loop: int) -> bool:
         return any((loop, 1) in subscript.steps for subscript in self.subscripts)
 
@@ -130,11 +133,24 @@ class Nest:
     def __init__(self, op: LinalgStructuredOperation) -> None:
         self.op = op
         self.body = op.body.block
-        self.accesses = list(map(Access, op.operands, map(_subscripts, op.get_indexing_maps())))
+        self.accesses = list(map(self.read, op.operands, op.get_indexing_maps()))
         self.inputs, self.outputs = self.accesses[: len(op.inputs)], self.accesses[len(op.inputs) :]
         kinds = [kind.data for kind in op.get_iterator_types()]
         self.loops = range(len(kinds))
         self.reductions = [loop for loop in self.loops if kinds[loop] != IteratorType.PARALLEL]
+
+    def read(self, value: SSAValue, indexing: AffineMapAttr) -> Access:
+        return Access(value, _subscripts(indexing))
+
+    def sizing_accesses(self) -> list[Access]:
+        return self.accesses
+
+    @cached_property
+    def fill(self) -> FillOp | None:
+        """The fill just before a reduction, which gives its output the first values. Back ends merge the two."""
+        op = self.op.prev_op
+        starts = isinstance(op, FillOp) and self.reductions and self.op.outputs[0] is (op.results or op.outputs)[0]
+        return op if starts and isinstance(op, FillOp) else None
 
     @property
     def yielded(self) -> Sequence[SSAValue]:
@@ -158,7 +174,7 @@ class Nest:
         """An operand and its axis whose size is the loop's extent: a static one if possible, else an output's."""
         sources = [
             (access.value, axis)
-            for access in reversed(self.accesses)
+            for access in reversed(self.sizing_accesses())
             for axis, subscript in enumerate(access.subscripts)
             if subscript.loop == loop
         ]
@@ -263,7 +279,7 @@ def generic(
         [access.value for access in inputs],
         [output.value],
         Region(body),
-        [_indexing_map(loop_count, access.subscripts) for access in (*inputs, output)],
+        [access.indexing_map(loop_count) for access in (*inputs, output)],
         [reduction if loop in reductions else parallel for loop in range(loop_count)],
         [output.value.type] if isinstance(output.value.type, TensorType) else [],
     )

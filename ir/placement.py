@@ -5,7 +5,7 @@ from functools import lru_cache
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from netwright.runtime.places import Place
+from netwright.runtime.places import NATIVE_TARGETS, Place
 
 PLACE = "nw.place"
 ALIAS = "nw.alias"
@@ -21,3 +21,8 @@ def place_of(op: Operation) -> Place | None:
 def set_place(op: Operation, place: Place | None) -> None:
     if place:
         op.attributes[PLACE] = StringAttr(str(place))
+
+
+def native_target(op: Operation) -> str | None:
+    place = place_of(op)
+    return place.target if place and place.target in NATIVE_TARGETS else None

@@ -7,7 +7,8 @@ from typing import TypeAlias
 from netwright.runtime.errors import NetwrightError, unknown_name
 
 ANY = "any"
-TARGETS = ("host", "x86", "arm")
+NATIVE_TARGETS = ("x86", "arm")
+TARGETS = ("host", *NATIVE_TARGETS)
 PRECISIONS = (ANY, "f16", "bf16", "f32", "f64", "i8", "i16", "i32", "i64")
 LAYOUTS = (ANY, "nchw", "nhwc")
 

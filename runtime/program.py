@@ -1,6 +1,6 @@
 """Generated Python, loaded and ready to call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -27,13 +27,14 @@ def _code(text: str, file: str) -> CodeType:
 class Program:
     """`text` defines `main`, and `ModelError` and `SizeError` if it raises them. Compiled folders rely on that."""
 
-    def __init__(self, text: str, file: str = "<netwright>") -> None:
-        self.text = text
-        self.names: dict[str, Any] = {"__name__": "model"}
+    def __init__(self, text: str, file: str = "<netwright>", native: Callable[..., None] | None = None) -> None:
+        """`native` is what the text calls machine code through."""
+        self.text, self.file, self.native = text, file, native
+        self.names: dict[str, Any] = {"__name__": "model", "native": native}
         exec(_code(text, file), self.names)
 
-    def __reduce__(self) -> tuple[type["Program"], tuple[str]]:
-        return Program, (self.text,)
+    def __reduce__(self) -> tuple[type["Program"], tuple[object, ...]]:
+        return Program, (self.text, self.file, self.native)
 
     @property
     def has_guards(self) -> bool:

@@ -39,6 +39,7 @@ def compile_model(args: argparse.Namespace, **keywords: Any) -> nw.CompiledModel
         return nw.compile(
             source,
             places=args.places,
+            cpu=args.cpu,
             inference=args.inference,
             entry=args.entry,
             freeze_initializers=args.freeze_initializers,

@@ -20,6 +20,7 @@ from netwright.ir.functions import entry_function, is_graph
 from netwright.ir.parser import parse_module
 from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.verify import verification_errors, verify
+from netwright.runtime.cpus import native_places
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
 from netwright.tools.commands import InputFile, exit_status, report
@@ -30,6 +31,7 @@ from netwright.transforms.manager import flatten, run_passes
 from netwright.transforms.plugins import load_file
 from netwright.transforms.registry import ADDED, PASSES, parse_pipeline, pass_named
 
+_CODE_TARGETS = ("numpy", "llvm", "asm")
 _SWITCHES = {
     "--list-passes": "list the passes and pipelines, with their options",
     "--split-input-file": "treat each piece between lines of `// -----` as a file of its own",
@@ -55,7 +57,9 @@ def _argument_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("-p", "--passes", default="", metavar="PIPELINE", help="passes, as in `optimize,lower`")
     parser.add_argument("-o", "--output-file", metavar="OUT", help="weights go beside it, as .safetensors")
-    parser.add_argument("-t", "--target", default="mlir", help="mlir (the default), numpy, or a target of xDSL")
+    parser.add_argument(
+        "-t", "--target", default="mlir", help="mlir (the default), numpy, llvm, asm, or a target of xDSL"
+    )
     parser.add_argument("-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix")
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
     add_places_option(parser)
@@ -73,11 +77,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.list_passes:
         return exit_status(lambda: _list_passes(args.load))
     check_inspection_options(parser, args)
-    if args.target not in ("mlir", "numpy"):
+    if args.target not in ("mlir", *_CODE_TARGETS):
         from xdsl.targets import get_all_targets
 
         if args.target.partition("{")[0] not in get_all_targets():
-            parser.error(f"unknown target {args.target!r}; the choices are: numpy, {', '.join(get_all_targets())}")
+            choices = ", ".join([*_CODE_TARGETS, *get_all_targets()])
+            parser.error(f"unknown target {args.target!r}; the choices are: {choices}")
     if args.input_file is None and sys.stdin.isatty():
         parser.error("name an input file, or pipe one in")
     return exit_status(lambda: _Run(args).run())
@@ -94,10 +99,10 @@ def _list_passes(files: Sequence[Path]) -> None:
 
 
 def _with_flags(passes: list[ModulePass], args: argparse.Namespace) -> list[ModulePass]:
-    """`--places` and `--inference` go to each pass that has an option of that name and leaves it unset."""
-    for flag in ("places", "inference"):
+    """`--places`, `--cpu` and `--inference` go to each pass that has an option of that name and leaves it unset."""
+    for flag in ("places", "cpu", "inference"):
         if value := getattr(args, flag):
-            if args.target != "numpy" and not any(hasattr(step, flag) for step in passes):
+            if args.target not in _CODE_TARGETS and not any(hasattr(step, flag) for step in passes):
                 raise NetwrightError(f"--{flag} does nothing, since no pass of the pipeline has that option")
             passes = [step if getattr(step, flag, True) else replace(step, **{flag: value}) for step in passes]
     return passes
@@ -178,15 +183,25 @@ class _Run:
         if self.args.print_between_passes and self.passes_left:
             print(f"// IR after {step.name}:\n{module_text(module, self.options)}")
 
-    def translate(self, module: ModuleOp) -> str:
-        if self.args.target == "numpy":
-            from netwright.backends.base import Options
-            from netwright.backends.numpy.model import compile_to_source
+    def code(self, module: ModuleOp) -> str:
+        from netwright.backends.base import Options
+        from netwright.backends.numpy.model import compile_to_source
 
-            # If the passes have lowered the graph, they have used the flags.
-            options = Options(places=self.args.places, inference=self.args.inference)
-            used = self.passes and not is_graph(entry_function(module))
-            return compile_to_source(module, Options() if used else options).text
+        args = self.args
+        places = args.places or (native_places(args.cpu) if args.target != "numpy" else ())
+        # If the passes have lowered the graph, they have used the flags.
+        is_lowered = not is_graph(entry_function(module)) and (self.passes or not (args.places or args.inference))
+        options = Options(cpu=args.cpu) if is_lowered else Options(None, places, args.inference, cpu=args.cpu)
+        source = compile_to_source(module, options)
+        if args.target == "numpy":
+            return source.text
+        if source.native is None:
+            raise NetwrightError("no part of this model is placed on x86 or arm, so it has no native code")
+        return source.native.text if args.target == "llvm" else source.native.assembly()
+
+    def translate(self, module: ModuleOp) -> str:
+        if self.args.target in _CODE_TARGETS:
+            return self.code(module)
         from xdsl.targets import get_all_targets
         from xdsl.utils.arg_spec import parse_spec
 

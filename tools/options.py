@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from netwright.runtime.cpus import CPUS
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.places import parse_places
 
@@ -88,6 +89,7 @@ def _places(text: str) -> tuple[str, ...]:
 def add_places_option(parser: argparse.ArgumentParser) -> None:
     help = "where kernels may run, the most wanted first, as in host/f32/nhwc,host"
     parser.add_argument("--places", type=_places, default=(), metavar="PLACE,...", help=help)
+    parser.add_argument("--cpu", choices=CPUS, default="", help="what native code is made for; default: this machine")
 
 
 def add_inference_options(parser: argparse.ArgumentParser) -> None:

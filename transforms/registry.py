@@ -8,12 +8,12 @@ from xdsl.utils.arg_spec import parse_pipeline as parse_specs
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from netwright.runtime.errors import NetwrightError, unknown_name
-from netwright.transforms import eliminate, fold, fuse, lower, place, split
+from netwright.transforms import eliminate, fold, fuse, lower, native, place, split
 from netwright.transforms.manager import check_compatible
 
 PASSES = {"optimize": "optimize:Optimize"} | {
     name: f"{folder.__name__.rpartition('.')[2]}.{where}"
-    for folder in (eliminate, fold, fuse, split, place, lower)
+    for folder in (eliminate, fold, fuse, split, place, lower, native)
     for name, where in folder.PASSES.items()
 }
 """Each folder lists its own passes, as `name: "module:class"`."""

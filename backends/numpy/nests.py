@@ -42,11 +42,10 @@ def emit_nest(writer: Writer, op: LinalgStructuredOperation) -> None:
 
 def _merged_fill(nest: Nest) -> FillOp | None:
     """The fill just before a reduction, if the reduction's own statement can do its work."""
-    fill = nest.op.prev_op
-    if not isinstance(fill, FillOp) or nest.accumulation is None:
+    if (fill := nest.fill) is None or nest.accumulation is None:
         return None
     output = nest.outputs[0]
-    if fill.outputs[0] is not output.value or not output.is_permutation or _shares_memory(nest, output):
+    if not output.is_permutation or _shares_memory(nest, output):
         return None
     if nest.contraction or _multiplies_rows(nest):
         is_contiguous = isinstance(output.value.type, MemRefType) and isinstance(output.value.type.layout, NoneAttr)
@@ -127,9 +126,8 @@ class _NestEmitter:
             source = f"np.broadcast_to({source}, {tuple_text(self.extents)})"
         out = chain.terms[self.nest.body.args[-1]]
         ufunc, axes = scalars.ufunc_of(combine), self.nest.reductions
-        is_last_axis = axes == [len(self.nest.loops) - 1]
-        if ufunc == "np.add" and is_last_axis and initial == scalars.literal_text(0, F32):
-            self.writer.line(f"{self.writer.helper(support.sum_last_axis)}({source}, {out.text})")
+        if ufunc == "np.add" and initial == scalars.literal_text(0, F32):
+            self.writer.line(f"{self.writer.helper(support.sum_axes)}({source}, {tuple_text(axes)}, {out.text})")
         else:
             options = f"{dtype_text(out.dtype)}, out={out.text}, keepdims=True, initial={initial}"
             self.writer.line(f"{ufunc}.reduce({source}, {tuple_text(axes)}, {options})")

@@ -3,23 +3,28 @@
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import takewhile
 
 from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import NameLoc
-from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.dialects.builtin import ModuleOp, NameLoc
+from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import IndexOp
 from xdsl.ir import Operation
 
-from netwright.backends.base import OpProfile
-from netwright.backends.numpy.source import Source, generate
+from netwright.backends.base import OpProfile, Options
+from netwright.backends.numpy.model import remaining_passes
+from netwright.backends.numpy.source import generate
 from netwright.backends.numpy.views import loop_extents
 from netwright.backends.numpy.writer import Extent, Writer, product_text
+from netwright.ir.functions import entry_function, native_functions
 from netwright.ir.locations import where
 from netwright.ir.nests import Nest
-from netwright.runtime.program import Program
+from netwright.runtime.arrays import Array
+from netwright.transforms.manager import flatten, run_passes, run_quickly
 
 _BETWEEN = ("", "sizes, views and control")
 
@@ -33,19 +38,39 @@ def _arithmetic(nest: Nest) -> list[Operation]:
 
 
 def _kind(nest: Nest) -> str:
-    if nest.contraction:
+    if nest.factors:
         return "matmul"
     if nest.reductions:
         return "reduction"
     return "element-wise" if _arithmetic(nest) else "copy"
 
 
+@dataclass(frozen=True)
+class _Work:
+    kind: str
+    operations: int
+    """In each iteration."""
+    extents: list[tuple[int, int]]
+    """For each loop, an axis of an argument that has its extent."""
+
+
+def _native_work(module: ModuleOp) -> Iterator[tuple[str, _Work]]:
+    """That of the main nest of each native function, which tiling will leave no trace of."""
+    for name, function in native_functions(module).items():
+        from netwright.transforms.native.nests import NativeNest
+
+        nests = [NativeNest(op) for op in function.body.ops if isinstance(op, LinalgStructuredOperation)]
+        for nest in [nest for nest in nests if nest.reductions] or nests:
+            extents = [(function.args.index(value), axis) for value, axis in map(nest.extent_source, nest.loops)]
+            yield name, _Work(_kind(nest), len(_arithmetic(nest)), extents)
+
+
 class _TimingWriter(Writer):
     """Writes `tick(label, operations)` after each piece of work, which gets the time since the tick before."""
 
-    def __init__(self) -> None:
+    def __init__(self, native_work: dict[str, _Work]) -> None:
         super().__init__()
-        self.labels = {_BETWEEN: 0}
+        self.labels, self.native_work = {_BETWEEN: 0}, native_work
 
     @contextmanager
     def emitting(self, op: Operation) -> Iterator[None]:
@@ -53,6 +78,9 @@ class _TimingWriter(Writer):
         if isinstance(op, LinalgStructuredOperation) and not op.results:
             nest = Nest(op)
             kind, operations = _kind(nest), product_text([*loop_extents(self, nest), len(_arithmetic(nest))])
+        elif isinstance(op, CallOp) and (work := self.native_work.get(op.callee.string_value())):
+            extents = (self.extent(op.operands[index], axis) for index, axis in work.extents)
+            kind, operations = work.kind, product_text([*extents, work.operations])
         elif isinstance(op, CallOp | memref.CopyOp):
             kind = op.callee.string_value() if isinstance(op, CallOp) else "copy"
         else:
@@ -79,15 +107,19 @@ class _Clock:
         self.last = time.perf_counter()
 
 
-def profile(function: FuncOp, run: Callable[[Program, Source], object], runs: int) -> list[OpProfile]:
-    """The median of `runs` runs of a lowered function, after one more to warm up. In the order of execution."""
-    writer = _TimingWriter()
-    source = generate(function, writer)
-    program, clocks = Program(source.text), []
+def profile(module: ModuleOp, options: Options, inputs: list[Array], runs: int) -> list[OpProfile]:
+    """The median of `runs` runs, after one more to warm up, in the order of execution. Changes `module`."""
+    steps = [step for step in flatten(remaining_passes(module, options)) if step.name != "group-calls"]
+    early = list(takewhile(lambda step: step.name != "tile-kernels", steps))
+    run_passes(module, early, check=None)
+    writer = _TimingWriter(dict(_native_work(module)))
+    run_quickly(module, steps[len(early) :])
+    source = generate(entry_function(module), writer)
+    program, clocks = source.program(options.threads), []
     for _ in range(runs + 1):
         clocks.append(_Clock())
         program.names["tick"] = clocks[-1].tick
-        run(program, source)
+        program.run(inputs, source.weights, options.context)
     return [
         OpProfile(*label, statistics.median(clock.seconds[index] for clock in clocks[1:]), clocks[-1].operations[index])
         for label, index in writer.labels.items()

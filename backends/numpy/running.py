@@ -45,6 +45,7 @@ class NumpyModel(CompiledModel):
 
     def _keep(self, kept: KeptModule | None) -> None:
         self._kept = kept
+        self._views: tuple[list[Tensor | None], list[Array]] = [], []
         # Not a method: a cycle would hold the weights and the arena until the collector runs.
         self._version_for = lru_cache(CACHED_VERSIONS)(partial(_compile_for, kept, self.options))
 
@@ -54,6 +55,8 @@ class NumpyModel(CompiledModel):
         return self._program.text
 
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
+        if self._program.native:
+            raise NetwrightError("a compiled folder needs only NumPy, so it cannot hold native code")
         options, kept = self.options, self._kept if keep_graph else self._fallback()
         if keep_graph and not (kept and kept.is_graph):
             raise NetwrightError("this model has no graph to keep; compile it from its source")
@@ -65,7 +68,12 @@ class NumpyModel(CompiledModel):
         return self._kept.copy() if self._kept and self._kept.is_graph else None
 
     def _weights(self) -> list[Array]:
-        return [read_only(self.scope[name].numpy()) for name in self._weight_names]
+        """The same arrays from run to run, until one is replaced in the scope."""
+        tensors, (known, views) = list(map(self.scope.local.get, self._weight_names)), self._views
+        if tensors != known:
+            views = [read_only(self.scope[name].numpy()) for name in self._weight_names]
+            self._views = tensors, views
+        return views
 
     def _fallback(self) -> KeptModule | None:
         """The graph, if some inputs could need a version of their own."""
@@ -82,7 +90,6 @@ class NumpyModel(CompiledModel):
         return program.run(arrays, weights, self.context)
 
     def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
-        from netwright.backends.numpy.model import lower
         from netwright.backends.numpy.profile import profile
 
         if (kept := self._kept) is None:
@@ -91,8 +98,7 @@ class NumpyModel(CompiledModel):
             )
 
         def attempt(fixed: dict[str, int] | None) -> list[OpProfile]:
-            function = lower(kept.copy(fixed), self.options)
-            return profile(function, lambda program, source: program.run(arrays, source.weights, self.context), runs)
+            return profile(kept.copy(fixed), self.options, arrays, runs)
 
         try:
             return attempt(None)
@@ -102,7 +108,7 @@ class NumpyModel(CompiledModel):
         return attempt(sizes)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name not in ("_kept", "_version_for")}
+        state = {name: value for name, value in vars(self).items() if name not in ("_kept", "_version_for", "_views")}
         if graph := self._fallback():
             # Most of the graph's weights are the program's too, and are pickled once.
             tensors = {_memory(x.numpy()): x for x in self.scope.local.values() if x.numpy().flags.c_contiguous}
@@ -132,7 +138,7 @@ def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> t
 
     assert graph is not None
     source = compile_to_source(graph.copy(dict(sizes)), options)
-    return Program(source.text), source.weights
+    return source.program(options.threads), source.weights
 
 
 def _memory(array: Array) -> tuple[int, int]:

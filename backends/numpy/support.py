@@ -81,12 +81,17 @@ def in_blocks(*arrays: Array) -> Iterator[Sequence[Array]]:
             yield [x[piece] if x.shape[axis] > 1 else x for x in slabs]
 
 
-def sum_last_axis(x: Array, out: Array) -> None:
-    """`einsum` is three times as fast, but only `reduce` adds in pairs, which keeps a long sum accurate."""
-    if x.shape[-1] <= 4096 < x.size and x.strides[-1] == x.itemsize:
-        np.einsum("...i->...", x, out=out[..., 0])
+def sum_axes(x: Array, axes: tuple[int, ...], out: Array) -> None:
+    """A long sum in f32 loses digits unless it adds in pairs, which only `reduce` does, and only along a row."""
+    if math.prod(x.shape[axis] for axis in axes) > 4096:
+        is_in_pairs = x.flags.c_contiguous and all(
+            axis in axes or x.shape[axis] == 1 for axis in range(axes[0], x.ndim)
+        )
+        out[...] = x.sum(axes, np.float32 if is_in_pairs else np.float64, keepdims=True)
+    elif axes == (x.ndim - 1,) and x.size > 4096 and x.strides[-1] == x.itemsize:
+        np.einsum("...i->...", x, out=out[..., 0])  # Three times as fast.
     else:
-        np.add.reduce(x, -1, out=out, keepdims=True)
+        np.add.reduce(x, axes, out=out, keepdims=True)
 
 
 def unsigned(x: Array) -> Array:

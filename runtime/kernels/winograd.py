@@ -22,7 +22,7 @@ def winograd_conv(
 
     `filters` is the transformed `weight`. The two halves of `scratch` each hold a row of tiles, or more.
     """
-    (images, rows, columns), (_, channels, features) = (len(y), y.shape[1] // 4, y.shape[2] // 4), filters.shape
+    images, rows, columns, (channels, features) = len(y), y.shape[1] // 4, y.shape[2] // 4, filters.shape[2:]
     image, row, pixel, element = x.strides
     strides = (row, pixel, image, 4 * row, 4 * pixel, element)
     tiles = np.lib.stride_tricks.as_strided(x, (6, 6, images, rows, columns, channels), strides)
@@ -38,15 +38,18 @@ def winograd_conv(
             np.matmul(forward, a.reshape(6, -1), out=b.reshape(6, -1))
             np.matmul(forward, b.reshape(6, 6, -1), out=a.reshape(6, 6, -1))
             products = scratch[1, : 36 * count * features].reshape(36, count, features)
-            np.matmul(a.reshape(36, count, channels), filters, out=products)
+            np.matmul(a.reshape(36, count, channels), filters.reshape(36, channels, features), out=products)
             pixels = np.matmul(backward, products.reshape(36, -1), out=scratch[0, : target.size].reshape(16, -1))
             target[...] = pixels.reshape(target.shape)
-    redo_swamped_pixels(x, weight, y, height, width)
+    redo_swamped_pixels(x, weight, np.vecdot(y, y), height, width, y)
 
 
-def redo_swamped_pixels(x: Array, weight: Array, y: Array, height: int, width: int) -> None:
-    """A tile's pixels share their rounding error, and any NaN or infinity. Where that would show, sum directly."""
-    energy = np.vecdot(y, y)
+@library_kernel
+def redo_swamped_pixels(x: Array, weight: Array, energy: Array, height: int, width: int, y: Array) -> None:
+    """A tile's pixels share their rounding error, and any NaN or infinity. Where that would show, sum directly.
+
+    `energy` is the sum of the squares of each pixel of `y`.
+    """
     if energy.size == 0 or energy.max() / 1e4 < energy[:, :height, :width].min():
         return
     tiles = energy.reshape(len(y), y.shape[1] // 4, 4, y.shape[2] // 4, 4)

@@ -100,6 +100,7 @@ def compile(
     threads: int | None = None,
     *,
     places: Places | None = None,
+    cpu: str | None = None,
     inference: bool = False,
     context: Context | None = None,
     entry: str | None = None,
@@ -109,15 +110,17 @@ def compile(
 ) -> CompiledModel:
     """A model that is ready to run, from a source at any level or from a compiled folder.
 
-    `threads` limits BLAS while the model runs. `places` are where kernels may run, the most wanted first.
+    `backend` is "numpy", "native" or "reference". `threads` limits BLAS and native code while the model runs.
+    `places` are where kernels may run, the most wanted first. `cpu` names what native code is made for.
     `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
     `dims` fixes named sizes, and `constants` the values of inputs, which the model then no longer takes.
     """
-    options = Options(threads, tuple(map(str, parse_places(places))) if places else (), inference, context or Context())
+    listed = tuple(map(str, parse_places(places))) if places else ()
+    options = Options(threads, listed, inference, context or Context(), cpu or "")
     builder = Builder(backend, options, entry)
     with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None):
         if isinstance(source, str | os.PathLike) and os.path.isdir(source):
-            if backend != "numpy" or any((places, inference, entry, freeze_initializers, dims, constants)):
+            if backend != "numpy" or any((places, cpu, inference, entry, freeze_initializers, dims, constants)):
                 raise NetwrightError("a folder is compiled already: it takes only the options threads and context")
             return open_folder(Path(source), options)
         model = _read(source, freeze_initializers)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import lit.formats
 
+from netwright.runtime.cpus import this_target
+
 here = Path(__file__).parent
 python = shlex.quote(sys.executable)
 
@@ -20,5 +22,6 @@ config.test_exec_root = lit_config.params.get("scratch") or tempfile.mkdtemp(pre
 config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 config.substitutions += [
     ("%check-numbers", f"{python} {shlex.quote(str(here / 'check_numbers.py'))}"),
+    ("%here", this_target()),
     ("%python", python),
 ]

@@ -14,7 +14,7 @@ from tests.unit.helpers import BACKENDS
 FOLDER = Path(__file__).parents[1] / "cases"
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", [*BACKENDS, "native"])
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.onnxtxt")))
 def test_agrees(name, backend):
     path = FOLDER / f"{name}.onnxtxt"

@@ -211,6 +211,10 @@ class LoopBuilder(Cursor):
         call = self._call(kernel, [*operands, *map(self.empty, results)], results, keywords)
         return list(map(Tensor, results, call.results))
 
+    def update(self, kernel: Callable[..., object], operands: Sequence[Tensor | Size], target: Tensor) -> Tensor:
+        """`target`, after a library kernel that gets `operands` and a copy of it has changed that."""
+        return Tensor(target.spec, self._call(kernel, [*operands, target], [target.spec], {}).results[0])
+
     def call_allocating(
         self,
         kernel: Callable[..., object],

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects import tensor
 from xdsl.dialects.builtin import TensorType
-from xdsl.dialects.linalg.ops import FillOp, GenericOp, YieldOp
-from xdsl.ir import Block, Operation
+from xdsl.dialects.linalg.ops import GenericOp, YieldOp
+from xdsl.ir import Block
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
@@ -16,10 +16,7 @@ from netwright.transforms.lower.indices import IndexBuilder, dynamic
 
 def read_from_copies(nest: Nest, orders: Mapping[Access, Sequence[int]], rewriter: PatternRewriter) -> None:
     """Copy each input in `orders` into a tensor that has an axis for each of the loops given, and read that instead."""
-    # Back ends merge a fill with the nest that follows it, so nothing may come between them.
-    op, fill = nest.op, nest.op.prev_op
-    start: Operation = fill if isinstance(fill, FillOp) and op.outputs[0].owner is fill else op
-    before = InsertPoint.before(start)
+    op, before = nest.op, InsertPoint.before(nest.fill or nest.op)
     indices = IndexBuilder(lambda new: rewriter.insert(new, before))
 
     def copied(read: Access, order: Sequence[int]) -> Access:

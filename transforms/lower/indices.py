@@ -29,7 +29,7 @@ class IndexBuilder:
         inner._known = self._known.new_child()
         return inner
 
-    def _once(self, key: Hashable, build: Callable[[], Operation]) -> SSAValue:
+    def once(self, key: Hashable, build: Callable[[], Operation]) -> SSAValue:
         if key not in self._known:
             op = build()
             self._insert(op)
@@ -39,20 +39,36 @@ class IndexBuilder:
     def value(self, index: Index) -> SSAValue:
         if isinstance(index, SSAValue):
             return index
-        return self._once(index, lambda: arith.ConstantOp(IntegerAttr.from_index_int_value(index)))
+        return self.once(index, lambda: arith.ConstantOp(IntegerAttr.from_index_int_value(index)))
 
     def _apply(
         self, op: Callable[..., Operation], fold: Callable[[int, int], int], a: Index, b: Index, neutral: int | None
     ) -> Index:
         if isinstance(a, int) and isinstance(b, int):
             return fold(a, b)
-        return a if b == neutral else self._once((op, a, b), lambda: op(self.value(a), self.value(b)))
+        return a if b == neutral else self.once((op, a, b), lambda: op(self.value(a), self.value(b)))
 
     def add(self, a: Index, b: Index) -> Index:
         return b if a == 0 else self._apply(arith.AddiOp, operator.add, a, b, 0)
 
+    def sub(self, a: Index, b: Index) -> Index:
+        return 0 if a is b else self._apply(arith.SubiOp, operator.sub, a, b, 0)
+
     def mul(self, a: Index, b: Index) -> Index:
+        if a == 0 or b == 0:
+            return 0
         return b if a == 1 else self._apply(arith.MuliOp, operator.mul, a, b, 1)
+
+    def divmod(self, a: Index, b: Index) -> tuple[Index, Index]:
+        """For counters and extents, which are not negative. A loop of no trips divides nothing."""
+        if a == 0 or b in (0, 1):
+            return a, 0
+        return self._apply(arith.DivUIOp, operator.floordiv, a, b, None), self._apply(
+            arith.RemUIOp, operator.mod, a, b, None
+        )
+
+    def ceildiv(self, a: Index, b: int) -> Index:
+        return self.floordiv(self.add(a, b - 1), b)
 
     def floordiv(self, a: Index, b: Index) -> Index:
         return self._apply(arith.FloorDivSIOp, operator.floordiv, a, b, 1)
@@ -69,11 +85,11 @@ class IndexBuilder:
         return reduce(self.mul, factors)
 
     def compare(self, predicate: str, a: Index, b: Index) -> SSAValue:
-        return self._once((predicate, a, b), lambda: arith.CmpiOp(self.value(a), self.value(b), predicate))
+        return self.once((predicate, a, b), lambda: arith.CmpiOp(self.value(a), self.value(b), predicate))
 
     def broadcast(self, a: Index, b: Index) -> Index:
         is_one = self.compare("eq", a, 1)
-        return self._once((is_one, b), lambda: arith.SelectOp(is_one, self.value(b), self.value(a)))
+        return self.once((is_one, b), lambda: arith.SelectOp(is_one, self.value(b), self.value(a)))
 
     def size_of(self, value: SSAValue, axis: int) -> Index:
         """The size of an axis. It is the value that made the tensor or buffer, where that can be traced."""
@@ -96,7 +112,13 @@ class IndexBuilder:
             case tensor.ExtractSliceOp() | memref.SubviewOp():
                 return op.sizes[position]
         dim = tensor.DimOp if isinstance(value.type, TensorType) else memref.DimOp
-        return self._once((value, axis), lambda: dim(value, self.value(axis)))
+        return self.once((value, axis), lambda: dim(value, self.value(axis)))
+
+
+def as_index(value: SSAValue) -> Index:
+    """The number, if `value` is a constant."""
+    op = value.owner
+    return op.value.value.data if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr) else value
 
 
 def dynamic(indices: Iterable[Index]) -> list[SSAValue]:

@@ -19,6 +19,7 @@ from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp, as_values, detached_ops
 from netwright.ir.placement import place_of, set_place
+from netwright.ir.sizes import static_shape
 from netwright.ir.types import signless, spec_of
 from netwright.runtime.arrays import DType, is_unsigned, widened
 from netwright.runtime.errors import NetwrightError
@@ -30,7 +31,7 @@ from netwright.transforms.lower.builder import LOWERINGS, LoopBuilder
 from netwright.transforms.lower.cursor import builtin_type
 from netwright.transforms.lower.library import Library
 from netwright.transforms.lower.scalars import Tensor
-from netwright.transforms.patterns import Decline, Replacement, ensure, pattern
+from netwright.transforms.patterns import Decline, Replacement, ensure, pattern, producer
 from netwright.transforms.place.kernels import recorded_kernel
 
 
@@ -60,6 +61,19 @@ def composite_is_its_parts(op: GraphOp) -> Replacement:
     # Where a symbolic size of x meets a literal one of a parameter, the parts have the literal one.
     pairs = zip(as_values(parts), op.results, strict=True)
     return _placed_like(op, [nn.broadcast(new, spec_of(old).shape) for new, old in pairs])
+
+
+@pattern
+def split_of_a_slice_is_a_slice(op: nn.ReshapeOp) -> Replacement:
+    """A slice must be copied before it is reshaped, as each of Q, K and V would be when its heads are split."""
+    part, (*outer, _, width) = producer(op.x, nn.SliceOp), (0, 0, *spec_of(op).shape)
+    *leading, (start, size, step) = part.ranges or [(0, 0, 0)]
+    *rows, length = spec_of(part.x).shape or [0]
+    is_split = outer[2:] == rows and leading == [(0, count, 1) for count in rows] and step == 1
+    ensure(is_split and static_shape([start, size, length, width]) and width, "the reshape splits no sliced last axis")
+    ensure(start // width * width == start and length // width * width == length, "the slice cuts through a piece")
+    pieces = nn.reshape(part.x, [*rows, length // width, width])
+    return nn.slice_axis(pieces, len(rows), start // width, size // width)
 
 
 def _placed_like(op: Operation, replacement: Replacement) -> Replacement:
@@ -136,7 +150,7 @@ class ConvertNnToLinalg(ModulePass):
             check_runnable(function)
             ctrl.drop_edges(function)
             erase_dead_ops(function)
-            apply_patterns(function, [narrow_floats_widen, composite_is_its_parts])
+            apply_patterns(function, [narrow_floats_widen, composite_is_its_parts, split_of_a_slice_is_a_slice])
             with errors_in(function):
                 lowered = _lower_function(function, library)
             erase_dead_ops(lowered)

@@ -9,6 +9,7 @@ from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from netwright.ir.nests import Nest
+from netwright.ir.placement import native_target
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.lower.copies import read_from_copies
 
@@ -16,14 +17,17 @@ from netwright.transforms.lower.copies import read_from_copies
 class WindowsBecomeColumns(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: GenericOp, rewriter: PatternRewriter, /) -> None:
-        nest = Nest(op)
-        product = nest.contraction
-        if not op.results or product is None or (product.lhs.is_direct and product.rhs.is_direct):
+        product = (nest := Nest(op)).contraction if op.results else None
+        if product is None or (product.lhs.is_direct and product.rhs.is_direct):
             return
         if product.rhs.is_direct:
             windows, groups = product.lhs, (*product.batch, *product.rows, *product.depth)
         else:
             windows, groups = product.rhs, (*product.batch, *product.depth, *product.columns)
+        # Native code reads windows where they are, unless its vectors would have gaps.
+        last = [loop for loop in nest.moving_loops(nest.outputs[0])[-1:] if loop in windows.loops]
+        if native_target(op) and all(map(windows.steps_by_one, last)):
+            return
         read_from_copies(nest, {windows: [loop for loop in groups if loop in windows.loops]}, rewriter)
 
 

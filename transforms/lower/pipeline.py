@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 from xdsl.passes import ModulePass
 
-from netwright.runtime.places import ANY, parse_places
+from netwright.runtime.cpus import cpu_named
+from netwright.runtime.places import ANY, NATIVE_TARGETS, parse_places
 from netwright.transforms.manager import Pipeline
 from netwright.transforms.registry import parse_pipeline
+
+KERNEL_PASSES = "tile-kernels, expand-math, vectorize"
+"""From a native function of nests to what is translated."""
 
 
 @dataclass(frozen=True)
@@ -15,16 +19,22 @@ class Lower(Pipeline):
 
     name = "lower"
     places: tuple[str, ...] = ()
+    cpu: str = ""
+    """For the places x86 and arm. By default it is this machine's."""
 
     def passes(self) -> list[ModulePass]:
         from netwright.transforms.place.select_kernels import SelectKernels
 
-        is_layout_free = all(place.layout == ANY for place in parse_places(self.places))
+        places = parse_places(self.places)
+        is_native = bool(self.cpu) or any(place.target in NATIVE_TARGETS for place in places)
+        is_layout_free = all(place.layout == ANY for place in places)
+        cpu = f"{{cpu={cpu_named(self.cpu).name}}}" if self.cpu else ""
         return [
             *parse_pipeline("precompute-weights" + ", choose-layouts" * is_layout_free),
             SelectKernels(self.places),
-            *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows"),
-            *parse_pipeline("bufferize, plan-memory"),
+            *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, bufferize"),
+            *parse_pipeline(f"pack-operands{cpu}, outline-kernels{cpu}, {KERNEL_PASSES}," * is_native + "plan-memory"),
+            *parse_pipeline("group-calls" * is_native),
         ]
 
 

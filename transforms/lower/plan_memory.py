@@ -25,7 +25,7 @@ from netwright.ir.functions import ALLOCATES, defined_functions
 from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import builtin_shape, dtype_of
 from netwright.transforms.lower.arena_layout import overlaps, stacking_order
-from netwright.transforms.lower.indices import Index, IndexBuilder, dynamic
+from netwright.transforms.lower.indices import Index, IndexBuilder, as_index, dynamic
 
 ALIGNMENT = 64
 GUESSES, GUESSED_SIZES = 12, (1, 8, 32, 64, 128, 256, 512)
@@ -66,8 +66,7 @@ class _Buffer:
 
 
 def _constant(value: SSAValue) -> int | None:
-    op = value.owner
-    return op.value.value.data if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr) else None
+    return number if isinstance(number := as_index(value), int) else None
 
 
 class _Guess(dict[SSAValue, int]):

@@ -10,6 +10,7 @@ from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from netwright.ir.nests import Nest
+from netwright.ir.placement import native_target
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.lower.copies import read_from_copies
 
@@ -22,8 +23,10 @@ FEWEST_ROWS = 8
 class ShortOperandsFillARow(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: GenericOp, rewriter: PatternRewriter, /) -> None:
+        if not op.results or native_target(op):
+            return
         nest = Nest(op)
-        if not op.results or not (nest.is_map or (nest.factors and not nest.contraction)):
+        if not (nest.is_map or (nest.factors and not nest.contraction)):
             return
         *_, height, width, channel = [-1, -1, -1, *nest.moving_loops(nest.outputs[0])]
         if height < 0 or not 0 < nest.extent(channel) <= LONG_ENOUGH:

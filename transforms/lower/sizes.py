@@ -20,11 +20,12 @@ class SizeLowering:
     Inside regions, and after the first size that depends on data, they stand where they are needed.
     """
 
-    def __init__(self, append: Callable[[Operation], object]) -> None:
+    def __init__(self, append: Callable[[Operation], object], indices: IndexBuilder | None = None) -> None:
+        """With `indices` of the caller's, there is no prologue."""
         self.prologue: list[Operation] = []
         self.location: LocationAttr = UnknownLoc()
-        self.indices = IndexBuilder(self.insert)
-        self._append, self._in_prologue = append, True
+        self.indices = indices or IndexBuilder(self.insert)
+        self._append, self._in_prologue = append, indices is None
         self._known: ChainMap[Hashable, Index] = ChainMap()
         self._input_symbols: set[str] = set()
 

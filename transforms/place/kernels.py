@@ -73,10 +73,19 @@ def candidates(op: GraphOp, places: Sequence[Place]) -> list[Kernel]:
     asked = [place.filled_from(own) for place in places]
     fitting = [k for k in kernels_of(type(op)) if k.accepts(op) and any(map(k.place.serves, asked))]
 
-    def rank(kernel: Kernel) -> tuple[Fraction, int, int, str]:
-        """Among equal scores, the kernel for the earlier place wins, then the more specific one, then the name."""
+    def rank(kernel: Kernel) -> tuple[Fraction, int, int, bool, str]:
+        """Among equal scores, the kernel for the earlier place wins, then the more specific one, then the name.
+
+        A default loses to another kernel of its place, which is there because it is better where it accepts the op.
+        """
         earliest = list(map(kernel.place.serves, asked)).index(True)
-        return -score(kernel.place, asked), earliest, str(kernel.place).count(ANY), str(kernel)
+        return (
+            -score(kernel.place, asked),
+            earliest,
+            str(kernel.place).count(ANY),
+            kernel.alias == DEFAULT_ALIAS,
+            str(kernel),
+        )
 
     return sorted(fitting, key=rank)
 

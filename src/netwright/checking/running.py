@@ -8,19 +8,22 @@ from io import StringIO
 
 from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, ModuleOp, i64
 from xdsl.dialects.func import CallOp
+from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.ir import Region
 
 from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import isolate
 from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
-from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, is_graph, signature_of
+from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, is_graph, native_functions, signature_of
 from netwright.ir.keywords import read_keywords
-from netwright.runtime import program
+from netwright.ir.placement import native_target
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels.random import draw
+from netwright.transforms.lower.pipeline import KERNEL_PASSES
 from netwright.transforms.manager import run_passes
+from netwright.transforms.registry import parse_pipeline
 
 MOST_ITERATIONS = 10_000
 
@@ -62,9 +65,9 @@ class Program:
         from netwright.backends.numpy.source import generate
         from netwright.transforms.lower.bufferize import Bufferize
 
-        run_passes(self.module, [Bufferize()], check=None)
+        run_passes(self.module, [Bufferize(), *parse_pipeline(_native_passes(self.module))], check=None)
         source = generate(entry_function(self.module))
-        return NumpyModel(self.signature, Options(), program.Program(source.text), source.weights, None)
+        return NumpyModel(self.signature, Options(), source.program(None), source.weights, None)
 
     def run(self, inputs: Mapping[str, Array], interpreter: Interpreter | None = None) -> Results:
         with redirect_stdout(StringIO()) as text:
@@ -79,6 +82,17 @@ class Program:
                     raise NetwrightError(f"the model needs more memory than there is: {error}") from None
         lines = text.getvalue().splitlines()
         return Results(outputs, Counter(line.partition(":")[0] for line in lines if line[:1].isalpha()))
+
+
+def _native_passes(module: ModuleOp) -> str:
+    """NumPy runs a nest wherever it is placed, until it is packed or outlined. Then only machine code can."""
+    if native_functions(module):
+        return KERNEL_PASSES
+    from netwright.transforms.native.nests import NativeNest, Packed
+
+    nests = (NativeNest(op) for op in module.walk() if native_target(op) and isinstance(op, GenericOp))
+    is_packed = any(isinstance(access, Packed) for nest in nests for access in nest.accesses)
+    return f"outline-kernels, {KERNEL_PASSES}" * is_packed
 
 
 def _seed_random_ops(module: ModuleOp) -> None:

@@ -70,6 +70,8 @@ def lower_concat(b: LoopBuilder, op: nn.ConcatOp, *parts: Tensor) -> Tensor:
 
 @lowering
 def lower_pad(b: LoopBuilder, op: nn.PadOp, x: Tensor, value: Tensor) -> Tensor:
+    if (literal := value[()].literal) is not None:
+        return b.pad(x, op.low, op.high, literal)
     return b.place(x, b.compute(b.loops(spec_of(op).shape), value[()]), op.low)
 
 

@@ -43,16 +43,18 @@ def lower_conv(b: LoopBuilder, op: nn.ConvOp, x: Tensor, weight: Tensor, bias: T
     b.sizes.assume_equal(channels, depth * op.groups)
     first, windows = _first_spatial_axis(op), op.windows
     padded, positions, taps, reads = _slide(b, x, first, windows, 0)
-    group = [Loop(op.groups)] if op.groups > 1 else []
     n, f, c = b.loops([batch, filters // op.groups, depth])
+    group = [Loop(op.groups)] if op.groups > 1 else []
+    # A depthwise convolution has no axes within a group, so that its result needs no reshape.
+    features, depths = (group if group and loop.extent == 1 else [*group, loop] for loop in (f, c))
     lengths = padded.shape[first : first + len(windows)]
-    image = b.reshape(padded, [batch, *channels_and_space([loop.extent for loop in (*group, c)], lengths)])
-    pixel: list[Subscript] = channels_and_space([*group, c], reads)
+    image = b.reshape(padded, [batch, *channels_and_space([loop.extent for loop in depths], lengths)])
+    pixel: list[Subscript] = channels_and_space(depths, reads)
 
     summed = channels_and_space([c], taps)
-    tap = [*group, f, *summed] if op.layout == "NCHW" else [*summed, *group, f]
+    tap = [*features, *summed] if op.layout == "NCHW" else [*summed, *features]
     kernel = b.reshape(weight, (loop.extent for loop in tap))
-    y = b.reduce(SUM, [n, *channels_and_space([*group, f], positions)], summed, kernel[*tap] * image[n, *pixel])
+    y = b.reduce(SUM, [n, *channels_and_space(features, positions)], summed, kernel[*tap] * image[n, *pixel])
     return add_bias(b, op, b.reshape(y, spec_of(op).shape), bias)
 
 

@@ -3,17 +3,21 @@
 Along one axis, y = A^T ((G w) * (B^T x)): A and G evaluate polynomials at six points, and B interpolates.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
 from netwright.dialects import nn
 from netwright.ir.constants import Constant
 from netwright.ir.op import GraphOp
-from netwright.ir.sizes import always_less, ceildiv, maximum, minimum
+from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, minimum, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import F32, Array
-from netwright.runtime.kernels.winograd import winograd_conv
-from netwright.runtime.places import Place
-from netwright.transforms.lower.builder import LoopBuilder
+from netwright.runtime.kernels.winograd import redo_swamped_pixels, winograd_conv
+from netwright.runtime.places import TARGETS, Place
+from netwright.transforms.lower.builder import SUM, LoopBuilder
 from netwright.transforms.lower.rules.windows import add_bias
 from netwright.transforms.lower.scalars import Tensor
 from netwright.transforms.place.kernels import Kernel, register
@@ -29,6 +33,9 @@ TILES_AT_ONCE = 256
 
 def _evaluation(terms: int) -> Array:
     return np.vstack([np.vander(POINTS, terms, increasing=True), np.eye(terms)[-1]])
+
+
+_INTERPOLATION = np.linalg.inv(_evaluation(6)).T
 
 
 def _tensor(array: Array) -> Tensor:
@@ -47,26 +54,73 @@ def _gains(op: GraphOp) -> bool:
     return fits and not any(always_less(channels, FEWEST_CHANNELS) for channels in op.nchw_shape(1)[:2])
 
 
-def _lower(b: LoopBuilder, op: nn.ConvOp, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+@dataclass(frozen=True)
+class _Tiles:
+    """What both forms of the kernel start from."""
+
+    x: Tensor
+    """Padded to whole tiles."""
+    weight: Tensor
+    filters: Tensor
+    """6 x 6 x channels x features."""
+    sizes: tuple[Size, Size]
+    """The height and width that matter."""
+    counts: tuple[Size, Size, Size]
+    """Of images, and of the rows and columns of tiles in each."""
+
+    @property
+    def result_shape(self) -> Shape:
+        images, rows, columns = self.counts
+        return images, 4 * rows, 4 * columns, self.filters.shape[-1]
+
+
+def _by_library(b: LoopBuilder, tiles: _Tiles) -> Tensor:
+    backward = _tensor(np.kron(_evaluation(4), _evaluation(4)).T)
+    at_once = minimum(product(tiles.counts), maximum(tiles.counts[2], TILES_AT_ONCE))
+    scratch = TensorSpec(F32, (2, 36 * maximum(*tiles.filters.shape[2:]) * at_once))
+    operands = [tiles.x, tiles.weight, tiles.filters, _tensor(_INTERPOLATION), backward, *tiles.sizes]
+    return b.call(winograd_conv, operands, scratch, TensorSpec(F32, tiles.result_shape))[1]
+
+
+def _by_loops(b: LoopBuilder, tiles: _Tiles) -> Tensor:
+    x, forward, backward = tiles.x, _tensor(_INTERPOLATION), _tensor(_evaluation(4).T)
+    n, row, column, w, c, f = b.loops([*tiles.counts, x.shape[2], *tiles.filters.shape[2:]])
+    u, v, tap, i, j = b.loops([6, 6, 6, 4, 4])
+    half = b.reduce(SUM, [n, row, u, w, c], [tap], forward[u, tap] * x[n, row * 4 + tap * 1, w, c])
+    tile = [u, v, n, row, column]
+    points = b.reduce(SUM, [*tile, c], [tap], forward[v, tap] * half[n, row, u, column * 4 + tap * 1, c])
+    products = b.reduce(SUM, [*tile, f], [c], points[*tile, c] * tiles.filters[u, v, c, f])
+    half = b.reduce(SUM, [n, row, i, v, column, f], [u], backward[i, u] * products[*tile, f])
+    pixels = b.reduce(SUM, [n, row, i, column, j, f], [v], backward[j, v] * half[n, row, i, v, column, f])
+    y = b.reshape(pixels, tiles.result_shape)
+    *pixel, f = b.loops(y.shape)
+    energy = b.reduce(SUM, pixel, [f], y[*pixel, f] * y[*pixel, f])
+    return b.update(redo_swamped_pixels, [x, tiles.weight, energy, *tiles.sizes], y)
+
+
+def _lower(
+    form: Callable[[LoopBuilder, _Tiles], Tensor],
+    b: LoopBuilder,
+    op: nn.ConvOp,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+) -> Tensor:
     assert isinstance(weight.source, Constant)
-    taps, (batch, height, width, _) = weight.source.array, spec_of(op).shape
-    channels, features = taps.shape[2:]
-    b.sizes.assume_equal(x.shape[3], channels)
+    taps, (images, height, width, _) = weight.source.array, spec_of(op).shape
+    b.sizes.assume_equal(x.shape[3], taps.shape[2])
     for window in op.windows:
         b.sizes.assume_at_least(window.count, 1)
     rows, columns = ceildiv(height, 4), ceildiv(width, 4)
-    after = [window.after + 4 * tiles - window.count for window, tiles in zip(op.windows, (rows, columns))]
+    after = [window.after + 4 * count - window.count for window, count in zip(op.windows, (rows, columns))]
     padded = b.pad(x, [0, *(window.before for window in op.windows), 0], [0, *after, 0], 0)
-
-    g, a = (np.kron(_evaluation(terms), _evaluation(terms)).astype(F32) for terms in (3, 4))
     with np.errstate(all="ignore"):
-        filters = (g @ taps.reshape(9, -1)).reshape(36, channels, features)
-    matrices = map(_tensor, (filters, np.linalg.inv(_evaluation(6)).T, a.T))
-    tiles = minimum(batch * rows * columns, maximum(columns, TILES_AT_ONCE))
-    scratch = TensorSpec(F32, (2, 36 * max(channels, features) * tiles))
-    whole = TensorSpec(F32, (batch, 4 * rows, 4 * columns, features))
-    _, y = b.call(winograd_conv, [padded, weight, *matrices, height, width], scratch, whole)
+        filters = np.kron(_evaluation(3), _evaluation(3)).astype(F32) @ taps.reshape(9, -1)
+    filters = filters.reshape(6, 6, *taps.shape[2:])
+    y = form(b, _Tiles(padded, weight, _tensor(filters), (height, width), (images, rows, columns)))
     return add_bias(b, op, b.slice(y, [(0, size, 1) for size in spec_of(op).shape]), bias)
 
 
-register(Kernel(nn.ConvOp, Place("host", "f32", "nhwc"), "winograd", _lower, _gains))
+for _target in TARGETS:
+    _form = _by_library if _target == "host" else _by_loops
+    register(Kernel(nn.ConvOp, Place(_target, "f32", "nhwc"), "winograd", partial(_lower, _form), _gains))

@@ -113,3 +113,15 @@ func.func @keeps_a_cast_from_another_type(%x: tensor<3x4xbf16>) -> tensor<3x4xf1
   %y = nn.cast %s {to = f16}
   return %y : tensor<3x4xf16>
 }
+
+// CHECK-LABEL: @keeps_steps_that_round_to_f16(
+// CHECK-NOT: nn.softmax
+// CHECK: return
+func.func @keeps_steps_that_round_to_f16(%x: tensor<3x4xf16>) -> tensor<3x4xf16> {
+  %largest = nn.reduce_max %x {axes = [1], keep_dims = true}
+  %shifted = nn.sub %x, %largest
+  %powers = nn.exp %shifted
+  %total = nn.reduce_sum %powers {axes = [1], keep_dims = true}
+  %y = nn.div %powers, %total
+  return %y : tensor<3x4xf16>
+}

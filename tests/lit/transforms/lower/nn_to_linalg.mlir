@@ -120,3 +120,23 @@ func.func @symbolic_bias(%x: tensor<1x3xf32>, %w: tensor<3x?xf32, #nn.sizes<N>>,
   %y = nn.fc %x, %w, %b
   return %y : tensor<1x?xf32, #nn.sizes<N>>
 }
+
+// CHECK-LABEL: @heads_of_a_slice_are_a_view(
+// CHECK: %[[HEADS:.*]] = tensor.expand_shape {{.*}} into tensor<?x6x2xf32>
+// CHECK: tensor.extract_slice{{.*}}%[[HEADS]]
+// CHECK-NOT: tensor.expand_shape
+// CHECK: return
+func.func @heads_of_a_slice_are_a_view(%x: tensor<?x12xf32, #nn.sizes<N>>) -> tensor<?x2x2xf32, #nn.sizes<N>> {
+  %part = nn.slice %x {starts = [0, 4], sizes = [N, 4]}
+  %y = nn.reshape %part {shape = [0, 2, 2]}
+  return %y : tensor<?x2x2xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_a_slice_through_a_head(
+// CHECK: tensor.extract_slice
+// CHECK: tensor.expand_shape
+func.func @keeps_a_slice_through_a_head(%x: tensor<3x12xf32>) -> tensor<3x2x2xf32> {
+  %part = nn.slice %x {starts = [0, 3], sizes = [3, 4]}
+  %y = nn.reshape %part {shape = [3, 2, 2]}
+  return %y : tensor<3x2x2xf32>
+}

@@ -3,7 +3,7 @@
 
 // tests/unit/test_winograd.py checks the numbers on varied weights and special values.
 // CHECK-LABEL: @whole_tiles(
-// CHECK-SAME: tensor<36x32x32xf32>
+// CHECK-SAME: tensor<6x6x32x32xf32>
 // CHECK: call @winograd_conv
 // CHECK-NOT: tensor.extract_slice
 func.func @whole_tiles(%x: tensor<1x12x12x32xf32>) -> tensor<1x12x12x32xf32> {

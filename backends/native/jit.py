@@ -1,0 +1,73 @@
+"""LLVM IR to machine code, by llvmlite."""
+
+import platform
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from netwright.runtime.cpus import Cpu, this_target
+from netwright.runtime.errors import NetwrightError
+
+_ARCHITECTURES = {"x86": ("x86_64", "x86-64"), "arm": ("aarch64", "generic")}
+"""The start of LLVM's triple, and its plainest processor, to which `Cpu.features` are added."""
+
+_lock = threading.Lock()
+
+
+def binding() -> Any:
+    try:
+        from llvmlite import binding
+    except ImportError:
+        raise NetwrightError('native code needs llvmlite: in a clone of Netwright, pip install ".[native]"') from None
+    with _lock:
+        binding.initialize_all_targets()
+        binding.initialize_all_asmprinters()
+    return binding
+
+
+def _machine(cpu: Cpu) -> Any:
+    llvm, (architecture, processor) = binding(), _ARCHITECTURES[cpu.target]
+    triple = llvm.get_process_triple() if cpu.target == this_target() else f"{architecture}-unknown-linux-gnu"
+    features = ",".join(f"+{feature}" for feature in cpu.features)
+    return llvm.Target.from_triple(triple).create_target_machine(processor, features, 2, "pic", "small")
+
+
+@contextmanager
+def _optimized(text: str, machine: Any) -> Iterator[Any]:
+    """The passes of Netwright have shaped the loops. What is left is to tidy up their index arithmetic."""
+    llvm = binding()
+    # A module must be freed before its context, and the garbage collector keeps no order.
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        module.verify()
+        options = llvm.create_pipeline_tuning_options(speed_level=1)
+        options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
+        builder = llvm.create_pass_builder(machine, options)
+        builder.getModulePassManager().run(module, builder)
+        yield module
+
+
+def assembly(text: str, cpu: Cpu) -> str:
+    with _optimized(text, machine := _machine(cpu)) as module:
+        return str(machine.emit_assembly(module))
+
+
+def object_code(text: str, cpu: Cpu) -> bytes:
+    with _optimized(text, machine := _machine(cpu)) as module:
+        return bytes(machine.emit_object(module))
+
+
+class Loaded:
+    """Machine code in this process. It is freed with this object."""
+
+    def __init__(self, code: bytes, cpu: Cpu) -> None:
+        if platform.system() == "Windows":
+            raise NetwrightError("native code runs on Linux and macOS")
+        llvm, machine = binding(), _machine(cpu)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+
+    def address(self, symbol: str) -> int:
+        return int(self._engine.get_function_address(symbol))

@@ -1,0 +1,217 @@
+"""Native functions as an LLVM module: control flow, calls, and the entries that Python calls.
+
+Every function takes the team of threads first, and returns a status. See `team` for how a parallel loop runs.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import arith, cf, scf
+from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp
+from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from netwright.backends.native.jit import assembly, object_code
+from netwright.backends.native.library import Entry, Library, Parameter
+from netwright.backends.native.memory import from_words, static_strides, to_words, words_of
+from netwright.backends.native.scalars import translate
+from netwright.backends.native.writer import Unit, Writer, type_text
+from netwright.ir.functions import cpu_of, native_functions
+from netwright.ir.locations import errors_in
+from netwright.ir.types import dtype_of
+from netwright.runtime.cpus import Cpu
+from netwright.runtime.errors import NetwrightError
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    cpu: Cpu
+    entries: dict[str, Entry]
+    errors: tuple[str, ...]
+
+    def assembly(self) -> str:
+        return assembly(self.text, self.cpu)
+
+    def load(self, threads: int | None) -> Library:
+        return Library(object_code(self.text, self.cpu), self.cpu, self.entries, self.errors, threads)
+
+
+def _block(w: Writer, block: Block) -> list[str]:
+    """Translate all but the terminator, and give the texts of its operands."""
+    *ops, end = block.ops
+    for op in ops:
+        with errors_in(op):
+            translate(op, w)
+    return [w[operand] for operand in end.operands]
+
+
+def _loop(
+    w: Writer, bounds: Sequence[str], body: Block, initial: Sequence[str], inside: Callable[[], list[str]]
+) -> list[str]:
+    """Gives the carried values at the end."""
+    (start, stop, step), before = bounds, w.label
+    head, loop, end = (w.fresh(name) for name in ("head", "loop", "end"))
+    w.texts.update({argument: w.fresh() for argument in body.args})
+    counter = w[body.args[0]]
+    w.line(f"br label %{head}")
+    w.start(head)
+    place_of_phis = len(w.lines)
+    w.line(f"br i1 {w.assign(f'icmp slt i64 {counter}, {stop}')}, label %{loop}, label %{end}")
+    w.start(loop)
+    carried = inside()
+    following = [w.assign(f"add nsw i64 {counter}, {step}"), *carried]
+    w.line(f"br label %{head}")
+    w.lines[place_of_phis:place_of_phis] = [
+        f"  {w[x]} = phi {type_text(x.type)} [{first}, %{before}], [{later}, %{w.label}]"
+        for x, first, later in zip(body.args, [start, *initial], following, strict=True)
+    ]
+    w.start(end)
+    return [w[argument] for argument in body.args[1:]]
+
+
+@translate.register
+def _(op: scf.ForOp, w: Writer) -> None:
+    bounds, initial = [w[op.lb], w[op.ub], w[op.step]], [w[value] for value in op.iter_args]
+    w.texts.update(zip(op.results, _loop(w, bounds, op.body.block, initial, lambda: _block(w, op.body.block))))
+
+
+@translate.register
+def _(op: scf.IfOp, w: Writer) -> None:
+    if op.results:
+        raise NetwrightError("native code cannot run an scf.if with results")
+    then, otherwise, end = (w.fresh(name) for name in ("then", "else", "end"))
+    w.line(f"br i1 {w[op.cond]}, label %{then}, label %{otherwise}")
+    for label, region in ((then, op.true_region), (otherwise, op.false_region)):
+        w.start(label)
+        for block in region.blocks:
+            _block(w, block)
+        w.line(f"br label %{end}")
+    w.start(end)
+
+
+@translate.register
+def _(op: cf.AssertOp, w: Writer) -> None:
+    w.require(w[op.arg], op.msg.data)
+
+
+def _word(w: Writer, words: str, index: int) -> str:
+    return w.assign(f"getelementptr i64, ptr {words}, i64 {index}")
+
+
+def _load_words(w: Writer, words: str, types: Iterable[str]) -> list[str]:
+    return [w.assign(f"load {type}, ptr {_word(w, words, index)}") for index, type in enumerate(types)]
+
+
+@translate.register
+def _(op: scf.ParallelOp, w: Writer) -> None:
+    """The body becomes a function over a range of tasks. What it reads from outside travels in an array of words."""
+    if op.results or [w[x] for x in (*op.lowerBound, *op.step)] != ["0", "1"] or not isinstance(op.parent_op(), FuncOp):
+        raise NetwrightError("native code runs one loop of tasks from 0 in parallel; run vectorize for the others")
+    inner = {
+        value
+        for each in op.walk()
+        for value in (*each.results, *(x for r in each.regions for b in r.blocks for x in b.args))
+    }
+    outer = [x for each in op.body.walk() for x in each.operands if x not in inner]
+    task = Writer(w.unit, w.fresh(f"{w.name}.task"))
+    task.is_task = True
+    task.texts = {x: w[x] for x in outer if isinstance(x.owner, arith.ConstantOp)}
+    captured = [x for x in dict.fromkeys(outer) if x not in task.texts]
+    types = [type for x in captured for type in words_of(x.type)]
+
+    words = iter(_load_words(task, "%words", types))
+    for x in captured:
+        from_words(task, x, words, w.buffers[x].argument if x in w.buffers else -1)
+    _loop(task, ["%start", "%stop", "1"], op.body.block, [], lambda: _block(task, op.body.block))
+    task.line("ret void")
+    task.finish(f"internal void @{task.name}(ptr %words, i64 %start, i64 %stop)")
+
+    w.lines.insert(1, f"  {(array := w.fresh())} = alloca i64, i64 {len(types)}")
+    for index, (type, word) in enumerate(zip(types, (word for x in captured for word in to_words(w, x)))):
+        w.line(f"store {type} {word}, ptr {_word(w, array, index)}")
+    parallel = w.assign("load ptr, ptr %team")
+    w.line(f"call void {parallel}(ptr %team, ptr @{task.name}, ptr {array}, i64 {w[op.upperBound[0]]})")
+    w.written |= task.written
+
+
+def _call(w: Writer, name: str, types: Iterable[str], words: Iterable[str]) -> str:
+    arguments = ", ".join(["ptr %team", *map(" ".join, zip(types, words, strict=True))])
+    return w.assign(f"call i32 @{w.unit.symbols[name]}({arguments})")
+
+
+@translate.register
+def _(op: CallOp, w: Writer) -> None:
+    name = op.callee.string_value()
+    if name not in w.unit.symbols:
+        raise NetwrightError(f"native code can call only a native function that stands before it, and not {op.callee}")
+    types = [type for x in op.operands for type in words_of(x.type)]
+    status = _call(w, name, types, [word for x in op.operands for word in to_words(w, x)])
+    w.return_unless(w.assign(f"icmp eq i32 {status}, 0"), status)
+    w.written |= {w.buffers[op.operands[index]].argument for index in w.unit.written[name]}
+
+
+def _symbol(unit: Unit, name: str) -> str:
+    """A name from the IR stays out of the text unless it is plain."""
+    return f"nw.{name}" if name.isascii() and name.isidentifier() else f"nw.{len(unit.symbols)}"
+
+
+def _function(unit: Unit, function: FuncOp) -> None:
+    if function.function_type.outputs or len(function.body.blocks) != 1:
+        raise NetwrightError("a native function has one block, and no results")
+    w = Writer(unit, _symbol(unit, function.sym_name.data))
+    parameters = [(type, w.fresh()) for argument in function.args for type in words_of(argument.type)]
+    words = (name for _, name in parameters)
+    for argument in function.args:
+        from_words(w, argument, words, argument.index)
+    _block(w, function.body.block)
+    w.line("ret i32 0")
+    w.finish(f"internal i32 @{w.name}({', '.join(['ptr %team', *map(' '.join, parameters)])}) noinline")
+    unit.symbols[function.sym_name.data], unit.written[function.sym_name.data] = w.name, w.written
+
+
+def _parameter(argument: SSAValue, is_written: bool) -> Parameter | None:
+    type = argument.type
+    if isinstance(type, IndexType):
+        return None
+    if not isinstance(type, MemRefType):
+        raise NetwrightError(f"Python gives native code only memrefs and indices, not {type}")
+    strides = static_strides(type)
+    return Parameter(
+        dtype_of(type.element_type), type.get_shape(), None if strides is None else tuple(strides), is_written
+    )
+
+
+def _entry(unit: Unit, function: FuncOp) -> Entry:
+    name = function.sym_name.data
+    w, types = Writer(unit, f"{unit.symbols[name]}.entry"), [t for x in function.args for t in words_of(x.type)]
+    w.line(f"ret i32 {_call(w, name, types, _load_words(w, '%words', types))}")
+    w.finish(f"i32 @{w.name}(ptr %team, ptr %words)")
+    return Entry(w.name, tuple(_parameter(x, x.index in unit.written[name]) for x in function.args))
+
+
+def _callees(op: Operation) -> set[str]:
+    return {each.callee.string_value() for each in op.walk() if isinstance(each, CallOp)}
+
+
+def to_llvm(caller: FuncOp) -> Translation | None:
+    """The native functions that `caller` needs, if it needs any."""
+    module = caller.parent_op()
+    assert isinstance(module, ModuleOp)
+    functions, called = native_functions(module), _callees(caller)
+    needed = set(called)
+    for name, function in reversed(functions.items()):
+        needed |= _callees(function) if name in needed else set()
+    functions, unit = {name: function for name, function in functions.items() if name in needed}, Unit()
+    if not functions:
+        return None
+    cpu, *others = dict.fromkeys(map(cpu_of, functions.values()))
+    if others:
+        raise NetwrightError(f"one model cannot run on both {cpu.name} and {others[0].name}")
+    for function in functions.values():
+        with errors_in(function):
+            _function(unit, function)
+    entries = {name: _entry(unit, function) for name, function in functions.items() if name in called}
+    attributes = 'attributes #0 = { nounwind "no-builtins" "prefer-vector-width"="512" }'
+    text = "\n\n".join([*unit.definitions, "\n".join(unit.declarations), attributes]) + "\n"
+    return Translation(text, cpu, entries, tuple(unit.errors))

@@ -1,0 +1,103 @@
+"""`arith`, `math` and `vector` ops as LLVM instructions. The same text serves a scalar and a vector."""
+
+from functools import singledispatch
+
+from xdsl.dialects import arith, vector
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, VectorType, i1
+from xdsl.ir import Operation
+
+from netwright.backends.native.writer import Writer, float_text, overload, type_text
+from netwright.dialects import simd
+from netwright.runtime.errors import NetwrightError
+
+_INSTRUCTIONS = {
+    **{f"arith.{name}f": f"f{name}" for name in ("add", "sub", "mul", "div", "neg")},
+    **{f"arith.{name}i": name for name in ("add", "sub", "mul", "and", "or", "xor", "shl")},
+    "arith.divui": "udiv",
+    "arith.remui": "urem",
+}
+_INTRINSICS = {
+    **{f"math.{name}": name for name in ("sqrt", "floor", "ceil", "roundeven", "fma")},
+    "math.absf": "fabs",
+    "vector.fma": "fma",
+    "arith.minsi": "smin",
+    "arith.maxsi": "smax",
+    "arith.minimumf": "minimum",
+    "arith.maximumf": "maximum",
+}
+_CASTS = {"arith.bitcast": "bitcast", "arith.sitofp": "sitofp", "arith.index_cast": "bitcast"}
+
+
+@singledispatch
+def translate(op: Operation, w: Writer) -> None:
+    if op.name not in (*_INSTRUCTIONS, *_INTRINSICS, *_CASTS):
+        raise NetwrightError(f"native code cannot run '{op.name}'")
+    (result,), type = op.results, type_text(op.results[0].type)
+    if op.name in _INSTRUCTIONS:
+        w.texts[result] = w.assign(f"{_INSTRUCTIONS[op.name]} {type} {', '.join(w[x] for x in op.operands)}")
+    elif op.name in _CASTS:
+        w.texts[result] = w.assign(f"{_CASTS[op.name]} {w.typed(op.operands[0])} to {type}")
+    else:
+        # Telling the zeros apart would take x86 several instructions, and NumPy does not either.
+        flags = "nsz " * isinstance(op, arith.MinimumfOp | arith.MaximumfOp)
+        name = f"{_INTRINSICS[op.name]}.{overload(type)}"
+        w.texts[result] = w.intrinsic(name, type, [(type, w[x]) for x in op.operands], flags)
+
+
+@translate.register
+def _(op: arith.ConstantOp, w: Writer) -> None:
+    if not isinstance(op.value, FloatAttr | IntegerAttr):
+        raise NetwrightError("native code takes only scalar constants")
+    number = op.value.value.data
+    is_float, is_flag = type_text(op.result.type) == "float", op.result.type == i1
+    w.texts[op.result] = float_text(number) if is_float else str(bool(number)).lower() if is_flag else str(number)
+
+
+@translate.register
+def _(op: arith.CmpiOp, w: Writer) -> None:
+    predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+    w.texts[op.result] = w.assign(f"icmp {predicate} {w.typed(op.lhs)}, {w[op.rhs]}")
+
+
+@translate.register(arith.CmpfOp)
+@translate.register(simd.CmpfOp)
+def _(op: arith.CmpfOp | simd.CmpfOp, w: Writer) -> None:
+    predicate = arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data]
+    w.texts[op.result] = w.assign(f"fcmp {predicate} {w.typed(op.lhs)}, {w[op.rhs]}")
+
+
+@translate.register(arith.SelectOp)
+@translate.register(simd.SelectOp)
+def _(op: Operation, w: Writer) -> None:
+    w.texts[op.results[0]] = w.assign(f"select {', '.join(map(w.typed, op.operands))}")
+
+
+def _splat(w: Writer, element: str, value: str, count: int) -> str:
+    type = f"<{count} x {element}>"
+    first = w.assign(f"insertelement {type} poison, {element} {value}, i64 0")
+    return w.assign(f"shufflevector {type} {first}, {type} poison, <{count} x i32> zeroinitializer")
+
+
+@translate.register
+def _(op: vector.BroadcastOp, w: Writer) -> None:
+    w.texts[op.vector] = _splat(w, type_text(op.source.type), w[op.source], op.vector.type.get_shape()[0])
+
+
+@translate.register
+def _(op: vector.CreateMaskOp, w: Writer) -> None:
+    (mask,), (length,) = op.results, op.operands
+    assert isinstance(mask.type, VectorType)
+    (count,) = mask.type.get_shape()
+    lanes = ", ".join(f"i32 {lane}" for lane in range(count))
+    limit = _splat(w, "i32", w.assign(f"trunc i64 {w[length]} to i32"), count)
+    w.texts[mask] = w.assign(f"icmp slt <{count} x i32> <{lanes}>, {limit}")
+
+
+@translate.register
+def _(op: vector.ReductionOp, w: Writer) -> None:
+    kind, type = op.kind.data.value, type_text(op.vector.type)
+    if kind not in ("add", "mul", "maximumf", "minimumf") or len(op.operands) > 1:
+        raise NetwrightError(f"native code cannot run this reduction by {kind}")
+    start = {"add": [("float", "-0.0")], "mul": [("float", "1.0")]}.get(kind, [])
+    name = f"vector.reduce.f{kind.removesuffix('f')}.{overload(type)}"
+    w.texts[op.results[0]] = w.intrinsic(name, "float", [*start, (type, w[op.vector])], "reassoc nsz ")

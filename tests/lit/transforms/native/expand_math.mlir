@@ -1,0 +1,25 @@
+// RUN: netwright-opt %s -p 'select-kernels{places=x86/f32,host},convert-nn-to-linalg,bufferize,outline-kernels{cpu=avx2},expand-math' | filecheck %s
+// RUN: %check-numbers %s 'select-kernels{places=%here,host},convert-nn-to-linalg,bufferize,outline-kernels,tile-kernels,expand-math'
+
+func.func @curves(%x: tensor<?xf32, #nn.sizes<N>>) -> tensor<?xf32, #nn.sizes<N>> {
+  %a = nn.exp %x
+  %b = nn.tanh %a
+  %y = nn.erf %b
+  return %y : tensor<?xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_other_types(
+// CHECK: math.exp
+// CHECK: math.tanh
+// CHECK: math.erf
+func.func @keeps_other_types(%x: tensor<3xf64>) -> tensor<3xf64> {
+  %a = nn.exp %x
+  %b = nn.tanh %a
+  %y = nn.erf %b
+  return %y : tensor<3xf64>
+}
+
+// CHECK-LABEL: func.func private @map_0(
+// CHECK: math.fma
+// CHECK: arith.shli
+// CHECK-NOT: math.{{exp|tanh|erf}}

@@ -1,0 +1,71 @@
+"""The team of threads: shared by callers, asleep when idle, and absent after a fork."""
+
+import multiprocessing
+import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import netwright as nw
+from netwright.backends.native.team import team
+from netwright.runtime.cpus import cpu_for, this_target
+from tests.unit.helpers import assert_same_bits, normal, onnx_model
+
+SOURCE = onnx_model(
+    "float[N, 300] x", "a = MatMul(x, w) b = Tanh(a) c = MatMul(b, w) y = Softmax(c)", w=normal(300, 300)
+)
+X = {"x": normal(100, 300)}
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return nw.compile(SOURCE, "native", threads=1).run(X)["y"]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return nw.compile(SOURCE, "native", threads=3)
+
+
+def test_more_threads_than_cores_give_the_same_bits(expected):
+    crowded = nw.compile(SOURCE, "native", threads=16)
+    for _ in range(30):
+        assert_same_bits(crowded.run(X)["y"], expected)
+
+
+def test_callers_share_the_team(model, expected):
+    with ThreadPoolExecutor(4) as pool:
+        for outputs in pool.map(model.run, [X] * 40):
+            assert_same_bits(outputs["y"], expected)
+
+
+def test_idle_workers_go_to_sleep(model):
+    model.run(X)
+    sleepers, deadline = team(cpu_for(this_target()), 3)._sleepers, time.monotonic() + 60
+    while len(sleepers) < 2 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert len(sleepers) == 2
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_another_process(model, expected, method):
+    model.run(X)
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        assert_same_bits(pool.apply_async(model.run, [X]).get(120)["y"], expected)
+
+
+def test_a_forked_child_runs_the_parents_model(model, expected):
+    model.run(X)
+    child = multiprocessing.get_context("fork").Process(target=lambda: assert_same_bits(model.run(X)["y"], expected))
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+def test_a_new_size_compiles_nothing(model, monkeypatch):
+    copy = pickle.loads(pickle.dumps(model))
+    monkeypatch.setattr("netwright.backends.native.llvm.object_code", None)
+    for rows in (1, 13):
+        np.testing.assert_allclose(copy.run({"x": normal(rows, 300)})["y"].sum(1), 1, rtol=1e-5)

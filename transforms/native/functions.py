@@ -1,0 +1,58 @@
+"""Moving ops into native functions, and replacing their bodies."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from netwright.ir.functions import CPU
+from netwright.ir.structure import structure
+
+
+class Outliner:
+    """Equal ops on other values share one function."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._module = module
+        self._taken = {op.sym_name.data for op in module.ops if isinstance(op, FuncOp)}
+        self._names: dict[Hashable, str] = {}
+
+    def outline(self, ops: Sequence[Operation], stem: str, cpu: str, is_copied: Callable[[Operation], bool]) -> CallOp:
+        """A call of a function that takes over the detached `ops`. It computes again what `is_copied` ops give them."""
+        block, arguments, inner = Block(), list[SSAValue](), dict[SSAValue, SSAValue]()
+
+        def inside(value: SSAValue) -> SSAValue:
+            if value not in inner and isinstance(value.owner, Operation) and is_copied(value.owner):
+                block.add_op(copy := value.owner.clone({x: inside(x) for x in value.owner.operands}))
+                inner.update(zip(value.owner.results, copy.results))
+            elif value not in inner:
+                inner[value] = block.insert_arg(value.type, len(arguments))
+                arguments.append(value)
+            return inner[value]
+
+        for op in ops:
+            for each in op.walk():
+                each.operands = [x if op.is_ancestor(x.owner) else inside(x) for x in each.operands]
+            block.add_op(op)
+        block.add_op(ReturnOp())
+        function = FuncOp("", (block.arg_types, ()), Region(block), "private")
+        function.attributes[CPU] = StringAttr(cpu)
+        if (key := structure(function)) not in self._names:
+            names = (f"{stem}_{number}" for number in range(len(self._taken) + 1))
+            self._names[key] = next(name for name in names if name not in self._taken)
+            self._taken.add(self._names[key])
+            function.sym_name = StringAttr(self._names[key])
+            self._module.body.block.add_op(function)
+        return CallOp(self._names[key], arguments, [])
+
+
+def new_body(function: FuncOp) -> tuple[Block, dict[SSAValue, SSAValue]]:
+    """An empty block for `function`, and its arguments by the present ones."""
+    block = Block(arg_types=function.body.block.arg_types)
+    return block, dict(zip(function.args, block.args))
+
+
+def set_body(function: FuncOp, block: Block) -> None:
+    function.body.erase_block(0)
+    function.body.add_block(block)

@@ -1,0 +1,66 @@
+"""A run of native calls becomes one, so that Python does not stand between the kernels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import arith, cf, memref
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import CallOp
+from xdsl.ir import Block, Operation
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from netwright.ir.functions import cpu_of, defined_functions, native_functions
+from netwright.ir.nests import VIEW_OPS
+from netwright.transforms.native.functions import Outliner
+
+_COPIED = (*VIEW_OPS, memref.ViewOp, arith.ConstantOp)
+
+
+def _runs(block: Block, cpus: dict[str, str]) -> Iterator[list[CallOp]]:
+    """Between the calls of a run there is nothing that reads, writes or frees memory."""
+    run: list[CallOp] = []
+    for op in list(block.ops):
+        cpu = cpus.get(op.callee.string_value()) if isinstance(op, CallOp) else None
+        is_neutral = isinstance(op, (*_COPIED, memref.AllocOp, memref.DimOp, cf.AssertOp)) or op.name.startswith(
+            "arith."
+        )
+        if run and not is_neutral and cpu != cpus[run[0].callee.string_value()]:
+            yield run
+            run = []
+        if cpu and isinstance(op, CallOp):
+            run.append(op)
+
+
+def _erase_unused_views(block: Block) -> None:
+    for op in reversed(list(block.ops)):
+        if isinstance(op, _COPIED) and op.results[0].first_use is None:
+            Rewriter.erase_op(op)
+
+
+def _is_copied(op: Operation) -> bool:
+    return isinstance(op, _COPIED)
+
+
+@dataclass(frozen=True)
+class GroupCalls(ModulePass):
+    """Move each run of native calls, and the views that they take, into one native function."""
+
+    name = "group-calls"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        cpus = {name: cpu_of(function).name for name, function in native_functions(op).items()}
+        outliner = Outliner(op)
+        for function in defined_functions(op) if cpus else ():
+            blocks = [block for each in function.walk() for region in each.regions for block in region.blocks]
+            for block in reversed(blocks):
+                for run in [run for run in _runs(block, cpus) if len(run) > 1]:
+                    end = run[-1].next_op
+                    assert end is not None
+                    for each in run:
+                        each.detach()
+                    call = outliner.outline(run, "steps", cpus[run[0].callee.string_value()], _is_copied)
+                    call.location = run[0].location
+                    Rewriter.insert_op(call, InsertPoint.before(end))
+                _erase_unused_views(block)

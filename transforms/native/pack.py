@@ -1,0 +1,135 @@
+"""B[k, n] = P[n floordiv w, k, n mod w]: the right side of a matrix product, in panels as wide as a register tile.
+
+The innermost loop then reads it in order. A weight is packed now, and any other operand at run time.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.context import Context
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import ArrayAttr, MemRefType, ModuleOp, f32
+from xdsl.dialects.func import FuncOp
+from xdsl.dialects.linalg.ops import GenericOp, YieldOp
+from xdsl.ir import Block, BlockArgument, SSAValue
+from xdsl.passes import ModulePass
+
+from netwright.ir import functions
+from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.nests import Access, Subscript, generic
+from netwright.ir.placement import native_target
+from netwright.ir.types import builtin_shape
+from netwright.runtime.allocators import HeapAllocator
+from netwright.runtime.arrays import Array
+from netwright.runtime.cpus import cpu_for
+from netwright.transforms.lower.indices import IndexBuilder, dynamic
+from netwright.transforms.native.nests import NativeNest, Packed
+
+WORTH_A_COPY = 256
+"""From this many rows and this depth on, a matrix in rows costs more cache misses than its copy costs time."""
+
+
+def _right_side(nest: NativeNest) -> Access | None:
+    """The factor that alone runs along the output's last axis."""
+    if nest.factors is None or not nest.can_be_compiled or any(isinstance(x, Packed) for x in nest.inputs):
+        return None
+    sides = [x for x in nest.factors for column in nest.moving_loops(nest.outputs[0])[-1:] if column in x.loops]
+    return sides[0] if len(sides) == 1 and sides[0].is_direct else None
+
+
+def _gains_from_a_copy(nest: NativeNest, rhs: Access) -> bool:
+    *outer, column = nest.moving_loops(nest.outputs[0])
+    if not (rows := [loop for loop in outer if loop not in rhs.loops]):
+        return False
+    extents = [max(map(nest.extent, loops), key=lambda n: n if n >= 0 else np.inf) for loops in (rows, nest.reductions)]
+    return nest.moving_loops(rhs)[-1] != column or all(not 0 <= extent < WORTH_A_COPY for extent in extents)
+
+
+def _in_panels(matrix: Array, width: int) -> Array:
+    *rows, columns = matrix.shape
+    full, shape = columns // width, (-(-columns // width), *rows, width)
+    panels = HeapAllocator().allocate(int(np.prod(shape)) * matrix.itemsize).view(matrix.dtype).reshape(shape)
+    panels[:full] = np.moveaxis(matrix[..., : full * width].reshape(*rows, full, width), -2, 0)
+    panels[full:] = 0
+    panels[full:, ..., : columns % width] = matrix[..., full * width :]
+    return panels
+
+
+class _Packer:
+    def __init__(self, function: FuncOp) -> None:
+        self.function = function
+        self.tags = dict(zip(function.args, functions.argument_tags(function)))
+        self.weights: dict[tuple[object, ...], BlockArgument] = {}
+        self.unpacked: set[BlockArgument] = set()
+
+    def pack(self, nest: NativeNest, rhs: Access, width: int) -> None:
+        column = nest.moving_loops(nest.outputs[0])[-1]
+        order = [*(loop for loop in sorted(rhs.loops) if loop != column), column]
+        if isinstance(rhs.value, BlockArgument) and functions.WEIGHT in self.tags.get(rhs.value, ()):
+            panels: SSAValue = self.weight(rhs.value, rhs, order, width)
+        elif _gains_from_a_copy(nest, rhs):
+            panels = self.copy(nest, rhs, order, width)
+        else:
+            return
+        op, index, maps = nest.op, nest.inputs.index(rhs), list(nest.op.get_indexing_maps())
+        maps[index] = _packed(panels, order, width).indexing_map(len(nest.loops))
+        op.operands[index], op.properties["indexing_maps"] = panels, ArrayAttr(maps)
+
+    def weight(self, argument: BlockArgument, read: Access, order: list[int], width: int) -> SSAValue:
+        picks = tuple(None if subscript.steps else subscript.offset for subscript in read.subscripts)
+        perm = tuple(map(read.loops.index, order))
+        if (key := (argument, picks, perm, width)) not in self.weights:
+            array = functions.tagged_data(self.tags[argument], functions.WEIGHT)
+            assert array is not None
+            panels = _in_panels(array[*(slice(None) if at is None else at for at in picks)].transpose(perm), width)
+            block = self.function.body.block
+            new = self.weights[key] = block.insert_arg(MemRefType(f32, panels.shape), len(block.args))
+            new.name_hint, self.tags[new] = "panels", {functions.WEIGHT: ArgumentData(Constant(panels))}
+            self.unpacked.add(argument)
+        return self.weights[key]
+
+    def copy(self, nest: NativeNest, read: Access, order: list[int], width: int) -> SSAValue:
+        start, block = nest.fill or nest.op, nest.op.parent
+        assert block is not None
+        indices = IndexBuilder(lambda op: block.insert_op_before(op, start))
+        *rows, columns = (indices.size_of(*nest.extent_source(loop)) for loop in order)
+        shape = [indices.ceildiv(columns, width), *rows, width]
+        alloc = memref.AllocOp(dynamic(shape), [], MemRefType(f32, builtin_shape(shape)))
+        counters = [Subscript.of_loop(order.index(loop)) if loop in order else Subscript() for loop in nest.loops]
+        source = Access(read.value, tuple(subscript.substitute(counters) for subscript in read.subscripts))
+        body, target = Block(arg_types=[f32, f32]), _packed(alloc.memref, list(range(len(order))), width)
+        body.add_op(YieldOp(body.args[0]))
+        copy = generic([source], target, body, len(order))
+        copy.attributes.update(nest.op.attributes)
+        alloc.location = copy.location = nest.op.location
+        block.insert_ops_before([alloc, copy], start)
+        return alloc.memref
+
+    def finish(self) -> None:
+        for argument in self.unpacked:
+            if argument.first_use is None:
+                self.function.body.block.erase_arg(argument)
+        self.function.arg_attrs = functions.tags_attr([self.tags[argument] for argument in self.function.args])
+        self.function.update_function_type()
+
+
+def _packed(value: SSAValue, order: list[int], width: int) -> Packed:
+    return Packed(value, (Subscript(), *map(Subscript.of_loop, order)), width)
+
+
+@dataclass(frozen=True)
+class PackOperands(ModulePass):
+    """Put the right side of each native matrix product into panels: a weight now, and any other at run time."""
+
+    name = "pack-operands"
+    cpu: str = ""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions.defined_functions(op):
+            packer = _Packer(function)
+            for each in list(function.walk()):
+                target = native_target(each)
+                if target and isinstance(each, GenericOp) and (rhs := _right_side(nest := NativeNest(each))):
+                    packer.pack(nest, rhs, cpu_for(target, self.cpu).tile_lanes)
+            if packer.weights:
+                packer.finish()

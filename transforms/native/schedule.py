@@ -1,0 +1,86 @@
+"""How a kernel's loops are cut: into tasks for threads, and those into tiles for registers.
+
+for task in parallel(batch x row blocks x column blocks):
+    for tile in the rows of the block:
+        for row, column in tile:        # unrolled, and the lanes of a vector
+            for depth: ...
+"""
+
+import math
+from dataclasses import dataclass
+
+from netwright.runtime.cpus import Cpu
+from netwright.transforms.native.strides import Axis, Operand
+
+TASK_ELEMENTS = 4096
+"""Of element-wise work: a few microseconds, and so more than handing it to another thread costs."""
+
+GUESSED_EXTENT = 128
+
+
+@dataclass(frozen=True)
+class Schedule:
+    batch: list[Axis]
+    rows: list[Axis]
+    """Counted through as one loop."""
+    column: Axis
+    depth: list[Axis]
+    block_rows: int
+    block_columns: int
+    lanes: int
+    tile_rows: int = 1
+    sums_across_lanes: bool = False
+    """Whether the lanes run along the last axis of the depth, and not along the columns."""
+    prefetches: bool = False
+
+
+def _guess(*axes: Axis) -> int:
+    """The count of all the steps of `axes`."""
+    return max(math.prod(axis.extent if isinstance(axis.extent, int) else GUESSED_EXTENT for axis in axes), 1)
+
+
+def _tile_rows(rows: list[Axis], cpu: Cpu) -> int:
+    """The last tile repeats its last row, so fewer rows in each may waste less."""
+    count, most = _guess(*rows), cpu.tile_rows
+    if not all(isinstance(axis.extent, int) for axis in rows):
+        return most
+    choices = range(min(count, most - most // 3), min(count, most) + 1)
+    return min(choices, key=lambda size: -(-count // size) * (size + 0.6))
+
+
+def _rows(shared: list[Axis], depth: list[Axis], cpu: Cpu) -> list[Axis]:
+    """Counting through several axes costs divisions for each row of a tile, which only a deep sum makes up for."""
+    last = _guess(shared[-1])
+    wastes = -last % _tile_rows(shared[-1:], cpu) > last / 32 or last < 8 * cpu.tile_rows
+    return shared if wastes and _guess(*depth) >= 64 else shared[-1:]
+
+
+def _for_tiles(outer: list[Axis], column: Axis, depth: list[Axis], inputs: list[Operand], cpu: Cpu) -> Schedule:
+    # A vector that all rows of a tile share is loaded once.
+    vectors = [x for x in inputs if column.stride(x) != 0]
+    shared = max(([axis for axis in outer if axis.stride(x) == 0] for x in vectors), key=len, default=[])
+    rows = _rows(shared, depth, cpu) if shared else outer[-1:]
+    batch, tile = [axis for axis in outer if axis not in rows], _tile_rows(rows, cpu)
+    # A right side that stays in the cache serves a few rows at a time. A larger one should be read seldom.
+    size = 4 * max((_guess(*depth, column, *(a for a in batch if a.stride(x) != 0)) for x in vectors), default=0)
+    is_large = len(vectors) == 1 and size > cpu.cache_bytes // 4
+    width = next((x.panel[0] for x in inputs if x.panel), cpu.tile_lanes)
+    if is_large:
+        return Schedule(batch, rows, column, depth, 48 * tile, width, cpu.tile_lanes, tile, prefetches=True)
+    columns = width * (max(TASK_ELEMENTS // tile // width, 1) if rows else 1)
+    tiles = max(TASK_ELEMENTS // (tile * min(_guess(column), columns)), 1)
+    return Schedule(batch, rows, column, depth, tiles * tile, columns, cpu.tile_lanes, tile)
+
+
+def schedule(parallel: list[Axis], depth: list[Axis], inputs: list[Operand], all: list[Operand], cpu: Cpu) -> Schedule:
+    """`inputs` are the operands that the depth loops read. The last of `parallel` is the output's last axis."""
+    *outer, column = parallel or [Axis(1)]
+    panel = next((x.panel[0] for x in all if x.panel), None)
+    if not depth:
+        width = panel or TASK_ELEMENTS
+        rows = max(TASK_ELEMENTS // min(_guess(column), width), 1)
+        return Schedule(outer[:-1], outer[-1:], column, [], rows, width, min(2 * cpu.tile_lanes, width))
+    if panel or (column.is_contiguous(all) and column.extent != 1) or not depth[-1].is_contiguous(inputs):
+        return _for_tiles(outer, column, depth, inputs, cpu)
+    rows = max(TASK_ELEMENTS // _guess(*depth), 1)
+    return Schedule(outer, [column], Axis(1), depth, rows, 1, 2 * cpu.tile_lanes, sums_across_lanes=True)

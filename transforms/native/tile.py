@@ -1,0 +1,114 @@
+"""From the nests of a kernel to scalar loops in tasks and tiles; see `schedule`. Its sums stay in registers."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import ReturnOp
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.ir import Block
+from xdsl.passes import ModulePass
+
+from netwright.ir.functions import native_functions
+from netwright.ir.locations import errors_in
+from netwright.ir.sizes import product
+from netwright.transforms.lower.indices import Index, IndexBuilder
+from netwright.transforms.native.blocks import Builder
+from netwright.transforms.native.elements import Prefetch, as_tile, store_element
+from netwright.transforms.native.functions import set_body
+from netwright.transforms.native.kernel import Addresses, Kernel
+from netwright.transforms.native.nests import NativeNest
+
+
+def _pieces(indices: IndexBuilder, count: Index, size: Index) -> Index:
+    return indices.divmod(indices.add(count, indices.sub(size, 1)), size)[0]
+
+
+class _Tiler:
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel, self.plan = kernel, kernel.plan
+        self.rows = kernel.index(product(axis.extent for axis in self.plan.rows))
+        self.columns = kernel.index(self.plan.column.extent)
+        self.row_blocks = _pieces(kernel.top.indices, self.rows, self.plan.block_rows)
+        self.column_blocks = _pieces(kernel.top.indices, self.columns, self.plan.block_columns)
+
+    def build(self) -> Block:
+        top, batch = self.kernel.top, self.kernel.index(product(axis.extent for axis in self.plan.batch))
+        top.parallel([top.indices.product([batch, self.row_blocks, self.column_blocks])], self.task)
+        top.add(ReturnOp())
+        return top.block
+
+    def task(self, b: Builder, number: Index) -> None:
+        kernel, plan, indices = self.kernel, self.plan, b.indices
+        number, column_block = indices.divmod(number, self.column_blocks)
+        number, row_block = indices.divmod(number, self.row_blocks)
+        row, column = indices.mul(row_block, plan.block_rows), indices.mul(column_block, plan.block_columns)
+        end = self.rows if self.row_blocks == 1 else indices.min(indices.add(row, plan.block_rows), self.rows)
+        is_even = isinstance(self.columns, int) and self.columns % plan.block_columns == 0
+        columns = plan.block_columns if is_even else indices.min(indices.sub(self.columns, column), plan.block_columns)
+        starts = kernel.moved(b, {x: kernel.index(x.offset) for x in kernel.operands}, plan.batch, number)
+        starts = self.at_column(b, starts, column)
+        prefetch = self.next_panel(b, starts, indices.sub(end, row))
+
+        def row_of_tiles(b: Builder, first: Index, _: object) -> None:
+            done = b.indices.divmod(b.indices.sub(first, row), plan.tile_rows)[0] if prefetch else 0
+            depth = kernel.index(product(axis.extent for axis in plan.depth))
+            self.panels(b, starts, first, columns, prefetch and prefetch.after(b, b.indices.mul(done, depth)))
+
+        b.loop((row, end, plan.tile_rows), row_of_tiles)
+
+    def at_column(self, b: Builder, starts: Addresses, column: Index) -> Addresses:
+        """`column` is the first of a panel, if there are any."""
+        strides = {x: self.kernel.index(x.panel[1] if x.panel else self.plan.column.stride(x)) for x in starts}
+        return {x: b.indices.add(start, b.indices.mul(column, strides[x])) for x, start in starts.items()}
+
+    def panels(self, b: Builder, starts: Addresses, first: Index, columns: Index, prefetch: Prefetch | None) -> None:
+        """A tile is contiguous along its columns, so it lies within one panel."""
+        width = next((x.panel[0] for x in starts if x.panel), self.plan.block_columns)
+        if width == self.plan.block_columns:
+            return self.tile(b, starts, first, columns, prefetch)
+        rest = columns % width if isinstance(columns, int) else 0
+        whole = b.indices.sub(columns, rest)
+
+        def panel(b: Builder, column: Index, _: object) -> None:
+            count = width if isinstance(columns, int) else b.indices.min(b.indices.sub(columns, column), width)
+            self.tile(b, self.at_column(b, starts, column), first, count, None)
+
+        b.loop((0, whole, width), panel)
+        if rest:
+            self.tile(b, self.at_column(b, starts, whole), first, rest, None)
+
+    def next_panel(self, b: Builder, starts: Addresses, rows: Index) -> Prefetch | None:
+        """The tiles of a task share the fetching of the next task's weights, which hides the time that memory takes."""
+        packed = next((x for x in self.kernel.inputs if x.panel), None)
+        if not (self.plan.prefetches and packed and packed.panel):
+            return None
+        (width, stride), indices = packed.panel, b.indices
+        rate = _pieces(indices, width, _pieces(indices, rows, self.plan.tile_rows))
+        return Prefetch(packed.memory, indices.add(starts[packed], self.kernel.index(width * stride)), rate)
+
+    def tile(self, b: Builder, starts: Addresses, first: Index, columns: Index, prefetch: Prefetch | None) -> None:
+        kernel, plan = self.kernel, self.plan
+        if plan.sums_across_lanes:
+            return store_element(kernel, b, kernel.moved(b, starts, plan.rows, first))
+        is_whole = plan.tile_rows == 1 or (isinstance(self.rows, int) and self.rows % plan.tile_rows == 0)
+        rows = plan.tile_rows if is_whole else b.indices.min(b.indices.sub(self.rows, first), plan.tile_rows)
+
+        def element(b: Builder, row: Index, column: Index) -> None:
+            at_row = kernel.moved(b, starts, plan.rows, b.indices.add(first, row))
+            store_element(kernel, b, kernel.moved(b, at_row, [plan.column], column), prefetch)
+
+        as_tile(b.parallel([rows, columns], element), plan.tile_rows, plan.lanes)
+
+
+@dataclass(frozen=True)
+class TileKernels(ModulePass):
+    """Turn the nests of each native kernel into scalar loops, cut into tasks for threads and tiles for registers."""
+
+    name = "tile-kernels"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in native_functions(op).values():
+            if nests := [NativeNest(x) for x in function.body.ops if isinstance(x, LinalgStructuredOperation)]:
+                with errors_in(function):
+                    set_body(function, _Tiler(Kernel(function, nests)).build())

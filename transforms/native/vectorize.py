@@ -1,0 +1,199 @@
+"""The body of a tile is the program for one element. Its rows are unrolled, and its columns become lanes.
+
+A value is computed once for all the rows and lanes that it is the same for. So a matrix product loads one vector
+of its right side, and one scalar of its left side for each row, and keeps a vector of sums for each row.
+A tile that is not contiguous along its columns becomes plain loops.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import arith, memref, scf, vector
+from xdsl.dialects.builtin import DenseArrayBase, IndexType, IntegerType, ModuleOp, VectorType, f32, i1
+from xdsl.dialects.math import FmaOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+
+from netwright.dialects import simd
+from netwright.ir.functions import native_functions
+from netwright.runtime.arrays import BOOL, F32
+from netwright.transforms.lower.indices import Index, as_index
+from netwright.transforms.lower.scalars import constant_op
+from netwright.transforms.native.blocks import Builder
+from netwright.transforms.native.elements import REDUCTIONS, TILE
+from netwright.transforms.native.nests import LANEWISE
+
+FEWEST_LANES = 4
+
+_ON_VECTORS: dict[type[Operation], type[Operation]] = {
+    arith.CmpfOp: simd.CmpfOp,
+    arith.SelectOp: simd.SelectOp,
+    FmaOp: vector.FMAOp,
+}
+
+
+def _varying(tile: scf.ParallelOp) -> set[SSAValue] | None:
+    """The values that differ from lane to lane, or None if one has no vector form. Each index among them counts up."""
+    varying: set[SSAValue] = {tile.body.block.args[1]}
+    for op in tile.body.walk():
+        moving = [operand for operand in op.operands if operand in varying]
+        if isinstance(op, scf.ForOp):
+            fits = not varying & {op.lb, op.ub, op.step}
+            varying.update(op.body.block.args[1:], op.results)
+        elif isinstance(op, memref.LoadOp | memref.StoreOp):
+            fits = len(op.indices) == 1 and (isinstance(op, memref.LoadOp) or op.indices[0] in varying)
+        elif any(isinstance(operand.type, IndexType) for operand in moving):
+            fits = isinstance(op, arith.AddiOp) and len(moving) == 1
+        else:
+            fits = isinstance(op, scf.YieldOp | scf.ReduceOp) or not (op.regions or moving) or isinstance(op, LANEWISE)
+        if not fits:
+            return None
+        varying.update(op.results if moving else ())
+    return varying
+
+
+@dataclass
+class _Lanes:
+    """One pass over the body. Each old value has a new one for each row, or one for all. An index is that of lane 0."""
+
+    varying: set[SSAValue]
+    count: int
+    mask: SSAValue | None
+    rows: int
+    values: dict[SSAValue, list[SSAValue]]
+
+    def get(self, value: SSAValue, row: int) -> SSAValue:
+        known = self.values.get(value, [value])
+        return known[row % len(known)]
+
+    def spread(self, b: Builder, value: SSAValue, row: int) -> SSAValue:
+        new = self.get(value, row)
+        if value in self.varying or not self.varying:
+            return new
+        return b.indices.once((new, self.count), lambda: vector.BroadcastOp(new, VectorType(new.type, [self.count])))
+
+    def run(self, b: Builder, block: Block) -> list[SSAValue]:
+        """Gives the terminator's operands, each for every row."""
+        *ops, end = block.ops
+        for op in ops:
+            if isinstance(op, scf.ForOp):
+                self.loop(b, op)
+                continue
+            rows = max((len(self.values.get(operand, ())) for operand in op.operands), default=1) or 1
+            copies = [b.add(self.convert(b, op, row)) for row in range(rows)]
+            self.values.update((old, [new.results[i] for new in copies]) for i, old in enumerate(op.results))
+        return [self.spread(b, value, row) for value in end.operands for row in range(self.rows)]
+
+    def loop(self, b: Builder, op: scf.ForOp) -> None:
+        def by_rows(old: Sequence[SSAValue], new: Sequence[SSAValue]) -> None:
+            self.values.update((x, list(new[i * self.rows : (i + 1) * self.rows])) for i, x in enumerate(old))
+
+        def body(b: Builder, counter: Index, carried: Sequence[SSAValue]) -> list[SSAValue]:
+            self.values[op.body.block.args[0]] = [b.indices.value(counter)]
+            by_rows(op.body.block.args[1:], carried)
+            return self.run(b, op.body.block)
+
+        initial = [self.spread(b, value, row) for value in op.iter_args for row in range(self.rows)]
+        by_rows(op.results, b.loop((self.get(op.lb, 0), self.get(op.ub, 0), self.get(op.step, 0)), body, initial))
+
+    def convert(self, b: Builder, op: Operation, row: int) -> Operation:
+        operands = [self.get(operand, row) for operand in op.operands]
+        if self.varying.isdisjoint(op.operands) or isinstance(op, arith.AddiOp):
+            return op.clone(dict(zip(op.operands, operands)))
+        if isinstance(op, memref.StoreOp):
+            value, (_, memory, *index) = self.spread(b, op.value, row), operands
+            return (
+                vector.MaskedStoreOp(memory, index, self.mask, value)
+                if self.mask
+                else vector.StoreOp(value, memory, index)
+            )
+        type = VectorType(op.results[0].type, [self.count])
+        if isinstance(op, memref.LoadOp) and self.mask:
+            zero = b.indices.once(op.res.type, lambda: constant_op(F32 if op.res.type == f32 else BOOL, 0))
+            return vector.MaskedLoadOp(operands[0], operands[1:], self.mask, self.spread(b, zero, 0))
+        if isinstance(op, memref.LoadOp):
+            return vector.LoadOp(operands[0], operands[1:], type)
+        kind, operands = _ON_VECTORS.get(op.__class__, op.__class__), [self.spread(b, x, row) for x in op.operands]
+        properties = {name: x for name, x in op.properties.items() if kind is op.__class__ or name == "predicate"}
+        return kind.create(operands=operands, result_types=[type], properties=properties)
+
+
+class _Tile:
+    def __init__(self, op: scf.ParallelOp, shape: DenseArrayBase[IntegerType]) -> None:
+        self.op, self.body = op, op.body.block
+        self.rows, self.lanes = shape.get_values()
+        self.row_count, self.columns = map(as_index, op.upperBound)
+        if isinstance(self.columns, int) and self.columns < self.lanes:
+            self.lanes = 1 << max(self.columns - 1, 0).bit_length()
+        self.varying = _varying(op) if self.lanes >= FEWEST_LANES else None
+
+    def step(self, b: Builder, column: Index, is_vector: bool, mask: SSAValue | None = None) -> list[SSAValue]:
+        # Rows past the end repeat the last. All rows load before any stores, so that does no harm.
+        last = b.indices.sub(self.row_count, 1)
+        rows = [b.indices.value(b.indices.min(row, last) if row else 0) for row in range(self.rows)]
+        values: dict[SSAValue, list[SSAValue]] = dict(zip(self.body.args, (rows, [b.indices.value(column)])))
+        varying = self.varying if is_vector and self.varying else set()
+        return _Lanes(varying, self.lanes, mask, self.rows, values).run(b, self.body)
+
+    def build(self, b: Builder) -> Sequence[SSAValue]:
+        rest = b.indices.divmod(self.columns, self.lanes)[1] if self.varying else self.columns
+        whole = b.indices.sub(self.columns, rest)
+        if self.op.results:
+            return self.reduce(b, whole)
+        b.loop((0, whole, self.lanes), lambda b, column, _: self.step(b, column, True))
+
+        def masked(b: Builder) -> None:
+            mask = b.add(vector.CreateMaskOp([b.indices.value(rest)], VectorType(i1, [self.lanes])))
+            self.step(b, whole, True, mask.results[0])
+
+        if not self.varying:
+            b.loop((0, rest, 1), lambda b, column, _: self.step(b, column, False))
+        elif isinstance(rest, SSAValue):
+            b.only_if(b.indices.compare("ne", rest, 0), masked)
+        elif rest:
+            masked(b)
+        return []
+
+    def reduce(self, b: Builder, whole: Index) -> Sequence[SSAValue]:
+        """Whole vectors first, and then the rest one by one."""
+        assert self.body.last_op is not None
+        (combining, _), (total,) = self.body.last_op.regions[0].ops, self.op.initVals
+        kind, neutral = REDUCTIONS[type(combining)]
+
+        def combine(b: Builder, *pair: SSAValue) -> SSAValue:
+            return b.add(
+                combining.create(operands=pair, result_types=[pair[0].type], properties=combining.properties)
+            ).results[0]
+
+        def steps(start: Index, stop: Index, lanes: int, total: SSAValue) -> SSAValue:
+            return b.loop(
+                (start, stop, lanes), lambda b, n, sums: [combine(b, *sums, *self.step(b, n, lanes > 1))], [total]
+            )[0]
+
+        if whole != 0:
+            neutrals = b.add(vector.BroadcastOp(b.add(constant_op(F32, neutral)), VectorType(f32, [self.lanes])))
+            sums, how = (
+                steps(0, whole, self.lanes, neutrals.vector),
+                vector.CombiningKindAttr(vector.CombiningKindFlag(kind)),
+            )
+            # The constructor gives the result the wrong type.
+            across = b.add(vector.ReductionOp.create(operands=[sums], result_types=[f32], properties={"kind": how}))
+            total = combine(b, total, across.results[0])
+        return [steps(whole, self.columns, 1, total)]
+
+
+@dataclass(frozen=True)
+class Vectorize(ModulePass):
+    """Turn each tile into vector ops, with its rows unrolled and a mask for its last columns."""
+
+    name = "vectorize"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for each in [each for function in native_functions(op).values() for each in function.walk()]:
+            if isinstance(each, scf.ParallelOp) and isinstance(shape := each.attributes.get(TILE), DenseArrayBase):
+                builder = Builder(Block())
+                results = _Tile(each, shape).build(builder)
+                ops = [builder.block.detach_op(new) for new in list(builder.block.ops)]
+                Rewriter.replace_op(each, ops, results)
