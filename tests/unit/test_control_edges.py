@@ -207,6 +207,9 @@ PIECES = [
     " %R.a = nn.add %R.p, %R.q  %R.zero = nn.constant 0.0 : tensor<f32>  %R.three = nn.constant 3.0 : tensor<f32>"
     " %R.six = nn.constant 6.0 : tensor<f32>  %R.s = nn.add %R.a, %R.three  %R.c = nn.clip %R.s, %R.zero, %R.six"
     " %R.m = nn.mul %R.a, %R.c  %R = nn.div %R.m, %R.six",
+    "%R.i = nn.reshape %A {shape = [1, 2, 1, 2]}  %R.k = nn.constant 0.5 : tensor<2x1x1x1xf32>"
+    " %R.c = nn.conv %R.i, %R.k {groups = 2}  %R.m = nn.reduce_max %B {axes = [0]}"
+    " %R.b = nn.broadcast %R.m {shape = [2, 2]}  %R.f = nn.reshape %R.c {shape = [2, 2]}  %R = nn.add %R.f, %R.b",
 ]
 EFFECTS = [
     'nn.print {message = "ID"}',
@@ -260,7 +263,7 @@ def orderings(module, kinds=(nn.PrintOp, nn.AssertOp)):
     return pairs
 
 
-LOWERING = [name for name, home in PASSES.items() if home.startswith("lower.") or name.startswith("lower")]
+LOWERING = [name for name, home in PASSES.items() if home.startswith(("lower.", "native.")) or name.startswith("lower")]
 GRAPH_PASSES = [
     *(name for name in PASSES if name not in [*LOWERING, "fuse-elementwise"]),
     "optimize{inference=true}",

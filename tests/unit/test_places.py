@@ -68,12 +68,13 @@ def test_bad_places(text, message):
 
 
 def test_built_in_candidates():
-    assert listed(fc(), "host") == listed(fc(), "x86,host/f32/nchw") == ["host/f32/any"]
+    assert listed(fc(), "host") == listed(fc(), "host/f32/nchw") == ["host/f32/any"]
     assert listed(fc("f16"), "host") == ["host/f16/any"]
     assert listed(fc(), "host/f16,host/f64,host") == ["host/f16/any", "host/f64/any", "host/f32/any"]
     assert listed(fc(), "host/i8,host/f64,host/f32") == ["host/f64/any", "host/f32/any"]
     assert listed(fc("i32"), "host/f32") == ["host/any/any (integer)"]
-    assert listed(fc(), "x86,arm") == []
+    assert listed(fc(), "x86/f32,arm/f32") == ["x86/f32/any", "arm/f32/any"]
+    assert listed(fc("f64"), "x86,arm") == []
 
 
 def test_precision_and_layout_widen_but_the_target_does_not(fc_kernels):
@@ -109,9 +110,9 @@ def test_a_key_is_registered_once(fc_kernels):
 
 
 def test_no_candidate():
-    message = "no kernel for the places x86/f32/any, host/i8/any; its kernels are: host/f16/any, host/f32/any, host/f64"
+    message = "no kernel for the places x86/f64/any, host/i8/any; its kernels are: host/f16/any, host/f32/any, host/f64"
     with pytest.raises(nw.NetwrightError, match=message):
-        best_kernel(fc(), parse_places("x86/f32,host/i8"))
+        best_kernel(fc(), parse_places("x86/f64,host/i8"))
 
 
 def test_a_kernels_own_lowering_runs_and_needs_no_copy(fc_kernels):

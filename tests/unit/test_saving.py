@@ -60,8 +60,12 @@ def test_small_model_is_one_file(tmp_path):
 
 
 def test_weights_are_mapped_not_copied(saved):
-    arrays = [op.data.array for op in nw.optimize(saved[0]).walk() if isinstance(op, nn.ConstantOp)]
-    assert len(arrays) == 2
+    loaded, optimized = (
+        [op.data.array for op in module.walk() if isinstance(op, nn.ConstantOp)]
+        for module in (nw.load(saved[0]), nw.optimize(saved[0]))
+    )
+    arrays = [*loaded, *(array for array in optimized if array.ndim == 2)]  # Folding computes a new bias.
+    assert len(arrays) == 3
     for memory in arrays:
         assert not memory.flags.writeable
         while isinstance(memory, np.ndarray):

@@ -1,5 +1,6 @@
 // RUN: netwright-opt %s -p select-kernels | filecheck %s --check-prefix=HOST
-// RUN: netwright-opt %s -p 'select-kernels{places=x86,host/f64/nhwc}' | filecheck %s
+// RUN: netwright-opt %s -p 'select-kernels{places=host/f64/nhwc}' | filecheck %s
+// RUN: netwright-opt %s -p select-kernels --places arm,host | filecheck %s --check-prefix=NATIVE
 // RUN: netwright-opt %s -p lower --places host/f64/nhwc | filecheck %s --check-prefix=LOWER
 // RUN: %check-numbers %s 'select-kernels{places=host/f64/nhwc}' 'lower{places=host/f64/nhwc}' 'lower-to-loops{places=host/f64/nhwc}'
 
@@ -84,4 +85,15 @@ func.func @keeps_places_apart(%x: tensor<4xf32>) -> tensor<4xf32> {
   %b = nn.abs %a
   %y = nn.exp %b attributes {nw.place = "host/any/nhwc"}
   return %y : tensor<4xf32>
+}
+
+// NATIVE-LABEL: @each_op_to_its_place(
+// NATIVE-NEXT: nn.fc %x, %x attributes {nw.place = "arm/f32/any"}
+// NATIVE-NEXT: nn.sin %{{.*}} attributes {nw.place = "host/any/any"}
+// NATIVE-NEXT: nn.relu %{{.*}} attributes {nw.place = "arm/any/any"}
+func.func @each_op_to_its_place(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %p = nn.fc %x, %x
+  %s = nn.sin %p
+  %y = nn.relu %s
+  return %y : tensor<2x2xf32>
 }
