@@ -14,7 +14,7 @@ def _shaped_like(g, x):
 
 @motif(share=2)
 def branch(g, x):
-    match g.pick("constant", "input", "size"):
+    match g.pick("constant", "input", "size", "weights"):
         case "constant":
             condition = g.constant(g.pick(True, False), BOOL)
         case "input":
@@ -22,6 +22,9 @@ def branch(g, x):
         case "size":
             size = g.op("Gather", g.op("Shape", x), g.ints(0))
             condition = g.op(g.pick("Equal", "Greater", "Less"), size, g.ints(g.pick(1, 0, 3)))
+        case "weights":  # Too many for import to compute on, so the choice is left to the optimiser.
+            mean = g.op("ReduceMean", g.op("Abs", g.constant(g.rng.uniform(-1, 1, 300).round(1))), keepdims=0)
+            condition = g.op("Less", mean, g.constant(g.pick(1, 0)))
     then, _ = g.subgraph([], lambda: [_shaped_like(g, x)])
     otherwise, _ = g.subgraph([], lambda: [_shaped_like(g, x) if g.one_in(2) else x])
     return g.node("If", [condition], [g.result(x.dtype, x.shape)], then_branch=then, else_branch=otherwise)[0]
