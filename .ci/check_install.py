@@ -23,6 +23,7 @@ def check(source, clone, scratch):
     run(scripts / "pip", "install", source, cwd=scratch)
 
     expected = {f"netwright/{path.name}" for path in (clone / "src/netwright").iterdir() if path.is_file()}
+    expected |= {f"netwright/checking/{path.name}" for path in (clone / "src/netwright/checking").glob("*.py")}
     expected |= {f"netwright/{path.relative_to(clone)}" for f in FOLDERS for path in (clone / f).rglob("*.py")}
     expected |= {"../../../bin/netwright", "../../../bin/netwright-opt"}
     files = run(scripts / "python", "-c", LIST_FILES, cwd=scratch).splitlines()
