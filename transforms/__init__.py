@@ -1,1 +1,1 @@
-"""The passes: one file each, in folders by kind. `registry` lists them, and `pipelines` chains them."""
+"""The passes: one file each, in folders by kind. `registry` lists them, and a `Pipeline` chains them."""

@@ -1,4 +1,7 @@
-"""Ops that are run for their effect. No pass removes or merges them unless it is asked to."""
+"""Ops that are run for their effect. No pass removes or merges them unless it is asked to.
+
+The exception is an assert whose condition is a true constant, since it has no effect.
+"""
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def, var_operand_def

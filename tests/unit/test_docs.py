@@ -1,4 +1,4 @@
-"""The docs are true: the table of ops is current, and their code runs."""
+"""The docs are true: the tables of ops and passes are current, and their code runs."""
 
 import re
 import runpy
@@ -6,19 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from netwright.transforms.registry import PASSES
-
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_table_of_ops_is_current():
-    generator = runpy.run_path(str(ROOT / "docs/generate_ops.py"))
-    assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), "run python docs/generate_ops.py"
-
-
-def test_every_pass_is_documented():
-    text = (ROOT / "docs/passes.md").read_text(encoding="utf-8")
-    assert [name for name in PASSES if f"`{name}" not in text] == []
+@pytest.mark.parametrize("page", ["ops.md", "passes.md"])
+def test_the_generated_tables_are_current(page):
+    current = runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"][page]()
+    assert (ROOT / "docs" / page).read_text(encoding="utf-8") == current, "run python docs/generate.py"
 
 
 @pytest.mark.parametrize(
