@@ -1,6 +1,6 @@
 """Latency beside ONNX Runtime, in one run. MiniLM is downloaded; name other .onnx files as arguments.
 
-The two take turns, so that a slow spell of the machine hits both. Each figure is a median.
+All take turns, so that a slow spell of the machine hits all. Each figure is a median.
 """
 
 import argparse
@@ -20,12 +20,18 @@ from threadpoolctl import threadpool_info
 import netwright as nw
 from netwright.runtime.samples import random_inputs
 from netwright.tools import peer
-from netwright.tools.timing import seconds, take_turns
+from netwright.tools.timing import ROUNDS, seconds, take_turns
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 MINILM_SIZES = [(1, 128), (1, 8), (8, 128), (1, 512)]
 TOLERANCE = 1e-4
-COMPILE = "import sys, netwright; netwright.compile(sys.argv[1])"
+COMPILE = "import sys, netwright; netwright.compile(*sys.argv[1:])"
+ANSWER = """
+import sys, numpy
+sys.path.insert(0, sys.argv[1])
+import minilm
+minilm.run({input.name: numpy.ones((1, 128), input.dtype) for input in minilm.signature.inputs})
+"""
 ONE_LAYER = """
 func.func @main(%x: tensor<2x4xf32>, %w: tensor<4x3xf32>, %b: tensor<3xf32>) -> tensor<2x3xf32> {
   %p = nn.matmul %x, %w
@@ -53,46 +59,73 @@ def inputs_for(signature, batch, tokens):
     return inputs
 
 
-def measure(name, path, threads, sizes=MINILM_SIZES[0]):
-    """Print a row of the table, and give the error."""
-    inputs = inputs_for(nw.compile(path, "reference").signature, *sizes)
+def openvino_runner(path, threads):
+    sys.modules["openvino_telemetry"] = None  # Or importing OpenVINO reports to its maker.
+    import openvino
+
+    options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
+    return openvino.Core().compile_model(path, "CPU", options).create_infer_request().infer
+
+
+def measure(name, path, args, sizes=MINILM_SIZES[0]):
+    """Print a row of the table, and give the largest error."""
+    models = {backend: nw.compile(path, backend) for backend in args.backends}
+    inputs = inputs_for(models[args.backends[0]].signature, *sizes)
     expected, cells = peer.runner(path, None, optimize=False)(inputs), []
-    for count in threads:
-        model, run_peer = nw.compile(path, threads=count), peer.runner(path, count)
-        ours, theirs = take_turns(partial(model.run, inputs), partial(run_peer, inputs))
-        cells += [f"{ours * 1e3:.1f} / {theirs * 1e3:.1f}", f"{ours / theirs:.2f}"]
-    pairs = zip(model.run(inputs).values(), expected)
+    pairs = (pair for model in models.values() for pair in zip(model.run(inputs).values(), expected))
     error = max(np.abs(got - wanted).max() / np.abs(wanted).max() for got, wanted in pairs)
-    compiling = f"{process_seconds([sys.executable, '-c', COMPILE, path], 3):.1f}" if sizes == MINILM_SIZES[0] else ""
-    print(f"| {name} | {' | '.join(cells)} | {error:.0e} | {compiling} |", flush=True)
+    for count in args.threads:
+        runners = [peer.runner(path, count), *(nw.compile(path, backend, count).run for backend in args.backends)]
+        runners += [openvino_runner(path, count)] if args.openvino else []
+        theirs, *others = take_turns(*(partial(run, inputs) for run in runners), rounds=args.rounds)
+        cells += [f"{theirs * 1e3:.1f}", *(f"{time / theirs:.2f}" for time in others)]
+    print(f"| {name} | {' | '.join(cells)} | {error:.0e} |", flush=True)
     return error
+
+
+def print_latencies(args, minilm):
+    names = ["ORT, ms", *args.backends, *["OpenVINO"] * args.openvino]
+    columns = [f"{name} ({count})" for count in args.threads for name in names]
+    print(f"| model | {' | '.join(columns)} | error |\n" + "|---" * (len(columns) + 2) + "|")
+    sizes = MINILM_SIZES if args.variants else MINILM_SIZES[:1]
+    errors = [measure(f"MiniLM {n}x{tokens}", minilm, args, (n, tokens)) for n, tokens in sizes]
+    errors += [measure(path.stem, str(path), args) for path in args.models]
+    if args.variants:
+        # A rounding that differs by one code is no fault, so this error has no bound.
+        measure("MiniLM, quantised", hf_hub_download(MINILM, "onnx/model_quantized.onnx"), args)
+    return None if all(error <= TOLERANCE for error in errors) else f"An error is above {TOLERANCE}."
+
+
+def print_start_up(args, minilm):
+    print(f"| seconds of a new process | {' | '.join(args.backends)} |\n" + "|---" * (len(args.backends) + 1) + "|")
+    for name, path in {"MiniLM": minilm, **{path.stem: path for path in args.models}}.items():
+        times = (process_seconds([sys.executable, "-c", COMPILE, path, backend], 3) for backend in args.backends)
+        print(f"| compile {name} | {' | '.join(f'{time:.1f}' for time in times)} |", flush=True)
+    opt = Path(sysconfig.get_path("scripts")) / "netwright-opt"
+    with tempfile.TemporaryDirectory() as folder:
+        nw.compile(minilm).save(Path(folder) / "minilm")
+        answer = process_seconds([sys.executable, "-c", ANSWER, folder], 5)
+        print(f"| MiniLM's first answer from a folder | {answer:.2f} |")
+        (small := Path(folder) / "layer.mlir").write_text(ONE_LAYER)
+        for pipeline in ("", "optimize", "optimize,lower"):
+            elapsed = process_seconds([opt, small, "-p", pipeline], 9)
+            print(f"| netwright-opt on one layer, -p '{pipeline}' | {elapsed:.2f} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--backends", nargs="+", default=["numpy", "native"])
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    parser.add_argument("--openvino", action="store_true", help="time OpenVINO too")
+    parser.add_argument("--variants", action="store_true", help="add MiniLM at other sizes, and quantised")
+    parser.add_argument("--start-up", action="store_true", help="time compiling and starting instead")
     args = parser.parse_args()
-    minilm, quantised = (hf_hub_download(MINILM, f"onnx/{name}.onnx") for name in ("model", "model_quantized"))
-
     blas = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), {})
     print(f"NumPy {np.__version__} with {blas.get('internal_api')} ({blas.get('architecture')} kernels),", end=" ")
     print(f"ONNX Runtime {onnxruntime.__version__}\n")
-    columns = "".join(f" ms, {count} thread{'s' * (count > 1)} | ratio |" for count in args.threads)
-    print(f"| model |{columns} error | compile, s |\n" + "|---" * (3 + 2 * len(args.threads)) + "|")
-    errors = [measure(f"MiniLM {n}x{tokens}", minilm, args.threads, (n, tokens)) for n, tokens in MINILM_SIZES]
-    errors += [measure(path.stem, str(path), args.threads) for path in args.models]
-    # A rounding that differs by one code is no fault, so this error has no bound.
-    measure("MiniLM, quantised", quantised, args.threads)
-
-    opt = Path(sysconfig.get_path("scripts")) / "netwright-opt"
-    with tempfile.TemporaryDirectory() as folder:
-        (small := Path(folder) / "layer.mlir").write_text(ONE_LAYER)
-        for pipeline in ("", "optimize", "optimize,lower"):
-            elapsed = process_seconds([opt, small, "-p", pipeline], 9)
-            print(f"\nnetwright-opt on one layer, -p '{pipeline}': {elapsed:.2f} s", end="")
-    print()
-    return None if all(error <= TOLERANCE for error in errors) else f"An error is above {TOLERANCE}."
+    return (print_start_up if args.start_up else print_latencies)(args, hf_hub_download(MINILM, "onnx/model.onnx"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Every node test passes, or is on the list of refusals. That list can only shrink."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,11 @@ REFUSALS = dict(line.split(" ", 1) for line in Path(__file__).with_name("refusal
 """The name of each test, and the op or type that its refusal must name."""
 MOST_REFUSALS = 92
 """Lower this when the list shrinks. It is never raised."""
+NATIVE = re.compile(
+    r"test_(?!.*expanded)(add|sub|mul|div|max|min|exp|tanh|erf|clip|where|gelu|sigmoid|softmax|transpose|gemm|matmul_"
+    r"|conv_|basic_conv|(global)?(max|average)pool|(batch|layer_|rms_)norm|reduce_(sum|mean|prod|max|min)_|attention_4d)"
+)
+"""The ops with native kernels. All tests take minutes there: `python -m tests.node_suite.suite --backend native`."""
 
 
 @pytest.mark.parametrize("name", sorted(cases()))
@@ -22,6 +28,11 @@ def test_node(name):
     with pytest.raises(nw.NetwrightError) as refusal:
         run(cases()[name])
     assert REFUSALS[name] in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", sorted(name for name in cases().keys() - REFUSALS.keys() if NATIVE.match(name)))
+def test_node_on_the_native_back_end(name):
+    run(cases()[name], "native")
 
 
 def test_the_list_of_refusals_does_not_grow():

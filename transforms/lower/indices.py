@@ -3,17 +3,26 @@
 import operator
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import TypeAlias
 
 from xdsl.dialects import arith, memref, tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerAttr, IntegerType, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, IntegerAttr, IntegerType, TensorType
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from netwright.ir.nests import shape_of
 
 Index: TypeAlias = int | SSAValue
+
+# Native kernels have thousands of these ops, and xDSL's constructors take several times as long as `create`.
+_INDEX, _attr = IndexType(), lru_cache(4096)(IntegerAttr.from_index_int_value)
+_MAY_WRAP: dict[str, Attribute] = {"overflowFlags": arith.IntegerOverflowAttr("none")}
+
+
+def _binary(op: type[Operation], a: SSAValue, b: SSAValue) -> Operation:
+    has_flags = issubclass(op, arith.SignlessIntegerBinaryOperationWithOverflow)
+    return op.create(operands=[a, b], result_types=[_INDEX], properties=_MAY_WRAP if has_flags else {})
 
 
 class IndexBuilder:
@@ -39,14 +48,16 @@ class IndexBuilder:
     def value(self, index: Index) -> SSAValue:
         if isinstance(index, SSAValue):
             return index
-        return self.once(index, lambda: arith.ConstantOp(IntegerAttr.from_index_int_value(index)))
+        return self.once(
+            index, lambda: arith.ConstantOp.create(result_types=[_INDEX], properties={"value": _attr(index)})
+        )
 
     def _apply(
-        self, op: Callable[..., Operation], fold: Callable[[int, int], int], a: Index, b: Index, neutral: int | None
+        self, op: type[Operation], fold: Callable[[int, int], int], a: Index, b: Index, neutral: int | None
     ) -> Index:
         if isinstance(a, int) and isinstance(b, int):
             return fold(a, b)
-        return a if b == neutral else self.once((op, a, b), lambda: op(self.value(a), self.value(b)))
+        return a if b == neutral else self.once((op, a, b), lambda: _binary(op, self.value(a), self.value(b)))
 
     def add(self, a: Index, b: Index) -> Index:
         return b if a == 0 else self._apply(arith.AddiOp, operator.add, a, b, 0)

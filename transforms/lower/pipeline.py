@@ -28,9 +28,11 @@ class Lower(Pipeline):
         places = parse_places(self.places)
         is_native = bool(self.cpu) or any(place.target in NATIVE_TARGETS for place in places)
         is_layout_free = all(place.layout == ANY for place in places)
+        layouts = f"choose-layouts{{grouped={str(is_native).lower()}}}" * is_layout_free
         cpu = f"{{cpu={cpu_named(self.cpu).name}}}" if self.cpu else ""
         return [
-            *parse_pipeline("precompute-weights" + ", choose-layouts" * is_layout_free),
+            *parse_pipeline("precompute-weights"),
+            *parse_pipeline(layouts),
             SelectKernels(self.places),
             *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, bufferize"),
             *parse_pipeline(f"pack-operands{cpu}, outline-kernels{cpu}, {KERNEL_PASSES}," * is_native + "plan-memory"),

@@ -64,6 +64,8 @@ class _Packer:
 
     def pack(self, nest: NativeNest, rhs: Access, width: int) -> None:
         column = nest.moving_loops(nest.outputs[0])[-1]
+        while 0 < nest.extent(column) <= width // 2:
+            width //= 2
         order = [*(loop for loop in sorted(rhs.loops) if loop != column), column]
         if isinstance(rhs.value, BlockArgument) and functions.WEIGHT in self.tags.get(rhs.value, ()):
             panels: SSAValue = self.weight(rhs.value, rhs, order, width)

@@ -15,6 +15,7 @@ from netwright.transforms.native.strides import Axis, Operand
 TASK_ELEMENTS = 4096
 """Of element-wise work: a few microseconds, and so more than handing it to another thread costs."""
 
+LINES_AT_ONCE = 16
 GUESSED_EXTENT = 128
 
 
@@ -39,9 +40,9 @@ def _guess(*axes: Axis) -> int:
     return max(math.prod(axis.extent if isinstance(axis.extent, int) else GUESSED_EXTENT for axis in axes), 1)
 
 
-def _tile_rows(rows: list[Axis], cpu: Cpu) -> int:
+def _tile_rows(rows: list[Axis], most: int) -> int:
     """The last tile repeats its last row, so fewer rows in each may waste less."""
-    count, most = _guess(*rows), cpu.tile_rows
+    count = _guess(*rows)
     if not all(isinstance(axis.extent, int) for axis in rows):
         return most
     choices = range(min(count, most - most // 3), min(count, most) + 1)
@@ -51,7 +52,7 @@ def _tile_rows(rows: list[Axis], cpu: Cpu) -> int:
 def _rows(shared: list[Axis], depth: list[Axis], cpu: Cpu) -> list[Axis]:
     """Counting through several axes costs divisions for each row of a tile, which only a deep sum makes up for."""
     last = _guess(shared[-1])
-    wastes = -last % _tile_rows(shared[-1:], cpu) > last / 32 or last < 8 * cpu.tile_rows
+    wastes = -last % _tile_rows(shared[-1:], cpu.tile_rows) > last / 32 or last < 8 * cpu.tile_rows
     return shared if wastes and _guess(*depth) >= 64 else shared[-1:]
 
 
@@ -60,7 +61,9 @@ def _for_tiles(outer: list[Axis], column: Axis, depth: list[Axis], inputs: list[
     vectors = [x for x in inputs if column.stride(x) != 0]
     shared = max(([axis for axis in outer if axis.stride(x) == 0] for x in vectors), key=len, default=[])
     rows = _rows(shared, depth, cpu) if shared else outer[-1:]
-    batch, tile = [axis for axis in outer if axis not in rows], _tile_rows(rows, cpu)
+    # With few columns, it takes more rows to keep the multipliers busy.
+    tile = _tile_rows(rows, cpu.tile_rows + 2 * (_guess(column) <= cpu.tile_lanes // 2))
+    batch = [axis for axis in outer if axis not in rows]
     # A right side that stays in the cache serves a few rows at a time. A larger one should be read seldom.
     size = 4 * max((_guess(*depth, column, *(a for a in batch if a.stride(x) != 0)) for x in vectors), default=0)
     is_large = len(vectors) == 1 and size > cpu.cache_bytes // 4
@@ -72,14 +75,22 @@ def _for_tiles(outer: list[Axis], column: Axis, depth: list[Axis], inputs: list[
     return Schedule(batch, rows, column, depth, tiles * tile, columns, cpu.tile_lanes, tile)
 
 
+def _for_a_map(outer: list[Axis], column: Axis, all: list[Operand], panel: int | None, cpu: Cpu) -> Schedule:
+    rows, width = outer[-1:], panel or TASK_ELEMENTS
+    # A transposed operand has a cache line for each column. The next rows should come from the same few lines.
+    if across := [axis for x in all if column.stride(x) not in (0, 1) for axis in outer if axis.stride(x) == 1]:
+        rows, width = across[:1], panel or LINES_AT_ONCE
+    batch, count = [axis for axis in outer if axis not in rows], max(TASK_ELEMENTS // min(_guess(column), width), 1)
+    tile = _tile_rows(rows, cpu.tile_rows) if across else 1
+    return Schedule(batch, rows, column, [], -(-count // tile) * tile, width, min(2 * cpu.tile_lanes, width), tile)
+
+
 def schedule(parallel: list[Axis], depth: list[Axis], inputs: list[Operand], all: list[Operand], cpu: Cpu) -> Schedule:
     """`inputs` are the operands that the depth loops read. The last of `parallel` is the output's last axis."""
     *outer, column = parallel or [Axis(1)]
     panel = next((x.panel[0] for x in all if x.panel), None)
     if not depth:
-        width = panel or TASK_ELEMENTS
-        rows = max(TASK_ELEMENTS // min(_guess(column), width), 1)
-        return Schedule(outer[:-1], outer[-1:], column, [], rows, width, min(2 * cpu.tile_lanes, width))
+        return _for_a_map(outer, column, all, panel, cpu)
     if panel or (column.is_contiguous(all) and column.extent != 1) or not depth[-1].is_contiguous(inputs):
         return _for_tiles(outer, column, depth, inputs, cpu)
     rows = max(TASK_ELEMENTS // _guess(*depth), 1)

@@ -18,13 +18,13 @@ FEWEST_CHANNELS = 16
 """With fewer than this both in and out, rows of pixels are the longer runs to copy."""
 
 
-def _best_layout(op: GraphOp, forms: Forms) -> str:
+def _best_layout(op: GraphOp, forms: Forms, grouped: bool) -> str:
     if not isinstance(op, nn.WindowOp):
         return ANY
     if isinstance(op, nn.ConvOp):
         filters, depth, *taps = op.nchw_shape(1)
         if op.groups > 1:
-            return "nhwc" if (filters, depth) == (op.groups, 1) else "nchw"
+            return "nhwc" if grouped or (filters, depth) == (op.groups, 1) else "nchw"
         if len(taps) > 1 and not (always_less(filters, FEWEST_CHANNELS) and always_less(depth, FEWEST_CHANNELS)):
             return "nhwc"
     rank = spec_of(op.operands[0]).rank
@@ -36,9 +36,11 @@ class ChooseLayouts(ModulePass):
     """Put channels last in dense and depthwise convolutions, and in the ops between them."""
 
     name = "choose-layouts"
+    grouped: bool = False
+    """Also in other grouped convolutions, as suits native code but not NumPy."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         forms = Forms(placed=False)
         for each in [each for each in op.walk() if isinstance(each, GraphOp) and needs_kernel(each)]:
-            convert_for(each, Place(layout=_best_layout(each, forms)), forms)
+            convert_for(each, Place(layout=_best_layout(each, forms, self.grouped)), forms)
         forms.erase_unused()

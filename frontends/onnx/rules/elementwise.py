@@ -183,6 +183,8 @@ def leaky_relu(node: Node) -> Value:
     x = node[0]
     slope = node[1] if node.proto.op_type == "PRelu" else nn.constant_like(node.attribute("alpha", 0.01), x)
     scaled = nn.broadcast(nn.MulOp(x, slope), node.spec().shape)  # The slope may not enlarge x.
+    if node.proto.op_type == "LeakyRelu" and 0.001 <= node.attribute("alpha", 0.01) <= 1:
+        return nn.MaxOp(x, scaled)  # Several times as fast as a select. A slope that rounds to 0 would make NaN of inf.
     return nn.SelectOp(nn.LessOp(x, nn.constant_like(0, x)), scaled, x)
 
 

@@ -1,5 +1,6 @@
 // RUN: netwright-opt %s -p choose-layouts | filecheck %s
-// RUN: %check-numbers %s choose-layouts lower
+// RUN: netwright-opt %s -p 'choose-layouts{grouped=true}' | filecheck %s --check-prefix=GROUPED
+// RUN: %check-numbers %s choose-layouts lower 'lower{places=%here,host}'
 
 // Only the inputs and the result are transposed.
 // CHECK-LABEL: @ops_between_follow(
@@ -41,4 +42,11 @@ func.func @keeps_groups_few_channels_and_one_axis(%x: tensor<1x4x3x3xf32>, %grou
   %b = nn.conv %x, %few
   %c = nn.conv %line, %w
   return %a, %b, %c : tensor<1x16x3x3xf32>, tensor<1x2x2x2xf32>, tensor<1x1x2xf32>
+}
+
+// GROUPED-LABEL: @groups_when_asked(
+// GROUPED: nn.conv {{.*}}layout = "NHWC", groups = 2
+func.func @groups_when_asked(%x: tensor<1x4x3x3xf32>, %w: tensor<6x2x2x2xf32>) -> tensor<1x6x2x2xf32> {
+  %y = nn.conv %x, %w {groups = 2}
+  return %y : tensor<1x6x2x2xf32>
 }

@@ -1,0 +1,60 @@
+"""The native fc on MiniLM's shapes, as a share of one core's FMA peak. The two take turns."""
+
+import ctypes
+from functools import partial
+
+import numpy as np
+
+import netwright as nw
+from netwright import ops
+from netwright.backends.native.jit import Loaded, object_code
+from netwright.runtime.cpus import cpu_for, this_target
+from netwright.tools.timing import take_turns
+
+TOKENS, SHAPES = 128, [(384, 1152), (384, 384), (384, 1536), (1536, 384)]
+LAYERS = 6
+STEPS = 2_000_000
+
+
+def fma_loop(cpu):
+    """As many sums as a tile has, and nothing else: no loads, and no step that waits for the one before."""
+    vector, rows = f"<{cpu.tile_lanes} x float>", range(cpu.tile_rows)
+    fma = f"@llvm.fma.v{cpu.tile_lanes}f32"
+    return "\n".join(
+        [
+            f"declare {vector} {fma}({vector}, {vector}, {vector})",
+            "define void @spin(ptr %memory) {\nentry:",
+            *(f"%{name} = load volatile {vector}, ptr %memory, align 4" for name in ["x", *(f"a{i}" for i in rows)]),
+            "br label %loop\nloop:\n%step = phi i64 [0, %entry], [%next, %loop]",
+            *(f"%b{i} = phi {vector} [%a{i}, %entry], [%c{i}, %loop]" for i in rows),
+            *(f"%c{i} = call {vector} {fma}({vector} %x, {vector} %x, {vector} %b{i})" for i in rows),
+            f"%next = add i64 %step, 1\n%more = icmp slt i64 %next, {STEPS}",
+            "br i1 %more, label %loop, label %end\nend:",
+            *(f"store volatile {vector} %c{i}, ptr %memory, align 4" for i in rows),
+            "ret void\n}",
+        ]
+    )
+
+
+def layers(weights, bias, *inputs):
+    """As many as MiniLM has, each with an input and weights of its own. Only one element of each result leaves."""
+    return [ops.slice(ops.fc(x, weight, bias), starts=[0, 0], sizes=[1, 1]) for x, weight in zip(inputs, weights)]
+
+
+def main():
+    cpu, rng = cpu_for(this_target()), np.random.default_rng(0)
+    code = Loaded(object_code(fma_loop(cpu), cpu), cpu)
+    spin = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.address("spin"))
+    print(f"| fc on {cpu.name} | GFLOP/s | peak | share |\n|---|---|---|---|")
+    for depth, width in SHAPES:
+        weights, bias = rng.standard_normal((LAYERS, depth, width), np.float32), np.ones(width, np.float32)
+        module = nw.trace(partial(layers, weights, bias), *[nw.tensor("f32", "N", depth)] * LAYERS)
+        model, x = nw.compile(module, "native", threads=1), rng.standard_normal((TOKENS, depth), np.float32)
+        inputs = {input.name: x for input in model.signature.inputs}
+        ours, ideal = take_turns(partial(model.run, inputs), lambda: spin((ctypes.c_float * cpu.tile_lanes)()))
+        speed, peak = 2 * LAYERS * TOKENS * depth * width / ours, 2 * STEPS * cpu.tile_rows * cpu.tile_lanes / ideal
+        print(f"| {TOKENS} x {depth} x {width} | {speed / 1e9:.0f} | {peak / 1e9:.0f} | {speed / peak:.0%} |")
+
+
+if __name__ == "__main__":
+    main()
