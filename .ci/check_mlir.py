@@ -28,7 +28,7 @@ def models():
 def main():
     accepted, failures = 0, []
     for path in models():
-        graph = nw.load(path)
+        graph = nw.load(path, keep_nodes=False)
         for stage in STAGES if any(map(is_graph, defined_functions(graph))) else []:
             module = graph.clone()
             run_passes(module, parse_pipeline(stage), check=None)

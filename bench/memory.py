@@ -33,7 +33,7 @@ class UseWriter(Writer):
 
 class Measurement:
     def __init__(self, source):
-        module = nw.load(source).clone()
+        module = nw.load(source, keep_nodes=False).clone()
         run_quickly(module, remaining_passes(module, Options()))
         function = entry_function(module)
         self.signature, self.source = signature_of(function), generate(function, UseWriter())

@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Dialect
+from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.ir import Dialect, Operation
 from xdsl.irdl import irdl_op_definition, region_def, traits_def, var_operand_def
 from xdsl.traits import IsolatedFromAbove
 
@@ -14,6 +14,9 @@ from netwright.ir.params import Int, Sizes, Text
 from netwright.ir.regions import RunRegion
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array
+
+NODES = "nw.onnx_nodes"
+"""On a module that was imported with its nodes kept: the type and the producers of each node, as JSON."""
 
 
 @irdl_op_definition
@@ -46,6 +49,14 @@ class NodeOp(ControlOp):
 
     def evaluate_regions(self, run: RunRegion, *inputs: Array) -> list[Array]:
         return run(self.meaning, *inputs)
+
+
+def is_for_export(module: ModuleOp) -> bool:
+    return NODES in module.attributes
+
+
+def has_kept_nodes(root: Operation) -> bool:
+    return any(isinstance(op, NodeOp) for op in root.walk())
 
 
 KEPT = Dialect("kept", [NodeOp])

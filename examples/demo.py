@@ -44,7 +44,7 @@ def run_and_show(module, pipeline):
     console.print(table)
 
 
-graph = nw.load(Path(__file__).with_name("classifier.onnxtxt"))
+graph = nw.load(Path(__file__).with_name("classifier.onnxtxt"), keep_nodes=False)
 module = graph.clone()
 console.rule("1. examples/classifier.onnxtxt in the nn dialect, without its constants")
 show_ops(module)

@@ -56,7 +56,8 @@ def _argument_parser() -> argparse.ArgumentParser:
         "input_file", nargs="?", metavar="FILE", help=".mlir, .onnx or .onnxtxt; default: standard input"
     )
     parser.add_argument("-p", "--passes", default="", metavar="PIPELINE", help="passes, as in `optimize,lower`")
-    parser.add_argument("-o", "--output-file", metavar="OUT", help="weights go beside it, as .safetensors")
+    help = ".onnx, .onnxtxt, or else text with the weights beside it as .safetensors"
+    parser.add_argument("-o", "--output-file", metavar="OUT", help=help)
     parser.add_argument(
         "-t", "--target", default="mlir", help="mlir (the default), numpy, llvm, asm, or a target of xDSL"
     )
@@ -108,6 +109,10 @@ def _with_flags(passes: list[ModulePass], args: argparse.Namespace) -> list[Modu
     return passes
 
 
+def _is_onnx(output: str | None) -> bool:
+    return Path(output or "").suffix.lower() in (".onnx", ".onnxtxt")
+
+
 def _pieces(text: str) -> Iterator[str]:
     """Each piece keeps its line numbers."""
     skipped = 0
@@ -155,7 +160,7 @@ class _Run:
             if source.format == "mlir":
                 module = parse_module(self.context, text, source.name, source.folder, not args.no_implicit_module)
             else:
-                module = as_module(source.model(args.freeze_initializers))
+                module = as_module(source.model(args.freeze_initializers), keep_nodes=_is_onnx(args.output_file))
         except NetwrightError as error:
             if not args.parsing_diagnostics:
                 return [error]
@@ -216,8 +221,13 @@ class _Run:
 
     def write(self) -> None:
         path = None if self.args.output_file in (None, "-") else Path(self.args.output_file)
-        if path and path.suffix.lower() in (".onnx", ".onnxtxt"):
-            raise NetwrightError("models can be saved only as .mlir", str(path))
+        if path and _is_onnx(self.args.output_file):
+            if len(self.results) != 1 or not isinstance(self.results[0], ModuleOp):
+                raise NetwrightError("an ONNX file holds one graph, not code or several pieces", str(path))
+            from netwright.api import save
+
+            with errors_at(self.input.name):
+                return save(self.results[0], path)
         if path and len(self.results) == 1 and isinstance(self.results[0], ModuleOp):
             return save_module(self.results[0], path, self.options)
         texts = (result if isinstance(result, str) else module_text(result, self.options) for result in self.results)

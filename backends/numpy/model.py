@@ -15,12 +15,13 @@ from netwright.runtime.program import GuardFailed as GuardFailed
 from netwright.transforms.lower.pipeline import Lower
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.optimize import Optimize
+from netwright.transforms.split.kept_nodes import ExpandKeptNodes
 
 
 def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
     """The rest of the way down, from whichever level `module` is at."""
     if is_graph(entry_function(module)):
-        return [Optimize(options.inference), Lower(options.places, options.cpu)]
+        return [ExpandKeptNodes(), Optimize(options.inference), Lower(options.places, options.cpu)]
     if options.places or options.inference:
         raise NetwrightError("this IR is lowered already, so its places and asserts can no longer be changed")
     target = next(filter(None, map(native_target, module.walk())), None)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from xdsl.dialects.builtin import DictionaryAttr, TensorType
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr, TensorType
 from xdsl.ir import Attribute, Operation, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition, irdl_op_definition, var_operand_def, var_result_def
 
@@ -21,6 +21,8 @@ Inference: TypeAlias = Callable[..., TensorSpec | Sequence[TensorSpec]]
 
 ATTRIBUTES = "nw.attributes"
 """The attributes that the op had in its source."""
+REFUSAL = "nw.refusal"
+"""Why a known op could not be imported. It can still be exported, so this is an error only once it is to run."""
 
 
 @irdl_attr_definition
@@ -86,6 +88,8 @@ def check_runnable(root: Operation) -> None:
     """One error that lists every op in `root` that has no kernel."""
     ops = [op for op in root.walk() if isinstance(op, OpaqueOp) and not op.untyped_input]
     if missing := [op for op in ops if op.kind not in OPAQUE_KERNELS]:
+        if isinstance(refusal := missing[0].attributes.get(REFUSAL), StringAttr):
+            raise NetwrightError(refusal.data, where(missing[0]))
         raise unsupported_ops((op.kind for op in missing), where(missing[0]))
     for op in ops:
         if not all(isinstance(type, TensorType) for type in op.result_types):

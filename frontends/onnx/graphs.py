@@ -9,11 +9,11 @@ from itertools import takewhile
 from pathlib import Path
 
 import onnx
-from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.builtin import StringAttr, TensorType
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
-from netwright.dialects.nn.opaque import unsupported_ops
+from netwright.dialects.nn.opaque import REFUSAL, unsupported_ops
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.keeping import keep
@@ -176,7 +176,9 @@ class Scope:
                 if isinstance(op, nn.ReadSizesOp):
                     self.shared.known.pop(op.x, None)
                 self.block.erase_op(op, safe_erase=False)
-            return node.emit(import_opaque(node))
+            opaque = import_opaque(node)
+            opaque.attributes[REFUSAL] = StringAttr(str(error))
+            return node.emit(opaque)
         tensors = [result for result in results if isinstance(result, SSAValue)]
         return keep(node, self._ops_after(last), tensors) if len(tensors) == len(results) else results
 

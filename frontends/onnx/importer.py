@@ -10,10 +10,11 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.kept import NODES
 from netwright.frontends.onnx.functions import called_functions, domain_of
 from netwright.frontends.onnx.graphs import Scope, Shared
 from netwright.frontends.onnx.known import NeedsBinding
-from netwright.frontends.onnx.origin import NODES, ORIGIN, nodes_attr, origin_attr
+from netwright.frontends.onnx.origin import ORIGIN, nodes_attr, origin_attr
 from netwright.frontends.onnx.protos import check_names, dtype_of_code, tensor_array
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant

@@ -23,7 +23,8 @@ class NeedsBinding(NetwrightError):
     """The graph can be imported once the values of these inputs, or else the shapes of all, are fixed."""
 
     def __init__(self, message: str, inputs: Iterable[str] = ()) -> None:
-        super().__init__(f"{message}; nw.compile and `netwright run` take such a model, and compile it as it runs")
+        remedy = "nw.compile and `netwright run` take such a model in ONNX form, and compile it as it runs"
+        super().__init__(f"{message}; {remedy}")
         self.cause = message
         self.inputs = frozenset(inputs)
 

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.ir import Attribute
 
+from netwright.dialects.kept import NODES
 from netwright.frontends.onnx.functions import all_nodes
 from netwright.frontends.onnx.ordering import node_name
 from netwright.ir.functions import entry_function, output_names, signature_of
@@ -20,9 +21,6 @@ from netwright.runtime.errors import NetwrightError
 
 ORIGIN = "nw.onnx"
 """On a module: the model without its nodes and weights, in protobuf's text format."""
-
-NODES = "nw.onnx_nodes"
-"""On a module that was imported for export: a `SourceNode` for each node's name, as JSON."""
 
 _MODEL_FIELDS = {"ir_version", "opset_import", "producer_name", "producer_version", "domain", "model_version"}
 _GRAPH_FIELDS = {"name", "input", "output"}
@@ -56,8 +54,8 @@ def origin_attr(model: onnx.ModelProto, functions: list[onnx.FunctionProto]) -> 
         del graph.input[:]
         graph.input.extend(input for input in model.graph.input if input.name not in weights)
     for node in all_nodes(model.graph.node):
-        if node.name and node.doc_string:
-            graph.node.add(**_fields(node, {"name", "doc_string"}))
+        if node.doc_string or node.metadata_props:
+            graph.node.add(name=node_name(node), **_fields(node, _NOTES))
     fields = _fields(model, _MODEL_FIELDS | _NOTES)
     return StringAttr(message_text(onnx.ModelProto(graph=graph, functions=functions, **fields)))  # type: ignore[arg-type]
 

@@ -12,6 +12,7 @@ from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import Builder
 from netwright.backends.fixing import fixed
 from netwright.backends.numpy.running import open_folder
+from netwright.dialects.kept import has_kept_nodes, is_for_export
 from netwright.frontends.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
@@ -22,6 +23,7 @@ from netwright.runtime.places import Places, parse_places
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.optimize import Optimize
 from netwright.transforms.skipping import without
+from netwright.transforms.split.kept_nodes import ExpandKeptNodes
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -43,11 +45,12 @@ def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | Onnx
     return frozen(source) if freeze_initializers else source
 
 
-def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = False) -> ModuleOp:
+def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = True) -> ModuleOp:
     """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself.
 
     An ONNX initializer that is also an input is that input's default, unless `freeze_initializers`.
-    `keep_nodes` is for a model that will be saved as ONNX: a node that import would expand stays one op.
+    An ONNX node that takes several ops stays one `kept.node`, so that `save` can write it as it came.
+    With `keep_nodes=False`, or after the pass `expand-kept-nodes`, passes see those ops.
     """
     module = as_module(_read(source, freeze_initializers), keep_nodes)
     verify(module)
@@ -60,20 +63,22 @@ def optimize(
     inference: bool = False,
     dims: Mapping[str, int] | None = None,
     skip: Iterable[str] = (),
-    keep_nodes: bool = False,
+    keep_nodes: bool = True,
 ) -> ModuleOp:
     """A new module, after the pipeline `optimize`. The argument is unchanged.
 
     `inference` removes asserts. `dims` fixes named sizes. `skip` names passes to leave out.
-    For `keep_nodes`, see `load`.
+    The nodes of an ONNX model are kept as `load` says, and epilogues left to `compile`, unless `keep_nodes=False`.
     """
-    # Export would only take epilogues apart again, without their names.
-    skipped = [*([skip] if isinstance(skip, str) else skip), *["fuse-epilogues"] * keep_nodes]
-    passes = without([Optimize(inference)], skipped)
     source = fixed(_read(module), None, dims, {}) if dims else module
     optimized = load(source, keep_nodes=keep_nodes)
     optimized = optimized.clone() if optimized is module else optimized
-    run_quickly(optimized, passes)
+    skipped = [skip] if isinstance(skip, str) else list(skip)
+    if keep_nodes and is_for_export(optimized):
+        # Export would only take epilogues apart again, without their names.
+        skipped.append("fuse-epilogues")
+    expansion = [] if keep_nodes else [ExpandKeptNodes()]
+    run_quickly(optimized, without([*expansion, Optimize(inference)], skipped))
     if dims:
         forget_names_of_fixed_sizes(optimized, dims)
     return optimized
@@ -91,7 +96,7 @@ def save(module: Source, path: str | os.PathLike[str], opset: int | None = None)
         return save_module(load(module), path)
     from netwright.frontends.onnx.export import export, write_onnx
 
-    write_onnx(export(load(module, keep_nodes=True), opset), path)
+    write_onnx(export(load(module), opset), path)
 
 
 def compile(
@@ -135,7 +140,15 @@ def compile(
 
 def difference(a: Source, b: Source) -> str | None:
     """The first difference between two modules as graphs, or None if they are equal."""
-    return first_difference(load(a), load(b))
+    sources = _read(a), _read(b)
+    # Not every kept node can be expanded, so an ONNX model is imported as the other side was.
+    keep_nodes = any(isinstance(source, ModuleOp) and has_kept_nodes(source) for source in sources)
+    modules = [load(source, keep_nodes=keep_nodes) for source in sources]
+    if keep_nodes:
+        modules = [module.clone() for module in modules]
+        for module in modules:
+            run_quickly(module, [ExpandKeptNodes()])
+    return first_difference(*modules)
 
 
 def equal(a: Source, b: Source) -> bool:

@@ -35,7 +35,7 @@ class Subject:
 
     @cached_property
     def module(self):
-        return nw.load(self.case.model)
+        return nw.load(self.case.model, keep_nodes=False)
 
     @cached_property
     def optimized(self):
@@ -53,7 +53,7 @@ def optimized(subject):
 
 def exported(subject):
     case = subject.case
-    module = nw.optimize(case.model, keep_nodes=True) if case.keep_nodes else subject.optimized
+    module = nw.optimize(case.model) if case.keep_nodes else subject.optimized
     with tempfile.TemporaryDirectory() as folder:
         nw.save(module, path := Path(folder, "model.onnx"), opset=case.export_opset)
         model = onnx.load(path)

@@ -21,7 +21,7 @@ GROWING = {
 @pytest.mark.parametrize("name", sorted(cases().keys() - REFUSALS.keys()))
 def test_round_trip(name):
     case = cases()[name]
-    model = export(nw.optimize(case.model, keep_nodes=True)).whole()
+    model = export(nw.optimize(case.model)).whole()
     run(replace(case, model=model), "reference")
     if name not in GROWING:
         assert op_counts(model).total() <= op_counts(case.model).total() + 1

@@ -45,7 +45,7 @@ def reparsed(module):
 
 
 def after(pipeline, source):
-    module = nw.load(source).clone()
+    module = nw.load(source, keep_nodes=False).clone()
     run_passes(module, parse_pipeline(pipeline))
     return module
 

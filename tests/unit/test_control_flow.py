@@ -116,7 +116,7 @@ def test_axes_from_an_input_are_bound_by_value(backend):
     with pytest.raises(nw.NetwrightError, match=r"node 'y'.*axis 7 is out of range"):
         model.run({"x": normal(1, 3, 2), "axes": [7]})
     with pytest.raises(nw.NetwrightError, match=r"node 'y'.*'axes' must be constant.*nw.compile"):
-        nw.load(source)
+        nw.compile(nw.load(source))
 
 
 def test_the_cache_of_versions_is_bounded():
@@ -159,7 +159,7 @@ def test_a_shape_that_is_an_overridable_initializer():
     source = onnx_model("float[N,4] x, int64[2] shape", "y = Reshape(x, shape)", shape=[-1, 2])
     agree(source, {"x": normal(3, 4)}, {"x": normal(3, 4), "shape": [0, -1]}, importable=False)
     with pytest.raises(nw.NetwrightError, match="'shape', which is also an input: freeze it"):
-        nw.load(source)
+        nw.compile(nw.load(source))
     assert "nn.reshape" in op_names(nw.load(source, freeze_initializers=True))
 
 

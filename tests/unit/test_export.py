@@ -10,6 +10,8 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def
 
 import netwright as nw
+from netwright.backends.base import Options
+from netwright.backends.numpy.model import compile_to_source
 from netwright.dialects import nn
 from netwright.frontends.onnx.export import EXPORT_RULES, export, export_rule, files
 from netwright.frontends.onnx.functions import op_counts
@@ -17,13 +19,13 @@ from netwright.ir.functions import signature_of
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close
 from tests import oracle
-from tests.unit.helpers import normal, onnx_model, parse, reparsed
+from tests.unit.helpers import normal, onnx_model, op_names, parse, reparsed
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.onnxtxt"))
 
 
 def optimized(source, opset=None, **options):
-    model = export(reparsed(nw.optimize(source, keep_nodes=True, **options)), opset).whole()
+    model = export(reparsed(nw.optimize(source, **options)), opset).whole()
     onnx.checker.check_model(model, full_check=True)
     return model
 
@@ -36,7 +38,7 @@ def assert_same_results(model, original, *all_inputs):
 
 
 def samples(model, sizes=(1, 3, 4)):
-    signature = signature_of(nw.load(model, keep_nodes=True).body.block.first_op)
+    signature = signature_of(nw.load(model).body.block.first_op)
     names = signature.size_names
     choices = enumerate(itertools.product(sizes, repeat=len(names)))
     return [random_inputs(signature, dims=dict(zip(names, choice)), seed=seed) for seed, choice in choices]
@@ -53,7 +55,7 @@ def shapes(infos):
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_traps(path):
     original = onnx.parser.parse_model(path.read_text())
-    for model in (optimized(path), optimized(path, 24), export(nw.optimize(path)).whole()):
+    for model in (optimized(path), optimized(path, 24), export(nw.optimize(path, keep_nodes=False)).whole()):
         assert_same_results(model, original, *samples(original))
         assert [x.name for x in model.graph.output] == [x.name for x in original.graph.output]
         assert model.ByteSize() < original.ByteSize() + 2000
@@ -67,6 +69,7 @@ def annotated():
     model.producer_name, model.producer_version, model.domain, model.model_version = "me", "1.2", "org.me", 7
     model.doc_string, model.graph.doc_string, model.graph.name = 'a "model"\né', "a graph", "my graph"
     model.graph.input[0].doc_string, model.graph.node[0].doc_string = "the input", "a node"
+    model.graph.node[1].metadata_props.add(key="scope", value="net.act")
     onnx.helper.set_model_props(model, {"labels": '["cat", "猫"]'})
     return model
 
@@ -74,7 +77,7 @@ def annotated():
 @pytest.mark.parametrize("route", ["onnx", "mlir onnx"])
 def test_metadata_and_names_survive(route, tmp_path):
     original = annotated()
-    module = nw.optimize(original, keep_nodes=True)
+    module = nw.optimize(original)
     for suffix in route.split():
         nw.save(module, tmp_path / f"model.{suffix}")
         module = nw.load(tmp_path / f"model.{suffix}")
@@ -89,7 +92,30 @@ def test_metadata_and_names_survive(route, tmp_path):
     assert model.graph.input == original.graph.input
     assert shapes(model.graph.output) == {"y": ["rows", None, 3], "z": ["N", None, 3]}
     assert [(node.name, node.doc_string) for node in model.graph.node][:2] == [("first/add", "a node"), ("act", "")]
+    assert model.graph.node[1].metadata_props == original.graph.node[1].metadata_props
     assert_same_results(model, original, {"x": normal(2, 4, 3)}, {"x": normal(1, 2, 3), "w": normal(3)})
+
+
+def test_the_plain_path_keeps_nodes_and_compiles_without_them(tmp_path):
+    nodes = "c = Conv(x, w) r = Relu(c) a = LeakyRelu<alpha=0.2>(r) y = Reshape(a, shape)"
+    original = onnx_model("float[1,2,4,4] x, int64[2] shape", nodes, "float[?,?] y", w=normal(3, 2, 1, 1))
+    module, x = nw.optimize(nw.load(original)), normal(1, 2, 4, 4)
+    nw.save(module, tmp_path / "out.onnx")
+    model = onnx.load(tmp_path / "out.onnx")
+    assert [node.name for node in model.graph.node] == list("cray") and op_types(model) == op_types(original)
+    assert_same_results(model, original, {"x": x, "shape": np.array([-1, 6])})
+    nw.save(module, tmp_path / "out.mlir")
+    inputs = {"x": x, "shape": np.array([8, 6])}
+    oracle.assert_agrees(nw.compile(tmp_path / "out.mlir"), oracle.session(original), inputs)
+
+
+def test_keeping_nodes_changes_neither_the_graph_nor_its_code():
+    original = onnx_model("float[2,4] x", "p = MatMul(x, w) r = Relu(p) y = LeakyRelu(r)", w=normal(4, 4))
+    whole, expanded = nw.load(original), nw.load(original, keep_nodes=False)
+    assert ("kept.node" in op_names(whole), "kept.node" in op_names(expanded)) == (True, False)
+    assert nw.equal(whole, expanded) and nw.equal(whole, original)
+    assert nw.equal(nw.optimize(whole, keep_nodes=False), nw.optimize(expanded))
+    assert compile_to_source(whole, Options()).text == compile_to_source(expanded, Options()).text
 
 
 def test_a_fixed_size_is_a_number_everywhere():
@@ -173,7 +199,7 @@ def test_kept_nodes_still_run_and_fold():
     original = onnx_model(
         "float[N] x", "a = Elu(c) b = Compress(x, keep) y = Mul(b, a)", c=-1.0, keep=[True, False, True]
     )
-    module = nw.optimize(original, keep_nodes=True)
+    module = nw.optimize(original)
     assert op_types(export(module).model) == ["Compress", "Mul"]
     for backend in ("reference", "numpy"):
         oracle.assert_agrees(nw.compile(module, backend), oracle.session(original), {"x": normal(3)})
@@ -404,7 +430,7 @@ def test_each_branch_of_an_opaque_if_reads_its_own_outer_value():
         then_branch = yes () => (float[2] t) { t = Identity(a) },
         else_branch = no () => (float e) { e = ReduceSum<keepdims=0>(b) }>"""
     original = onnx_model("float[2] x, bool c", nodes + " z = Size(y) s = ReduceMax<keepdims=0>(y)", "int64 z, float s")
-    model = export(nw.load(original, keep_nodes=True)).whole()
+    model = export(nw.load(original)).whole()
     assert_same_results(model, original, *({"x": normal(2), "c": np.array(c)} for c in (True, False)))
 
 

@@ -286,10 +286,9 @@ def test_import_leaves_the_proto_alone():
     ],
 )
 def test_refusal_names_the_node(nodes, message):
+    model = onnx_model(X3, nodes, zero=[0], one=[1], half=0.5, yes=True, pair=[0.0, 1.0], huge=[0, 0, 2**61] + [0] * 3)
     with pytest.raises(nw.NetwrightError, match=f"node 'y'.*{message}"):
-        nw.load(
-            onnx_model(X3, nodes, zero=[0], one=[1], half=0.5, yes=True, pair=[0.0, 1.0], huge=[0, 0, 2**61] + [0] * 3)
-        )
+        nw.load(model, keep_nodes=False)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

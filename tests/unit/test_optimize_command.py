@@ -8,7 +8,7 @@ import pytest
 
 from netwright.dialects import nn
 from netwright.frontends.onnx.export import EXPORT_RULES, files
-from tests.unit.helpers import netwright, normal, onnx_model
+from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +22,15 @@ def written(*options):
     status, out, err = netwright("optimize", "in.onnx", "-o", "out.onnx", *options)
     assert (status, err) == (0, "")
     return onnx.load("out.onnx"), [line.split() for line in out.splitlines()]
+
+
+def test_netwright_opt_writes_onnx_too():
+    onnx.save(onnx_model("float[2] x", "i = Identity(x) y = LeakyRelu(i)"), "in.onnx")
+    assert netwright_opt("in.onnx", "-p", "optimize", "-o", "out.onnx").status == 0
+    assert "kept.node" not in netwright_opt("in.onnx").out
+    for options in (["-p", "lower"], ["-t", "numpy"]):
+        assert netwright_opt("in.onnx", *options, "-o", "out.onnx").status == 1
+    assert [node.op_type for node in onnx.load("out.onnx").graph.node] == ["LeakyRelu"]
 
 
 def listing():

@@ -45,7 +45,7 @@ def main(args: argparse.Namespace) -> None:
         raise NetwrightError("only an ONNX file has an opset", str(args.output))
     with errors_at(file.name), progress("optimising"):
         source = file.model(args.freeze_initializers)
-        before = _op_counts(source if is_onnx else nw.load(source))
+        before = _op_counts(source if is_onnx else nw.load(source, keep_nodes=False))
         module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx)
         if is_onnx:
             from netwright.frontends.onnx.export import export, write_onnx

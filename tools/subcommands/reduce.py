@@ -37,7 +37,7 @@ def main(args: argparse.Namespace) -> None:
         load_file(file)
     steps, inputs, tolerances = parse_pipeline(args.passes), read_inputs(args.input), Tolerances(args.tolerance)
     with errors_at(args.model), progress("reducing") as advance:
-        module = nw.load(InputFile.read(args.model).model())
+        module = nw.load(InputFile.read(args.model).model(), keep_nodes=False)
         reduced = reduce(
             module,
             steps,

@@ -83,7 +83,7 @@ def _write_graph(
     restore_names(graph, sources)
 
     declared = {info.name: info for info in proto.input}, {info.name: info for info in proto.output}
-    notes = {node.name: node.doc_string for node in proto.node}
+    notes = {node.name: node for node in proto.node}
     reserved = [*(input.name for input in signature.inputs), *signature.outputs]
     printer = Printer(reserved, partial(_type_of, names=signature.size_names))
     ends = [
@@ -103,7 +103,8 @@ def _write_graph(
     printer.add_nodes(graph, proto)
     for node in all_nodes(proto.node):
         if node.name in notes:
-            node.doc_string = notes[node.name]
+            del node.metadata_props[:]
+            node.MergeFrom(notes[node.name])
     small = [name for name, array in arrays.items() if array.nbytes <= _LARGEST_INLINE]
     proto.initializer.extend(onnx.numpy_helper.from_array(arrays.pop(name), name) for name in small)
     return arrays

@@ -91,3 +91,26 @@ func.func @keeps_the_scale_of_one_matrix(%x: tensor<2x2xf32>) -> tensor<2x2xf32>
   %y = nn.matmul %a, %x
   return %y : tensor<2x2xf32>
 }
+
+// CHECK-LABEL: @keeps_the_scales_of_narrow_matrices(
+// CHECK-NEXT: %k = nn.constant
+// CHECK-NEXT: %a = nn.mul %x, %k
+// CHECK-NEXT: %b = nn.mul %x, %k
+// CHECK-NEXT: %y = nn.matmul %a, %b
+// CHECK-NEXT: %l = nn.constant
+// CHECK-NEXT: %c = nn.mul %u, %l
+// CHECK-NEXT: %d = nn.mul %u, %l
+// CHECK-NEXT: %z = nn.matmul %c, %d
+// CHECK-NEXT: return %y, %z :
+func.func @keeps_the_scales_of_narrow_matrices(%x: tensor<2x2xf16>, %u: tensor<2x2xbf16>)
+    -> (tensor<2x2xf16>, tensor<2x2xbf16>) {
+  %k = nn.constant 0.59375 : tensor<f16>
+  %a = nn.mul %x, %k
+  %b = nn.mul %x, %k
+  %y = nn.matmul %a, %b
+  %l = nn.constant 0.59375 : tensor<bf16>
+  %c = nn.mul %u, %l
+  %d = nn.mul %u, %l
+  %z = nn.matmul %c, %d
+  return %y, %z : tensor<2x2xf16>, tensor<2x2xbf16>
+}
