@@ -19,7 +19,7 @@ from netwright.transforms.registry import parse_pipeline
 
 class ReferenceModel(CompiledModel):
     def __init__(self, module: ModuleOp, options: Options) -> None:
-        if options.places:
+        if options.places or options.cpu:
             raise NetwrightError("the reference back end runs no kernels, and so takes no places")
         if options.inference:
             run_quickly(module, parse_pipeline("remove-asserts"))

@@ -5,9 +5,12 @@ from functools import cache
 import numpy as np
 
 import netwright as nw
+from netwright.runtime.cpus import this_target
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close
 from tests.unit.helpers import normal, onnx_model, parse
+
+PLAINEST = {"x86": "avx2", "arm": "neon"}[this_target()]
 
 
 def _transformer():

@@ -7,6 +7,7 @@ import pytest
 
 import netwright as nw
 from netwright.runtime.cpus import this_target
+from tests.native.graphs import PLAINEST
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model, parse
 
 PRODUCT = onnx_model("float[N, 4] x", "y = MatMul(x, w)", w=normal(4, 20))
@@ -98,6 +99,7 @@ def test_another_machines_cpu():
 def test_a_folder_holds_no_native_code(tmp_path):
     with pytest.raises(nw.NetwrightError, match="needs only NumPy"):
         nw.compile(PRODUCT, "native").save(tmp_path / "model")
+    assert "needs only NumPy" in netwright("compile", "-", "--cpu", PLAINEST, "-o", tmp_path / "model", stdin=LAYER).err
     assert not list(tmp_path.iterdir())
 
 

@@ -17,10 +17,8 @@ from netwright.ir.placement import native_target
 from netwright.runtime.context import Context
 from netwright.runtime.cpus import CPUS, cpu_for, native_places, this_target
 from netwright.transforms.manager import flatten, run_quickly
-from tests.native.graphs import GRAPHS, assert_agrees_with_numpy, graph
+from tests.native.graphs import GRAPHS, PLAINEST, assert_agrees_with_numpy, graph
 from tests.unit.helpers import after, onnx_model
-
-PLAINEST = {"x86": "avx2", "arm": "neon"}[this_target()]
 
 
 class Guarded:

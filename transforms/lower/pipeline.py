@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from xdsl.passes import ModulePass
 
-from netwright.runtime.cpus import cpu_named
+from netwright.runtime.cpus import cpu_named, native_places
 from netwright.runtime.places import ANY, NATIVE_TARGETS, parse_places
 from netwright.transforms.manager import Pipeline
 from netwright.transforms.registry import parse_pipeline
@@ -20,12 +20,13 @@ class Lower(Pipeline):
     name = "lower"
     places: tuple[str, ...] = ()
     cpu: str = ""
-    """For the places x86 and arm. By default it is this machine's."""
+    """For the places x86 and arm, by default this machine's. Without `places`, it means its target and `host`."""
 
     def passes(self) -> list[ModulePass]:
         from netwright.transforms.place.select_kernels import SelectKernels
 
-        places = parse_places(self.places)
+        listed = self.places or (native_places(self.cpu) if self.cpu else ())
+        places = parse_places(listed)
         is_native = bool(self.cpu) or any(place.target in NATIVE_TARGETS for place in places)
         is_layout_free = all(place.layout == ANY for place in places)
         layouts = f"choose-layouts{{grouped={str(is_native).lower()}}}" * is_layout_free
@@ -33,7 +34,7 @@ class Lower(Pipeline):
         return [
             *parse_pipeline("precompute-weights"),
             *parse_pipeline(layouts),
-            SelectKernels(self.places),
+            SelectKernels(listed),
             *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, bufferize"),
             *parse_pipeline(f"pack-operands{cpu}, outline-kernels{cpu}, {KERNEL_PASSES}," * is_native + "plan-memory"),
             *parse_pipeline("group-calls" * is_native),

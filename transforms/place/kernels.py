@@ -12,9 +12,9 @@ from netwright.dialects import nn
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import ALIAS, PLACE, place_of
 from netwright.ir.types import element_type, spec_of
-from netwright.runtime.arrays import is_float
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.places import ANY, PRECISIONS, Place
+from netwright.transforms.place.built_in import built_in, on_floats
 
 DEFAULT_ALIAS = "default"
 _WEIGHTS = {"target": 255, "precision": 127, "layout": 63}
@@ -108,14 +108,6 @@ def best_kernel(op: GraphOp, places: Sequence[Place]) -> Kernel:
     )
 
 
-def _on_floats(op: GraphOp) -> bool:
-    return is_float(spec_of(op.operands[0]).dtype)
-
-
-# The f16 kernel stores its operands and result in f16, and multiplies in f32.
-for _precision in ("f16", "f32", "f64"):
-    register(Kernel(nn.FcOp, Place("host", _precision), accepts=_on_floats))
-register(Kernel(nn.FcOp, Place(), "integer", accepts=lambda op: not _on_floats(op)))
-for _op in (nn.ConvOp, nn.Pool1dOp, nn.Pool2dOp, nn.Pool3dOp):
-    for _layout in ("nchw", "nhwc"):
-        register(Kernel(_op, Place("host", ANY, _layout)))
+for _op, _place, _accepts in built_in():
+    register(Kernel(_op, _place, accepts=_accepts))
+register(Kernel(nn.FcOp, Place(), "integer", accepts=lambda op: not on_floats(op)))

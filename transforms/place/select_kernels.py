@@ -17,7 +17,6 @@ from netwright.ir.types import dtype_named, spec_of
 from netwright.runtime.places import ANY, Place, parse_places
 from netwright.transforms.eliminate.axes import passage
 from netwright.transforms.lower import rules  # noqa: F401 (some of them are kernels)
-from netwright.transforms.place import native  # noqa: F401 (importing them registers them)
 from netwright.transforms.place.forms import Form, Forms
 from netwright.transforms.place.kernels import Kernel, best_kernel, own_place
 from netwright.transforms.rebuilding import inverse, is_identity
