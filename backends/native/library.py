@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from netwright.backends.native.jit import Loaded, binding
-from netwright.backends.native.team import team, usable_cores
+from netwright.backends.native.team import runtime, team, usable_cores
 from netwright.runtime.arrays import Array, DType
 from netwright.runtime.cpus import Cpu, runs_here
 from netwright.runtime.errors import NetwrightError, errors_at
@@ -82,6 +82,7 @@ class Library:
         binding()
         if not runs_here(cpu):
             raise NetwrightError(f"this machine cannot run code for {cpu.name}")
+        runtime(cpu)
         self._arguments, self._loaded = (code, cpu, entries, errors, threads), Loaded(code, cpu)
         self._cpu, self._errors, self._threads = cpu, errors, threads or usable_cores()
         self._functions = {name: _Function(x, self._loaded.address(x.symbol)) for name, x in entries.items()}

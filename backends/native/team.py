@@ -9,6 +9,7 @@ import ctypes
 import os
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from queue import SimpleQueue
 
@@ -132,9 +133,18 @@ done:
 """
 
 
+@dataclass(frozen=True)
+class Runtime:
+    code: Loaded
+    parallel: int
+    work: int
+
+
 @cache
-def _code(cpu: Cpu) -> Loaded:
-    return Loaded(object_code(team_text(cpu), cpu), cpu)
+def runtime(cpu: Cpu) -> Runtime:
+    """With its addresses, so that a forked child need not ask LLVM, whose lock another thread may have held."""
+    code = Loaded(object_code(team_text(cpu), cpu), cpu)
+    return Runtime(code, code.address("parallel"), code.address("work"))
 
 
 def usable_cores() -> int:
@@ -143,17 +153,17 @@ def usable_cores() -> int:
 
 class Team:
     def __init__(self, cpu: Cpu, threads: int) -> None:
-        self._code = _code(cpu)  # Workers keep it alive until the process ends.
+        self._runtime = runtime(cpu)  # Workers keep it alive until the process ends.
         self._alone, self._together = (ctypes.c_int64 * _SIZE)(), (ctypes.c_int64 * _SIZE)()
         for words, count in ((self._alone, 1), (self._together, threads)):
-            words[_PARALLEL], words[_THREADS] = self._code.address("parallel"), count
+            words[_PARALLEL], words[_THREADS] = self._runtime.parallel, count
         self._lock, self._alarms = threading.Lock(), SimpleQueue[None]()
         self._sleepers: list[None] = [None] * (threads - 1)
         for _ in range(threads - 1):
             threading.Thread(target=self._work, name="netwright", daemon=True).start()
 
     def _work(self) -> None:
-        work = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._code.address("work"))
+        work = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._runtime.work)
         while True:
             self._alarms.get()
             work(self._together)

@@ -77,6 +77,8 @@ def generate(function: FuncOp, writer: Writer | None = None) -> Source:
     values = [*function.args, *(result for op in function.walk() for result in op.results)]
     is_exotic = any(dtype_of_value(value).isbuiltin != 1 for value in values)
     header = _HEADER.replace("import numpy", "import ml_dtypes\nimport numpy") if is_exotic else _HEADER
+    if native := _native_part(function):
+        header = header.replace("It needs nothing of Netwright to run", "Its calls of `native` run machine code")
     return Source(
         "\n\n\n".join([header, *writer.helper_sources, "\n".join(writer.lines)]) + "\n", weights, _native_part(function)
     )
