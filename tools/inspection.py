@@ -35,6 +35,8 @@ def check_inspection_options(parser: argparse.ArgumentParser, args: argparse.Nam
     for option in ("input", "dim", "seed", "tolerance"):
         if getattr(args, option) and not args.verify_numerics:
             parser.error(f"--{option} does nothing without --verify-numerics")
+    if args.explain and not args.passes:
+        parser.error(f"--explain needs a pipeline to run, as in -p optimize or -p {args.explain[0]}")
 
 
 def _say(*lines: object) -> None:

@@ -64,6 +64,8 @@ def test_a_trial_leaves_no_trace_in_the_graph_or_in_the_next_trial():
 def test_explain_needs_a_pass_of_the_pipeline():
     outcome = netwright_opt("-p", "cse", "--explain", "fuse-gelu", stdin=gelu())
     assert outcome.status == 1 and "needs a pass of the pipeline" in outcome.err
+    outcome = netwright_opt("--explain", "fuse-gelu", stdin=gelu())
+    assert outcome.status == 2 and "-p fuse-gelu" in outcome.err
 
 
 def test_stats_count_each_pattern():
