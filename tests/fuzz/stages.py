@@ -35,12 +35,12 @@ class Subject:
 
     @cached_property
     def module(self):
-        return nw.load(self.case.model, keep_nodes=False)
+        return nw.load(self.case.model, keep_nodes=self.case.keep_nodes)
 
     @cached_property
     def optimized(self):
         with watching(self.hits):
-            return nw.optimize(self.module)
+            return nw.optimize(self.module, keep_nodes=False)
 
 
 def compiled(backend, subject):
@@ -53,7 +53,7 @@ def optimized(subject):
 
 def exported(subject):
     case = subject.case
-    module = nw.optimize(case.model) if case.keep_nodes else subject.optimized
+    module = nw.optimize(subject.module) if case.keep_nodes else subject.optimized
     with tempfile.TemporaryDirectory() as folder:
         nw.save(module, path := Path(folder, "model.onnx"), opset=case.export_opset)
         model = onnx.load(path)
