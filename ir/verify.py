@@ -49,7 +49,8 @@ def check_dominance(op: Operation, defined: set[SSAValue] | None = None) -> None
         # Dominance between blocks is not checked: no pass of ours makes or reads branches.
         defined.update(arguments if region.first_block is region.last_block else arguments + results)
         for child in children:
-            check_dominance(child, defined)
+            if child.regions or not defined.issuperset(child.operands):
+                check_dominance(child, defined)
             defined.update(child.results)
         defined.difference_update(arguments, results)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 from xdsl.context import Context
@@ -155,6 +155,10 @@ def _ops_inside(parent: Operation, ops: list[Operation]) -> list[Operation]:
     return ops
 
 
+_is_root: Callable[..., bool] = cache(issubclass)
+"""Ops are abstract base classes, for which Python's own test is slow."""
+
+
 class _Driver:
     def __init__(self, root: Operation, patterns: Sequence[RewritePattern]) -> None:
         self.root, self.patterns = root, patterns
@@ -190,7 +194,7 @@ class _Driver:
 
     def candidates(self, op: Operation) -> list[RewritePattern]:
         if (fitting := self.patterns_by_type.get(type(op))) is None:
-            fitting = [p for p in self.patterns if not isinstance(p, Pattern) or isinstance(op, p.root)]
+            fitting = [p for p in self.patterns if not isinstance(p, Pattern) or _is_root(type(op), p.root)]
             self.patterns_by_type[type(op)] = fitting
         return fitting
 

@@ -1,9 +1,11 @@
 """The passes by name. Each is imported only when it is asked for."""
 
 import re
+from functools import lru_cache
 from importlib import import_module
 
 from xdsl.passes import ModulePass
+from xdsl.utils.arg_spec import ArgSpec
 from xdsl.utils.arg_spec import parse_pipeline as parse_specs
 from xdsl.utils.exceptions import ArgSpecParseError
 
@@ -54,18 +56,22 @@ def is_compatible(name: str) -> bool:
     return True
 
 
-def parse_pipeline(text: str) -> list[ModulePass]:
-    """The passes of `name,name{option=value ...},...`."""
+@lru_cache(maxsize=32)
+def _specs(text: str) -> tuple[ArgSpec, ...]:
     # xDSL allows no space beside a comma, reads 1e-5 as a word, and needs quotes around a place.
     text = re.sub(r'("[^"]*")|\s*,\s*', lambda match: match[1] or ",", text.strip())
     text = re.sub(r'("[^"]*")|([=,][-+]?\d+)(?=[eE][-+]?\d+[ ,}])', lambda m: m[1] or f"{m[2]}.0", text)
     text = re.sub(r'("[^"]*")|(?<=[=,])\w+(/\w+)+', lambda match: match[1] or f'"{match[0]}"', text)
     try:
-        specs = list(parse_specs(text))
+        return tuple(parse_specs(text))
     except ArgSpecParseError as error:
         raise NetwrightError(f"cannot read the pipeline {text!r}: {str(error).splitlines()[-1].strip()}") from None
+
+
+def parse_pipeline(text: str) -> list[ModulePass]:
+    """The passes of `name,name{option=value ...},...`."""
     passes = []
-    for spec in specs:
+    for spec in _specs(text):
         cls = pass_named(spec.name)
         try:
             # `from_spec` resolves type hints, which takes longer than most passes do on a small graph.
