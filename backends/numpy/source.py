@@ -79,9 +79,7 @@ def generate(function: FuncOp, writer: Writer | None = None) -> Source:
     header = _HEADER.replace("import numpy", "import ml_dtypes\nimport numpy") if is_exotic else _HEADER
     if native := _native_part(function):
         header = header.replace("It needs nothing of Netwright to run", "Its calls of `native` run machine code")
-    return Source(
-        "\n\n\n".join([header, *writer.helper_sources, "\n".join(writer.lines)]) + "\n", weights, _native_part(function)
-    )
+    return Source("\n\n\n".join([header, *writer.helper_sources, "\n".join(writer.lines)]) + "\n", weights, native)
 
 
 def _native_part(function: FuncOp) -> "Translation | None":
