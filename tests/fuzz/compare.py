@@ -40,6 +40,12 @@ def _mean_size(array):
     return _sizes(array).sum() / max(array.size, 1)
 
 
+def _median_size(array):
+    """For each element. Zeros count only for zeros, or a Relu would tighten the tolerance of what it leaves alone."""
+    sizes = _sizes(array)
+    return np.where(sizes > 0, np.median(sizes[sizes > 0]), np.median(sizes)) if sizes.any() else 0
+
+
 def _distance(a, b):
     """NaN equals NaN. It also passes for an infinity, since the order of a sum decides between the two."""
     if not is_float(a.dtype):
@@ -138,7 +144,7 @@ class Judge:
         if not error.any():
             return None
         if is_float(expected.dtype):
-            tolerance = TOLERANCES[expected.itemsize] * (_sizes(expected) + np.median(_sizes(expected)))
+            tolerance = TOLERANCES[expected.itemsize] * (_sizes(expected) + _median_size(expected))
         wrong = error > tolerance
         if not wrong.any():
             return None
