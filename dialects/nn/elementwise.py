@@ -277,7 +277,9 @@ class PowOp(BinaryOp):
     ELEMENTS: ClassVar[Elements] = FLOATS
 
     def evaluate(self, lhs: Array, rhs: Array) -> object:
-        return np.power(lhs, rhs)
+        powers, is_root = np.power(lhs, rhs), rhs == 0.5
+        # NumPy takes a repeated 0.5 for a square root, which is NaN at -inf.
+        return np.where(is_root & (lhs == -np.inf), -lhs, powers) if np.any(is_root) else powers
 
 
 @irdl_op_definition

@@ -73,3 +73,10 @@ def test_a_depthwise_block_on_an_image(window):
     assert "np.einsum" in compiled.source
     for shape in [(2, 3, 9, 7), (1, 3, 3, 5)]:
         oracle.assert_agrees(compiled, session, {"x": normal(*shape)})
+
+
+@pytest.mark.parametrize("backend", ["reference", "numpy"])
+def test_minus_infinity_to_the_power_of_a_half(backend):
+    model = onnx_model("float[N] x, float given", "a = Pow(x, half) b = Pow(x, given)", "a, b", half=0.5)
+    for y in nw.compile(model, backend).run({"x": [-np.inf, np.inf, 4, -4], "given": 0.5}).values():
+        np.testing.assert_array_equal(y, [np.inf, np.inf, 2, np.nan])
