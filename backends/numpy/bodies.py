@@ -72,6 +72,9 @@ class Chain:
         ufunc = scalars.ufunc_of(op)
         if bounds := self.clip_bounds(op):
             ufunc, texts = f"{texts[0]}.clip", bounds
+        elif isinstance(op, arith.NegfOp):
+            # NumPy 2.4's `negative` reads the wrong elements at some strides, if `out` is not contiguous either.
+            ufunc, texts = "np.multiply", [*texts, scalars.literal_text(-1, dtype)]
         if ufunc and (target := self.target(op, Term("", loops, dtype), is_last)):
             self.writer.line(f"{ufunc}({', '.join(texts)}, out={target.text})")
             return target
