@@ -38,7 +38,8 @@ def fma_loop(cpu):
 
 def layers(weights, bias, *inputs):
     """As many as MiniLM has, each with an input and weights of its own. Only one element of each result leaves."""
-    return [ops.slice(ops.fc(x, weight, bias), starts=[0, 0], sizes=[1, 1]) for x, weight in zip(inputs, weights)]
+    corners = (ops.slice(ops.fc(x, w, bias), starts=[0, 0], sizes=[1, 1]) for x, w in zip(inputs, weights))
+    return ops.concat(*corners, axis=0)
 
 
 def main():

@@ -33,6 +33,8 @@ class Schedule:
     sums_across_lanes: bool = False
     """Whether the lanes run along the last axis of the depth, and not along the columns."""
     prefetches: bool = False
+    short_rows: int = 0
+    """The height of a second kind of tile, which spares the last from repeating rows. 0 if there is none."""
 
 
 def _guess(*axes: Axis) -> int:
@@ -69,7 +71,9 @@ def _for_tiles(outer: list[Axis], column: Axis, depth: list[Axis], inputs: list[
     is_large = len(vectors) == 1 and size > cpu.cache_bytes // 4
     width = next((x.panel[0] for x in inputs if x.panel), cpu.tile_lanes)
     if is_large:
-        return Schedule(batch, rows, column, depth, 48 * tile, width, cpu.tile_lanes, tile, prefetches=True)
+        wastes = not all(isinstance(axis.extent, int) for axis in rows) or -_guess(*rows) % tile > _guess(*rows) / 40
+        short = tile - tile // 3 if wastes and tile == cpu.tile_rows and _guess(*depth) >= 256 else 0
+        return Schedule(batch, rows, column, depth, 48 * tile, width, cpu.tile_lanes, tile, False, True, short)
     columns = width * (max(TASK_ELEMENTS // tile // width, 1) if rows else 1)
     tiles = max(TASK_ELEMENTS // (tile * min(_guess(column), columns)), 1)
     return Schedule(batch, rows, column, depth, tiles * tile, columns, cpu.tile_lanes, tile)

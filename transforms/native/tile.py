@@ -1,6 +1,7 @@
 """From the nests of a kernel to scalar loops in tasks and tiles; see `schedule`. Its sums stay in registers."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -22,6 +23,15 @@ from netwright.transforms.native.nests import NativeNest
 
 def _pieces(indices: IndexBuilder, count: Index, size: Index) -> Index:
     return indices.divmod(indices.add(count, indices.sub(size, 1)), size)[0]
+
+
+@dataclass(frozen=True)
+class _Strip:
+    """The rows that a row of tiles has."""
+
+    first: Index
+    height: int
+    prefetch: Prefetch | None
 
 
 class _Tiler:
@@ -50,33 +60,44 @@ class _Tiler:
         starts = self.at_column(b, starts, column)
         prefetch = self.next_panel(b, starts, indices.sub(end, row))
 
-        def row_of_tiles(b: Builder, first: Index, _: object) -> None:
-            done = b.indices.divmod(b.indices.sub(first, row), plan.tile_rows)[0] if prefetch else 0
+        def row_of_tiles(height: int, b: Builder, first: Index, _: object) -> None:
+            done = _pieces(b.indices, b.indices.sub(first, row), plan.tile_rows) if prefetch else 0
             depth = kernel.index(product(axis.extent for axis in plan.depth))
-            self.panels(b, starts, first, columns, prefetch and prefetch.after(b, b.indices.mul(done, depth)))
+            ahead = prefetch and prefetch.after(b, b.indices.mul(done, depth))
+            self.panels(b, _Strip(first, height, ahead), starts, columns)
 
-        b.loop((row, end, plan.tile_rows), row_of_tiles)
+        middle = self.end_of_full_tiles(indices, row, end) if plan.short_rows else end
+        b.loop((row, middle, plan.tile_rows), partial(row_of_tiles, plan.tile_rows))
+        if plan.short_rows:
+            b.loop((middle, end, plan.short_rows), partial(row_of_tiles, plan.short_rows))
+
+    def end_of_full_tiles(self, indices: IndexBuilder, row: Index, end: Index) -> Index:
+        """As many tiles are short as can be without needing one more: 128 rows are 20 x 6 + 2 x 4."""
+        tall, count = self.plan.tile_rows, indices.sub(end, row)
+        tiles = _pieces(indices, count, tall)
+        short, _ = indices.divmod(indices.sub(indices.mul(tiles, tall), count), tall - self.plan.short_rows)
+        return indices.add(row, indices.mul(indices.sub(tiles, indices.min(short, tiles)), tall))
 
     def at_column(self, b: Builder, starts: Addresses, column: Index) -> Addresses:
         """`column` is the first of a panel, if there are any."""
         strides = {x: self.kernel.index(x.panel[1] if x.panel else self.plan.column.stride(x)) for x in starts}
         return {x: b.indices.add(start, b.indices.mul(column, strides[x])) for x, start in starts.items()}
 
-    def panels(self, b: Builder, starts: Addresses, first: Index, columns: Index, prefetch: Prefetch | None) -> None:
+    def panels(self, b: Builder, strip: _Strip, starts: Addresses, columns: Index) -> None:
         """A tile is contiguous along its columns, so it lies within one panel."""
         width = next((x.panel[0] for x in starts if x.panel), self.plan.block_columns)
         if width == self.plan.block_columns:
-            return self.tile(b, starts, first, columns, prefetch)
+            return self.tile(b, strip, starts, columns)
         rest = columns % width if isinstance(columns, int) else 0
         whole = b.indices.sub(columns, rest)
 
         def panel(b: Builder, column: Index, _: object) -> None:
             count = width if isinstance(columns, int) else b.indices.min(b.indices.sub(columns, column), width)
-            self.tile(b, self.at_column(b, starts, column), first, count, None)
+            self.tile(b, strip, self.at_column(b, starts, column), count)
 
         b.loop((0, whole, width), panel)
         if rest:
-            self.tile(b, self.at_column(b, starts, whole), first, rest, None)
+            self.tile(b, strip, self.at_column(b, starts, whole), rest)
 
     def next_panel(self, b: Builder, starts: Addresses, rows: Index) -> Prefetch | None:
         """The tiles of a task share the fetching of the next task's weights, which hides the time that memory takes."""
@@ -87,18 +108,18 @@ class _Tiler:
         rate = _pieces(indices, width, _pieces(indices, rows, self.plan.tile_rows))
         return Prefetch(packed.memory, indices.add(starts[packed], self.kernel.index(width * stride)), rate)
 
-    def tile(self, b: Builder, starts: Addresses, first: Index, columns: Index, prefetch: Prefetch | None) -> None:
+    def tile(self, b: Builder, strip: _Strip, starts: Addresses, columns: Index) -> None:
         kernel, plan = self.kernel, self.plan
         if plan.sums_across_lanes:
-            return store_element(kernel, b, kernel.moved(b, starts, plan.rows, first))
+            return store_element(kernel, b, kernel.moved(b, starts, plan.rows, strip.first))
         is_whole = plan.tile_rows == 1 or (isinstance(self.rows, int) and self.rows % plan.tile_rows == 0)
-        rows = plan.tile_rows if is_whole else b.indices.min(b.indices.sub(self.rows, first), plan.tile_rows)
+        rows = strip.height if is_whole else b.indices.min(b.indices.sub(self.rows, strip.first), strip.height)
 
         def element(b: Builder, row: Index, column: Index) -> None:
-            at_row = kernel.moved(b, starts, plan.rows, b.indices.add(first, row))
-            store_element(kernel, b, kernel.moved(b, at_row, [plan.column], column), prefetch)
+            at_row = kernel.moved(b, starts, plan.rows, b.indices.add(strip.first, row))
+            store_element(kernel, b, kernel.moved(b, at_row, [plan.column], column), strip.prefetch)
 
-        as_tile(b.parallel([rows, columns], element), plan.tile_rows, plan.lanes)
+        as_tile(b.parallel([rows, columns], element), strip.height, plan.lanes)
 
 
 @dataclass(frozen=True)
