@@ -51,3 +51,10 @@ def test_agrees(draw, seed):
     source = onnx_model(declared(**inputs), nodes, **weights)
     for backend in ("native", "numpy"):
         oracle.assert_agrees(nw.compile(source, backend), oracle.session(source), inputs)
+
+
+def test_every_mix_of_tall_and_short_tiles():
+    source = onnx_model("float[N, 300] x", "y = MatMul(x, w)", w=normal(300, 600))
+    model, session = nw.compile(source, "native"), oracle.session(source)
+    for rows in [*range(1, 26), 287, 290, 385, 577]:
+        oracle.assert_agrees(model, session, {"x": normal(rows, 300)})

@@ -28,6 +28,16 @@ func.func @large_weights(%x: tensor<10x300xf32>) -> tensor<10x200xf32> {
   return %y : tensor<10x200xf32>
 }
 
+// Rows of unknown number end in shorter tiles.
+// CHECK-LABEL: func.func private @products_2(
+// CHECK: nw.tile = array<i64: 6, 16>
+// CHECK: nw.tile = array<i64: 4, 16>
+func.func @short_tiles(%x: tensor<?x300xf32, #nn.sizes<N>>) -> tensor<?x200xf32, #nn.sizes<N>> {
+  %w = nn.constant 0.5 : tensor<300x200xf32>
+  %y = nn.matmul %x, %w
+  return %y : tensor<?x200xf32, #nn.sizes<N>>
+}
+
 // CHECK-LABEL: func.func private @reduce_0(
 // CHECK: scf.reduce(%{{.*}} : f32)
 // CHECK: arith.maximumf
