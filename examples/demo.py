@@ -37,8 +37,8 @@ def run_and_show(module, pipeline):
         before, after = history[-1], op_counts(module)
         history.append(after)
         changes = sorted((after[name] - before[name], name) for name in before | after)
-        summary = ", ".join(f"{change:+} {name}" for change, name in changes if change)
-        table.add_row(step.name, f"{before.total()} -> {after.total()}", summary or "nothing")
+        if summary := ", ".join(f"{change:+} {name}" for change, name in changes if change):
+            table.add_row(step.name, f"{before.total()} -> {after.total()}", summary)
 
     run_passes(module, parse_pipeline(pipeline), observers=[observe])
     console.print(table)
@@ -59,7 +59,7 @@ run_and_show(module, "lower")
 
 console.rule("4. The Python that runs the convolution")
 model = nw.compile(module)
-convolution = model.source[model.source.rindex("    # 'balanced'") : model.source.rindex("    # 'pooled'")]
+convolution = model.source[model.source.rindex("    # 'edges'") : model.source.rindex("    # 'pooled'")]
 console.print(Syntax(textwrap.dedent(convolution), "python", theme="ansi_dark", word_wrap=True))
 
 console.rule("5. Compiled once, run at two sizes, compared with the first graph")
