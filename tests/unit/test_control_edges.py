@@ -210,6 +210,8 @@ PIECES = [
     "%R.i = nn.reshape %A {shape = [1, 2, 1, 2]}  %R.k = nn.constant 0.5 : tensor<2x1x1x1xf32>"
     " %R.c = nn.conv %R.i, %R.k {groups = 2}  %R.m = nn.reduce_max %B {axes = [0]}"
     " %R.b = nn.broadcast %R.m {shape = [2, 2]}  %R.f = nn.reshape %R.c {shape = [2, 2]}  %R = nn.add %R.f, %R.b",
+    f'%R.k = nn.constant 0.5 : {T}  %R = kept.node %A, %R.k {{node = "", opset = 13}}'
+    f" meaning(%R.a: {T}, %R.b: {T}) {{ %R.c = nn.neg %R.b  nn.yield %R.c }}",
 ]
 EFFECTS = [
     'nn.print {message = "ID"}',
