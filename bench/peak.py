@@ -1,4 +1,7 @@
-"""The native fc on MiniLM's shapes, as a share of one core's FMA peak. The two take turns."""
+"""The native fc on MiniLM's shapes, as a share of one core's FMA peak. The two alternate.
+
+A neighbour on the same core slows loads more than it slows bare FMAs, so the best rounds are given beside the medians.
+"""
 
 import ctypes
 from functools import partial
@@ -9,10 +12,10 @@ import netwright as nw
 from netwright import ops
 from netwright.backends.native.jit import Loaded, object_code
 from netwright.runtime.cpus import cpu_for, this_target
-from netwright.tools.timing import take_turns
+from netwright.tools.timing import seconds
 
 TOKENS, SHAPES = 128, [(384, 1152), (384, 384), (384, 1536), (1536, 384)]
-LAYERS = 6
+LAYERS, ROUNDS = 6, 300
 STEPS = 2_000_000
 
 
@@ -46,15 +49,17 @@ def main():
     cpu, rng = cpu_for(this_target()), np.random.default_rng(0)
     code = Loaded(object_code(fma_loop(cpu), cpu), cpu)
     spin = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.address("spin"))
-    print(f"| fc on {cpu.name} | GFLOP/s | peak | share |\n|---|---|---|---|")
+    print(f"| fc on {cpu.name} | GFLOP/s over the peak, best | median |\n|---|---|---|")
     for depth, width in SHAPES:
         weights, bias = rng.standard_normal((LAYERS, depth, width), np.float32), np.ones(width, np.float32)
         module = nw.trace(partial(layers, weights, bias), *[nw.tensor("f32", "N", depth)] * LAYERS)
         model, x = nw.compile(module, "native", threads=1), rng.standard_normal((TOKENS, depth), np.float32)
         inputs = {input.name: x for input in model.signature.inputs}
-        ours, ideal = take_turns(partial(model.run, inputs), lambda: spin((ctypes.c_float * cpu.tile_lanes)()))
-        speed, peak = 2 * LAYERS * TOKENS * depth * width / ours, 2 * STEPS * cpu.tile_rows * cpu.tile_lanes / ideal
-        print(f"| {TOKENS} x {depth} x {width} | {speed / 1e9:.0f} | {peak / 1e9:.0f} | {speed / peak:.0%} |")
+        actions = partial(model.run, inputs), lambda: spin((ctypes.c_float * cpu.tile_lanes)())
+        work = 2 * LAYERS * TOKENS * depth * width, 2 * STEPS * cpu.tile_rows * cpu.tile_lanes
+        rates = np.array(work) / np.array([list(map(seconds, actions)) for _ in range(ROUNDS)]) / 1e9
+        cells = (f"{ours:.0f} / {peak:.0f} = {ours / peak:.0%}" for ours, peak in (rates.max(0), np.median(rates, 0)))
+        print(f"| {TOKENS} x {depth} x {width} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import netwright as nw
 from netwright import ops
 from netwright.dialects import ctrl, nn
 from netwright.ir.functions import entry_function
+from netwright.ir.printer import module_text
 from netwright.ir.verify import check_dominance
 from netwright.testing import assert_close
 from netwright.transforms.manager import run_passes
@@ -289,7 +290,7 @@ def test_graph_passes_keep_the_paths_between_effects(pipeline, programs):
         assert orderings(module, kinds) - orderings(result) == set(), f"program {number}"
         before, now = ([op.message for op in m.walk() if isinstance(op, kinds)] for m in (module, result))
         assert now == before
-        changed = changed or not nw.equal(module, result)
+        changed = changed or module_text(module) != module_text(result)
     assert changed
 
 
