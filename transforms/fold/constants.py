@@ -11,7 +11,7 @@ from netwright.ir.constants import INLINE_LIMIT
 from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import evaluate_op
 from netwright.ir.op import GraphOp
-from netwright.ir.types import spec_of
+from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, DType, bit_width, is_float
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.driver import PatternPass
@@ -52,21 +52,31 @@ def _keeps_the_size(op: GraphOp) -> bool:
     return is_small or any(map(_is_shared_out, weights))
 
 
-@pattern
-def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
-    ensure(not isinstance(op, nn.ConstantOp), "the op is a constant already")
-    operands = [constant(operand) for operand in op.operands]
+def foldable_results(op: GraphOp) -> list[TensorSpec]:
+    """Those of an op that could be evaluated now, were its operands known."""
     ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
     ensure(not op.new_symbols, "the op defines a size")
     specs = [spec_of(result) for result in op.results]
     ensure(all(spec.is_static for spec in specs) and not op.symbols, "the result depends on a symbolic size")
-    widens = any(_is_quantized(array, spec.dtype) for array in operands for spec in specs)
-    ensure(not widens, "a quantised weight would be widened")
-    ensure(_keeps_the_size(op), "the result would enlarge the model")
+    return specs
+
+
+def folded(op: GraphOp, operands: list[Array]) -> Replacement:
     try:
         return [nn.constant(array) for array in evaluate_op(op, operands)]
     except NetwrightError as error:
         raise Decline(f"the op fails, which is for the run to report: {error.message}") from None
+
+
+@pattern
+def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
+    ensure(not isinstance(op, nn.ConstantOp), "the op is a constant already")
+    operands = [constant(operand) for operand in op.operands]
+    specs = foldable_results(op)
+    widens = any(_is_quantized(array, spec.dtype) for array in operands for spec in specs)
+    ensure(not widens, "a quantised weight would be widened")
+    ensure(_keeps_the_size(op), "the result would enlarge the model")
+    return folded(op, operands)
 
 
 @dataclass(frozen=True)

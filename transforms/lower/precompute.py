@@ -9,17 +9,15 @@ import numpy as np
 
 from netwright.dialects import nn
 from netwright.ir.constants import INLINE_LIMIT
-from netwright.ir.effects import is_pure
-from netwright.ir.evaluate import evaluate_op
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import place_of
 from netwright.ir.sizes import always_at_least
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F64
-from netwright.runtime.errors import NetwrightError
 from netwright.transforms.driver import PatternPass
+from netwright.transforms.fold.constants import foldable_results, folded
 from netwright.transforms.lower.nn_to_linalg import narrow_floats_widen
-from netwright.transforms.patterns import Decline, Pattern, Replacement, constant, ensure, pattern
+from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern
 
 LARGEST_BLOCK = 256
 """How many elements may come from one. A block of quantised codes shares a scale; more is a mere broadcast."""
@@ -65,17 +63,12 @@ class PrecomputeWeights(PatternPass):
             nonlocal room
             operands = [constant(operand) for operand in op.operands]
             _ensure_weight(op)
-            specs, elements = [spec_of(result) for result in op.results], sum(array.size for array in operands)
-            ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
-            ensure(all(y.is_static for y in specs) and not op.symbols and not op.new_symbols, "a size is symbolic")
+            specs, elements = foldable_results(op), sum(array.size for array in operands)
             ensure(all(always_at_least(LARGEST_BLOCK * elements, y.count) for y in specs), "the op is a broadcast")
             freed = sum(array.nbytes for array, x in zip(operands, op.operands) if x.has_one_use())
             growth = sum(int(np.prod(y.static_shape)) * y.dtype.itemsize for y in specs) - freed
             ensure(growth <= room, "the model has grown enough")
-            try:
-                results = [nn.constant(array) for array in evaluate_op(op, operands)]
-            except NetwrightError as error:
-                raise Decline(f"the op fails, which is for the run to report: {error.message}") from None
+            results = folded(op, operands)
             room -= growth
             return results
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import AffineMapAttr, IndexType, MemRefType, f32, i1
+from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, IndexType, MemRefType, f32, i1
 from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineConstantExpr, AffineDimExpr, AffineMap
@@ -48,6 +48,12 @@ class NativeNest(Nest):
     def sizing_accesses(self) -> list[Access]:
         """The last axis of a packed operand is shorter than its loop."""
         return [Access(x.value, x.subscripts[:-1]) if isinstance(x, Packed) else x for x in self.accesses]
+
+    def redirect(self, old: Access, new: Access) -> None:
+        """Let the op use `new` where it first used `old`. This reading of the op is not brought up to date."""
+        index, maps = self.accesses.index(old), list(self.op.get_indexing_maps())
+        maps[index] = new.indexing_map(len(self.loops))
+        self.op.operands[index], self.op.properties["indexing_maps"] = new.value, ArrayAttr(maps)
 
     @property
     def captures(self) -> list[SSAValue]:

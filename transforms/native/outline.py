@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import CopyOp, FillOp, GenericOp
@@ -59,10 +59,8 @@ def _share_the_output(nest: NativeNest, after: NativeNest) -> None:
     assert nest.fill is not None
     nest.fill.operands[1] = result.value
     moved = Access(result.value, tuple(total.subscripts[read.loops.index(loop)] for loop in after.loops))
-    for each, old, new in ((nest, total, moved), (after, read, result)):
-        index, maps = each.accesses.index(old), list(each.op.get_indexing_maps())
-        maps[index] = new.indexing_map(len(each.loops))
-        each.op.operands[index], each.op.properties["indexing_maps"] = new.value, ArrayAttr(maps)
+    nest.redirect(total, moved)
+    after.redirect(read, result)
     if total.value.first_use is None and isinstance(total.value.owner, Operation):
         Rewriter.erase_op(total.value.owner)
 

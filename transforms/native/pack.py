@@ -8,20 +8,21 @@ from dataclasses import dataclass
 import numpy as np
 from xdsl.context import Context
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import ArrayAttr, MemRefType, ModuleOp, f32
+from xdsl.dialects.builtin import MemRefType, ModuleOp, f32
 from xdsl.dialects.func import FuncOp
-from xdsl.dialects.linalg.ops import GenericOp, YieldOp
-from xdsl.ir import Block, BlockArgument, SSAValue
+from xdsl.dialects.linalg.ops import GenericOp
+from xdsl.ir import BlockArgument, SSAValue
 from xdsl.passes import ModulePass
 
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
-from netwright.ir.nests import Access, Subscript, generic
+from netwright.ir.nests import Access, Subscript
 from netwright.ir.placement import native_target
 from netwright.ir.types import builtin_shape
 from netwright.runtime.allocators import HeapAllocator
 from netwright.runtime.arrays import Array
 from netwright.runtime.cpus import cpu_for
+from netwright.transforms.lower.copies import copying
 from netwright.transforms.lower.indices import IndexBuilder, dynamic
 from netwright.transforms.native.nests import NativeNest, Packed
 
@@ -73,9 +74,7 @@ class _Packer:
             panels = self.copy(nest, rhs, order, width)
         else:
             return
-        op, index, maps = nest.op, nest.inputs.index(rhs), list(nest.op.get_indexing_maps())
-        maps[index] = _packed(panels, order, width).indexing_map(len(nest.loops))
-        op.operands[index], op.properties["indexing_maps"] = panels, ArrayAttr(maps)
+        nest.redirect(rhs, _packed(panels, order, width))
 
     def weight(self, argument: BlockArgument, read: Access, order: list[int], width: int) -> SSAValue:
         picks = tuple(None if subscript.steps else subscript.offset for subscript in read.subscripts)
@@ -97,12 +96,7 @@ class _Packer:
         *rows, columns = (indices.size_of(*nest.extent_source(loop)) for loop in order)
         shape = [indices.ceildiv(columns, width), *rows, width]
         alloc = memref.AllocOp(dynamic(shape), [], MemRefType(f32, builtin_shape(shape)))
-        counters = [Subscript.of_loop(order.index(loop)) if loop in order else Subscript() for loop in nest.loops]
-        source = Access(read.value, tuple(subscript.substitute(counters) for subscript in read.subscripts))
-        body, target = Block(arg_types=[f32, f32]), _packed(alloc.memref, list(range(len(order))), width)
-        body.add_op(YieldOp(body.args[0]))
-        copy = generic([source], target, body, len(order))
-        copy.attributes.update(nest.op.attributes)
+        copy = copying(nest, read, order, _packed(alloc.memref, list(range(len(order))), width))
         alloc.location = copy.location = nest.op.location
         block.insert_ops_before([alloc, copy], start)
         return alloc.memref
