@@ -6,32 +6,29 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from inspect import getdoc
-from io import StringIO
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
-from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
+from xdsl.utils.exceptions import ShrinkException
 
 from netwright import __version__
 from netwright.dialects import new_context
 from netwright.frontends.loading import FORMATS, as_module, check_has_content
-from netwright.ir.functions import entry_function, is_graph
 from netwright.ir.parser import parse_module
 from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.verify import verification_errors, verify
-from netwright.runtime.cpus import native_places
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
 from netwright.tools.commands import InputFile, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
 from netwright.tools.options import add_inference_options, add_load_option, add_places_option
+from netwright.tools.targets import CODE_TARGETS, add_target_option, check_target, translate
 from netwright.transforms.manager import flatten, run_passes
 from netwright.transforms.plugins import load_file
 from netwright.transforms.registry import ADDED, PASSES, parse_pipeline, pass_named
 
-_CODE_TARGETS = ("numpy", "llvm", "asm")
 _SWITCHES = {
     "--list-passes": "list the passes and pipelines, with their options",
     "--split-input-file": "treat each piece between lines of `// -----` as a file of its own",
@@ -58,9 +55,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     parser.add_argument("-p", "--passes", default="", metavar="PIPELINE", help="passes, as in `optimize,lower`")
     help = ".onnx, .onnxtxt, or else text with the weights beside it as .safetensors"
     parser.add_argument("-o", "--output-file", metavar="OUT", help=help)
-    parser.add_argument(
-        "-t", "--target", default="mlir", help="mlir (the default), numpy, llvm, asm, or a target of xDSL"
-    )
+    add_target_option(parser)
     parser.add_argument("-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix")
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
     add_places_option(parser)
@@ -78,12 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.list_passes:
         return exit_status(lambda: _list_passes(args.load))
     check_inspection_options(parser, args)
-    if args.target not in ("mlir", *_CODE_TARGETS):
-        from xdsl.targets import get_all_targets
-
-        if args.target.partition("{")[0] not in get_all_targets():
-            choices = ", ".join([*_CODE_TARGETS, *get_all_targets()])
-            parser.error(f"unknown target {args.target!r}; the choices are: {choices}")
+    check_target(parser, args.target)
     if args.input_file is None and sys.stdin.isatty():
         parser.error("name an input file, or pipe one in")
     return exit_status(lambda: _Run(args).run())
@@ -103,7 +93,7 @@ def _with_flags(passes: list[ModulePass], args: argparse.Namespace) -> list[Modu
     """`--places`, `--cpu` and `--inference` go to each pass that has an option of that name and leaves it unset."""
     for flag in ("places", "cpu", "inference"):
         if value := getattr(args, flag):
-            if args.target not in _CODE_TARGETS and not any(hasattr(step, flag) for step in passes):
+            if args.target not in CODE_TARGETS and not any(hasattr(step, flag) for step in passes):
                 raise NetwrightError(f"--{flag} does nothing, since no pass of the pipeline has that option")
             passes = [step if getattr(step, flag, True) else replace(step, **{flag: value}) for step in passes]
     return passes
@@ -176,7 +166,7 @@ class _Run:
                     run_passes(
                         module, self.passes, context=self.context, check=check, observers=[self.observe, *observers]
                     )
-                self.results.append(module if args.target == "mlir" else self.translate(module))
+                self.results.append(module if args.target == "mlir" else translate(module, self.context, args))
         except NetwrightError as error:
             return [error]
         return []
@@ -187,37 +177,6 @@ class _Run:
             print(f"// Pass {step.name} took {seconds:.4f} seconds")
         if self.args.print_between_passes and self.passes_left:
             print(f"// IR after {step.name}:\n{module_text(module, self.options)}")
-
-    def code(self, module: ModuleOp) -> str:
-        from netwright.backends.base import Options
-        from netwright.backends.numpy.model import compile_to_source
-
-        args = self.args
-        places = args.places or (native_places(args.cpu) if args.target != "numpy" else ())
-        # If the passes have lowered the graph, they have used the flags.
-        is_lowered = not is_graph(entry_function(module)) and (self.passes or not (args.places or args.inference))
-        options = Options(cpu=args.cpu) if is_lowered else Options(None, places, args.inference, cpu=args.cpu)
-        source = compile_to_source(module, options)
-        if args.target == "numpy":
-            return source.text
-        if source.native is None:
-            raise NetwrightError("no part of this model is placed on x86 or arm, so it has no native code")
-        return source.native.text if args.target == "llvm" else source.native.assembly()
-
-    def translate(self, module: ModuleOp) -> str:
-        if self.args.target in _CODE_TARGETS:
-            return self.code(module)
-        from xdsl.targets import get_all_targets
-        from xdsl.utils.arg_spec import parse_spec
-
-        stream = StringIO()
-        try:
-            spec = parse_spec(self.args.target)
-            get_all_targets()[spec.name]().from_spec(spec).emit(self.context, module, stream)
-        except (Exception, ArgSpecParseError) as error:  # xDSL's targets refuse foreign ops in many ways.
-            cause = str(error).strip().partition("\n")[0].removesuffix(" {")
-            raise NetwrightError(f"the target {self.args.target!r} cannot print this module: {cause}") from None
-        return stream.getvalue()
 
     def write(self) -> None:
         path = None if self.args.output_file in (None, "-") else Path(self.args.output_file)

@@ -1,0 +1,3 @@
+"""Reverse-mode differentiation."""
+
+PASSES: dict[str, str] = {}
