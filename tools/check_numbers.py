@@ -1,0 +1,44 @@
+"""`%check-numbers FILE PIPELINE...`: each pipeline must keep the results of every function in FILE."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import netwright as nw
+from netwright.testing import assert_same_numbers
+from netwright.tools.commands import exit_status
+from netwright.tools.options import add_load_option
+from netwright.transforms.manager import run_passes
+from netwright.transforms.plugins import load_file
+from netwright.transforms.registry import parse_pipeline
+
+
+def _check(args: argparse.Namespace) -> None:
+    for file in args.load:
+        load_file(file)
+    before = nw.load(args.file)
+    for pipeline in args.pipelines:
+        after = before.clone()
+        run_passes(after, parse_pipeline(pipeline))
+        # Through the text, so that this also shows that the level prints and parses back.
+        with tempfile.TemporaryDirectory() as folder:
+            nw.save(after, saved := Path(folder) / "after.mlir")
+            try:
+                assert_same_numbers(before, nw.load(saved))
+            except AssertionError as error:
+                raise nw.NetwrightError(f"after '{pipeline}': {error}", args.file) from None
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("%check-numbers", description="Check that each pipeline keeps the results.")
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("pipelines", nargs="+", metavar="PIPELINE")
+    add_load_option(parser)
+    args = parser.parse_args(argv)
+    return exit_status(lambda: _check(args))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
