@@ -8,6 +8,8 @@ from xdsl.traits import Pure
 
 @irdl_op_definition
 class CmpfOp(IRDLOperation):
+    """Compare lane by lane. `predicate` is numbered as in `arith.cmpf`."""
+
     name = "simd.cmpf"
     lhs = operand_def(VectorType)
     rhs = operand_def(VectorType)
@@ -18,6 +20,8 @@ class CmpfOp(IRDLOperation):
 
 @irdl_op_definition
 class SelectOp(IRDLOperation):
+    """In each lane, `if_true` where `condition` holds, and otherwise `if_false`."""
+
     name = "simd.select"
     condition = operand_def(VectorType.constr(i1))
     if_true = operand_def(VectorType)

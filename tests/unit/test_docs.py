@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,10 +11,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["ops.md", "passes.md"])
-def test_the_generated_tables_are_current(page):
-    current = runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"][page]()
-    assert (ROOT / "docs" / page).read_text(encoding="utf-8") == current, "run python docs/generate.py"
+def test_the_references_are_current():
+    # A process of its own has none of the passes and rules that other tests register.
+    process = subprocess.run([sys.executable, ROOT / "docs/generate.py", "--check"], capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,23 @@
+"""Which ONNX ops the importer reads, and how."""
+
+import onnx
+
+from generators.markdown import table
+from netwright.frontends.onnx.functions import OLDEST_OPSET
+from netwright.frontends.onnx.importer import NEWEST_OPSET
+from netwright.frontends.onnx.node import RULES
+
+
+def paragraphs():
+    schemas = {schema.name: schema for schema in onnx.defs.get_all_schemas() if not schema.domain}
+    ruled = {op for domain, op in RULES if not domain}
+    defined = {op for op, s in schemas.items() if s.has_function or s.has_context_dependent_function} - ruled
+    groups = {
+        "by a rule of ours": ruled,
+        "by a rule of ours, from other domains": {f"{domain}.{op}" for domain, op in RULES if domain},
+        "by ONNX's function body, as far as the ops in it are supported": defined,
+        "as `nn.opaque`, which runs only with a registered kernel": schemas.keys() - ruled - defined,
+    }
+    yield "# ONNX ops"
+    yield f"Netwright reads opsets {OLDEST_OPSET} to {NEWEST_OPSET}. [onnx.md](../onnx.md) gives the limits."
+    yield table(["imported", "ops"], [(how, ", ".join(sorted(ops))) for how, ops in groups.items()])

@@ -1,0 +1,87 @@
+"""The pipelines, and the passes by folder."""
+
+import ast
+from dataclasses import MISSING, fields
+from importlib import import_module
+from inspect import getmodule, getsource
+from itertools import groupby, pairwise
+
+from generators.examples import change_by, lit_file
+from generators.markdown import entry_link, escaped, fenced, file_link, is_ours, prose, source_link, summary, table
+from netwright.transforms.driver import PatternPass, pattern_name
+from netwright.transforms.manager import Pipeline
+from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
+
+INTRODUCTION = """\
+[passes.md](../passes.md) says how to run passes, and which rules they keep. Each example is a function from the pass's
+lit file, as a diff of the IR before and after that pass. `…` stands for digits or data that are left out."""
+
+VARIANTS = {"lower": ["lower{places=x86,host}"]}
+"""Options with which a pipeline runs other passes."""
+
+
+def field_docstrings(cls):
+    (definition,) = ast.parse(getsource(cls)).body
+    return {
+        field.target.id: " ".join(after.value.value.split())
+        for field, after in pairwise(definition.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
+    }
+
+
+def default_text(value):
+    if value is MISSING:
+        return "required"
+    text = ",".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
+    return f"`{text.lower() if isinstance(value, bool) else text}`" if text else ""
+
+
+def options(cls):
+    meanings = field_docstrings(cls) if fields(cls) else {}
+    for field in fields(cls):
+        yield f"`{field.name.replace('_', '-')}`", default_text(field.default), escaped(meanings.get(field.name, ""))
+
+
+def steps(pipeline):
+    names = dict.fromkeys(step.name for step in parse_pipeline(pipeline)[0].passes() if is_ours(step))
+    return ", ".join(map(entry_link, names))
+
+
+def entry(name):
+    cls = pass_named(name)
+    yield f"### `{name}`"
+    yield prose(cls)
+    if issubclass(cls, Pipeline):
+        yield f"Runs, in the order of each pass's first turn: {steps(name)}."
+        yield from (f"`{variant}` runs: {steps(variant)}." for variant in VARIANTS.get(name, ()))
+    else:
+        yield prose(getmodule(cls))
+    yield table(["option", "default", "meaning"], options(cls))
+    change = change_by(name)
+    if change and issubclass(cls, PatternPass):
+        patterns = dict.fromkeys(map(pattern_name, parse_pipeline(change.pipeline)[-1].patterns()))
+        yield f"Patterns: {', '.join(f'`{pattern}`' for pattern in patterns)}."
+    yield f"Source: {source_link(cls)}." + f" Tests: {file_link(lit_file(name))}." * lit_file(name).exists()
+    if change:
+        yield f"As the last step of `-p '{change.pipeline}'`:" * (change.pipeline != name)
+        yield fenced("diff", change.diff)
+
+
+def sections():
+    pipelines = [name for name in PASSES if issubclass(pass_named(name), Pipeline)]
+    yield "Pipelines", "Passes that stand for a list of passes.", pipelines
+    others = (name for name in PASSES if name not in pipelines)
+    for folder, names in groupby(others, key=lambda name: PASSES[name].partition(".")[0]):
+        yield f"`transforms/{folder}/`", summary(import_module(f"netwright.transforms.{folder}")), sorted(names)
+
+
+def paragraphs():
+    yield "# Passes"
+    yield INTRODUCTION
+    for _, description, names in sections():
+        yield f"**{description}**"
+        yield table(["pass", "does"], [(entry_link(name), summary(pass_named(name))) for name in names])
+    for heading, _, names in sections():
+        yield f"## {heading}"
+        for name in names:
+            yield from entry(name)
