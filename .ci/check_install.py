@@ -25,6 +25,7 @@ def check(source, clone, scratch):
     expected = {f"netwright/{path.name}" for path in (clone / "src/netwright").iterdir() if path.is_file()}
     expected |= {f"netwright/checking/{path.name}" for path in (clone / "src/netwright/checking").glob("*.py")}
     expected |= {f"netwright/{path.relative_to(clone)}" for f in FOLDERS for path in (clone / f).rglob("*.py")}
+    expected |= {f"netwright/tools/viewer/page/{path.name}" for path in (clone / "tools/viewer/page").glob("*")}
     expected |= {"../../../bin/netwright", "../../../bin/netwright-opt"}
     files = run(scripts / "python", "-c", LIST_FILES, cwd=scratch).splitlines()
     installed = {file for file in files if ".dist-info/" not in file and not file.endswith(".pyc")}

@@ -4,7 +4,7 @@ import argparse
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from inspect import getdoc
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from netwright.runtime.files import decode_text, write_text
 from netwright.tools.commands import InputFile, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
-from netwright.tools.options import add_inference_options, add_load_option, add_places_option
+from netwright.tools.options import add_inference_options, add_load_option, add_places_option, with_flags
 from netwright.tools.targets import CODE_TARGETS, add_target_option, check_target, translate
 from netwright.transforms.manager import flatten, run_passes
 from netwright.transforms.plugins import load_file
@@ -89,16 +89,6 @@ def _list_passes(files: Sequence[Path]) -> None:
     print("\nThe other passes of xDSL work too; `xdsl-opt --help` lists them.")
 
 
-def _with_flags(passes: list[ModulePass], args: argparse.Namespace) -> list[ModulePass]:
-    """`--places`, `--cpu` and `--inference` go to each pass that has an option of that name and leaves it unset."""
-    for flag in ("places", "cpu", "inference"):
-        if value := getattr(args, flag):
-            if args.target not in CODE_TARGETS and not any(hasattr(step, flag) for step in passes):
-                raise NetwrightError(f"--{flag} does nothing, since no pass of the pipeline has that option")
-            passes = [step if getattr(step, flag, True) else replace(step, **{flag: value}) for step in passes]
-    return passes
-
-
 def _is_onnx(output: str | None) -> bool:
     return Path(output or "").suffix.lower() in (".onnx", ".onnxtxt")
 
@@ -116,7 +106,7 @@ class _Run:
         self.args = args
         for file in args.load:
             load_file(file)
-        self.passes = _with_flags(parse_pipeline(args.passes), args)
+        self.passes = with_flags(parse_pipeline(args.passes), args, must_apply=args.target not in CODE_TARGETS)
         self.context = new_context()
         self.context.allow_unregistered = args.allow_unregistered_dialect
         self.options = PrintOptions(

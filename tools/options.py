@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from netwright.runtime.cpus import CPUS
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.places import parse_places
+
+if TYPE_CHECKING:
+    from xdsl.passes import ModulePass
 
 MODEL_HELP = ".onnx, .onnxtxt or .mlir at any level; - is MLIR on standard input"
 
@@ -96,3 +100,13 @@ def add_inference_options(parser: argparse.ArgumentParser) -> None:
     help = "take ONNX initializers that are also inputs for constants"
     parser.add_argument("--freeze-initializers", action="store_true", help=help)
     parser.add_argument("--inference", action="store_true", help="remove asserts, and what only they need")
+
+
+def with_flags(passes: "list[ModulePass]", args: argparse.Namespace, must_apply: bool = True) -> "list[ModulePass]":
+    """`--places`, `--cpu` and `--inference` go to each pass that has an option of that name and leaves it unset."""
+    for flag in ("places", "cpu", "inference"):
+        if value := getattr(args, flag):
+            if must_apply and not any(hasattr(step, flag) for step in passes):
+                raise NetwrightError(f"--{flag} does nothing, since no pass of the pipeline has that option")
+            passes = [step if getattr(step, flag, True) else replace(step, **{flag: value}) for step in passes]
+    return passes
