@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.warm import warm_commands
+
 SUITE = Path(__file__).parent / "lit"
 FILES = sorted(
     path.relative_to(SUITE).as_posix()
@@ -17,12 +19,13 @@ FILES = sorted(
 
 @pytest.fixture(scope="session")
 def results(request, tmp_path_factory):
-    selected = [item.callspec.params["file"] for item in request.session.items if item.originalname == "test_lit"]
+    files = [SUITE / item.callspec.params["file"] for item in request.session.items if item.originalname == "test_lit"]
     scratch = tmp_path_factory.mktemp("lit")
     report = scratch / "report.json"
     lit = Path(sysconfig.get_path("scripts")) / "lit"
-    command = [lit, "-v", "-o", report, f"-Dscratch={scratch}", *(SUITE / file for file in selected)]
-    process = subprocess.run(command, capture_output=True, text=True)
+    with warm_commands() as warm:
+        command = [lit, "-v", "-o", report, f"-Dscratch={scratch}", f"-Dwarm={warm}", *files]
+        process = subprocess.run(command, capture_output=True, text=True)
     assert report.exists(), process.stdout + process.stderr
     return {test["name"].partition(" :: ")[2]: test for test in json.loads(report.read_text())["tests"]}
 
@@ -31,3 +34,14 @@ def results(request, tmp_path_factory):
 def test_lit(file, results):
     if results[file]["code"] != "PASS":
         pytest.fail(results[file]["output"], pytrace=False)
+
+
+def test_a_warm_command_fails_as_a_cold_one_does():
+    with warm_commands() as warm:
+        cold, forked = (
+            subprocess.run([f"{folder}/netwright-opt"], input="%0 = nn.nothing", capture_output=True, text=True)
+            for folder in (sysconfig.get_path("scripts"), warm)
+        )
+        mismatch = subprocess.run([f"{warm}/filecheck", SUITE / "transforms/fuse/fc.mlir"], input=b"other text")
+    assert (forked.returncode, forked.stdout, forked.stderr) == (1, cold.stdout, cold.stderr)
+    assert mismatch.returncode == 1
