@@ -11,8 +11,10 @@ from xdsl.dialects.builtin import ModuleOp
 
 from netwright.dialects import new_context
 from netwright.ir.parser import parse_module
-from netwright.runtime.errors import NetwrightError, errors_at
-from netwright.runtime.files import decode_text, read_bytes
+from netwright.runtime.drafts import is_stream
+from netwright.runtime.errors import NetwrightError, errors_at, memory_errors
+from netwright.runtime.files import check_not_a_pointer, decode_text, read_bytes
+from netwright.runtime.paths import followed
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx import OnnxModel
@@ -27,23 +29,48 @@ def format_of(path: Path) -> str:
     return format
 
 
-def read_file(path: Path) -> "ModuleOp | OnnxModel":
-    if path.suffix.lower() == ".onnx" and os.path.isfile(path):
-        from netwright.frontends.onnx import OnnxModel, parse_binary, read_apart
+def format_by_content(data: bytes) -> str:
+    """For a pipe. Only a binary message has control characters, and only ONNX's text starts with `<`."""
+    if re.search(rb"[\x00-\x08\x0e-\x1a]", data[:1024]):
+        return "onnx"
+    return "onnxtxt" if re.match(rb"(?:\xef\xbb\xbf)?(?:\s|#.*)*+<", data) else "mlir"
 
-        message, weights = read_apart(path) or (b"", {})
-        if weights:
-            with errors_at(str(path)):
-                return OnnxModel(parse_binary(message), path.parent, str(path), weights=weights)
-    data = read_bytes(path)
-    return read_bytes_as(data, format_of(path), str(path), path.parent)
+
+def format_to_read(path: Path) -> str | None:
+    """None where the contents must tell, as for the pipe of `<(zcat model.onnx.gz)`."""
+    if not os.path.exists(path) or os.path.isdir(path):
+        read_bytes(path)  # Its error says more than one about the suffix.
+    return None if is_stream(path) and not path.suffix else format_of(path)
+
+
+def folder_of(path: Path) -> Path:
+    """Where the weights of the model at `path` are."""
+    return Path() if is_stream(path) else followed(path).parent
+
+
+def read_file(path: Path, format: str | None = None) -> "ModuleOp | OnnxModel":
+    """The bytes of a large model are never all in memory, unless they come from a pipe."""
+    format, name = format or format_to_read(path), name_of(path)
+    with errors_at(name), memory_errors():
+        if format == "onnx" and os.path.isfile(path):
+            from netwright.frontends.onnx import OnnxModel, parse_binary, read_apart
+
+            message, weights = read_apart(path) or (b"", {})
+            if weights:
+                return OnnxModel(parse_binary(message), folder_of(path), name, weights=weights)
+        data = read_bytes(path)
+        return read_bytes_as(data, format or format_by_content(data), name, folder_of(path))
+
+
+def name_of(path: Path) -> str:
+    """As locations can hold it: the name of a file need not be UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def check_has_content(data: bytes, name: str) -> None:
     if re.fullmatch(rb"(?:\xef\xbb\xbf)?\s*", data):
         raise NetwrightError("the file is empty", name)
-    if data.startswith(b"version https://git-lfs"):
-        raise NetwrightError("this is a Git LFS pointer, not the model; run `git lfs pull`", name)
+    check_not_a_pointer(data, name)
 
 
 def read_bytes_as(data: bytes, format: str, name: str, folder: Path) -> "ModuleOp | OnnxModel":

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -27,8 +26,8 @@ from netwright.ir.locations import node_location
 from netwright.ir.parser import FORMAT, FORMAT_VERSION, OP_VERSIONS, WEIGHTS_FILE
 from netwright.ir.versions import versions_in
 from netwright.runtime.arrays import Array
+from netwright.runtime.drafts import Draft, drafting
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import replacing, write_text
 from netwright.runtime.weights import is_weights_file, write_weights
 
 SELF_CONTAINED_BYTES = 64 * 1024
@@ -110,22 +109,32 @@ def text_and_weights(module: ModuleOp) -> tuple[str, dict[str, Array]]:
 
 def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions(), comments: str = "") -> None:
     """Write `path`, and the weights, if there are any, under the same name with the suffix .safetensors."""
-    weights = _weights(module)
-    if os.path.exists(path) and not os.path.isfile(path):
-        # A device or a pipe has no folder for weights.
-        return write_text(path, comments + module_text(module, options))
-    weights_path = path.with_suffix(".safetensors") if weights else None
     header: dict[str, Attribute] = {FORMAT: IntegerAttr(FORMAT_VERSION, i64)}
-    if weights_path:
-        if weights_path == path or (os.path.exists(weights_path) and not is_weights_file(weights_path)):
-            raise NetwrightError(
-                "the weights would replace this file, which is not Netwright's; choose another output name",
-                str(weights_path),
+    with drafting(path) as draft:
+        if draft.is_stream:
+            draft.path.write_bytes((comments + module_text(module, options)).encode())
+        elif not (weights := _weights(module)):
+            draft.path.write_bytes((comments + _print(module, options, inline_weights=False, header=header)).encode())
+        else:
+            # The text may be needed with two names of the weights, and printing is slow.
+            blank = StringAttr(os.urandom(16).hex())
+            text = comments + _print(module, options, inline_weights=False, header=header | {WEIGHTS_FILE: blank})
+            draft.write_pair(
+                _weights_path(draft),
+                lambda file: write_weights(file, weights),
+                lambda name: text.encode().replace(_mention(blank.data), _mention(name)),
             )
-        header[WEIGHTS_FILE] = StringAttr(weights_path.name)
-    text = comments + _print(module, options, inline_weights=False, header=header)
-    # Both drafts are complete before either file is replaced.
-    with ExitStack() as drafts:
-        drafts.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")
-        if weights_path:
-            write_weights(drafts.enter_context(replacing(weights_path)), weights)
+
+
+def _mention(name: str) -> bytes:
+    return str(StringAttr(name)).encode()
+
+
+def _weights_path(draft: Draft) -> Path:
+    stem = draft.target.stem if draft.target.suffix.lower() == ".mlir" else draft.target.name
+    path = draft.free_name(stem, ".safetensors", _mention)
+    if os.path.exists(path) and not is_weights_file(path):
+        raise NetwrightError(
+            "the weights would replace this file, which is not Netwright's; choose another output name", str(path)
+        )
+    return path

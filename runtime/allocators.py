@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from netwright.runtime.arrays import Array, owner_of
+from netwright.runtime.memory import check_fits
 
 
 class Allocator(Protocol):
@@ -33,6 +34,14 @@ class HeapAllocator:
 
     def release(self, block: Array) -> None:
         pass
+
+
+class CheckedAllocator(HeapAllocator):
+    """Refuses a block that does not fit in the free memory. Generated code carries the plain one, which is short."""
+
+    def allocate(self, size: int) -> Array:
+        check_fits(size, "a block of its values")
+        return super().allocate(size)
 
 
 class RecyclingAllocator:
@@ -63,10 +72,10 @@ class RecyclingAllocator:
         outgrown = [key for capacity, _, key in by_size if capacity < size <= self.SLACK * capacity]
         spares.clear()
         if not outgrown:
-            return HeapAllocator().allocate(size)
+            return CheckedAllocator().allocate(size)
         self._spares.pop(outgrown[-1], None)
         # Sizes that grow tend to go on, as a cache of keys and values does.
-        return HeapAllocator().allocate(size + size // 8)[:size]
+        return CheckedAllocator().allocate(size + size // 8)[:size]
 
     def release(self, block: Array) -> None:
         memory = owner_of(block)
@@ -89,7 +98,7 @@ class CountingAllocator:
 
     def __init__(self, inner: Allocator | None = None) -> None:
         self.live = self.peak = self.allocations = 0
-        self._inner = inner or HeapAllocator()
+        self._inner = inner or CheckedAllocator()
         self._lock = threading.RLock()
         self._open: dict[int, weakref.finalize[Any, Any]] = {}
 

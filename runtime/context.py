@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from netwright.runtime.allocators import Allocator, HeapAllocator, RecyclingAllocator
+from netwright.runtime.allocators import Allocator, CheckedAllocator, RecyclingAllocator
 
 
 @dataclass
 class Context:
     """Either allocator may be replaced at any time. All targets share memory, so nothing is copied between them."""
 
-    host: Allocator = field(default_factory=HeapAllocator)
+    host: Allocator = field(default_factory=CheckedAllocator)
     """For what a model hands to its caller: the outputs."""
     device: Allocator = field(default_factory=RecyclingAllocator)
     """For what kernels work in: a model's arena, and the results of eager kernels."""

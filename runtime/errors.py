@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from os import PathLike
 
 
 class NetwrightError(Exception):
@@ -15,6 +16,10 @@ class NetwrightError(Exception):
 
     def __str__(self) -> str:
         return f"{self.where}: {self.message}" if self.where else self.message
+
+
+class OwnFault(NetwrightError):
+    """A check of Netwright's own work has failed, on input in which it found nothing wrong."""
 
 
 @contextmanager
@@ -39,8 +44,21 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> NetwrightError:
 
 
 @contextmanager
+def file_errors(path: PathLike[str], action: str) -> Iterator[None]:
+    if "\0" in str(path):
+        raise NetwrightError(f"{str(path)!r} is not the name of a file")
+    try:
+        yield
+    except BrokenPipeError:  # The reader has had enough, which is no fault of the file.
+        raise
+    except OSError as error:
+        raise NetwrightError(f"cannot {action} the file: {error.strerror or error}", str(path)) from None
+
+
+@contextmanager
 def memory_errors() -> Iterator[None]:
     try:
         yield
     except MemoryError as error:
-        raise NetwrightError(f"the model needs more memory than there is: {error}") from None
+        cause = f": {error}" if str(error) else ""
+        raise NetwrightError(f"the model needs more memory than there is{cause}") from None

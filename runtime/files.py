@@ -1,89 +1,56 @@
 """Reading with clear errors, and writing whole or not at all."""
 
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from contextvars import ContextVar
+from io import BufferedReader
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.drafts import drafting
+from netwright.runtime.errors import NetwrightError, file_errors
+from netwright.runtime.memory import check_fits
+
+files_read: ContextVar[dict[Path, bytes | None]] = ContextVar("files_read")
+"""Where it is set, it gathers what a reproducer needs: each path, with the data if that cannot be read again."""
+
+
+def note_read(path: Path, data: bytes | None = None) -> None:
+    files_read.get({})[path] = data
 
 
 @contextmanager
-def file_errors(path: Path, action: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise NetwrightError(f"cannot {action} the file: {error.strerror or error}", str(path)) from None
+def reading(path: Path) -> Iterator[BufferedReader]:
+    with file_errors(path, "read"), path.open("rb") as file:
+        note_read(path)
+        yield file
 
 
 def read_bytes(path: Path) -> bytes:
-    with file_errors(path, "read"):
-        return path.read_bytes()
+    with reading(path) as file:
+        check_fits(os.fstat(file.fileno()).st_size, "the file")
+        data = file.read()
+    note_read(path, None if os.path.isfile(path) else data)
+    return data
 
 
 def decode_text(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        raise NetwrightError(f"the file is not UTF-8 text (byte {error.start})") from None
+        raise NetwrightError(f"the file is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
 
-def _draft_of(target: Path) -> Path:
-    return target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+def check_not_a_pointer(start: bytes, name: str) -> None:
+    if start.startswith(b"version https://git-lfs"):
+        raise NetwrightError("this is a Git LFS pointer, not the data; run `git lfs pull`", name)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` only if the block succeeds."""
-    with file_errors(path, "write"):
-        if path.exists() and not path.is_file():
-            # A device or a pipe, such as /dev/null, must not be renamed over.
-            yield path
-            return
-        target = path.resolve()
-        draft = _draft_of(target)
-        try:
-            draft.touch()
-            mode = (target if target.exists() else draft).stat().st_mode
-            yield draft
-            draft.chmod(mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def replacing_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder, which takes the place of `path` and all in it only if the block succeeds."""
-    with file_errors(path, "write"):
-        target = path.resolve()
-        draft, old = _draft_of(target), _draft_of(target)
-        draft.mkdir()
-        try:
-            yield draft
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-                target.rename(old)
-            draft.rename(target)
-        except BaseException:
-            if old.exists() and not target.exists():
-                old.rename(target)
-            shutil.rmtree(draft, ignore_errors=True)
-            raise
-        shutil.rmtree(old, ignore_errors=True)
-
-
-@contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Like `replacing`, for a file that must have its own name meanwhile, and may come with others beside it."""
-    with file_errors(path, "write"), TemporaryDirectory(".tmp", ".", path.parent) as folder:
-        yield Path(folder, path.name)
-        with ExitStack() as drafts:
-            for file in sorted(Path(folder).iterdir()):
-                draft = drafts.enter_context(replacing(path.with_name(file.name)))
-                shutil.move(file, draft) if draft.is_file() else draft.write_bytes(file.read_bytes())
+    with drafting(path) as draft:
+        yield draft.path
 
 
 def write_text(path: Path, text: str) -> None:

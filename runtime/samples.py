@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from netwright.runtime.arrays import BOOL, Array, DType, bit_width, extremes, is_float
 from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.runtime.memory import check_fits
 from netwright.runtime.signature import Input, Signature
 
 DEFAULT_SIZE = 2
@@ -69,6 +70,7 @@ def random_array(
     shape = [sizes[size] if isinstance(size, str) else size for size in input.shape]
     domain = domain or (Domain() if is_float(input.dtype) else Domain(0, 1))
     try:
+        check_fits(math.prod(shape) * (8 + input.dtype.itemsize))  # Values are drawn in 64 bits.
         return np.asarray(domain.draw(input.dtype, shape, rng)).astype(input.dtype)
     except (MemoryError, ValueError):
         raise NetwrightError(f"the shape {shape} is too large to allocate", f"input {input.name!r}") from None

@@ -24,6 +24,8 @@ class Input:
             array = np.asarray(value)
         except ValueError as error:
             raise NetwrightError(f"not an array: {error}") from None
+        if array.dtype == np.dtype(f"V{self.dtype.itemsize}") and self.dtype.isbuiltin == 2:
+            array = array.view(self.dtype)  # This is how a .npy file holds the types of ml_dtypes.
         # Python's numbers have no width or sign of their own, so only their kind has to fit.
         are_integers = is_integer(array.dtype) and is_integer(self.dtype)
         kind_fits = are_integers or array.size == 0 or np.can_cast(array.dtype, self.dtype, "same_kind")

@@ -14,7 +14,7 @@ import numpy as np
 
 from netwright.runtime.arrays import BOOL, Array, DType
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import file_errors
+from netwright.runtime.files import check_not_a_pointer, reading
 
 ALIGNMENT = 64
 _METADATA = {"format": "netwright"}
@@ -56,10 +56,9 @@ def write_weights(path: Path, weights: Mapping[str, Array]) -> None:
 def is_weights_file(path: Path) -> bool:
     """Whether Netwright wrote this file, so that it may replace it."""
     try:
-        WeightsFile(path)
+        return path.is_file() and bool(WeightsFile(path))
     except NetwrightError:
         return False
-    return True
 
 
 class WeightsFile:
@@ -68,7 +67,8 @@ class WeightsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            with file_errors(path, "read"), path.open("rb") as file:
+            with reading(path) as file:
+                check_not_a_pointer(file.read(64), str(path))
                 self._memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             self._spans = self._read_header()
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):

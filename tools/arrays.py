@@ -1,36 +1,77 @@
 """Arrays in .npy and .npz files."""
 
+import math
 import zipfile
 from collections.abc import Mapping
+from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
-from netwright.runtime.files import file_errors, replacing
+from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
+from netwright.runtime.files import check_not_a_pointer, note_read, reading, replacing
+from netwright.runtime.memory import check_fits
 
 
 def read_array(path: Path, name: str) -> Array:
     """The array of a .npy file, or from a .npz file the one called `name` or the only one."""
-    with file_errors(path, "read"), errors_at(str(path)), path.open("rb") as file:
+    with reading(path) as opened, errors_at(str(path)), memory_errors():
+        file: IO[bytes] = opened
+        if not opened.seekable():
+            note_read(path, data := opened.read())
+            file = BytesIO(data)
+        check_not_a_pointer(start := file.read(64), str(path))
         try:
-            loaded = np.load(file, allow_pickle=False)
-            if isinstance(loaded, np.ndarray):
-                return loaded
-            if name not in loaded.files and len(loaded.files) != 1:
-                raise unknown_name("array", name, loaded.files)
-            array: Array = loaded[name if name in loaded.files else loaded.files[0]]
-            return array
+            if not start.startswith(b"PK"):
+                return _read_npy(file, file.seek(0, 2))
+            with zipfile.ZipFile(file) as archive:
+                members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+                if name not in members and len(members) != 1:
+                    raise unknown_name("array", name, members)
+                member = members.get(name) or next(iter(members.values()))
+                with archive.open(member) as file:
+                    return _read_npy(file, member.file_size)
         except (NetwrightError, MemoryError):
             raise
         except Exception:  # A damaged file can fail in NumPy, zipfile, zlib or Python's tokenizer.
             raise NetwrightError("the file is cut off, or is not a .npy or .npz file of numbers") from None
 
 
+def _read_npy(file: IO[bytes], size: int) -> Array:
+    """NumPy would allocate whatever the header states, before it finds that the data is not there."""
+    npy = np.lib.format
+    file.seek(0)
+    shape, _, dtype = (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
+    if math.prod(shape) * dtype.itemsize > size:
+        raise ValueError("the data is cut off")
+    check_fits(size)
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
+
+
+def _storable(array: Array) -> Array:
+    """The format has no names for the types of ml_dtypes, so it holds their bytes."""
+    return array.view(f"V{array.itemsize}") if array.dtype.isbuiltin == 2 else array
+
+
+def check_can_hold(path: Path, names: list[str]) -> None:
+    if path.suffix.lower() == ".npy" and len(names) != 1:
+        raise NetwrightError(f"a .npy file holds one array, and there are {len(names)}; write a .npz file", str(path))
+    for name in names:
+        if "\0" in name:
+            raise NetwrightError(f"a .npz file cannot hold the name {name!r}", str(path))
+
+
 def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
-    # np.savez takes names as keywords, and so cannot save an output called "file".
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+    """As .npz, unless the suffix is .npy."""
+    check_can_hold(path, list(arrays))
+    with replacing(path) as draft, draft.open("wb") as file:
+        if path.suffix.lower() == ".npy":
+            return np.save(file, _storable(next(iter(arrays.values()))), allow_pickle=False)
+        # np.savez takes names as keywords, and so cannot save an output called "file".
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, _storable(array), allow_pickle=False)

@@ -1,19 +1,64 @@
-"""The commands' entry points. Importing xDSL makes many objects and no garbage, so the collector waits."""
+"""The commands' entry points: what concerns the whole process, and so has no place in their `main`."""
 
 import gc
+import signal
 import sys
 from importlib import import_module
+from io import TextIOWrapper
+from types import FrameType
+
+_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def _launch(tool: str) -> None:
-    gc.disable()
+    stops = [number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN]
+    received: list[int] = []
+
+    def handle_stops(handler: "signal._HANDLER") -> None:
+        for number in stops:
+            signal.signal(number, handler)
+
+    def unwind(number: int, frame: FrameType | None) -> None:
+        handle_stops(signal.SIG_DFL)
+        received.append(number)
+        raise KeyboardInterrupt
+
+    handle_stops(signal.SIG_DFL)  # There is nothing to clean up yet.
+    gc.disable()  # Importing xDSL makes many objects and no garbage.
     main = import_module(f"netwright.tools.{tool}").main
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
-    status = main()
-    gc.freeze()  # Nor is there any point in a last collection.
-    sys.exit(status)
+    _limit_memory()
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        handle_stops(unwind)
+        sys.exit(main())
+    finally:
+        handle_stops(signal.SIG_DFL)
+        gc.freeze()  # Nor is there any point in a last collection.
+        if received:  # A shell leaves its loop only if the signal has ended the command.
+            signal.raise_signal(received[0])
+
+
+def _limit_memory() -> None:
+    """So that an allocation that nothing has checked fails, where the system would grant it and then kill us."""
+    if sys.platform == "linux":
+        import os
+        import resource
+        from contextlib import suppress
+        from pathlib import Path
+
+        from netwright.runtime.memory import free_memory, statistic
+
+        # Threads and BLAS reserve memory that they never fill.
+        reserve = (256 + 48 * len(os.sched_getaffinity(0))) << 20
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        with suppress(OSError, KeyError, OverflowError):
+            if soft == resource.RLIM_INFINITY:
+                limit = statistic(Path("/proc/self/status"), "VmData") + int(free_memory()) + reserve
+                resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
 
 
 def netwright() -> None:

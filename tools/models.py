@@ -26,7 +26,8 @@ def add_compile_options(parser: argparse.ArgumentParser) -> None:
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=f"a compiled folder, or {MODEL_HELP}")
     add_input_options(parser)
-    parser.add_argument("--backend", choices=BACKENDS, default="numpy")
+    help = "numpy, the default; native; or reference, which evaluates nn with no pass"
+    parser.add_argument("--backend", choices=BACKENDS, default="numpy", help=help)
     parser.add_argument("--threads", type=positive, metavar="N", help="the most threads to use")
     add_compile_options(parser)
 

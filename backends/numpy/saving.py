@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import file_errors, replacing_folder
+from netwright.runtime.drafts import drafting
+from netwright.runtime.errors import NetwrightError, file_errors
 from netwright.runtime.folder import CODE, FORMAT, GRAPH, MANIFEST, WEIGHTS, Folder, read_manifest
 from netwright.runtime.weights import digest, write_weights
 
@@ -43,6 +43,7 @@ def check_replaceable(path: Path) -> None:
     """`path` must be free, empty, or a compiled folder to which nothing was added."""
     with file_errors(path, "write"):
         if not path.exists():
+            path.parent.stat()  # Its error names a folder that is missing.
             return
         if not path.is_dir():
             raise NetwrightError("this is a file, and a compiled model is a folder", str(path))
@@ -107,11 +108,11 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
     }
     entries = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items())
     texts[MANIFEST] = "{\n" + ",\n".join(entries) + "\n}\n"
-    with replacing_folder(path) as draft:
-        (draft / "_runtime").mkdir()
-        write_weights(draft / WEIGHTS, tensors)
+    with drafting(path, is_folder=True) as draft:
+        (draft.path / "_runtime").mkdir()
+        write_weights(draft.path / WEIGHTS, tensors)
         for name, text in texts.items():
-            (draft / name).write_text(text, encoding="utf-8", newline="\n")
+            (draft.path / name).write_text(text, encoding="utf-8", newline="\n")
         check_replaceable(path)  # Writing the weights takes a while.
 
 

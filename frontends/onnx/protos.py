@@ -7,6 +7,7 @@ from pathlib import Path
 import onnx
 from google.protobuf.message import DecodeError
 
+from netwright.frontends.onnx.external_data import read_external
 from netwright.ir.types import element_type
 from netwright.runtime.arrays import Array, DType
 from netwright.runtime.errors import NetwrightError
@@ -54,18 +55,17 @@ def dtype_of_code(code: int) -> DType:
 
 
 def tensor_array(tensor: onnx.TensorProto, folder: Path | None, read_apart: Mapping[str, Array] | None = None) -> Array:
-    """The tensor's contents. External data must lie in `folder`, which the onnx package checks."""
-    dtype_of_code(tensor.data_type)
+    """The tensor's contents. External data must lie in `folder`."""
+    dtype = dtype_of_code(tensor.data_type)
     if read_apart and tensor.name in read_apart:
         return read_apart[tensor.name]
-    if onnx.external_data_helper.uses_external_data(tensor):
-        if folder is None:
-            raise NetwrightError(f"tensor {tensor.name!r} has external data; load the model by its path")
-        # Loading writes into the message, which may be the caller's.
-        tensor = onnx.TensorProto.FromString(tensor.SerializeToString())
     try:
         if any(size < 0 for size in tensor.dims):
             raise ValueError(f"its shape is {list(tensor.dims)}")
-        return onnx.numpy_helper.to_array(tensor, str(folder or ""))
-    except (onnx.checker.ValidationError, OSError, ValueError, TypeError) as error:
+        if not onnx.external_data_helper.uses_external_data(tensor):
+            return onnx.numpy_helper.to_array(tensor)
+        if folder is None:
+            raise ValueError("it is in another file, so load the model by its path")
+        return read_external(tensor, dtype, folder)
+    except (NetwrightError, ValueError, TypeError) as error:
         raise NetwrightError(f"cannot read the data of tensor {tensor.name!r}: {error}") from None

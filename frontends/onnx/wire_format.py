@@ -3,6 +3,7 @@
 import math
 import mmap
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,6 +12,8 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from netwright.runtime.arrays import Array
+from netwright.runtime.files import reading
+from netwright.runtime.memory import check_fits
 
 Bytes: TypeAlias = bytes | mmap.mmap
 
@@ -77,6 +80,7 @@ def read_apart(path: Path) -> tuple[bytes, dict[str, Array]] | None:
             # Elements of less than a byte are packed, and so never add up.
             is_plain = not (dtype.hasobject or tensor.data_location) and min(tensor.dims, default=0) > 0
             if is_plain and math.prod(tensor.dims) * dtype.itemsize == last - content:
+                check_fits(last - content, f"tensor {tensor.name!r}")
                 weights[tensor.name] = array = np.empty(tensor.dims, dtype)
                 # Reading through the map would hold each page twice.
                 file.seek(content)
@@ -85,10 +89,13 @@ def read_apart(path: Path) -> tuple[bytes, dict[str, Array]] | None:
                 return rest
         return data[start:end]
 
-    try:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return _edited(
-                data, 0, len(data), GRAPH, lambda start, end: _edited(data, start, end, INITIALIZER, without_data)
-            ), weights
-    except (OSError, ValueError, LookupError, DecodeError):
-        return None
+    def without_weights(start: int, end: int) -> bytes:
+        return _edited(data, start, end, INITIALIZER, without_data)
+
+    with (
+        reading(path) as file,
+        suppress(OSError, ValueError, LookupError, DecodeError),
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        return _edited(data, 0, len(data), GRAPH, without_weights), weights
+    return None

@@ -18,7 +18,7 @@ from netwright.ir.equality import first_difference
 from netwright.ir.printer import save_module
 from netwright.ir.verify import verify
 from netwright.runtime.context import Context
-from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.errors import NetwrightError, errors_at, memory_errors
 from netwright.runtime.places import Places, parse_places
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.optimize import Optimize
@@ -45,6 +45,7 @@ def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | Onnx
     return frozen(source) if freeze_initializers else source
 
 
+@memory_errors()
 def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = True) -> ModuleOp:
     """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself.
 
@@ -57,6 +58,7 @@ def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool 
     return module
 
 
+@memory_errors()
 def optimize(
     module: Source,
     *,
@@ -84,6 +86,7 @@ def optimize(
     return optimized
 
 
+@memory_errors()
 def save(module: Source, path: str | os.PathLike[str], opset: int | None = None) -> None:
     """Write a .onnx or .onnxtxt file, or a .mlir file with the weights beside it in a .safetensors file.
 
@@ -123,7 +126,7 @@ def compile(
     listed = tuple(map(str, parse_places(places))) if places else ()
     options = Options(threads, listed, inference, context or Context(), cpu or "")
     builder = Builder(backend, options, entry)
-    with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None):
+    with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None), memory_errors():
         if isinstance(source, str | os.PathLike) and os.path.isdir(source):
             if backend != "numpy" or any((places, cpu, inference, entry, freeze_initializers, dims, constants)):
                 raise NetwrightError("a folder is compiled already: it takes only the options threads and context")
@@ -138,6 +141,7 @@ def compile(
         return compile_onnx(model, builder)
 
 
+@memory_errors()
 def difference(a: Source, b: Source) -> str | None:
     """The first difference between two modules as graphs, or None if they are equal."""
     sources = _read(a), _read(b)

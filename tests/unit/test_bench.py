@@ -68,7 +68,7 @@ def test_the_profile_names_nodes(path):
     status, out, _ = netwright("bench", path, "--profile", "--rounds", "1")
     table = figures(out)
     assert (status, table["/layer/MatMul"][0], table["all"][1]) == (0, "matmul", "100.0%")
-    assert {"/pick", r"'two\nlines'"} <= table.keys()
+    assert {"/pick", r"two\nlines"} <= table.keys()
 
 
 @pytest.mark.parametrize("rows", [2, 1])

@@ -10,9 +10,11 @@ import netwright as nw
 from netwright.backends.base import OpProfile
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
+from netwright.runtime.drafts import is_stream
 from netwright.runtime.errors import errors_at
 from netwright.tools import peer, timing
-from netwright.tools.models import add_run_options, complete_inputs, is_folder, model_to_run, read_inputs
+from netwright.tools.commands import printable
+from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs
 from netwright.tools.options import positive
 from netwright.tools.progress import progress
 
@@ -48,7 +50,7 @@ def _compare(model: nw.CompiledModel, inputs: dict[str, Array], args: argparse.N
     inputs = {name: arrays[name] for name in inputs}  # ONNX Runtime converts no element types.
     runners: dict[str, timing.Runner] = {"Netwright": model.run}
     makers: list[Callable[[], timing.Runner]] = [partial(_runner, args)]
-    if Path(args.model).suffix.lower() == ".onnx" and peer.is_installed():
+    if Path(args.model).suffix.lower() == ".onnx" and not is_stream(Path(args.model)) and peer.is_installed():
         makers.append(partial(peer.runner, args.model, args.threads))
         try:
             with progress("loading into ONNX Runtime"):
@@ -60,7 +62,7 @@ def _compare(model: nw.CompiledModel, inputs: dict[str, Array], args: argparse.N
     with progress("measuring memory"):
         model.context.device = Context().device  # So that the arena is allocated again, and counts.
         allocated = timing.peak_allocated(partial(model.run, inputs))
-        can_load_again = is_folder(args.model) or (args.model != "-" and Path(args.model).is_file())
+        can_load_again = args.model != "-" and not is_stream(Path(args.model))
         resident = [timing.peak_resident(make, inputs) if can_load_again else None for make in makers[: len(runners)]]
     rows = [
         ["median latency, ms", *(f"{seconds * 1e3:.3f}" for seconds in times)],
@@ -85,7 +87,7 @@ def _print_profile(ops: Sequence[OpProfile]) -> None:
         return [f"{seconds * 1e3:.3f}", f"{seconds / total if total else 0:.1%}", rate]
 
     headings, ops = ["ms", "share", "GFLOP/s"], sorted(ops, key=lambda op: -op.seconds)
-    by_node = [[op.node if op.node.isprintable() else repr(op.node), op.kind, *cells([op])] for op in ops]
+    by_node = [[printable(op.node), op.kind, *cells([op])] for op in ops]
     _print_table([["node", "work", *headings], *by_node], texts=2)
     kinds = [[op for op in ops if op.kind == kind] for kind in dict.fromkeys(op.kind for op in ops)]
     kinds.sort(key=lambda group: -sum(op.seconds for op in group))

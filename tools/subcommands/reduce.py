@@ -1,12 +1,12 @@
 """Shrink a model that a pipeline miscompiles or crashes on, and write it as a lit test."""
 
 import argparse
-import os
 from pathlib import Path
 
 import netwright as nw
+from netwright.runtime.drafts import check_writable
 from netwright.runtime.errors import NetwrightError, errors_at
-from netwright.tools.commands import InputFile
+from netwright.tools.commands import InputFile, check_is_not_the_model
 from netwright.tools.models import read_inputs
 from netwright.tools.options import add_input_options, add_load_option, add_tolerance_option
 from netwright.tools.progress import progress
@@ -32,7 +32,7 @@ def main(args: argparse.Namespace) -> None:
     from netwright.transforms.plugins import load_file
     from netwright.transforms.registry import parse_pipeline
 
-    _check_output(args.output, Path(args.model))
+    _check_output(args.output, args.model)
     for file in args.load:
         load_file(file)
     steps, inputs, tolerances = parse_pipeline(args.passes), read_inputs(args.input), Tolerances(args.tolerance)
@@ -55,11 +55,9 @@ def main(args: argparse.Namespace) -> None:
     print(f"{args.output}: {len(reduced.case.ops)} of {count} ops, with the pipeline {test.pipeline}")
 
 
-def _check_output(output: Path, model: Path) -> None:
+def _check_output(output: Path, model: str) -> None:
     """Before the work, which may take minutes."""
     if output.suffix != ".mlir":
         raise NetwrightError("a lit test is a .mlir file", str(output))
-    if not os.path.isdir(output.parent):
-        raise NetwrightError("the folder does not exist", str(output))
-    if output.resolve() == model.resolve():
-        raise NetwrightError("the test would replace the model; choose another output name", str(output))
+    check_writable(output)
+    check_is_not_the_model(output, model)

@@ -2,34 +2,40 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 import numpy as np
 
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
+from netwright.runtime.drafts import check_writable
 from netwright.runtime.errors import errors_at
-from netwright.tools.arrays import save_arrays
+from netwright.tools.arrays import check_can_hold, save_arrays
+from netwright.tools.commands import check_is_not_the_model, output_path, printable, remarks_beside
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs, type_text
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
-    help = "save the outputs, and print only their types"
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT.npz", help=help)
+    help = "save the outputs, and print only their types; .npy takes a single one, and - is standard output"
+    parser.add_argument("-o", "--output", type=output_path, metavar="OUT.npz", help=help)
     parser.add_argument("--peak-memory", action="store_true", help="report the most memory that the run held")
 
 
 def main(args: argparse.Namespace) -> None:
+    if args.output:
+        check_writable(args.output)
+        check_is_not_the_model(args.output, args.model)
     given, counter = read_inputs(args.input), CountingAllocator()
     with errors_at(args.model):
         model = model_to_run(args, Context.using(counter) if args.peak_memory else None)
+        if args.output:
+            check_can_hold(args.output, list(model.signature.outputs))
         outputs = model.run(complete_inputs(model, given, args))
     if args.peak_memory:
         print(f"note: peak memory {counter.peak} bytes, besides inputs and weights", file=sys.stderr)
     if args.output:
         save_arrays(args.output, outputs)
     for name, array in outputs.items():
-        print(f"{name}: {type_text(array)}")
+        print(f"{printable(name)}: {type_text(array)}", file=remarks_beside(args.output))
         if not args.output:
             print(np.array2string(array, separator=", ", precision=6, suppress_small=False, threshold=256))

@@ -1,8 +1,6 @@
 """Writing an exported model. The weights go from their arrays straight into the file."""
 
-from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import onnx
@@ -12,8 +10,8 @@ from netwright.frontends.onnx.export.model import Exported
 from netwright.frontends.onnx.protos import parse_text
 from netwright.frontends.onnx.wire_format import GRAPH, INITIALIZER, RAW_DATA, field_header
 from netwright.runtime.arrays import Array, bit_width
+from netwright.runtime.drafts import Draft, drafting
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import replacing
 
 LARGEST_MESSAGE = 2**31 - 1
 """Protobuf's limit, in bytes. The weights of a larger model are written beside it."""
@@ -44,17 +42,32 @@ def _pieces(exported: Exported) -> list[bytes | Array]:
     return [rest.SerializeToString(), field_header(GRAPH, sum(map(len, graph))), *graph]
 
 
-def _with_external_data(exported: Exported, file: BinaryIO, location: str) -> onnx.ModelProto:
-    model = onnx.ModelProto()
-    model.CopyFrom(exported.model)
-    for name, array in exported.weights.items():
-        file.write(bytes(-file.tell() % _ALIGNMENT))
-        tensor, offset = _without_data(name, array), file.tell()
-        entries = {"location": location, "offset": offset, "length": file.write(_raw_data(array).data)}
-        tensor.data_location = onnx.TensorProto.EXTERNAL
-        tensor.external_data.extend(onnx.StringStringEntryProto(key=k, value=str(v)) for k, v in entries.items())
-        model.graph.initializer.append(tensor)
-    return model
+def _location(name: str) -> onnx.StringStringEntryProto:
+    return onnx.StringStringEntryProto(key="location", value=name)
+
+
+def _draft_with_external_data(exported: Exported, draft: Draft) -> None:
+    spans: dict[str, dict[str, int]] = {}
+
+    def write_weights(path: Path) -> None:
+        with path.open("wb") as file:
+            for name, array in exported.weights.items():
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                spans[name] = {"offset": file.tell(), "length": file.write(_raw_data(array).data)}
+
+    def message(location: str) -> bytes:
+        model = onnx.ModelProto()
+        model.CopyFrom(exported.model)
+        for name, array in exported.weights.items():
+            tensor = _without_data(name, array)
+            tensor.data_location = onnx.TensorProto.EXTERNAL
+            span = (onnx.StringStringEntryProto(key=key, value=str(number)) for key, number in spans[name].items())
+            tensor.external_data.extend([_location(location), *span])
+            model.graph.initializer.append(tensor)
+        return bytes(model.SerializeToString())
+
+    path = draft.free_name(draft.target.name, ".data", lambda name: _location(name).SerializeToString())
+    draft.write_pair(path, write_weights, message)
 
 
 def _text(model: onnx.ModelProto) -> str:
@@ -67,20 +80,20 @@ def _text(model: onnx.ModelProto) -> str:
     return text + "\n"
 
 
+def draft_onnx(exported: Exported, draft: Draft, as_text: bool) -> None:
+    pieces = _pieces(exported)
+    if sum(map(len, pieces)) <= LARGEST_MESSAGE:
+        pieces = [_text(exported.whole()).encode()] if as_text else pieces
+        with draft.path.open("wb") as file:
+            file.writelines(piece if isinstance(piece, bytes) else piece.data for piece in pieces)
+    elif as_text or draft.is_stream:
+        kind = "text" if as_text else "a pipe"
+        raise NetwrightError(f"the model is too large for {kind}; write a .onnx file", str(draft.target))
+    else:
+        _draft_with_external_data(exported, draft)
+
+
 def write_onnx(exported: Exported, path: Path) -> None:
     """Binary or text, by the suffix. Past 2 GB, the weights go to the same name with .data added."""
-    pieces = _pieces(exported)
-    is_too_large = sum(map(len, pieces)) > LARGEST_MESSAGE
-    # Both drafts are complete before either file is replaced.
-    with ExitStack() as drafts:
-        draft = drafts.enter_context(replacing(path))
-        if path.suffix.lower() == ".onnxtxt":
-            if is_too_large:
-                raise NetwrightError("the model is too large for text; write a .onnx file", str(path))
-            pieces = [_text(exported.whole()).encode()]
-        elif is_too_large:
-            data_path = path.with_name(f"{path.name}.data")
-            with drafts.enter_context(replacing(data_path)).open("wb") as data:
-                pieces = [_with_external_data(exported, data, data_path.name).SerializeToString()]
-        with draft.open("wb") as file:
-            file.writelines(piece if isinstance(piece, bytes) else piece.data for piece in pieces)
+    with drafting(path) as draft:
+        draft_onnx(exported, draft, as_text=path.suffix.lower() == ".onnxtxt")
