@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 LAYERS = ["runtime", "ir", "dialects", "transforms", "frontends", "backends", "api", "tools"]
-API = [*ROOT.glob("src/netwright/*.py"), *ROOT.glob("src/netwright/checking/*.py")]
+API = [path for folder in (".", "checking", "extend") for path in ROOT.glob(f"src/netwright/{folder}/*.py")]
 ORACLES = ("onnxruntime", "onnx.reference", "torch")
 PEER = ("tools/peer.py", "onnxruntime")
 """`netwright bench` times it, and uses none of its results."""

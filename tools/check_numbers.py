@@ -10,14 +10,12 @@ import netwright as nw
 from netwright.testing import assert_same_numbers
 from netwright.tools.commands import exit_status
 from netwright.tools.options import add_load_option
+from netwright.tools.plugin_options import with_plugins
 from netwright.transforms.manager import run_passes
-from netwright.transforms.plugins import load_file
 from netwright.transforms.registry import parse_pipeline
 
 
 def _check(args: argparse.Namespace) -> None:
-    for file in args.load:
-        load_file(file)
     before = nw.load(args.file)
     for pipeline in args.pipelines:
         after = before.clone()
@@ -37,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("pipelines", nargs="+", metavar="PIPELINE")
     add_load_option(parser)
     args = parser.parse_args(argv)
-    return exit_status(lambda: _check(args))
+    return exit_status(lambda: with_plugins(args.load, lambda: _check(args)))
 
 
 if __name__ == "__main__":

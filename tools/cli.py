@@ -8,6 +8,8 @@ from importlib import import_module
 import netwright as nw
 from netwright.tools import subcommands
 from netwright.tools.commands import exit_status
+from netwright.tools.options import add_load_option
+from netwright.tools.plugin_options import with_plugins
 
 
 def _argument_parser() -> argparse.ArgumentParser:
@@ -19,9 +21,11 @@ def _argument_parser() -> argparse.ArgumentParser:
         verb = verbs.add_parser(found.name, help=str(module.__doc__).splitlines()[0], description=module.__doc__)
         verb.set_defaults(command=module.main)
         module.add_options(verb)
+        if verb.get_default("load") is None:
+            add_load_option(verb)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _argument_parser().parse_args(argv)
-    return exit_status(lambda: args.command(args))
+    return exit_status(lambda: with_plugins(args.load, lambda: args.command(args)))

@@ -24,13 +24,14 @@ from netwright.tools.commands import InputFile, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
 from netwright.tools.options import add_inference_options, add_load_option, add_places_option, with_flags
+from netwright.tools.plugin_options import list_plugins, with_plugins
 from netwright.tools.targets import CODE_TARGETS, add_target_option, check_target, translate
 from netwright.transforms.manager import flatten, run_passes
-from netwright.transforms.plugins import load_file
-from netwright.transforms.registry import ADDED, PASSES, parse_pipeline, pass_named
+from netwright.transforms.registry import parse_pipeline, pass_named, pass_names
 
 _SWITCHES = {
     "--list-passes": "list the passes and pipelines, with their options",
+    "--list-plugins": "list the plugins, and what each adds or why it is broken",
     "--split-input-file": "treat each piece between lines of `// -----` as a file of its own",
     "--verify-diagnostics": "succeed only if the errors are those that `// expected-error {{...}}` comments announce",
     "--parsing-diagnostics": "print a syntax error to standard output, and go on",
@@ -70,19 +71,17 @@ def _argument_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _argument_parser()
     args = parser.parse_args(argv)
-    if args.list_passes:
-        return exit_status(lambda: _list_passes(args.load))
+    if args.list_passes or args.list_plugins:
+        return exit_status(lambda: with_plugins(args.load, _list_passes if args.list_passes else list_plugins))
     check_inspection_options(parser, args)
     check_target(parser, args.target)
     if args.input_file is None and sys.stdin.isatty():
         parser.error("name an input file, or pipe one in")
-    return exit_status(lambda: _Run(args).run())
+    return exit_status(lambda: with_plugins(args.load, lambda: _Run(args).run()))
 
 
-def _list_passes(files: Sequence[Path]) -> None:
-    for file in files:
-        load_file(file)
-    for name in (*PASSES, *ADDED):
+def _list_passes() -> None:
+    for name in pass_names():
         cls = pass_named(name)
         options = " ".join(f"{field.name.replace('_', '-')}=..." for field in fields(cls))
         print(f"{name + (f'{{{options}}}' if options else ''):<32} {(getdoc(cls) or ' ').splitlines()[0]}")
@@ -104,8 +103,6 @@ def _pieces(text: str) -> Iterator[str]:
 class _Run:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        for file in args.load:
-            load_file(file)
         self.passes = with_flags(parse_pipeline(args.passes), args, must_apply=args.target not in CODE_TARGETS)
         self.context = new_context()
         self.context.allow_unregistered = args.allow_unregistered_dialect

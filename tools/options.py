@@ -79,7 +79,7 @@ def add_tolerance_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_load_option(parser: argparse.ArgumentParser) -> None:
-    help = "run a Python file, whose passes then have names in pipelines"
+    help = "run a Python file as a plugin"
     parser.add_argument("--load", type=Path, action="append", default=[], metavar="FILE.py", help=help)
 
 

@@ -1,41 +1,224 @@
-"""Passes from outside Netwright. A plugin is a Python module, however it was found."""
+"""Finding and loading plugins. A plugin is a Python module, and is registered whole or not at all."""
 
+import logging
+import os
 import sys
+import threading
 import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Self
 
+from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 
-from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.dialects import add_dialect
+from netwright.ir.additions import ABSENT, ADDITIONS, GROUP, LOADING, Addition, find_plugins
+from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import read_bytes
-from netwright.transforms.registry import register_pass
+from netwright.transforms.registry import ADDED, add_pass
+
+CHOICE = "NETWRIGHT_PLUGINS"
+"""The variable that lists the installed plugins to load, with commas, or is `none`. By default all are loaded."""
 
 
-def register_module(module: ModuleType) -> list[type[ModulePass]]:
-    """Register each pass that `module` defines and gives a `name`."""
-    classes = (value for value in vars(module).values() if isinstance(value, type) and issubclass(value, ModulePass))
-    passes = list(dict.fromkeys(cls for cls in classes if cls.__module__ == module.__name__ and "name" in vars(cls)))
-    names = [cls.name for cls in passes]
-    for cls in passes:
-        if names.count(cls.name) > 1:
-            raise NetwrightError(f"two passes are called {cls.name!r}")
-        register_pass(cls)
-    return passes
+@dataclass(eq=False)
+class Plugin:
+    """A plugin that was found or loaded. In a `with` statement, it is unloaded at the end."""
+
+    name: str
+    """That of its entry point, or its path."""
+    origin: str
+    """Its distribution and version, or "file"."""
+    module: ModuleType | None = None
+    """None unless it is loaded."""
+    error: NetwrightError | None = None
+    """Why it could not be loaded."""
+    _additions: list[Addition] = field(default_factory=list, repr=False)
+
+    @property
+    def additions(self) -> list[str]:
+        """What it has registered, in words."""
+        return [each.what for each in self._additions if each in ADDITIONS]
+
+    def unload(self) -> None:
+        """Take back all that it has registered."""
+        for each in self._additions:
+            if each in ADDITIONS:
+                each.undo()
+            # Importing the module again must register it again.
+            sys.modules.pop(each.module, None)
+        if self.module:
+            sys.modules.pop(self.module.__name__, None)
+        self.module, self._additions = None, []
+        if self in _FILES:
+            _FILES.remove(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.unload()
 
 
-def load_file(path: Path) -> list[type[ModulePass]]:
-    """Run a Python file as a module, and register its passes. It may also register kernels and lowerings."""
-    source = read_bytes(path)
-    # The name shadows no real module, and is the same when the file is loaded again.
-    module = ModuleType(f"<{path.resolve()}>")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # Dataclasses look their module up.
+_INSTALLED: dict[Plugin, str] = {}
+"""Each with the name of its module."""
+_FILES: list[Plugin] = []
+_LOCK = threading.RLock()
+
+
+def plugins() -> list[Plugin]:
+    """The installed plugins, whether loaded, broken or switched off, and then the files that are loaded."""
+    find_plugins()
+    return [*_INSTALLED, *_FILES]
+
+
+def load_plugin(path: str | os.PathLike[str]) -> Plugin:
+    """Run a Python file as a plugin, as `--load` does. Loading it again replaces it. A broken one is an error."""
+    file = Path(path).resolve()
+    source, name = read_bytes(Path(path)), f"<{file}>"  # The name shadows no real module.
+
+    def run() -> ModuleType:
+        module = sys.modules[name] = ModuleType(name)  # Dataclasses look their module up.
+        module.__file__ = str(file)
+        try:
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        return module
+
+    with _LOCK:
+        for earlier in plugins():
+            if earlier.module and earlier.module.__name__ == name:
+                earlier.unload()
+            elif earlier.module and Path(getattr(earlier.module, "__file__", None) or "").resolve() == file:
+                return Plugin(os.fspath(path), "file", earlier.module)  # It is installed too.
+        _load(plugin := Plugin(os.fspath(path), "file"), name, run)
+        if plugin.error:
+            place = (plugin.error.where or plugin.name).replace(str(file), plugin.name)
+            message = f"cannot load the plugin {plugin.name}: {plugin.error.message}"
+            raise NetwrightError(message, place) from plugin.error.__cause__
+        _FILES.append(plugin)
+        return plugin
+
+
+def load_file(path: Path) -> Plugin:
+    return load_plugin(path)
+
+
+def load_installed() -> None:
+    """Load those that have not been tried yet, and warn of the broken ones."""
+    with _LOCK:
+        waiting = _chosen()
+        # A plugin that uses Netwright while it is imported comes here too.
+        while waiting and not LOADING:
+            plugin = waiting[0]
+            _load(plugin, _INSTALLED[plugin], partial(_import, _INSTALLED[plugin]))
+            del waiting[0]
+            if plugin.error:
+                ABSENT.append(f"{plugin.name!r} is broken")
+                _warn(f"the plugin {plugin.name!r} of {plugin.origin} is not loaded: {plugin.error}")
+
+
+def _warn(text: str) -> None:
+    logging.getLogger("netwright").warning("warning: %s", text)
+
+
+def _import(name: str) -> ModuleType:
+    if ":" in name:
+        raise NetwrightError(f"the entry point must name a module, not {name!r}")
+    return import_module(name)
+
+
+@cache
+def _chosen() -> list[Plugin]:
+    from importlib.metadata import distributions
+
+    found: dict[str, list[tuple[str, str, str]]] = {}
+    for package in distributions():
+        try:
+            if entries := package.entry_points.select(group=GROUP):
+                origin = f"{package.name} {package.version}"
+                # The path may lead to a distribution twice.
+                found.setdefault(package.name, [(entry.name, origin, entry.value) for entry in entries])
+        except Exception as error:
+            _warn(f"the entry points of {package.name} cannot be read: {error}")
+    for name, origin, module in sorted(entry for entries in found.values() for entry in entries):
+        _INSTALLED[Plugin(name, origin)] = module
+    wanted = os.environ.get(CHOICE, "").replace(",", " ").split()
+    for name in sorted(set(wanted) - {"none", *(plugin.name for plugin in _INSTALLED)}):
+        _warn(f"{CHOICE} names the plugin {name!r}, which is not installed")
+    ABSENT.extend(f"{each.name!r} is switched off" for each in _INSTALLED if wanted and each.name not in wanted)
+    return [plugin for plugin in _INSTALLED if not wanted or plugin.name in wanted]
+
+
+def _package(module: str) -> str:
+    return module if module.startswith("<") else module.partition(".")[0]
+
+
+def _load(plugin: Plugin, name: str, run: Callable[[], ModuleType]) -> None:
+    LOADING.append(before := set(ADDITIONS))
+    is_whole = False
     try:
-        exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        line = lines[-1] if lines else getattr(error, "lineno", None)
-        raise NetwrightError(f"{type(error).__name__}: {error}", f"{path}:{line}" if line else str(path)) from error
-    with errors_at(str(path)):
-        return register_module(module)
+        plugin.module = run()
+        _adopt_definitions(plugin.module)
+        is_whole = True
+    except (Exception, SystemExit) as error:
+        plugin.error = _described(error, _package(name))
+    finally:
+        LOADING.pop()
+        # The user may have imported it already, and it may import another plugin, which stays that plugin.
+        claimed = {each for other in (*_INSTALLED, *_FILES) for each in other._additions}
+        packages = {_package(module) for module in _INSTALLED.values()}
+        plugin._additions = [
+            each
+            for each in ADDITIONS
+            if each not in claimed
+            and (_package(each.module) == _package(name) or not (each in before or _is_in(packages, each.module)))
+        ]
+        if not is_whole:
+            plugin.unload()
+
+
+def _is_in(packages: set[str], module: str) -> bool:
+    """A module whose import failed is in none."""
+    return _package(module) in packages and module in sys.modules
+
+
+def _adopt_definitions(module: ModuleType) -> None:
+    """Plain xDSL needs no decorator: each `Dialect` counts, and each named pass that the plugin's package defines."""
+    for value in list(vars(module).values()):
+        if isinstance(value, Dialect):
+            homes = {_package(each.__module__) for each in (*value.operations, *value.attributes)}
+            if _package(module.__name__) in homes:
+                add_dialect(value, module.__name__)
+        elif isinstance(value, type) and issubclass(value, ModulePass) and "name" in vars(value):
+            is_its_own = _package(value.__module__) == _package(module.__name__)
+            if is_its_own and ADDED.get(value.name) is not value:
+                add_pass(value)
+
+
+def _described(error: BaseException, package: str) -> NetwrightError:
+    """At the last line of the plugin's own that led to it."""
+    frames = traceback.walk_tb(error.__traceback__)
+    places = [
+        f"{frame.f_code.co_filename}:{line}"
+        for frame, line in frames
+        if _package(frame.f_globals.get("__name__", "")) == package
+    ]
+    message = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError) and error.filename:
+        message = f"{type(error).__name__}: {error.msg}"
+        places.append(f"{error.filename}:{error.lineno}")
+    elif isinstance(error, SystemExit):
+        message = f"it calls sys.exit({'' if error.code is None else repr(error.code)})"
+    elif isinstance(error, NetwrightError):
+        message = str(error)
+    described = NetwrightError(message, places[-1] if places else None)
+    described.__cause__ = error
+    return described

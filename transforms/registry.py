@@ -1,9 +1,11 @@
 """The passes by name. Each is imported only when it is asked for."""
 
+import re
 from importlib import import_module
 
 from xdsl.passes import ModulePass
 
+from netwright.ir.additions import add, find_plugins, taken
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.transforms import differentiate, eliminate, fold, fuse, lower, native, place, split
 from netwright.transforms.manager import check_compatible
@@ -17,18 +19,27 @@ PASSES = {"optimize": "optimize:Optimize"} | {
 """Each folder lists its own passes, as `name: "module:class"`."""
 
 ADDED: dict[str, type[ModulePass]] = {}
-"""The passes of users; see `plugins`."""
+"""The passes of plugins."""
 
 
-def register_pass(cls: type[ModulePass]) -> None:
-    """Let pipelines name `cls`. A name that is ours, or that another module has taken, is refused."""
-    if cls.name in PASSES or ADDED.get(cls.name, cls).__module__ != cls.__module__:
-        raise NetwrightError(f"there is a pass called {cls.name!r} already")
-    ADDED[cls.name] = cls
+def add_pass(cls: type[ModulePass]) -> None:
+    """Let pipelines name `cls`. It may take the place of one of xDSL's, but not of ours."""
+    if not re.fullmatch(r"[A-Za-z_][\w-]*", cls.name, re.ASCII):
+        raise NetwrightError(f"a pass's name is like 'my-pass', not {cls.name!r}")
+    if cls.name in PASSES:
+        raise taken(f"the pass {cls.name!r}", "Netwright")
+    add(ADDED, cls.name, cls, f"the pass {cls.name!r}", cls.__module__)
+
+
+def pass_names() -> list[str]:
+    """Ours, and those of plugins."""
+    find_plugins()
+    return [*PASSES, *ADDED]
 
 
 def pass_named(name: str) -> type[ModulePass]:
-    """One of our passes, a registered one, or else one of xDSL's."""
+    """One of our passes, a plugin's, or else one of xDSL's."""
+    find_plugins()
     if name in ADDED:
         return ADDED[name]
     if name in PASSES:

@@ -15,8 +15,7 @@ from netwright.checking.shrinking import smaller_sizes
 from netwright.dialects import nn
 from netwright.ir.functions import entry_function
 from netwright.transforms.lower.nn_to_linalg import LOWERINGS
-from netwright.transforms.plugins import load_file
-from netwright.transforms.registry import ADDED
+from netwright.transforms.plugins import load_plugin
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 FAULTS = Path(__file__).with_name("faulty_passes.py")
@@ -60,12 +59,6 @@ func.func @main(%x: !t, %c: tensor<i1>) -> !t {
   func.return %y : !t
 }
 """
-
-
-@pytest.fixture(autouse=True)
-def forget_loaded_passes():
-    yield
-    ADDED.clear()
 
 
 def verified(pipeline, *options, text=GRAPH):
@@ -140,15 +133,18 @@ def test_inputs_sizes_and_tolerances_can_be_given(large_input):
 @pytest.mark.parametrize(
     ("source", "error"),
     [
-        ("x = 1\nx.y\n", r"mine.py:2: AttributeError"),
-        ("\ndef (\n", r"mine.py:2: SyntaxError"),
-        ("from xdsl.passes import ModulePass\nclass P(ModulePass): name = 'cse'", "a pass called 'cse' already"),
+        ("x = 1\nx.y\n", r"mine.py:2: cannot load the plugin .*: AttributeError"),
+        ("\ndef (\n", r"mine.py:2: cannot load the plugin .*: SyntaxError"),
+        (
+            "from xdsl.passes import ModulePass\nclass P(ModulePass): name = 'cse'",
+            "Netwright has the pass 'cse' already",
+        ),
     ],
 )
 def test_a_bad_file_of_passes_is_an_error(source, error, tmp_path):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(nw.NetwrightError, match=error):
-        load_file(tmp_path / "mine.py")
+        load_plugin(tmp_path / "mine.py")
 
 
 def test_loaded_passes_are_listed():

@@ -13,6 +13,7 @@ import math
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ from xdsl.dialects.builtin import NameLoc, TensorType
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
+from netwright.frontends.added_rules import added_export_rules
 from netwright.frontends.onnx.export.elements import allows, schema_at, type_code, working_type
 from netwright.frontends.onnx.export.graph import Graph, Node, Wire
 from netwright.frontends.onnx.export.sizes import SizeWriter
@@ -144,6 +146,15 @@ class Writer:
         dtype = self[first].dtype if gives is None and first is not None else gives
         return self.nodes(op_type, operands, [dtype], **attributes)[0]
 
+    def custom_node(self, op: Operation, kind: str, *operands: Operand | None, **attributes: Any) -> list[Wire]:
+        """A node of another domain, whose outputs are the results of `op`. Nothing can infer their types."""
+        domain, _, op_type = kind.rpartition(".")
+        require(domain, f"a custom node is called like 'com.example.Op', not {kind!r}")
+        inputs = [None if operand is None else self[operand] for operand in operands]
+        outputs = [Wire(spec.dtype, spec.shape) for spec in map(spec_of, op.results)]
+        self.add(onnx.helper.make_node(op_type, [], [], domain=domain, **attributes), inputs, outputs)
+        return outputs
+
     def compute(
         self, op_type: str, *operands: Operand | None, gives: DType | None = None, data: int = 0, **attributes: Any
     ) -> Wire:
@@ -206,7 +217,8 @@ class Writer:
             wire.hint = self._place
 
     def _write(self, op: Operation) -> None:
-        rules = (rule for kind in type(op).__mro__ for rule in EXPORT_RULES.get(kind, ()))
+        ours = (rule for kind in type(op).__mro__ for rule in EXPORT_RULES.get(kind, ()))
+        rules = chain(added_export_rules(type(op)), ours)
         results = next((made for rule in rules if (made := rule(self, op)) is not None), None)
         results = _parts_of(op) if results is None else results
         if isinstance(results, Operation):
