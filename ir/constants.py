@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -70,6 +71,10 @@ class WeightsSource:
     def stored_constant(self, key: str, spec: TensorSpec) -> Constant:
         raise NotImplementedError
 
+    def make_room(self, size: int) -> None:
+        """Called before a constant in the text takes `size` bytes. One value can fill any number."""
+        raise NotImplementedError
+
 
 def _is_stored(printer: Printer, constant: Constant) -> bool:
     return printer.stores(constant) if isinstance(printer, WeightsPrinter) else constant.is_weight
@@ -87,6 +92,8 @@ def parse_constant(parser: AttrParser) -> Constant:
     parser.parse_punctuation(":", " and the constant's type")
     spec = spec_of(parser.parse_type())
     if literal is not None:
+        if isinstance(parser, WeightsSource):
+            parser.make_room(math.prod(spec.static_shape) * spec.dtype.itemsize)
         return Constant(literal.to_array(spec.dtype, spec.static_shape))
     if key is None or not isinstance(parser, WeightsSource):
         raise NetwrightError("only Netwright's own parser reads stored weights")

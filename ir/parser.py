@@ -1,5 +1,6 @@
 """xDSL's parser, made to record positions, read stored weights and read dense literals as MLIR does."""
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
+    AffineMapAttr,
     AnyFloat,
     BytesAttr,
     DenseArrayBase,
@@ -23,20 +25,23 @@ from xdsl.dialects.builtin import (
     NameLoc,
     NoneAttr,
     StringAttr,
+    TensorType,
     UnknownLoc,
 )
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.ir.affine import AffineBinaryOpExpr
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind, StringLiteral
 
-from netwright.ir import functions
+from netwright.ir import functions, limits
 from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
 from netwright.ir.literals import parse_literal
 from netwright.ir.locations import describe
 from netwright.ir.op import GraphOp, VersionedSource, detached_ops
+from netwright.ir.screening import Extent, count_graph_ops, screen_mlir
 from netwright.ir.types import TensorSpec, dtype_of
 from netwright.ir.versions import upgrade, version_of
 from netwright.runtime.arrays import Array
@@ -51,6 +56,7 @@ FORMAT_VERSION = 1
 WEIGHTS_FILE = "nw.weights"
 OP_VERSIONS = "nw.op_versions"
 _HEADERS = (FORMAT, WEIGHTS_FILE, OP_VERSIONS)
+_SPLAT = re.compile(r"<\s*[-\w(]")
 _HEADER_OR_TEXT = re.compile(
     rf'(?<![\w.$])("?(?:{"|".join(map(re.escape, _HEADERS))})"?\s*=)|"(?:[^"\\]++|\\.)*+"|//.*'
 )
@@ -72,6 +78,7 @@ def parse_module(
 
 
 def parse_type(context: Context, text: str) -> Attribute:
+    screen_mlir(text, "<type>", {})
     try:
         parser = Parser(context, text)
         type = parser.parse_type()
@@ -90,8 +97,12 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         self._versions: dict[str, int] = {}
         self._weights: WeightsFile | None = None
         self._stored: dict[tuple[str, TensorSpec], Constant] = {}
+        self._aliases: dict[str, Extent] = {}
+        self._open_regions = self._filled_bytes = 0
 
     def parse_whole(self, implicit_module: bool) -> ModuleOp:
+        count_graph_ops(self._text, self._file_name.data)
+        screen_mlir(self._text, self._file_name.data, {})
         try:
             # Parser's constructor already reads a token, which may be bad.
             Parser.__init__(self, self._context, self._text, self._file_name.data)
@@ -111,6 +122,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             raise NetwrightError("the text is nested too deeply", self._where(self.pos)) from None
         except Exception as error:  # xDSL's parsers also assert and index on what the user wrote.
             raise NetwrightError(str(error) or "this text is malformed", self._where(self.pos)) from None
+        if self._aliases:
+            screen_mlir(self._text, self._file_name.data, self._aliases)
         for header in _HEADERS:
             module.attributes.pop(header, None)
         return module
@@ -141,6 +154,35 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         elif isinstance(op.location, NameLoc) and isinstance(op.location.location, NoneAttr):
             op.location = NameLoc(op.location.desc, position)
         return op
+
+    def parse_optional_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region | None:
+        self._open_regions += 1
+        if self._current_token.kind == MLIRTokenKind.L_BRACE:
+            # The module and the function come on top.
+            limits.REGION_NESTING.check(self._open_regions - 2)
+        region = super().parse_optional_region(arguments)
+        self._open_regions -= 1
+        return region
+
+    def _parse_alias_def(self) -> None:
+        name, start = self._current_token.text, self.pos
+        super()._parse_alias_def()  # type: ignore[no-untyped-call]
+        span = range(start, self.pos)
+        extent = self._aliases[name] = screen_mlir(self._text, self._file_name.data, self._aliases, span)
+        limits.ALIAS_LENGTH.check(extent.length - len(span), self._where(start))
+
+    def _parse_builtin_affine_map(self) -> AffineMapAttr:
+        # A long sum has no brackets, but is as deep as it is long.
+        attribute = super()._parse_builtin_affine_map()
+        level, depth = list(attribute.data.results), 0
+        while level := [side for x in level if isinstance(x, AffineBinaryOpExpr) for side in (x.lhs, x.rhs)]:
+            limits.AFFINE_NESTING.check(depth := depth + 1)
+        return attribute
+
+    def parse_dimension_list(self) -> list[int]:
+        sizes = super().parse_dimension_list()
+        limits.RANK.check(len(sizes))
+        return sizes
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[Any]) -> None:
         super()._register_ssa_definition(name, values, span)
@@ -226,6 +268,28 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             array = self._weights.get(key, spec.dtype, spec.static_shape)
             self._stored[key, spec] = Constant(array, key)
         return self._stored[key, spec]
+
+    def make_room(self, size: int) -> None:
+        self._filled_bytes += size
+        limits.FILLED_BYTES.check(self._filled_bytes)
+
+    def _parse_dense_literal_type(self) -> Any:
+        type = super()._parse_dense_literal_type()
+        self.make_room(math.prod(type.get_shape()) * type.element_type.compile_time_size)
+        return type
+
+    def _parse_builtin_dense_attr(self) -> DenseIntOrFPElementsAttr:
+        # xDSL would repeat the one value of a splat as Python objects, and check each.
+        if not _SPLAT.match(self._text, self.pos):
+            return super()._parse_builtin_dense_attr()
+        with self.in_angle_brackets():
+            element = self._parse_tensor_literal_element()
+        self.parse_punctuation(":", " in dense attribute")
+        type = self._parse_dense_literal_type()
+        one = DenseIntOrFPElementsAttr.from_list(
+            TensorType(type.element_type, [1]), [element.to_type(self, type.element_type)]
+        )
+        return DenseIntOrFPElementsAttr(type, BytesAttr(one.data.data * math.prod(type.get_shape())))
 
     def parse_optional_str_literal(self) -> str | None:
         # The printer escapes non-ASCII text, which the lexer then takes for bytes.

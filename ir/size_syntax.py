@@ -5,6 +5,7 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
+from netwright.ir import limits
 from netwright.ir.sizes import FUNCTIONS, Size, SizeExpr, symbol
 
 
@@ -33,12 +34,18 @@ def _parse_product(parser: AttrParser) -> Size:
     total = _parse_factor(parser)
     while parser.parse_optional_punctuation("*"):
         total *= _parse_factor(parser)
+        limits.SIZE_BITS.check(total.bit_length() if isinstance(total, int) else 0)
     return total
 
 
 def _parse_factor(parser: AttrParser) -> Size:
-    if parser.parse_optional_punctuation("-"):
-        return -_parse_factor(parser)
+    sign = 1
+    while parser.parse_optional_punctuation("-"):
+        sign = -sign
+    return _parse_atom(parser) * sign
+
+
+def _parse_atom(parser: AttrParser) -> Size:
     if parser.parse_optional_punctuation("("):
         size = parse_size(parser)
         parser.parse_punctuation(")")

@@ -11,6 +11,7 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneAttr, Signedness, TensorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from netwright.ir import limits
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Shape, Size, product, static_shape, symbols_in
 from netwright.runtime.arrays import I64, Array, DType, is_unsigned, numpy_dtype
@@ -114,6 +115,7 @@ class TensorSpec:
 
 @lru_cache(maxsize=4096)
 def _tensor_type(spec: TensorSpec) -> TensorType:
+    limits.RANK.check(spec.rank)
     literals = [size for size in spec.shape if isinstance(size, int)]
     if any(size < 0 for size in literals) or math.prod(filter(None, literals)) * spec.dtype.itemsize >= 2**63:
         raise NetwrightError(f"no tensor has the shape {list(spec.shape)}")

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
+from netwright.ir import limits
 from netwright.ir.locations import where
 from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
@@ -25,6 +26,7 @@ def verification_errors(module: ModuleOp) -> Iterator[NetwrightError]:
     defined: set[SSAValue] = set()
     for op in module.ops:
         try:
+            _check_nesting(op)
             check_dominance(op, defined)
             _verify_tree(op)
         except NetwrightError as error:
@@ -53,6 +55,16 @@ def check_dominance(op: Operation, defined: set[SSAValue] | None = None) -> None
                 check_dominance(child, defined)
             defined.update(child.results)
         defined.difference_update(arguments, results)
+
+
+def _check_nesting(op: Operation, regions: int = 0, controls: int = 0, loops: int = 0) -> None:
+    for child in (child for region in op.regions for block in region.blocks for child in block.ops if child.regions):
+        is_loop = child.name in ("nn.loop", "nn.while")
+        depths = regions + 1, controls + (is_loop or child.name == "nn.if"), loops + is_loop
+        for limit, depth in zip((limits.REGION_NESTING, limits.CONTROL_NESTING, limits.LOOP_NESTING), depths):
+            if depth > limit.most:
+                raise limit.exceeded(where(child))
+        _check_nesting(child, *depths)
 
 
 def _bound_symbols(op: Operation) -> set[str | None]:

@@ -22,14 +22,12 @@ from netwright.frontends.onnx.node import RULES, SEQUENCE_READERS, Node, Rule, T
 from netwright.frontends.onnx.opaque import import_opaque
 from netwright.frontends.onnx.ordering import node_name, sorted_nodes
 from netwright.frontends.onnx.protos import tensor_array
+from netwright.ir import limits
 from netwright.ir.locations import node_location
 from netwright.ir.op import Value, as_values, detached_ops, require
 from netwright.ir.sizes import SizeExpr, symbol
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
-
-DEEPEST_NESTING = 32
-"""Of subgraphs and functions."""
 
 
 @dataclass
@@ -50,7 +48,13 @@ class Shared:
     new_symbols: list[str] = field(default_factory=list)
     """The names given to sizes so far, oldest first."""
     unknown_ops: list[str] = field(default_factory=list)
+    work: int = 0
+    """The ops made so far, or else the nodes that made none. Those of an attempt that was dropped count too."""
     _counts: Counter[str] = field(default_factory=Counter)
+
+    def count_work(self, amount: int) -> None:
+        self.work += amount
+        limits.OPS.check(self.work)
 
     def fresh_size(self, hint: str) -> SizeExpr:
         while True:
@@ -76,7 +80,7 @@ class Scope:
     depth: int = 0
 
     def nested(self, block: Block) -> Scope:
-        require(self.depth < DEEPEST_NESTING, f"graphs and functions nest more than {DEEPEST_NESTING} deep")
+        limits.CALL_NESTING.check(self.depth + 1)
         return replace(
             self,
             block=block,
@@ -91,6 +95,7 @@ class Scope:
         for op in detached_ops(values if isinstance(values, Sequence) else [values]):
             op.location = node_location(self.caller or name)
             self.block.add_op(op)
+            self.shared.count_work(1)
             self.shared.known.learn(op)
         return results
 
@@ -128,7 +133,9 @@ class Scope:
     def _import_nodes(self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[str]) -> list[SSAValue]:
         for node in sorted_nodes(nodes, self.names):
             with errors_at(None if self.caller else f"node {node_name(node)!r} ({node.op_type})"):
+                work = self.shared.work
                 results = self._import_node(node)
+                self.shared.count_work(self.shared.work == work)
                 for index, name in enumerate(node.output):
                     if name:
                         require(index < len(results), f"output {index} ({name!r}) is not supported")

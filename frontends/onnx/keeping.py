@@ -22,9 +22,9 @@ _REBUILT = {"HardSigmoid", "IsNaN", "If"}
 _SPELLED_OUT_IN_F64 = ("Conv", "ConvTranspose", "Pool", "Gelu", "HardSwish")
 
 
-def _prepares_a_constant(op: Operation) -> bool:
-    if isinstance(op, nn.ReshapeOp | nn.CastOp | nn.BroadcastOp):
-        return not op.symbols and isinstance(op.x.owner, Operation) and _prepares_a_constant(op.x.owner)
+def _prepares_a_constant(op: Operation | Block, depth: int = 16) -> bool:
+    if depth and isinstance(op, nn.ReshapeOp | nn.CastOp | nn.BroadcastOp):
+        return not op.symbols and _prepares_a_constant(op.x.owner, depth - 1)
     return isinstance(op, nn.ConstantOp)
 
 

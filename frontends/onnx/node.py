@@ -19,6 +19,7 @@ from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
 from netwright.frontends.onnx.ordering import node_name
 from netwright.frontends.onnx.protos import tensor_array
+from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import REQUIRED
 from netwright.ir.sizes import Size, SizeExpr
@@ -158,6 +159,8 @@ class Node:
         if inputs and inputs <= self.known.inputs_with_defaults:
             # Such a default is meant as a constant, and often holds a -1, which no size read from data may.
             raise NeedsBinding(f"sizes come from the initializer {min(inputs)!r}, which is also an input: freeze it")
+        if isinstance(count := spec_of(value).count, int):
+            limits.PARTS.check(count)
         sizes: list[Size] = self.known.as_sizes(value, self._read_sizes).reshape(-1).tolist()
         return sizes
 

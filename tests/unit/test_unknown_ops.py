@@ -30,7 +30,7 @@ def test_local_functions_nest_and_pass_attributes_on(backend):
 
 def test_a_function_that_calls_itself_is_refused():
     source = model(f"g (float[2] x) => (float[2] y) {{ y = my.F(x) }} {FUNCTION} F(a) => (b) {{ b = my.F(a) }}")
-    with pytest.raises(nw.NetwrightError, match="nest more than 32 deep"):
+    with pytest.raises(nw.NetwrightError, match="calls itself"):
         nw.load(source)
 
 

@@ -8,6 +8,7 @@ from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.frontends.onnx.rules.control import row
 from netwright.frontends.onnx.rules.positions import coordinate, element_indices, fitted, wrapped
+from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Shape
@@ -37,6 +38,7 @@ def _components(tuples: Value) -> list[Value]:
     require_rank("the indices", spec, 1)
     if not isinstance(length := spec.shape[-1], int):
         raise NeedsBinding("the rank would depend on the last size of the indices")
+    limits.RANK.check(length)
     return [row(tuples, index, spec.rank - 1) for index in range(length)]
 
 

@@ -120,7 +120,9 @@ def sliced_range(length: Size, first: Size, end: Size, step: int) -> tuple[Size,
         start, stop = _position(first, length, 0, length), _position(end, length, 0, length)
         # The last few elements, in a form that shows how few.
         is_tail = always_less(first, 0) and stop == length
-        size = ceildiv(minimum(length, -first) if is_tail else stop - start, step)
+        # A start past the end gives nothing either way. Naming the length twice would double the form at each Slice.
+        skipped = first if isinstance(first, int) and 0 <= first < _ENDLESS else start
+        size = ceildiv(minimum(length, -first) if is_tail else stop - skipped, step)
     else:
         start, stop = _position(first, length, 0, length - 1), _position(end, length, -1, length - 1)
         size = minimum(ceildiv(start - stop, -step), length)

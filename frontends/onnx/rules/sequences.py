@@ -9,6 +9,7 @@ from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, TensorSequence, rule
 from netwright.frontends.onnx.rules.control import row
 from netwright.frontends.onnx.rules.positions import fitted
+from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size
@@ -46,10 +47,12 @@ def split(node: Node) -> TensorSequence:
     elif not isinstance(length, int):
         raise NeedsBinding("the length of the sequence would depend on a symbolic size")
     elif not node.optional(1) and not node.attribute("keepdims", 1):
+        limits.PARTS.check(length)
         return _sequence(node, [row(node[0], index, axis) for index in range(length)])
     else:
         (step,) = node.ints(1, None, [1])
         require(step > 0, f"the size of the parts must be positive, but is {step}")
+        limits.PARTS.check(-(-length // step))
         sizes = [min(step, length - start) for start in range(0, length, step)]
     whole = fitted("the input", node[0], with_size(shape, axis, sum(sizes)))
     return _sequence(node, [nn.slice_axis(whole, axis, *part) for part in zip(accumulate([0, *sizes]), sizes)])

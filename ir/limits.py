@@ -1,0 +1,46 @@
+"""What Netwright refuses for its size alone, so that no small file can exhaust the stack, the memory or the day.
+
+docs/limits.md lists each limit beside what real models need.
+"""
+
+from dataclasses import dataclass
+
+from netwright.runtime.errors import NetwrightError
+
+
+@dataclass
+class Limit:
+    most: int
+    what: str
+
+    def check(self, amount: int, where: str | None = None) -> None:
+        if amount > self.most:
+            raise self.exceeded(where)
+
+    def exceeded(self, where: str | None = None) -> NetwrightError:
+        return NetwrightError(f"Netwright allows at most {self.most:,} {self.what}", where)
+
+
+CONTROL_NESTING = Limit(16, "branches and loops inside each other")
+# The importer may need four attempts at the body of a loop, at each level.
+LOOP_NESTING = Limit(6, "loops inside each other")
+CALL_NESTING = Limit(32, "ONNX subgraphs and function calls inside each other")
+REGION_NESTING = Limit(40, "regions inside each other")
+BRACKET_NESTING = Limit(80, "brackets inside each other")
+SIZE_NESTING = Limit(32, "functions inside each other in a size")
+AFFINE_NESTING = Limit(64, "operators inside each other in an affine map")
+# Python's compiler takes no more.
+PYTHON_LOOP_NESTING = Limit(20, "loops inside each other in generated Python")
+
+# NumPy iterates over no more axes, and `einsum` has no more letters.
+RANK = Limit(32, "axes in a tensor")
+NEST_LOOPS = Limit(52, "loops in a linalg op")
+LANES = Limit(256, "elements in a vector, or rows in a tile")
+
+OPS = Limit(1_000_000, "graph ops in a model")
+PARTS = Limit(10_000, "parts that one node is unrolled into")
+SIZE_TERMS = Limit(4096, "terms in a size, once it is multiplied out")
+SIZE_LENGTH = Limit(65_536, "characters in a size, once it is multiplied out")
+SIZE_BITS = Limit(256, "bits in a number within a size")
+ALIAS_LENGTH = Limit(65_536, "characters that an alias takes from other aliases")
+FILLED_BYTES = Limit(2**28, "bytes of constants that one text writes out or fills with one value")
