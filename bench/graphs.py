@@ -157,4 +157,35 @@ def sizes(size):
     return g.model(y)
 
 
-GRAPHS = {graph.__name__: graph for graph in (chain, wide, web, elementwise, mirror, cascade, regions, ports, sizes)}
+def unrolled(size):
+    """A recurrence written out: each step takes a slice of one value and of one weight, and all steps are joined."""
+    g, steps = Builder(), size // 16
+    rows, table = g.Tanh(g.MatMul("x", g.weight(WIDTH, steps))), g.weight(steps, 16, WIDTH)
+    y, states = "x", []
+    for step in range(steps):
+        weight = g.ReduceMean(g.Gather(table, step), [0], keepdims=0)
+        y = g.Sin(g.Add(g.Mul(y, weight), g.Slice(rows, [step], [step + 1], [1])))
+        states.append(g.Transpose(y) if step % 2 else g.Softmax(g.Reshape(y, [WIDTH, -1])))
+    return g.model(g.Concat(*states, axis=0))
+
+
+def views(size):
+    """Reshapes between ops that all could write in place."""
+    g, y = Builder(), "x"
+    while len(g) < size:
+        y = g.Add(g.Reshape(y, [-1, 2, 4]), g.weight(2, 1))
+        y = g.Add(g.Reshape(y, [-1, 4, 2]), g.weight(4, 1))
+    return g.model(y)
+
+
+def shrinking(size):
+    """Each size is computed from the one before it, and some come from data."""
+    g, y = Builder(), "x"
+    while len(g) < size:
+        y = g.Slice(g.Concat(g.Sin(y), y, axis=0), [1], [2**62], [0], [2])
+        y = g.Compress(y, g.Less(g.ReduceMax(y, [1], keepdims=0), 9.0), axis=0) if len(g) % 3 == 0 else y
+    return g.model(y)
+
+
+_ALL = chain, wide, web, elementwise, mirror, cascade, regions, ports, sizes, unrolled, views, shrinking
+GRAPHS = {graph.__name__: graph for graph in _ALL}

@@ -33,6 +33,10 @@ from netwright.transforms.registry import parse_pipeline
 COLLECTOR = "garbage collector"
 
 
+def peak_bytes(usage):
+    return usage.ru_maxrss * (1024 if sys.platform == "linux" else 1)
+
+
 class Meter:
     """The seconds of each stage, and the peak bytes of the process by its end. The collector is a stage of its own."""
 
@@ -45,7 +49,7 @@ class Meter:
         result = action(*arguments, **keywords)
         self.seconds[stage] += self.clock()
         gc.callbacks.remove(self.collecting)
-        self.peaks[stage] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1024 if sys.platform == "linux" else 1)
+        self.peaks[stage] = peak_bytes(resource.getrusage(resource.RUSAGE_SELF))
         return result
 
     def clock(self):
@@ -79,7 +83,7 @@ def run_stages(measure, graph, size, backends):
     text, weights = measure("print", text_and_weights, module)
     assert measure("nw.equal", nw.equal, module, measure("parse", parse_module, new_context(), text, weights=weights))
     reference, rng = nw.compile(module, "reference"), np.random.default_rng(0)
-    inputs = {input.name: rng.standard_normal((3, *input.shape[1:]), np.float32) for input in reference.signature.inputs}
+    inputs = {x.name: rng.standard_normal((3, *x.shape[1:]), np.float32) for x in reference.signature.inputs}
     expected = measure("reference run", reference.run, inputs)
     del source, text, reference
 
