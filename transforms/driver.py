@@ -25,9 +25,7 @@ from netwright.ir.locations import where
 from netwright.ir.op import detached_ops
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.patterns import Decline, Pattern, replace_by
-
-REWRITES_PER_OP = 100
-"""The budget of one run, for each op that it starts with."""
+from netwright.transforms.progress import Change, Progress
 
 CUTS_AN_ORDERING = "the replacement would no longer come after a control node"
 
@@ -166,16 +164,18 @@ class _Driver:
         self.pending: Worklist[Operation] = Worklist()
         self.orphans: Worklist[Operation] = Worklist()
         self.hits: Counter[str] = Counter()
+        self.looks_back = False
 
     def run(self) -> Counter[str]:
         ops, watchers = _ops_inside(self.root, []), _WATCHERS.get()
-        self.orderings, self.budget = _Orderings([self.root, *ops]), REWRITES_PER_OP * (len(ops) + 1)
+        self.orderings, self.progress = _Orderings([self.root, *ops]), Progress(ops)
         attempt: Attempt = self.attempt
         for watcher in watchers:
             attempt = partial(watcher.attempt, attempt)
         # A change can enable a match far from it, so only a round without hits ends the run.
         while self.round(ops, attempt):
-            ops = _ops_inside(self.root, [])
+            # What is left runs against the order of the ops. It would take a round for each step, were it not followed.
+            ops, self.looks_back = _ops_inside(self.root, []), True
         for watcher in watchers:
             watcher.finished(self.root, self.patterns)
         return self.hits
@@ -209,8 +209,8 @@ class _Driver:
                 pattern.match_and_rewrite(op, rewriter := self.rewriter_at(op))
             if not rewriter.has_done_action:
                 return False
-            if self.hits.total() >= self.budget:
-                raise NetwrightError(f"it still matches after {self.budget} rewrites, and seems never to end")
+            self.tidy_up(rewriter, op)
+            self.progress.record(pattern_name(pattern), op, self.change)
         except Decline:
             return False
         except Exception as error:
@@ -221,31 +221,48 @@ class _Driver:
             error.add_note(f"in pattern '{pattern_name(pattern)}', on '{op.name}'" + f" at {place}" * bool(place))
             raise
         self.hits[pattern_name(pattern)] += 1
+        return True
+
+    def tidy_up(self, rewriter: PatternRewriter, matched: Operation) -> None:
+        if matched.parent:
+            self.pending.push(matched)
         while self.orphans:
             if is_dead(orphan := self.orphans.pop()):
                 rewriter.erase(orphan)
-        return True
+            elif self.looks_back:
+                self.pending.push(orphan)
 
     def rewriter_at(self, matched: Operation) -> PatternRewriter:
         def inserted(op: Operation) -> None:
             if isinstance(op.location, UnknownLoc):
                 op.location = matched.location
             self.orderings.note(op)
+            for each in filter(self.candidates, _ops_inside(op, [])):
+                self.pending.push(each)
+                self.change.added.append(each)
             self.pending.push(op)
+            self.change.added.append(op)
             if op.results:
                 self.orphans.push(op)
 
+        self.change = Change()
         rewriter = _CheckedRewriter(matched)
         rewriter.orderings = self.orderings
         rewriter.operation_insertion_handler.append(inserted)
-        rewriter.operation_modification_handler.append(self.pending.push)
+        rewriter.operation_modification_handler.append(self.modified)
         rewriter.operation_removal_handler.append(self.removed)
         return rewriter
 
+    def modified(self, op: Operation) -> None:
+        self.pending.push(op)
+        self.change.moved_edges += 1
+
     def removed(self, op: Operation) -> None:
-        for producer in _producers(op.walk()):
+        self.change.removed.append(op)
+        ops = _ops_inside(op, [op])
+        for producer in _producers(ops):
             self.orphans.push(producer)
-        for inner in op.walk():
+        for inner in ops:
             self.pending.remove(inner)
             self.orphans.remove(inner)
 
