@@ -1,6 +1,8 @@
 """Generated Python, loaded and ready to call."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -14,8 +16,31 @@ from netwright.runtime.errors import NetwrightError
 class GuardFailed(NetwrightError):
     """The code was compiled on an assumption about sizes that these inputs break."""
 
+    prints = 0
+    """How often the run had printed by then."""
+
+    def after(self, prints: int) -> "GuardFailed":
+        self.prints = prints
+        return self
+
     def at(self, sizes: Mapping[str, int]) -> "GuardFailed":
         return GuardFailed(self.message + (f", but the inputs have {sizes}" if sizes else ""), self.where)
+
+
+@dataclass
+class _Prints:
+    to_skip: int = 0
+    count: int = 0
+
+
+_PRINTS: ContextVar[_Prints] = ContextVar("prints")
+
+
+def _print(*values: object, **options: Any) -> None:
+    prints = _PRINTS.get(_Prints())
+    prints.count += 1
+    if prints.count > prints.to_skip:
+        print(*values, **options)
 
 
 @lru_cache(maxsize=8)
@@ -30,7 +55,7 @@ class Program:
     def __init__(self, text: str, file: str = "<netwright>", native: Callable[..., None] | None = None) -> None:
         """`native` is what the text calls machine code through."""
         self.text, self.file, self.native = text, file, native
-        self.names: dict[str, Any] = {"__name__": "model", "native": native}
+        self.names: dict[str, Any] = {"__name__": "model", "native": native, "print": _print}
         exec(_code(text, file), self.names)
 
     def __reduce__(self) -> tuple[type["Program"], tuple[object, ...]]:
@@ -40,18 +65,22 @@ class Program:
     def has_guards(self) -> bool:
         return "SizeError" in self.names
 
-    def run(self, inputs: Sequence[Array], weights: Sequence[Array], context: Context) -> list[Array]:
-        """`inputs` and `weights` must be read-only, which is how an output that views one is found."""
-        main = self.names["main"]
+    def run(self, inputs: Sequence[Array], weights: Sequence[Array], context: Context, printed: int = 0) -> list[Array]:
+        """`inputs` and `weights` must be read-only, which is how an output that views one is found.
+
+        The first `printed` prints are left out, since an attempt that failed a guard has made them.
+        """
+        main, outer = self.names["main"], _PRINTS.set(prints := _Prints(printed))
         try:
             outputs = main(*inputs, weights=weights, allocator=context.device, output_allocator=context.host)
         except self.names.get("SizeError", ()) as error:
-            raise GuardFailed(*error.args) from None
+            raise GuardFailed(*error.args).after(prints.count) from None
         except self.names.get("ModelError", ()) as error:
             raise NetwrightError(*error.args) from None
         except (ValueError, IndexError, ZeroDivisionError) as error:
             # Lowered IR can be written by hand, and nothing verifies its dynamic sizes.
             raise NetwrightError(f"the lowered code failed: {error}") from error
         finally:
+            _PRINTS.reset(outer)
             end_run(context.device)
         return [output if output.flags.writeable else output.copy() for output in outputs]

@@ -86,8 +86,9 @@ class NumpyModel(CompiledModel):
         except GuardFailed as error:
             if self._fallback() is None:
                 raise error.at(sizes) from None
+            printed = error.prints
         program, weights = self._version_for(tuple(sizes.items()))
-        return program.run(arrays, weights, self.context)
+        return program.run(arrays, weights, self.context, printed)
 
     def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
         from netwright.backends.numpy.profile import profile

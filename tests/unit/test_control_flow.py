@@ -8,7 +8,7 @@ import netwright as nw
 from netwright.backends.base import CACHED_VERSIONS
 from netwright.testing import assert_same_numbers
 from tests import oracle
-from tests.unit.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, reparsed
+from tests.unit.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, parse, reparsed
 
 
 def agree(model, *all_inputs, importable=True):
@@ -169,3 +169,18 @@ def test_the_last_row_broadcasts_without_another_version():
     for size in (1, 4):
         oracle.assert_agrees(model, oracle.session(source), {"x": normal(size, 2)})
     assert model._version_for.cache_info().misses == 0
+
+
+def test_a_guard_that_fails_late_repeats_no_print(capsys):
+    model = nw.compile(
+        parse("""func.func @main(%a: tensor<?xf32, #nn.sizes<N>>, %b: tensor<?xf32, #nn.sizes<M>>, %c: tensor<i1>) {
+          nn.print {message = "before"}
+          nn.if %c then { %sum = nn.add %a, %b  nn.print %sum  nn.yield } otherwise { nn.yield }
+          nn.print {message = "before"}
+          return
+        }""")
+    )
+    for _ in range(2):
+        model.run({"a": np.float32([1, 2]), "b": np.float32([1]), "c": True})
+        assert capsys.readouterr().out == "before\n[2., 3.]\nbefore\n"
+    assert model._version_for.cache_info().currsize == 1
