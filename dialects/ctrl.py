@@ -162,8 +162,8 @@ def drop_edges(root: Operation) -> None:
 
 def data_inputs(op: Operation) -> Sequence[SSAValue]:
     """The values from outside that `op`, or anything in its regions, reads."""
-    inner = set(op.walk())
-    values = dict.fromkeys(operand for each in op.walk() for operand in each.operands)
+    inner = dict.fromkeys(op.walk())
+    values = dict.fromkeys(operand for each in inner for operand in each.operands)
     return [value for value in values if not isinstance(value.type, TokenType) and _definer(value) not in inner]
 
 

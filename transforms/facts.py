@@ -1,11 +1,20 @@
 """What can be known about a value from the ops around it."""
 
+from itertools import islice
+
 from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array, is_float
 from netwright.transforms.patterns import Decline, constant, ensure
+
+MANY_USERS = 128
+"""A pattern that looks at all the siblings of an op would take quadratic time, so beyond this it declines."""
+
+
+def has_many_users(value: SSAValue) -> bool:
+    return any(True for _ in islice(value.uses, MANY_USERS, None))
 
 
 def users(value: SSAValue) -> list[Operation]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
 from xdsl.dialects import affine, cf, memref, scf
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, NameLoc, NoneAttr
+from xdsl.dialects.builtin import IndexType, NameLoc, NoneAttr
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
@@ -16,6 +16,7 @@ from netwright.backends.numpy.writer import Extent, Writer, dtype_of_value, dtyp
 from netwright.ir.locations import errors_in, where
 from netwright.ir.nests import read_subscript, shape_of
 from netwright.runtime.errors import NetwrightError
+from netwright.transforms.lower.indices import mixed
 
 
 def emit_block(writer: Writer, block: Block) -> list[str]:
@@ -49,8 +50,7 @@ def _(op: LinalgStructuredOperation, writer: Writer) -> None:
 
 
 def _extents(writer: Writer, static: Iterable[int], values: Sequence[SSAValue]) -> list[Extent]:
-    remaining = iter(values)
-    return [writer[next(remaining)] if entry == DYNAMIC_INDEX else entry for entry in static]
+    return mixed(static, (writer[value] for value in values))
 
 
 def _define_view(writer: Writer, result: SSAValue, memory: str, offset: str, shape: list[Extent]) -> None:

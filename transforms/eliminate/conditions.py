@@ -1,8 +1,10 @@
 """select(true, a, b) = a, and the same for a branch, a loop and an assert whose condition is a constant."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from xdsl.ir import Block, Operation, Region
 
 from netwright.dialects import ctrl, nn
 from netwright.ir.types import spec_of
@@ -29,31 +31,35 @@ def count_is_never_negative(op: nn.LessEqualOp) -> Replacement:
     return nn.broadcast(nn.constant(True), spec_of(op).shape)
 
 
-def _ensure_removable(op: nn.ControlOp) -> None:
-    ensure(not op.new_sizes, "the op defines sizes")
-    has_edges = any(isinstance(other, ctrl.NodeOp) for other in op.get_toplevel_object().walk())
-    ensure(not has_edges, "a control edge may rely on what the regions read or do")
+def _patterns_on_regions() -> list[Pattern]:
+    @cache
+    def has_edges(module: Operation | Block | Region) -> bool:
+        return any(isinstance(op, ctrl.NodeOp) for op in module.walk())
 
+    def ensure_removable(op: nn.ControlOp) -> None:
+        ensure(not op.new_sizes, "the op defines sizes")
+        ensure(not has_edges(op.get_toplevel_object()), "a control edge may rely on what the regions read or do")
 
-@StepwisePattern
-def constant_condition_takes_one_branch(op: nn.IfOp) -> Steps:
-    branch = (op.then if constant(op.condition, "the condition") else op.otherwise).block
-    *ops, end = branch.ops
-    ensure(end.operand_types == op.result_types, "the branch yields other sizes than the op declares")
-    _ensure_removable(op)
-    return lambda rewriter: rewriter.replace(op, [branch.detach_op(inner) for inner in ops], list(end.operands))
+    @StepwisePattern
+    def constant_condition_takes_one_branch(op: nn.IfOp) -> Steps:
+        branch = (op.then if constant(op.condition, "the condition") else op.otherwise).block
+        *ops, end = branch.ops
+        ensure(end.operand_types == op.result_types, "the branch yields other sizes than the op declares")
+        ensure_removable(op)
+        return lambda rewriter: rewriter.replace(op, [branch.detach_op(inner) for inner in ops], list(end.operands))
 
+    @pattern
+    def loop_of_no_trips_changes_nothing(loop: nn.LoopOp | nn.WhileOp) -> Replacement:
+        runs = loop.trips != (0,) if isinstance(loop, nn.LoopOp) else constant(loop.condition, "the condition")
+        ensure(not runs, "the body may run")
+        specs = [spec_of(result) for result in loop.results]
+        carried, stacks = specs[: len(loop.initial)], specs[len(loop.initial) :]
+        ensure(carried == list(map(spec_of, loop.initial)), "the initial values have other sizes than the results")
+        ensure(all(stack.is_static for stack in stacks), "an empty stack has a symbolic size")
+        ensure_removable(loop)
+        return [*loop.initial, *(nn.constant(np.zeros(stack.static_shape, stack.dtype)) for stack in stacks)]
 
-@pattern
-def loop_of_no_trips_changes_nothing(loop: nn.LoopOp | nn.WhileOp) -> Replacement:
-    runs = loop.trips != (0,) if isinstance(loop, nn.LoopOp) else constant(loop.condition, "the condition")
-    ensure(not runs, "the body may run")
-    specs = [spec_of(result) for result in loop.results]
-    carried, stacks = specs[: len(loop.initial)], specs[len(loop.initial) :]
-    ensure(carried == list(map(spec_of, loop.initial)), "the initial values have other sizes than the results")
-    ensure(all(stack.is_static for stack in stacks), "an empty stack has a symbolic size")
-    _ensure_removable(loop)
-    return [*loop.initial, *(nn.constant(np.zeros(stack.static_shape, stack.dtype)) for stack in stacks)]
+    return [constant_condition_takes_one_branch, loop_of_no_trips_changes_nothing]
 
 
 @pattern
@@ -72,7 +78,6 @@ class EliminateConstantConditions(PatternPass):
         return [
             count_is_never_negative,
             constant_condition_selects_one_side,
-            constant_condition_takes_one_branch,
-            loop_of_no_trips_changes_nothing,
+            *_patterns_on_regions(),
             true_assert_never_stops,
         ]

@@ -38,7 +38,8 @@ def variable_of(op: Arithmetic | nn.BatchNormOp) -> SSAValue:
     return op.operands[is_swapped]
 
 
-def _of_batch_norm(op: nn.BatchNormOp) -> Affine:
+@np.errstate(all="ignore")
+def batch_norm_as_affine(op: nn.BatchNormOp) -> Affine:
     scale, shift, mean, variance = (constant(value, "a statistic").astype(F64) for value in op.operands[1:])
     factor = scale / np.sqrt(variance + op.epsilon)
     return Affine(op.x, factor, shift - mean * factor, 1)
@@ -64,7 +65,7 @@ def as_affine(op: object) -> Affine:
     dtype = spec_of(op).dtype
     ensure(is_float(dtype), "integer arithmetic rounds and wraps")
     with np.errstate(all="ignore"):
-        affine = _of_batch_norm(op) if isinstance(op, nn.BatchNormOp) else _of_arithmetic(op)
+        affine = batch_norm_as_affine(op) if isinstance(op, nn.BatchNormOp) else _of_arithmetic(op)
         ensure(np.isfinite(affine.factor).all(), "a factor is not finite")
         # Adding such a number is a way to round or to mask.
         ensure((np.spacing(np.abs(affine.shift).astype(dtype)) < 1).all(), "a shift is so large that it rounds")

@@ -15,7 +15,7 @@ from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, DType, bit_width, is_float
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.driver import PatternPass
-from netwright.transforms.facts import users
+from netwright.transforms.facts import has_many_users, users
 from netwright.transforms.fold.growth import FREE_ELEMENTS, is_slight
 from netwright.transforms.patterns import Decline, Pattern, Replacement, constant, ensure, pattern
 
@@ -37,6 +37,8 @@ def _folded_bytes(op: Operation) -> float:
 
 def _is_shared_out(value: SSAValue) -> bool:
     """Whether all users of a constant fold into no more than it takes, as the slices of one weight do."""
+    if has_many_users(value):
+        return False
     totals = accumulate(map(_folded_bytes, dict.fromkeys(users(value))))
     return all(total <= constant(value).nbytes for total in totals)
 

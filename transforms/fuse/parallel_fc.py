@@ -4,6 +4,7 @@ The weights must be constants, so quantised ones, which are computed, stay as th
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import TypeAlias
 
@@ -12,11 +13,12 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from netwright.dialects import nn
-from netwright.ir.op import Value, as_values, detached_ops
+from netwright.ir.op import as_values, detached_ops
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.patterns import Decline, Pattern, constant, ensure
+from netwright.transforms.rebuilding import Steps, StepwisePattern
 
 Layer: TypeAlias = nn.FcOp | nn.MatMulOp
 
@@ -56,8 +58,13 @@ def _siblings(first: Layer) -> list[Layer]:
     return layers
 
 
-def layers_on_one_input_are_one(first: Layer) -> list[Value]:
-    x, layers = first.operands[0], _siblings(first)
+@StepwisePattern
+def layers_on_one_input_are_one(first: Layer) -> Steps:
+    return partial(_merge, _siblings(first))
+
+
+def _merge(layers: list[Layer], rewriter: PatternRewriter) -> None:
+    first, x = layers[0], layers[0].operands[0]
     weights, biases = zip(*map(_parameters, layers))
     widths, axis = [weight.shape[1] for weight in weights], spec_of(first).rank - 1
     rows = [np.zeros(width, spec_of(x).dtype) if bias is None else bias for width, bias in zip(widths, biases)]
@@ -66,21 +73,11 @@ def layers_on_one_input_are_one(first: Layer) -> list[Value]:
     slices = [nn.slice_axis(joint, axis, *span) for span in zip(accumulate(widths, initial=0), widths)]
     for layer, op in zip(layers, detached_ops(slices)[-len(layers) :]):
         op.location = layer.location
-    return slices
-
-
-class _SiblingsPattern(Pattern):
-    """Its function gives one replacement for each of the siblings."""
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, Layer):
-            return
-        later_layers = _siblings(op)[1:]
-        first, *others = slices = as_values(self.rewrite(op))
-        rewriter.replace(op, detached_ops(slices), [first])
-        for layer, new in zip(later_layers, others):
-            rewriter.replace_all_uses_with(layer.result, new)
-            rewriter.erase(layer)
+    values = as_values(slices)
+    rewriter.replace(first, detached_ops(values), values[:1])
+    for layer, new in zip(layers[1:], values[1:]):
+        rewriter.replace_all_uses_with(layer.result, new)
+        rewriter.erase(layer)
 
 
 @dataclass(frozen=True)
@@ -90,4 +87,4 @@ class FuseParallelFc(PatternPass):
     name = "fuse-parallel-fc"
 
     def patterns(self) -> list[Pattern]:
-        return [_SiblingsPattern(layers_on_one_input_are_one)]
+        return [layers_on_one_input_are_one]

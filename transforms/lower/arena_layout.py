@@ -4,8 +4,10 @@ Large buffers go first. Each goes between its neighbours where the pile through 
 """
 
 import heapq
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -16,6 +18,23 @@ ATTEMPTS, GOOD_ENOUGH = 6, 1.05
 CROWDED = 50
 """With more neighbours than this on average, the search would take long, and there is little to reuse."""
 _PEAK = 2**40
+
+_Height = TypeVar("_Height")
+
+
+class Skyline(Generic[_Height]):
+    """The top of the pile at each time. A buffer hides what it lies on, so all of them take linear time."""
+
+    def __init__(self, ground: _Height) -> None:
+        self._starts, self._heights = [0], [ground]
+
+    def under(self, lifetime: range) -> list[_Height]:
+        return self._heights[bisect_right(self._starts, lifetime.start) - 1 : bisect_left(self._starts, lifetime.stop)]
+
+    def cover(self, lifetime: range, height: _Height) -> None:
+        first, after = bisect_left(self._starts, lifetime.start), bisect_right(self._starts, lifetime.stop)
+        self._heights[first:after] = height, self._heights[after - 1]
+        self._starts[first:after] = lifetime.start, lifetime.stop
 
 
 def overlaps(lifetimes: Sequence[range]) -> list[list[int]]:
@@ -31,14 +50,19 @@ def overlaps(lifetimes: Sequence[range]) -> list[list[int]]:
     return neighbours
 
 
+def _overlapping_pairs(lifetimes: Sequence[range]) -> int:
+    starts, stops = sorted(life.start for life in lifetimes), sorted(life.stop for life in lifetimes)
+    return sum(begun - bisect_right(stops, start) for begun, start in enumerate(starts))
+
+
 def stacking_order(lifetimes: Sequence[range], guesses: Sequence[Sequence[int]]) -> list[int]:
     """The buffers from the bottom up: each starts where the highest of its earlier neighbours ends.
 
     A guess gives a positive size to each buffer.
     """
-    neighbours = overlaps(lifetimes)
-    if sum(map(len, neighbours)) > CROWDED * max(len(lifetimes), 400):
+    if 2 * _overlapping_pairs(lifetimes) > CROWDED * max(len(lifetimes), 400):
         return sorted(range(len(lifetimes)), key=lambda buffer: -len(lifetimes[buffer]))
+    neighbours = overlaps(lifetimes)
     peaks = [_peak(lifetimes, sizes) for sizes in guesses]
     shares = np.array([[size * _PEAK // peak + 1 for size in sizes] for sizes, peak in zip(guesses, peaks)]).T
     urgency, tried = shares.sum(1, dtype=float), []

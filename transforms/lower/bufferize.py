@@ -21,7 +21,7 @@ from xdsl.passes import ModulePass
 
 from netwright.ir.functions import ALLOCATES, defined_functions, is_graph
 from netwright.ir.locations import errors_in
-from netwright.ir.nests import Nest, element_type_of, shape_of
+from netwright.ir.nests import VIEW_OPS, Nest, element_type_of, shape_of
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.lower.indices import IndexBuilder, dynamic, mixed
 from netwright.transforms.lower.library import Library
@@ -29,6 +29,16 @@ from netwright.transforms.lower.library import Library
 _Op = TypeVar("_Op", bound=Operation)
 _VIEWS = (tensor.CollapseShapeOp, tensor.ExpandShapeOp, tensor.CastOp, tensor.ExtractSliceOp)
 _CONTROL_FLOW = (scf.IfOp, scf.ForOp, scf.WhileOp)
+DEEPEST_VIEW = 16
+"""Reshapes between nests that write in place would make one chain of views, which later passes follow to its end."""
+
+
+def _is_deep_view(buffer: SSAValue) -> bool:
+    for _ in range(DEEPEST_VIEW):
+        if not isinstance(buffer.owner, VIEW_OPS):
+            return False
+        buffer = buffer.owner.operands[0]
+    return True
 
 
 def _buffer_type(type: Attribute) -> Attribute:
@@ -134,7 +144,7 @@ class _Bufferizer:
             fits = read.subscripts == output.subscripts and read.value.type == output.value.type
             aliases = (other for other in nest.inputs if self.base(other.value) is self.base(read.value))
             if fits and self.may_overwrite(read.value) and all(other == read for other in aliases):
-                return read.value
+                return None if _is_deep_view(self.values.get(read.value, read.value)) else read.value
         return None
 
     @singledispatchmethod
@@ -168,7 +178,7 @@ class _Bufferizer:
 
     def subview(self, buffer: SSAValue, op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> SSAValue:
         lists = ((op.static_offsets, op.offsets), (op.static_sizes, op.sizes), (op.static_strides, op.strides))
-        offsets, sizes, strides = (mixed(static, [self.values[v] for v in values]) for static, values in lists)
+        offsets, sizes, strides = (mixed(a.get_values(), [self.values[v] for v in values]) for a, values in lists)
         part = op.result if isinstance(op, tensor.ExtractSliceOp) else op.source
         if len(shape_of(part)) != len(sizes):
             raise NetwrightError("cannot bufferize a slice that drops axes")

@@ -2,18 +2,19 @@
 
 import operator
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache, reduce
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from xdsl.dialects import arith, memref, tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, IntegerAttr, IntegerType, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, IntegerAttr, TensorType
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from netwright.ir.nests import shape_of
 
 Index: TypeAlias = int | SSAValue
+_Entry = TypeVar("_Entry")
 
 # Native kernels have thousands of these ops, and xDSL's constructors take several times as long as `create`.
 _INDEX, _attr = IndexType(), lru_cache(4096)(IntegerAttr.from_index_int_value)
@@ -136,7 +137,7 @@ def dynamic(indices: Iterable[Index]) -> list[SSAValue]:
     return [index for index in indices if isinstance(index, SSAValue)]
 
 
-def mixed(static: DenseArrayBase[IntegerType], values: Sequence[SSAValue]) -> list[Index]:
-    """One list from an op's static entries and the operands that fill their gaps."""
+def mixed(static: Iterable[int], values: Iterable[_Entry]) -> list[int | _Entry]:
+    """One list from an op's static entries and what fills their gaps."""
     remaining = iter(values)
-    return [next(remaining) if entry == DYNAMIC_INDEX else int(entry) for entry in static.get_values()]
+    return [next(remaining) if entry == DYNAMIC_INDEX else int(entry) for entry in static]

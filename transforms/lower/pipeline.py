@@ -19,6 +19,7 @@ class Lower(Pipeline):
 
     name = "lower"
     places: tuple[str, ...] = ()
+    """Where kernels may run, the most wanted first; by default `host`."""
     cpu: str = ""
     """For the places x86 and arm, by default this machine's. Without `places`, it means its target and `host`."""
 
@@ -47,6 +48,7 @@ class LowerToLoops(Pipeline):
 
     name = "lower-to-loops"
     places: tuple[str, ...] = ()
+    """Where kernels may run, the most wanted first; by default `host`."""
 
     def passes(self) -> list[ModulePass]:
         return [Lower(self.places), *parse_pipeline("convert-linalg-to-loops")]

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import repeat
+from itertools import chain, islice, repeat
 
 from xdsl.context import Context
 from xdsl.dialects import arith, cf, memref
@@ -24,11 +24,13 @@ from xdsl.traits import IsTerminator
 from netwright.ir.functions import ALLOCATES, defined_functions
 from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import builtin_shape, dtype_of
-from netwright.transforms.lower.arena_layout import overlaps, stacking_order
+from netwright.transforms.lower.arena_layout import Skyline, stacking_order
 from netwright.transforms.lower.indices import Index, IndexBuilder, as_index, dynamic
 
 ALIGNMENT = 64
 GUESSES, GUESSED_SIZES = 12, (1, 8, 32, 64, 128, 256, 512)
+KNOWN_BELOW = 64
+"""How many lower offsets are remembered for each. All of them would be quadratic in a tall pile."""
 
 _ARITHMETIC: dict[type[Operation], Callable[[int, int], int]] = {
     arith.AddiOp: operator.add,
@@ -100,27 +102,38 @@ def _guesses(buffers: list[_Buffer]) -> list[list[int]]:
 
 def _temporaries(block: Block) -> list[_Buffer]:
     """The buffers that never leave `block`, in order. Whatever may be one of them, such as a view, keeps it alive."""
-    buffers: list[_Buffer] = []
-    may_be: dict[SSAValue, set[_Buffer]] = {}
-    escaped: set[_Buffer] = set()
+    buffers: dict[Operation, _Buffer] = {}
+    # An op that allocates or passes buffers on stands for them. Listing them for each would be quadratic in a chain.
+    sources: dict[Operation | Block, set[Operation | Block]] = {}
+    last_use: dict[Operation | Block, int] = {}
+    escaped: set[Operation | Block] = set()
     for time, top in enumerate(block.ops):
         if isinstance(top, memref.AllocOp) and isinstance(top.memref.type.layout, NoneAttr):
-            buffers.append(_Buffer(top))
-            may_be[top.memref] = {buffers[-1]}
-        passed_on: set[_Buffer] = set()
+            buffers[top], sources[top] = _Buffer(top), set()
+        passed_on: set[Operation | Block] = set()
         frees = top is block.last_op
         for op in top.walk():
-            used = {buffer for operand in op.operands for buffer in may_be.get(operand, ())}
-            for buffer in used:
-                buffer.first_use = time if buffer.first_use is None else buffer.first_use
-                buffer.last_use = time
+            used = {operand.owner for operand in op.operands if operand.owner in sources and _is_buffer(operand)}
+            for owner in used:
+                last_use[owner] = time
+                if isinstance(owner, memref.AllocOp) and buffers[owner].first_use is None:
+                    buffers[owner].first_use = time
             frees |= isinstance(op, memref.DeallocOp) and not _is_allocated_in(top, op.memref)
             if used and _passes_buffers_on(op):
                 passed_on |= used
         if frees:
             escaped |= passed_on
-        may_be.update((result, passed_on) for result in top.results if passed_on and _is_buffer(result))
-    return [buffer for buffer in buffers if buffer not in escaped and buffer.first_use is not None]
+        if passed_on:
+            sources[top] = passed_on
+    for holder in reversed(sources):
+        for source in sources[holder]:
+            last_use[source] = max(last_use[source], last_use.get(holder, 0))
+        if holder in escaped:
+            escaped |= sources[holder]
+    used_here = {alloc: buffer for alloc, buffer in buffers.items() if alloc in last_use and alloc not in escaped}
+    for alloc, buffer in used_here.items():
+        buffer.last_use = last_use[alloc]
+    return list(used_here.values())
 
 
 def _is_allocated_in(op: Operation, buffer: SSAValue) -> bool:
@@ -171,24 +184,27 @@ class _Offsets:
 
     def __init__(self, indices: IndexBuilder) -> None:
         self.indices = indices
-        self.below: defaultdict[Index, set[Index]] = defaultdict(set)
+        self.below: defaultdict[Index, dict[Index, None]] = defaultdict(dict)
 
     def highest(self, ends: list[Index]) -> Index:
         literal = max((end for end in ends if isinstance(end, int)), default=0)
         candidates: list[Index] = [*dict.fromkeys(dynamic(ends)), *([literal] if literal else [])]
-        needed = [end for end in candidates if not any(end in self.below[other] for other in candidates)]
-        return reduce(self.indices.max, needed or [0])
+        lower = set[Index]().union(*(self.below[end] for end in candidates))
+        return reduce(self.indices.max, [end for end in candidates if end not in lower] or [0])
 
     def stack(self, size: Index, ends: list[Index]) -> tuple[Index, Index]:
         """The start and end of `size` bytes above all of `ends`."""
         start = self.highest(ends)
         end = self.indices.add(start, size)
         if isinstance(end, SSAValue) and end is not start:
-            self.below[end].update(ends, *(self.below[other] for other in ends))
+            known = chain(ends, *(self.below[other] for other in ends))
+            self.below[end].update(dict.fromkeys(islice(known, KNOWN_BELOW)))
         return start, end
 
 
 def _plan(block: Block) -> None:
+    if not any(isinstance(op, memref.AllocOp) for op in block.ops):
+        return
     buffers, ops = _temporaries(block), list(block.ops)
     for stage in list(_stages(block, buffers)):
         arena = _share_an_arena(block, stage)
@@ -197,16 +213,15 @@ def _plan(block: Block) -> None:
 
 def _share_an_arena(block: Block, buffers: list[_Buffer]) -> memref.AllocOp:
     lifetimes = [range(buffer.first_use or 0, buffer.last_use + 1) for buffer in buffers]
-    neighbours, first = overlaps(lifetimes), buffers[0].alloc
+    skyline, first = Skyline[Index](0), buffers[0].alloc
     indices = IndexBuilder(lambda op: block.insert_op_before(op, first))
     offsets = _Offsets(indices)
     starts: dict[_Buffer, SSAValue] = {}
-    ends: dict[int, Index] = {}
     for number in stacking_order(lifetimes, _guesses(buffers)):
-        under = [ends[other] for other in neighbours[number] if other in ends]
-        start, ends[number] = offsets.stack(buffers[number].bytes(indices), under)
+        start, end = offsets.stack(buffers[number].bytes(indices), skyline.under(lifetimes[number]))
+        skyline.cover(lifetimes[number], end)
         starts[buffers[number]] = indices.value(start)
-    total = [offsets.highest(list(ends.values()))]
+    total = [offsets.highest(skyline.under(range(max(lifetime.stop for lifetime in lifetimes))))]
     arena = memref.AllocOp(dynamic(total), [], MemRefType(i8, builtin_shape(total)), IntegerAttr(ALIGNMENT, i64))
     arena.memref.name_hint = "arena"
     block.insert_op_before(arena, first)

@@ -15,6 +15,7 @@ from netwright.ir.sizes import always_at_least
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F64
 from netwright.transforms.driver import PatternPass
+from netwright.transforms.fold.affine import batch_norm_as_affine
 from netwright.transforms.fold.constants import foldable_results, folded
 from netwright.transforms.lower.nn_to_linalg import narrow_floats_widen
 from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern
@@ -39,10 +40,9 @@ def narrow_weights_widen(op: nn.MatMulOp | nn.EpilogueOp) -> Replacement:
 def batch_norm_is_a_scale_and_a_shift(norm: nn.BatchNormOp) -> Replacement:
     x = spec_of(norm.x)
     ensure(x.dtype.itemsize >= 4 and x.shape[1:2] == spec_of(norm.scale).shape, "x is narrow, or of unknown channels")
-    scale, shift, mean, variance = (constant(v, "a statistic").astype(F64) for v in norm.operands[1:])
-    with np.errstate(all="ignore"):
-        factor = scale / np.sqrt(variance + norm.epsilon)
-        offset = shift - mean * factor
+    scale, shift, mean = (constant(v, "a statistic").astype(F64) for v in norm.operands[1:4])
+    affine = batch_norm_as_affine(norm)
+    factor, offset = affine.factor, affine.shift
     ensure((abs(mean * factor) <= 16 * (abs(scale) + abs(shift))).all(), "the shift would cancel most of the product")
     factor, offset = (v.astype(x.dtype).reshape(-1, *[1] * (x.rank - 2)) for v in (factor, offset))
     return nn.AddOp(nn.MulOp(norm.x, nn.constant(factor)), nn.constant(offset))
@@ -54,6 +54,7 @@ class PrecomputeWeights(PatternPass):
 
     name = "precompute-weights"
     megabytes: int = 2048
+    """How much the weights may grow, in MiB."""
 
     def patterns(self) -> list[Pattern]:
         room = self.megabytes << 20

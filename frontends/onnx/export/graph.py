@@ -94,6 +94,7 @@ class Printer:
         return onnx.ValueInfoProto(name=self.name(wire), type=self._describe(wire))
 
     def add_nodes(self, graph: Graph, proto: onnx.GraphProto) -> None:
+        outputs = set(graph.outputs)
         for node in graph.nodes:
             written = proto.node.add()
             written.CopyFrom(node.proto)
@@ -106,7 +107,7 @@ class Printer:
                 body.input.extend(map(self.info, inner.inputs))
                 self.add_nodes(inner, body)
                 body.output.extend(map(self.info, inner.outputs))
-            stated = (wire for wire in node.outputs if wire and wire.shape is not None and wire not in graph.outputs)
+            stated = (wire for wire in node.outputs if wire and wire.shape is not None and wire not in outputs)
             proto.value_info.extend(map(self.info, stated))
 
     def _rename_inside(self, node: onnx.NodeProto, outer: dict[str, str]) -> None:

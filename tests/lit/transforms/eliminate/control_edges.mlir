@@ -34,7 +34,7 @@ func.func @through_pure_ops(%x: tensor<2xf32>) -> tensor<2xf32> {
 // CHECK-LABEL: @keeps_edges_between_effects(
 // CHECK-NEXT: %A = ctrl.node {
 // CHECK: %B = ctrl.node after(%A) {
-// CHECK: %C = ctrl.node after(%A, %B) {
+// CHECK: %C = ctrl.node after(%B) {
 func.func @keeps_edges_between_effects(%ok: tensor<i1>) {
   %A = ctrl.node { nn.print {message = "first"} }
   %B = ctrl.node after(%A) { nn.print %ok }
