@@ -5,6 +5,11 @@ from xdsl.ir import Dialect
 from netwright.dialects.nn.activations import ClipOp, GeluOp, HardSwishOp, ReluOp, SigmoidOp, SiluOp
 from netwright.dialects.nn.attention import AttentionOp
 from netwright.dialects.nn.base import PureOp, TensorOp
+from netwright.dialects.nn.batch_norm_gradients import (
+    BatchNormGradOp,
+    BatchNormScaleShiftBackpropOp,
+    BatchNormXBackpropOp,
+)
 from netwright.dialects.nn.control import ControlOp, IfOp, LoopOp, WhileOp, YieldOp
 from netwright.dialects.nn.convolution import ConvOp
 from netwright.dialects.nn.effects import AssertOp, PrintOp
@@ -99,7 +104,10 @@ __all__ = [
     "AssertOp",
     "AtanOp",
     "AttentionOp",
+    "BatchNormGradOp",
     "BatchNormOp",
+    "BatchNormScaleShiftBackpropOp",
+    "BatchNormXBackpropOp",
     "BinaryOp",
     "BitcastOp",
     "BroadcastOp",

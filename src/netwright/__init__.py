@@ -7,6 +7,7 @@ from netwright.runtime.errors import NetwrightError
 
 if TYPE_CHECKING:
     from netwright import ops as ops
+    from netwright import training as training
     from netwright.api import CompiledModel as CompiledModel
     from netwright.api import compile as compile
     from netwright.api import difference as difference
@@ -16,21 +17,23 @@ if TYPE_CHECKING:
     from netwright.api import save as save
     from netwright.frontends.tracing import tensor as tensor
     from netwright.frontends.tracing import trace as trace
+    from netwright.training import grad as grad
 
 __version__ = "0.1.0"
 
 _HOMES = {
     **dict.fromkeys(["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"], "api"),
     **dict.fromkeys(["tensor", "trace"], "frontends.tracing"),
+    "grad": "training",
 }
-__all__ = ["NetwrightError", "ops"]
+__all__ = ["NetwrightError", "ops", "training"]
 __all__ += list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that `netwright.runtime` can be imported without xDSL.
-    if name == "ops":
-        return import_module("netwright.ops")
+    if name in ("ops", "training"):
+        return import_module(f"netwright.{name}")
     if name in _HOMES:
         return getattr(import_module(f"netwright.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'netwright' has no attribute {name!r}")

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from xdsl.dialects.builtin import NameLoc, StringAttr
 
 from netwright.dialects import nn
 from netwright.frontends.tracing import Effect, Traced, apply
@@ -23,12 +24,15 @@ __all__ = ["Effect", "Traced", "apply", "constant"]
 _OPS = {op.name.removeprefix("nn."): op for op in nn.NN.operations if issubclass(op, GraphOp)}
 
 
-def constant(values: ArrayLike, dtype: DTypeLike | None = None, *, after: Any = ()) -> Any:
-    """A copy of `values`. Python's floats become f32 unless `dtype` says otherwise."""
+def constant(values: ArrayLike, dtype: DTypeLike | None = None, *, name: str = "", after: Any = ()) -> Any:
+    """A copy of `values`. Python's floats become f32 unless `dtype` says otherwise. A `name` makes it a weight."""
     array = np.array(values, None if dtype is None else dtype_named(dtype))
     if dtype is None and not hasattr(values, "dtype") and array.dtype.kind == "f":
         array = array.astype(np.float32)
-    return apply(nn.ConstantOp, data=Constant(array), after=after)
+    traced = apply(nn.ConstantOp, data=Constant(array), after=after)
+    if name:
+        traced.value.owner.location = NameLoc(StringAttr(name), traced.value.owner.location)
+    return traced
 
 
 def __getattr__(name: str) -> Callable[..., Any]:

@@ -170,6 +170,8 @@ PIECES = [
     "%R.s = nn.shape %A  %R.f = nn.cast %R.s {to = f32}  %R = nn.mul %R.f, %B",
     "%R.r = nn.reduce_max %B {axes = [0]}  %R.p = nn.matmul %A, %x  %R.a = nn.add %R.p, %R.r  %R = nn.relu %R.a",
     "%R = nn.fc %A, %B",
+    "%R.c = nn.reduce_max %x {axes = [0]}  %R.v = nn.abs %R.c"
+    " %R, %R.a, %R.b = nn.batch_norm_grad %A, %B, %R.v, %R.c, %R.c {epsilon = 1.0}",
     "%R.i = nn.reshape %A {shape = [1, 1, 2, 2]}  %R.k = nn.constant 0.5 : tensor<1x1x1x1xf32>"
     " %R.c = nn.conv %R.i, %R.k  %R.one = nn.constant 1.0 : tensor<1xf32>"
     " %R.n = nn.batch_norm %R.c, %R.one, %R.one, %R.one, %R.one"

@@ -1,3 +1,3 @@
-"""Reverse-mode differentiation."""
+"""Reverse-mode differentiation. `registry` says how to write an op's rule, and ours are in `rules/`."""
 
-PASSES: dict[str, str] = {}
+PASSES = {"differentiate": "differentiate:Differentiate"}

@@ -101,6 +101,7 @@ class OutlineKernels(ModulePass):
 
     name = "outline-kernels"
     cpu: str = ""
+    """`avx512`, `avx2` or `neon`; by default this machine's."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         outliner = Outliner(op)

@@ -119,6 +119,7 @@ class PackOperands(ModulePass):
 
     name = "pack-operands"
     cpu: str = ""
+    """`avx512`, `avx2` or `neon`; by default this machine's."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions.defined_functions(op):

@@ -26,3 +26,14 @@ func.func @halves(%x: tensor<2x3x?xf16, #nn.sizes<W>>, %s: tensor<2x1x1xf16>, %g
   %g, %b = nn.layer_norm_beta_gamma_backprop %x, %h {begin_norm_axis = 1, begin_params_axis = 2, shape_gamma = [W], share_normalized = true}
   return
 }
+
+// CHECK-LABEL: @batch_norm(
+func.func @batch_norm(%x: tensor<?x3x4xf16, #nn.sizes<N>>, %c: tensor<3xf16>) {
+  // CHECK-NEXT: nn.batch_norm_grad %x, %x, %c, %c, %c {training = true} : tensor<?x3x4xf16, #nn.sizes<N>>, tensor<3xf16>, tensor<3xf16>
+  %dx, %dscale, %dshift = nn.batch_norm_grad %x, %x, %c, %c, %c {training = true}
+  // CHECK-NEXT: nn.batch_norm_x_backprop %x, %x, %c, %c, %c {epsilon = 0.5} : tensor<?x3x4xf16, #nn.sizes<N>>{{$}}
+  %alone = nn.batch_norm_x_backprop %x, %x, %c, %c, %c {epsilon = 0.5}
+  // CHECK-NEXT: nn.batch_norm_scale_shift_backprop %x, %x, %c, %c : tensor<3xf16>, tensor<3xf16>
+  %a, %b = nn.batch_norm_scale_shift_backprop %x, %x, %c, %c
+  return
+}

@@ -61,3 +61,27 @@ func.func @operands_of_the_other_form(%x: tensor<2x3xf32>, %s: tensor<2x1xf32>, 
   %dg, %db = nn.layer_norm_beta_gamma_backprop %x, %x, %s, %s {begin_norm_axis = 1, begin_params_axis = 1, shape_gamma = [3], share_normalized = true}
   return
 }
+
+// -----
+
+func.func @layer_norm_shapes(%x: tensor<2x3xf32>, %s: tensor<2x1xf32>, %c: tensor<3xf32>) {
+  // expected-error @+1 {{'nn.batch_norm_grad': variance must have the shape [3], but has [2, 1]}}
+  %dx, %dscale, %dshift = nn.batch_norm_grad %x, %x, %s, %s, %c
+  return
+}
+
+// -----
+
+func.func @no_channels(%c: tensor<3xf32>) {
+  // expected-error @+1 {{x must have rank 2 or more, but has rank 1}}
+  %dx = nn.batch_norm_x_backprop %c, %c, %c, %c, %c
+  return
+}
+
+// -----
+
+func.func @another_dy(%x: tensor<2x3xf32>, %c: tensor<3xf32>) {
+  // expected-error @+1 {{dy must have the shape [2, 3], but has [3]}}
+  %dscale, %dshift = nn.batch_norm_scale_shift_backprop %x, %c, %c, %c
+  return
+}

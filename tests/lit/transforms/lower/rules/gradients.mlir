@@ -18,3 +18,13 @@ func.func @halves(%x: tensor<2x3xf32>, %dy: tensor<2x3xf32>, %gamma: tensor<3xf3
   %dgamma, %dbeta = nn.layer_norm_beta_gamma_backprop %x, %dy, %variance, %mean {begin_norm_axis = 1, begin_params_axis = 1, shape_gamma = [3]}
   return %dx, %dgamma, %dbeta : tensor<2x3xf32>, tensor<3xf32>, tensor<3xf32>
 }
+
+// CHECK-LABEL: @batch_norm(
+// CHECK: iterator_types = ["parallel", "reduction", "reduction"]
+func.func @batch_norm(%x: tensor<2x3x4xf32>, %dy: tensor<2x3x4xf32>, %c: tensor<3xf32>) -> (tensor<2x3x4xf32>, tensor<3xf32>, tensor<3xf32>, tensor<2x3x4xf32>, tensor<3xf32>, tensor<3xf32>) {
+  %variance = nn.mul %c, %c
+  %dx, %dscale, %dshift = nn.batch_norm_grad %x, %dy, %variance, %c, %c {training = true}
+  %alone = nn.batch_norm_x_backprop %x, %dy, %variance, %c, %c
+  %a, %b = nn.batch_norm_scale_shift_backprop %x, %dy, %variance, %c
+  return %dx, %dscale, %dshift, %alone, %a, %b : tensor<2x3x4xf32>, tensor<3xf32>, tensor<3xf32>, tensor<2x3x4xf32>, tensor<3xf32>, tensor<3xf32>
+}

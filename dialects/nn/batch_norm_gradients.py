@@ -1,0 +1,160 @@
+"""The gradient of batch norm, whole and in two independent halves.
+
+With B all axes but that of the channels:
+
+    r = (variance + epsilon)^(-1/2)     h = (x - mean) * r     dscale = sum_B(dy * h)     dshift = sum_B(dy)
+    dx = scale * r * dy                                        for given statistics
+    dx = scale * r * (dy - mean_B(dy) - h * mean_B(dy * h))    with `training`, for those of x itself
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from xdsl.dialects.builtin import TensorType
+from xdsl.irdl import irdl_op_definition, operand_def, result_def
+
+from netwright.dialects.nn.base import FLOATS, PureOp, require_rank, require_shape
+from netwright.dialects.nn.elementwise import AddOp, DivOp, MulOp, SqrtOp, SubOp, size_scalar
+from netwright.dialects.nn.normalization import along_channels
+from netwright.dialects.nn.reductions import ReduceSumOp
+from netwright.dialects.nn.sources import constant_like
+from netwright.ir.op import Value
+from netwright.ir.params import Flag, Float
+from netwright.ir.sizes import Size, product
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime.arrays import Array
+
+
+def _per_channel(vector: Array, x: Array) -> Array:
+    return np.expand_dims(vector, tuple(range(1, x.ndim - 1)))
+
+
+class _GradientOp(PureOp):
+    WIDENS: ClassVar[bool] = True
+    epsilon = Float(default=1e-5)
+
+    @property
+    def batch_axes(self) -> tuple[int, ...]:
+        return (0, *range(2, spec_of(self.operands[0]).rank))
+
+    @property
+    def count(self) -> Size:
+        """Of the elements of one channel."""
+        return product(spec_of(self.operands[0]).shape[axis] for axis in self.batch_axes)
+
+    def check(self, x: TensorSpec, dy: TensorSpec, *vectors: TensorSpec) -> TensorSpec:
+        """Gives the spec of a parameter."""
+        FLOATS.check(x, dy, *vectors)
+        require_rank("x", x, 2)
+        require_shape("dy", dy, x.shape)
+        for name, spec in zip(("variance", "mean", "scale"), vectors):
+            require_shape(name, spec, x.shape[1:2])
+        return x.with_shape(x.shape[1:2])
+
+    def evaluate_h(self, x: Array, variance: Array, mean: Array) -> Array:
+        return np.asarray((x - _per_channel(mean, x)) / _per_channel(np.sqrt(variance + self.epsilon), x))
+
+    def evaluate_dparams(self, h: Array, dy: Array) -> tuple[Array, Array]:
+        # A long sum across rows is not pairwise in NumPy, so the oracle takes it in f64.
+        axes = self.batch_axes
+        return np.asarray(np.sum(dy * h, axes, np.float64)), np.asarray(np.sum(dy, axes, np.float64))
+
+    def build_h(self) -> tuple[Value, Value]:
+        """h and r."""
+        x, _, variance, mean, *_ = self.operands
+        r = DivOp(constant_like(1, x), SqrtOp(AddOp(variance, constant_like(self.epsilon, x))))
+        return MulOp(SubOp(x, along_channels(mean, x)), along_channels(r, x)), r
+
+    def build_dparams(self, h: Value) -> list[Value]:
+        dy = self.operands[1]
+        return [ReduceSumOp(terms, axes=self.batch_axes) for terms in (MulOp(h, dy), dy)]
+
+
+class _InputGradientOp(_GradientOp):
+    x = operand_def(TensorType)
+    dy = operand_def(TensorType)
+    variance = operand_def(TensorType)
+    mean = operand_def(TensorType)
+    scale = operand_def(TensorType)
+    training = Flag(default=False)
+
+    def evaluate_all(self, x: Array, dy: Array, variance: Array, mean: Array, scale: Array) -> tuple[Array, ...]:
+        h = self.evaluate_h(x, variance, mean)
+        dscale, dshift = self.evaluate_dparams(h, dy)
+        if self.training:
+            dy = dy - (_per_channel(dshift, x) + h * _per_channel(dscale, x)) / self.count
+        return dy * _per_channel(scale / np.sqrt(variance + self.epsilon), x), dscale, dshift
+
+    def build_dx(self, h: Value, r: Value, dparams: list[Value]) -> Value:
+        dy: Value = self.dy
+        if self.training:
+            count = size_scalar(self.count, spec_of(dy).dtype)
+            slope, level = (along_channels(DivOp(total, count), dy) for total in dparams)
+            dy = SubOp(SubOp(dy, level), MulOp(h, slope))
+        return MulOp(dy, along_channels(MulOp(self.scale, r), dy))
+
+
+@irdl_op_definition
+class BatchNormGradOp(_InputGradientOp):
+    """The gradients of `nn.batch_norm`: dx, dscale and dshift.
+
+    With `training`, the mean and the biased variance are those of `x`, and dx includes their change.
+    """
+
+    name = "nn.batch_norm_grad"
+    dx = result_def(TensorType)
+    dscale = result_def(TensorType)
+    dshift = result_def(TensorType)
+
+    def infer(self, x: TensorSpec, *others: TensorSpec) -> list[TensorSpec]:
+        params = self.check(x, *others)
+        return [x, params, params]
+
+    def evaluate(self, *operands: Array) -> tuple[Array, ...]:
+        return self.evaluate_all(*operands)
+
+    def decompose(self) -> list[Value]:
+        h, r = self.build_h()
+        dparams = self.build_dparams(h)
+        return [self.build_dx(h, r, dparams), *dparams]
+
+
+@irdl_op_definition
+class BatchNormXBackpropOp(_InputGradientOp):
+    """The dx of `nn.batch_norm_grad` alone."""
+
+    name = "nn.batch_norm_x_backprop"
+    dx = result_def(TensorType)
+
+    def infer(self, x: TensorSpec, *others: TensorSpec) -> TensorSpec:
+        self.check(x, *others)
+        return x
+
+    def evaluate(self, *operands: Array) -> Array:
+        return self.evaluate_all(*operands)[0]
+
+    def decompose(self) -> Value:
+        h, r = self.build_h()
+        return self.build_dx(h, r, self.build_dparams(h))
+
+
+@irdl_op_definition
+class BatchNormScaleShiftBackpropOp(_GradientOp):
+    """The dscale and dshift of `nn.batch_norm_grad` alone."""
+
+    name = "nn.batch_norm_scale_shift_backprop"
+    x = operand_def(TensorType)
+    dy = operand_def(TensorType)
+    variance = operand_def(TensorType)
+    mean = operand_def(TensorType)
+    dscale = result_def(TensorType)
+    dshift = result_def(TensorType)
+
+    def infer(self, *operands: TensorSpec) -> list[TensorSpec]:
+        return [self.check(*operands)] * 2
+
+    def evaluate(self, x: Array, dy: Array, variance: Array, mean: Array) -> tuple[Array, Array]:
+        return self.evaluate_dparams(self.evaluate_h(x, variance, mean), dy)
+
+    def decompose(self) -> list[Value]:
+        return self.build_dparams(self.build_h()[0])

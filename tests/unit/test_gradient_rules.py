@@ -1,0 +1,66 @@
+"""Every gradient rule against finite differences, and what it builds on the back ends and in ONNX Runtime."""
+
+from functools import cache
+from unittest import mock
+
+import pytest
+
+import netwright as nw
+from netwright.frontends.onnx.export import export
+from netwright.testing import assert_close
+from netwright.transforms.differentiate.backward import GRADIENTS
+from tests import oracle
+from tests.unit.gradient_cases import CASES, SIZES, assert_matches_differences, inputs_for, traced, with_cotangents
+from tests.unit.helpers import after
+
+EVERY_OUTPUT = 'differentiate{of="*"}'
+
+
+@cache
+def differentiated(name):
+    """The graph before and after, and the ops whose rules that took."""
+    spies, module = {op: mock.Mock(wraps=rule) for op, rule in GRADIENTS.items()}, traced(name)
+    with mock.patch.dict(GRADIENTS, spies):
+        return module, after(EVERY_OUTPUT, module), {op.name for op, spy in spies.items() if spy.called}
+
+
+def check(name, sizes):
+    module, gradient, _ = differentiated(name)
+    inputs, cotangents = inputs_for(module, sizes)
+    found = nw.compile(gradient, "reference").run(with_cotangents(inputs, cotangents))
+    assert_matches_differences(module, found, inputs, cotangents)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_rule_matches_finite_differences(name):
+    check(name, SIZES)
+
+
+def test_every_rule_is_among_them():
+    ours = {op.name for op in GRADIENTS if op.name.startswith("nn.")}
+    assert ours - {op for name in CASES for op in differentiated(name)[2]} == set()
+
+
+@pytest.mark.parametrize("name", ["symbolic_broadcast", "matmul"])
+@pytest.mark.parametrize(("n", "m"), [(1, 4), (4, 1), (1, 1), (0, 1), (1, 0), (0, 0)])
+def test_a_size_that_is_one_only_at_run_time(name, n, m):
+    check(name, {"N": n, "M": m})
+    compare(name, "numpy", {"N": n, "M": m})
+
+
+def compare(name, backend, sizes=SIZES, dtype="f32", tolerance=None):
+    module = traced(name, dtype)
+    gradient, inputs = nw.grad(module, of="*"), with_cotangents(*inputs_for(module, sizes))
+    expected = nw.compile(after(EVERY_OUTPUT, module), "reference").run(inputs)
+    if backend == "onnx":
+        found = dict(zip(expected, oracle.session(export(gradient, 18).whole()).run(None, inputs), strict=True))
+    else:
+        found = nw.compile(gradient, backend).run(inputs)
+    for output, wanted in expected.items():
+        assert_close(found[output], wanted, output, tolerance)
+
+
+@pytest.mark.parametrize("backend", ["numpy", "native", "onnx"])
+@pytest.mark.parametrize("name", [name for name in CASES if name != "cast"])
+def test_compiled(name, backend):
+    compare(name, backend)

@@ -1,0 +1,135 @@
+"""The inputs, weights and outputs of a graph by name, and changes to them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from xdsl.dialects.builtin import NameLoc, StringAttr, TensorType
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.rewriter import Rewriter
+
+from netwright.dialects import kept, nn
+from netwright.ir import functions
+from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.locations import name_hint
+from netwright.ir.op import require
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime.arrays import Array, is_float
+from netwright.runtime.errors import unknown_name
+
+
+def holds_floats(value: SSAValue) -> bool:
+    return isinstance(value.type, TensorType) and is_float(spec_of(value).dtype)
+
+
+def matching(patterns: Iterable[str], names: Iterable[str], defaults: Sequence[str], kind: str) -> list[str]:
+    """Each pattern is one of `names`, or picks from `defaults`, with `*` for any text."""
+    known, chosen = dict.fromkeys(names), []
+    for pattern in patterns:
+        expression = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
+        found = [pattern] if pattern in known else list(filter(expression.fullmatch, defaults))
+        if not found:
+            raise unknown_name(kind, pattern, known)
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def _is_read_as_data(value: SSAValue) -> bool:
+    """Whether anything computes with `value`, other than as a statistic of batch norm."""
+    for use in value.uses:
+        op = use.operation
+        if isinstance(op, kept.NodeOp):
+            is_statistic = use.index >= 3 and any(isinstance(inner, nn.BatchNormOp) for inner in op.walk())
+            if not is_statistic and _is_read_as_data(op.meaning.block.args[use.index]):
+                return True
+        elif not (isinstance(op, nn.BatchNormOp) and use.index >= 3):
+            return True
+    return False
+
+
+def _constants_in(parent: Operation) -> Iterator[nn.ConstantOp]:
+    """Those in a kept node belong to its meaning."""
+    for op in (op for region in parent.regions for block in region.blocks for op in block.ops):
+        if isinstance(op, nn.ConstantOp):
+            yield op
+        elif not isinstance(op, kept.NodeOp):
+            yield from _constants_in(op)
+
+
+class Interface:
+    def __init__(self, function: FuncOp) -> None:
+        is_graph = not functions.is_lowered(function) and isinstance(function.body.block.last_op, ReturnOp)
+        require(is_graph, "only a graph of `nn` has weights and gradients, not lowered IR")
+        self.function, self.block = function, function.body.block
+        signature = functions.signature_of(function)
+        self.inputs = {input.name: argument for input, argument in zip(signature.inputs, function.args)}
+        self.defaults = {input.name: input.default for input in signature.inputs if input.default is not None}
+        self.constants: dict[str, nn.ConstantOp] = {}
+        """The constants of floats that have a name. Where several share one, the later get #2, #3 and so on."""
+        for op in _constants_in(function):
+            stem = op.location.desc.data if isinstance(op.location, NameLoc) else op.result.name_hint
+            if stem and holds_floats(op.result):
+                name, number = stem, 1
+                while name in self.constants or name in self.inputs:
+                    name, number = f"{stem}#{number + 1}", number + 1
+                self.constants[name] = op
+
+    @property
+    def end(self) -> Operation:
+        assert self.block.last_op is not None
+        return self.block.last_op
+
+    @property
+    def outputs(self) -> dict[str, SSAValue]:
+        return dict(zip(functions.output_names(self.function), self.end.operands))
+
+    def stored(self) -> dict[str, Array]:
+        """The values of the named constants, and the defaults of inputs."""
+        return self.defaults | {name: op.data.array for name, op in self.constants.items()}
+
+    def weights(self) -> dict[str, Array]:
+        """What is stored and looks trainable: no scalar, no mask with infinities, and no statistic of batch norm."""
+        values = self.inputs | {name: op.result for name, op in self.constants.items()}
+        return {
+            name: array
+            for name, array in self.stored().items()
+            if holds_floats(values[name]) and array.ndim and _is_read_as_data(values[name]) and np.isfinite(array).all()
+        }
+
+    def add_input(self, name: str, spec: TensorSpec, default: Array | None = None) -> BlockArgument:
+        require(name not in self.inputs, f"the model has an input called {name!r} already")
+        tags = functions.argument_tags(self.function)
+        self.inputs[name] = argument = self.block.insert_arg(spec.type, len(self.block.args))
+        argument.name_hint = name_hint(name)
+        self.function.arg_attrs = functions.tags_attr([*tags, {functions.NAME: StringAttr(name)}])
+        self.function.update_function_type()
+        if default is not None:
+            self.store(name, default)
+        return argument
+
+    def store(self, name: str, array: Array) -> None:
+        """Give a constant another value, or an input a default."""
+        if name in self.inputs:
+            tags, index = functions.argument_tags(self.function), self.inputs[name].index
+            tags[index] = {**tags[index], functions.DEFAULT: ArgumentData(Constant(array))}
+            self.function.arg_attrs, self.defaults[name] = functions.tags_attr(tags), array
+        else:
+            self.constants[name].properties.update(nn.constant(array).properties)
+
+    def as_input(self, name: str) -> BlockArgument:
+        """The input of this name. A constant becomes one, with its value for a default."""
+        if op := self.constants.pop(name, None):
+            Rewriter.replace_op(op, [], [self.add_input(name, op.data.spec, op.data.array)])
+        return self.inputs[name]
+
+    def set_outputs(self, outputs: Mapping[str, SSAValue]) -> None:
+        tags: list[dict[str, Attribute]] = [{functions.NAME: StringAttr(name)} for name in outputs]
+        self.end.operands = list(outputs.values())
+        self.function.res_attrs = functions.tags_attr(tags)
+        self.function.update_function_type()
+
+    def add_outputs(self, outputs: Mapping[str, SSAValue]) -> None:
+        for name in outputs.keys() & {*self.outputs, *self.inputs}:
+            require(False, f"the model has an input or output called {name!r} already")
+        self.set_outputs({**self.outputs, **outputs})

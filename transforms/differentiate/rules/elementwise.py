@@ -1,0 +1,147 @@
+"""Gradients of element-wise ops. At a kink they are PyTorch's."""
+
+import math
+
+from netwright.dialects import nn
+from netwright.dialects.nn.activations import GELU_CUBIC, GELU_SLOPE
+from netwright.ir.op import GraphOp
+from netwright.transforms.differentiate.registry import Gradients, Term, gradient
+
+
+@gradient(nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.RandomOp)
+def flat(op: GraphOp, dy: Term, x: Term) -> Gradients:
+    return [None]
+
+
+@gradient(nn.CastOp)
+def cast(op: nn.CastOp, dy: Term, x: Term) -> Gradients:
+    return dy
+
+
+@gradient(nn.NegOp)
+def neg(op: nn.NegOp, dy: Term, x: Term) -> Gradients:
+    return -dy
+
+
+@gradient(nn.AbsOp)
+def absolute(op: nn.AbsOp, dy: Term, x: Term) -> Gradients:
+    return dy.where(x > 0, (-dy).where(x < 0, 0))
+
+
+@gradient(nn.SqrtOp)
+def sqrt(op: nn.SqrtOp, dy: Term, x: Term) -> Gradients:
+    return dy / (2 * Term(op))
+
+
+@gradient(nn.ExpOp, nn.Expm1Op)
+def exp(op: nn.ExpOp | nn.Expm1Op, dy: Term, x: Term) -> Gradients:
+    return dy * x.exp()
+
+
+@gradient(nn.LogOp)
+def log(op: nn.LogOp, dy: Term, x: Term) -> Gradients:
+    return dy / x
+
+
+@gradient(nn.Log1pOp)
+def log1p(op: nn.Log1pOp, dy: Term, x: Term) -> Gradients:
+    return dy / (1 + x)
+
+
+@gradient(nn.TanhOp)
+def tanh(op: nn.TanhOp, dy: Term, x: Term) -> Gradients:
+    return dy * (1 - Term(op) ** 2)
+
+
+@gradient(nn.ErfOp)
+def erf(op: nn.ErfOp, dy: Term, x: Term) -> Gradients:
+    return dy * (-(x**2)).exp() * (2 / math.sqrt(math.pi))
+
+
+@gradient(nn.SinOp)
+def sin(op: nn.SinOp, dy: Term, x: Term) -> Gradients:
+    return dy * x.apply(nn.CosOp)
+
+
+@gradient(nn.CosOp)
+def cos(op: nn.CosOp, dy: Term, x: Term) -> Gradients:
+    return -dy * x.apply(nn.SinOp)
+
+
+@gradient(nn.AtanOp)
+def atan(op: nn.AtanOp, dy: Term, x: Term) -> Gradients:
+    return dy / (1 + x**2)
+
+
+@gradient(nn.AddOp)
+def add(op: nn.AddOp, dy: Term, a: Term, b: Term) -> Gradients:
+    return dy, dy
+
+
+@gradient(nn.SubOp)
+def sub(op: nn.SubOp, dy: Term, a: Term, b: Term) -> Gradients:
+    return dy, -dy
+
+
+@gradient(nn.MulOp)
+def mul(op: nn.MulOp, dy: Term, a: Term, b: Term) -> Gradients:
+    return dy * b, dy * a
+
+
+@gradient(nn.DivOp)
+def div(op: nn.DivOp, dy: Term, a: Term, b: Term) -> Gradients:
+    da = dy / b
+    return da, -da * Term(op)
+
+
+@gradient(nn.RemOp)
+def rem(op: nn.RemOp, dy: Term, a: Term, b: Term) -> Gradients:
+    return dy, dy * ((Term(op) - a) / b).apply(nn.RoundOp)
+
+
+@gradient(nn.PowOp)
+def power(op: nn.PowOp, dy: Term, a: Term, b: Term) -> Gradients:
+    """a^0 does not vary with a, nor 0^b with b, although the formulas give 0 * inf there."""
+    lowered = (b - 1).where(~b.equals(0), 0)
+    return dy * b * a.apply(nn.PowOp, lowered), dy * Term(op) * a.where(~a.equals(0), 1).apply(nn.LogOp)
+
+
+@gradient(nn.MaxOp, nn.MinOp)
+def extreme(op: nn.MaxOp | nn.MinOp, dy: Term, a: Term, b: Term) -> Gradients:
+    """A tie gives each a half, so that max(x, 0) + min(x, 0) has the slope 1 everywhere."""
+    share = (dy * 0.5).where(a.equals(b), dy)
+    return share.where(a.equals(Term(op)), 0), share.where(b.equals(Term(op)), 0)
+
+
+@gradient(nn.SelectOp)
+def select(op: nn.SelectOp, dy: Term, condition: Term, a: Term, b: Term) -> Gradients:
+    return None, dy.where(condition, 0), dy.where(~condition, 0)
+
+
+@gradient(nn.ReluOp)
+def relu(op: nn.ReluOp, dy: Term, x: Term) -> Gradients:
+    return dy.where(Term(op) > 0, 0)
+
+
+@gradient(nn.ClipOp)
+def clip(op: nn.ClipOp, dy: Term, x: Term, low: Term, high: Term) -> Gradients:
+    below, above = (x < low) & (low <= high), (x > high) | (low > high)
+    return dy.where(x.is_between(low, high), 0), dy.where(below, 0), dy.where(above, 0)
+
+
+@gradient(nn.SigmoidOp)
+def sigmoid(op: nn.SigmoidOp, dy: Term, x: Term) -> Gradients:
+    return dy * Term(op) * (1 - Term(op))
+
+
+@gradient(nn.GeluOp)
+def gelu(op: nn.GeluOp, dy: Term, x: Term) -> Gradients:
+    # The slope is 0 or 1 long before these bounds, and within them nothing overflows.
+    x = x.clip(-40, 40)
+    if op.approximate == "tanh":
+        step = (x * (GELU_SLOPE + x**2 * (GELU_SLOPE * GELU_CUBIC))).apply(nn.TanhOp)
+        density = (1 - step**2) * (GELU_SLOPE / 2 + x**2 * (1.5 * GELU_SLOPE * GELU_CUBIC))
+    else:
+        step = (x * math.sqrt(0.5)).apply(nn.ErfOp)
+        density = (x**2 * -0.5).exp() * (1 / math.sqrt(2 * math.pi))
+    return dy * (0.5 + 0.5 * step + x * density)
