@@ -32,6 +32,8 @@ def trained_batch_norm(x, scale, shift):
 
 
 def masked_attention(q, k, v, mask, **params):
+    if isinstance(mask, np.ndarray) and mask.dtype != bool:
+        mask = mask.astype(q.dtype)
     return ops.attention(q, k, v, mask, scale=0.7, **params)
 
 

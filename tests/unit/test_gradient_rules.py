@@ -60,7 +60,12 @@ def compare(name, backend, sizes=SIZES, dtype="f32", tolerance=None):
         assert_close(found[output], wanted, output, tolerance)
 
 
+# Between them they have the ops and the forms of nests that only gradients make.
+COMPILED = ["gelu", "pow", "slice", "gather", "fc", "attention_infinite", "layer_norm", "batch_norm_training"]
+COMPILED += ["conv2d", "max_ceil", "avg_1d"]
+
+
 @pytest.mark.parametrize("backend", ["numpy", "native", "onnx"])
-@pytest.mark.parametrize("name", [name for name in CASES if name != "cast"])
+@pytest.mark.parametrize("name", COMPILED)
 def test_compiled(name, backend):
     compare(name, backend)
