@@ -40,6 +40,9 @@ def kernel_results(values: object, where: str | None, *types: tuple[type, tuple[
 
 
 def view(memory: Array, offset: int, shape: Sequence[int], dtype: type) -> Array:
+    # NumPy takes an offset that is negative, or so large that its own check wraps around.
+    if not 0 <= offset <= memory.nbytes:
+        raise ModelError("a view reaches outside its buffer", None)
     return np.ndarray(shape, dtype, memory, offset)
 
 
@@ -58,7 +61,7 @@ def windows(x: Array, shape: Sequence[int], starts: Sequence[int], steps: Sequen
         reach = [starts[axis]] * 2
         for loop, step in steps[axis].items():
             strides[loop] += step * stride
-            reach[step > 0] += step * (shape[loop] - 1)
+            reach[step > 0] += step * (int(shape[loop]) - 1)  # NumPy's integers would wrap around.
         if reach[0] < 0 or reach[1] >= x.shape[axis]:
             raise ModelError(f"a loop nest reaches outside axis {axis} of its operand", None)
     corner = x[*(slice(start, None) for start in starts)] if any(starts) else x

@@ -3,7 +3,7 @@
 import numpy as np
 
 from netwright.runtime.arrays import Array
-from netwright.runtime.kernels.registry import library_kernel
+from netwright.runtime.kernels.registry import KernelError, library_kernel
 
 
 @library_kernel
@@ -23,6 +23,8 @@ def winograd_conv(
     `filters` is the transformed `weight`. The two halves of `scratch` each hold a row of tiles, or more.
     """
     images, rows, columns, (channels, features) = len(y), y.shape[1] // 4, y.shape[2] // 4, filters.shape[2:]
+    if x.shape[0] < images or x.shape[1] < 4 * rows + 2 or x.shape[2] < 4 * columns + 2 or x.shape[3] < channels:
+        raise KernelError(f"an image of the shape {list(x.shape)} is too small for its tiles")
     image, row, pixel, element = x.strides
     strides = (row, pixel, image, 4 * row, 4 * pixel, element)
     tiles = np.lib.stride_tricks.as_strided(x, (6, 6, images, rows, columns, channels), strides)

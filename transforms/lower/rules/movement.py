@@ -33,6 +33,10 @@ def lower_iota(b: LoopBuilder, op: nn.IotaOp) -> Tensor:
 
 @lowering
 def lower_reshape(b: LoopBuilder, op: nn.ReshapeOp, x: Tensor) -> Tensor:
+    if -1 in op.shape:
+        # Where the other sizes hold no element, any size would fit, though the type's division has cancelled.
+        for size in with_size(spec_of(op).shape, op.shape.index(-1), 1):
+            b.sizes.assume_different(size, 0)
     for axis, size in enumerate(op.shape):
         # A symbolic entry that turns out to be 0 copies the input's size, which the type did not foresee.
         if op.allow_zero or size == 0 or x.shape[axis : axis + 1] == (size,) or never_equal(size, 0):
