@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
@@ -14,7 +15,7 @@ from xdsl.printer import Printer
 
 from netwright.ir.literals import format_array, parse_literal
 from netwright.ir.types import TensorSpec, dtype_of, spec_of
-from netwright.runtime.arrays import BOOL, Array
+from netwright.runtime.arrays import BOOL, Array, is_float
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.weights import digest
 
@@ -61,6 +62,9 @@ class Constant:
 class WeightsPrinter(Printer):
     """A printer that says which constants it leaves out of the text."""
 
+    others_inline: ClassVar[bool] = False
+    """Whether plain printers write out every weight. `xdsl-opt` needs that; `str(op)` does not."""
+
     def stores(self, constant: Constant) -> bool:
         return constant.is_weight
 
@@ -77,7 +81,9 @@ class WeightsSource:
 
 
 def _is_stored(printer: Printer, constant: Constant) -> bool:
-    return printer.stores(constant) if isinstance(printer, WeightsPrinter) else constant.is_weight
+    if isinstance(printer, WeightsPrinter):
+        return printer.stores(constant)
+    return constant.is_weight and not WeightsPrinter.others_inline
 
 
 def print_constant(printer: Printer, constant: Constant) -> None:
@@ -135,9 +141,8 @@ class ArgumentData(Data[Constant], BuiltinAttribute):
 
 
 def print_dense(printer: Printer, array: Array, type: Attribute) -> None:
-    nans = array[array != array]
-    if nans.tobytes() != np.copysign(np.full_like(nans, np.nan), nans).tobytes():
-        # xDSL reads each element as a Python float, which loses a NaN's payload.
+    if is_float(array.dtype) and not np.isfinite(array).all():
+        # As elements, xDSL's parsers lose a NaN's payload, and the stock one takes the bits for a number.
         text = f'"0x{array.tobytes().hex().upper()}"'
     else:
         text = format_array(array) if array.size else ""

@@ -37,6 +37,7 @@ from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind, StringLiteral
 
 from netwright.ir import functions, limits
+from netwright.ir.additions import plugin_hint
 from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
 from netwright.ir.literals import parse_literal
 from netwright.ir.locations import describe
@@ -46,6 +47,7 @@ from netwright.ir.types import TensorSpec, dtype_of
 from netwright.ir.versions import upgrade, version_of
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.paths import file_inside
 from netwright.runtime.weights import WeightsFile
 
 # xDSL's own pattern takes exponential time on a string that is not closed. This one accepts the same strings.
@@ -155,6 +157,12 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             op.location = NameLoc(op.location.desc, position)
         return op
 
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        dialect, dot, _ = name.partition(".")
+        if dot and not self.ctx.allow_unregistered and dialect not in self.ctx.registered_dialect_names:
+            raise NetwrightError(f"the dialect {dialect!r} of the op {name!r} is unknown; {plugin_hint()}")
+        return super()._get_op_by_name(name)
+
     def parse_optional_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region | None:
         self._open_regions += 1
         if self._current_token.kind == MLIRTokenKind.L_BRACE:
@@ -223,7 +231,7 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         if name == WEIGHTS_FILE:
             if not isinstance(value, StringAttr) or Path(value.data).name != value.data:
                 raise NetwrightError(f"{WEIGHTS_FILE} must be the name of a file in the same folder, not {value}")
-            self._weights = WeightsFile(self._folder / value.data)
+            self._weights = WeightsFile(file_inside(self._folder, value.data))
         return name, value
 
     def _refuse_newer_ops(self) -> None:

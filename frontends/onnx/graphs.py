@@ -14,6 +14,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import REFUSAL, unsupported_ops
+from netwright.frontends.added_rules import added_import_rule
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.keeping import keep
@@ -148,7 +149,8 @@ class Scope:
     def _import_node(self, proto: onnx.NodeProto) -> Sequence[SSAValue | TensorSequence]:
         domain = domain_of(proto)
         require(domain in self.opsets, f"the model imports no opset for the domain {domain!r}")
-        rule = RULES.get((domain, proto.op_type))
+        added = added_import_rule(domain, proto.op_type)
+        rule = added or RULES.get((domain, proto.op_type))
         inputs = [
             self._unless_sequence(name) if index == 0 and rule in SEQUENCE_READERS else self.value(name)
             for index, name in enumerate(proto.input)
@@ -157,7 +159,7 @@ class Scope:
         if function := self.shared.local_functions.get((domain, proto.op_type, proto.overload)):
             return self._inline(function, node, is_local=True)
         schema = functions.schema_of(proto, node.opset)
-        require(schema or domain or not rule, f"opset {node.opset} has no such op")
+        require(schema or domain or added or not rule, f"opset {node.opset} has no such op")
         has_body = schema and (schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
         if not (rule or has_body):
             self.shared.unknown_ops.append(node.kind)

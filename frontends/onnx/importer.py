@@ -86,6 +86,11 @@ class OnnxModel:
         if not model.graph.output or not opsets:
             raise NetwrightError("the file is cut off, or is not an ONNX model: it has no outputs or no opset")
         check_names(model)
+        if model.ir_version > onnx.IR_VERSION:
+            raise NetwrightError(
+                f"the file has ONNX's format {model.ir_version}, and the newest that is supported is "
+                f"{onnx.IR_VERSION}; a newer release is needed"
+            )
         if opsets.get("", 0) > NEWEST_OPSET:
             raise NetwrightError(f"opset {opsets['']} is not supported; the newest is {NEWEST_OPSET}")
 
