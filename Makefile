@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test fuzz lint bench clean
+.PHONY: demo test fuzz mutate lint bench clean
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -15,6 +15,10 @@ SEED ?= 1
 # The processes fill the cores, so BLAS must not.
 fuzz: $(READY)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.fuzz --graphs $(GRAPHS) --seed $(SEED) $(ARGS)
+
+MINUTES ?= 10
+mutate: $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.mutation --minutes $(MINUTES) --seed $(SEED) $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
