@@ -2,11 +2,11 @@
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_length, require_rank
+from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import overlap_add
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.windows import auto_pad, kernel_shape, per_axis, windows_of, without_defaults
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, maximum, product, static_shape
 

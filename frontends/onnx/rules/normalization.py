@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_rank
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.layers import epsilon_of
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, never_equal, product

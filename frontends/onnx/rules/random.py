@@ -3,9 +3,9 @@
 import numpy as np
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.types import TensorSpec
 from netwright.runtime.arrays import F32

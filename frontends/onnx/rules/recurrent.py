@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.control import counted_loop, reversed_along, row
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, never_equal
 from netwright.runtime.arrays import I64

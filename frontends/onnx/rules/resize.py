@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes
 from netwright.ir.sizes import Size, always_less, maximum, static_shape

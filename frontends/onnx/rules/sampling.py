@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_rank
+from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.control import row
 from netwright.frontends.onnx.rules.resize import cubic_weights
 from netwright.frontends.onnx.rules.windows import kernel_shape, windows_of
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, maximum, product
 from netwright.runtime.arrays import I64, float_for

@@ -5,10 +5,10 @@ from typing import Any
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_length
+from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.dialects.nn.windows import Window, slide
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Shape, Size, ceildiv, maximum, never_equal, product
 from netwright.runtime.arrays import BOOL
