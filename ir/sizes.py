@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
+from netwright.ir import limits
 from netwright.runtime.errors import NetwrightError
 
 Size: TypeAlias = "int | SizeExpr"
@@ -26,6 +27,11 @@ class Factor:
 
     name: str
     args: tuple[Size, ...] = ()
+
+    @cached_property
+    def depth(self) -> int:
+        inner = (factor.depth for arg in self.args for monomial in _terms(arg) for factor in monomial)
+        return 1 + max(inner, default=0) if self.args else 0
 
     @cached_property
     def text(self) -> str:
@@ -45,9 +51,12 @@ class SizeExpr:
 
     def __init__(self, terms: Iterable[tuple[Monomial, int]]) -> None:
         self.terms = dict(sorted(terms, key=lambda term: (-len(term[0]), [f.text for f in term[0]])))
+        limits.SIZE_TERMS.check(len(self.terms))
+        limits.SIZE_BITS.check(max(map(int.bit_length, self.terms.values())))
         self._text = "".join(_term_text(*term) for term in self.terms.items()).removeprefix(" + ")
         if self._text.startswith(" - "):
             self._text = "-" + self._text[3:]
+        limits.SIZE_LENGTH.check(len(self._text))
 
     def __repr__(self) -> str:
         return self._text
@@ -66,6 +75,7 @@ class SizeExpr:
     def __mul__(self, other: Size) -> Size:
         if isinstance(other, int) and other == 1:
             return self
+        limits.SIZE_TERMS.check(len(self.terms) * len(_terms(other)))
         return _polynomial(
             (tuple(sorted(left + right, key=lambda factor: factor.text)), a * b)
             for left, a in self.terms.items()
@@ -113,7 +123,9 @@ def symbol(name: str) -> SizeExpr:
 
 
 def _factor(name: str, *args: Size) -> SizeExpr:
-    return SizeExpr([((Factor(name, args),), 1)])
+    factor = Factor(name, args)
+    limits.SIZE_NESTING.check(factor.depth)
+    return SizeExpr([((factor,), 1)])
 
 
 def as_factor(size: Size) -> Factor | None:
@@ -244,7 +256,14 @@ def _select(name: str, sizes: Iterable[Size], makes_redundant: Callable[[Size, S
 
 
 def maximum(*sizes: Size) -> Size:
-    return _select("max", sizes, always_at_least)
+    return _select("max", (part for size in sizes for part in _candidates(size)), always_at_least)
+
+
+def _candidates(size: Size) -> list[Size]:
+    """max(a, b) + 1 is the larger of a + 1 and b + 1. Layers that crop would otherwise nest one maximum each."""
+    offset = _terms(size).get((), 0)
+    factor = as_factor(size - offset) if offset else None
+    return [arg + offset for arg in factor.args] if factor and factor.args and factor.name == "max" else [size]
 
 
 def minimum(*sizes: Size) -> Size:
@@ -264,7 +283,8 @@ def broadcast(*sizes: Size) -> Size:
 
 def _decides_broadcast(size: Size, other: Size) -> bool:
     """Whether `other` is 1 whenever `size` is."""
-    if other in (1, size):
+    # No size is negative, so the last is `size` too, as in the sum of a layer's result and its cropped input.
+    if other in (1, size, maximum(size, 0)):
         return True
     name = symbol_name(size)
     try:
