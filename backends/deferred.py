@@ -10,6 +10,7 @@ from typing import Any
 from netwright.backends.base import CACHED_VERSIONS, CompiledModel, OpProfile
 from netwright.backends.building import Builder
 from netwright.frontends.onnx import Bindings, NeedsBinding, OnnxModel
+from netwright.frontends.onnx.protos import tensor_array
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 
@@ -25,8 +26,12 @@ def compile_onnx(source: OnnxModel, builder: Builder) -> CompiledModel:
 class DeferredModel(CompiledModel):
     def __init__(self, source: OnnxModel, builder: Builder, need: NeedsBinding) -> None:
         super().__init__(source.signature(), builder.options)
-        # External data is read at each compilation, which may be in another working directory.
-        self._source, self._builder = replace(source, folder=source.folder and source.folder.absolute()), builder
+        # Read now, since the file may be replaced, and once, so that all versions share the arrays.
+        external = (tensor for tensor in source.proto.graph.initializer if tensor.data_location == tensor.EXTERNAL)
+        weights = {**source.weights, **{x.name: tensor_array(x, source.folder, source.weights) for x in external}}
+        # That of subgraphs is read at each compilation, which may be in another working directory.
+        self._source = replace(source, weights=weights, folder=source.folder and source.folder.absolute())
+        self._builder = builder
         self._reason = need.cause, need.where
         self._bound_inputs: frozenset[str] = frozenset(need.inputs)
         self._binds_shapes = False

@@ -1,10 +1,11 @@
 """Running the meanings of ops: the reference back end, the constant folder and the oracle of every pass."""
 
+import math
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp, require
@@ -15,12 +16,16 @@ from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, widened
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels import KernelError
+from netwright.runtime.memory import check_fits
 
 _MOST_TWINS = 1024
 
 
 def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
     """The results of an op whose sizes are literal, but for those that it defines itself."""
+    specs = list(map(spec_of, op.results))
+    size = sum(math.prod(spec.static_shape) * spec.dtype.itemsize for spec in specs if spec.is_static)
+    check_fits(size, f"the result of '{op.name}'")
     if op.WIDENS:
         operands = [array.astype(widened(array.dtype), copy=False) for array in operands]
     with errors_in(op), np.errstate(all="ignore"):
@@ -31,7 +36,7 @@ def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
         values = values if isinstance(values, tuple) else (values,)
         require(len(values) == len(op.results), f"'{op.name}' gave {len(values)} results, not {len(op.results)}")
         results = []
-        for spec, value in zip(map(spec_of, op.results), values):
+        for spec, value in zip(specs, values):
             array = np.asarray(value).astype(spec.dtype, copy=False)
             sizes_fit = all(size == wanted for size, wanted in zip(array.shape, spec.shape) if isinstance(wanted, int))
             if array.ndim != spec.rank or not sizes_fit:
@@ -47,6 +52,7 @@ class Interpreter:
         self.values: dict[SSAValue, Array] = {}
         self.sizes: dict[str, int] = {}
         self._twins: dict[Hashable, GraphOp] = {}
+        self._steps: dict[Block, dict[Operation, list[SSAValue]]] = {}
 
     def literal(self, spec: TensorSpec) -> TensorSpec:
         return spec.with_shape(substitute(size, self.sizes) for size in spec.shape)
@@ -58,16 +64,16 @@ class Interpreter:
         """The arrays that the region's terminator takes."""
         block, parent = region.block, region.parent
         self._define(block.args, arguments, parent if isinstance(parent, GraphOp) else None)
-        *ops, terminator = block.ops
-        last_reader = {operand: op for op in block.ops for inner in op.walk() for operand in inner.operands}
-        for op in ops:
+        if block not in self._steps:
+            self._steps[block] = _steps(block)
+        *steps, (terminator, _) = self._steps[block].items()
+        for op, dying in steps:
             with errors_in(op):
                 if not isinstance(op, GraphOp):
                     raise NetwrightError(f"the reference back end runs graph ops only, not '{op.name}'")
                 self._define(op.results, self._run(op, [self.values[operand] for operand in op.operands]), op)
-            for operand in op.operands:
-                if last_reader[operand] is op and _home(operand) is block:
-                    self.values.pop(operand, None)
+            for value in dying:
+                del self.values[value]
         return [self.values[operand] for operand in terminator.operands]
 
     def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
@@ -104,8 +110,17 @@ class Interpreter:
                     raise NetwrightError(f"a value has the shape {list(array.shape)}, but its type is {value.type}")
 
 
-def _home(value: SSAValue) -> Block | None:
-    return value.owner if isinstance(value.owner, Block) else value.owner.parent
+def _steps(block: Block) -> dict[Operation, list[SSAValue]]:
+    """The ops, each with the values of the block that nothing after it reads."""
+    last_reader: dict[SSAValue, Operation | None] = dict.fromkeys(block.args)
+    for op in block.ops:
+        last_reader.update((value, op) for inner in op.walk() for value in inner.operands if value in last_reader)
+        last_reader.update(dict.fromkeys(op.results, op))
+    steps: dict[Operation, list[SSAValue]] = {op: [] for op in block.ops}
+    for value, reader in last_reader.items():
+        if reader is not None:
+            steps[reader].append(value)
+    return steps
 
 
 def evaluate_on_sizes(op: GraphOp, operands: Sequence[Array]) -> Array | None:

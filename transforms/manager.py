@@ -13,7 +13,7 @@ from xdsl.utils.exceptions import DiagnosticException
 from netwright.dialects import new_context
 from netwright.ir.verify import check_dominance, verify
 from netwright.ir.versions import incompatibility
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.errors import NetwrightError, OwnFault
 
 Observer: TypeAlias = Callable[[ModulePass, ModuleOp, float], None]
 """Called after each pass, with the module and the seconds that the pass took."""
@@ -61,7 +61,8 @@ def run_passes(
             try:
                 check(module)
             except NetwrightError as error:
-                raise NetwrightError(f"pass '{step.name}' left invalid IR: {error.message}", error.where) from None
+                kind = OwnFault if type(step).__module__.startswith("netwright.") else NetwrightError
+                raise kind(f"pass '{step.name}' left invalid IR: {error.message}", error.where) from None
         for observe in observers:
             observe(step, module, seconds)
 
@@ -79,3 +80,6 @@ def _apply(step: ModulePass, context: Context, module: ModuleOp) -> None:
         raise
     except (DiagnosticException, NotImplementedError) as error:  # How xDSL's own passes refuse their input.
         raise NetwrightError(f"pass '{step.name}' failed: {error}") from error
+    except Exception as error:
+        error.add_note(f"in pass '{step.name}'")
+        raise

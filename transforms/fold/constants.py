@@ -68,6 +68,8 @@ def folded(op: GraphOp, operands: list[Array]) -> Replacement:
         return [nn.constant(array) for array in evaluate_op(op, operands)]
     except NetwrightError as error:
         raise Decline(f"the op fails, which is for the run to report: {error.message}") from None
+    except MemoryError:
+        raise Decline("the result does not fit in memory") from None
 
 
 @pattern
