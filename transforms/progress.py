@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Operation
 
+from netwright.ir.limits import REGION_NESTING
 from netwright.runtime.errors import NetwrightError
 
 WORK_OF_A_REWRITE = 100
@@ -21,7 +22,6 @@ WORK_PER_OP = 10
 """A larger graph allows more, since one rewrite may move all its edges."""
 REWRITES_PER_OP = 100
 """For rewrites that branch out, and so multiply long before any line of them is long."""
-DEEPEST_REGION = 64
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Progress:
         self._efforts.update((op, effort) for op in (matched, *change.added) if op.parent)
         self._rewrites += 1
         self._recent.append(pattern)
-        is_deep = any(op.regions and _depth(op) > DEEPEST_REGION for op in change.added)
+        is_deep = any(op.regions and _depth(op) > REGION_NESTING.most for op in change.added)
         if is_deep or effort > self._most_effort or self._rewrites > self._most_rewrites:
             others = " and ".join(map(repr, sorted(set(self._recent) - {pattern})))
             turns = f", in turn with {others}" * bool(others)

@@ -1,6 +1,8 @@
 """Calls of library kernels, and the declarations that they need."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
@@ -15,6 +17,7 @@ class Library:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
         self._taken = {op.sym_name.data for op in module.ops if isinstance(op, FuncOp)}
+        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
         self.kernels = declared_kernels(module)
         self._declared = {
             (self.kernels[op.sym_name.data], op.function_type): op.sym_name.data
@@ -25,7 +28,7 @@ class Library:
     def call(self, kernel: str, operands: Sequence[SSAValue], results: Sequence[Attribute] = ()) -> CallOp:
         type = FunctionType.from_lists([operand.type for operand in operands], results)
         if (kernel, type) not in self._declared:
-            names = (f"{kernel}_{number}" if number else kernel for number in range(len(self._taken) + 1))
+            names = (f"{kernel}_{number}" if number else kernel for number in self._numbers[kernel])
             name = next(name for name in names if name not in self._taken)
             declaration = FuncOp.external(name, type.inputs.data, results)
             declaration.attributes[KERNEL] = StringAttr(kernel)

@@ -76,8 +76,9 @@ def _write_graph(
     ]
     results = writer.write_block(function.body.block, graph.inputs)
     values = function.body.block.last_op.operands if function.body.block.last_op else ()
+    input_names = {input.name for input in signature.inputs}
     for name, wire, value in zip(signature.outputs, results, values):
-        _add_output(writer, name, wire, value)
+        _add_output(writer, name, wire, value, input_names)
     used: dict[Wire | None, None] = {}
     graph.prune(used)
     restore_names(graph, sources)
@@ -91,7 +92,8 @@ def _write_graph(
     ]
     if declared[1].keys() == set(signature.outputs):
         # The source may list an output twice.
-        ends[1] = [ends[1][signature.outputs.index(info.name)] for info in proto.output]
+        by_name = dict(zip(signature.outputs, ends[1]))
+        ends[1] = [by_name[info.name] for info in proto.output]
     for field, infos in zip((proto.input, proto.output), ends):
         del field[:]
         field.extend(infos)
@@ -110,8 +112,8 @@ def _write_graph(
     return arrays
 
 
-def _add_output(writer: Writer, name: str, wire: Wire, value: SSAValue) -> None:
-    if any(input.name == name for input in writer.graph.inputs):
+def _add_output(writer: Writer, name: str, wire: Wire, value: SSAValue, input_names: Collection[str]) -> None:
+    if name in input_names:
         require(wire.name == name, f"an input and an output are both called {name!r}, but differ")
         writer.graph.outputs.append(wire)
     else:

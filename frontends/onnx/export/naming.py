@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import islice
 
 from netwright.frontends.onnx.export.graph import Graph, Node
 from netwright.frontends.onnx.origin import SourceNode
+
+FARTHEST = 64
+"""How many nodes are searched from each. Many may lie beside one long run of nodes that are gone."""
 
 
 def _all_nodes(graph: Graph) -> Iterator[Node]:
@@ -26,9 +30,11 @@ def restore_names(graph: Graph, sources: Mapping[str, SourceNode]) -> None:
 
     def traceless(place: str, neighbours: Mapping[str, list[str]]) -> list[str]:
         found, pending = {place}, [place]
-        for name in pending:
-            new = set(neighbours[name]) - places - found
-            found |= new
+        for name in islice(pending, FARTHEST):
+            new = [
+                each for each in dict.fromkeys(neighbours[name][:FARTHEST]) if each not in places and each not in found
+            ]
+            found.update(new)
             pending += new
         return sorted(found, key=order.__getitem__)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import ChainMap
 from functools import reduce
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -19,13 +20,14 @@ if TYPE_CHECKING:
 class SizeWriter:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._homes: dict[Size, tuple[Wire, Shape]] = {}
-        self._shapes: dict[Shape, Wire] = {}
-        self._scalars: dict[Size, Wire] = {}
+        self._homes: ChainMap[Size, tuple[Wire, Shape]] = ChainMap()
+        self._shapes: ChainMap[Shape, Wire] = ChainMap()
+        self._scalars: ChainMap[Size, Wire] = ChainMap()
 
     def nested(self) -> SizeWriter:
         inner = SizeWriter(self._writer)
-        inner._homes, inner._shapes, inner._scalars = dict(self._homes), dict(self._shapes), dict(self._scalars)
+        inner._homes, inner._shapes = self._homes.new_child(), self._shapes.new_child()
+        inner._scalars = self._scalars.new_child()
         return inner
 
     def learn(self, wire: Wire, shape: Shape) -> None:
