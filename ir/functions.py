@@ -31,6 +31,9 @@ KERNEL = "nw.kernel"
 CPU = "nw.cpu"
 """On a function: it is compiled to machine code for the CPU of this name, and a model calls it."""
 
+INITIALIZERS = "nw.initializers"
+"""On a module from ONNX: the names of the constants that are weights, and not the work of a node."""
+
 KEYWORDS = "nw.keywords"
 """On a call of a library kernel: its keyword arguments, as a dictionary."""
 OPERAND_TYPES = "nw.operand_types"

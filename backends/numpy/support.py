@@ -20,7 +20,7 @@ class SizeError(ModelError):
     """The inputs have sizes that the code was not compiled for."""
 
 
-def call_kernel(where: str | None, kernel: Callable[..., object], *arguments: object, **keywords: object) -> object:
+def call_kernel(where: str | None, kernel: Callable[..., object], /, *arguments: object, **keywords: object) -> object:
     try:
         return kernel(*arguments, **keywords)
     except ValueError as error:

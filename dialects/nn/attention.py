@@ -73,14 +73,19 @@ class AttentionOp(TensorOp):
         return weights @ value
 
     def decompose(self) -> Value:
-        # Scaling the query keeps the product of narrow floats in range.
-        query = self.query if self.scale == 1 else MulOp(self.query, constant_like(self.scale, self.query))
-        scores: Value = MatMulOp(query, transpose_matrices(self.key))
+        return MatMulOp(self.build_weights(self.build_scaled_query()), self.value)
+
+    def build_scaled_query(self) -> Value:
+        """Scaling the query keeps the product of narrow floats in range."""
+        return self.query if self.scale == 1 else MulOp(self.query, constant_like(self.scale, self.query))
+
+    def build_weights(self, scaled_query: Value) -> Value:
+        scores: Value = MatMulOp(scaled_query, transpose_matrices(self.key))
         if self.has_boolean_mask:
             scores = SelectOp(self.mask, scores, constant_like(self.fill, scores))
         elif self.mask:
             scores = AddOp(scores, self.mask)
-        return MatMulOp(self._zeroed(SoftmaxOp(scores, axis=-1)), self.value)
+        return self._zeroed(SoftmaxOp(scores, axis=-1))
 
     def _zeroed(self, weights: Value) -> Value:
         if self.zero_rows == "nan":

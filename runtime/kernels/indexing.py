@@ -53,11 +53,22 @@ def scatter_mean(x: Array, updates: Array, indices: tuple[Array, ...]) -> Array:
     return mean.astype(x.dtype)
 
 
+def check_updates(x: Array, updates: Array, indices: tuple[Array, ...]) -> None:
+    if updates.shape != (shape := checked_positions(x.shape, indices)):
+        raise KernelError(f"the updates must have the shape {list(shape)}, but have {list(updates.shape)}")
+
+
+@library_kernel
+def add_rows(updates: Array, indices: Array, x: Array) -> None:
+    """`scatter_nd` with sums and one index, in place. On long rows a loop is several times as fast as `add.at`."""
+    check_updates(x, updates, (indices,))
+    for index, row in zip(indices.reshape(-1).tolist(), updates.reshape(indices.size, *x.shape[1:])):
+        x[index] += row
+
+
 @library_kernel
 def scatter_nd(x: Array, updates: Array, *indices: Array, reduction: str) -> Array:
-    shape = checked_positions(x.shape, indices)
-    if updates.shape != shape:
-        raise KernelError(f"the updates must have the shape {list(shape)}, but have {list(updates.shape)}")
+    check_updates(x, updates, indices)
     if updates.size and reduction == "mean":
         return scatter_mean(x, updates, indices)
     result = x.copy()

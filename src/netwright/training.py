@@ -6,14 +6,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright import ops
 from netwright.api import Source, load
 from netwright.frontends.tracing import Traced, TypeLike, trace
-from netwright.ir.functions import defined_functions, entry_function
+from netwright.ir.functions import INITIALIZERS, defined_functions, entry_function
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
 from netwright.ir.types import TensorSpec, spec_of
@@ -140,6 +140,9 @@ def with_loss(
         return result if isinstance(result, Mapping) else {"loss": result}
 
     graph.set_outputs(_append(graph, by_name, list(named.values())))
+    if isinstance(listed := module.attributes.get(INITIALIZERS), ArrayAttr):
+        added = [name for name in Interface(graph.function).constants if name not in graph.constants]
+        module.attributes[INITIALIZERS] = ArrayAttr([*listed, *map(StringAttr, added)])
     return _finished(module)
 
 

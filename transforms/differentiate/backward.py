@@ -130,14 +130,15 @@ class Backward:
             raise Decline
         if not all(map(holds_floats, self.varied.intersection(op.operands))):
             raise Decline("it reads the bits of a float")
+        operands = list(op.operands)  # A rule may replace the op.
         wide, dys = in_wide_floats(op), tuple(cotangent and cotangent.term for cotangent in given)
         found = GRADIENTS[type(op)](wide, dys[0] if len(dys) == 1 else dys, *map(Term, wide.operands))
         dxs = [found] if isinstance(found, Term) else found
-        require(len(dxs) >= len(op.operands), f"the rule of '{op.name}' must give a gradient or None for each operand")
+        require(len(dxs) >= len(operands), f"the rule of '{op.name}' must give a gradient or None for each operand")
         had_holes = any(cotangent.has_holes for cotangent in given if cotangent)
         keeps_holes = isinstance(op, nn.ElementwiseOp | nn.ReduceOp | nn.SoftmaxOp | MovementOp)
         has_holes = isinstance(op, _CHOOSING) or (had_holes and keeps_holes)
-        for x, dx in zip(op.operands, dxs):
+        for x, dx in zip(operands, dxs):
             if dx and x in self.varied:
                 dx = _without_unused(op, dys[0], dx) if had_holes and dys[0] else dx
                 self._accumulate(x, _Cotangent(dx, has_holes), op)

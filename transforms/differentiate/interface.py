@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
-from xdsl.dialects.builtin import NameLoc, StringAttr, TensorType
+from xdsl.dialects.builtin import ArrayAttr, NameLoc, StringAttr, TensorType
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.rewriter import Rewriter
@@ -46,6 +46,11 @@ def _is_read_as_data(value: SSAValue) -> bool:
         elif not (isinstance(op, nn.BatchNormOp) and use.index >= 3):
             return True
     return False
+
+
+def _is_parameter_of_a_layer(value: SSAValue) -> bool:
+    layers = nn.EpilogueOp | nn.MatMulOp | nn.ConvTransposeOp | nn.LayerNormOp | nn.RmsNormOp | nn.BatchNormOp
+    return any(isinstance(use.operation, layers) and use.index > 0 for use in value.uses)
 
 
 def _constants_in(parent: Operation) -> Iterator[nn.ConstantOp]:
@@ -90,10 +95,17 @@ class Interface:
 
     def weights(self) -> dict[str, Array]:
         """What is stored and looks trainable: no scalar, no mask with infinities, and no statistic of batch norm."""
-        values = self.inputs | {name: op.result for name, op in self.constants.items()}
+        values: dict[str, SSAValue] = dict(self.inputs)
+        listed = (self.function.parent_op() or self.function).attributes.get(functions.INITIALIZERS)
+        initializers = {name.data for name in listed} if isinstance(listed, ArrayAttr) else self.constants
+        for name, op in self.constants.items():
+            # What a node made may be a scale or a mask, but also the weight that folding has left to a layer.
+            if name in initializers or _is_parameter_of_a_layer(op.result):
+                values[name] = op.result
         return {
             name: array
             for name, array in self.stored().items()
+            if name in values
             if holds_floats(values[name]) and array.ndim and _is_read_as_data(values[name]) and np.isfinite(array).all()
         }
 

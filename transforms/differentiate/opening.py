@@ -55,6 +55,15 @@ def open_up(op: Operation, is_ordered: bool) -> tuple[list[Operation], list[SSAV
     return ops, results
 
 
+def compute_as(op: Operation, result: Value) -> None:
+    """Let the forward pass compute the one result of `op` by new ops, whose values a rule would otherwise redo."""
+    if op.parent is not None and spec_of(result) == spec_of(op):
+        parts = detached_ops([result])
+        for part in parts:
+            part.location = op.location
+        Rewriter.replace_op(op, parts, as_values(result))
+
+
 def yield_what_is_read_outside(node: ctrl.NodeOp) -> None:
     """Make it valid that later ops use values from inside `node`."""
     inside = (result for op in node.body.ops for result in op.results)

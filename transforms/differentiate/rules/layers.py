@@ -1,10 +1,14 @@
 """Gradients of matrix products, softmax and the norms."""
 
+import math
+
 from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
-from netwright.ir.sizes import product
+from netwright.ir.sizes import broadcast_shapes, product
+from netwright.transforms.differentiate.opening import compute_as
 from netwright.transforms.differentiate.registry import Gradients, Term, gradient
+from netwright.transforms.patterns import ensure
 
 
 @gradient(nn.MatMulOp)
@@ -20,6 +24,22 @@ def matmul(op: nn.MatMulOp, dy: Term, a: Term, b: Term) -> Gradients:
 def softmax(op: nn.SoftmaxOp, dy: Term, x: Term) -> Gradients:
     y = Term(op)
     return y * (dy - (dy * y).sum([op.axis]))
+
+
+@gradient(nn.AttentionOp)
+def attention(op: nn.AttentionOp, dy: Term, q: Term, k: Term, v: Term, mask: Term | None = None) -> Gradients:
+    """A weight of zero stops the gradient of its score, so hidden keys and zero rows need no care."""
+    shapes = [(*q.shape[:-1], k.shape[-2]), *([mask.shape] if mask else [])]
+    ensure(broadcast_shapes(*shapes)[-2:] == shapes[0][-2:], "the mask may repeat the queries or the keys")
+    scaled = Term(op.build_scaled_query())
+    weights = Term(op.build_weights(scaled.value))
+    y = weights @ v
+    # The sum of weights * dweights along a row is that of y * dy, which is shorter.
+    dscores = weights * (dy @ v.mT - (y * dy).sum([-1]))
+    if mask and op.fill != -math.inf:
+        dscores = dscores.where(mask, 0)
+    compute_as(op, y.value)
+    return dscores @ k * op.scale, dscores.mT @ scaled, weights.mT @ dy, dscores
 
 
 @gradient(nn.LayerNormOp)

@@ -2,12 +2,16 @@
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
-from netwright.ir.sizes import Shape, minimum, never_equal, product
+from netwright.ir.sizes import Shape, always_at_least, minimum, never_equal, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime import kernels
 from netwright.runtime.arrays import I64
 from netwright.transforms.lower.builder import LoopBuilder, lowering
+from netwright.transforms.lower.rules.control import lower_kernel_op
 from netwright.transforms.lower.scalars import Counter, Loop, SizeValue, Tensor
+
+LONG_ROW = 64
+"""Elements that take `np.add.at` longer than a step of a Python loop."""
 
 
 @lowering
@@ -83,3 +87,11 @@ def lower_pad(b: LoopBuilder, op: nn.PadOp, x: Tensor, value: Tensor) -> Tensor:
 def lower_gather(b: LoopBuilder, op: nn.GatherOp, table: Tensor, indices: Tensor) -> list[Tensor]:
     # Addresses that come from data must be checked, which no loop nest does.
     return b.call(kernels.indexing.gather, [table, indices, op.axis], spec_of(op))
+
+
+@lowering
+def lower_scatter(b: LoopBuilder, op: nn.ScatterNdOp, x: Tensor, updates: Tensor, *indices: Tensor) -> list[Tensor]:
+    # As for the gradient of an embedding, whose table is too large to copy for a few rows.
+    if op.reduction == "add" and len(indices) == 1 and always_at_least(product(x.shape[1:]), LONG_ROW):
+        return [b.update(kernels.indexing.add_rows, [updates, *indices], x)]
+    return lower_kernel_op(b, op, x, updates, *indices)
