@@ -1,7 +1,7 @@
 """A training step of MiniLM beside PyTorch eager, in one run. Needs torch and transformers; MiniLM is downloaded.
 
 Both sides run one model: MiniLM without dropout, a mean over the tokens, a classifier and cross-entropy, in f32.
-A step is the forward pass, the gradients of all weights, and their update. Each step starts from the last one's weights.
+A step is the forward pass, the gradients of all weights, and their update. It starts from the last step's weights.
 All take turns, so that a slow spell of the machine hits all. Each figure is a median.
 """
 

@@ -6,9 +6,9 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.export.rules import movement  # noqa: F401 (the general rule of a reshape comes first)
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import BOOL, F32

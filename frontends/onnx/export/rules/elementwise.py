@@ -6,9 +6,9 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.export.elements import allows, has_kernel, type_code
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import BOOL, F64, DType, bit_width, is_float, is_unsigned, numpy_dtype

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.export.elements import working_type
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
-from netwright.frontends.onnx.terms import Term
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import broadcast_shapes
 from netwright.ir.types import spec_of
