@@ -25,7 +25,7 @@ def _defined(op: Operation) -> list[SSAValue]:
     return [*op.results, *(argument for region in op.regions for block in region.blocks for argument in block.args)]
 
 
-class _NamingPrinter(WeightsPrinter):
+class NamingPrinter(WeightsPrinter):
     names: dict[SSAValue, str]
 
     def print_ssa_value(self, value: SSAValue) -> str:
@@ -39,7 +39,7 @@ class _NamingPrinter(WeightsPrinter):
             self.print_string(f" {node_location(op.location.desc.data)}")
 
 
-class History:
+class LastingNames:
     """Follows one module. A new value inherits the name of one that it replaces or copies."""
 
     def __init__(self, module: ModuleOp) -> None:
@@ -47,21 +47,10 @@ class History:
         self._names: dict[SSAValue, str] = {}
         self._operands: dict[Operation, tuple[SSAValue, ...]] = {}
         self._by_origin: dict[Hashable, list[str]] = {}
-        self._lines = self._print()
 
-    def diff(self) -> Iterator[str]:
-        """The lines of a unified diff since the last call."""
-        before, self._lines = self._lines, self._print()
-        return (line for number, line in enumerate(unified_diff(before, self._lines, n=1, lineterm="")) if number > 1)
-
-    def _print(self) -> list[str]:
-        self._rename(list(self._module.walk()))
-        printer = _NamingPrinter(stream := StringIO())
-        printer.names = self._names
-        printer.print_op(self._module)
-        return stream.getvalue().split("\n")
-
-    def _rename(self, ops: list[Operation]) -> None:
+    def update(self) -> dict[SSAValue, str]:
+        """The names of the values that the module has now."""
+        ops = list(self._module.walk())
         names = {value: self._names[value] for op in ops for value in _defined(op) if value in self._names}
         vacant = set(self._names.values()) - set(names.values())
         for op in ops:
@@ -79,3 +68,23 @@ class History:
                     vacant.discard(names[value])
                 by_origin[origin].append(names[value])
         self._names, self._by_origin, self._operands = names, by_origin, {op: tuple(op.operands) for op in ops}
+        return names
+
+
+class History:
+    """The text of one module, from pass to pass."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._module, self._names = module, LastingNames(module)
+        self._lines = self._print()
+
+    def diff(self) -> Iterator[str]:
+        """The lines of a unified diff since the last call."""
+        before, self._lines = self._lines, self._print()
+        return (line for number, line in enumerate(unified_diff(before, self._lines, n=1, lineterm="")) if number > 1)
+
+    def _print(self) -> list[str]:
+        printer = NamingPrinter(stream := StringIO())
+        printer.names = self._names.update()
+        printer.print_op(self._module)
+        return stream.getvalue().split("\n")
