@@ -15,20 +15,24 @@ CODE_TARGETS = ("numpy", "llvm", "asm")
 
 
 def add_target_option(parser: argparse.ArgumentParser) -> None:
-    help = "mlir (the default), numpy, llvm, asm, or a target of xDSL"
+    help = "mlir (the default), numpy, llvm, asm, dot, or a target of xDSL"
     parser.add_argument("-t", "--target", default="mlir", help=help)
 
 
 def check_target(parser: argparse.ArgumentParser, target: str) -> None:
-    if target not in ("mlir", *CODE_TARGETS):
+    if target not in ("mlir", "dot", *CODE_TARGETS):
         from xdsl.targets import get_all_targets
 
         if target.partition("{")[0] not in get_all_targets():
-            choices = ", ".join([*CODE_TARGETS, *get_all_targets()])
+            choices = ", ".join([*CODE_TARGETS, "dot", *get_all_targets()])
             parser.error(f"unknown target {target!r}; the choices are: {choices}")
 
 
 def translate(module: ModuleOp, context: Context, args: argparse.Namespace) -> str:
+    if args.target == "dot":
+        from netwright.tools.viewer.dot import dot_text
+
+        return dot_text(module)
     return _code(module, args) if args.target in CODE_TARGETS else _by_xdsl(module, context, args.target)
 
 
