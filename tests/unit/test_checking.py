@@ -8,7 +8,9 @@ import pytest
 
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared, ResultsDiffer, Tolerances
+from netwright.checking.reducer import reduce
 from netwright.dialects import nn
+from netwright.extend import PatternPass, pattern
 from netwright.runtime.arrays import owner_of
 from tests.unit.helpers import after, netwright, normal, onnx_model, parse
 
@@ -190,3 +192,18 @@ def test_with_reload_the_original_is_freed():
     gc.collect()
     assert weight() is None
     assert baseline.mismatch(model("float[2, 64] x", "y = MatMul(x, w)", w=normal(64, 64, seed=1)))
+
+
+def test_the_reducer_finds_a_fault_at_the_end_of_an_axis():
+    @pattern
+    def magnitude_is_itself(op: nn.AbsOp):
+        return op.x
+
+    class Wrong(PatternPass):
+        name = "wrong"
+
+        def patterns(self):
+            return [magnitude_is_itself]
+
+    x = np.float32([1, 2, 3, 4, 5, 6, 7, -8])
+    assert reduce(nw.trace(lambda x: abs(x), x), [Wrong()], {"x": x}).case.arrays[0].tolist() == [7, -8]

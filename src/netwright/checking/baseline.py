@@ -123,7 +123,8 @@ class Baseline:
         best = None
         for chosen, drawn in attempts():
             inputs, label = {**maker.given, **drawn}, [f"{name}={size}" for name, size in chosen.items()]
-            label.append(f"seed {seed}" if drawn else "the given inputs" if inputs else "no inputs")
+            others = "the given inputs" if inputs else "the default inputs" if self.signature.inputs else "no inputs"
+            label.append(f"seed {seed}" if drawn else others)
             try:
                 results = program.run(inputs, self._interpreter())
             except NetwrightError as error:

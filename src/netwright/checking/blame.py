@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -96,7 +97,8 @@ def guilty_op(case: Case, steps: Sequence[ModulePass], tolerances: Tolerances) -
 
 
 def _rule_of(op: Operation) -> str | None:
-    from netwright.transforms.lower.builder import LOWERINGS
+    from netwright.transforms.lower.nn_to_linalg import _rule_for
 
-    rule = next(filter(None, map(LOWERINGS.get, type(op).__mro__)), getattr(type(op), "decompose", None))
+    rule = _rule_for(op) or getattr(type(op), "decompose", None)
+    rule = rule.func if isinstance(rule, partial) else rule
     return getattr(rule, "__qualname__", "").replace(".<locals>", "") or None

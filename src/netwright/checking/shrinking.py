@@ -97,7 +97,7 @@ def smaller_sizes(case: Case) -> Edits:
         for target in dict.fromkeys(target for target in (*_TARGETS, size // 2) if 1 < target < size):
             multiples = {other: other // size * target for other in sizes if other % size == 0}
             for change in [multiples, {size: target}][: 1 + (len(multiples) > 1)]:
-                yield partial(_resized, case, change)
+                yield from (partial(_resized, case, change, keeps_end) for keeps_end in (False, True))
 
 
 def _sizes_in(case: Case) -> list[int]:
@@ -107,12 +107,15 @@ def _sizes_in(case: Case) -> list[int]:
     return [size for shape in shapes for size in shape if isinstance(size, int)]
 
 
-def _resized(case: Case, change: Mapping[int, int]) -> Case:
+def _resized(case: Case, change: Mapping[int, int], keeps_end: bool) -> Case:
+    """Arrays keep the start of each axis that shrinks, or its end."""
+
     def resize(size: Size) -> Size:
         return change.get(size, size) if isinstance(size, int) else size
 
     def crop(array: Array, value: SSAValue) -> Array:
-        array = np.asarray(array[tuple(slice(change.get(size, size)) for size in array.shape)])
+        kept = ((size, change.get(size, size)) for size in array.shape)
+        array = np.asarray(array[tuple(slice(old - new, old) if keeps_end else slice(new) for old, new in kept)])
         if is_integer(array.dtype) and (table := _table_length(value)) in change:
             array = np.asarray(array % change[table]).astype(array.dtype)
         return array
