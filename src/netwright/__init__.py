@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from netwright.api import equal as equal
     from netwright.api import load as load
     from netwright.api import optimize as optimize
+    from netwright.api import run_passes as run_passes
     from netwright.api import save as save
+    from netwright.api import to_text as to_text
     from netwright.frontends.tracing import tensor as tensor
     from netwright.frontends.tracing import trace as trace
     from netwright.training import grad as grad
@@ -23,6 +25,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     **dict.fromkeys(["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"], "api"),
+    **dict.fromkeys(["run_passes", "to_text"], "api"),
     **dict.fromkeys(["tensor", "trace"], "frontends.tracing"),
     "grad": "training",
 }

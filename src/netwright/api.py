@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 
 from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import Builder
@@ -15,13 +16,15 @@ from netwright.backends.numpy.running import open_folder
 from netwright.dialects.kept import has_kept_nodes, is_for_export
 from netwright.frontends.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file
 from netwright.ir.equality import first_difference
-from netwright.ir.printer import save_module
+from netwright.ir.printer import module_text, save_module
 from netwright.ir.verify import verify
 from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError, errors_at, memory_errors
 from netwright.runtime.places import Places, parse_places
+from netwright.transforms import manager
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.optimize import Optimize
+from netwright.transforms.registry import parse_pipeline
 from netwright.transforms.skipping import without
 from netwright.transforms.split.kept_nodes import ExpandKeptNodes
 
@@ -30,7 +33,7 @@ if TYPE_CHECKING:
 
     from netwright.frontends.onnx import OnnxModel
 
-__all__ = ["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"]
+__all__ = ["CompiledModel", "compile", "difference", "equal", "load", "optimize", "run_passes", "save", "to_text"]
 
 Source: TypeAlias = "str | os.PathLike[str] | ModelProto | OnnxModel | ModuleOp"
 
@@ -87,11 +90,28 @@ def optimize(
 
 
 @memory_errors()
+def run_passes(source: Source, passes: str | Iterable[ModulePass]) -> ModuleOp:
+    """A new module, after a pipeline such as "fuse-fc,dce", verified after each pass. The argument is unchanged."""
+    steps = parse_pipeline(passes) if isinstance(passes, str) else passes
+    module = load(source, keep_nodes=False)
+    manager.run_passes(module := module.clone() if module is source else module, steps)
+    return module
+
+
+@memory_errors()
+def to_text(source: Source) -> str:
+    """The IR, as `netwright-opt` prints it."""
+    return module_text(load(source, keep_nodes=False))
+
+
+@memory_errors()
 def save(module: Source, path: str | os.PathLike[str], opset: int | None = None) -> None:
     """Write a .onnx or .onnxtxt file, or a .mlir file with the weights beside it in a .safetensors file.
 
     ONNX keeps the opset that the model came in, 13 at the least, unless `opset` raises it.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise NetwrightError(f"expected the path to write, not {type(path).__name__}")
     path = Path(path)
     if format_of(path) == "mlir":
         if opset is not None:

@@ -16,8 +16,9 @@ from netwright import onnx_backend
 from netwright.dialects import nn
 from netwright.ir.printer import module_text
 from netwright.testing import assert_close, assert_same_numbers
+from netwright.transforms.registry import parse_pipeline
 from tests import oracle
-from tests.unit.helpers import BACKENDS, after, assert_same_bits, normal, onnx_model, op_names
+from tests.unit.helpers import BACKENDS, after, assert_same_bits, netwright_opt, normal, onnx_model, op_names
 
 both_backends = pytest.mark.parametrize("backend", BACKENDS)
 LAYER = onnx_model("float[N,4] x", "p = MatMul(x, w) q = Add(p, b) y = Tanh(q)", w=normal(4, 3), b=normal(3))
@@ -40,6 +41,16 @@ def test_every_kind_of_source(tmp_path):
     nw.save(nw.load(LAYER), str(tmp_path / "a.mlir"))
     for source in (LAYER, nw.load(LAYER), str(tmp_path / "a.onnx"), tmp_path / "a.onnxtxt", tmp_path / "a.mlir"):
         assert_close(nw.compile(source).run({"x": normal(2, 4)})["y"], layer(normal(2, 4)))
+
+
+def test_run_passes_and_to_text_agree_with_netwright_opt(tmp_path):
+    onnx.save(LAYER, path := tmp_path / "a.onnx")
+    module, before = nw.load(path, keep_nodes=False), netwright_opt(path).out
+    after_passes = netwright_opt(path, "-p", "fuse-fc,dce").out
+    assert "nn.fc" in after_passes and "nn.fc" not in before
+    for source, passes in [(path, "fuse-fc,dce"), (module, parse_pipeline("fuse-fc,dce"))]:
+        assert nw.to_text(nw.run_passes(source, passes)) == after_passes
+    assert nw.to_text(module) == nw.to_text(LAYER) == before
 
 
 def test_arguments_are_unchanged(tmp_path):
