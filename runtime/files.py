@@ -36,7 +36,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decode_text(data: bytes) -> str:
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise NetwrightError(f"the file is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 

@@ -32,11 +32,17 @@ def _room_in_cgroups() -> Iterator[int]:
                 yield room + statistic(folder / "memory.stat", *caches)
 
 
+def _room_under_ulimit() -> Iterator[int]:
+    limits = (_ROOT / "proc/self/limits").read_text()
+    for kind, limit in re.findall(r"Max (address space|data size) +(\d+)", limits):
+        yield int(limit) - statistic(_ROOT / "proc/self/status", "VmData" if kind == "data size" else "VmSize")
+
+
 def free_memory() -> float:
-    """The bytes that this process can still fill, within its container's limit. Infinite if the system does not say."""
+    """The bytes that this process can still fill, within all its limits. Infinite if the system does not say."""
     try:
         available, swap = (statistic(_ROOT / "proc/meminfo", name) for name in ("MemAvailable", "SwapFree"))
-        return min([available, *_room_in_cgroups()]) + swap
+        return min([min([available, *_room_in_cgroups()]) + swap, *_room_under_ulimit()])
     except (OSError, KeyError):
         return math.inf
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netwright.runtime.arrays import Array, DType, is_integer, read_only
-from netwright.runtime.errors import NetwrightError, errors_at, unknown_name
+from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
+from netwright.runtime.memory import check_fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,10 @@ class Input:
         kind_fits = are_integers or array.size == 0 or np.can_cast(array.dtype, self.dtype, "same_kind")
         if not (np.can_cast(array.dtype, self.dtype, "safe") or (kind_fits and not hasattr(value, "dtype"))):
             raise NetwrightError(f"expected {self.dtype.name} elements, but got {array.dtype.name}")
-        with np.errstate(all="ignore"):
+        if array.dtype == self.dtype and array.flags.c_contiguous and array.flags.aligned:
+            return array
+        with np.errstate(all="ignore"), memory_errors():
+            check_fits(array.size * self.dtype.itemsize, "a copy of it")
             converted = np.require(array, self.dtype, ["C", "A"])
             if array.dtype != self.dtype and not _keeps_values(array, converted):
                 raise NetwrightError(f"these {array.dtype.name} values do not all fit in {self.dtype.name}")

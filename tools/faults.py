@@ -73,7 +73,7 @@ def _is_foreign(frame: FrameType) -> bool:
 
 
 def _definition(cls: type) -> str:
-    try:
-        return f"{inspect.getfile(cls)}:{inspect.getsourcelines(cls)[1]}"
-    except (OSError, TypeError):
-        return cls.__module__
+    """By its first method: `inspect` would need its module, which may have been unloaded by now."""
+    codes = (inspect.unwrap(each).__code__ for each in vars(cls).values() if inspect.isfunction(each))
+    places = (f"{code.co_filename}:{code.co_firstlineno}" for code in codes if not code.co_filename.startswith("<"))
+    return next(places, f"{cls.__module__}.{cls.__name__}")

@@ -1,10 +1,14 @@
 """The commands' entry points: what concerns the whole process, and so has no place in their `main`."""
 
 import gc
+import os
 import signal
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
+from pathlib import Path
 from types import FrameType
 
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -30,11 +34,10 @@ def _launch(tool: str) -> None:
     gc.set_threshold(100_000)
     gc.enable()
     _limit_memory()
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
         handle_stops(unwind)
-        sys.exit(main())
+        sys.exit(_flushed(main))
     finally:
         handle_stops(signal.SIG_DFL)
         gc.freeze()  # Nor is there any point in a last collection.
@@ -42,13 +45,30 @@ def _launch(tool: str) -> None:
             signal.raise_signal(received[0])
 
 
+def _prepare_streams() -> None:
+    """Python gives None for one that is closed."""
+    sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _flushed(main: Callable[[], int]) -> int | str | None:
+    """`--help`, or a command that fails, may leave text for standard output, and writing it may fail too."""
+    from netwright.tools.commands import exit_status
+
+    status: int | str | None
+    try:
+        status = main()
+    except SystemExit as exit:
+        status = exit.code
+    return exit_status(lambda: None) or status
+
+
 def _limit_memory() -> None:
     """So that an allocation that nothing has checked fails, where the system would grant it and then kill us."""
     if sys.platform == "linux":
-        import os
         import resource
-        from contextlib import suppress
-        from pathlib import Path
 
         from netwright.runtime.memory import free_memory, statistic
 

@@ -17,17 +17,24 @@ from netwright.runtime.memory import check_fits
 from netwright.runtime.paths import file_inside
 
 
+def _is_packed(dtype: DType) -> bool:
+    return 1 < bit_width(dtype) < 8
+
+
+def check_length(tensor: onnx.TensorProto, dtype: DType, length: int) -> None:
+    bits = bit_width(dtype) if _is_packed(dtype) else 8 * dtype.itemsize
+    if length != (needed := (math.prod(tensor.dims) * bits + 7) // 8):
+        raise NetwrightError(f"it has {length} bytes, but {dtype.name}{list(tensor.dims)} takes {needed}")
+
+
 def read_external(tensor: onnx.TensorProto, dtype: DType, folder: Path) -> Array:
     entries = {entry.key: entry.value for entry in tensor.external_data}
     path = file_inside(folder, os.fsdecode(entries.get("location", "")))
-    bits = bit_width(dtype) if 1 < bit_width(dtype) < 8 else 8 * dtype.itemsize
-    needed = (math.prod(tensor.dims) * bits + 7) // 8
     with reading(path) as file:
         check_not_a_pointer(file.read(64), str(path))
         size, offset = file.seek(0, os.SEEK_END), _number(entries, "offset", 0)
         length = _number(entries, "length", max(size - offset, 0))
-        if length != needed:
-            raise NetwrightError(f"it has {length} bytes, but its type and shape need {needed}", str(path))
+        check_length(tensor, dtype, length)
         if offset + length > size:
             raise NetwrightError(f"the file is cut off: it has {size} bytes, not {offset + length}", str(path))
         check_fits(length, f"tensor {tensor.name!r}")
@@ -35,7 +42,7 @@ def read_external(tensor: onnx.TensorProto, dtype: DType, folder: Path) -> Array
         data = np.empty(length, np.uint8)
         if file.readinto(data.data) != length:
             raise NetwrightError("the file was cut off while it was read", str(path))
-    if bits < 8:
+    if _is_packed(dtype):
         packed = onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=data.tobytes())
         return onnx.numpy_helper.to_array(packed)
     return data.view(dtype).reshape(tensor.dims)

@@ -1,5 +1,6 @@
 """ONNX's messages as Python values, with clear errors for broken ones."""
 
+import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,22 +8,31 @@ from pathlib import Path
 import onnx
 from google.protobuf.message import DecodeError
 
-from netwright.frontends.onnx.external_data import read_external
+from netwright.frontends.onnx.external_data import check_length, read_external
+from netwright.ir import limits
+from netwright.ir.screening import screen_onnx_text
 from netwright.ir.types import element_type
-from netwright.runtime.arrays import Array, DType
+from netwright.runtime.arrays import Array, DType, bit_width
 from netwright.runtime.errors import NetwrightError
+
+NOT_ONNX = "the file is cut off, or is not an ONNX model"
 
 
 def parse_binary(data: bytes) -> onnx.ModelProto:
     try:
         return onnx.ModelProto.FromString(data)
-    except DecodeError:
-        raise NetwrightError("the file is cut off, or is not an ONNX model") from None
+    except DecodeError as error:
+        if "depth" in str(error).lower():
+            raise limits.CONTROL_NESTING.exceeded() from None
+        raise NetwrightError(NOT_ONNX) from None
 
 
 def parse_text(text: str, name: str) -> onnx.ModelProto:
+    screen_onnx_text(text, name)
     try:
         return onnx.parser.parse_model(text)
+    except DecodeError:
+        raise limits.CONTROL_NESTING.exceeded(name) from None
     except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError) as error:
         report = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         position = re.search(r"line: (\d+) column: (\d+)", report)
@@ -54,6 +64,15 @@ def dtype_of_code(code: int) -> DType:
     return dtype
 
 
+def _check_count(tensor: onnx.TensorProto, dtype: DType) -> None:
+    if tensor.HasField("raw_data"):
+        return check_length(tensor, dtype, len(tensor.raw_data))
+    count = len(getattr(tensor, onnx.helper.tensor_dtype_to_field(tensor.data_type)))
+    needed = math.prod(tensor.dims)
+    if count != needed and bit_width(dtype) not in (2, 4):  # Those are packed.
+        raise NetwrightError(f"it has {count} elements, but the shape {list(tensor.dims)} has {needed}")
+
+
 def tensor_array(tensor: onnx.TensorProto, folder: Path | None, read_apart: Mapping[str, Array] | None = None) -> Array:
     """The tensor's contents. External data must lie in `folder`."""
     dtype = dtype_of_code(tensor.data_type)
@@ -63,6 +82,7 @@ def tensor_array(tensor: onnx.TensorProto, folder: Path | None, read_apart: Mapp
         if any(size < 0 for size in tensor.dims):
             raise ValueError(f"its shape is {list(tensor.dims)}")
         if not onnx.external_data_helper.uses_external_data(tensor):
+            _check_count(tensor, dtype)
             return onnx.numpy_helper.to_array(tensor)
         if folder is None:
             raise ValueError("it is in another file, so load the model by its path")

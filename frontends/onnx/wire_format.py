@@ -11,8 +11,10 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
+from netwright.frontends.onnx.protos import NOT_ONNX
 from netwright.runtime.arrays import Array
-from netwright.runtime.files import reading
+from netwright.runtime.errors import NetwrightError
+from netwright.runtime.files import check_not_a_pointer, reading
 from netwright.runtime.memory import check_fits
 
 Bytes: TypeAlias = bytes | mmap.mmap
@@ -39,19 +41,21 @@ def _read_varint(data: Bytes, position: int) -> tuple[int, int]:
         number, position = number | (data[position] & 127) << shift, position + 1
         if data[position - 1] < 128:
             return number, position
-    raise ValueError("a number is too long")
+    raise NetwrightError(NOT_ONNX)
 
 
 def _fields(data: Bytes, position: int, end: int) -> Iterator[tuple[int | None, int, int, int]]:
     """For each field: its number if it is a string or message, and where it starts, its content starts, and it ends."""
     while position < end:
         key, content = _read_varint(data, position)
+        if key < 8:  # No field has the number 0. A download that was never filled in is all zeros.
+            raise NetwrightError(NOT_ONNX)
         if key & 7 == _SIZED:
             length, content = _read_varint(data, content)
         else:
             length = _FIXED_LENGTHS[key & 7] if key & 7 else _read_varint(data, content)[1] - content
         if content + length > end:
-            raise ValueError("a field is cut off")
+            raise NetwrightError(NOT_ONNX)
         yield key >> 3 if key & 7 == _SIZED else None, position, content, content + length
         position = content + length
 
@@ -68,7 +72,7 @@ def _edited(data: Bytes, start: int, end: int, number: int, edit: Callable[[int,
 def read_apart(path: Path) -> tuple[bytes, dict[str, Array]] | None:
     """A model's message without the data of its large initializers, and that data by name, read straight into arrays.
 
-    None for a file that is not plainly well-formed: the library knows what to say about that."""
+    None for a file that is neither plainly well-formed nor plainly broken: the library knows what to say."""
     weights: dict[str, Array] = {}
 
     def without_data(start: int, end: int) -> bytes:
@@ -97,5 +101,6 @@ def read_apart(path: Path) -> tuple[bytes, dict[str, Array]] | None:
         suppress(OSError, ValueError, LookupError, DecodeError),
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
     ):
+        check_not_a_pointer(data[:64], str(path))
         return _edited(data, 0, len(data), GRAPH, without_weights), weights
     return None

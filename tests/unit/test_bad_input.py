@@ -22,6 +22,10 @@ COMMANDS = {
     "opt": lambda file: netwright_opt(file, "-o", "out.mlir"),
     "optimize": lambda file: netwright("optimize", file, "-o", "out.mlir"),
     "run": lambda file: netwright("run", file, "-o", "out.npz"),
+    "compile": lambda file: netwright("compile", file, "-o", "out"),
+    "reduce": lambda file: netwright("reduce", file, "-o", "out.mlir"),
+    "equal": lambda file: netwright("equal", "good.onnx", file),
+    "bench": lambda file: netwright("bench", file),
 }
 
 
@@ -58,6 +62,7 @@ def onnxtxt(body):
         *((f"a.{suffix}", "", ": error: the file is empty") for suffix in ("onnx", "onnxtxt", "mlir")),
         ("a.pt", "data", ": error: the file's suffix must be"),
         ("a.onnx", "version https://git-lfs.github.com/spec/v1", ": error: this is a Git LFS pointer"),
+        ("a.onnx", bytes(99), ": error: .*not an ONNX model"),
         ("a.onnx", "<html>Not found</html>", ": error: .*not an ONNX model"),
         ("a.mlir", b"\xff\xfe", ": error: the file is not UTF-8"),
         ("a.mlir", mlir("%y = nn.add %x %x"), r":2:\d+: error: "),
@@ -70,7 +75,11 @@ def onnxtxt(body):
         ("a.onnxtxt", onnxtxt("y = Add(x, z)"), r": node 'y' \(Add\): error: .*\[2\] and \[3\] do not broadcast"),
         ("a.onnxtxt", onnxtxt("w = Neg(x)"), ": error: the output 'y' is never defined"),
         ("a.onnxtxt", TEXT.replace("17", "999"), ": error: opset 999 is not supported"),
-        ("a.onnxtxt", TEXT.replace("7, 8.5e-1", "7"), ".*error: cannot read the data of tensor 'w'"),
+        ("a.onnxtxt", TEXT.replace("7, 8.5e-1", "7"), r".*tensor 'w': it has 7 elements, but the shape .* has 8"),
+        ("a.onnxtxt", TEXT.replace("ir_version: 8", "ir_version: 99"), ": error: .*99"),
+        ("a.onnxtxt", onnxtxt("y = Neg(w) w = Neg(y)"), ": node 'y': error: the node depends on a cycle"),
+        ("a.onnxtxt", onnxtxt("y = Neg(x) y = Abs(x)"), ": node 'y': error: the value 'y' is defined twice"),
+        ("a.mlir", mlir("%y = nn.constant 1.0 : tensor<1000000x1000000xf32>"), r":\d+:\d+: error: .* at most .* bytes"),
     ],
     ids=lambda value: str(value)[-30:],
 )
@@ -78,6 +87,30 @@ def test_bad_model(command, file, content, message):
     if content is not None:
         Path(file).write_bytes(content if isinstance(content, bytes) else content.encode())
     assert_refused(COMMANDS[command](file), re.escape(file) + message)
+
+
+@pytest.mark.parametrize(
+    ("entries", "data", "message"),
+    [
+        (None, bytes(28), r"it has 28 bytes, but float32\[2, 2, 2\] takes 32"),
+        ({}, bytes(36), r"it has 36 bytes, but float32\[2, 2, 2\] takes 32"),
+        ({"length": "32", "offset": "8"}, bytes(32), "w.data: the file is cut off: it has 32 bytes, not 40"),
+        ({"offset": "-1"}, bytes(32), "its offset is '-1'"),
+        ({"length": "32"}, b"version https://git-lfs.github.com/spec/v1", "w.data: this is a Git LFS pointer"),
+    ],
+)
+def test_bad_tensor_data(entries, data, message):
+    model = onnx.load("good.onnx")
+    (tensor := model.graph.initializer[0]).ClearField("float_data")
+    if entries is None:
+        tensor.raw_data = data
+    else:
+        tensor.data_location = tensor.EXTERNAL
+        for key, value in ({"location": "w.data"} | entries).items():
+            tensor.external_data.add(key=key, value=value)
+        Path("w.data").write_bytes(data)
+    Path("a.onnx").write_bytes(model.SerializeToString())
+    assert_refused(COMMANDS["run"]("a.onnx"), f"a.onnx: .*cannot read the data of tensor 'w': {message}")
 
 
 FILES = {
@@ -132,6 +165,8 @@ def test_bad_pipeline(pipeline, message):
         ("--input x=wide.npy", r".*input 'x': error: expected the shape \[N, 2, 4\], but got \[1, 2, 5\]"),
         ("--input x=double.npy", ".*input 'x': error: expected float32 elements, but got float64"),
         ("--input x=objects.npy", "objects.npy: error: .*of numbers"),
+        ("--input x=vast.npy", "vast.npy: error: the file is cut off"),
+        ("--input x=pointer.npy", "pointer.npy: error: this is a Git LFS pointer"),
         ("--input x=two.npz", "two.npz: error: unknown array 'x'; the choices are: 'a', 'b'"),
         ("--input q=x.npy", "good.onnx: error: unknown input 'q'; the choices are: 'x'"),
         ("--dim M=2", "good.onnx: error: unknown size 'M'; the choices are: 'N'"),
@@ -145,6 +180,9 @@ def test_bad_arrays(arguments, message):
     np.save("wide.npy", normal(1, 2, 5))
     np.save("double.npy", np.zeros((1, 2, 4)))
     np.save("objects.npy", np.array([None]))
+    with open("vast.npy", "wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (10**12, 2, 4)})
+    Path("pointer.npy").write_text("version https://git-lfs.github.com/spec/v1")
     np.savez("two.npz", a=1, b=2)
     assert_refused(netwright("run", "good.onnx", *arguments.split(), "-o", "out.npz"), message)
 

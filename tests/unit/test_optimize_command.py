@@ -1,5 +1,6 @@
 """`netwright optimize`."""
 
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,8 @@ def test_refusals(options, message):
 
 
 @pytest.fixture
-def wrong_export(monkeypatch):
+def wrong_export(monkeypatch, tmp_path_factory):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("reproducers")))
     monkeypatch.setitem(EXPORT_RULES, nn.SigmoidOp, [lambda w, op: w.node("Tanh", op.x)])
 
 
@@ -80,6 +82,7 @@ def test_a_wrong_result_replaces_nothing(wrong_export):
     Path("out.onnx").write_text("precious")
     status, _, err = netwright("optimize", "in.onnx", "-o", "out.onnx")
     assert (status, "the results differ: output 'y'" in err) == (1, True)
+    assert "this is a fault in Netwright" in err and list(Path(tempfile.gettempdir()).rglob("in.onnx"))
     assert (Path("out.onnx").read_text(), listing()) == ("precious", ["in.onnx", "out.onnx"])
     assert written("--no-check")[0].graph.node[1].op_type == "Tanh"
 
@@ -102,6 +105,17 @@ def test_a_model_that_cannot_run_is_written_with_a_warning():
     status, _, err = netwright("optimize", "in.onnx", "-o", "out.onnx")
     assert (status, err) == (0, "warning: the output is not checked: unsupported op: com.example.Twice\n")
     assert onnx.load("out.onnx").graph.node[0].op_type == "Twice"
+
+
+@pytest.mark.parametrize("output", ["out.onnx", "out.mlir"])
+@pytest.mark.parametrize(
+    ("nodes", "cause"), [("y = Gather(x, i)", "index 7 is out of range"), ("z = Sub(x, x) y = Div(z, z)", "only NaNs")]
+)
+def test_a_broken_model_is_written_only_without_the_check(nodes, cause, output):
+    onnx.save(onnx_model("float[3] x", nodes, i=[7]), "in.onnx")
+    status, _, err = netwright("optimize", "in.onnx", "-o", output)
+    assert (status, cause in err, "--no-check" in err, listing()) == (1, True, True, ["in.onnx"])
+    assert netwright("optimize", "in.onnx", "-o", output, "--no-check").status == 0
 
 
 def test_external_data_in_place(monkeypatch):

@@ -8,7 +8,7 @@ from netwright.runtime.drafts import check_writable
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.tools.commands import InputFile, check_is_not_the_model
 from netwright.tools.models import read_inputs
-from netwright.tools.options import add_input_options, add_load_option, add_tolerance_option
+from netwright.tools.options import add_input_options, add_tolerance_option
 from netwright.tools.progress import progress
 
 
@@ -18,7 +18,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-p", "--passes", default="optimize,lower", metavar="PIPELINE", help=help)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="TEST.mlir")
     parser.add_argument("--entry", metavar="FUNCTION", help="the function to reduce; default: main, or the only one")
-    add_load_option(parser)
     add_input_options(parser)
     add_tolerance_option(parser)
 
@@ -29,12 +28,9 @@ def main(args: argparse.Namespace) -> None:
     from netwright.checking.reducer import reduce
     from netwright.ir.functions import entry_function
     from netwright.tools.lit_tests import LitTest
-    from netwright.transforms.plugins import load_file
     from netwright.transforms.registry import parse_pipeline
 
     _check_output(args.output, args.model)
-    for file in args.load:
-        load_file(file)
     steps, inputs, tolerances = parse_pipeline(args.passes), read_inputs(args.input), Tolerances(args.tolerance)
     with errors_at(args.model), progress("reducing") as advance:
         module = nw.load(InputFile.read(args.model).model(), keep_nodes=False)

@@ -74,6 +74,8 @@ def _text(model: onnx.ModelProto) -> str:
     """ONNX's printer leaves out what it has no syntax for, such as the data of 4-bit tensors."""
     text = str(onnx.printer.to_text(model))
     try:
+        if "\r" in text:
+            raise NetwrightError("a carriage return in a name would be read as the end of a line")
         parse_text(text, "")
     except NetwrightError as error:
         raise NetwrightError(f"ONNX's text form cannot hold this model; write a .onnx file: {error.message}") from None
