@@ -9,6 +9,7 @@ import argparse
 import copy
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -88,30 +89,25 @@ class TorchTrainer:
         return loss.item()
 
 
-class Trainer:
-    def __init__(self, step, batch):
-        self.step, self.batch, self.state = step, batch, {}
-
-    def __call__(self):
-        outputs = self.step.run(self.batch | self.state)
-        self.state = nw.training.next_inputs(outputs)
-        return outputs["loss"].item()
+def stepping(trainer, state, batch):
+    trainer.state = state
+    return lambda: trainer.run(batch)["loss"].item()
 
 
 def measure(model, module, update, args):
-    """Print a row of the table for each batch, and give the largest difference in the loss of the third step."""
+    """Print a row of the table for each batch, and give the largest difference in the loss of a third step."""
     rate, rule, _ = UPDATES[update]
-    graph = nw.training.step(module, rule, rate, dict(model.named_parameters()))
-    steps = {count: [nw.compile(graph, backend, count) for backend in args.backends] for count in args.threads}
-    errors = []
+    trainer = partial(nw.training.Trainer, module, rule, rate, dict(model.named_parameters()))
+    trainers = {n: [trainer(backend=backend, threads=n) for backend in args.backends] for n in args.threads}
+    start, errors = trainers[args.threads[0]][0].state, []
     for size in args.batches:
         cells, differences, batch = [], [], batch_of(size)
         for count in args.threads:
             torch.set_num_threads(count)
-            trainers = [TorchTrainer(model, update, batch), *(Trainer(step, batch) for step in steps[count])]
-            expected, *losses = ([trainer() for _ in range(3)][-1] for trainer in trainers)
+            steps = [TorchTrainer(model, update, batch), *(stepping(each, start, batch) for each in trainers[count])]
+            expected, *losses = ([step() for _ in range(3)][-1] for step in steps)
             differences += [abs(loss - expected) / expected for loss in losses]
-            theirs, *ours = take_turns(*trainers, rounds=args.rounds)
+            theirs, *ours = take_turns(*steps, rounds=args.rounds)
             cells += [f"{theirs * 1e3:.0f}", *(f"{time / theirs:.2f}" for time in ours)]
         errors.append(np.max(differences))
         print(f"| {update} | {size}x{TOKENS} | {' | '.join(cells)} | {errors[-1]:.0e} |", flush=True)

@@ -2,7 +2,7 @@
 
 from xdsl.ir import Dialect
 
-from netwright.dialects.nn.activations import ClipOp, GeluOp, HardSwishOp, ReluOp, SigmoidOp, SiluOp
+from netwright.dialects.nn.activations import ClipOp, GeluOp, HardSwishOp, NormalCdfOp, ReluOp, SigmoidOp, SiluOp
 from netwright.dialects.nn.attention import AttentionOp
 from netwright.dialects.nn.base import PureOp, TensorOp
 from netwright.dialects.nn.batch_norm_gradients import (
@@ -156,6 +156,7 @@ __all__ = [
     "NegOp",
     "NonMaxSuppressionOp",
     "NonZeroOp",
+    "NormalCdfOp",
     "NotOp",
     "OpaqueOp",
     "OrOp",

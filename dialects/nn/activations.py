@@ -75,6 +75,21 @@ class SigmoidOp(FloatUnaryOp):
 
 
 @irdl_op_definition
+class NormalCdfOp(FloatUnaryOp):
+    """(1 + erf(x / sqrt(2))) / 2, the factor that GELU and its gradient share."""
+
+    name = "nn.normal_cdf"
+    WIDENS: ClassVar[bool] = True
+
+    def evaluate(self, x: Array) -> object:
+        return (1 + erf(x / math.sqrt(2))) / 2
+
+    def decompose(self) -> Value:
+        x = self.x
+        return MulOp(AddOp(ErfOp(DivOp(x, constant_like(math.sqrt(2), x))), constant_like(1, x)), constant_like(0.5, x))
+
+
+@irdl_op_definition
 class GeluOp(FloatUnaryOp):
     """x * (1 + erf(x / sqrt(2))) / 2, or its usual approximation by tanh."""
 

@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright import ops
-from netwright.api import Source, load
+from netwright.api import Source, compile, load
 from netwright.frontends.tracing import Traced, TypeLike, trace
 from netwright.ir.functions import INITIALIZERS, defined_functions, entry_function
 from netwright.ir.locations import errors_in
@@ -19,7 +19,9 @@ from netwright.ir.op import require
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.ir.verify import verify
 from netwright.runtime.arrays import F32, I64, Array, DType, widened
+from netwright.runtime.context import Context
 from netwright.runtime.errors import errors_at, unknown_name
+from netwright.runtime.lending import LendingAllocator
 from netwright.runtime.signature import Input, Signature
 from netwright.transforms.differentiate.differentiate import SUFFIX, add_gradients, chosen_outputs, chosen_variables
 from netwright.transforms.differentiate.interface import Interface
@@ -28,7 +30,7 @@ from netwright.transforms.manager import run_quickly
 from netwright.transforms.optimize import Optimize
 from netwright.transforms.skipping import without
 
-__all__ = ["adam", "cross_entropy", "grad", "next_inputs", "sgd", "step", "weights", "with_loss", "with_weights"]
+__all__ = ["Trainer", "adam", "cross_entropy", "grad", "sgd", "step", "weights", "with_loss", "with_weights"]
 
 Names: TypeAlias = str | Iterable[str] | None
 Update: TypeAlias = Callable[..., Any]
@@ -251,6 +253,38 @@ def step(
     return _finished(module)
 
 
-def next_inputs(outputs: Mapping[str, Array]) -> dict[str, Array]:
-    """What one run of a step hands to the next: each output NAME.next, as NAME."""
-    return {name.removesuffix(NEXT): array for name, array in outputs.items() if name.endswith(NEXT)}
+class Trainer:
+    """Compiles `step` of the same arguments, and hands each run's weights and states to the next."""
+
+    def __init__(
+        self,
+        source: Source,
+        update: Update,
+        learning_rate: float,
+        wrt: Names = None,
+        *,
+        of: Names = None,
+        entry: str | None = None,
+        backend: str = "numpy",
+        threads: int | None = None,
+    ) -> None:
+        self._source = _copy(source, entry)[0]
+        graph = step(self._source, update, learning_rate, wrt, of=of)
+        self.compiled = compile(graph, backend, threads, context=Context(LendingAllocator()))
+        inputs, outputs = self.compiled.signature.inputs, set(self.compiled.signature.outputs)
+        self._carried = [input.name for input in inputs if input.name + NEXT in outputs]
+        defaults = {input.name: input.default for input in inputs if input.default is not None}
+        self.state: dict[str, Array] = {name: defaults[name] for name in self._carried if name in defaults}
+        """The weights and the states of the update, by name. Replace it to go on from a checkpoint."""
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
+        """Take one step. Gives the model's own outputs, as they were before the update."""
+        require(isinstance(inputs, Mapping), f"the inputs must be a dict of name to array, not {type(inputs).__name__}")
+        outputs = self.compiled.run({**self.state, **inputs})
+        self.state = {name: outputs.pop(name + NEXT) for name in self._carried}
+        return outputs
+
+    def weights(self) -> dict[str, Array]:
+        """The part of `state` that the model stores, for `with_weights`."""
+        stored = Interface(entry_function(self._source)).stored()
+        return {name: array for name, array in self.state.items() if name in stored}

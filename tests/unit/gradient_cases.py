@@ -49,7 +49,7 @@ def random_numbers(x):
 SEEN = np.array([[1, 0, 1, 1], [0, 0, 0, 0], [0, 1, 0, 0]], bool)
 ROWS = np.array([[2, -1], [0, 2]])
 UNARY = ["neg", "abs", "exp", "expm1", "tanh", "erf", "sin", "cos", "atan", "floor", "ceil", "round"]
-ACTIVATIONS = ["relu", "sigmoid", "gelu", "silu", "hard_swish"]
+ACTIVATIONS = ["relu", "sigmoid", "gelu", "normal_cdf", "silu", "hard_swish"]
 
 CASES = {
     **{name: (unary(name), ["N", 4]) for name in UNARY + ACTIVATIONS},
@@ -73,6 +73,7 @@ CASES = {
     "concat": (lambda a, b: ops.concat(a, b, a, axis=1), [2, "N"], [2, 1]),
     "pad": (applied("pad", low=[1, 0], high=[2, 1]), ["N", 2], []),
     "gather": (lambda x: ops.gather(x, ROWS, axis=1), [2, 3, "N"]),
+    "embedding": (lambda x: ops.gather(x, ROWS), [3, 64]),
     "gather_one": (lambda x: ops.gather(x, np.array(-2)), [3, 2]),
     "gather_nd": (lambda x: ops.gather_nd(x, ROWS, np.array([1, 1])), [3, 2, 2]),
     **{

@@ -11,6 +11,7 @@ SHOWN = {
     "adaptive_pooling": ["nn.pool2d: True", "global_pooling = true", "5 to 3: [0.5, 2.0, 3.5]", "9 to 1: [4.0]"],
     "tensors": ["layout='nchw') is a view: True; 144 bytes", "is a view: False; 288 bytes", "the peak was"],
     "places": ["host/f64/any: [49400.0, 49591.0]", "host: [[13.5, 13.5]]", "nhwc: [[13.5, 13.5]]", '"NHWC"'],
+    "train_transformer": ["step   1: loss 2.", "step 150: loss 0.0", "right on new sequences: 100%"],
     "remove_asserts": ["assertion failed: x must be positive", "ctrl.node after(", "input: [1., 0.]\noutput: "],
 }
 

@@ -61,7 +61,7 @@ def compare(name, backend, sizes=SIZES, dtype="f32", tolerance=None):
 
 
 # Between them they have the ops and the forms of nests that only gradients make.
-COMPILED = ["gelu", "pow", "slice", "gather", "fc", "attention_infinite", "layer_norm", "batch_norm_training"]
+COMPILED = ["gelu", "pow", "slice", "embedding", "fc", "attention_infinite", "layer_norm", "batch_norm_training"]
 COMPILED += ["conv2d", "max_ceil", "avg_1d"]
 
 

@@ -1,6 +1,7 @@
 """B[k, n] = P[n floordiv w, k, n mod w]: the right side of a matrix product, in panels as wide as a register tile.
 
 The innermost loop then reads it in order. A weight is packed now, and any other operand at run time.
+A large left side that is transposed is copied into rows.
 """
 
 from dataclasses import dataclass
@@ -46,6 +47,16 @@ def _gains_from_a_copy(nest: NativeNest, rhs: Access) -> bool:
     return nest.moving_loops(rhs)[-1] != column or all(not 0 <= extent < WORTH_A_COPY for extent in extents)
 
 
+def _transposed_left_side(nest: NativeNest) -> Access | None:
+    """As in a weight's gradient. Each step of the depth would read another cache line, once for every panel."""
+    if (rhs := _right_side(nest)) is None or nest.factors is None:
+        return None
+    lhs, column = nest.factors[nest.factors[0] == rhs], nest.moving_loops(nest.outputs[0])[-1]
+    is_across = lhs.is_direct and not {*nest.moving_loops(lhs)[-1:]} <= {*nest.reductions}
+    is_deep = any(not 0 <= nest.extent(loop) < WORTH_A_COPY for loop in nest.reductions)
+    return lhs if is_across and is_deep and nest.extent(column) >= WORTH_A_COPY else None
+
+
 def _in_panels(matrix: Array, width: int) -> Array:
     *rows, columns = matrix.shape
     full, shape = columns // width, (-(-columns // width), *rows, width)
@@ -89,14 +100,21 @@ class _Packer:
             self.unpacked.add(argument)
         return self.weights[key]
 
-    def copy(self, nest: NativeNest, read: Access, order: list[int], width: int) -> SSAValue:
+    def put_in_rows(self, nest: NativeNest, lhs: Access) -> None:
+        order = sorted(lhs.loops, key=lambda loop: (loop in nest.reductions, loop))
+        nest.redirect(lhs, Access.over(self.copy(nest, lhs, order), order))
+
+    def copy(self, nest: NativeNest, read: Access, order: list[int], width: int = 0) -> SSAValue:
+        """In panels, if they have a `width`."""
         start, block = nest.fill or nest.op, nest.op.parent
         assert block is not None
         indices = IndexBuilder(lambda op: block.insert_op_before(op, start))
         *rows, columns = (indices.size_of(*nest.extent_source(loop)) for loop in order)
-        shape = [indices.ceildiv(columns, width), *rows, width]
+        shape = [indices.ceildiv(columns, width), *rows, width] if width else [*rows, columns]
         alloc = memref.AllocOp(dynamic(shape), [], MemRefType(f32, builtin_shape(shape)))
-        copy = copying(nest, read, order, _packed(alloc.memref, list(range(len(order))), width))
+        loops = list(range(len(order)))
+        target = _packed(alloc.memref, loops, width) if width else Access.over(alloc.memref, loops)
+        copy = copying(nest, read, order, target)
         alloc.location = copy.location = nest.op.location
         block.insert_ops_before([alloc, copy], start)
         return alloc.memref
@@ -126,7 +144,12 @@ class PackOperands(ModulePass):
             packer = _Packer(function)
             for each in list(function.walk()):
                 target = native_target(each)
-                if target and isinstance(each, GenericOp) and (rhs := _right_side(nest := NativeNest(each))):
+                if not target or not isinstance(each, GenericOp):
+                    continue
+                if lhs := _transposed_left_side(nest := NativeNest(each)):
+                    packer.put_in_rows(nest, lhs)
+                    nest = NativeNest(each)
+                if rhs := _right_side(nest):
                     packer.pack(nest, rhs, cpu_for(target, self.cpu).tile_lanes)
             if packer.weights:
                 packer.finish()

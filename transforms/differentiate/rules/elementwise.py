@@ -5,6 +5,7 @@ import math
 from netwright.dialects import nn
 from netwright.dialects.nn.activations import GELU_CUBIC, GELU_SLOPE
 from netwright.ir.op import GraphOp
+from netwright.transforms.differentiate.opening import compute_as
 from netwright.transforms.differentiate.registry import Gradients, Term, gradient
 
 
@@ -134,14 +135,23 @@ def sigmoid(op: nn.SigmoidOp, dy: Term, x: Term) -> Gradients:
     return dy * Term(op) * (1 - Term(op))
 
 
+def _normal_density(x: Term) -> Term:
+    return (x**2 * -0.5).exp() * (1 / math.sqrt(2 * math.pi))
+
+
+@gradient(nn.NormalCdfOp)
+def normal_cdf(op: nn.NormalCdfOp, dy: Term, x: Term) -> Gradients:
+    return dy * _normal_density(x)
+
+
 @gradient(nn.GeluOp)
 def gelu(op: nn.GeluOp, dy: Term, x: Term) -> Gradients:
-    # The slope is 0 or 1 long before these bounds, and within them nothing overflows.
-    x = x.clip(-40, 40)
     if op.approximate == "tanh":
-        step = (x * (GELU_SLOPE + x**2 * (GELU_SLOPE * GELU_CUBIC))).apply(nn.TanhOp)
-        density = (1 - step**2) * (GELU_SLOPE / 2 + x**2 * (1.5 * GELU_SLOPE * GELU_CUBIC))
+        # The gate is 0 or 1 long before these bounds, and within them nothing overflows.
+        near, linear, cubic = x.clip(-40, 40), 2 * GELU_SLOPE, 2 * GELU_SLOPE * GELU_CUBIC
+        gate = (near * (linear + cubic * near**2)).apply(nn.SigmoidOp)
+        slope = gate * (1 - gate) * (linear + 3 * cubic * near**2)
     else:
-        step = (x * math.sqrt(0.5)).apply(nn.ErfOp)
-        density = (x**2 * -0.5).exp() * (1 / math.sqrt(2 * math.pi))
-    return dy * (0.5 + 0.5 * step + x * density)
+        gate, slope = x.apply(nn.NormalCdfOp), _normal_density(x)
+    compute_as(op, (x * gate).value)
+    return dy * (gate + x * slope)

@@ -14,15 +14,17 @@ from netwright.transforms.lower.builder import MAXIMUM, SUM, LoopBuilder, loweri
 from netwright.transforms.lower.rules.reductions import matrix_product
 from netwright.transforms.lower.scalars import Loop, Scalar, Tensor
 
+_ERF_STEP = [term * 0.5 ** (power + 0.5) for power, term in enumerate(ERF_TERMS)]
 
-def _gated(x: Scalar, terms: list[float]) -> Scalar:
-    """x * (1 + tanh(u)) / 2 = x / (1 + exp(-2 u)), for u = x * P(x^2). The terms of P come lowest first."""
+
+def _inverse_gate(x: Scalar, terms: list[float]) -> Scalar:
+    """2 / (1 + tanh(u)) = 1 + exp(-2 u), for u = x * P(x^2). The terms of P come lowest first."""
     lowest, *middle, highest = (-2 * term for term in terms)
     square = x * x
     total = square * highest
     for term in reversed(middle):
         total = (total + term) * square
-    return x / (((total + lowest) * x).apply(ExpOp) + 1)
+    return ((total + lowest) * x).apply(ExpOp) + 1
 
 
 @lowering
@@ -30,10 +32,19 @@ def lower_gelu(b: LoopBuilder, op: nn.GeluOp, x: Tensor) -> Tensor:
     loops = b.loops(x.shape)
     element = x[*loops]
     if op.approximate == "tanh":
-        return b.compute(loops, _gated(element, [GELU_SLOPE, GELU_SLOPE * GELU_CUBIC]))
+        return b.compute(loops, element / _inverse_gate(element, [GELU_SLOPE, GELU_SLOPE * GELU_CUBIC]))
     if x.dtype == F64:
         return b.compute(loops, element * 0.5 * ((element * math.sqrt(0.5)).apply(ErfOp) + 1))
-    return b.compute(loops, _gated(element, [term * 0.5 ** (power + 0.5) for power, term in enumerate(ERF_TERMS)]))
+    return b.compute(loops, element / _inverse_gate(element, _ERF_STEP))
+
+
+@lowering
+def lower_normal_cdf(b: LoopBuilder, op: nn.NormalCdfOp, x: Tensor) -> Tensor:
+    loops = b.loops(x.shape)
+    if x.dtype == F64:
+        return b.compute(loops, ((x[*loops] * math.sqrt(0.5)).apply(ErfOp) + 1) * 0.5)
+    inverse = _inverse_gate(x[*loops], _ERF_STEP)
+    return b.compute(loops, inverse.like(1) / inverse)
 
 
 def _masked_scores(b: LoopBuilder, op: nn.AttentionOp, query: Tensor, key: Tensor, mask: Tensor | None) -> Tensor:

@@ -48,6 +48,14 @@ func.func @unknown_approximation(%x: tensor<2xf32>) {
 
 // -----
 
+func.func @cdf_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.normal_cdf': expected floating-point elements, but got i32}}
+  %y = nn.normal_cdf %x
+  return
+}
+
+// -----
+
 func.func @silu_of_integers(%x: tensor<2xi32>) {
   // expected-error @+1 {{'nn.silu': expected floating-point elements, but got i32}}
   %y = nn.silu %x

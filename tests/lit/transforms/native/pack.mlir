@@ -30,3 +30,13 @@ func.func @keeps_a_small_matrix_in_rows(%a: tensor<2x3xf32>, %b: tensor<3x20xf32
   %y = nn.matmul %a, %b
   return %y : tensor<2x20xf32>
 }
+
+// CHECK-LABEL: @transposed_left_side(
+// CHECK: %[[ROWS:.*]] = memref.alloc(%{{.*}}) : memref<7x?xf32>
+// CHECK-NEXT: linalg.generic {{.*}} ins(%dy : {{.*}}) outs(%[[ROWS]] :
+// CHECK: linalg.generic {{.*}} ins(%[[ROWS]], %x :
+func.func @transposed_left_side(%dy: tensor<?x7xf32, #nn.sizes<N>>, %x: tensor<?x256xf32, #nn.sizes<N>>) -> tensor<7x256xf32> {
+  %rows = nn.transpose %dy {perm = [1, 0]}
+  %dw = nn.matmul %rows, %x
+  return %dw : tensor<7x256xf32>
+}

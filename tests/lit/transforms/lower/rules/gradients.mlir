@@ -28,3 +28,18 @@ func.func @batch_norm(%x: tensor<2x3x4xf32>, %dy: tensor<2x3x4xf32>, %c: tensor<
   %a, %b = nn.batch_norm_scale_shift_backprop %x, %dy, %variance, %c
   return %dx, %dscale, %dshift, %alone, %a, %b : tensor<2x3x4xf32>, tensor<3xf32>, tensor<3xf32>, tensor<2x3x4xf32>, tensor<3xf32>, tensor<3xf32>
 }
+
+// CHECK-LABEL: @normal_cdf(
+// CHECK: math.exp
+func.func @normal_cdf(%x: tensor<9xf32>) -> tensor<9xf32> {
+  %y = nn.normal_cdf %x
+  return %y : tensor<9xf32>
+}
+
+// CHECK-LABEL: @rows_of_an_embedding(
+// CHECK: func.call @add_rows(
+func.func @rows_of_an_embedding(%table: tensor<3x64xf32>, %rows: tensor<4x64xf32>) -> tensor<3x64xf32> {
+  %ids = nn.constant [2, 0, -1, 2] : tensor<4xi64>
+  %y = nn.scatter_nd %table, %rows, %ids {reduction = "add"}
+  return %y : tensor<3x64xf32>
+}
