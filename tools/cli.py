@@ -2,6 +2,7 @@
 
 import argparse
 import pkgutil
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -28,4 +29,5 @@ def _argument_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _argument_parser().parse_args(argv)
-    return exit_status(lambda: with_plugins(args.load, lambda: args.command(args)))
+    words = ["netwright", *(sys.argv[1:] if argv is None else argv)]
+    return exit_status(lambda: with_plugins(args.load, lambda: args.command(args)), words)

@@ -18,9 +18,10 @@ from netwright.frontends.loading import FORMATS, as_module, check_has_content
 from netwright.ir.parser import parse_module
 from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.verify import verification_errors, verify
+from netwright.runtime.drafts import check_writable
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, write_text
-from netwright.tools.commands import InputFile, exit_status, report
+from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
 from netwright.tools.options import add_inference_options, add_load_option, add_places_option, with_flags
@@ -57,7 +58,12 @@ def _argument_parser() -> argparse.ArgumentParser:
     help = ".onnx, .onnxtxt, or else text with the weights beside it as .safetensors"
     parser.add_argument("-o", "--output-file", metavar="OUT", help=help)
     add_target_option(parser)
-    parser.add_argument("-f", "--frontend", choices=FORMATS, help="the input's format; default: by its suffix")
+    parser.add_argument(
+        "-f",
+        "--frontend",
+        choices=FORMATS,
+        help="the input's format; default: by its suffix, or for a pipe by its contents",
+    )
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
     add_places_option(parser)
     add_inference_options(parser)
@@ -71,13 +77,14 @@ def _argument_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _argument_parser()
     args = parser.parse_args(argv)
+    words = ["netwright-opt", *(sys.argv[1:] if argv is None else argv)]
     if args.list_passes or args.list_plugins:
-        return exit_status(lambda: with_plugins(args.load, _list_passes if args.list_passes else list_plugins))
+        return exit_status(lambda: with_plugins(args.load, _list_passes if args.list_passes else list_plugins), words)
     check_inspection_options(parser, args)
     check_target(parser, args.target)
-    if args.input_file is None and sys.stdin.isatty():
+    if args.input_file is None and sys.stdin and sys.stdin.isatty():
         parser.error("name an input file, or pipe one in")
-    return exit_status(lambda: with_plugins(args.load, lambda: _Run(args).run()))
+    return exit_status(lambda: with_plugins(args.load, lambda: _Run(args).run()), words)
 
 
 def _list_passes() -> None:
@@ -103,6 +110,11 @@ def _pieces(text: str) -> Iterator[str]:
 class _Run:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
+        self.output = None if args.output_file in (None, "-") else Path(args.output_file)
+        if self.output:
+            check_writable(self.output)
+            if args.target != "mlir":
+                check_is_not_the_model(self.output, args.input_file or "-")
         self.passes = with_flags(parse_pipeline(args.passes), args, must_apply=args.target not in CODE_TARGETS)
         self.context = new_context()
         self.context.allow_unregistered = args.allow_unregistered_dialect
@@ -114,9 +126,11 @@ class _Run:
 
     def run(self) -> int:
         args, source = self.args, self.input
-        check_has_content(source.data, source.name)
-        with errors_at(source.name):
-            text = decode_text(source.data) if source.format != "onnx" else ""
+        text = ""
+        if source.format != "onnx":
+            check_has_content(source.data, source.name)
+            with errors_at(source.name):
+                text = decode_text(source.data)
         errors = []
         try:
             for piece in _pieces(text) if args.split_input_file and source.format == "mlir" else [text]:
@@ -166,7 +180,7 @@ class _Run:
             print(f"// IR after {step.name}:\n{module_text(module, self.options)}")
 
     def write(self) -> None:
-        path = None if self.args.output_file in (None, "-") else Path(self.args.output_file)
+        path = self.output
         if path and _is_onnx(self.args.output_file):
             if len(self.results) != 1 or not isinstance(self.results[0], ModuleOp):
                 raise NetwrightError("an ONNX file holds one graph, not code or several pieces", str(path))

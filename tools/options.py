@@ -12,7 +12,7 @@ from netwright.runtime.places import parse_places
 if TYPE_CHECKING:
     from xdsl.passes import ModulePass
 
-MODEL_HELP = ".onnx, .onnxtxt or .mlir at any level; - is MLIR on standard input"
+MODEL_HELP = ".onnx, .onnxtxt or .mlir at any level; - is standard input"
 
 
 def named_file(text: str) -> tuple[str, Path]:
