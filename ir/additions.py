@@ -56,10 +56,18 @@ def taken(what: str, holder: str) -> NetwrightError:
     return NetwrightError(f"{holder} has {what} already")
 
 
+def package_of(module: str) -> str:
+    """A plugin that is a file has a name like <path>, and is a package of its own."""
+    return module if module.startswith("<") else module.partition(".")[0]
+
+
 def plugin_hint() -> str:
     """For the error about a name that only a plugin could define."""
-    hint = "if a plugin defines it, install that, or load it with --load"
-    return f"{hint} (not loaded: {', '.join(ABSENT)})" if ABSENT else hint
+    return "if a plugin defines it, install that, or load it with --load" + absent_plugins()
+
+
+def absent_plugins() -> str:
+    return f" (of the installed plugins, {', '.join(ABSENT)})" if ABSENT else ""
 
 
 def find_plugins() -> None:

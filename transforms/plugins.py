@@ -17,7 +17,7 @@ from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 
 from netwright.dialects import add_dialect
-from netwright.ir.additions import ABSENT, ADDITIONS, GROUP, LOADING, Addition, find_plugins
+from netwright.ir.additions import ABSENT, ADDITIONS, GROUP, LOADING, Addition, find_plugins, package_of
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import read_bytes
 from netwright.transforms.registry import ADDED, add_pass
@@ -107,8 +107,8 @@ def load_plugin(path: str | os.PathLike[str]) -> Plugin:
         return plugin
 
 
-def load_file(path: Path) -> Plugin:
-    return load_plugin(path)
+def load_file(path: Path) -> None:
+    """The command has loaded it already."""
 
 
 def load_installed() -> None:
@@ -157,10 +157,6 @@ def _chosen() -> list[Plugin]:
     return [plugin for plugin in _INSTALLED if not wanted or plugin.name in wanted]
 
 
-def _package(module: str) -> str:
-    return module if module.startswith("<") else module.partition(".")[0]
-
-
 def _load(plugin: Plugin, name: str, run: Callable[[], ModuleType]) -> None:
     LOADING.append(before := set(ADDITIONS))
     is_whole = False
@@ -169,17 +165,17 @@ def _load(plugin: Plugin, name: str, run: Callable[[], ModuleType]) -> None:
         _adopt_definitions(plugin.module)
         is_whole = True
     except (Exception, SystemExit) as error:
-        plugin.error = _described(error, _package(name))
+        plugin.error = _described(error, package_of(name))
     finally:
         LOADING.pop()
         # The user may have imported it already, and it may import another plugin, which stays that plugin.
         claimed = {each for other in (*_INSTALLED, *_FILES) for each in other._additions}
-        packages = {_package(module) for module in _INSTALLED.values()}
+        packages = {package_of(module) for module in _INSTALLED.values()}
         plugin._additions = [
             each
             for each in ADDITIONS
             if each not in claimed
-            and (_package(each.module) == _package(name) or not (each in before or _is_in(packages, each.module)))
+            and (package_of(each.module) == package_of(name) or not (each in before or _is_in(packages, each.module)))
         ]
         if not is_whole:
             plugin.unload()
@@ -187,18 +183,18 @@ def _load(plugin: Plugin, name: str, run: Callable[[], ModuleType]) -> None:
 
 def _is_in(packages: set[str], module: str) -> bool:
     """A module whose import failed is in none."""
-    return _package(module) in packages and module in sys.modules
+    return package_of(module) in packages and module in sys.modules
 
 
 def _adopt_definitions(module: ModuleType) -> None:
     """Plain xDSL needs no decorator: each `Dialect` counts, and each named pass that the plugin's package defines."""
     for value in list(vars(module).values()):
         if isinstance(value, Dialect):
-            homes = {_package(each.__module__) for each in (*value.operations, *value.attributes)}
-            if _package(module.__name__) in homes:
+            homes = {package_of(each.__module__) for each in (*value.operations, *value.attributes)}
+            if package_of(module.__name__) in homes:
                 add_dialect(value, module.__name__)
         elif isinstance(value, type) and issubclass(value, ModulePass) and "name" in vars(value):
-            is_its_own = _package(value.__module__) == _package(module.__name__)
+            is_its_own = package_of(value.__module__) == package_of(module.__name__)
             if is_its_own and ADDED.get(value.name) is not value:
                 add_pass(value)
 
@@ -209,7 +205,7 @@ def _described(error: BaseException, package: str) -> NetwrightError:
     places = [
         f"{frame.f_code.co_filename}:{line}"
         for frame, line in frames
-        if _package(frame.f_globals.get("__name__", "")) == package
+        if package_of(frame.f_globals.get("__name__", "")) == package
     ]
     message = f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError) and error.filename:

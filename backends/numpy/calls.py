@@ -6,14 +6,16 @@ from xdsl.traits import SymbolTable
 
 from netwright.backends.numpy import support
 from netwright.backends.numpy.carrying import python_literal
+from netwright.backends.numpy.foreign import fill, is_foreign
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
-from netwright.ir.functions import CPU, KEYWORDS, OPERAND_TYPES, declared_kernels
+from netwright.ir.additions import plugin_hint
+from netwright.ir.functions import ALLOCATES, CPU, KEYWORDS, OPERAND_TYPES, declared_kernels
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where
 from netwright.ir.nests import shape_of
 from netwright.ir.types import dtype_named
 from netwright.runtime.arrays import DType
-from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels import LIBRARY
 
 
@@ -44,14 +46,19 @@ def emit_call(writer: Writer, op: CallOp) -> None:
     if kernel is None:
         raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
     if kernel not in LIBRARY:
-        raise unknown_name("library kernel", kernel, LIBRARY)
-    arguments = [repr(where(op)), writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
+        raise NetwrightError(f"unknown library kernel {kernel!r}; {plugin_hint()}")
+    is_ours = not is_foreign(LIBRARY[kernel])
+    check = [] if is_ours or ALLOCATES in op.attributes else [writer.helper(fill)]
+    arguments = [repr(where(op)), *check, writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
     call = f"{writer.helper(support.call_kernel)}({', '.join(arguments)})"
     if not op.results:
         return writer.line(call)
     results = list(zip(op.results, _kernel_dtypes(op)[len(op.operands) :], strict=True))
     types = (f"({dtype_text(dtype)}, {tuple(n if n >= 0 else None for n in shape_of(y))})" for y, dtype in results)
     checked = f"{writer.helper(support.kernel_results)}({call}, {where(op)!r}, {', '.join(types)})"
+    if not is_ours:
+        # It may return an operand, or an array that it keeps, and later nests write over their inputs.
+        checked = f"map(np.copy, {checked})"
     writer.line(f"[{', '.join(writer.variables(op.results))}] = {checked}")
     for result, dtype in results:
         if dtype != dtype_of_value(result):

@@ -11,15 +11,19 @@ from typing import Any
 from netwright.runtime.errors import NetwrightError
 
 
-@cache
-def read_definition(definition: Any) -> tuple[str, list[Any]]:
-    """The source, after the constants and imports that it names, and the definitions that must come with it."""
+def source_of(definition: Any) -> str:
     try:
-        lines = textwrap.dedent(inspect.getsource(definition)).splitlines()
-    except OSError:
+        return inspect.getsource(definition)
+    except (OSError, TypeError):
         raise NetwrightError(
             f"the kernel {definition.__name__} must be in a file: generated code carries its source"
         ) from None
+
+
+@cache
+def read_definition(definition: Any) -> tuple[str, list[Any]]:
+    """Our source, after the constants and imports that it names, and the definitions that must come with it."""
+    lines = textwrap.dedent(source_of(definition)).splitlines()
     tree = ast.parse("\n".join(lines)).body[0]
     assert isinstance(tree, ast.FunctionDef | ast.ClassDef)
     scope = getattr(definition, "__globals__", None) or vars(inspect.getmodule(definition))

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.numpy.carrying import read_definition
+from netwright.backends.numpy.foreign import ForeignSources, is_foreign
 from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import dtype_of
 from netwright.runtime.arrays import DType
@@ -27,6 +28,8 @@ class Writer:
         self.node: str | None = None
         """The source node that the last comment named."""
         self._helpers: dict[str, str] = {}
+        self._definitions: dict[str, object] = {}
+        self._foreign = ForeignSources()
         self._depth = 0
         self._count = 0
 
@@ -77,7 +80,10 @@ class Writer:
 
     def helper(self, definition: Callable[..., Any]) -> str:
         """The name of a function or class, which the source will carry along with those that it uses."""
+        if is_foreign(definition):
+            return self._foreign.name_of(definition)
         name = definition.__name__
+        assert self._definitions.setdefault(name, definition) is definition, f"two helpers are called {name}"
         if name not in self._helpers:
             source, needs = read_definition(definition)
             self._helpers[name] = ""
@@ -89,7 +95,7 @@ class Writer:
 
     @property
     def helper_sources(self) -> list[str]:
-        return list(self._helpers.values())
+        return [*self._helpers.values(), *self._foreign.sources]
 
 
 def dtype_text(dtype: DType) -> str:
