@@ -1,4 +1,6 @@
-"""Each way of installing gives all of `netwright`, nothing else, and commands that work outside the checkout."""
+"""Each way of installing gives all of `netwright`, nothing else, and commands that work outside the checkout.
+
+The example plugin is then installed beside it, and tested."""
 
 import subprocess
 import sys
@@ -7,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent.resolve()
 FOLDERS = ["runtime", "ir", "dialects", "transforms", "frontends", "backends", "tools"]
+PACKAGES = ["checking", "extend"]
 LIST_FILES = "import importlib.metadata as m; print(*m.files('netwright'), sep='\\n')"
 
 
@@ -23,7 +26,7 @@ def check(source, clone, scratch):
     run(scripts / "pip", "install", source, cwd=scratch)
 
     expected = {f"netwright/{path.name}" for path in (clone / "src/netwright").iterdir() if path.is_file()}
-    expected |= {f"netwright/checking/{path.name}" for path in (clone / "src/netwright/checking").glob("*.py")}
+    expected |= {f"netwright/{f}/{path.name}" for f in PACKAGES for path in (clone / "src/netwright" / f).glob("*.py")}
     expected |= {f"netwright/{path.relative_to(clone)}" for f in FOLDERS for path in (clone / f).rglob("*.py")}
     expected |= {f"netwright/tools/viewer/page/{path.name}" for path in (clone / "tools/viewer/page").glob("*")}
     expected |= {"../../../bin/netwright", "../../../bin/netwright-opt"}
@@ -39,6 +42,16 @@ def check(source, clone, scratch):
     print(f"Installing from {source} works.")
 
 
+def check_plugin(clone, scratch):
+    """Here, and never in the checkout's own environment, whose commands the plugin would change."""
+    scripts, plugin = scratch / "env/bin", clone / "examples/plugin"
+    run(scripts / "pip", "install", f"{plugin}[test]", cwd=scratch)
+    run(scripts / "lit", "-v", plugin / "tests", cwd=scratch)
+    if "rope.rotate" not in run(scripts / "xdsl-opt", plugin / "tests/fuse.mlir", "-p", "optimize,nw-cse", cwd=scratch):
+        sys.exit("xdsl-opt did not run the plugin's pass")
+    print("The example plugin passes its tests, and xdsl-opt finds it.")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -49,6 +62,7 @@ def main():
         run(sys.executable, "-m", "build", "--outdir", "dist", clone, cwd=scratch)
         for source in (next((scratch / "dist").glob("*.whl")), clone, f"git+{clone.as_uri()}"):
             check(source, clone, scratch)
+        check_plugin(clone, scratch)
 
 
 if __name__ == "__main__":

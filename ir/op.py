@@ -217,6 +217,8 @@ class GraphOp(IRDLOperation):
             params[name] = cls.PARAMS[name].parse(parser)
 
         with cls._naming_errors():
+            is_readable = isinstance(parser, VersionedSource) or not cls.CHECKPOINTS
+            require(is_readable, "only Netwright's own parser reads an op that has several versions")
             parser.parse_optional_comma_separated_list(parser.Delimiter.BRACES, parse_param)
             # An op of an older version is completed by its upgrade.
             is_current = not isinstance(parser, VersionedSource) or parser.saved_version(cls) == len(cls.CHECKPOINTS)
@@ -265,6 +267,11 @@ def require(condition: object, message: str) -> None:
     """For `infer`: refuse the op unless `condition` holds."""
     if not condition:
         raise NetwrightError(message)
+
+
+def class_name(kind: type[Operation]) -> str:
+    """A base class of ops has no name in the IR."""
+    return getattr(kind, "name", kind.__name__)
 
 
 def as_values(values: Value | Sequence[Value]) -> list[SSAValue]:

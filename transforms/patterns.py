@@ -17,7 +17,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from netwright.dialects import nn
-from netwright.ir.op import Value, as_values, detached_ops, require
+from netwright.ir.op import Value, as_values, class_name, detached_ops, require
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 
@@ -144,7 +144,7 @@ def ensure(condition: object, reason: str) -> None:
 
 def producer(value: SSAValue, kind: type[_Op]) -> _Op:
     if not isinstance(value.owner, kind):
-        raise NoSuchProducer(f"an operand does not come from {kind.name}")
+        raise NoSuchProducer(f"an operand does not come from {class_name(kind)}")
     if probe := PROBE.get():
         probe.found(value)
     return value.owner
@@ -174,7 +174,7 @@ def operand_and_other(op: nn.BinaryOp, kind: type[Operation]) -> tuple[SSAValue,
         if isinstance(operand.owner, kind):
             producer(operand, kind)
             return operand, other
-    raise NoSuchProducer(f"neither operand comes from {kind.name}")
+    raise NoSuchProducer(f"neither operand comes from {class_name(kind)}")
 
 
 def constant(value: SSAValue, role: str = "an operand") -> Array:

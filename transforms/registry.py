@@ -5,7 +5,7 @@ from importlib import import_module
 
 from xdsl.passes import ModulePass
 
-from netwright.ir.additions import add, find_plugins, taken
+from netwright.ir.additions import absent_plugins, add, find_plugins, taken
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.transforms import differentiate, eliminate, fold, fuse, lower, native, place, split
 from netwright.transforms.manager import check_compatible
@@ -50,7 +50,8 @@ def pass_named(name: str) -> type[ModulePass]:
 
     stock = get_all_passes()
     if name not in stock:
-        raise unknown_name("pass", name, [*PASSES, *ADDED, *stock])
+        error = unknown_name("pass", name, [*PASSES, *ADDED, *stock])
+        raise NetwrightError(error.message + absent_plugins())
     return stock[name]()
 
 

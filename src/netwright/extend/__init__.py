@@ -12,9 +12,11 @@ from netwright.dialects.nn.base import (
     require_shape,
     require_size,
 )
+from netwright.dialects.nn.terms import Term
 from netwright.extend.decorators import (
     define_op,
     define_pass,
+    gradient,
     library_kernel,
     lowering,
     onnx_export,
@@ -30,7 +32,7 @@ from netwright.ir.op import GraphOp, Value, require
 from netwright.ir.params import Axes, Axis, Choice, ElementType, Flag, Float, Int, Ints, NewSizes, Sizes, Text
 from netwright.ir.sizes import Shape, Size, broadcast_shapes
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.ir.versions import ChangedBehaviour, Checkpoint, NewAttribute, NewOperand
+from netwright.ir.versions import EQ, GE, LE, NE, ChangedBehaviour, Checkpoint, NewAttribute, NewOperand
 from netwright.runtime.arrays import Array
 from netwright.runtime.kernels import KernelError
 from netwright.transforms.driver import PatternPass
@@ -50,14 +52,18 @@ from netwright.transforms.patterns import (
     scalar,
 )
 from netwright.transforms.plugins import Plugin, load_plugin, plugins
-from netwright.transforms.registry import parse_pipeline
+from netwright.transforms.registry import is_compatible, parse_pipeline
 
 __all__ = [
     "ANY",
+    "EQ",
     "FLOATS",
+    "GE",
     "INTEGERS",
+    "LE",
     "MAXIMUM",
     "MINIMUM",
+    "NE",
     "NUMBERS",
     "PRODUCT",
     "SUM",
@@ -95,6 +101,7 @@ __all__ = [
     "Tensor",
     "TensorOp",
     "TensorSpec",
+    "Term",
     "Text",
     "Value",
     "broadcast_shapes",
@@ -103,6 +110,8 @@ __all__ = [
     "define_pass",
     "either_order",
     "ensure",
+    "gradient",
+    "is_compatible",
     "library_kernel",
     "load_plugin",
     "lowering",

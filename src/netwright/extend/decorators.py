@@ -17,11 +17,12 @@ from netwright.dialects import add_dialect, add_op
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS, Inference, OpaqueKernel
 from netwright.frontends.added_rules import EXPORTS, IMPORTS
 from netwright.ir.additions import add
-from netwright.ir.op import GraphOp, require
+from netwright.ir.op import GraphOp, class_name, require
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F32
 from netwright.runtime.kernels import LIBRARY
 from netwright.runtime.places import NATIVE_TARGETS, Place
+from netwright.transforms.differentiate.registry import GRADIENTS
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.lower.builder import LOWERINGS
 from netwright.transforms.optimize import join_optimize
@@ -121,14 +122,15 @@ def lowering(
 
     def register(rule: _Function) -> _Function:
         for kind in _op_classes(rule):
-            is_ours = kind.__module__.startswith("netwright.")
             if place is not None:
-                if is_ours:
+                if _is_ours(kind):
                     import_module("netwright.transforms.lower.rules")  # Their kernels have names too.
                 _add_kernel(Kernel(kind, Place.parse(place), rule.__name__, rule, accepts), rule.__module__)
             else:
-                require(not is_ours, f"Netwright lowers '{_name_of(kind)}' already; give {rule.__name__} a place")
-                add(LOWERINGS, kind, rule, f"a lowering of '{_name_of(kind)}'", rule.__module__)
+                require(
+                    not _is_ours(kind), f"Netwright lowers '{class_name(kind)}' already; give {rule.__name__} a place"
+                )
+                add(LOWERINGS, kind, rule, f"a lowering of '{class_name(kind)}'", rule.__module__)
         return rule
 
     return register(rule) if rule else register
@@ -165,6 +167,15 @@ def opaque_kernel(kind: str, infer: Inference | None = None) -> Callable[[_Funct
     return register
 
 
+def gradient(rule: _Function) -> _Function:
+    """Register `rule(op, dy, *operands)`, which gives a `Term`, or None, for the gradient of each operand."""
+    for kind in _op_classes(rule):
+        if _is_ours(kind):
+            import_module("netwright.transforms.differentiate.rules")
+        add(GRADIENTS, kind, rule, f"a gradient of '{class_name(kind)}'", rule.__module__)
+    return rule
+
+
 def onnx_import(kind: str) -> Callable[[_Function], _Function]:
     """Register `rule(node)`, which gives the outputs of a node such as "com.example.Rope" or "Mish" as new ops."""
     _require_name(kind, 'onnx_import("com.example.Op")')
@@ -181,7 +192,7 @@ def onnx_import(kind: str) -> Callable[[_Function], _Function]:
 def onnx_export(rule: _Function) -> _Function:
     """Register `rule(writer, op)`. If it gives None, our own rules are asked, and then the op's `decompose`."""
     for kind in _op_classes(rule):
-        add(EXPORTS, kind, rule, f"an export rule for '{_name_of(kind)}'", rule.__module__)
+        add(EXPORTS, kind, rule, f"an export rule for '{class_name(kind)}'", rule.__module__)
     return rule
 
 
@@ -193,9 +204,8 @@ def _caller() -> str:
     return str(sys._getframe(2).f_globals["__name__"])
 
 
-def _name_of(kind: type) -> str:
-    """A base class of ops has no name."""
-    return getattr(kind, "name", kind.__name__)
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("netwright.")
 
 
 def _op_classes(rule: Callable[..., Any]) -> Sequence[type[GraphOp]]:
