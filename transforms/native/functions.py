@@ -1,6 +1,8 @@
 """Moving ops into native functions, and replacing their bodies."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import count
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
@@ -16,6 +18,7 @@ class Outliner:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
         self._taken = {op.sym_name.data for op in module.ops if isinstance(op, FuncOp)}
+        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
         self._names: dict[Hashable, str] = {}
 
     def outline(self, ops: Sequence[Operation], stem: str, cpu: str, is_copied: Callable[[Operation], bool]) -> CallOp:
@@ -39,7 +42,7 @@ class Outliner:
         function = FuncOp("", (block.arg_types, ()), Region(block), "private")
         function.attributes[CPU] = StringAttr(cpu)
         if (key := structure(function)) not in self._names:
-            names = (f"{stem}_{number}" for number in range(len(self._taken) + 1))
+            names = (f"{stem}_{number}" for number in self._numbers[stem])
             self._names[key] = next(name for name in names if name not in self._taken)
             self._taken.add(self._names[key])
             function.sym_name = StringAttr(self._names[key])

@@ -16,6 +16,8 @@ from netwright.ir.nests import VIEW_OPS
 from netwright.transforms.native.functions import Outliner
 
 _COPIED = (*VIEW_OPS, memref.ViewOp, arith.ConstantOp)
+LONGEST_RUN = 512
+"""LLVM's time grows faster than a function does, and one call from Python for this many costs nothing."""
 
 
 def _runs(block: Block, cpus: dict[str, str]) -> Iterator[list[CallOp]]:
@@ -26,7 +28,7 @@ def _runs(block: Block, cpus: dict[str, str]) -> Iterator[list[CallOp]]:
         is_neutral = isinstance(op, (*_COPIED, memref.AllocOp, memref.DimOp, cf.AssertOp)) or op.name.startswith(
             "arith."
         )
-        if run and not is_neutral and cpu != cpus[run[0].callee.string_value()]:
+        if len(run) == LONGEST_RUN or (run and not is_neutral and cpu != cpus[run[0].callee.string_value()]):
             yield run
             run = []
         if cpu and isinstance(op, CallOp):

@@ -9,6 +9,7 @@ from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export
 from netwright.frontends.onnx.rules.movement import sliced_range
 from netwright.ir.sizes import Size, SizeExpr, always_at_least, always_less, minimum
 from netwright.ir.types import spec_of
+from netwright.transforms.facts import has_many_users
 
 _LAST = 2**63 - 1
 _MOST_GUESSES = 12
@@ -69,6 +70,8 @@ def _part(op: nn.SliceOp) -> tuple[int, int, int] | None:
 def split(w: Writer, op: nn.SliceOp) -> Wire | None:
     x = spec_of(op.x)
     if op.parent is None or (part := _part(op)) is None or not allows("Split", w.opset, x.dtype):
+        return None
+    if has_many_users(op.x):
         return None
     axis, users = part[0], (use.operation for use in op.x.uses)
     siblings = (_part(user) for user in users if isinstance(user, nn.SliceOp) and user.parent is op.parent)
