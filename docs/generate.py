@@ -1,6 +1,7 @@
 """Write docs/reference/ from the registries, the argument parsers and the lit files."""
 
 import argparse
+import os
 import sys
 from difflib import unified_diff
 from pathlib import Path
@@ -16,6 +17,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a page is stale")
     check = parser.parse_args().check
+    os.environ["NETWRIGHT_PLUGINS"] = "none"  # The pages are the same whichever plugins are installed.
     stale = []
     for name, generator in PAGES.items():
         path, text = FOLDER / name, "\n\n".join([NOTICE, *filter(None, generator.paragraphs())]) + "\n"

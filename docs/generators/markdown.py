@@ -49,8 +49,3 @@ def file_link(path):
 
 def source_link(defined):
     return file_link(getfile(defined))
-
-
-def is_ours(defined):
-    """The pages are the same whichever plugins are installed."""
-    return defined.__module__.startswith("netwright.")

@@ -9,7 +9,7 @@ from xdsl.ir import Dialect
 from xdsl.irdl import OptionalDef, VariadicDef
 
 from generators.examples import first_uses
-from generators.markdown import entry_link, fenced, is_ours, prose, source_link, table
+from generators.markdown import entry_link, fenced, prose, source_link, table
 from netwright import dialects
 from netwright.ir.op import GraphOp
 from netwright.ir.params import REQUIRED, Choice
@@ -24,7 +24,7 @@ def families():
     found = defaultdict(list)
     for module in pkgutil.iter_modules(dialects.__path__, f"{dialects.__name__}."):
         for dialect in vars(import_module(module.name)).values():
-            for op in filter(is_ours, dialect.operations if isinstance(dialect, Dialect) else ()):
+            for op in dialect.operations if isinstance(dialect, Dialect) else ():
                 found[op.__module__].append(op)
     in_order = sorted(found, key=lambda module: (".nn." not in module, module))
     return {import_module(module): sorted(set(found[module]), key=lambda op: op.name) for module in in_order}

@@ -7,7 +7,7 @@ from inspect import getmodule, getsource
 from itertools import groupby, pairwise
 
 from generators.examples import change_by, lit_file
-from generators.markdown import entry_link, escaped, fenced, file_link, is_ours, prose, source_link, summary, table
+from generators.markdown import entry_link, escaped, fenced, file_link, prose, source_link, summary, table
 from netwright.transforms.driver import PatternPass, pattern_name
 from netwright.transforms.manager import Pipeline
 from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
@@ -43,7 +43,7 @@ def options(cls):
 
 
 def steps(pipeline):
-    names = dict.fromkeys(step.name for step in parse_pipeline(pipeline)[0].passes() if is_ours(step))
+    names = dict.fromkeys(step.name for step in parse_pipeline(pipeline)[0].passes())
     return ", ".join(map(entry_link, names))
 
 

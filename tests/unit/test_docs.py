@@ -1,14 +1,33 @@
-"""The docs are true: the tables of ops and passes are current, and their code runs."""
+"""The docs are true: the references are current, and what the pages show is what happens."""
 
-import re
-import runpy
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from netwright.ir.additions import ADDITIONS
+from tests.unit.pages import ROOT, Reader
+
+FOLLOWED = {
+    "README.md": None,
+    "docs/tutorial.md": None,
+    "docs/checking.md": None,
+    "docs/compiled.md": ["python", "console"],
+    "docs/export.md": ["python", "console"],
+    "docs/ir.md": ["mlir", "console"],
+    "docs/tracing.md": ["python", "console"],
+}
+"""The kinds of block that run on each page; None is all."""
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    earlier = list(ADDITIONS)
+    yield tmp_path
+    for addition in [each for each in ADDITIONS if each not in earlier]:
+        addition.undo()
 
 
 def test_the_references_are_current():
@@ -17,13 +36,25 @@ def test_the_references_are_current():
     assert process.returncode == 0, process.stderr
 
 
+@pytest.mark.parametrize("page", FOLLOWED)
+def test_the_page_shows_what_happens(page, scratch):
+    assert Reader(ROOT / page).follow(FOLLOWED[page])
+
+
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/passes.md", "docs/compiled.md", "docs/export.md", "docs/checking.md"]
+    "block",
+    [
+        "console\n$ echo one\ntwo",
+        "console\n$ echo one; echo two\none",
+        "console\n$ echo one; echo two\no...o",
+        "console\n$ true  # exits with 1",
+        "sh\nnetwright-opt missing.mlir | cat",
+        'python\nprint(1)\n```\n```text title="output"\n2',
+        'text title="a"\none\n```\n```diff title="a"\n-two\n+three',
+        "mlir\nfunc.func @f() { nn.nothing }",
+    ],
 )
-def test_the_python_runs(page, tmp_path, monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-    assert blocks
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    Path("page.py").write_text("\n".join(blocks), encoding="utf-8")
-    runpy.run_path("page.py")
+def test_a_false_page_fails(block, scratch):
+    (page := scratch / "page.md").write_text(f"```{block}\n```\n")
+    with pytest.raises(Exception, match=r"in the block at .*page\.md"):
+        Reader(page).follow()
