@@ -191,6 +191,12 @@ def test_the_command_reports_the_peak(tmp_path):
     assert "peak memory" not in netwright("run", tmp_path / "m.mlir").err
 
 
+def test_the_peak_of_the_reference_back_end_has_the_values_between_ops(tmp_path):
+    nw.save(nw.trace(lambda x: ops.reduce_sum(ops.exp(x), axes=[0]), nw.tensor("f32", 100_000)), tmp_path / "m.mlir")
+    note = netwright("run", tmp_path / "m.mlir", "--peak-memory", "--backend", "reference").err
+    assert 400_000 <= int(note.partition("peak memory ")[2].split()[0]) < 800_000
+
+
 def scope_of(**tensors):
     scope = Scope()
     for name, tensor in tensors.items():

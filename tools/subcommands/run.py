@@ -6,12 +6,14 @@ import sys
 import numpy as np
 
 from netwright.runtime.allocators import CountingAllocator
+from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.drafts import check_writable
 from netwright.runtime.errors import errors_at
 from netwright.tools.arrays import check_can_hold, save_arrays
 from netwright.tools.commands import check_is_not_the_model, output_path, printable, remarks_beside
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs, type_text
+from netwright.tools.timing import peak_allocated
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +32,13 @@ def main(args: argparse.Namespace) -> None:
         model = model_to_run(args, Context.using(counter) if args.peak_memory else None)
         if args.output:
             check_can_hold(args.output, list(model.signature.outputs))
-        outputs = model.run(complete_inputs(model, given, args))
+        inputs = complete_inputs(model, given, args)
+        outputs: dict[str, Array] = {}
+        if args.peak_memory and args.backend == "reference":
+            # Its ops take their memory from NumPy, not from the context.
+            counter.peak = peak_allocated(lambda: outputs.update(model.run(inputs)))
+        else:
+            outputs = model.run(inputs)
     if args.peak_memory:
         print(f"note: peak memory {counter.peak} bytes, besides inputs and weights", file=sys.stderr)
     if args.output:
