@@ -76,8 +76,8 @@ class Draft:
             return _pour(self.path, self.target)
         renames = [*self._renames, (self.path, self.target)]
         for source, target in renames:
-            for file in source.rglob("*") if source.is_dir() else [source]:
-                _flush(file)
+            if self.target.exists():  # Waiting for the disk is worth it only where something can be lost.
+                _flush(source)
             _take_access(source, target)
         for source, target in renames:
             _swap(source, target) if source.is_dir() and target.is_dir() else source.replace(target)
@@ -145,10 +145,11 @@ def _holds(path: Path, text: bytes) -> bool:
 
 
 def _flush(path: Path) -> None:
-    """Some file systems say only now that they are full, and may else store the rename before the data."""
-    if path.is_file() and os.access(path, os.W_OK):
-        with path.open("rb+") as file:
-            os.fsync(file)
+    """Or else the disk may store the rename before the data, and lose both versions with the power."""
+    for each in path.rglob("*") if path.is_dir() else [path]:
+        if each.is_file() and os.access(each, os.W_OK):
+            with each.open("rb+") as file:
+                os.fsync(file)
 
 
 def _take_access(new: Path, old: Path) -> None:

@@ -1,7 +1,6 @@
 """An exception that nothing expected: whose fault it is, and what to tell the user."""
 
 import inspect
-import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -11,20 +10,21 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
 from netwright.runtime.errors import NetwrightError, OwnFault
+from netwright.tools import launch
 from netwright.tools.commands import OUR_FAULT, printable, report
 from netwright.tools.reproducer import LIBRARIES, write_reproducer
 
 _OURS = {"netwright", *sys.stdlib_module_names, *LIBRARIES.values()}
 
 
-def is_ours(module: str) -> bool:
+def _is_ours(module: str) -> bool:
     """Netwright answers for the libraries that it calls."""
     return module.partition(".")[0] in _OURS
 
 
 def report_fault(error: Exception, words: Sequence[str]) -> int:
     """Gives the exit status."""
-    if signal.getsignal(signal.SIGINT) == signal.SIG_DFL:
+    if launch.received:
         return 130  # The command is stopping, and an import has turned the interrupt into an error of its own.
     if isinstance(error, OwnFault):
         report(error)
@@ -62,14 +62,14 @@ def _foreign_places(error: Exception) -> list[str]:
         return calls
     for frame, _ in reversed(frames):
         for value in frame.f_locals.values():
-            if isinstance(value, ModulePass | RewritePattern) and not is_ours(type(value).__module__):
+            if isinstance(value, ModulePass | RewritePattern) and not _is_ours(type(value).__module__):
                 return [_definition(type(value))]
     return []
 
 
 def _is_foreign(frame: FrameType) -> bool:
     is_generated = frame.f_code.co_filename.startswith("<")
-    return not is_generated and not is_ours(frame.f_globals.get("__name__", ""))
+    return not is_generated and not _is_ours(frame.f_globals.get("__name__", ""))
 
 
 def _definition(cls: type) -> str:

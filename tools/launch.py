@@ -12,11 +12,12 @@ from pathlib import Path
 from types import FrameType
 
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+received: list[int] = []
+"""The signal that is ending the process, if any."""
 
 
 def _launch(tool: str) -> None:
     stops = [number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN]
-    received: list[int] = []
 
     def handle_stops(handler: "signal._HANDLER") -> None:
         for number in stops:

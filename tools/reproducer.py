@@ -13,6 +13,7 @@ from importlib import metadata
 from pathlib import Path
 
 from netwright import __version__
+from netwright.runtime.drafts import is_stream
 from netwright.runtime.files import files_read
 from netwright.tools.commands import STANDARD_INPUT
 
@@ -37,12 +38,13 @@ def write_reproducer(error: Exception, words: Sequence[str]) -> Path:
             remarks.append(f"{path} was a pipe, and too large to keep: its data must be given again.")
         elif data is not None:
             _made(_within(mirror, path)).write_bytes(data)
-            command += ["<", _argument(str(path), mirror, {})] if path == STANDARD_INPUT else []
+            command += ["<", _argument(str(path), mirror, read)] if path == STANDARD_INPUT else []
     (here := _within(mirror, Path())).mkdir(parents=True, exist_ok=True)
     script = [
         "#!/bin/sh",
         'root="$(cd "$(dirname "$0")" && pwd)/files"',
         f'cd "$root"/{shlex.quote(str(here.relative_to(mirror)))} || exit',
+        *(f"export {key}={shlex.quote(text)}" for key, text in os.environ.items() if key.startswith("NETWRIGHT_")),
         f"NETWRIGHT_TRACEBACK=1 {' '.join(command)}",
     ]
     report = [shlex.join(words), "", *_versions(), "", *remarks, "", "".join(traceback.format_exception(error))]
@@ -85,12 +87,17 @@ def _mirror_files(paths: Sequence[Path], mirror: Path) -> Iterator[str]:
 
 
 def _argument(word: str, mirror: Path, read: Mapping[Path, bytes | None]) -> str:
-    """For the shell, with a path in it led into the mirror, where its folder is made for an output."""
-    found = re.fullmatch(r"(|-\w|[^/]*?=|--input=.*?=|.*?=)(/.*)", word, re.DOTALL)
-    start, path = (found[1], Path(found[2])) if found else ("", Path(re.sub(r"^(-\w|--[\w-]+=)", "", word)))
-    if "\0" not in word and os.path.isdir(path.parent):
+    """For the shell, with an absolute path in it led into the mirror. The folder of an output is made there."""
+    # A path is the word, or follows -o or a `=`. The NAME of NAME=FILE may look like a path too.
+    starts = [0, *(found.end() for found in re.finditer(r"^-\w|=", word))]
+    start = next((each for each in starts if Path(word[each:]) in read), None)
+    if start is None:
+        start = starts[min(1, len(starts) - 1)] if word.startswith("-") else 0
+        if re.search(r"=\d+$", word):  # A size.
+            return shlex.quote(word)
+    path = Path(word[start:])
+    if os.path.isdir(path.parent):
         _within(mirror, path.parent).mkdir(parents=True, exist_ok=True)
-    is_device = path.parts[:2] == ("/", "dev") and path not in read and not path.is_relative_to("/dev/shm")
-    if not found or is_device:
+    if not path.is_absolute() or (is_stream(path) and path not in read):
         return shlex.quote(word)
-    return f'{shlex.quote(start) if start else ""}"$root"{shlex.quote(os.path.abspath(path))}'
+    return f'{shlex.quote(word[:start]) * bool(start)}"$root"{shlex.quote(os.path.abspath(path))}'

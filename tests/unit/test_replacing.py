@@ -24,7 +24,7 @@ from netwright.testing import assert_close
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 X = normal(2, 30)
-STEPS = {"open", "mkdir", "write", "writelines", "fsync", "chmod", "replace", "rename", "unlink", "rmdir"}
+STEPS = {"open", "mkdir", "write", "writelines", "chmod", "replace", "rename", "unlink", "rmdir"}
 
 
 def network(version):
@@ -51,6 +51,7 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(files, "LARGEST_MESSAGE", 2000)
+    monkeypatch.setattr(os, "fsync", id)  # These tests save hundreds of times, and the power stays on.
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +123,7 @@ def test_an_interrupt_or_a_full_disk_at_any_step_leaves_a_model(name, error, can
             raise error
 
     path, versions = Path(name), []
-    kinds = {"mkdir", "write", "fsync", "replace", "rmdir"} if path.suffix else {"replace", "rmdir"}
+    kinds = {"mkdir", "write", "replace", "rmdir"} if path.suffix else {"replace", "rmdir"}
     save(0, path)
     old = state()
     for last in count():
@@ -190,6 +191,18 @@ def test_optimize_over_its_input(name, save):
     save(1, Path(name))
     assert netwright("optimize", name, "-o", name).status == 0
     assert (version_of(Path(name)), listing()) == (1, OUTPUTS[name])
+
+
+def test_a_model_that_compiles_as_it_runs_outlives_its_files():
+    def source(version):
+        nodes = "p = MatMul(x, w) y = ReduceSum(p, axes)"
+        return onnx_model("float[2,30] x, int64[1] axes", nodes, "float[?,?] y", w=weights(version))
+
+    nw.save(source(0), "m.onnx")
+    model = nw.compile("m.onnx")
+    nw.save(source(1), "m.onnx")
+    assert listing() == OUTPUTS["m.onnx"]
+    assert_close(model.run({"x": X, "axes": [0]})["y"], (X @ weights(0)).sum(0, keepdims=True))
 
 
 @pytest.mark.parametrize("verb", ["run", "reduce"])
