@@ -22,8 +22,7 @@ def _argument_parser() -> argparse.ArgumentParser:
         verb = verbs.add_parser(found.name, help=str(module.__doc__).splitlines()[0], description=module.__doc__)
         verb.set_defaults(command=module.main)
         module.add_options(verb)
-        if verb.get_default("load") is None:
-            add_load_option(verb)
+        add_load_option(verb)
     return parser
 
 

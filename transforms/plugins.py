@@ -107,10 +107,6 @@ def load_plugin(path: str | os.PathLike[str]) -> Plugin:
         return plugin
 
 
-def load_file(path: Path) -> None:
-    """The command has loaded it already."""
-
-
 def load_installed() -> None:
     """Load those that have not been tried yet, and warn of the broken ones."""
     with _LOCK:

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 from textwrap import dedent
 
@@ -16,14 +17,17 @@ from netwright import dialects, extend
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS
 from netwright.extend import load_plugin, parse_pipeline
 from netwright.frontends import added_rules
+from netwright.ir.functions import native_functions
+from netwright.runtime.cpus import this_target
 from netwright.runtime.kernels import LIBRARY
+from netwright.testing import assert_same_numbers
 from netwright.tools import cli
 from netwright.transforms.differentiate.registry import GRADIENTS
 from netwright.transforms.lower.builder import LOWERINGS
 from netwright.transforms.manager import flatten
 from netwright.transforms.place.kernels import KERNELS
 from netwright.transforms.registry import pass_names
-from tests.unit.helpers import netwright, netwright_opt, onnx_model, parse
+from tests.unit.helpers import after, netwright, netwright_opt, onnx_model, parse, reparsed
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/plugin/netwright_rope.py"
@@ -157,6 +161,40 @@ def test_an_op_with_only_a_meaning_says_what_it_lacks(write, tmp_path):
         for use in (nw.compile, nw.grad, lambda module: nw.save(module, tmp_path / "out.onnx")):
             with pytest.raises(nw.NetwrightError, match=r"'my\.twice'"):
                 use(module)
+
+
+SEVERAL = """
+import numpy as np
+from xdsl.dialects import math
+
+@define_op("my.both", native=True)
+class BothOp(PureOp):
+    x, scale = operand(), operand(optional=True)
+    axis = Axis(default=-1)
+    total, grown = result(), result()
+    def infer(self, x, scale=None): return x.with_shape(x.shape[: self.axis] + x.shape[self.axis + 1 :]), x
+    def evaluate(self, x, scale=1): return x.sum(self.axis), np.exp(x) * scale
+    def decompose(self):
+        x = Term(self.x)
+        return x.sum([self.axis], False).value, (x.exp() * (Term(self.scale) if self.scale else 1)).value
+"""
+ITS_LOWERING = """
+@lowering
+def lower(b, op: BothOp, x, scale=None):
+    i, j = b.loops(x.shape)
+    grown = x[i, j].apply(math.ExpOp)
+    return b.reduce(SUM, [i], [j], x[i, j]), b.compute([i, j], grown * scale[j] if scale else grown)
+"""
+
+
+@pytest.mark.parametrize("rule", ["", ITS_LOWERING], ids=["parts", "lowering"])
+def test_several_results_an_optional_operand_and_an_attribute(write, rule):
+    with load_plugin(write(SEVERAL + rule)) as plugin:
+        both = partial(nw.ops.apply, plugin.module.BothOp)
+        module = nw.trace(lambda x, s: (*both(x), *both(x, s)), nw.tensor("f32", "N", 3), nw.tensor("f32", 3))
+        for pipeline in ("optimize,lower", "lower{places=" + this_target() + ",host}"):
+            assert_same_numbers(module, lowered := after(pipeline, reparsed(module)))
+        assert native_functions(lowered) and "x.grad" in nw.compile(nw.grad(module)).signature.outputs
 
 
 def test_a_pattern_may_ask_for_a_family_of_ops():
