@@ -10,10 +10,10 @@ WIDTH = 8
 
 
 class Builder:
-    """An ONNX graph over `x`, of the shape [N, WIDTH]. `g.Add(a, b)` adds a node, and gives the name of its result."""
+    """An ONNX graph over `x`, of the shape [N, width]. `g.Add(a, b)` adds a node, and gives the name of its result."""
 
-    def __init__(self, outer=None):
-        self.nodes, self.inputs = [], ["x"]
+    def __init__(self, outer=None, width=WIDTH):
+        self.nodes, self.inputs, self.width = [], ["x"], width
         self.names, self.weights = (outer.names, outer.weights) if outer is not None else ([], [])
         self.rng = outer.rng if outer is not None else np.random.default_rng(0)
 
@@ -50,7 +50,7 @@ class Builder:
         return helper.make_graph(self.nodes, "graph", inputs, results, weights)
 
     def model(self, *outputs):
-        inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N", WIDTH]) for name in self.inputs]
+        inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N", self.width]) for name in self.inputs]
         graph = self.graph(inputs, *outputs, weights=self.weights)
         return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 18)])
 

@@ -37,6 +37,12 @@ def peak_bytes(usage):
     return usage.ru_maxrss * (1024 if sys.platform == "linux" else 1)
 
 
+def apart(function, *arguments):
+    """Call it in a new process, whose peak memory is its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 class Meter:
     """The seconds of each stage, and the peak bytes of the process by its end. The collector is a stage of its own."""
 
@@ -113,8 +119,7 @@ def main():
     for graph in args.graphs:
         meters = {}
         for size in args.sizes:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                meters[size] = pool.submit(measured, graph, size, args.backends).result()
+            meters[size] = apart(measured, graph, size, args.backends)
         print(f"\n| {graph}: µs for each op (MB by then) | {' | '.join(f'{size:,} ops' for size in meters)} |")
         print("|---" * (len(meters) + 1) + "|")
         for stage in meters[size].peaks:
