@@ -73,7 +73,7 @@ def wide(size):
     while len(g) < size:
         scale = g.weight(WIDTH)
         parts += [g.Sin(g.Mul(source, scale)), g.layer(source)]
-        terms += [g.Abs(g.Sin(g.Mul(source, scale))), g.Softmax(parts[-1])]
+        terms += [g.Abs(g.Sin(g.Mul(source, scale))), g.Cos(parts[-1])]
     return g.model(g.Concat(*parts, axis=0), g.Mean(*terms))
 
 

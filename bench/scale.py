@@ -93,8 +93,8 @@ def run_stages(measure, graph, size, backends):
     expected = measure("reference run", reference.run, inputs)
     del source, text, reference
 
-    if graph == "web":
-        measure("remove-asserts", parse_pipeline("remove-asserts")[0].apply, new_context(), module.clone())
+    for step in parse_pipeline("remove-asserts" if graph == "web" else "differentiate" * (graph != "regions")):
+        measure(step.name, step.apply, new_context(), module.clone())
     apply(measure, module, remaining_passes(module, Options())[:-1])
     measure("export", export, module, None)
     if "native" in backends:
