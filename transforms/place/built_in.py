@@ -11,6 +11,7 @@ from netwright.runtime.places import ANY, NATIVE_TARGETS, Place
 _LAYERS = (
     *(nn.FcOp, nn.MatMulOp, nn.AttentionOp, nn.SoftmaxOp, nn.LayerNormOp, nn.RmsNormOp, nn.BatchNormOp),
     *(nn.LayerNormGradOp, nn.LayerNormXBackpropOp, nn.LayerNormBetaGammaBackpropOp),
+    *(nn.BatchNormGradOp, nn.BatchNormXBackpropOp, nn.BatchNormScaleShiftBackpropOp, nn.NormalCdfOp),
     *(nn.ReduceSumOp, nn.ReduceMeanOp, nn.ReduceProdOp, nn.ReduceMaxOp, nn.ReduceMinOp),
 )
 _WINDOWS = (nn.ConvOp, nn.Pool1dOp, nn.Pool2dOp, nn.Pool3dOp)
