@@ -1,15 +1,14 @@
 """Calls of library kernels."""
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
-from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.traits import SymbolTable
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr
+from xdsl.dialects.func import CallOp
 
 from netwright.backends.numpy import support
 from netwright.backends.numpy.carrying import python_literal
 from netwright.backends.numpy.foreign import fill, is_foreign
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
 from netwright.ir.additions import plugin_hint
-from netwright.ir.functions import ALLOCATES, CPU, KEYWORDS, OPERAND_TYPES, declared_kernels
+from netwright.ir.functions import ALLOCATES, CPU, KERNEL, KEYWORDS, OPERAND_TYPES
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where
 from netwright.ir.nests import shape_of
@@ -37,12 +36,12 @@ def _kernel_dtypes(op: CallOp) -> list[DType]:
 
 
 def emit_call(writer: Writer, op: CallOp) -> None:
-    module = op.get_toplevel_object()
-    assert isinstance(module, ModuleOp)
-    if isinstance(callee := SymbolTable.lookup_symbol(module, op.callee), FuncOp) and CPU in callee.attributes:
+    callee = writer.functions.get(op.callee.string_value())
+    if callee and CPU in callee.attributes:
         arguments = [repr(callee.sym_name.data), repr(where(op)), *(writer[operand] for operand in op.operands)]
         return writer.line(f"native({', '.join(arguments)})")
-    kernel = declared_kernels(module).get(op.callee.string_value())
+    tag = callee.attributes.get(KERNEL) if callee else None
+    kernel = tag.data if isinstance(tag, StringAttr) else None
     if kernel is None:
         raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
     if kernel not in LIBRARY:

@@ -45,6 +45,8 @@ def generate(function: FuncOp, writer: Writer | None = None) -> Source:
     with errors_in(function):
         _check_is_lowered(function)
     writer, signature = writer or Writer(), functions.signature_of(function)
+    siblings = function.parent.ops if function.parent else ()
+    writer.functions = {op.sym_name.data: op for op in siblings if isinstance(op, FuncOp)}
     inputs: list[str] = []
     weights: list[Array] = []
     remarks = []

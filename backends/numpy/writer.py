@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.numpy.carrying import read_definition
@@ -25,6 +26,8 @@ class Writer:
         """What the allocator gave for each allocated buffer."""
         self.returned: set[SSAValue] = set()
         """The buffers that go to the caller."""
+        self.functions: dict[str, FuncOp] = {}
+        """Those of the module, by name."""
         self.node: str | None = None
         """The source node that the last comment named."""
         self._helpers: dict[str, str] = {}

@@ -48,6 +48,8 @@ class Graph:
     inputs: list[Wire] = field(default_factory=list)
     nodes: list[Node] = field(default_factory=list)
     outputs: list[Wire] = field(default_factory=list)
+    inner: set[Wire] = field(default_factory=set)
+    """What the nodes give, as far as it is no output yet."""
 
     def prune(self, used: dict[Wire | None, None]) -> None:
         """Remove the nodes that no output needs, and add what the others read to `used`."""

@@ -121,6 +121,7 @@ class Writer:
         node = Node(proto, tuple(inputs), tuple(outputs), name, self._place)
         for wire in filter(None, outputs):
             wire.producer = node
+            self.graph.inner.add(wire)
         self.graph.nodes.append(node)
         return node
 
@@ -239,8 +240,9 @@ class Writer:
 
     def add_output(self, wire: Wire) -> Wire:
         """Make `wire` an output of the present graph, which needs a node of its own there for each."""
-        if wire.producer not in self.graph.nodes or wire in self.graph.outputs:
+        if wire not in self.graph.inner:
             wire = self._copy(wire)
+        self.graph.inner.remove(wire)
         self.graph.outputs.append(wire)
         return wire
 
