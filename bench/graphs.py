@@ -78,12 +78,12 @@ def wide(size):
 
 
 def web(size):
-    """Each op waits for eight earlier ones. One in ten is an assert, so that some orderings must stay."""
+    """Half the ops are nodes, which each wait for up to eight others. One in ten holds an assert."""
     rng = np.random.default_rng(0)
 
     def function(x):
         y, earlier = x, [ops.abs(x)]
-        while len(earlier) < size:
+        while 2 * len(earlier) < size:
             after = [earlier[-min(back, len(earlier))] for back in rng.integers(1, 50, 8)]
             if len(earlier) % 10 == 9:
                 earlier.append(ops.assert_(ops.less_equal(y, y), message="NaN", after=after))
