@@ -158,8 +158,12 @@ def private_producer(value: SSAValue, kind: type[_Op]) -> _Op:
     return op
 
 
+_COMMUTATIVE = (nn.AddOp, nn.MulOp, nn.MaxOp, nn.MinOp, nn.AndOp, nn.OrOp, nn.XorOp, nn.EqualOp)
+
+
 def either_order(op: nn.BinaryOp) -> tuple[SSAValue, SSAValue]:
     """The operands of a commutative op. If the pattern then declines, it is tried again with them swapped."""
+    require(isinstance(op, _COMMUTATIVE) or op.dialect_name() != "nn", f"the operands of {op.name} do not commute")
     if (attempt := _ATTEMPT.get()) is None:
         raise _NeedsOrders("either_order works only inside a pattern")
     if attempt.calls == len(attempt.swaps):
