@@ -129,3 +129,22 @@ def test_names_do_not_steer_the_terminal(backend):
         _, out, err = netwright(*arguments)
         assert "[2J" in out + err
         assert not re.search("[\x1b\r\x07]", out + err)
+
+
+HOSTILE = r'"x=INJECTED(),y\0AINJECTED()#\22\22\22+INJECTED()+\22\22\22"'
+
+
+def test_no_string_or_name_of_lowered_ir_becomes_code():
+    nodes = "s = Add(x, z) g = Gather<axis=1>(s, i) y, n = TopK(g, k)"
+    text = nw.to_text(nw.run_passes(onnx_model("float[N,3] x, float[M,3] z, int64[2] i", nodes, k=[1]), "lower"))
+    assert all(part in text for part in ("cf.assert", "nw.kernel", "nw.keywords", "nw.sizes", "loc("))
+    places = {found[0]: found.span() for found in re.finditer(r'"[^"]*"|(?<=@)\w+|(?<=[{ ])\w+(?= = )', text)}
+    sources = 0
+    for word, (start, end) in places.items():
+        is_symbol = text[start - 1] == "@"
+        changed = text.replace(f"@{word}", f"@{HOSTILE}") if is_symbol else text[:start] + HOSTILE + text[end:]
+        status, out, err = netwright_opt("-t", "numpy", stdin=changed)
+        assert status in (0, 1), err
+        assert "INJECTED" not in {getattr(node, "id", "") for node in ast.walk(ast.parse(out))}, word
+        sources += "INJECTED" in out
+    assert sources >= 3
