@@ -145,6 +145,15 @@ def test_a_kernel_is_the_source_of_the_buffers_that_it_fills():
     assert edges == {"x copy", "copy fills", "copy output0", "fills output1", "fills output2", "fills prints"}
 
 
+def test_data_flows_through_a_branch_to_another_block():
+    text = """func.func @main(%x: f32) -> f32 {
+      cf.br ^next(%x : f32)
+    ^next(%y: f32):
+      return %y : f32
+    }"""
+    assert drawn(stdin=text).edges == {("input", "cf.br", "solid"), ("cf.br", "output", "solid")}
+
+
 def test_lowered_regions_stay_framed():
     frames = drawn("-p", "lower", stdin=REGIONS).frames
     assert frames["true"] == frames["false"] == {"linalg.generic"}

@@ -138,19 +138,35 @@ def test_so_does_one_that_crashes():
     ("name", "value", "reason"),
     [
         ("MOST_NODES", 3, "This graph is too large for Graphviz"),
-        ("_ENGINE", "import time; time.sleep(60)", "Graphviz did not finish this graph in 1 s"),
         ("_ENGINE", "raise SystemExit('no rank')", "Graphviz failed on this graph (no rank)"),
     ],
 )
 def test_a_graph_that_graphviz_cannot_lay_out_becomes_a_column(monkeypatch, name, value, reason):
     monkeypatch.setattr(layout, name, value)
-    status, _, err = view("-", "--layout-seconds", "1")
+    status, _, err = view()
     assert status == 0
     assert err.startswith(f"note: input: {reason}, so its ops are in one column")
     drawing = page_data()["steps"][0]["result"]
     assert (len(drawing["nodes"]), len(drawing["links"])) == (4, 3)
     for (_, _, top, _, height), (_, _, next_top, _, _) in zip(drawing["nodes"], drawing["nodes"][1:]):
         assert top + height < next_top
+
+
+def test_graphviz_runs_out_of_time_only_once(monkeypatch):
+    monkeypatch.setattr(layout, "_ENGINE", "import time; time.sleep(60)")
+    first, second = view("-", "-p", "select-kernels", "--layout-seconds", "1").err.splitlines()
+    assert first.startswith("note: input: Graphviz did not finish")
+    assert second.startswith("note: select-kernels: This graph is too large")
+
+
+def test_long_edges_count_towards_the_size_of_a_graph(monkeypatch):
+    def ladder(reach):
+        adds = "\n".join(f"%v{n + 1} = nn.add %v{n}, %v{max(n - reach, 0)}" for n in range(60))
+        return f"func.func @main(%v0: tensor<2xf32>) {{ {adds} return }}"
+
+    monkeypatch.setattr(layout, "MOST_CELLS", 500)
+    assert view(stdin=ladder(1)).err == ""
+    assert "too large" in view(stdin=ladder(30)).err
 
 
 def test_says_what_to_install(monkeypatch):

@@ -55,7 +55,7 @@ class Card:
         name = printable(self.name)
         rows: dict[Role, list[str]] = {
             "title": [printable(self.title)],
-            "name": [name if len(name) <= width else f"…{name[1 - width :]}"],  # Names differ at their ends.
+            "name": [name if len(name) <= width else _end_of(name, width)],
             "detail": _packed(self.details, width),
             "constant": _packed(self.constants, width),
             "shape": _packed(self.shapes, width),
@@ -68,6 +68,11 @@ def _cut(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
+def _end_of(name: str, width: int) -> str:
+    """Names are often paths, which differ at their ends."""
+    return "…" + re.sub(r"^[^/]{1,16}(?=/)", "", name[1 - width :])
+
+
 def _packed(items: Iterable[str], width: int) -> list[str]:
     lines: list[str] = []
     for item in map(printable, items):
@@ -75,7 +80,7 @@ def _packed(items: Iterable[str], width: int) -> list[str]:
             lines[-1] += f", {item}"
         else:
             lines += wrap(item[: 2 * MOST_ROWS * width], width, subsequent_indent="  ", break_on_hyphens=False)
-    return lines if len(lines) <= MOST_ROWS else [*lines[: MOST_ROWS - 1], f"{lines[MOST_ROWS - 1]}, …"]
+    return lines if len(lines) <= MOST_ROWS else [*lines[: MOST_ROWS - 1], f"{lines[MOST_ROWS - 1]} …"]
 
 
 def is_shown(array: Array) -> bool:

@@ -150,7 +150,9 @@ class _Builder:
             elif _is_opened(op):
                 self._opened(op, frame)
             elif not self._leave_out(op):
-                self._op(op, frame)
+                box = self._op(op, frame)
+                for argument in (argument for block in op.successors for argument in block.args):
+                    self._origins[argument] = [*self._origins.get(argument, ()), box]
         return exits
 
     def _leave_out(self, op: Operation) -> bool:

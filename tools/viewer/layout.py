@@ -23,8 +23,8 @@ Rectangle: TypeAlias = tuple[int, int, int, int]
 COLUMNS = 42
 _TITLE_CHARACTER, _CHARACTER, _ROW, _PADDING = 7.9, 6.65, 15, 11
 
-MOST_NODES = 5000
-"""Graphviz is not even asked about more."""
+MOST_NODES, MOST_CELLS = 5000, 100_000
+"""Graphviz is not even asked about more. It would take minutes, and gigabytes."""
 
 # A process of its own can be stopped, and may crash.
 _ENGINE = """
@@ -60,6 +60,28 @@ def _size(card: Card) -> tuple[int, int]:
     return round(width) + 2 * _PADDING + 4, (len(rows) + 2) * _ROW
 
 
+def _cells(picture: Picture) -> int:
+    """About how many things Graphviz has to place: each node, and each edge in every row that it passes."""
+    rows = Counter[int]()
+    links = [link for link in picture.links if link.kind != "carried"]
+    for link in links:
+        rows[link.target] = max(rows[link.target], rows[link.source] + 1)
+    # A node sinks to its first user, so that an input is not counted from the top.
+    lowest: dict[int, int] = {}
+    for link in reversed(links):
+        above = lowest.get(link.target, rows[link.target]) - 1
+        lowest[link.source] = min(lowest.get(link.source, above), above)
+    spans = (lowest.get(link.target, rows[link.target]) - lowest[link.source] for link in links)
+    return len(picture.nodes) + sum(abs(span) - 1 for span in spans)
+
+
+def _effort(cells: int) -> str:
+    """A large graph gets fewer rounds of improvement, and a larger one straight edges."""
+    if cells < 4000:
+        return "nslimit=10"
+    return "nslimit=1, mclimit=0.3" if cells < 15_000 else "nslimit=0.5, mclimit=0.2, splines=line"
+
+
 def _question(picture: Picture) -> str:
     def statement(id: int, width: int, height: int) -> str:
         return f"{id} [width={width / 72:.4f}, height={height / 72:.4f}]"
@@ -79,7 +101,7 @@ def _question(picture: Picture) -> str:
     links = (f"{link.source} -> {link.target} [{pull(link)}]" for link in picture.links)
     lines = [
         "digraph {",
-        "graph [ranksep=0.4, nodesep=0.35, nslimit=10, newrank=true]",
+        f"graph [ranksep=0.4, nodesep=0.35, newrank=true, {_effort(_cells(picture))}]",
         'node [shape=box, fixedsize=true, label=""]',
         "edge [arrowsize=0.7]",
         *nested(nodes, attributes),
@@ -143,18 +165,19 @@ class Engine:
     """Gives each picture `seconds`. Once one has run out of them, those of about its size are not tried."""
 
     def __init__(self, seconds: float) -> None:
-        self._seconds, self._most_nodes = seconds, MOST_NODES
+        self._seconds = min(seconds, 1e6)  # The system cannot wait for much longer.
+        self._most_cells = MOST_CELLS
         self._answers: dict[str, dict[str, Any]] = {}
 
     def lay_out(self, picture: Picture) -> Layout:
         if not picture.nodes:
             return Layout([], [], [])
         try:
-            if len(picture.nodes) <= self._most_nodes:
+            if len(picture.nodes) <= MOST_NODES and _cells(picture) <= self._most_cells:
                 return _read(picture, self._answer(_question(picture)))
             reason = "This graph is too large for Graphviz"
         except subprocess.TimeoutExpired:
-            self._most_nodes = len(picture.nodes) * 3 // 4
+            self._most_cells = _cells(picture) * 3 // 4
             reason = f"Graphviz did not finish this graph in {self._seconds:g} s"
         except subprocess.CalledProcessError as error:
             cause = error.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {error.returncode}"

@@ -22,13 +22,13 @@ _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 def _checksum(data: bytes) -> str:
     """Stands for what is left out, so that a change to that still shows."""
-    return f"…{zlib.crc32(data):08x}"
+    return f"...{zlib.crc32(data):08x}"
 
 
 def _shortened(string: re.Match[str]) -> str:
     text = string[0]
     if _DIGEST.fullmatch(text):
-        return f'{text[:9]}…"'
+        return f'{text[:9]}..."'
     return text if len(text) <= LONGEST_STRING else f'{text[:40].rstrip(chr(92))}{_checksum(text.encode())}"'
 
 
@@ -38,6 +38,11 @@ class _Printer(NamingPrinter):
 
     def stores(self, constant: Constant) -> bool:
         return not is_shown(constant.array)
+
+    def print_string_literal(self, string: str) -> None:
+        # `_shortened` would catch it too, but xDSL prints a megabyte in a second.
+        is_long = len(string) > LONGEST_STRING
+        super().print_string_literal(string[:40] + _checksum(string.encode()) if is_long else string)
 
     def print_attribute(self, attribute: Attribute) -> None:
         if isinstance(attribute, DenseIntOrFPElementsAttr) and len(attribute) > 1:

@@ -151,14 +151,17 @@ class GraphPane {
     this.offset = { x: size.width / 2 - x * scale, y: size.height / 2 - y * scale };
   }
 
-  /** Moves only if `node` cannot be read where it is. */
+  /** Brings `node` into sight, with as much of what it replaces as fits. Moves only if it must. */
   reveal(node) {
+    const wasFar = this.scale <= TEXT_SCALE;
+    if (wasFar) this.scale = LEGIBLE_SCALE;
     const { sight } = this;
-    const inside = (axis, extent) =>
-      node[axis] >= sight[axis] && node[axis] + node[extent] <= sight[axis] + sight[extent] - 2 * MARGIN;
-    if (this.scale > TEXT_SCALE && inside("x", "width") && inside("y", "height")) return;
-    if (this.scale <= TEXT_SCALE) this.scale = LEGIBLE_SCALE;
-    this.centre(node.x + node.width / 2, node.y + node.height / 2);
+    const fits = (area) => area.width < sight.width && area.height < sight.height;
+    let area = node;
+    for (const other of this.view.replacedBy(node)) if (fits(around(area, other))) area = around(area, other);
+    const both = around(area, sight);
+    const isInSight = both.width <= sight.width + 1 && both.height <= sight.height + 1;
+    if (wasFar || !isInSight) this.centre(area.x + area.width / 2, area.y + area.height / 2);
   }
 
   pan(dx, dy) {
@@ -227,6 +230,12 @@ class GraphPane {
     });
     this.root.addEventListener("pointercancel", (event) => held.delete(event.pointerId));
   }
+}
+
+function around(a, b) {
+  const [x, y] = [Math.min(a.x, b.x), Math.min(a.y, b.y)];
+  const [right, bottom] = [Math.max(a.x + a.width, b.x + b.width), Math.max(a.y + a.height, b.y + b.height)];
+  return { x, y, width: right - x, height: bottom - y };
 }
 
 function overlaps(a, b) {

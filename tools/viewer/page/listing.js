@@ -58,7 +58,8 @@ class ListingPane {
   reveal(row) {
     const { scrollTop, clientHeight } = this.root;
     const top = row.index * LINE_HEIGHT;
-    if (top < scrollTop || top > scrollTop + clientHeight - 3 * LINE_HEIGHT) this.root.scrollTop = top - clientHeight / 2;
+    const isInSight = top >= scrollTop && top <= scrollTop + clientHeight - 3 * LINE_HEIGHT;
+    if (!isInSight) this.root.scrollTop = top - clientHeight / 2;
   }
 
   paint() {
@@ -77,7 +78,8 @@ class ListingPane {
   }
 
   draw({ text, status, index, number }) {
-    const attributes = { class: `row ${status}`, "data-index": index, "data-gutter": `${number ?? ""} ${SIGNS[status] ?? " "}` };
+    const gutter = `${number ?? ""} ${SIGNS[status] ?? " "}`;
+    const attributes = { class: `row ${status}`, "data-index": index, "data-gutter": gutter };
     const element = html("div", attributes, ...highlighted(text));
     element.style.top = `${index * LINE_HEIGHT}px`;
     return element;

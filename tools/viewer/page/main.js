@@ -60,7 +60,8 @@ function select(node, { moveGraph = true, moveListing = true } = {}) {
   graph.paint();
   listing.paint();
   const matches = [...graph.matches];
-  const count = matches.includes(node) ? `${matches.indexOf(node) + 1} of ${matches.length}` : `${matches.length} found`;
+  const number = matches.indexOf(node) + 1;
+  const count = number ? `${number} of ${matches.length}` : `${matches.length} found`;
   byId("found").textContent = byId("search").value.trim() ? count : "";
 }
 
@@ -85,8 +86,13 @@ function nextChange(direction) {
   const rows = listing.rows.filter((row) => row.status !== "same");
   const inTurn = direction > 0 ? rows : rows.toReversed();
   const [shown] = listing.elements.keys();
-  const row = inTurn.find((each) => !listing.elements.has(each) && (each.index - shown.index) * direction > 0) ?? inTurn[0];
-  if (row) listing.reveal(row);
+  const isAhead = (row) => !listing.elements.has(row) && (row.index - shown.index) * direction > 0;
+  if (rows.length) listing.reveal(inTurn.find(isAhead) ?? inTurn[0]);
+}
+
+function pan(dx, dy) {
+  if (document.activeElement === listing.root) listing.root.scrollBy(-dx, -dy);
+  else graph.pan(dx, dy);
 }
 
 function search() {
@@ -123,10 +129,10 @@ const ACTIONS = [
   [() => nextChange(1), ["n"], "next-change"],
   [() => nextChange(-1), ["p"]],
   [toggleRemoved, ["r"], "show-removed"],
-  [() => graph.pan(PAN, 0), ["Shift ArrowLeft"]],
-  [() => graph.pan(-PAN, 0), ["Shift ArrowRight"]],
-  [() => graph.pan(0, PAN), ["Shift ArrowUp"]],
-  [() => graph.pan(0, -PAN), ["Shift ArrowDown"]],
+  [() => pan(PAN, 0), ["Shift ArrowLeft"]],
+  [() => pan(-PAN, 0), ["Shift ArrowRight"]],
+  [() => pan(0, PAN), ["Shift ArrowUp"]],
+  [() => pan(0, -PAN), ["Shift ArrowDown"]],
   [() => graph.zoom(ZOOM), ["+", "="], "zoom-in"],
   [() => graph.zoom(1 / ZOOM), ["-"], "zoom-out"],
   [() => graph.zoom(1 / graph.scale), ["0"], "zoom-reset"],

@@ -2,6 +2,7 @@
 
 const DATA = JSON.parse(byId("data").textContent);
 const STATUS_OF_MARK = { s: "same", a: "added", r: "removed" };
+const CONSTANT_LINE = /(%\w+) = nn\.constant .*?(?: loc\("(.*)"\))?$/;
 const SIGNS = { added: "+", changed: "~", removed: "−" };
 
 /** The passes that changed something or failed. The others are listed, but have nothing to show. */
@@ -9,6 +10,14 @@ const STEPS = DATA.steps.filter((step) => step.result || step.error);
 
 /** So that "1x64", "1, 64" and "1×64" find the same shapes. */
 const normalized = (text) => text.toLowerCase().replace(/\s*[,×]\s*/g, "x");
+
+/** What the box says, and the values and names of the constants in it. */
+function searchText({ card, values, rows }) {
+  const { title, name, place, details, constants, shapes } = card;
+  const ofConstants = rows.flatMap((row) => row.text.match(CONSTANT_LINE)?.slice(1) ?? []);
+  const parts = [title, name, place, ...details, ...constants, ...shapes, ...values, ...ofConstants];
+  return parts.map((part) => `${normalized(part ?? "")} `).join("");
+}
 
 /** One step as the panes show it, with or without what its pass removed. */
 class View {
@@ -27,7 +36,8 @@ class View {
 
   /** Gives all rows, also the removed ones. */
   readRows(step, withRemoved) {
-    const all = step.lines.map((text, index) => ({ text: DATA.texts[text], status: STATUS_OF_MARK[step.marks[index]] }));
+    const { lines, marks } = step;
+    const all = lines.map((text, index) => ({ text: DATA.texts[text], status: STATUS_OF_MARK[marks[index]] }));
     const after = all.filter((row) => row.status !== "removed");
     after.forEach((row, index) => (row.number = index + 1));
     this.rows = withRemoved ? all : after;
@@ -60,15 +70,11 @@ class View {
   /** The nodes that have every word of `query`. A word such as %12 is the whole name of a value. */
   search(query) {
     const words = normalized(query).split(/\s+/).filter(Boolean);
-    const has = ({ card, values }, word) => {
-      const { title, name, place, details, constants, shapes } = card;
-      card.text ??= [title, name, place, ...details, ...constants, ...shapes].map(normalized).join("\n");
-      return card.text.includes(word) || values.some((value) => value.toLowerCase() === word);
-    };
+    const has = (node, word) => (node.text ??= searchText(node)).includes(word.startsWith("%") ? `${word} ` : word);
     return words.length ? this.nodes.filter((node) => words.every((word) => has(node, word))) : [];
   }
 
-  /** The first node of each run of changes, and a new one if the run has one. */
+  /** Where "next change" stops. A run of removed nodes is one stop, together with the node that replaces it. */
   changes() {
     const runs = [];
     let last = null;
@@ -79,6 +85,12 @@ class View {
       last = node;
     }
     return runs;
+  }
+
+  /** The removed nodes just before `node` in the IR, the nearest first. */
+  replacedBy(node) {
+    const before = this.nodes.slice(0, this.nodes.indexOf(node));
+    return before.slice(before.findLastIndex((each) => each.status !== "removed") + 1).reverse();
   }
 
   /** The node here that stands for `node` of another step: itself, or else what came of the same ONNX node. */

@@ -3,8 +3,8 @@
 const MOST_NEIGHBOURS = 40;
 
 function countBadges({ counts }, withWords) {
-  const badge = (status) =>
-    html("span", { class: `count ${status}` }, withWords ? `${counts[status]} ${status}` : SIGNS[status] + counts[status]);
+  const text = (status) => (withWords ? `${counts[status]} ${status}` : SIGNS[status] + counts[status]);
+  const badge = (status) => html("span", { class: `count ${status}` }, text(status));
   return Object.keys(SIGNS).filter((status) => counts[status]).map(badge);
 }
 
@@ -46,7 +46,7 @@ function inspect(node, onChoose) {
     return all.length > links.length ? [...links, `and ${all.length - links.length} more`] : links;
   };
   const facts = {
-    name: [card.name],
+    name: card.name.split(/(?=\/)/).flatMap((part) => [part, html("wbr")]),
     place: [card.place],
     gives: [card.shapes.join("\n")],
     values: [node.values.join(", ")],
