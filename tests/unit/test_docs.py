@@ -16,6 +16,7 @@ FOLLOWED = {
     "docs/export.md": ["python", "console"],
     "docs/ir.md": ["mlir", "console"],
     "docs/tracing.md": ["python", "console"],
+    "docs/viewer.md": ["console"],
 }
 """The kinds of block that run on each page; None is all."""
 

@@ -1,28 +1,19 @@
 """The page, driven in headless Chromium."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.unit.helpers import netwright
+from tests.viewer.browser import CHROMIUM, browser_tab
 from tests.viewer.models import CLASSIFIER, NAMES, REGIONS, save_named_model
-
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-QUIET += ["--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
 def tab():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
+    if not CHROMIUM:
         pytest.skip("Chromium is not on PATH")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET, chromium_sandbox=not is_root)
-        yield browser.new_page(viewport={"width": 1400, "height": 800})
-        browser.close()
+    with browser_tab() as tab:
+        yield tab
 
 
 @pytest.fixture(scope="module")
@@ -134,8 +125,9 @@ def test_search(visit, classifier):
     assert (texts(page, "#found"), texts(page, ".node.selected .name")) == (["1 of 2"], ["mixed"])
     press(page, "Enter")
     assert (texts(page, "#found"), texts(page, ".node.selected.match .name")) == (["2 of 2"], ["scores"])
-    value = texts(page, ".row.selected .value")[1]
-    for query, name in [("safe_spread", "safe_spread"), ("4x2x2", "pooled"), (value, "scores"), ("add 3]", "logits")]:
+    weight, value = texts(page, ".row.selected .value")[:2]
+    names = {"safe_spread": "safe_spread", "4x2x2": "pooled", value: "scores", "add 3]": "logits"}
+    for query, name in (names | {weight: "scores", "gamma": "scaled", "%2": "edges"}).items():
         page.fill("#search", query)
         assert (texts(page, "#found"), texts(page, ".node.selected .name")) == (["1 of 1"], [name])
     page.fill("#search", "no such thing")
