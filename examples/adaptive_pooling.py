@@ -4,8 +4,7 @@ import numpy as np
 
 import netwright as nw
 from netwright import ops
-from netwright.ir.printer import module_text
-from netwright.transforms.registry import is_compatible
+from netwright.extend import is_compatible
 
 
 def pools(x):
@@ -14,7 +13,7 @@ def pools(x):
 
 print("The pass understands this version of nn.pool2d:", is_compatible("adaptive-pool2d-convert-global"))
 module = nw.optimize(nw.trace(pools, nw.tensor("f32", 1, 1, 1, "width")))
-print(module_text(module))
+print(nw.to_text(module))
 
 model = nw.compile(module)
 for width in (5, 9):

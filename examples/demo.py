@@ -10,52 +10,44 @@ from rich.syntax import Syntax
 from rich.table import Table
 
 import netwright as nw
-from netwright.ir.functions import entry_function
-from netwright.ir.printer import module_text
+from netwright.extend import parse_pipeline
 from netwright.testing import assert_close
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import parse_pipeline
 
 console = Console(highlight=False, markup=False)
 
 
 def op_counts(module):
-    return Counter(op.name for op in entry_function(module).body.ops)
+    return Counter(op.name for op in module.body.block.first_op.body.ops)
 
 
 def show_ops(module):
-    lines = [line for line in module_text(module).splitlines() if " = nn." in line and "nn.constant" not in line]
+    lines = [line for line in nw.to_text(module).splitlines() if " = nn." in line and "nn.constant" not in line]
     for line in lines:
         console.print(line.partition(" loc(")[0].strip(), no_wrap=True, overflow="ellipsis")
 
 
 def run_and_show(module, pipeline):
     table = Table("pass", "ops", "what changed", box=None, pad_edge=False)
-    history = [op_counts(module)]
-
-    def observe(step, module, seconds):
-        before, after = history[-1], op_counts(module)
-        history.append(after)
+    for step in parse_pipeline(pipeline)[0].passes():
+        before, after = op_counts(module), op_counts(module := nw.run_passes(module, [step]))
         changes = sorted((after[name] - before[name], name) for name in before | after)
         if summary := ", ".join(f"{change:+} {name}" for change, name in changes if change):
             table.add_row(step.name, f"{before.total()} -> {after.total()}", summary)
-
-    run_passes(module, parse_pipeline(pipeline), observers=[observe])
     console.print(table)
+    return module
 
 
-graph = nw.load(Path(__file__).with_name("classifier.onnxtxt"), keep_nodes=False)
-module = graph.clone()
+module = graph = nw.load(Path(__file__).with_name("classifier.onnxtxt"), keep_nodes=False)
 console.rule("1. examples/classifier.onnxtxt in the nn dialect, without its constants")
 show_ops(module)
 
 console.rule("2. optimize")
-run_and_show(module, "optimize")
+module = run_and_show(module, "optimize")
 console.print()
 show_ops(module)
 
 console.rule("3. lower")
-run_and_show(module, "lower")
+module = run_and_show(module, "lower")
 
 console.rule("4. The Python that runs the convolution")
 model = nw.compile(module)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from netwright import ops
-from netwright.ir.printer import module_text
 from netwright.testing import assert_rewrites
 
 AXES = {"begin_norm_axis": 1, "begin_params_axis": 2}
@@ -27,4 +26,4 @@ inputs = {
     "mean": x.mean((1, 2), keepdims=True),
     "gamma": np.linspace(0.5, 2, 8, dtype=np.float32),
 }
-print(module_text(assert_rewrites(before, "layer-norm-grad-split", after, *inputs.values(), inputs=inputs)))
+print(nw.to_text(assert_rewrites(before, "layer-norm-grad-split", after, *inputs.values(), inputs=inputs)))

@@ -5,10 +5,7 @@ import numpy as np
 import netwright as nw
 from netwright import ops
 from netwright.eager import OpDescription
-from netwright.ir.printer import module_text
 from netwright.runtime.scope import Scope
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import parse_pipeline
 
 weights = Scope()
 weights["w"] = np.arange(400, dtype=np.float32).reshape(20, 20)
@@ -32,5 +29,4 @@ image = np.ones((1, 3, 4, 4), np.float32)
 module = nw.trace(network, image)
 for places in ("host", "host/f16/nhwc"):
     print(f"{places}: {nw.compile(module, places=places).run({'image': image})['output0'].tolist()}")
-run_passes(module, parse_pipeline("select-kernels{places=host/f16/nhwc}"))
-print(module_text(module))
+print(nw.to_text(nw.run_passes(module, "select-kernels{places=host/f16/nhwc}")))

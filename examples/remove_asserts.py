@@ -2,7 +2,6 @@
 
 import netwright as nw
 from netwright import ops
-from netwright.ir.printer import module_text
 
 
 def logarithm(x):
@@ -19,5 +18,5 @@ try:
 except nw.NetwrightError as error:
     print(error)
 
-print(module_text(nw.optimize(module, inference=True)))
+print(nw.to_text(nw.optimize(module, inference=True)))
 nw.compile(module, inference=True).run({"x": [1, 0]})

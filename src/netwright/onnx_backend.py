@@ -10,6 +10,8 @@ from onnx.backend import base
 from netwright import api
 from netwright.runtime.errors import NetwrightError
 
+__all__ = ["Backend", "PreparedModel", "is_compatible", "prepare", "run_model", "run_node", "supports_device"]
+
 
 class PreparedModel(base.BackendRep):
     def __init__(self, model: api.CompiledModel) -> None:
