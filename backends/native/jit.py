@@ -4,6 +4,7 @@ import platform
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from netwright.runtime.cpus import Cpu, this_target
@@ -44,7 +45,10 @@ def _optimized(text: str, machine: Any) -> Iterator[Any]:
         options = llvm.create_pipeline_tuning_options(speed_level=1)
         options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
         builder = llvm.create_pass_builder(machine, options)
-        builder.getModulePassManager().run(module, builder)
+        with builder.getModulePassManager() as passes:
+            # llvmlite's class inherits a destructor that does nothing, and so loses 44 kB each time.
+            passes._dispose = partial(llvm.NewPassManager._dispose, passes)
+            passes.run(module, builder)
         yield module
 
 

@@ -157,8 +157,6 @@ def _symbol(unit: Unit, name: str) -> str:
 
 
 def _function(unit: Unit, function: FuncOp) -> None:
-    if function.function_type.outputs or len(function.body.blocks) != 1:
-        raise NetwrightError("a native function has one block, and no results")
     w = Writer(unit, _symbol(unit, function.sym_name.data))
     parameters = [(type, w.fresh()) for argument in function.args for type in words_of(argument.type)]
     words = (name for _, name in parameters)

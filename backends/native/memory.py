@@ -13,6 +13,7 @@ from netwright.dialects import simd
 from netwright.ir.nests import shape_of
 from netwright.ir.types import dtype_of
 from netwright.runtime.errors import NetwrightError
+from netwright.transforms.lower.indices import mixed
 
 
 def static_strides(type: MemRefType) -> Sequence[int | None] | None:
@@ -56,8 +57,7 @@ def _row_major(w: Writer, sizes: Sequence[str]) -> list[str]:
 
 
 def _mixed(w: Writer, static: Iterable[int], values: Sequence[SSAValue]) -> list[str]:
-    remaining = iter(values)
-    return [w[next(remaining)] if entry == DYNAMIC_INDEX else str(entry) for entry in static]
+    return list(map(str, mixed(static, (w[value] for value in values))))
 
 
 def _address(w: Writer, base: SSAValue, indices: Iterable[str]) -> str:
@@ -179,6 +179,8 @@ def _(op: memref.ReinterpretCastOp, w: Writer) -> None:
 
 @translate.register
 def _(op: memref.DimOp, w: Writer) -> None:
+    if not w[op.index].isdigit():
+        raise NetwrightError("native code needs the axis of a memref.dim as a constant")
     w.texts[op.result] = w.buffers[op.source].sizes[int(w[op.index])]
 
 

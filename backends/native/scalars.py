@@ -3,8 +3,8 @@
 from functools import singledispatch
 
 from xdsl.dialects import arith, vector
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, VectorType, i1
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, VectorType, f32, i1
+from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.native.writer import Writer, float_text, overload, type_text
 from netwright.dialects import simd
@@ -72,6 +72,12 @@ def _(op: Operation, w: Writer) -> None:
     w.texts[op.results[0]] = w.assign(f"select {', '.join(map(w.typed, op.operands))}")
 
 
+def _lanes(value: SSAValue) -> int:
+    type_text(value.type)  # It refuses a vector that has not one axis.
+    assert isinstance(value.type, VectorType)
+    return value.type.element_count()
+
+
 def _splat(w: Writer, element: str, value: str, count: int) -> str:
     type = f"<{count} x {element}>"
     first = w.assign(f"insertelement {type} poison, {element} {value}, i64 0")
@@ -80,14 +86,15 @@ def _splat(w: Writer, element: str, value: str, count: int) -> str:
 
 @translate.register
 def _(op: vector.BroadcastOp, w: Writer) -> None:
-    w.texts[op.vector] = _splat(w, type_text(op.source.type), w[op.source], op.vector.type.get_shape()[0])
+    if isinstance(op.source.type, VectorType):
+        raise NetwrightError("native code broadcasts only scalars")
+    w.texts[op.vector] = _splat(w, type_text(op.source.type), w[op.source], _lanes(op.vector))
 
 
 @translate.register
 def _(op: vector.CreateMaskOp, w: Writer) -> None:
-    (mask,), (length,) = op.results, op.operands
-    assert isinstance(mask.type, VectorType)
-    (count,) = mask.type.get_shape()
+    count = _lanes(mask := op.mask_vector)
+    (length,) = op.operands
     lanes = ", ".join(f"i32 {lane}" for lane in range(count))
     limit = _splat(w, "i32", w.assign(f"trunc i64 {w[length]} to i32"), count)
     w.texts[mask] = w.assign(f"icmp slt <{count} x i32> <{lanes}>, {limit}")
@@ -96,7 +103,7 @@ def _(op: vector.CreateMaskOp, w: Writer) -> None:
 @translate.register
 def _(op: vector.ReductionOp, w: Writer) -> None:
     kind, type = op.kind.data.value, type_text(op.vector.type)
-    if kind not in ("add", "mul", "maximumf", "minimumf") or len(op.operands) > 1:
+    if kind not in ("add", "mul", "maximumf", "minimumf") or len(op.operands) > 1 or op.dest.type != f32:
         raise NetwrightError(f"native code cannot run this reduction by {kind}")
     start = {"add": [("float", "-0.0")], "mul": [("float", "1.0")]}.get(kind, [])
     name = f"vector.reduce.f{kind.removesuffix('f')}.{overload(type)}"

@@ -37,7 +37,7 @@ class Unit:
 def type_text(type: Attribute) -> str:
     if isinstance(type, VectorType) and type.get_num_dims() == 1:
         return f"<{type.get_shape()[0]} x {type_text(type.element_type)}>"
-    if isinstance(type, IndexType | IntegerType):
+    if isinstance(type, IndexType) or (isinstance(type, IntegerType) and type.bitwidth in (1, 8, 16, 32, 64)):
         return "i64" if isinstance(type, IndexType) else f"i{type.bitwidth}"
     if type != f32:
         raise NetwrightError(f"native code has no type {type}")
