@@ -44,6 +44,7 @@ from netwright.ir.locations import describe
 from netwright.ir.op import GraphOp, VersionedSource, detached_ops
 from netwright.ir.screening import Extent, count_graph_ops, screen_mlir
 from netwright.ir.types import TensorSpec, dtype_of
+from netwright.ir.verify import foreign_cause
 from netwright.ir.versions import upgrade, version_of
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
@@ -123,7 +124,7 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         except RecursionError:
             raise NetwrightError("the text is nested too deeply", self._where(self.pos)) from None
         except Exception as error:  # xDSL's parsers also assert and index on what the user wrote.
-            raise NetwrightError(str(error) or "this text is malformed", self._where(self.pos)) from None
+            raise NetwrightError(foreign_cause(error, "this text is malformed"), self._where(self.pos)) from None
         if self._aliases:
             screen_mlir(self._text, self._file_name.data, self._aliases)
         for header in _HEADERS:
@@ -150,6 +151,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         with errors_at(describe(position)):
             op = super().parse_operation()
             if isinstance(op, FuncOp) and not op.is_declaration:
+                # The generic syntax may have left out any property, or given it any value.
+                op.get_irdl_definition().verify(op)
                 self._complete_arguments(op)
         if isinstance(op.location, UnknownLoc):
             op.location = position

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from traceback import walk_tb
 
 from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.dialects.func import FuncOp
@@ -13,6 +14,8 @@ from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbol_name
 from netwright.ir.types import symbols_of
+from netwright.ir.verify_lowered import check_lowered
+from netwright.ir.verify_tags import check_tags
 from netwright.runtime.errors import NetwrightError
 
 
@@ -78,6 +81,12 @@ def _verify_tree(root: Operation) -> None:
         for block in (block for region in op.regions for block in region.blocks if block.is_empty):
             _run_check(op, block.verify)
         _run_check(op, partial(op.verify, verify_nested_ops=False))
+        try:
+            check_tags(op)
+            if not isinstance(op, GraphOp):
+                check_lowered(op)
+        except NetwrightError as error:
+            raise NetwrightError(error.message, where(op)) from None
     bound = _bound_symbols(root)
     _check_symbols(root, bound, set(bound))
 
@@ -105,4 +114,14 @@ def _run_check(op: Operation, check: Callable[[], None]) -> None:
     except NetwrightError as error:
         raise NetwrightError(error.message, where(op)) from None
     except Exception as error:  # xDSL's verifiers also assert and index on what the user wrote.
-        raise NetwrightError(f"'{op.name}': {str(error) or 'the op is malformed'}", where(op)) from None
+        raise NetwrightError(f"'{op.name}': {foreign_cause(error, 'the op is malformed')}", where(op)) from None
+
+
+def foreign_cause(error: Exception, fallback: str) -> str:
+    """What `error` says of the input, if xDSL raised it. One that our own code raised by accident is raised again."""
+    if not isinstance(error, LookupError | TypeError | AttributeError | AssertionError | ArithmeticError):
+        return str(error) or fallback
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    if frame.f_globals["__name__"].startswith("netwright."):
+        raise error
+    return f"{fallback}: {error}" if str(error) else fallback

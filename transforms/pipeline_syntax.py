@@ -6,7 +6,7 @@ from functools import lru_cache
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec
 from xdsl.utils.arg_spec import parse_pipeline as parse_specs
-from xdsl.utils.exceptions import ArgSpecParseError
+from xdsl.utils.exceptions import ArgSpecParseError, ParseError
 
 from netwright.runtime.errors import NetwrightError
 
@@ -19,7 +19,7 @@ def pass_specs(text: str) -> tuple[ArgSpec, ...]:
     text = re.sub(r'("[^"]*")|(?<=[=,])\w+(/\w+)+', lambda match: match[1] or f'"{match[0]}"', text)
     try:
         return tuple(parse_specs(text))
-    except ArgSpecParseError as error:
+    except (ArgSpecParseError, ParseError) as error:
         raise NetwrightError(f"cannot read the pipeline {text!r}: {str(error).splitlines()[-1].strip()}") from None
 
 

@@ -16,6 +16,7 @@ from netwright.ir.op import Value
 from netwright.ir.params import Flag, Param, Sizes
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import I64, Array
+from netwright.runtime.errors import NetwrightError
 
 
 class _Data(Param[Constant]):
@@ -113,8 +114,12 @@ class IotaOp(TensorOp):
 
 def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> ConstantOp:
     """A constant op. It shares the memory of an array, which must not change afterwards."""
-    with np.errstate(over="ignore"):
-        return ConstantOp(data=Constant(np.asarray(values, dtype)))
+    try:
+        with np.errstate(over="ignore"):
+            array = np.asarray(values, dtype)
+    except (OverflowError, ValueError) as error:
+        raise NetwrightError(f"the value does not fit the constant's type: {error}") from None
+    return ConstantOp(data=Constant(array))
 
 
 def constant_like(values: ArrayLike, like: Value) -> ConstantOp:

@@ -33,13 +33,20 @@ def check_against_schema(node: onnx.NodeProto, schema: onnx.defs.OpSchema, opset
             raise NetwrightError(f"opset {opset} is not supported for this op, only {OLDEST_OPSET} and up")
     if len(node.input) > schema.max_input:
         raise NetwrightError(f"the op takes at most {schema.max_input} inputs in opset {opset}")
-    known = schema.attributes if node.attribute else {}
+    if node.attribute:
+        check_attributes(node, attribute_types(schema), opset)
+
+
+def attribute_types(schema: onnx.defs.OpSchema) -> dict[str, int]:
+    return {name: attribute.type.value for name, attribute in schema.attributes.items()}  # type: ignore[attr-defined]
+
+
+def check_attributes(node: onnx.NodeProto, types: Mapping[str, int], opset: int) -> None:
     for attribute in node.attribute:
-        if attribute.name not in known:
+        if attribute.name not in types:
             raise NetwrightError(f"the op has no attribute {attribute.name!r} in opset {opset}")
-        wanted = known[attribute.name].type.value  # type: ignore[attr-defined]
-        if attribute.type != wanted:
-            kind = onnx.AttributeProto.AttributeType.Name(wanted)
+        if attribute.type != types[attribute.name]:
+            kind = onnx.AttributeProto.AttributeType.Name(types[attribute.name])
             raise NetwrightError(f"the attribute {attribute.name!r} must be of type {kind}")
 
 

@@ -16,7 +16,8 @@ from netwright.frontends.onnx.functions import called_functions, domain_of
 from netwright.frontends.onnx.graphs import Scope, Shared
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.origin import ORIGIN, nodes_attr, origin_attr
-from netwright.frontends.onnx.protos import check_names, dtype_of_code, tensor_array
+from netwright.frontends.onnx.protos import dtype_of_code, tensor_array
+from netwright.frontends.onnx.wellformed import check_wellformed
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import name_hint
@@ -85,7 +86,7 @@ class OnnxModel:
         opsets = {domain_of(entry): entry.version for entry in model.opset_import}
         if not model.graph.output or not opsets:
             raise NetwrightError("the file is cut off, or is not an ONNX model: it has no outputs or no opset")
-        check_names(model)
+        check_wellformed(model)
         if model.ir_version > onnx.IR_VERSION:
             raise NetwrightError(
                 f"the file has ONNX's format {model.ir_version}, and the newest that is supported is "

@@ -18,6 +18,7 @@ DEFAULT_OPSET = 18
 
 
 def target_opset(source: int, wanted: int | None) -> int:
+    require(source <= NEWEST_OPSET, f"opset {source} is not supported; the newest is {NEWEST_OPSET}")
     if wanted is None:
         return max(source, OLDEST_OPSET) if source else DEFAULT_OPSET
     is_known = isinstance(wanted, int) and OLDEST_OPSET <= wanted <= NEWEST_OPSET
@@ -140,6 +141,7 @@ _CHANGES: dict[tuple[str, int], Callable[[Raising], bool]] = {
 
 def raise_node(node: onnx.NodeProto, source: int, target: int, rank: int | None = None) -> Raising:
     """Change `node` and its subgraphs in place, apart from its inputs. `rank` is that of the first, if it is known."""
+    require(source >= 0, f"there is no opset {source}")
     raising = Raising(node, rank)
     for graph in subgraphs(node):
         raise_nodes(graph.node, source, target)

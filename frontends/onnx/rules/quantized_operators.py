@@ -5,6 +5,7 @@ from dataclasses import replace
 import onnx
 
 from netwright.dialects import nn
+from netwright.frontends.onnx.functions import attribute_types, check_attributes
 from netwright.frontends.onnx.node import RULES, Node, TensorSequence, rule
 from netwright.frontends.onnx.rules.integer_layers import matrix_sums
 from netwright.frontends.onnx.rules.quantization import along_axis, quantized, zero_point
@@ -29,9 +30,16 @@ def _codes(node: Node, real: Value, index: int, dtype: DType) -> Value:
     return quantized(node, nn.DivOp(real, nn.reshape(node[index], ())), zero and nn.reshape(zero, ()), dtype)
 
 
+def _check_attributes(node: Node, standard: str) -> None:
+    """ONNX has no schema of these ops. They take the attributes of the `standard` one, and two more."""
+    own = dict.fromkeys(["channels_last", "opset"], onnx.AttributeProto.INT)
+    check_attributes(node.proto, attribute_types(onnx.defs.get_schema(standard)) | own, node.opset)
+
+
 def _standard_op(node: Node, *inputs: Value) -> Value:
-    require(not node.attribute("channels_last", 0), "channels_last is not supported")
     kind = node.proto.op_type.removeprefix("QLinear")
+    _check_attributes(node, kind)
+    require(not node.attribute("channels_last", 0), "channels_last is not supported")
     proto = onnx.NodeProto(op_type=kind, name=node.proto.name, output=node.proto.output, attribute=node.proto.attribute)
     result = RULES["", kind](replace(node, proto=proto, opset=node.attribute("opset", 13), inputs=node.emit(inputs)))
     assert not isinstance(result, TensorSequence)
@@ -61,6 +69,8 @@ def concat(node: Node) -> Value:
 
 @rule("QGemm", domain=_DOMAIN)
 def gemm(node: Node) -> Value:
+    _check_attributes(node, "Gemm")
+    require(node.attribute("beta", 1.0) == 1, "beta is not supported")
     a, b = (
         nn.TransposeOp(node[index], perm=[1, 0]) if node.attribute(flag, 0) else node[index]
         for index, flag in ((0, "transA"), (3, "transB"))
