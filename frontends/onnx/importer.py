@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import onnx
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Region, SSAValue
 
@@ -114,6 +114,8 @@ class OnnxModel:
             res_attrs=functions.tags_attr([{functions.NAME: StringAttr(name)} for name in outputs]),
         )
         origin = {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))}
+        weights = [StringAttr(tensor.name) for tensor in model.graph.initializer if tensor.dims]
+        origin[functions.INITIALIZERS] = ArrayAttr(weights)
         return ModuleOp([function], origin | ({NODES: nodes_attr(model)} if self.keep_nodes else {}))
 
 

@@ -94,7 +94,9 @@ def atanh(node: Node, x: Value) -> Value:
 
 @curve("Softplus")
 def softplus(node: Node, x: Value) -> Value:
-    return nn.AddOp(nn.ReluOp(x), nn.Log1pOp(nn.ExpOp(nn.NegOp(nn.AbsOp(x)))))
+    # With `abs`, the two kinks at 0 would not cancel in the gradient.
+    negative = nn.SelectOp(nn.LessOp(nn.constant_like(0, x), x), nn.NegOp(x), x)
+    return nn.AddOp(nn.ReluOp(x), nn.Log1pOp(nn.ExpOp(negative)))
 
 
 def _exponential_below_zero(x: Value, exponent: Value, alpha: float) -> Value:

@@ -127,8 +127,9 @@ def is_inf(node: Node) -> Value:
 def sign(node: Node) -> Value:
     x = node[0]
     zero = nn.constant_like(0, x)
-    # Zero and NaN are their own signs.
-    others = x if is_unsigned(node.spec().dtype) else nn.SelectOp(nn.LessOp(x, zero), nn.constant_like(-1, x), x)
+    # Zero and NaN are their own signs. Rounding leaves them alone, and has no gradient.
+    own = nn.FloorOp(x) if is_float(node.spec().dtype) else x
+    others = own if is_unsigned(node.spec().dtype) else nn.SelectOp(nn.LessOp(x, zero), nn.constant_like(-1, x), own)
     return nn.SelectOp(nn.LessOp(zero, x), nn.constant_like(1, x), others)
 
 
