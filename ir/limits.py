@@ -22,7 +22,7 @@ class Limit:
 
 
 CONTROL_NESTING = Limit(16, "branches and loops inside each other")
-# The importer may need four attempts at the body of a loop, at each level.
+# The importer may need three attempts at the body of a loop, at each level.
 LOOP_NESTING = Limit(6, "loops inside each other")
 CALL_NESTING = Limit(32, "ONNX subgraphs and function calls inside each other")
 REGION_NESTING = Limit(40, "regions inside each other")

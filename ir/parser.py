@@ -11,6 +11,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     AnyFloat,
+    ArrayAttr,
     BytesAttr,
     DenseArrayBase,
     DenseIntOrFPElementsAttr,
@@ -19,6 +20,7 @@ from xdsl.dialects.builtin import (
     Float16Type,
     Float32Type,
     Float64Type,
+    FunctionType,
     IntAttr,
     IntegerAttr,
     ModuleOp,
@@ -33,6 +35,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
+from xdsl.utils.hints import isa
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind, StringLiteral
 
@@ -151,8 +154,6 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         with errors_at(describe(position)):
             op = super().parse_operation()
             if isinstance(op, FuncOp) and not op.is_declaration:
-                # The generic syntax may have left out any property, or given it any value.
-                op.get_irdl_definition().verify(op)
                 self._complete_arguments(op)
         if isinstance(op.location, UnknownLoc):
             op.location = position
@@ -201,6 +202,10 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             self._argument_names[values[0]] = name
 
     def _complete_arguments(self, function: FuncOp) -> None:
+        # The generic syntax may have left out any property, or given it any value. That is for the verifier to say.
+        type, given = function.properties.get("function_type"), function.properties.get("arg_attrs", ArrayAttr([]))
+        if not isinstance(type, FunctionType) or not isa(given, ArrayAttr[DictionaryAttr]):
+            return
         all_tags = [dict(tags) for tags in functions.argument_tags(function)]
         for argument, tags in zip(function.args, all_tags):
             if argument in self._argument_names and functions.WEIGHT not in tags:

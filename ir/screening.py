@@ -7,12 +7,12 @@ from typing import NamedTuple
 from netwright.ir import limits
 
 _BRACKET = r"[(\[{<>}\])]"
-# Strings, comments and arrows are matched so that their brackets do not count. The `({` of a generic op is one.
-_MLIR = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|//.*|->|\(\{{|\}}\)|[#!][\w$.-]+|{_BRACKET}')
+# Strings, comments and arrows are matched so that their brackets do not count.
+_MLIR = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|//.*|->|[#!][\w$.-]+|{_BRACKET}')
 _ONNX = re.compile(rf'"(?:[^"\\]++|\\[\s\S])*+"?|#.*|=>|{_BRACKET}')
 _GRAPH_OP = re.compile(r'=\s*+"?(?:nn|ctrl|kept)\.')
-_OPENING = {*"([{<", "({"}
-_CLOSING = {*")]}", "})"}
+_OPENING = frozenset("([{<")
+_CLOSING = frozenset(")]}")
 
 
 class Extent(NamedTuple):
@@ -37,21 +37,22 @@ def count_graph_ops(text: str, name: str) -> None:
 
 
 def _measure(tokens: re.Pattern[str], text: str, name: str, span: range, aliases: Mapping[str, Extent]) -> Extent:
-    opened: list[str] = []
+    opened = [("", 0)]
     deepest, length = 0, len(span)
     for match in tokens.finditer(text, span.start, span.stop):
-        token, depth = match[0], 0
+        token, (last, depth) = match[0], opened[-1]
         if token in _OPENING:
-            opened.append(token)
-            depth = len(opened)
+            # The `({` around a region of a generic op counts once.
+            depth += not text.startswith("({", match.start())
+            opened.append((token, depth))
         elif token in _CLOSING:
             # A `<` that is still open was a comparison.
-            while opened and opened.pop() == "<":
+            while len(opened) > 1 and opened.pop()[0] == "<":
                 pass
-        elif token == ">" and opened[-1:] == ["<"]:
+        elif token == ">" and last == "<":
             opened.pop()
         elif token in aliases:
-            depth, length = len(opened) + aliases[token].depth, length + aliases[token].length
+            depth, length = depth + aliases[token].depth, length + aliases[token].length
         if depth > deepest and (deepest := depth) > limits.BRACKET_NESTING.most:
             raise limits.BRACKET_NESTING.exceeded(_place(text, name, match.start()))
     return Extent(deepest, length)

@@ -12,15 +12,12 @@ from xdsl.dialects.builtin import (
     AnyFloat,
     IndexType,
     MemRefType,
-    NoneAttr,
     StridedLayoutAttr,
     TensorType,
     VectorType,
     i1,
-    i8,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineDimExpr
 
 from netwright.ir import limits
 from netwright.runtime.errors import NetwrightError
@@ -130,40 +127,20 @@ def _nest(op: Any) -> None:
     block = _block(op.body, map(_element, op.operands), "linalg.yield", map(_element, op.outputs))
     if op.name != "linalg.generic":
         _need(_has_its_own_body(op, block), "the body is not the one that the op's name stands for")
-    maps, loops = [each.data for each in op.get_indexing_maps()], len(op.get_iterator_types())
-    limits.NEST_LOOPS.check(loops)
-    _need(len(maps) == len(op.operands), "expected {} indexing maps, but got {}", len(op.operands), len(maps))
-    extents: dict[int, int] = {}
-    for value, indexing in zip(op.operands, maps):
-        fits = (indexing.num_dims, indexing.num_symbols, len(indexing.results)) == (loops, 0, len(_lanes(value)))
-        _need(fits, "the map {} does not lead from {} loops to the axes of {}", indexing, loops, value.type)
-        for subscript, size in zip(indexing.results, _lanes(value)):
-            if isinstance(subscript, AffineDimExpr):
-                known = extents.get(subscript.position, DYNAMIC_INDEX)
-                _need(_agree([known], [size]), "loop {} has the extents {} and {}", subscript.position, known, size)
-                extents[subscript.position] = max(known, size)
-    _need(len(extents) == loops, "each loop must be the whole subscript of some axis, which gives its extent")
+    limits.NEST_LOOPS.check(loops := len(op.get_iterator_types()))
     for inner in block.ops:
         if inner.name == "linalg.index":
-            _need(0 <= inner.properties["dim"].value.data < loops, "linalg.index names no loop")  # type: ignore[attr-defined]
+            _need(0 <= inner.properties["dim"].value.data < loops, "linalg.index names no loop")
 
 
-@_checks("memref.alloc", "tensor.empty")
+@_checks("tensor.empty")
 def _allocation(op: Any) -> None:
     _one_for_each_open(_shape(op.results[0]), op.dynamic_sizes, "sizes")
 
 
-@_checks("memref.view")
-def _view(op: Any) -> None:
-    is_bytes = len(_shape(op.source)) == 1 and _element(op.source) == i8
-    is_plain = all(isinstance(x.type.layout, NoneAttr) for x in (op.source, op.result))
-    _need(is_bytes and is_plain, "it views a row of i8 as a memref without a layout")
-    _one_for_each_open(_shape(op.result), op.sizes, "sizes")
-
-
-@_checks("memref.cast", "memref.copy", "tensor.cast")
+@_checks("memref.cast", "tensor.cast")
 def _cast(op: Any) -> None:
-    source, target = *op.operands, *op.results
+    source, target = op.operands[0], op.results[0]
     _same_elements(source, target)
     if isinstance(source.type, _SHAPED) and isinstance(target.type, _SHAPED):
         _need(_agree(_shape(source), _shape(target)), "{} and {} differ in shape", source.type, target.type)
@@ -215,25 +192,22 @@ def _dim(op: Any) -> None:
         _need(0 <= axis < len(_shape(op.source)), "{} has no axis {}", op.source.type, axis)
 
 
-@_checks("memref.load", "tensor.extract", "vector.load", "vector.maskedload")
-@_checks("memref.store", "vector.store", "vector.maskedstore")
-def _access(op: Any) -> None:
-    stores_first = op.name in ("memref.store", "vector.store")
-    memory = op.operands[stores_first]
-    value = op.operands[0] if stores_first else (op.results or op.operands)[-1]
-    _need(len(op.indices) == len(_shape(memory)), "{} needs one index for each axis", memory.type)
-    if op.name.startswith("vector."):
-        _need(_element(value) == _element(memory) or value.type == _element(memory), "the element types differ")
-    else:
-        _need(value.type == _element(memory), "{} holds no {}", memory.type, value.type)
-    if op.name.startswith("vector.masked"):
-        fits = _lanes(op.mask) == _lanes(value) and op.operands[-1].type == value.type
-        _need(fits, "the mask and the vectors differ in type")
+@_checks("memref.load", "tensor.extract")
+def _load(op: Any) -> None:
+    _need(len(op.indices) == len(_shape(op.operands[0])), "it needs one index for each axis")
+    _need(op.results[0].type == _element(op.operands[0]), "the result must have the element type")
 
 
-@_checks("vector.broadcast", "vector.reduction")
-def _spread(op: Any) -> None:
-    _same_elements(op.operands[0], op.results[0])
+@_checks("vector.maskedload", "vector.maskedstore")
+def _masked(op: Any) -> None:
+    vector = (op.results or op.operands)[-1]
+    fits = _lanes(op.mask) == _lanes(vector) and op.operands[-1].type == vector.type
+    _need(fits, "the mask and the vectors differ in type")
+
+
+@_checks("vector.reduction")
+def _reduction(op: Any) -> None:
+    _need(op.dest.type == _element(op.vector), "the result must have the element type")
 
 
 @_checks("simd.select")

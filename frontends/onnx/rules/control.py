@@ -54,14 +54,17 @@ def _branches(node: Node, condition: SSAValue, graphs: Sequence[onnx.GraphProto]
 
 
 def _carrying_body(
-    node: Node, initial: Sequence[Value], build: Callable[..., Sequence[Value]], skip: int = 0
+    node: Node, initial: Sequence[Value], build: Callable[..., Sequence[Value]], skip: int = 0, stacks: int = 0
 ) -> tuple[Region, list[Size]]:
     """A body whose arguments fit both the initial and the yielded values, and the sizes that vary.
 
-    `skip` values are yielded before the carried ones.
+    `skip` values are yielded before the carried ones. The last `stacks` values are known to grow along their first
+    axis, which saves one attempt at the body, and so at all the loops inside it.
     """
     specs = [spec_of(value) for value in initial]
-    varying: list[Size] = []
+    varying: list[Size] = [node.fresh_size("carried") for _ in range(stacks)]
+    for index, size in enumerate(varying, len(specs) - stacks):
+        specs[index] = specs[index].with_shape(with_size(specs[index].shape, 0, size))
     while True:
         body, count = node.region(specs, build), len(varying)
         updated = yielded_specs(body)[skip:]
@@ -160,7 +163,7 @@ def _conditional_loop(node: Node, graph: onnx.GraphProto, initial: Sequence[Valu
             starts += node.emit(nn.broadcast(nn.constant(0, spec.dtype), (0, *shape)))
         trial.drop_all_references()
     (condition,) = node.emit(within_limit(node.optional(1) or nn.constant(True), starts[0]))
-    body, varying = _carrying_body(node, starts, step, skip=1)
+    body, varying = _carrying_body(node, starts, step, skip=1, stacks=len(starts) - len(initial) - 1)
     return node.emit(nn.WhileOp(condition, *starts, regions=[body], new_sizes=varying))[1:]
 
 
