@@ -21,9 +21,8 @@ MOST_GROWTH = {"resident kB": 4096, "objects": 100, "Python blocks": 1000, "mapp
 
 def holdings():
     """Caches that have a bound are emptied first: they fill for a long time, but are no leak."""
-    for cache in gc.get_objects():
-        if type(cache) is _CACHE and cache.cache_info().maxsize:
-            cache.cache_clear()
+    for cache in [each for each in gc.get_objects() if type(each) is _CACHE and each.cache_info().maxsize]:
+        cache.cache_clear()
     gc.collect()
     return {
         "resident kB": int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]),
@@ -40,7 +39,7 @@ def model(number):
     """Each has weights and sizes of its own, a library kernel, and a size that comes from data."""
     g, width = Builder(), 64 + number
     hidden = g.Softmax(g.MatMul(g.layer("x"), g.weight(WIDTH, width)))
-    y = g.MatMul(g.Gather(hidden, np.arange(width)[::-1], axis=1), g.weight(width, 256))
+    y = g.MatMul(g.Gather(hidden, np.arange(width)[::-1], axis=1), g.weight(width, WIDTH))
     return g.model(g.Compress(y, g.Less(g.ReduceMax("x", [1], keepdims=0), 1.0), axis=0))
 
 
