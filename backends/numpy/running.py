@@ -87,6 +87,11 @@ class NumpyModel(CompiledModel):
             if self._fallback() is None:
                 raise error.at(sizes) from None
             printed = error.prints
+        except (TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            # IR that came lowered may give NumPy, or a kernel, any arguments. From a graph, that is a fault of ours.
+            if self._kept is None or self._kept.is_graph:
+                raise
+            raise NetwrightError(f"the lowered code failed: {error}") from error
         program, weights = self._version_for(tuple(sizes.items()))
         return program.run(arrays, weights, self.context, printed)
 

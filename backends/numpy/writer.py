@@ -9,6 +9,7 @@ from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.numpy.carrying import read_definition
 from netwright.backends.numpy.foreign import ForeignSources, is_foreign
+from netwright.ir import limits
 from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import dtype_of
 from netwright.runtime.arrays import DType
@@ -33,7 +34,7 @@ class Writer:
         self._helpers: dict[str, str] = {}
         self._definitions: dict[str, object] = {}
         self._foreign = ForeignSources()
-        self._depth = 0
+        self._depth = self._loops = 0
         self._count = 0
 
     def line(self, text: str) -> None:
@@ -42,12 +43,14 @@ class Writer:
     @contextmanager
     def block(self, header: str) -> Iterator[None]:
         self.line(f"{header}:")
-        self._depth += 1
+        is_loop = header.startswith(("for ", "while "))
+        self._depth, self._loops = self._depth + 1, self._loops + is_loop
+        limits.PYTHON_LOOP_NESTING.check(self._loops)
         length = len(self.lines)
         yield
         if all(line.lstrip().startswith("#") for line in self.lines[length:]):
             self.line("pass")
-        self._depth -= 1
+        self._depth, self._loops = self._depth - 1, self._loops - is_loop
 
     @contextmanager
     def emitting(self, op: Operation) -> Iterator[None]:
