@@ -72,7 +72,8 @@ def _differentiated(
     for name in variables:
         graph.as_input(name)
     # With the weights out of reach of folding, this finds the norms and activations that exporters spell out.
-    run_quickly(module, without([Optimize()], ["fuse-epilogues"]))
+    # `fold-clips` would make a relu of max(x, 0), which has another slope at 0.
+    run_quickly(module, without([Optimize()], ["fold-clips", "fuse-epilogues"]))
     graph = Interface(entry_function(module))
     with errors_in(graph.function):
         return graph, add_gradients(graph, variables, outputs)
