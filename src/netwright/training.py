@@ -69,8 +69,9 @@ def _differentiated(
 ) -> tuple[Interface, dict[str, SSAValue]]:
     outputs = chosen_outputs(graph, _listed(of, "of"))
     require(outputs, "the model has no output of floats")
-    for name in variables:
-        graph.as_input(name)
+    with graph.changing_inputs():
+        for name in variables:
+            graph.as_input(name)
     # With the weights out of reach of folding, this finds the norms and activations that exporters spell out.
     # `fold-clips` would make a relu of max(x, 0), which has another slope at 0.
     run_quickly(module, without([Optimize()], ["fold-clips", "fuse-epilogues"]))
@@ -248,8 +249,9 @@ def step(
         done = graph.add_input("step", TensorSpec(I64, ()), np.array(0, I64))
         changed = _append(graph, lambda done: {"step": done + 1}, [done])
         shared |= changed
-    for name, gradient in gradients.items():
-        changed |= _add_update(graph, update, name, gradient, shared)
+    with graph.changing_inputs():
+        for name, gradient in gradients.items():
+            changed |= _add_update(graph, update, name, gradient, shared)
     graph.add_outputs({name + NEXT: value for name, value in changed.items()})
     return _finished(module)
 

@@ -55,9 +55,10 @@ def _cotangent(graph: Interface, name: str, output: SSAValue, is_alone: bool) ->
 
 def add_gradients(graph: Interface, variables: Sequence[str], outputs: Sequence[str]) -> dict[str, SSAValue]:
     """Add the ops that compute the gradient of each variable, and an input for that of each output."""
-    arguments = [graph.as_input(name) for name in variables]
-    values = graph.outputs
-    seeds = [(values[name], _cotangent(graph, name, values[name], len(outputs) == 1)) for name in outputs]
+    with graph.changing_inputs():
+        arguments = [graph.as_input(name) for name in variables]
+        values = graph.outputs
+        seeds = [(values[name], _cotangent(graph, name, values[name], len(outputs) == 1)) for name in outputs]
     return dict(zip(variables, Backward(graph.block, arguments).gradients(seeds)))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 from xdsl.dialects.builtin import ArrayAttr, NameLoc, StringAttr, TensorType
@@ -67,6 +68,7 @@ class Interface:
         is_graph = not functions.is_lowered(function) and isinstance(function.body.block.last_op, ReturnOp)
         require(is_graph, "only a graph of `nn` has weights and gradients, not lowered IR")
         self.function, self.block = function, function.body.block
+        self._open_tags: list[functions.Tags] | None = None
         signature = functions.signature_of(function)
         self.inputs = {input.name: argument for input, argument in zip(signature.inputs, function.args)}
         self.defaults = {input.name: input.default for input in signature.inputs if input.default is not None}
@@ -109,13 +111,25 @@ class Interface:
             if holds_floats(values[name]) and array.ndim and _is_read_as_data(values[name]) and np.isfinite(array).all()
         }
 
+    @contextmanager
+    def changing_inputs(self) -> Iterator[list[functions.Tags]]:
+        """The inputs' tags. The signature is written when the outermost such block ends, not once for each input."""
+        if self._open_tags is not None:
+            yield self._open_tags
+            return
+        tags = self._open_tags = functions.argument_tags(self.function)
+        try:
+            yield tags
+        finally:
+            self._open_tags, self.function.arg_attrs = None, functions.tags_attr(tags)
+            self.function.update_function_type()
+
     def add_input(self, name: str, spec: TensorSpec, default: Array | None = None) -> BlockArgument:
         require(name not in self.inputs, f"the model has an input called {name!r} already")
-        tags = functions.argument_tags(self.function)
-        self.inputs[name] = argument = self.block.insert_arg(spec.type, len(self.block.args))
-        argument.name_hint = name_hint(name)
-        self.function.arg_attrs = functions.tags_attr([*tags, {functions.NAME: StringAttr(name)}])
-        self.function.update_function_type()
+        with self.changing_inputs() as tags:
+            self.inputs[name] = argument = self.block.insert_arg(spec.type, len(self.block.args))
+            argument.name_hint = name_hint(name)
+            tags.append({functions.NAME: StringAttr(name)})
         if default is not None:
             self.store(name, default)
         return argument
@@ -123,9 +137,9 @@ class Interface:
     def store(self, name: str, array: Array) -> None:
         """Give a constant another value, or an input a default."""
         if name in self.inputs:
-            tags, index = functions.argument_tags(self.function), self.inputs[name].index
-            tags[index] = {**tags[index], functions.DEFAULT: ArgumentData(Constant(array))}
-            self.function.arg_attrs, self.defaults[name] = functions.tags_attr(tags), array
+            with self.changing_inputs() as tags:
+                index, self.defaults[name] = self.inputs[name].index, array
+                tags[index] = {**tags[index], functions.DEFAULT: ArgumentData(Constant(array))}
         else:
             self.constants[name].properties.update(nn.constant(array).properties)
 
