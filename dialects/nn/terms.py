@@ -170,5 +170,10 @@ class Term:
     def slice(self, axis: int, start: Size, size: Size) -> Term:
         return Term(nn.slice_axis(self.value, axis, start, size))
 
+    def reversed(self, axis: int) -> Term:
+        starts = [size - 1 if index == axis else 0 for index, size in enumerate(self.shape)]
+        steps = [-1 if index == axis else 1 for index in range(len(self.shape))]
+        return self.apply(nn.SliceOp, starts=starts, sizes=self.shape, steps=steps)
+
     def take(self, indices: Term, axis: int) -> Term:
         return self.apply(nn.GatherOp, indices, axis=axis)

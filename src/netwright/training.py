@@ -110,8 +110,9 @@ def with_weights(source: Source, values: Mapping[str, ArrayLike], *, entry: str 
     for name in values.keys() - stored.keys():
         raise unknown_name("weight", name, stored)
     expected = Signature(tuple(Input(name, stored[name].dtype, stored[name].shape) for name in values), ())
-    for name, array in zip(values, expected.bind(values)[0]):
-        graph.store(name, array.copy())
+    with graph.changing_inputs():
+        for name, array in zip(values, expected.bind(values)[0]):
+            graph.store(name, array.copy())
     return module
 
 

@@ -9,6 +9,7 @@ from netwright.ir.additions import ADDITIONS
 from tests.unit.pages import ROOT, Reader
 
 FOLLOWED = {
+    "docs/training.md": None,
     "README.md": None,
     "docs/tutorial.md": None,
     "docs/checking.md": None,

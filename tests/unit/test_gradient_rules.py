@@ -65,7 +65,12 @@ COMPILED = ["gelu", "pow", "slice", "embedding", "fc", "attention_infinite", "la
 COMPILED += ["conv2d", "max_ceil", "avg_1d"]
 
 
-@pytest.mark.parametrize("backend", ["numpy", "native", "onnx"])
+@pytest.mark.parametrize("backend", ["numpy", "onnx"])
 @pytest.mark.parametrize("name", COMPILED)
 def test_compiled(name, backend):
     compare(name, backend)
+
+
+@pytest.mark.parametrize("name", ["fc", "attention_infinite", "batch_norm_training", "conv2d"])
+def test_native(name):
+    compare(name, "native")

@@ -9,7 +9,7 @@ from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
 import netwright as nw
 from tests import oracle
-from tests.unit.helpers import op_names
+from tests.unit.helpers import after, op_names
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +45,9 @@ def test_agrees(model, session, width, lengths):
 def test_layers_are_recognised(path):
     counts = Counter(op_names(nw.optimize(path)))
     assert [counts[f"nn.{name}"] for name in ("layer_norm", "attention", "fc", "erf", "shape")] == [13, 6, 24, 0, 0]
+
+
+def test_frozen_layer_norms_lose_that_half_of_their_gradient(path):
+    gradient = nw.grad(path, ["embeddings.word_embeddings.weight", "encoder.layer.5.*LayerNorm.*"])
+    counts = Counter(op_names(after("layer-norm-grad-split", gradient)))
+    assert [counts[f"nn.layer_norm_{half}"] for half in ("grad", "x_backprop", "beta_gamma_backprop")] == [0, 13, 2]

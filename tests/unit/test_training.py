@@ -197,6 +197,22 @@ def test_a_second_derivative():
     assert nw.compile(second).run({"x": 2.0})["x.grad"] == 12
 
 
+@pytest.mark.parametrize(
+    ("function", "x"),
+    [
+        (lambda x: (ops.relu(x * x) - 4) ** 2, [2, 1]),
+        (lambda x: ops.reduce_prod(x, axes=[0], keep_dims=True), [0, 2]),
+        (lambda x: ops.gather(x, np.array([1])) ** ops.gather(x, np.array([0])), [0, 2]),
+    ],
+)
+def test_a_second_derivative_where_a_factor_of_the_first_is_zero(function, x):
+    module = nw.trace(lambda x: ops.reduce_sum(function(x), axes=[0]), nw.tensor("f64", 2))
+    first = training.with_loss(nw.grad(module), lambda tensors: {"slope": tensors["x.grad"]})
+    inputs, cotangents = inputs_for(first, given={"x": np.float64(x)})
+    found = nw.compile(nw.grad(first), "reference").run(with_cotangents(inputs, cotangents))
+    assert_matches_differences(first, found, inputs, cotangents)
+
+
 def regression():
     def predict(x):
         return {"y": x @ ops.constant([[1.0], [2.0]], name="w") + ops.constant([0.5], name="b")}

@@ -58,10 +58,12 @@ class _Cotangent:
 
 
 def _without_unused(op: Operation, dy: Term, dx: Term) -> Term:
+    """0 in the place of the NaN that 0 * inf gives. Any other zero keeps its formula, for a second derivative."""
     if isinstance(op, nn.SoftmaxOp):
-        return dx.where(~abs(dy).sum([op.axis]).equals(0), 0)
-    has_slope = isinstance(op, nn.ElementwiseOp) and not isinstance(op, _CHOOSING + _LINEAR)
-    return dy.equals(0).apply(nn.SelectOp, Term.of(0, dx.dtype), dx) if has_slope else dx
+        dy = abs(dy).sum([op.axis])
+    elif not isinstance(op, nn.ElementwiseOp) or isinstance(op, _CHOOSING + _LINEAR):
+        return dx
+    return dx.where(dx.equals(dx) | ~dy.equals(0), 0)
 
 
 class Backward:

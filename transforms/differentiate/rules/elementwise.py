@@ -103,8 +103,10 @@ def rem(op: nn.RemOp, dy: Term, a: Term, b: Term) -> Gradients:
 @gradient(nn.PowOp)
 def power(op: nn.PowOp, dy: Term, a: Term, b: Term) -> Gradients:
     """a^0 does not vary with a, nor 0^b with b, although the formulas give 0 * inf there."""
-    lowered = (b - 1).where(~b.equals(0), 0)
-    return dy * b * a.apply(nn.PowOp, lowered), dy * Term(op) * a.where(~a.equals(0), 1).apply(nn.LogOp)
+    slope = b * a.apply(nn.PowOp, b - 1)
+    if (exponents := nn.constant_array(b.value)) is None or not exponents.all():
+        slope = slope.where(slope.equals(slope) | ~b.equals(0), 0)
+    return dy * slope, dy * Term(op) * a.where(~a.equals(0), 1).apply(nn.LogOp)
 
 
 @gradient(nn.MaxOp, nn.MinOp)

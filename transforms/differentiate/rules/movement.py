@@ -5,21 +5,11 @@ from itertools import accumulate
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.dialects.nn.transposed_convolution import zero_padded
-from netwright.ir.sizes import Size, maximum, minimum
+from netwright.ir.sizes import maximum, minimum
 from netwright.runtime.arrays import BOOL, I64
 from netwright.transforms.differentiate.registry import Gradients, Term, gradient
 from netwright.transforms.patterns import ensure
 from netwright.transforms.rebuilding import inverse
-
-
-def strided(x: Term, axis: int, start: Size, size: Size, step: int) -> Term:
-    rank = len(x.shape)
-    starts, steps = with_size((0,) * rank, axis, start), with_size((1,) * rank, axis, step)
-    return x.apply(nn.SliceOp, starts=starts, sizes=with_size(x.shape, axis, size), steps=steps)
-
-
-def reversed_along(x: Term, axis: int) -> Term:
-    return strided(x, axis, x.shape[axis] - 1, x.shape[axis], -1)
 
 
 def permuted(x: Term, perm: tuple[int, ...]) -> Term:
@@ -54,7 +44,7 @@ def take_slice(op: nn.SliceOp, dy: Term, x: Term) -> Gradients:
     margins = {}
     for axis, (start, size, step) in enumerate(op.ranges):
         if step < 0:
-            dy, start = reversed_along(dy, axis), start + (size - 1) * step
+            dy, start = dy.reversed(axis), start + (size - 1) * step
         if abs(step) > 1:
             dy = _spread(dy, axis, abs(step))
         room = x.shape[axis] - dy.shape[axis]

@@ -3,7 +3,6 @@
 from netwright.dialects import nn
 from netwright.ir.sizes import product
 from netwright.transforms.differentiate.registry import Gradients, Term, gradient
-from netwright.transforms.differentiate.rules.movement import reversed_along
 from netwright.transforms.patterns import ensure
 
 
@@ -33,10 +32,13 @@ def reduce_prod(op: nn.ReduceProdOp, dy: Term, x: Term) -> Gradients:
     """The product of the other elements, without a division by zero."""
     factors, zeros = x.where(~x.equals(0), 1), x.equals(0).cast(x.dtype)
     others = factors.apply(nn.ReduceProdOp, axes=op.axes, keep_dims=True) / factors
-    return _with_axes(op, dy, x) * others.where(zeros.sum(op.axes).equals(zeros), 0)
+    # One other zero stays a factor, and so has its part in a second derivative.
+    other_zeros, kept = zeros.sum(op.axes) - zeros, x.where(x.equals(0), 0)
+    factor = (kept.sum(op.axes) - kept).where(other_zeros.equals(1), other_zeros.equals(0).cast(x.dtype))
+    return _with_axes(op, dy, x) * others * factor
 
 
 @gradient(nn.CumulativeOp)
 def cumulative(op: nn.CumulativeOp, dy: Term, x: Term) -> Gradients:
     ensure(op.reduction == "add", "only its sums have one")
-    return reversed_along(reversed_along(dy, op.axis).apply(nn.CumulativeOp, axis=op.axis), op.axis)
+    return dy.reversed(op.axis).apply(nn.CumulativeOp, axis=op.axis).reversed(op.axis)
