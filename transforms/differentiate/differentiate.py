@@ -1,4 +1,4 @@
-"""The pass: which gradients a function is to give, and what they are called."""
+"""x.grad = the sum of (dy/dx)^T y.grad over the chosen outputs y."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
