@@ -39,7 +39,7 @@ LANES = Limit(256, "elements in a vector, or rows in a tile")
 
 OPS = Limit(1_000_000, "graph ops in a model")
 PARTS = Limit(10_000, "parts that one node is unrolled into")
-SIZE_TERMS = Limit(4096, "terms in a size, once it is multiplied out")
+SIZE_TERMS = Limit(1024, "terms in a size, once it is multiplied out")
 SIZE_LENGTH = Limit(65_536, "characters in a size, once it is multiplied out")
 SIZE_BITS = Limit(256, "bits in a number within a size")
 ALIAS_LENGTH = Limit(65_536, "characters that an alias takes from other aliases")

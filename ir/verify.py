@@ -26,6 +26,9 @@ def verify(module: ModuleOp) -> None:
 
 def verification_errors(module: ModuleOp) -> Iterator[NetwrightError]:
     """The first error of each top-level op, as in MLIR."""
+    if len(module.body.blocks) != 1:
+        yield NetwrightError("a module must have one block", where(module))
+        return
     defined: set[SSAValue] = set()
     for op in module.ops:
         try:

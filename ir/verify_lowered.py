@@ -14,6 +14,8 @@ from xdsl.dialects.builtin import (
     MemRefType,
     StridedLayoutAttr,
     TensorType,
+    UnrankedMemRefType,
+    UnrankedTensorType,
     VectorType,
     i1,
 )
@@ -66,7 +68,8 @@ def _lanes(value: SSAValue) -> tuple[int, ...]:
 
 
 def _element(value: SSAValue) -> Attribute:
-    return value.type.element_type if isinstance(value.type, _SHAPED) else value.type
+    has_elements = isinstance(value.type, (*_SHAPED, UnrankedMemRefType, UnrankedTensorType))
+    return value.type.element_type if has_elements else value.type  # type: ignore[attr-defined]
 
 
 def _agree(first: Sequence[int], second: Sequence[int]) -> bool:
@@ -103,6 +106,8 @@ def _block(region: Region, arguments: Iterable[Attribute], terminator: str, yiel
 
 @_checks("func.func")
 def _function(op: Any) -> None:
+    visibility = op.sym_visibility.data if op.sym_visibility else "public"
+    _need(visibility in ("public", "private", "nested"), "there is no visibility {!r}", visibility)
     for type in op.function_type.inputs:
         _check_type(type)
 
@@ -252,4 +257,6 @@ def _open_loop(op: Any) -> None:
 @_checks("scf.parallel")
 def _parallel_loop(op: Any) -> None:
     _block(op.body, [IndexType()] * len(op.upperBound), "scf.reduce", op.result_types)
-    _need("nw.tile" not in op.attributes or len(op.upperBound) == 2, "a tile has two loops, for rows and columns")
+    if "nw.tile" in op.attributes:
+        _need(len(op.upperBound) == 2, "a tile has two loops, for rows and columns")
+        _need(not any("nw.tile" in inner.attributes for inner in op.body.walk()), "a tile cannot hold another")

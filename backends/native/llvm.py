@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import arith, cf, scf
-from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp
+from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp, VectorType
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -72,6 +72,8 @@ def _loop(
 
 @translate.register
 def _(op: scf.ForOp, w: Writer) -> None:
+    if not isinstance(op.lb.type, IndexType) or any(isinstance(type, MemRefType) for type in op.result_types):
+        raise NetwrightError("a loop of native code counts with an index, and carries no memref")
     bounds, initial = [w[op.lb], w[op.ub], w[op.step]], [w[value] for value in op.iter_args]
     w.texts.update(zip(op.results, _loop(w, bounds, op.body.block, initial, lambda: _block(w, op.body.block))))
 
@@ -119,6 +121,9 @@ def _(op: scf.ParallelOp, w: Writer) -> None:
     task.texts = {x: w[x] for x in outer if isinstance(x.owner, arith.ConstantOp)}
     captured = [x for x in dict.fromkeys(outer) if x not in task.texts]
     types = [type for x in captured for type in words_of(x.type)]
+
+    if any(isinstance(x.type, VectorType) for x in captured):
+        raise NetwrightError("a parallel loop of native code cannot read a vector from outside")
 
     words = iter(_load_words(task, "%words", types))
     for x in captured:

@@ -33,6 +33,8 @@ def translate(op: Operation, w: Writer) -> None:
     if op.name not in (*_INSTRUCTIONS, *_INTRINSICS, *_CASTS):
         raise NetwrightError(f"native code cannot run '{op.name}'")
     (result,), type = op.results, type_text(op.results[0].type)
+    if op.name == "arith.index_cast" and type_text(op.operands[0].type) != type:
+        raise NetwrightError("native code casts an index only to and from i64")
     if op.name in _INSTRUCTIONS:
         w.texts[result] = w.assign(f"{_INSTRUCTIONS[op.name]} {type} {', '.join(w[x] for x in op.operands)}")
     elif op.name in _CASTS:
