@@ -39,6 +39,8 @@ def check_tags(op: Operation) -> None:
     if op.attributes:
         _check_kinds(op.attributes)
         place_of(op)
+        if twice := op.attributes.keys() & op.properties.keys():
+            require(False, f"the attribute {min(twice)!r} is given twice")
     if isinstance(op, FuncOp):
         _check_function(op)
     elif isinstance(op, CallOp) and isinstance(names := op.attributes.get(functions.OPERAND_TYPES), ArrayAttr):

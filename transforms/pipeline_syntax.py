@@ -19,7 +19,7 @@ def pass_specs(text: str) -> tuple[ArgSpec, ...]:
     text = re.sub(r'("[^"]*")|(?<=[=,])\w+(/\w+)+', lambda match: match[1] or f'"{match[0]}"', text)
     try:
         return tuple(parse_specs(text))
-    except (ArgSpecParseError, ParseError) as error:
+    except (ArgSpecParseError, ParseError, ValueError) as error:
         raise NetwrightError(f"cannot read the pipeline {text!r}: {str(error).splitlines()[-1].strip()}") from None
 
 
