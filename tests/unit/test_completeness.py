@@ -77,8 +77,8 @@ def test_every_op_is_lowered_and_run():
 @pytest.mark.parametrize("name", PASSES)
 def test_every_pass_has_its_output_and_its_numbers_checked(name):
     assert checked_pipelines(name)
-    if name == "differentiate":
-        return  # It adds inputs and outputs. test_gradient_rules.py checks their numbers.
+    if getattr(pass_named(name), "CHANGES_RESULTS", False):
+        return  # test_gradient_rules.py checks the numbers that `differentiate` adds.
     assert re.search(rf"RUN: %check-numbers .*[ ,']{name}(?![\w-])", lit_file(name).read_text())
 
 

@@ -71,6 +71,13 @@ def test_right_passes_pass_at_every_level(text):
     assert outcome.status == 0 and "the results agree on" in outcome.err
 
 
+def test_the_check_starts_again_after_differentiate():
+    outcome = verified("differentiate,optimize,lower")
+    assert outcome.status == 0 and "'differentiate' is meant to change the results" in outcome.err
+    assert "the results agree" in outcome.err
+    assert "pass 'wrong-sign' changed the results" in verified("differentiate,wrong-sign").err
+
+
 def test_passes_that_change_nothing_are_skipped():
     assert verified("cse,dce,rarely-wrong").err == "note: no pass changed the IR\n"
 

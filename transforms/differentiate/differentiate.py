@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from xdsl.context import Context
@@ -71,6 +72,7 @@ class Differentiate(ModulePass):
     """
 
     name = "differentiate"
+    CHANGES_RESULTS: ClassVar[bool] = True
     wrt: tuple[str, ...] = ()
     """The inputs and weights, with `*` for any text. By default all that hold floats."""
     of: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """`--verify-numerics`: the program runs after every pass, and the first pass to change a result is named."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 from numpy.typing import ArrayLike
@@ -58,10 +59,14 @@ class NumericsVerifier:
         signatures = [signature_of(function) for function in functions]
         each_inputs = _share_out("input", inputs or {}, [[x.name for x in each.inputs] for each in signatures])
         each_dims = _share_out("size", dims or {}, [each.size_names for each in signatures])
-        self.baselines = [
-            Baseline(module, given, dims=fixed, seed=seed, sizes=sizes, tolerances=tolerances, entry=f.sym_name.data)
-            for f, given, fixed in zip(functions, each_inputs, each_dims)
+        self._baseline_makers = [
+            partial(
+                Baseline, inputs=x, dims=fixed, seed=seed, sizes=sizes, tolerances=tolerances, entry=f.sym_name.data
+            )
+            for f, x, fixed in zip(functions, each_inputs, each_dims)
         ]
+        self.baselines = [make(module) for make in self._baseline_makers]
+        self._restarts: list[str] = []
         self.checked: list[str] = []
         """The passes that changed the IR, and kept the results."""
         self._locates, self._snapshot = locates, snapshot(module)
@@ -74,13 +79,20 @@ class NumericsVerifier:
             return
         self._since_graph.append(step)
         with watching():
-            for baseline in self.baselines:
-                if mismatch := baseline.mismatch(module):
-                    raise self._blame(step, baseline, mismatch)
-        self.checked.append(step.name)
+            if getattr(step, "CHANGES_RESULTS", False):
+                self.baselines = [make(module) for make in self._baseline_makers]
+                self._restarts.append(step.name)
+            else:
+                self._check(step, module)
         self._last_good = module.clone()
         if all(map(is_graph, defined_functions(module))):
             self._last_graph, self._since_graph = self._last_good, []
+
+    def _check(self, step: ModulePass, module: ModuleOp) -> None:
+        for baseline in self.baselines:
+            if mismatch := baseline.mismatch(module):
+                raise self._blame(step, baseline, mismatch)
+        self.checked.append(step.name)
 
     def _blame(self, step: ModulePass, baseline: Baseline, mismatch: Mismatch) -> Miscompiled:
         if found := guilty_rewrite(self._last_good, step, lambda module: baseline.mismatch(module, [mismatch.sample])):
@@ -91,11 +103,12 @@ class NumericsVerifier:
         return Miscompiled(step, culprit, mismatch, baseline)
 
     def summary(self) -> str:
+        restarts = [f"'{name}' is meant to change the results, and was not checked" for name in self._restarts]
         if not self.checked:
-            return "no pass changed the IR"
+            return "; ".join(restarts) or "no pass changed the IR"
         passes = f"{len(self.checked)} pass{'es' * (len(self.checked) > 1)} changed the IR"
         names = (f"in @{each.name}, " * (len(self.baselines) > 1) for each in self.baselines)
-        return "; ".join([passes, *(name + each.summary() for name, each in zip(names, self.baselines))])
+        return "; ".join([*restarts, passes, *(name + each.summary() for name, each in zip(names, self.baselines))])
 
 
 def verify_numerics(
