@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import netwright as nw
 from netwright import ops
 from netwright.testing import assert_rewrites
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, BuiltinAttribute, Data
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
@@ -153,7 +153,3 @@ def dense_to_array(dense: DenseIntOrFPElementsAttr) -> Array:
     dtype = dtype_of(dense.get_element_type())
     data = np.frombuffer(dense.data.data, np.uint8)
     return (data != 0 if dtype == BOOL else data.view(dtype)).reshape(dense.get_shape())
-
-
-def array_to_dense(array: Array) -> DenseIntOrFPElementsAttr:
-    return DenseIntOrFPElementsAttr(TensorSpec.of_array(array).type, BytesAttr(array.tobytes()))  # type: ignore[arg-type]

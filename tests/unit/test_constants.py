@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, ModuleOp
 
 import netwright as nw
-from netwright.ir.constants import array_to_dense, dense_to_array
+from netwright.ir.constants import dense_to_array
 from netwright.ir.printer import PrintOptions, module_text
+from netwright.ir.types import TensorSpec
 from tests.unit.helpers import BACKENDS, after, assert_same_bits, normal, onnx_model, op_names, parse, reparsed
 
 TYPES = ["bool", "f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
@@ -60,7 +61,8 @@ def test_bits_survive(dtype, pipeline, tmp_path):
 @every_type
 def test_bits_survive_in_dense(dtype):
     arrays = awkward_arrays(dtype)
-    module = reparsed(ModuleOp([arith.ConstantOp(array_to_dense(array)) for array in arrays]))
+    dense = [DenseIntOrFPElementsAttr(TensorSpec.of_array(array).type, BytesAttr(array.tobytes())) for array in arrays]
+    module = reparsed(ModuleOp(list(map(arith.ConstantOp, dense))))
     for op, expected in zip(module.ops, arrays, strict=True):
         assert_same_bits(dense_to_array(op.value), expected)
 

@@ -16,7 +16,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=".onnx, .onnxtxt or a graph in .mlir; - is standard input")
     help = "the passes that go wrong; default: %(default)s"
     parser.add_argument("-p", "--passes", default="optimize,lower", metavar="PIPELINE", help=help)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="TEST.mlir")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="TEST.mlir", help="the test to write")
     parser.add_argument("--entry", metavar="FUNCTION", help="the function to reduce; default: main, or the only one")
     add_input_options(parser)
     add_tolerance_option(parser)

@@ -18,7 +18,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     help = "the passes to step through, as in `optimize,lower`; default: none"
     parser.add_argument("-p", "--passes", default="", metavar="PIPELINE", help=help)
-    parser.add_argument("-o", "--output", type=output_path, required=True, metavar="PAGE.html")
+    help = "the page to write"
+    parser.add_argument("-o", "--output", type=output_path, required=True, metavar="PAGE.html", help=help)
     add_places_option(parser)
     add_inference_options(parser)
     help = "how long Graphviz may take for one graph, which is otherwise drawn as a column; default: %(default)s"
