@@ -1,5 +1,6 @@
 """Reading a compiled folder. docs/compiled.md defines the format, which every later release must still open."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,9 +43,15 @@ def read_manifest(path: Path) -> dict[str, Any]:
         manifest = json.loads(read_bytes(path / MANIFEST))
         if type(manifest["format"]) is int and all(isinstance(name, str) for name in manifest["files"]):
             return dict(manifest)
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         pass
     raise _damaged(path / MANIFEST)
+
+
+def checksum(manifest: dict[str, Any]) -> str:
+    """Nothing else would notice that, say, two weights have changed places."""
+    entries = {key: value for key, value in manifest.items() if key != "checksum"}
+    return hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def read_folder(path: Path, verify: bool) -> Folder:
@@ -56,6 +63,8 @@ def read_folder(path: Path, verify: bool) -> Folder:
             + ("; a newer release is needed" if manifest["format"] > FORMAT else ""),
             str(path),
         )
+    if manifest.get("checksum", checksum(manifest)) != checksum(manifest):
+        raise _damaged(path / MANIFEST)
     try:
         with errors_at(str(path)):
             return _read_format_1(path, manifest, verify)

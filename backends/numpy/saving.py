@@ -12,7 +12,7 @@ import numpy as np
 from netwright.runtime.arrays import Array
 from netwright.runtime.drafts import drafting
 from netwright.runtime.errors import NetwrightError, file_errors
-from netwright.runtime.folder import CODE, FORMAT, GRAPH, MANIFEST, WEIGHTS, Folder, read_manifest
+from netwright.runtime.folder import CODE, FORMAT, GRAPH, MANIFEST, WEIGHTS, Folder, checksum, read_manifest
 from netwright.runtime.weights import digest, write_weights
 
 CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE = 1 << 20, 0.1
@@ -106,6 +106,7 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
         "graph_weights": graph and list(graph.weights),
         "tensors": {key: {"dtype": array.dtype.name, "shape": array.shape} for key, array in tensors.items()},
     }
+    manifest["checksum"] = checksum(manifest)
     entries = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items())
     texts[MANIFEST] = "{\n" + ",\n".join(entries) + "\n}\n"
     with drafting(path, is_folder=True) as draft:

@@ -40,18 +40,6 @@ def parse_text(text: str, name: str) -> onnx.ModelProto:
         raise NetwrightError(report.strip().splitlines()[-1], where) from None
 
 
-def check_names(model: onnx.ModelProto) -> None:
-    """Protobuf gives bytes for a string that is not UTF-8."""
-    graph = model.graph
-    names = [value.name for value in (*graph.input, *graph.output)] + [tensor.name for tensor in graph.initializer]
-    names += [dim.dim_param for input in graph.input for dim in input.type.tensor_type.shape.dim]
-    for node in graph.node:
-        names += [node.name, node.domain, node.op_type, *node.input, *node.output]
-    for name in names:
-        if not isinstance(name, str):
-            raise NetwrightError(f"the file is damaged: the name {name!r} is not UTF-8")
-
-
 def dtype_of_code(code: int) -> DType:
     """The NumPy type of a `TensorProto.DataType`."""
     try:
