@@ -9,14 +9,15 @@ from netwright.ir.additions import ADDITIONS
 from tests.unit.pages import ROOT, Reader
 
 FOLLOWED = {
-    "docs/training.md": None,
     "README.md": None,
     "docs/tutorial.md": None,
     "docs/checking.md": None,
     "docs/compiled.md": ["python", "console"],
     "docs/export.md": ["python", "console"],
     "docs/ir.md": ["mlir", "console"],
+    "docs/onnx.md": ["python", "console"],
     "docs/tracing.md": ["python", "console"],
+    "docs/training.md": None,
     "docs/viewer.md": ["console"],
 }
 """The kinds of block that run on each page; None is all."""
