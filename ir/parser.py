@@ -194,6 +194,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
     def parse_dimension_list(self) -> list[int]:
         sizes = super().parse_dimension_list()
         limits.RANK.check(len(sizes))
+        if math.prod(size for size in sizes if size > 0) >= 2**63:
+            raise NetwrightError("no tensor has so many elements")
         return sizes
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[Any]) -> None:

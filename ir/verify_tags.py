@@ -45,7 +45,9 @@ def check_tags(op: Operation) -> None:
         _check_function(op)
     elif isinstance(op, CallOp) and isinstance(names := op.attributes.get(functions.OPERAND_TYPES), ArrayAttr):
         types = [getattr(value.type, "element_type", value.type) for value in (*op.operands, *op.results)]
-        fits = [dtype_named(name.data).itemsize for name in names] == [dtype_of(type).itemsize for type in types]
+        # Where results have become operands to fill, their names are still at the end.
+        used = names.data if op.results else names.data[: len(types)]
+        fits = [dtype_named(name.data).itemsize for name in used] == [dtype_of(type).itemsize for type in types]
         require(fits, f"{functions.OPERAND_TYPES} must name a type of the same width for each operand and result")
 
 

@@ -51,6 +51,8 @@ class Shared:
     unknown_ops: list[str] = field(default_factory=list)
     work: int = 0
     """The ops made so far, or else the nodes that made none. Those of an attempt that was dropped count too."""
+    has_failed_attempts: bool = False
+    """Whether a rule gave up, and so may have left ops outside the graph that still use its values."""
     _counts: Counter[str] = field(default_factory=Counter)
 
     def count_work(self, amount: int) -> None:
@@ -185,6 +187,7 @@ class Scope:
                 if isinstance(op, nn.ReadSizesOp):
                     self.shared.known.pop(op.x, None)
                 self.block.erase_op(op, safe_erase=False)
+            self.shared.has_failed_attempts = True
             opaque = import_opaque(node)
             opaque.attributes[REFUSAL] = StringAttr(str(error))
             return node.emit(opaque)

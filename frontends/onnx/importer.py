@@ -113,10 +113,19 @@ class OnnxModel:
             arg_attrs=functions.tags_attr(input_tags),
             res_attrs=functions.tags_attr([{functions.NAME: StringAttr(name)} for name in outputs]),
         )
+        if shared.has_failed_attempts:
+            _drop_stray_users(function)
         origin = {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))}
         weights = [StringAttr(tensor.name) for tensor in model.graph.initializer if tensor.dims]
         origin[functions.INITIALIZERS] = ArrayAttr(weights)
         return ModuleOp([function], origin | ({NODES: nodes_attr(model)} if self.keep_nodes else {}))
+
+
+def _drop_stray_users(function: FuncOp) -> None:
+    ops = set(function.walk())
+    values = {value for op in ops for value in (*op.results, *(x for r in op.regions for x in r.block.args))}
+    for stray in {use.operation for value in values for use in value.uses} - ops:
+        stray.operands = []
 
 
 def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str]) -> Input:

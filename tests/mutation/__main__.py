@@ -1,0 +1,5 @@
+import sys
+
+from tests.mutation.campaign import main
+
+sys.exit(main())
