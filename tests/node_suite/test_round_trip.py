@@ -1,6 +1,5 @@
 """Every node test that we import survives import, optimisation, export and import again."""
 
-import gc
 from dataclasses import replace
 
 import pytest
@@ -17,17 +16,6 @@ GROWING = {
     *(f"test_{op}_{type}" for op in ("max", "min") for type in ("int16", "uint16")),
 }
 """Scan of opset 8 has no counterpart in 13, a Loop gets explicit sizes, and ONNX Runtime lacks those types."""
-
-
-@pytest.fixture(scope="module", autouse=True)
-def fewer_collections():
-    """Each full collection would walk all the cases and all of pytest's items."""
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(100_000)
-    yield
-    gc.set_threshold(*thresholds)
-    gc.unfreeze()
 
 
 @pytest.mark.parametrize("name", sorted(cases().keys() - REFUSALS.keys()))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from xdsl.dialects.builtin import ModuleOp
 
 import netwright as nw
 from netwright.dialects.nn import NN
@@ -33,12 +34,16 @@ def recorded(file):
 @pytest.mark.parametrize("file", SAVED, ids=lambda file: f"{file.parent.name}/{file.name}")
 def test_a_saved_model_gives_what_it_gave(file):
     module, runs = load(file), recorded(file)
-    assert runs and runs.keys() <= {function.sym_name.data for function in defined_functions(module)}
+    models = {function.sym_name.data: function for function in defined_functions(module)}
+    helpers = [op for op in module.ops if op not in models.values()]
+    assert runs
     backend = {"lowered": "numpy", "native": "native"}.get(file.stem.partition(".")[2], "reference")
     if backend == "native" and not runs_here(CPUS["avx2"]):
         pytest.skip("it opens, but this machine has no AVX2")
     for function, (inputs, outputs) in runs.items():
-        actual = nw.compile(module, backend, entry=function).run(inputs)
+        # Alone, since each compilation verifies the whole module.
+        alone = ModuleOp([op.clone() for op in (models[function], *helpers)])
+        actual = nw.compile(alone, backend).run(inputs)
         for got, wanted in zip(actual.values(), outputs, strict=True):
             assert_close(got, wanted, function)
 
