@@ -89,6 +89,7 @@ def text_at(level, rng, node_tests):
                 module = after(rng.choice(LEVELS[level]), module)
             text = module_text(module, PrintOptions(generic=rng.random() < 0.4))
             if len(text) < 12_000 and _has(level, text):
+                parse(text)  # Large weights are not in it.
                 return text
 
 
