@@ -94,6 +94,13 @@ def parse_type(context: Context, text: str) -> Attribute:
     return type
 
 
+class _NamesInScope(dict[str, tuple[SSAValue, ...]]):
+    """xDSL copies all names for each region, which is quadratic. We take a region's names off the end instead."""
+
+    def copy(self) -> "_NamesInScope":
+        return self
+
+
 class _Parser(Parser, WeightsSource, VersionedSource):
     def __init__(self, context: Context, text: str, name: str, folder: Path, weights: Mapping[str, Array]) -> None:
         self._text, self._file_name, self._folder = text, StringAttr(name), folder
@@ -172,7 +179,12 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         if self._current_token.kind == MLIRTokenKind.L_BRACE:
             # The module and the function come on top.
             limits.REGION_NESTING.check(self._open_regions - 2)
+        if not isinstance(self.ssa_values, _NamesInScope):
+            self.ssa_values = _NamesInScope(self.ssa_values)
+        outer_names = len(self.ssa_values)
         region = super().parse_optional_region(arguments)
+        while len(self.ssa_values) > outer_names:
+            self.ssa_values.popitem()
         self._open_regions -= 1
         return region
 
