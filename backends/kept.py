@@ -55,9 +55,11 @@ def _parse(stored: StoredModule) -> ModuleOp:
     from netwright.dialects import new_context
     from netwright.ir.locations import node_location, where
     from netwright.ir.parser import parse_module
+    from netwright.ir.verify import verify
 
     name = "<the kept graph>"
     module = parse_module(new_context(), stored.text, name, weights=stored.weights)
+    verify(module)  # The text of a folder may have been damaged.
     for op in module.walk():
         # Errors name the places of the source, not those in this text.
         if (where(op) or "").startswith(name):

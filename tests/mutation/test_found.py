@@ -202,6 +202,18 @@ def test_a_loop_that_stays_opaque_leaves_no_users_behind():
     assert nw.equal(module, reparsed(module))
 
 
+def test_an_op_without_operands_or_results(capsys):
+    nw.compile(parse('func.func @main() { nn.print {message = "here"} return }')).run({})
+    assert capsys.readouterr().out == "here\n"
+
+
+def test_the_graph_of_a_folder_is_verified(tmp_path):
+    nw.compile(onnx_model("float[N] x, float[M] z", "y = Add(x, z)")).save(folder := tmp_path / "model", True)
+    (folder / "graph.mlir").write_text((folder / "graph.mlir").read_text().replace("nn.add %x, %z", "nn.add %x, %x"))
+    with refused(r"<the kept graph>:\d+:\d+: 'nn.add': the result is"):
+        nw.compile(folder).run({"x": normal(2), "z": normal(1)})
+
+
 def test_a_newer_onnx_format():
     model = onnx_model("float[2] x", "y = Neg(x)")
     model.ir_version = onnx.IR_VERSION + 1

@@ -35,7 +35,7 @@ def _wanted_forms(op: GraphOp, place: Place, forms: Forms) -> tuple[list[Form], 
         perms = op.permutations_to_other_layout()
     elif place.layout == ANY:
         # An op that a transpose can pass stays in the layout of an operand, and saves two conversions.
-        rank = max(map(len, perms))
+        rank = max(map(len, perms), default=0)
         arrived = (forms.made_as(operand).perm for operand in op.operands)
         perm = next((p for p in arrived if len(p) == rank and not is_identity(p)), None)
         if perm and (way := passage(op, inverse(perm))):
