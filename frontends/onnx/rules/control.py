@@ -10,8 +10,10 @@ from xdsl.ir import Region, SSAValue
 from netwright.dialects import nn
 from netwright.dialects.nn.control import yielded_specs
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.positions import row
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, maximum, symbols_in
@@ -95,12 +97,6 @@ def counted_loop(
     return node.emit(nn.LoopOp(*starts, regions=[body], trips=[trips], counter=[counter], new_sizes=varying))
 
 
-def row(x: Value, index: Size, axis: int = 0) -> Value:
-    """`x` at one index of `axis`, without that axis."""
-    shape = spec_of(x).shape
-    return nn.reshape(nn.slice_axis(x, axis, index, 1), shape[:axis] + shape[axis + 1 :])
-
-
 class _NotCounted(NetwrightError):
     """The loop may stop early, or the shape of what it stacks is known only inside it."""
 
@@ -167,12 +163,6 @@ def _conditional_loop(node: Node, graph: onnx.GraphProto, initial: Sequence[Valu
     return node.emit(nn.WhileOp(condition, *starts, regions=[body], new_sizes=varying))[1:]
 
 
-def reversed_along(x: Value, axis: int) -> Value:
-    shape = spec_of(x).shape
-    starts = [size - 1 if index == axis else 0 for index, size in enumerate(shape)]
-    return nn.SliceOp(x, starts=starts, sizes=shape, steps=[-1 if index == axis else 1 for index in range(len(shape))])
-
-
 def _scan(node: Node, operands: Sequence[Value], directions: Sequence[int]) -> list[Value]:
     graph, count = node.attribute("body"), node.attribute("num_scan_inputs")
     require(0 < count <= len(operands) == len(graph.input), "num_scan_inputs or the body does not fit the inputs")
@@ -193,7 +183,7 @@ def _scan(node: Node, operands: Sequence[Value], directions: Sequence[int]) -> l
     output_axes, flips = (node.attribute(f"scan_output_{name}", [0] * stacked) for name in ("axes", "directions"))
     require(len(output_axes) == len(flips) == stacked, "each scan output needs one axis and one direction")
     for index, (axis, backwards) in enumerate(zip(output_axes, flips), len(states)):
-        y = reversed_along(results[index], 0) if backwards else results[index]
+        y = Term(results[index]).reversed(0).value if backwards else results[index]
         perm = list(range(1, spec_of(y).rank))
         perm.insert(normalize_axis(axis, spec_of(y).rank), 0)
         results[index] = nn.TransposeOp(y, perm=perm) if perm[0] else y

@@ -5,126 +5,112 @@ from collections.abc import Callable
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value
-from netwright.runtime.arrays import float_for, widened
+from netwright.runtime.arrays import float_for
 
-Curve = Callable[[Node, Value], Value]
+Curve = Callable[..., Term]
 
 _HUGE = 2.0**28
 """From here on, x * x + 1 rounds to x * x even in f64."""
 
 
-def curve(op_type: str) -> Callable[[Curve], Curve]:
-    """Register a formula. Narrow floats go through it in f32, and are rounded once."""
+def curve(op_type: str, **defaults: float) -> Callable[[Curve], Curve]:
+    """Register a formula in x and the attributes. Narrow floats go through it in f32, and are rounded once."""
 
     def register(formula: Curve) -> Curve:
         @rule(op_type)
         def apply(node: Node) -> Value:
             dtype = FLOATS.check(node.spec())
-            return nn.cast(formula(node, nn.cast(node[0], widened(dtype))), dtype)
+            attributes = {name: node.attribute(name, default) for name, default in defaults.items()}
+            return formula(Term(node[0]).widened(), **attributes).cast(dtype).value
 
         return formula
 
     return register
 
 
-def _plus(x: Value, number: float) -> Value:
-    return nn.AddOp(x, nn.constant_like(number, x))
-
-
-def _times(x: Value, number: float) -> Value:
-    return x if number == 1 else nn.MulOp(x, nn.constant_like(number, x))
-
-
-def _is_below(x: Value, number: float) -> Value:
-    return nn.LessOp(x, nn.constant_like(number, x))
+def _times(x: Term, number: float) -> Term:
+    return x if number == 1 else x * number
 
 
 @curve("Tan")
-def tan(node: Node, x: Value) -> Value:
-    return nn.DivOp(nn.SinOp(x), nn.CosOp(x))
+def tan(x: Term) -> Term:
+    return x.apply(nn.SinOp) / x.apply(nn.CosOp)
 
 
 @curve("Asin")
-def asin(node: Node, x: Value) -> Value:
-    return nn.AtanOp(nn.DivOp(x, nn.SqrtOp(nn.MulOp(_plus(nn.NegOp(x), 1), _plus(x, 1)))))
+def asin(x: Term) -> Term:
+    return (x / ((1 - x) * (x + 1)) ** 0.5).apply(nn.AtanOp)
 
 
 @curve("Acos")
-def acos(node: Node, x: Value) -> Value:
-    return _times(nn.AtanOp(nn.SqrtOp(nn.DivOp(_plus(nn.NegOp(x), 1), _plus(x, 1)))), 2)
+def acos(x: Term) -> Term:
+    return (((1 - x) / (x + 1)) ** 0.5).apply(nn.AtanOp) * 2
 
 
 @curve("Cosh")
-def cosh(node: Node, x: Value) -> Value:
-    root = nn.ExpOp(_times(nn.AbsOp(x), 0.5))
-    half_power = nn.MulOp(_times(root, 0.5), root)
-    return nn.AddOp(half_power, nn.DivOp(nn.constant_like(0.25, x), half_power))
+def cosh(x: Term) -> Term:
+    root = (abs(x) * 0.5).exp()
+    half_power = root * 0.5 * root
+    return half_power + 0.25 / half_power
 
 
 @curve("Sinh")
-def sinh(node: Node, x: Value) -> Value:
-    return nn.MulOp(nn.TanhOp(x), cosh(node, x))
+def sinh(x: Term) -> Term:
+    return x.apply(nn.TanhOp) * cosh(x)
 
 
-def _log_of_double_if_huge(x: Value, otherwise: Value) -> Value:
-    return nn.SelectOp(_is_below(x, _HUGE), otherwise, _plus(nn.LogOp(x), math.log(2)))
+def _log_of_double_if_huge(x: Term, otherwise: Term) -> Term:
+    return otherwise.where(x < _HUGE, x.apply(nn.LogOp) + math.log(2))
 
 
 @curve("Asinh")
-def asinh(node: Node, x: Value) -> Value:
-    size, square = nn.AbsOp(x), nn.MulOp(x, x)
-    excess = nn.DivOp(square, _plus(nn.SqrtOp(_plus(square, 1)), 1))
-    y = _log_of_double_if_huge(size, nn.Log1pOp(nn.AddOp(size, excess)))
+def asinh(x: Term) -> Term:
+    size, square = abs(x), x * x
+    excess = square / ((square + 1) ** 0.5 + 1)
+    y = _log_of_double_if_huge(size, (size + excess).apply(nn.Log1pOp))
     # A zero keeps its sign.
-    return nn.SelectOp(_is_below(x, 0), nn.NegOp(y), nn.SelectOp(nn.EqualOp(x, nn.constant_like(0, x)), x, y))
+    return (-y).where(x < 0, x.where(x.equals(0), y))
 
 
 @curve("Acosh")
-def acosh(node: Node, x: Value) -> Value:
-    excess = _plus(x, -1)
-    return _log_of_double_if_huge(x, nn.Log1pOp(nn.AddOp(excess, nn.MulOp(nn.SqrtOp(excess), nn.SqrtOp(_plus(x, 1))))))
+def acosh(x: Term) -> Term:
+    excess = x - 1
+    return _log_of_double_if_huge(x, (excess + excess**0.5 * (x + 1) ** 0.5).apply(nn.Log1pOp))
 
 
 @curve("Atanh")
-def atanh(node: Node, x: Value) -> Value:
-    return _times(nn.SubOp(nn.Log1pOp(x), nn.Log1pOp(nn.NegOp(x))), 0.5)
+def atanh(x: Term) -> Term:
+    return (x.apply(nn.Log1pOp) - (-x).apply(nn.Log1pOp)) * 0.5
 
 
 @curve("Softplus")
-def softplus(node: Node, x: Value) -> Value:
+def softplus(x: Term) -> Term:
     # With `abs`, the two kinks at 0 would not cancel in the gradient.
-    negative = nn.SelectOp(nn.LessOp(nn.constant_like(0, x), x), nn.NegOp(x), x)
-    return nn.AddOp(nn.ReluOp(x), nn.Log1pOp(nn.ExpOp(negative)))
+    return x.apply(nn.ReluOp) + (-x).where(x > 0, x).exp().apply(nn.Log1pOp)
 
 
-def _exponential_below_zero(x: Value, exponent: Value, alpha: float) -> Value:
-    return nn.SelectOp(_is_below(x, 0), _times(nn.Expm1Op(exponent), alpha), x)
+@curve("Elu", alpha=1.0)
+def elu(x: Term, alpha: float) -> Term:
+    return _times(x.apply(nn.Expm1Op), alpha).where(x < 0, x)
 
 
-@curve("Elu")
-def elu(node: Node, x: Value) -> Value:
-    return _exponential_below_zero(x, x, node.attribute("alpha", 1.0))
+@curve("Selu", alpha=1.6732631921768188, gamma=1.0507010221481323)
+def selu(x: Term, alpha: float, gamma: float) -> Term:
+    return _times(elu(x, alpha), gamma)
 
 
-@curve("Selu")
-def selu(node: Node, x: Value) -> Value:
-    alpha, gamma = node.attribute("alpha", 1.6732631921768188), node.attribute("gamma", 1.0507010221481323)
-    return _times(_exponential_below_zero(x, x, alpha), gamma)
-
-
-@curve("Celu")
-def celu(node: Node, x: Value) -> Value:
-    alpha = node.attribute("alpha", 1.0)
-    return _exponential_below_zero(x, nn.DivOp(x, nn.constant_like(alpha, x)), alpha)
+@curve("Celu", alpha=1.0)
+def celu(x: Term, alpha: float) -> Term:
+    return _times((x / alpha).apply(nn.Expm1Op), alpha).where(x < 0, x)
 
 
 @rule("Shrink")
 def shrink(node: Node) -> Value:
     """The standard's body would round `lambd` and `bias` to an integer input's type, and negate them there."""
-    dtype, limit, bias = node.spec().dtype, node.attribute("lambd", 0.5), node.attribute("bias", 0.0)
-    x = nn.cast(node[0], float_for(dtype))
-    lowered, raised = (nn.cast(_plus(x, step), dtype) if bias else node[0] for step in (-bias, bias))
-    upper_part = nn.SelectOp(nn.LessOp(nn.constant_like(limit, x), x), lowered, nn.constant(0, dtype))
-    return nn.SelectOp(_is_below(x, -limit), raised, upper_part)
+    given, limit, bias = Term(node[0]), node.attribute("lambd", 0.5), node.attribute("bias", 0.0)
+    x = given.cast(float_for(given.dtype))
+    lowered, raised = ((x + step).cast(given.dtype) if bias else given for step in (-bias, bias))
+    return raised.where(x < -limit, lowered.where(x > limit, 0)).value

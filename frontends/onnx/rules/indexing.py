@@ -6,8 +6,7 @@ from netwright.dialects.nn.movement import with_size
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
-from netwright.frontends.onnx.rules.control import row
-from netwright.frontends.onnx.rules.positions import coordinate, element_indices, fitted, wrapped
+from netwright.frontends.onnx.rules.positions import coordinate, element_indices, fitted, row, wrapped
 from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis

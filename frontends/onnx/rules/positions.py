@@ -19,6 +19,12 @@ def element_indices(indices: Value, axis: int) -> list[Value]:
     return [indices if each == axis else coordinate(shape, each) for each in range(len(shape))]
 
 
+def row(x: Value, index: Size, axis: int = 0) -> Value:
+    """`x` at one index of `axis`, without that axis."""
+    shape = spec_of(x).shape
+    return nn.reshape(nn.slice_axis(x, axis, index, 1), shape[:axis] + shape[axis + 1 :])
+
+
 def wrapped(index: Value, period: Size) -> Value:
     """`index` modulo `period`, never negative."""
     divisor = nn.size_scalar(maximum(period, 1))

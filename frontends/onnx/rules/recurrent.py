@@ -7,7 +7,9 @@ from functools import partial
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.rules.control import counted_loop, reversed_along, row
+from netwright.frontends.onnx.rules.control import counted_loop
+from netwright.frontends.onnx.rules.curves import elu, softplus
+from netwright.frontends.onnx.rules.positions import row
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, never_equal
 from netwright.runtime.arrays import I64
@@ -24,9 +26,9 @@ _ACTIVATIONS: dict[str, tuple[Callable[..., Term], tuple[float, ...]]] = {
     "thresholdedrelu": (lambda alpha, x: x.where(~(x < alpha), 0), (1,)),
     "scaledtanh": (lambda alpha, beta, x: (x * beta).apply(nn.TanhOp) * alpha, (1, 1)),
     "hardsigmoid": (lambda alpha, beta, x: (x * alpha + beta).clip(0, 1), (0.2, 0.5)),
-    "elu": (lambda alpha, x: ((x.apply(nn.ExpOp) - 1) * alpha).where(x < 0, x), (1,)),
+    "elu": (lambda alpha, x: elu(x, alpha), (1,)),
     "softsign": (lambda x: x / (abs(x) + 1), ()),
-    "softplus": (lambda x: x.apply(nn.ReluOp) + ((0 - abs(x)).apply(nn.ExpOp) + 1).apply(nn.LogOp), ()),
+    "softplus": (softplus, ()),
 }
 """Each function, with the defaults of the alpha and beta that it takes."""
 
@@ -139,7 +141,7 @@ def _run(
 
     results = counted_loop(node, steps, [state.value for state in states], step)
     last = [Term(state).where(lengths > 0, 0) if lengths else Term(state) for state in results[: len(states)]]
-    return [Term(reversed_along(results[-1], 0) if backwards and wants_all else results[-1]), *last]
+    return [Term(results[-1]).reversed(0) if backwards and wants_all else Term(results[-1]), *last]
 
 
 def _stacked(parts: Sequence[Term], axis: int) -> Term:

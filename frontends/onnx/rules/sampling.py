@@ -9,7 +9,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.rules.control import row
+from netwright.frontends.onnx.rules.positions import row
 from netwright.frontends.onnx.rules.resize import cubic_weights
 from netwright.frontends.onnx.rules.windows import kernel_shape, windows_of
 from netwright.ir.op import Value, require

@@ -1,10 +1,10 @@
 """Ops that find elements. How many they find may depend on the data."""
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.rules.control import reversed_along, row
 from netwright.frontends.onnx.rules.movement import flattened
-from netwright.frontends.onnx.rules.positions import coordinate, element_indices
+from netwright.frontends.onnx.rules.positions import coordinate, element_indices, row
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import minimum
@@ -22,7 +22,9 @@ def arg_extreme(node: Node) -> Value:
         x = nn.NegOp(x) if is_float(spec.dtype) else nn.NotOp(x)
     index: Value
     if node.attribute("select_last_index", 0):
-        index = nn.SubOp(nn.size_scalar(spec.shape[axis] - 1), nn.TopKOp(reversed_along(x, axis), k=[1], axis=axis))
+        index = nn.SubOp(
+            nn.size_scalar(spec.shape[axis] - 1), nn.TopKOp(Term(x).reversed(axis).value, k=[1], axis=axis)
+        )
     else:
         index = nn.TopKOp(x, k=[1], axis=axis)
     return index if node.attribute("keepdims", 1) else nn.reshape(index, spec.shape[:axis] + spec.shape[axis + 1 :])

@@ -7,8 +7,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, TensorSequence, rule
-from netwright.frontends.onnx.rules.control import row
-from netwright.frontends.onnx.rules.positions import fitted
+from netwright.frontends.onnx.rules.positions import fitted, row
 from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
