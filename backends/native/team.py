@@ -9,6 +9,7 @@ import ctypes
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from queue import SimpleQueue
@@ -168,6 +169,14 @@ class Team:
             self._alarms.get()
             work(self._together)
             self._sleepers.append(None)
+            # A call may have begun while this thread waited for the interpreter's lock, and found nobody asleep.
+            if self._together[_IS_IN_A_CALL]:
+                self._wake()
+
+    def _wake(self) -> None:
+        with suppress(IndexError):
+            while self._sleepers:
+                self._alarms.put(self._sleepers.pop())
 
     def call(self, entry: Callable[..., int], words: object) -> int:
         """A caller that finds the team at work for another does its tasks alone."""
@@ -175,8 +184,7 @@ class Team:
             return entry(self._alone, words)
         try:
             self._together[_IS_IN_A_CALL] = 1
-            while self._sleepers:
-                self._alarms.put(self._sleepers.pop())
+            self._wake()
             return entry(self._together, words)
         finally:
             self._together[_IS_IN_A_CALL] = 0
