@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.backends.native.team import team
+from netwright.backends.native.team import Team, team
 from netwright.runtime.cpus import cpu_for, this_target
 from tests.unit.helpers import assert_same_bits, normal, onnx_model
 
@@ -69,3 +70,28 @@ def test_a_new_size_compiles_nothing(model, monkeypatch):
     monkeypatch.setattr("netwright.backends.native.llvm.object_code", None)
     for rows in (1, 13):
         np.testing.assert_allclose(copy.run({"x": normal(rows, 300)})["y"].sum(1), 1, rtol=1e-5)
+
+
+def test_a_worker_that_falls_asleep_as_a_call_begins_is_woken():
+    leaving, begun, asleep = threading.Event(), threading.Event(), threading.Event()
+
+    class Delayed(list):
+        def append(self, sleeper):
+            leaving.set()
+            begun.wait()
+            super().append(sleeper)
+            asleep.set()
+
+    def entry(words, _):
+        begun.set()
+        asleep.wait(60)
+        deadline = time.monotonic() + 10
+        while own._sleepers and time.monotonic() < deadline:
+            time.sleep(0.001)
+        return len(own._sleepers)
+
+    own = Team(cpu_for(this_target()), 2)
+    own._sleepers = Delayed(own._sleepers)
+    own.call(lambda words, _: 0, None)
+    assert leaving.wait(60)
+    assert own.call(entry, None) == 0
