@@ -15,7 +15,7 @@ from xdsl.irdl import irdl_op_definition, operand_def, result_def
 
 from netwright.dialects.nn.base import FLOATS, PureOp, require_rank, require_shape
 from netwright.dialects.nn.elementwise import AddOp, DivOp, MulOp, SqrtOp, SubOp, size_scalar
-from netwright.dialects.nn.normalization import along_channels
+from netwright.dialects.nn.normalization import along_channels, per_channel
 from netwright.dialects.nn.reductions import ReduceSumOp
 from netwright.dialects.nn.sources import constant_like
 from netwright.ir.op import Value
@@ -23,10 +23,6 @@ from netwright.ir.params import Flag, Float
 from netwright.ir.sizes import Size, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array
-
-
-def _per_channel(vector: Array, x: Array) -> Array:
-    return np.expand_dims(vector, tuple(range(1, x.ndim - 1)))
 
 
 class _GradientOp(PureOp):
@@ -52,7 +48,7 @@ class _GradientOp(PureOp):
         return x.with_shape(x.shape[1:2])
 
     def evaluate_h(self, x: Array, variance: Array, mean: Array) -> Array:
-        return np.asarray((x - _per_channel(mean, x)) / _per_channel(np.sqrt(variance + self.epsilon), x))
+        return np.asarray((x - per_channel(mean, x)) / per_channel(np.sqrt(variance + self.epsilon), x))
 
     def evaluate_dparams(self, h: Array, dy: Array) -> tuple[Array, Array]:
         # A long sum across rows is not pairwise in NumPy, so the oracle takes it in f64.
@@ -82,8 +78,8 @@ class _InputGradientOp(_GradientOp):
         h = self.evaluate_h(x, variance, mean)
         dscale, dshift = self.evaluate_dparams(h, dy)
         if self.training:
-            dy = dy - (_per_channel(dshift, x) + h * _per_channel(dscale, x)) / self.count
-        return dy * _per_channel(scale / np.sqrt(variance + self.epsilon), x), dscale, dshift
+            dy = dy - (per_channel(dshift, x) + h * per_channel(dscale, x)) / self.count
+        return dy * per_channel(scale / np.sqrt(variance + self.epsilon), x), dscale, dshift
 
     def build_dx(self, h: Value, r: Value, dparams: list[Value]) -> Value:
         dy: Value = self.dy

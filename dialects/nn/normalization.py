@@ -144,14 +144,19 @@ class BatchNormOp(TensorOp):
             require_shape(name, spec, x.shape[1:2])
         return x
 
-    def evaluate(self, x: Array, *per_channel: Array) -> object:
-        scale, shift, centre, variance = (np.expand_dims(v, tuple(range(1, x.ndim - 1))) for v in per_channel)
+    def evaluate(self, x: Array, *vectors: Array) -> object:
+        scale, shift, centre, variance = (per_channel(vector, x) for vector in vectors)
         return (x - centre) / np.sqrt(variance + self.epsilon) * scale + shift
 
     def decompose(self) -> Value:
         factor = DivOp(self.scale, SqrtOp(AddOp(self.variance, constant_like(self.epsilon, self.x))))
         centre, scale, shift = (along_channels(v, self.x) for v in (self.mean, factor, self.shift))
         return AddOp(MulOp(SubOp(self.x, centre), scale), shift)
+
+
+def per_channel(vector: Array, x: Array) -> Array:
+    """`along_channels` for arrays."""
+    return np.expand_dims(vector, tuple(range(1, x.ndim - 1)))
 
 
 def along_channels(vector: Value, x: Value) -> Value:
