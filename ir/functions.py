@@ -41,6 +41,11 @@ OPERAND_TYPES = "nw.operand_types"
 ALLOCATES = "nw.allocates"
 """On a call of a library kernel: it returns its results, and takes no arrays to fill."""
 
+ATTRIBUTES = "nw.attributes"
+"""On an opaque op: the attributes that it had in its source."""
+TILE = "nw.tile"
+"""On an `scf.parallel` over rows and columns: at most so many rows, and the lanes of its vectors."""
+
 Tags = Mapping[str, Attribute]
 
 

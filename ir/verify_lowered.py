@@ -22,6 +22,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from netwright.ir import limits
+from netwright.ir.functions import TILE
 from netwright.runtime.errors import NetwrightError
 
 _Check: TypeAlias = Callable[[Any], None]
@@ -257,6 +258,6 @@ def _open_loop(op: Any) -> None:
 @_checks("scf.parallel")
 def _parallel_loop(op: Any) -> None:
     _block(op.body, [IndexType()] * len(op.upperBound), "scf.reduce", op.result_types)
-    if "nw.tile" in op.attributes:
+    if TILE in op.attributes:
         _need(len(op.upperBound) == 2, "a tile has two loops, for rows and columns")
-        _need(not any("nw.tile" in inner.attributes for inner in op.body.walk()), "a tile cannot hold another")
+        _need(not any(TILE in inner.attributes for inner in op.body.walk()), "a tile cannot hold another")

@@ -11,6 +11,7 @@ from netwright.ir.keywords import read_keywords
 from netwright.ir.op import require
 from netwright.ir.placement import ALIAS, PLACE, place_of
 from netwright.ir.types import dtype_named, dtype_of
+from netwright.runtime.errors import NetwrightError
 
 
 def _is_text(value: Attribute) -> bool:
@@ -19,6 +20,10 @@ def _is_text(value: Attribute) -> bool:
 
 def _is_texts(value: Attribute) -> bool:
     return isinstance(value, ArrayAttr) and all(map(_is_text, value))
+
+
+def _is_dictionary(value: Attribute) -> bool:
+    return isinstance(value, DictionaryAttr)
 
 
 def _is_tile(value: Attribute) -> bool:
@@ -30,8 +35,8 @@ def _is_tile(value: Attribute) -> bool:
 _KINDS: dict[str, tuple[str, Callable[[Attribute], bool]]] = {
     **dict.fromkeys([functions.NAME, functions.KERNEL, functions.CPU, PLACE, ALIAS], ("a string", _is_text)),
     **dict.fromkeys([functions.SIZES, functions.OPERAND_TYPES], ("a list of strings", _is_texts)),
-    **dict.fromkeys([functions.KEYWORDS, "nw.attributes"], ("a dictionary", lambda x: isinstance(x, DictionaryAttr))),
-    "nw.tile": ("two positive numbers, as in array<i64: 6, 16>", _is_tile),
+    **dict.fromkeys([functions.KEYWORDS, functions.ATTRIBUTES], ("a dictionary", _is_dictionary)),
+    functions.TILE: ("two positive numbers, as in array<i64: 6, 16>", _is_tile),
 }
 
 
@@ -40,7 +45,7 @@ def check_tags(op: Operation) -> None:
         _check_kinds(op.attributes)
         place_of(op)
         if twice := op.attributes.keys() & op.properties.keys():
-            require(False, f"the attribute {min(twice)!r} is given twice")
+            raise NetwrightError(f"the attribute {min(twice)!r} is given twice")
     if isinstance(op, FuncOp):
         _check_function(op)
     elif isinstance(op, CallOp) and isinstance(names := op.attributes.get(functions.OPERAND_TYPES), ArrayAttr):
@@ -54,7 +59,7 @@ def check_tags(op: Operation) -> None:
 def _check_kinds(tags: Mapping[str, Attribute]) -> None:
     for name, value in tags.items():
         if name in _KINDS and not _KINDS[name][1](value):
-            require(False, f"{name} must be {_KINDS[name][0]}, not {value}")
+            raise NetwrightError(f"{name} must be {_KINDS[name][0]}, not {value}")
         if name in _KINDS and isinstance(value, DictionaryAttr):
             read_keywords(value)
 

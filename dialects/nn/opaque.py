@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Operation, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition, irdl_op_definition, var_operand_def, var_result_def
 
 from netwright.dialects.nn.library import KernelOp
+from netwright.ir.functions import ATTRIBUTES
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where
 from netwright.ir.params import Flag, NewSizes, Text
@@ -19,8 +20,6 @@ from netwright.runtime.kernels import library_kernel
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 Inference: TypeAlias = Callable[..., TensorSpec | Sequence[TensorSpec]]
 
-ATTRIBUTES = "nw.attributes"
-"""The attributes that the op had in its source."""
 REFUSAL = "nw.refusal"
 """Why a known op could not be imported. It can still be exported, so this is an error only once it is to run."""
 

@@ -7,12 +7,13 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, TensorType, i64
 from xdsl.ir import Attribute, Operation
 
 from netwright.dialects import nn
-from netwright.dialects.nn.opaque import ATTRIBUTES, OPAQUE_KERNELS, UnknownType
+from netwright.dialects.nn.opaque import OPAQUE_KERNELS, UnknownType
 from netwright.frontends.onnx.functions import captured_names
 from netwright.frontends.onnx.node import Node
 from netwright.frontends.onnx.origin import message_text
 from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.frontends.onnx.verbatim import NODE, OPSET, anonymous, plain_node
+from netwright.ir.functions import ATTRIBUTES
 from netwright.ir.keywords import keywords_attr
 from netwright.ir.sizes import Size, symbol
 from netwright.ir.types import TensorSpec, spec_of

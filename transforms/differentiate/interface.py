@@ -17,7 +17,7 @@ from netwright.ir.locations import name_hint
 from netwright.ir.op import require
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, is_float
-from netwright.runtime.errors import unknown_name
+from netwright.runtime.errors import NetwrightError, unknown_name
 
 
 def holds_floats(value: SSAValue) -> bool:
@@ -156,6 +156,6 @@ class Interface:
         self.function.update_function_type()
 
     def add_outputs(self, outputs: Mapping[str, SSAValue]) -> None:
-        for name in outputs.keys() & {*self.outputs, *self.inputs}:
-            require(False, f"the model has an input or output called {name!r} already")
+        if taken := outputs.keys() & {*self.outputs, *self.inputs}:
+            raise NetwrightError(f"the model has an input or output called {min(taken)!r} already")
         self.set_outputs({**self.outputs, **outputs})

@@ -10,6 +10,7 @@ from xdsl.dialects.math import FmaOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.dialects import simd
+from netwright.ir.functions import TILE
 from netwright.ir.sizes import always_at_least, product
 from netwright.runtime.arrays import F32
 from netwright.transforms.lower.indices import Index
@@ -18,9 +19,6 @@ from netwright.transforms.native.blocks import Builder
 from netwright.transforms.native.kernel import Addresses, Kernel
 from netwright.transforms.native.nests import NativeNest
 from netwright.transforms.native.strides import Axis, Operand
-
-TILE = "nw.tile"
-"""On an `scf.parallel` over rows and columns: at most so many rows, and the lanes of its vectors."""
 
 REDUCTIONS: dict[type[Operation], tuple[str, float]] = {
     arith.AddfOp: ("add", 0),

@@ -17,12 +17,12 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from netwright.dialects import simd
-from netwright.ir.functions import native_functions
+from netwright.ir.functions import TILE, native_functions
 from netwright.runtime.arrays import BOOL, F32
 from netwright.transforms.lower.indices import Index, as_index
 from netwright.transforms.lower.scalars import constant_op
 from netwright.transforms.native.blocks import Builder
-from netwright.transforms.native.elements import REDUCTIONS, TILE
+from netwright.transforms.native.elements import REDUCTIONS
 from netwright.transforms.native.nests import LANEWISE
 
 FEWEST_LANES = 4
