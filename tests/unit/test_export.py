@@ -269,6 +269,17 @@ def test_attention_keeps_its_guard_against_nan(broken):
     assert_same_results(model, original, inputs)
 
 
+@pytest.mark.parametrize("fill", [np.finfo(np.float32).min, np.float32(-np.inf)])
+@pytest.mark.parametrize("hidden", [np.nan, np.inf, 3e38])
+def test_a_selecting_mask_hides_keys_that_are_not_finite(fill, hidden):
+    nodes = "t = Transpose<perm=[0, 2, 1]>(k) s = MatMul(q, t) w = Where(m, s, fill) p = Softmax(w) y = MatMul(p, v)"
+    original = onnx_model(", ".join(f"float[1, 2, 2] {x}" for x in "qkv") + ", bool[2] m", nodes, opset=23, fill=fill)
+    inputs = {name: np.ones((1, 2, 2), np.float32) for name in "qkv"} | {"m": np.array([True, False])}
+    inputs["k"][0, 1] = hidden
+    assert "nn.attention" in op_names(nw.optimize(original))
+    assert oracle.session(optimized(original)).run(None, inputs)[0].tolist() == [[[1, 1], [1, 1]]]
+
+
 @pytest.mark.parametrize("hidden", [-1e4, np.finfo(np.float32).min, -np.inf])
 def test_attention_takes_in_its_heads_and_keeps_hidden_rows(hidden):
     model = optimized(attention_layer(), 23)

@@ -14,15 +14,14 @@ from netwright.ir.types import spec_of
 from netwright.runtime.arrays import BOOL, F32
 
 _SWAP_HEADS = (0, 2, 1, 3)
-_ABSORBING = -1e30
-"""Added to a score in f32, a number below this gives itself."""
 
 
 def _is_expressible(w: Writer, op: nn.AttentionOp) -> bool:
     q, k, v, y = map(spec_of, (op.query, op.key, op.value, op.result))
     if w.opset < 23 or y.dtype not in (F32, np.float16) or not 1e-30 < op.scale < 1e30:
         return False
-    if op.has_boolean_mask and op.fill != -math.inf and not (y.dtype == F32 and op.fill < _ABSORBING):
+    if op.has_boolean_mask:
+        # ONNX adds even such a mask to the scores, so that one which is hidden and not finite would spoil its row.
         return False
     if {q.rank, k.rank, v.rank, y.rank} not in ({3}, {4}) or y.shape[:-1] != q.shape[:-1]:
         return False
@@ -37,14 +36,11 @@ def _mask(op: nn.AttentionOp) -> Value | None:
     # ONNX Runtime takes the lowest number for -inf, and would give zeros where a softmax gives equal weights.
     lowest = np.finfo(q.dtype).min
     next_lowest = float(np.nextafter(lowest, -lowest))
-    if op.has_boolean_mask and (op.fill != -math.inf or op.zero_rows == "none"):
-        mask = Term.of(0, q.dtype).where(mask, op.fill if op.fill == -math.inf else max(op.fill, next_lowest))
     if op.zero_rows == "none" and _may_hide_a_row(op):
         # ONNX gives zeros for such a row. This gives the NaN that a softmax does.
         largest = mask.reshape(*mask.shape or (1,)).apply(nn.ReduceMaxOp, axes=[-1], keep_dims=True)
         mask = mask + (largest - largest)
-    if not op.has_boolean_mask:
-        mask = Term.of(next_lowest, q.dtype).where(mask.equals(float(lowest)), mask)
+    mask = Term.of(next_lowest, q.dtype).where(mask.equals(float(lowest)), mask)
     shape = (1,) * (2 - len(mask.shape)) + mask.shape
     shape = (shape[0], 1, *shape[1:]) if q.rank == len(shape) == 3 else shape
     # ONNX Runtime does not broadcast the last two axes, and ONNX pads a last axis that is too short.
@@ -53,9 +49,7 @@ def _mask(op: nn.AttentionOp) -> Value | None:
 
 def _may_hide_a_row(op: nn.AttentionOp) -> bool:
     array = nn.constant_array(op.mask) if op.mask else None
-    if op.has_boolean_mask and op.fill != -math.inf:
-        return False
-    return array is None or not np.atleast_1d(array if op.has_boolean_mask else array != -np.inf).any(-1).all()
+    return array is None or not np.atleast_1d(array != -np.inf).any(-1).all()
 
 
 def _before_repeating(x: SSAValue) -> SSAValue:
