@@ -8,7 +8,7 @@ from xdsl.irdl import irdl_op_definition, operand_def, result_def
 
 from netwright.dialects.nn.base import FLOATS
 from netwright.dialects.nn.library import KernelOp
-from netwright.ir.params import Choice, Int
+from netwright.ir.params import Choice, Flag, Int
 from netwright.ir.types import TensorSpec
 from netwright.runtime.kernels import random
 
@@ -17,6 +17,7 @@ from netwright.runtime.kernels import random
 class RandomOp(KernelOp):
     """Standard normal numbers, or uniform ones in [0, 1), in the type of `like`. A `seed` fixes them.
 
+    They come from NumPy's default generator, or from its Mersenne `twister`, whose seeds have 32 bits.
     It is not pure, so passes neither fold it nor merge two of them.
     """
 
@@ -25,6 +26,7 @@ class RandomOp(KernelOp):
     like = operand_def(TensorType)
     distribution = Choice("normal", "uniform")
     seed = Int(default=-1)
+    twister = Flag(default=False)
     result = result_def(TensorType)
 
     def infer(self, like: TensorSpec) -> TensorSpec:

@@ -7,8 +7,9 @@ from netwright.runtime.kernels.registry import library_kernel
 
 
 @library_kernel
-def draw(like: Array, *, distribution: str, seed: int) -> Array:
-    generator = np.random.default_rng(None if seed < 0 else seed)
+def draw(like: Array, *, distribution: str, seed: int, twister: bool = False) -> Array:
+    start = None if seed < 0 else seed
+    generator = np.random.RandomState(start) if twister else np.random.default_rng(start)
     if distribution == "normal":
         return np.asarray(generator.standard_normal(like.shape)).astype(like.dtype)
     # Rounding to a narrow type could give 1 itself.

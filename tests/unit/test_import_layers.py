@@ -77,6 +77,8 @@ case(
     sizes=LARGER,
     **PER_CHANNEL,
 )
+SAVING = "v = Abs(a) y, m, s, saved, inverse = BatchNormalization(x, a, a, a, v)"
+case("float[N,2,3] x", SAVING, "y, m, s, saved, inverse", opset=9, a=normal(2))
 case("float[N,2,3] x", "v = Abs(a) y = BatchNormalization<spatial=0>(x, a, a, a, v)", opset=7, a=normal(2, 3))
 
 # Recurrent layers.

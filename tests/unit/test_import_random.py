@@ -25,3 +25,29 @@ def test_distributions_and_seeds(backend):
     assert [first[name].dtype for name in "abd"] == [np.float32, np.float64, np.float16]
     assert first["d"].max() < 1
     assert (first["e"] != first["f"]).any() and (first["e"] != second["e"]).any()
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_multinomial_draws_each_class_by_its_weight(backend):
+    model = nw.compile(onnx_model("float[N,4] x", "y = Multinomial<sample_size=10000, seed=1.0>(x)"), backend)
+    logits = np.float32([[-np.inf, 1000, 1000 + np.log(3), -np.inf], [0, 0, 0, 0]])
+    y = model.run({"x": logits})["y"]
+    assert (y.dtype, y.shape, set(y[0])) == (np.int32, (2, 10000), {1, 2})
+    assert ((y[0] == 2).mean(), *np.bincount(y[1]) / 10000) == pytest.approx([0.75] + [0.25] * 4, abs=0.02)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_dropout_drops_only_in_training(backend):
+    inputs = "float16[N] x, float ratio, bool training"
+    model, x = (
+        nw.compile(onnx_model(inputs, "y, mask = Dropout(x, ratio, training)", "y, mask"), backend),
+        np.ones(10000, "f2"),
+    )
+
+    def run(ratio, training):
+        return model.run({"x": x, "ratio": np.float32(ratio), "training": np.bool_(training)}).values()
+
+    y, mask = run(0.75, True)
+    assert mask.mean() == pytest.approx(0.25, abs=0.03) and (y == 4 * mask).all()
+    y, mask = run(0.75, False)
+    assert mask.all() and (y == x).all()

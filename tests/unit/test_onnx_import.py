@@ -273,7 +273,6 @@ def test_import_leaves_the_proto_alone():
         ("y = Cast<to=8>(x)", "STRING is not supported"),
         ("y = Squeeze(x)", "rank would depend"),
         ("y = Slice(x, one, one, one, zero)", "step must not be 0"),
-        ("y = Dropout(x, half, yes)", "training mode"),
         ("y = Add(x, nowhere)", "'nowhere' is never defined"),
         ("y = Relu(x) y = Neg(x)", "defined twice"),
         ("y = Relu(z) z = Neg(y)", "cycle"),
@@ -286,7 +285,7 @@ def test_import_leaves_the_proto_alone():
     ],
 )
 def test_refusal_names_the_node(nodes, message):
-    model = onnx_model(X3, nodes, zero=[0], one=[1], half=0.5, yes=True, pair=[0.0, 1.0], huge=[0, 0, 2**61] + [0] * 3)
+    model = onnx_model(X3, nodes, zero=[0], one=[1], pair=[0.0, 1.0], huge=[0, 0, 2**61] + [0] * 3)
     with pytest.raises(nw.NetwrightError, match=f"node 'y'.*{message}"):
         nw.load(model, keep_nodes=False)
 

@@ -88,17 +88,6 @@ def identity(node: Node) -> Value:
     return node[0]
 
 
-@rule("Dropout")
-def dropout(node: Node) -> list[Value]:
-    if node.optional(2) is not None and node.known_input(2).any():
-        drops_nothing = node.optional(1) is not None and not node.known_input(1).any()
-        require(drops_nothing, "training mode is random, and is supported only with the ratio 0")
-    if not node.wants_output(1):
-        return [node[0]]
-    kept = nn.constant(True) if node.opset >= 10 else nn.constant_like(1, node[0])
-    return [node[0], nn.broadcast(kept, node.spec().shape)]
-
-
 @rule("Reciprocal")
 def reciprocal(node: Node) -> Value:
     return nn.DivOp(nn.constant_like(1, node[0]), node[0])

@@ -39,6 +39,10 @@ def batch_normalization(node: Node) -> list[Value]:
         for index, before, now in zip((3, 4), old, (mean, variance)):
             blend = before.widened().with_shape(*now.shape) * momentum + now * (1 - momentum)
             running.append(blend.reshape(*node.spec(index).shape).cast(node.spec(index).dtype).value)
+        if node.opset < 14:
+            # The standard leaves open what is saved. ONNX Runtime and cuDNN save the inverse deviation.
+            saved = mean, 1 / (variance + epsilon_of(node)) ** 0.5
+            running += [term.reshape(*node.spec(3).shape).cast(spec.dtype).value for term in saved]
     y = x.apply(nn.BatchNormOp, scale, shift, mean, variance, epsilon=epsilon_of(node))
     return [y.reshape(*spec.shape).cast(spec.dtype).value, *running]
 

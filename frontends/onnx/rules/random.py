@@ -6,9 +6,9 @@ from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
-from netwright.ir.op import Value
+from netwright.ir.op import Value, require
 from netwright.ir.types import TensorSpec
-from netwright.runtime.arrays import F32
+from netwright.runtime.arrays import BOOL, F32, F64, I32, I64, DType
 
 _EXACT = 2**24
 
@@ -28,17 +28,56 @@ def seed_attribute(seed: int) -> float:
     return attribute if seed >= _EXACT and np.isfinite(attribute) else float(seed % _EXACT)
 
 
+def _draw(node: Node, distribution: str, like: TensorSpec) -> Term:
+    seed = node.attribute("seed", None)
+    zeros = Term.of(0, like.dtype).broadcast(*like.shape)
+    return zeros.apply(nn.RandomOp, distribution=distribution, seed=-1 if seed is None else _seed(seed))
+
+
+def _result_type(node: Node, default: DType) -> DType:
+    code = node.attribute("dtype", None)
+    return default if code is None else dtype_of_code(code)
+
+
 @rule("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
 def random(node: Node) -> Value:
     like = node.spec() if node.proto.op_type.endswith("Like") else TensorSpec(F32, tuple(node.attribute("shape")))
-    code, seed = node.attribute("dtype", None), node.attribute("seed", None)
-    zeros = nn.broadcast(nn.constant(0, like.dtype if code is None else dtype_of_code(code)), like.shape)
+    dtype = _result_type(node, like.dtype)
     if "Normal" in node.proto.op_type:
         distribution, start, scale = "normal", node.attribute("mean", 0.0), node.attribute("scale", 1.0)
     else:
         distribution, start = "uniform", node.attribute("low", 0.0)
         scale = node.attribute("high", 1.0) - start
-    numbers: Term = (
-        Term(nn.RandomOp(zeros, distribution=distribution, seed=-1 if seed is None else _seed(seed))) * scale + start
+    numbers: Term = _draw(node, distribution, like.with_dtype(dtype)).widened() * scale + start
+    return numbers.cast(dtype).value
+
+
+@rule("Multinomial")
+def multinomial(node: Node) -> Value:
+    """A sample is the number of classes whose running sum of weights a uniform number reaches."""
+    require(node.spec().rank == 2, f"the input must have rank 2, but has rank {node.spec().rank}")
+    (batch, classes), samples, dtype = node.spec().shape, node.attribute("sample_size", 1), _result_type(node, I32)
+    require(samples > 0, "sample_size must be positive")
+    require(dtype in (I32, I64), "dtype must be INT32 or INT64")
+    logits = Term(node[0]).cast(F64).reshape(batch, 1, classes)
+    weights = (logits - logits.apply(nn.ReduceMaxOp, axes=[2], keep_dims=True)).exp()
+    sums = weights.apply(nn.CumulativeOp, axis=2)
+    points = _draw(node, "uniform", TensorSpec(F64, (batch, samples, 1))) * sums.slice(2, classes - 1, 1)
+    return (sums <= points).cast(dtype).sum([2], keep_dims=False).value
+
+
+@rule("Dropout")
+def dropout(node: Node) -> list[Value]:
+    x, given, training = Term(node[0]), node.optional(1) or nn.constant(0.5), node.optional(2)
+    if training is None or any(value in node.known and not node.known[value].any() for value in (given, training)):
+        all_kept = Term.of(1, BOOL if node.opset >= 10 else x.dtype).broadcast(*x.shape)
+        return [x.value, all_kept.value] if node.wants_output(1) else [x.value]
+    ratio = Term(given).cast(F64).reshape().where(Term(training).reshape(), 0)
+    node.emit(nn.AssertOp(((ratio >= 0) & (ratio < 1)).value, message="the ratio must lie in [0, 1)"))
+    seed = node.attribute("seed", None)
+    # With this generator, a seed gives the mask that ONNX's reference gives.
+    numbers = ratio.broadcast(*x.shape).apply(
+        nn.RandomOp, distribution="uniform", seed=-1 if seed is None else seed % 2**32, twister=True
     )
-    return numbers.value
+    kept, wide = numbers >= ratio, F64 if x.dtype == F64 else F32
+    return [(x.cast(wide) * (kept.cast(F64) / (1 - ratio)).cast(wide)).cast(x.dtype).value, kept.value]
