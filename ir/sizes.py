@@ -28,6 +28,9 @@ class Factor:
     name: str
     args: tuple[Size, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash(self.text)
+
     @cached_property
     def depth(self) -> int:
         inner = (factor.depth for arg in self.args for monomial in _terms(arg) for factor in monomial)
@@ -57,6 +60,19 @@ class SizeExpr:
         if self._text.startswith(" - "):
             self._text = "-" + self._text[3:]
         limits.SIZE_LENGTH.check(len(self._text))
+
+    @cached_property
+    def factor(self) -> Factor | None:
+        """The one factor, if the size is no more than that."""
+        match list(self.terms.items()):
+            case [((factor,), 1)]:
+                return factor
+        return None
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        factors = (factor for monomial in self.terms for factor in monomial)
+        return frozenset().union(*(names for f in factors for names in [*map(symbols_in, f.args)] or [{f.name}]))
 
     def __repr__(self) -> str:
         return self._text
@@ -129,10 +145,7 @@ def _factor(name: str, *args: Size) -> SizeExpr:
 
 
 def as_factor(size: Size) -> Factor | None:
-    match list(_terms(size).items()):
-        case [((factor,), 1)]:
-            return factor
-    return None
+    return size.factor if isinstance(size, SizeExpr) else None
 
 
 def symbol_name(size: Size) -> str | None:
@@ -142,11 +155,7 @@ def symbol_name(size: Size) -> str | None:
 
 
 def symbols_in(size: Size) -> set[str]:
-    names: set[str] = set()
-    for monomial in _terms(size):
-        for factor in monomial:
-            names.update(*map(symbols_in, factor.args)) if factor.args else names.add(factor.name)
-    return names
+    return set(size.symbols) if isinstance(size, SizeExpr) else set()
 
 
 def product(sizes: Iterable[Size]) -> Size:
@@ -249,9 +258,10 @@ def _select(name: str, sizes: Iterable[Size], makes_redundant: Callable[[Size, S
     kept: list[Size] = []
     for size in sizes:
         factor = as_factor(size)
-        for arg in factor.args if factor and factor.args and factor.name == name else [size]:
-            if not any(makes_redundant(other, arg) for other in kept):
-                kept = [other for other in kept if not makes_redundant(arg, other)] + [arg]
+        # The arguments of one call have been compared with each other already.
+        args = factor.args if factor and factor.args and factor.name == name else [size]
+        new = [arg for arg in args if not any(makes_redundant(other, arg) for other in kept)]
+        kept = [other for other in kept if not any(makes_redundant(arg, other) for arg in new)] + new
     return kept[0] if len(kept) == 1 else _factor(name, *sorted(kept, key=str))
 
 
@@ -283,12 +293,13 @@ def broadcast(*sizes: Size) -> Size:
 
 def _decides_broadcast(size: Size, other: Size) -> bool:
     """Whether `other` is 1 whenever `size` is."""
-    # No size is negative, so the last is `size` too, as in the sum of a layer's result and its cropped input.
-    if other in (1, size, maximum(size, 0)):
+    if other in (1, size):
         return True
-    name = symbol_name(size)
+    if (name := symbol_name(size)) is None:
+        # No size is negative, so this is `size` too, as in the sum of a layer's result and its cropped input.
+        return other == maximum(size, 0)
     try:
-        return name is not None and substitute(other, {name: 1}) == 1
+        return name in symbols_in(other) and substitute(other, {name: 1}) == 1
     except NetwrightError:
         return False
 

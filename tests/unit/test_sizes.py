@@ -145,3 +145,13 @@ def test_impossible_sizes_are_refused():
         substitute(sizes.broadcast(A, B), {"a": 2, "b": 3})
     with pytest.raises(NetwrightError, match=r"\[a, 2\] and \[3\] do not broadcast"):
         sizes.broadcast_shapes((A, 2), (3,))
+
+
+def test_a_broadcast_of_many_sizes_compares_each_pair_once(monkeypatch):
+    pairs, decides = [], sizes._decides_broadcast
+    monkeypatch.setattr(sizes, "_decides_broadcast", lambda *pair: pairs.append(pair) or decides(*pair))
+    total = 1
+    for index in range(60):
+        total = sizes.broadcast(total, sizes.symbol(f"many{index}"))
+    assert len(sizes.symbols_in(total)) == 60
+    assert len(pairs) == len(set(pairs))
