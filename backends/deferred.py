@@ -1,18 +1,16 @@
 """ONNX models whose ranks or axes depend on their inputs. They are compiled as they run, once for each case."""
 
 import os
-import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 from netwright.backends.base import CACHED_VERSIONS, CompiledModel, OpProfile
 from netwright.backends.building import Builder
 from netwright.frontends.onnx import Bindings, NeedsBinding, OnnxModel
-from netwright.frontends.onnx.protos import tensor_array
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.locks import Lock
 
 
 def compile_onnx(source: OnnxModel, builder: Builder) -> CompiledModel:
@@ -26,25 +24,18 @@ def compile_onnx(source: OnnxModel, builder: Builder) -> CompiledModel:
 class DeferredModel(CompiledModel):
     def __init__(self, source: OnnxModel, builder: Builder, need: NeedsBinding) -> None:
         super().__init__(source.signature(), builder.options)
-        # Read now, since the file may be replaced, and once, so that all versions share the arrays.
-        external = (tensor for tensor in source.proto.graph.initializer if tensor.data_location == tensor.EXTERNAL)
-        weights = {**source.weights, **{x.name: tensor_array(x, source.folder, source.weights) for x in external}}
-        # That of subgraphs is read at each compilation, which may be in another working directory.
-        self._source = replace(source, weights=weights, folder=source.folder and source.folder.absolute())
+        self._source = source
         self._builder = builder
         self._reason = need.cause, need.where
         self._bound_inputs: frozenset[str] = frozenset(need.inputs)
         self._binds_shapes = False
         self._versions: OrderedDict[Hashable, CompiledModel] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the version that ran last goes along, since each has weights of its own."""
         with self._lock:
-            return vars(self) | {"_lock": None, "_versions": OrderedDict(list(self._versions.items())[-1:])}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+            return vars(self) | {"_versions": OrderedDict(list(self._versions.items())[-1:])}
 
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
         cause, where = self._reason

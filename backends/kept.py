@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from netwright.runtime.folder import StoredModule
+from netwright.runtime.locks import Lock
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -20,7 +20,7 @@ class KeptModule:
         self._stored = module if isinstance(module, StoredModule) else None
         self._module = None if isinstance(module, StoredModule) else module
         # Even printing and cloning write to the IR for a moment.
-        self._lock = threading.Lock()
+        self._lock = Lock()
 
     def __reduce__(self) -> tuple[type[KeptModule], tuple[StoredModule, bool]]:
         return KeptModule, (self.stored(), self.is_graph)

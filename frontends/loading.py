@@ -13,7 +13,7 @@ from netwright.dialects import new_context
 from netwright.ir.parser import parse_module
 from netwright.runtime.drafts import is_stream
 from netwright.runtime.errors import NetwrightError, errors_at, memory_errors
-from netwright.runtime.files import check_not_a_pointer, decode_text, read_bytes
+from netwright.runtime.files import check_not_a_pointer, decode_text, read_bytes, read_one_version
 from netwright.runtime.paths import followed
 
 if TYPE_CHECKING:
@@ -50,14 +50,20 @@ def folder_of(path: Path) -> Path:
 
 def read_file(path: Path, format: str | None = None) -> "ModuleOp | OnnxModel":
     """The bytes of a large model are never all in memory, unless they come from a pipe."""
-    format, name = format or format_to_read(path), name_of(path)
+    format = format or format_to_read(path)
+    return read_one_version(path, lambda: _read_file(path, format), has_digests=format == "mlir")
+
+
+def _read_file(path: Path, format: str | None) -> "ModuleOp | OnnxModel":
+    name = name_of(path)
     with errors_at(name), memory_errors():
         if format == "onnx" and os.path.isfile(path):
-            from netwright.frontends.onnx import OnnxModel, parse_binary, read_apart
+            from netwright.frontends.onnx import OnnxModel, parse_binary, read_apart, read_external_data
 
             message, weights = read_apart(path) or (b"", {})
             if weights:
-                return OnnxModel(parse_binary(message), folder_of(path), name, weights=weights)
+                model = parse_binary(message)
+                return OnnxModel(model, read_external_data(model, folder_of(path)), name, weights=weights)
         data = read_bytes(path)
         return read_bytes_as(data, format or format_by_content(data), name, folder_of(path))
 
@@ -82,10 +88,10 @@ def read_bytes_as(data: bytes, format: str, name: str, folder: Path) -> "ModuleO
         if format == "mlir":
             return parse_module(new_context(), decode_text(data), name, folder)
         # Importing onnx takes longer than all else that a small .mlir file needs.
-        from netwright.frontends.onnx import OnnxModel, parse_binary, parse_text
+        from netwright.frontends.onnx import OnnxModel, parse_binary, parse_text, read_external_data
 
         model = parse_binary(data) if format == "onnx" else parse_text(decode_text(data), name)
-        return OnnxModel(model, folder, name)
+        return OnnxModel(model, read_external_data(model, folder), name)
 
 
 def as_module(source: "ModuleOp | OnnxModel", keep_nodes: bool = False) -> ModuleOp:

@@ -52,7 +52,7 @@ from netwright.ir.versions import upgrade, version_of
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.paths import file_inside
-from netwright.runtime.weights import WeightsFile
+from netwright.runtime.weights import WeightsFile, verify_weights
 
 # xDSL's own pattern takes exponential time on a string that is not closed. This one accepts the same strings.
 MLIRLexer._unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
@@ -139,6 +139,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             screen_mlir(self._text, self._file_name.data, self._aliases)
         for header in _HEADERS:
             module.attributes.pop(header, None)
+        # A parser is a cycle of objects, and would hold the weights until the collector runs.
+        self._weights, self._stored = None, {}
         return module
 
     def _read_headers_ahead(self) -> None:
@@ -253,7 +255,9 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         if name == WEIGHTS_FILE:
             if not isinstance(value, StringAttr) or Path(value.data).name != value.data:
                 raise NetwrightError(f"{WEIGHTS_FILE} must be the name of a file in the same folder, not {value}")
-            self._weights = WeightsFile(file_inside(self._folder, value.data))
+            path = file_inside(self._folder, value.data)
+            if self._weights is None or self._weights.path != path:
+                self._weights = WeightsFile(path)
         return name, value
 
     def _refuse_newer_ops(self) -> None:
@@ -296,6 +300,7 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             )
         if (key, spec) not in self._stored:
             array = self._weights.get(key, spec.dtype, spec.static_shape)
+            verify_weights({key: array}, self._weights.path)
             self._stored[key, spec] = Constant(array, key)
         return self._stored[key, spec]
 

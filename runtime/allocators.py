@@ -1,12 +1,12 @@
 """Where compiled models get their memory."""
 
-import threading
 import weakref
 from typing import Any, Protocol
 
 import numpy as np
 
 from netwright.runtime.arrays import Array, owner_of
+from netwright.runtime.locks import Lock
 from netwright.runtime.memory import check_fits
 
 
@@ -99,7 +99,7 @@ class CountingAllocator:
     def __init__(self, inner: Allocator | None = None) -> None:
         self.live = self.peak = self.allocations = 0
         self._inner = inner or CheckedAllocator()
-        self._lock = threading.RLock()
+        self._lock = Lock()
         self._open: dict[int, weakref.finalize[Any, Any]] = {}
 
     def __reduce__(self) -> tuple[type["CountingAllocator"], tuple[Allocator]]:

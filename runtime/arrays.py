@@ -25,6 +25,11 @@ def numpy_dtype(name: str) -> DType:
     return dtype
 
 
+def is_numpy_type(dtype: DType) -> bool:
+    """As against those of ml_dtypes. `dtype.isbuiltin` tests identity, and so fails for a copy or a pickle."""
+    return dtype.type.__module__ == "numpy"
+
+
 @cache
 def is_float(dtype: DType) -> bool:
     return "float" in dtype.name

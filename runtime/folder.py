@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from netwright.runtime.arrays import Array, numpy_dtype
 from netwright.runtime.errors import NetwrightError, errors_at
-from netwright.runtime.files import decode_text, read_bytes
+from netwright.runtime.files import decode_text, read_bytes, read_one_version
 from netwright.runtime.program import Program
 from netwright.runtime.signature import Input, Signature
 from netwright.runtime.weights import WeightsFile
@@ -33,6 +33,8 @@ class Folder:
     inference: bool
     graph: StoredModule | None
     """For compiling again where a guard fails, with the same `places` and `inference`."""
+    tensors: dict[str, Array] = field(default_factory=dict)
+    """All that was read from the weights file, by digest."""
 
 
 def read_manifest(path: Path) -> dict[str, Any]:
@@ -54,8 +56,12 @@ def checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def read_folder(path: Path, verify: bool) -> Folder:
-    """The weights are mapped. Only `verify` reads them, to find bytes that have changed."""
+def read_folder(path: Path) -> Folder:
+    """Its `tensors` must go through `verify_weights` before they are used."""
+    return read_one_version(path / MANIFEST, lambda: _read_folder(path))
+
+
+def _read_folder(path: Path) -> Folder:
     manifest = read_manifest(path)
     if manifest["format"] != FORMAT:
         raise NetwrightError(
@@ -67,15 +73,18 @@ def read_folder(path: Path, verify: bool) -> Folder:
         raise _damaged(path / MANIFEST)
     try:
         with errors_at(str(path)):
-            return _read_format_1(path, manifest, verify)
+            return _read_format_1(path, manifest)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _damaged(path / MANIFEST) from None
 
 
-def _read_format_1(path: Path, manifest: dict[str, Any], verify: bool) -> Folder:
+def _read_format_1(path: Path, manifest: dict[str, Any]) -> Folder:
+    # All files are opened before anything slow is done, so that even a stream of saves leaves time for it.
+    code = _read_text(path / CODE, manifest["id"])
+    graph_text = None if manifest["graph_weights"] is None else _read_text(path / GRAPH, manifest["id"])
     file = WeightsFile(path / WEIGHTS)
     tensors = {
-        key: file.get(key, numpy_dtype(entry["dtype"]), tuple(entry["shape"]), verify)
+        key: file.get(key, numpy_dtype(entry["dtype"]), tuple(entry["shape"]))
         for key, entry in manifest["tensors"].items()
     }
     inputs = tuple(
@@ -83,17 +92,16 @@ def _read_format_1(path: Path, manifest: dict[str, Any], verify: bool) -> Folder
         for x in manifest["inputs"]
     )
     graph = None
-    if manifest["graph_weights"] is not None:
-        graph = StoredModule(
-            _read_text(path / GRAPH, manifest["id"]), {key: tensors[key] for key in manifest["graph_weights"]}
-        )
+    if graph_text is not None:
+        graph = StoredModule(graph_text, {key: tensors[key] for key in manifest["graph_weights"]})
     return Folder(
         Signature(inputs, tuple(manifest["outputs"])),
-        _load_code(path / CODE, manifest["id"]),
+        _load_code(code, path / CODE),
         [tensors[key] for key in manifest["weights"]],
         tuple(manifest["places"]),
         manifest["inference"],
         graph,
+        tensors,
     )
 
 
@@ -106,8 +114,7 @@ def _read_text(path: Path, id: str) -> str:
     return text + "\n"
 
 
-def _load_code(path: Path, id: str) -> Program:
-    text = _read_text(path, id)
+def _load_code(text: str, path: Path) -> Program:
     try:
         return Program(text, str(path.absolute()))
     except Exception as error:  # The code may have been edited, or may import what is not installed.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netwright.runtime.arrays import Array, DType, is_integer, read_only
+from netwright.runtime.arrays import Array, DType, is_integer, is_numpy_type, read_only
 from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
 from netwright.runtime.memory import check_fits
 
@@ -25,7 +25,7 @@ class Input:
             array = np.asarray(value)
         except ValueError as error:
             raise NetwrightError(f"not an array: {error}") from None
-        if array.dtype == np.dtype(f"V{self.dtype.itemsize}") and self.dtype.isbuiltin == 2:
+        if array.dtype == np.dtype(f"V{self.dtype.itemsize}") and not is_numpy_type(self.dtype):
             array = array.view(self.dtype)  # This is how a .npy file holds the types of ml_dtypes.
         # Python's numbers have no width or sign of their own, so only their kind has to fit.
         are_integers = is_integer(array.dtype) and is_integer(self.dtype)

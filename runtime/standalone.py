@@ -8,18 +8,23 @@ from numpy.typing import ArrayLike
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.errors import memory_errors
-from netwright.runtime.folder import read_folder
+from netwright.runtime.folder import WEIGHTS, read_folder
 from netwright.runtime.program import GuardFailed
 from netwright.runtime.signature import Signature
+from netwright.runtime.weights import verify_weights
 
 
 class StandaloneModel:
     def __init__(self, path: Path) -> None:
-        self._path, self._folder = path, read_folder(path, verify=False)
+        with memory_errors():
+            self._path, self._folder = path, read_folder(path)
+        self._is_verified = False
         self.signature: Signature = self._folder.signature
         self.context = Context()
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
+        if not self._is_verified:
+            self.verify()
         arrays, sizes = self.signature.bind(inputs)
         try:
             with memory_errors():
@@ -29,5 +34,6 @@ class StandaloneModel:
         return dict(zip(self.signature.outputs, outputs, strict=True))
 
     def verify(self) -> None:
-        """Read all the weights, and raise an error if any byte of them has changed."""
-        read_folder(self._path, verify=True)
+        """Raise an error if any byte of the weights is not as it was saved. The first run does so too."""
+        verify_weights(self._folder.tensors, self._path / WEIGHTS)
+        self._is_verified = True

@@ -1,13 +1,14 @@
 """The limit on BLAS's threads. There is one for the whole process, so overlapping runs share the lowest."""
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-_lock = threading.Lock()
+from netwright.runtime.locks import Lock
+
+_lock = Lock()
 _active_limits: list[int] = []
 _original_counts: list[int] = []
 
@@ -32,11 +33,10 @@ def _forget_the_parents_runs() -> None:
     if _active_limits:
         _active_limits.clear()
         _apply_limits()
-    _lock.release()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_the_parents_runs)
+    os.register_at_fork(after_in_child=_forget_the_parents_runs)
 
 
 @contextmanager

@@ -1,20 +1,21 @@
 """Weights files: safetensors, with each tensor stored under the digest of its contents.
 
-The safetensors library would copy each tensor, cannot align them, and is not there for a compiled folder.
+The safetensors library cannot align tensors, and is not there for a compiled folder.
 """
 
 import hashlib
 import json
 import math
-import mmap
 from collections.abc import Mapping
+from contextlib import suppress
+from io import SEEK_END, BufferedReader
 from pathlib import Path
 
 import numpy as np
 
-from netwright.runtime.arrays import BOOL, Array, DType
+from netwright.runtime.arrays import BOOL, Array, DType, is_numpy_type, read_only
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import check_not_a_pointer, reading
+from netwright.runtime.files import check_not_a_pointer, read_span, reading
 
 ALIGNMENT = 64
 _METADATA = {"format": "netwright"}
@@ -33,7 +34,7 @@ def digest(array: Array) -> str:
 
 def _type_code(dtype: DType) -> str:
     """The types of ml_dtypes are stored as their bits. The digest in the name still covers the real type."""
-    return "BOOL" if dtype == BOOL else f"{dtype.kind.upper() if dtype.isbuiltin == 1 else 'U'}{dtype.itemsize * 8}"
+    return "BOOL" if dtype == BOOL else f"{dtype.kind.upper() if is_numpy_type(dtype) else 'U'}{dtype.itemsize * 8}"
 
 
 def write_weights(path: Path, weights: Mapping[str, Array]) -> None:
@@ -55,43 +56,53 @@ def write_weights(path: Path, weights: Mapping[str, Array]) -> None:
 
 def is_weights_file(path: Path) -> bool:
     """Whether Netwright wrote this file, so that it may replace it."""
+    if not path.is_file():
+        return False
     try:
-        return path.is_file() and bool(WeightsFile(path))
+        with reading(path) as file:
+            _read_header(file, path)
     except NetwrightError:
         return False
+    return True
+
+
+def _read_header(file: BufferedReader, path: Path) -> dict[str, range]:
+    """Where each tensor is."""
+    check_not_a_pointer(first := file.read(64), str(path))
+    start, size = 8 + int.from_bytes(first[:8], "little"), file.seek(0, SEEK_END)
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        entries = json.loads(read_span(file, range(8, start), "the header").tobytes()) if start <= size else {}
+        metadata = entries.pop("__metadata__")
+        spans = {key: range(*(start + offset for offset in entry["data_offsets"])) for key, entry in entries.items()}
+        ends = [start, *(end for span in spans.values() for end in (span.start, span.stop))]
+        if (metadata, min(ends), max(ends), sum(map(len, spans.values()))) == (_METADATA, start, size, size - start):
+            return spans
+    raise NetwrightError("the weights file is cut off, or is not one of Netwright's", str(path))
+
+
+def verify_weights(weights: Mapping[str, Array], path: Path) -> None:
+    for key, array in weights.items():
+        if digest(array) != key:
+            raise _changed(key, path)
+
+
+def _changed(key: str, path: Path) -> NetwrightError:
+    return NetwrightError(f"tensor {key!r} in {path} has changed, or was saved with another type")
 
 
 class WeightsFile:
-    """A weights file, mapped into memory."""
+    """What a weights file held when it was read. Each tensor has memory of its own, and can be freed alone."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            with reading(path) as file:
-                check_not_a_pointer(file.read(64), str(path))
-                self._memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self._spans = self._read_header()
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise NetwrightError("the weights file is cut off, or is not one of Netwright's", str(path)) from None
+        with reading(path) as file:
+            spans = _read_header(file, path)
+            self._data = {key: read_only(read_span(file, span, f"tensor {key!r}")) for key, span in spans.items()}
 
-    def _read_header(self) -> dict[str, range]:
-        start = 8 + int.from_bytes(self._memory[:8], "little")
-        entries = json.loads(self._memory[8:start]) if start <= len(self._memory) else {}
-        if entries.pop("__metadata__") != _METADATA:
-            raise ValueError
-        spans = {key: range(*(start + offset for offset in entry["data_offsets"])) for key, entry in entries.items()}
-        ends = [start, *(end for span in spans.values() for end in (span.start, span.stop))]
-        if (min(ends), max(ends)) != (start, len(self._memory)):
-            raise ValueError
-        return spans
-
-    def get(self, key: str, dtype: DType, shape: tuple[int, ...], verify: bool = True) -> Array:
-        """To `verify` the contents against the name is to read them all."""
-        if key not in self._spans:
+    def get(self, key: str, dtype: DType, shape: tuple[int, ...]) -> Array:
+        """Its bits are for `verify_weights` to check."""
+        if key not in self._data:
             raise NetwrightError(f"{self.path} has no tensor {key!r}: it was saved with another model")
-        span = self._spans[key]
-        if len(span) == math.prod(shape) * dtype.itemsize:
-            array = np.frombuffer(self._memory, np.uint8, len(span), span.start).view(dtype).reshape(shape)
-            if not verify or digest(array) == key:
-                return array
-        raise NetwrightError(f"tensor {key!r} in {self.path} has changed, or was saved with another type")
+        if self._data[key].size != math.prod(shape) * dtype.itemsize:
+            raise _changed(key, self.path)
+        return self._data[key].view(dtype).reshape(shape)

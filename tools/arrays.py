@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from netwright.runtime.arrays import Array
+from netwright.runtime.arrays import Array, is_numpy_type
 from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
 from netwright.runtime.files import check_not_a_pointer, note_read, reading, replacing
 from netwright.runtime.memory import check_fits
@@ -53,7 +53,7 @@ def _read_npy(file: IO[bytes], size: int) -> Array:
 
 def _storable(array: Array) -> Array:
     """The format has no names for the types of ml_dtypes, so it holds their bytes."""
-    return array.view(f"V{array.itemsize}") if array.dtype.isbuiltin == 2 else array
+    return array if is_numpy_type(array.dtype) else array.view(f"V{array.itemsize}")
 
 
 def check_can_hold(path: Path, names: list[str]) -> None:

@@ -61,9 +61,14 @@ class InputFile:
         note_read(STANDARD_INPUT, data)
         return data
 
+    @property
+    def file(self) -> Path | None:
+        """The path, if it can be read more than once."""
+        return self.path if self.path and os.path.isfile(self.path) and not is_stream(self.path) else None
+
     def model(self, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
-        if self.path and os.path.isfile(self.path) and not is_stream(self.path):
-            model = read_file(self.path, self.format)
+        if self.file:
+            model = read_file(self.file, self.format)
         else:
             model = read_bytes_as(self.data, self.format, self.name, self.folder)
         with errors_at(self.name):

@@ -20,7 +20,7 @@ from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.verify import verification_errors, verify
 from netwright.runtime.drafts import check_writable
 from netwright.runtime.errors import NetwrightError, errors_at
-from netwright.runtime.files import decode_text, write_text
+from netwright.runtime.files import decode_text, read_bytes, read_one_version, write_text
 from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
@@ -144,12 +144,22 @@ class _Run:
             self.write()
         return 1 if errors or args.shrink else 0
 
+    def parse(self, text: str) -> ModuleOp:
+        def module_of(text: str) -> ModuleOp:
+            return parse_module(
+                self.context, text, self.input.name, self.input.folder, not self.args.no_implicit_module
+            )
+
+        if (file := self.input.file) and not self.args.split_input_file:
+            return read_one_version(file, lambda: module_of(decode_text(read_bytes(file))))
+        return module_of(text)
+
     def process(self, text: str) -> list[NetwrightError]:
         """Add the result of one piece to `results`, or give its errors."""
         args, source = self.args, self.input
         try:
             if source.format == "mlir":
-                module = parse_module(self.context, text, source.name, source.folder, not args.no_implicit_module)
+                module = self.parse(text)
             else:
                 module = as_module(source.model(args.freeze_initializers), keep_nodes=_is_onnx(args.output_file))
         except NetwrightError as error:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,9 +17,11 @@ MODEL_HELP = ".onnx, .onnxtxt or .mlir at any level; - is standard input"
 
 
 def named_file(text: str) -> tuple[str, Path]:
-    name, equals, file = text.partition("=")
-    if not (name and equals and file):
+    """Both the name and the path may hold `=`. The path is the longest that exists."""
+    splits = [(text[:index], text[index + 1 :]) for index in range(1, len(text) - 1) if text[index] == "="]
+    if not splits:
         raise argparse.ArgumentTypeError(f"expected NAME=FILE.npy, not {text!r}")
+    name, file = next((split for split in splits if os.path.exists(split[1])), splits[0])
     return name, Path(file)
 
 

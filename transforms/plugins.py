@@ -3,7 +3,6 @@
 import logging
 import os
 import sys
-import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from netwright.dialects import add_dialect
 from netwright.ir.additions import ABSENT, ADDITIONS, GROUP, LOADING, Addition, find_plugins, package_of
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.files import read_bytes
+from netwright.runtime.locks import Lock
 from netwright.transforms.registry import ADDED, add_pass
 
 CHOICE = "NETWRIGHT_PLUGINS"
@@ -68,7 +68,7 @@ class Plugin:
 _INSTALLED: dict[Plugin, str] = {}
 """Each with the name of its module."""
 _FILES: list[Plugin] = []
-_LOCK = threading.RLock()
+_LOCK = Lock()
 
 
 def plugins() -> list[Plugin]:

@@ -1,7 +1,6 @@
 """LLVM IR to machine code, by llvmlite."""
 
 import platform
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,11 +8,12 @@ from typing import Any
 
 from netwright.runtime.cpus import Cpu, this_target
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.locks import Lock, hold_during_forks
 
 _ARCHITECTURES = {"x86": ("x86_64", "x86-64"), "arm": ("aarch64", "generic")}
 """The start of LLVM's triple, and its plainest processor, to which `Cpu.features` are added."""
 
-_lock = threading.Lock()
+_lock = Lock()
 
 
 def binding() -> Any:
@@ -22,6 +22,7 @@ def binding() -> Any:
     except ImportError:
         raise NetwrightError('native code needs llvmlite: in a clone of Netwright, pip install ".[native]"') from None
     with _lock:
+        hold_during_forks(binding.ffi.lib._lock)
         binding.initialize_all_targets()
         binding.initialize_all_asmprinters()
     return binding

@@ -143,7 +143,6 @@ class Runtime:
 
 @cache
 def runtime(cpu: Cpu) -> Runtime:
-    """With its addresses, so that a forked child need not ask LLVM, whose lock another thread may have held."""
     code = Loaded(object_code(team_text(cpu), cpu), cpu)
     return Runtime(code, code.address("parallel"), code.address("work"))
 

@@ -14,10 +14,12 @@ from netwright.backends.kept import KeptModule
 from netwright.backends.numpy.saving import write_folder
 from netwright.runtime.arrays import Array, DType, read_only
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.folder import Folder, StoredModule, read_folder
+from netwright.runtime.folder import WEIGHTS, Folder, StoredModule, read_folder
+from netwright.runtime.locks import delaying_forks
 from netwright.runtime.program import GuardFailed, Program
 from netwright.runtime.signature import Signature
 from netwright.runtime.tensor import Tensor
+from netwright.runtime.weights import verify_weights
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -54,6 +56,7 @@ class NumpyModel(CompiledModel):
         """The generated Python."""
         return self._program.text
 
+    @delaying_forks()
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
         if self._program.native:
             raise NetwrightError("a compiled folder needs only NumPy, so it cannot hold native code")
@@ -133,12 +136,14 @@ class NumpyModel(CompiledModel):
 
 
 def open_folder(path: Path, options: Options) -> NumpyModel:
-    folder = read_folder(path, verify=True)
+    folder = read_folder(path)
+    verify_weights(folder.tensors, path / WEIGHTS)
     options = replace(options, places=folder.places, inference=folder.inference)
     graph = KeptModule(folder.graph) if folder.graph else None
     return NumpyModel(folder.signature, options, folder.program, folder.weights, graph)
 
 
+@delaying_forks()
 def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]]:
     from netwright.backends.numpy.model import compile_to_source
 

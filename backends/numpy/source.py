@@ -13,7 +13,7 @@ from netwright.ir import functions
 from netwright.ir.locations import errors_in
 from netwright.ir.nests import buffer_of
 from netwright.runtime.allocators import HeapAllocator
-from netwright.runtime.arrays import Array
+from netwright.runtime.arrays import Array, is_numpy_type
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.program import Program
 
@@ -77,7 +77,7 @@ def generate(function: FuncOp, writer: Writer | None = None) -> Source:
                 outputs[index] += f".view({dtype_text(functions.outer_dtype(type, tags))})"
         writer.line(f"return [{', '.join(outputs)}]")
     values = [*function.args, *(result for op in function.walk() for result in op.results)]
-    is_exotic = any(dtype_of_value(value).isbuiltin != 1 for value in values)
+    is_exotic = any(not is_numpy_type(dtype_of_value(value)) for value in values)
     header = _HEADER.replace("import numpy", "import ml_dtypes\nimport numpy") if is_exotic else _HEADER
     if native := _native_part(function):
         header = header.replace("It needs nothing of Netwright to run", "Its calls of `native` run machine code")

@@ -12,7 +12,7 @@ from netwright.backends.numpy.foreign import ForeignSources, is_foreign
 from netwright.ir import limits
 from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import dtype_of
-from netwright.runtime.arrays import DType
+from netwright.runtime.arrays import DType, is_numpy_type
 
 Extent: TypeAlias = int | str
 """A literal size, or the Python expression that gives it."""
@@ -105,7 +105,7 @@ class Writer:
 
 
 def dtype_text(dtype: DType) -> str:
-    return f"np.{dtype.name}" if dtype.isbuiltin == 1 else f"ml_dtypes.{dtype.name}"
+    return f"np.{dtype.name}" if is_numpy_type(dtype) else f"ml_dtypes.{dtype.name}"
 
 
 def dtype_of_value(value: SSAValue) -> DType:

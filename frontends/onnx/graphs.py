@@ -6,7 +6,6 @@ from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
-from pathlib import Path
 
 import onnx
 from xdsl.dialects.builtin import StringAttr, TensorType
@@ -16,6 +15,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.opaque import REFUSAL, unsupported_ops
 from netwright.frontends.added_rules import added_import_rule
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
+from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.keeping import keep
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
@@ -35,7 +35,7 @@ from netwright.runtime.errors import NetwrightError, errors_at
 class Shared:
     """What all graphs of one model have in common."""
 
-    folder: Path | None
+    folder: DataFolder | None
     local_functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     may_bind: bool
     """Whether a caller is ready to fix inputs, if a rule raises NeedsBinding."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import onnx
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
@@ -12,6 +11,7 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 from netwright.dialects import nn
 from netwright.dialects.kept import NODES
 from netwright.frontends.onnx.expansion import check_expansion
+from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import called_functions, domain_of
 from netwright.frontends.onnx.graphs import Scope, Shared
 from netwright.frontends.onnx.known import NeedsBinding
@@ -42,8 +42,8 @@ class Bindings:
 @dataclass(frozen=True)
 class OnnxModel:
     proto: onnx.ModelProto
-    folder: Path | None = None
-    """Where external data is read from."""
+    folder: DataFolder | None = None
+    """The external data."""
     file: str | None = None
     """For error messages."""
     freeze_initializers: bool = False

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
-from netwright.frontends.onnx.external_data import check_length, read_external
+from netwright.frontends.onnx.external_data import DataFolder, check_length
 from netwright.ir import limits
 from netwright.ir.screening import screen_onnx_text
 from netwright.ir.types import element_type
@@ -61,8 +62,40 @@ def _check_count(tensor: onnx.TensorProto, dtype: DType) -> None:
         raise NetwrightError(f"it has {count} elements, but the shape {list(tensor.dims)} has {needed}")
 
 
-def tensor_array(tensor: onnx.TensorProto, folder: Path | None, read_apart: Mapping[str, Array] | None = None) -> Array:
-    """The tensor's contents. External data must lie in `folder`."""
+_HOLDERS_OF_TENSORS = {
+    "ModelProto": ("graph", "functions"),
+    "GraphProto": ("initializer", "sparse_initializer", "node"),
+    "FunctionProto": ("node", "attribute_proto"),
+    "NodeProto": ("attribute",),
+    "AttributeProto": ("t", "tensors", "g", "graphs", "sparse_tensor", "sparse_tensors"),
+    "SparseTensorProto": ("values", "indices"),
+}
+
+
+def external_tensors(message: Message) -> Iterator[onnx.TensorProto]:
+    """Those in a model or a part of one, at any depth, whose data is in another file."""
+    if isinstance(message, onnx.TensorProto):
+        yield from [message] if onnx.external_data_helper.uses_external_data(message) else []
+        return
+    holders = _HOLDERS_OF_TENSORS[message.DESCRIPTOR.name]
+    for field, value in message.ListFields():
+        if field.name in holders:
+            for part in [value] if isinstance(value, Message) else value:
+                yield from external_tensors(part)
+
+
+def read_external_data(model: onnx.ModelProto, folder: Path) -> DataFolder:
+    tensors = []
+    for tensor in external_tensors(model):
+        with suppress(NetwrightError):  # `tensor_array` says so, if the tensor is used.
+            tensors.append((tensor, dtype_of_code(tensor.data_type)))
+    return DataFolder(folder, tensors)
+
+
+def tensor_array(
+    tensor: onnx.TensorProto, folder: DataFolder | None, read_apart: Mapping[str, Array] | None = None
+) -> Array:
+    """The tensor's contents."""
     dtype = dtype_of_code(tensor.data_type)
     if read_apart and tensor.name in read_apart:
         return read_apart[tensor.name]
@@ -74,6 +107,6 @@ def tensor_array(tensor: onnx.TensorProto, folder: Path | None, read_apart: Mapp
             return onnx.numpy_helper.to_array(tensor)
         if folder is None:
             raise ValueError("it is in another file, so load the model by its path")
-        return read_external(tensor, dtype, folder)
+        return folder.array(tensor)
     except (NetwrightError, ValueError, TypeError) as error:
         raise NetwrightError(f"cannot read the data of tensor {tensor.name!r}: {error}") from None

@@ -3,14 +3,14 @@
 Its inputs are the op's first operands, and the outer values that its subgraphs read come next.
 """
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import onnx
 
-from netwright.frontends.onnx.functions import all_nodes, domain_of, subgraphs
-from netwright.frontends.onnx.protos import tensor_array
+from netwright.frontends.onnx.external_data import DataFolder
+from netwright.frontends.onnx.functions import domain_of
+from netwright.frontends.onnx.protos import external_tensors, tensor_array
 
 NODE = "nw.node"
 """On an opaque op: the node in protobuf's text format, unless the op's kind and attributes say it all."""
@@ -18,15 +18,7 @@ OPSET = "nw.opset"
 """On an opaque op: the version of the standard domain where the node stood, if that is not the model's."""
 
 
-def _tensors(node: onnx.NodeProto) -> Iterator[onnx.TensorProto]:
-    for inner in all_nodes([node]):
-        for attribute in inner.attribute:
-            yield from [attribute.t] if attribute.HasField("t") else attribute.tensors
-        for graph in subgraphs(inner):
-            yield from graph.initializer
-
-
-def anonymous(node: onnx.NodeProto, folder: Path | None) -> onnx.NodeProto:
+def anonymous(node: onnx.NodeProto, folder: DataFolder | None) -> onnx.NodeProto:
     """A copy that needs no other file, and is equal for nodes that do the same."""
     copy = onnx.NodeProto(
         op_type=node.op_type,
@@ -36,7 +28,7 @@ def anonymous(node: onnx.NodeProto, folder: Path | None) -> onnx.NodeProto:
         output=[name and "y" for name in node.output],
         attribute=sorted(node.attribute, key=lambda attribute: attribute.name),
     )
-    for tensor in filter(onnx.external_data_helper.uses_external_data, _tensors(copy)):
+    for tensor in external_tensors(copy):
         tensor.CopyFrom(onnx.numpy_helper.from_array(tensor_array(tensor, folder), tensor.name))
     return copy
 

@@ -1,29 +1,35 @@
 """Just enough of protobuf's wire format to move weights between files and arrays, past the library's copies."""
 
 import math
-import mmap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from io import SEEK_END, BufferedReader
 from pathlib import Path
-from typing import TypeAlias
 
-import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
 from netwright.frontends.onnx.protos import NOT_ONNX
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import check_not_a_pointer, reading
-from netwright.runtime.memory import check_fits
-
-Bytes: TypeAlias = bytes | mmap.mmap
+from netwright.runtime.files import check_not_a_pointer, read_span, reading
 
 GRAPH, INITIALIZER, RAW_DATA = 7, 5, 9
 """The numbers of these fields in a model, a graph and a tensor."""
 _SIZED = 2
 _FIXED_LENGTHS = {1: 8, 5: 4}
 _LARGE = 16 * 1024
+
+
+class _FileBytes:
+    """Slices of a file. A map of it would kill the process if the file were cut short meanwhile."""
+
+    def __init__(self, file: BufferedReader) -> None:
+        self._file, self.size = file, file.seek(0, SEEK_END)
+
+    def __getitem__(self, part: slice) -> bytes:
+        self._file.seek(part.start)
+        return self._file.read(part.stop - part.start)
 
 
 def _varint(number: int) -> bytes:
@@ -35,16 +41,16 @@ def field_header(number: int, length: int) -> bytes:
     return _varint(number << 3 | _SIZED) + _varint(length)
 
 
-def _read_varint(data: Bytes, position: int) -> tuple[int, int]:
+def _read_varint(data: _FileBytes, position: int) -> tuple[int, int]:
     number = 0
-    for shift in range(0, 70, 7):
-        number, position = number | (data[position] & 127) << shift, position + 1
-        if data[position - 1] < 128:
-            return number, position
+    for index, byte in enumerate(data[position : position + 10]):
+        number |= (byte & 127) << 7 * index
+        if byte < 128:
+            return number, position + index + 1
     raise NetwrightError(NOT_ONNX)
 
 
-def _fields(data: Bytes, position: int, end: int) -> Iterator[tuple[int | None, int, int, int]]:
+def _fields(data: _FileBytes, position: int, end: int) -> Iterator[tuple[int | None, int, int, int]]:
     """For each field: its number if it is a string or message, and where it starts, its content starts, and it ends."""
     while position < end:
         key, content = _read_varint(data, position)
@@ -60,7 +66,7 @@ def _fields(data: Bytes, position: int, end: int) -> Iterator[tuple[int | None, 
         position = content + length
 
 
-def _edited(data: Bytes, start: int, end: int, number: int, edit: Callable[[int, int], bytes]) -> bytes:
+def _edited(data: _FileBytes, start: int, end: int, number: int, edit: Callable[[int, int], bytes]) -> bytes:
     """The message, with the content of each field `number` replaced."""
     pieces = []
     for each, first, content, last in _fields(data, start, end):
@@ -84,23 +90,16 @@ def read_apart(path: Path) -> tuple[bytes, dict[str, Array]] | None:
             # Elements of less than a byte are packed, and so never add up.
             is_plain = not (dtype.hasobject or tensor.data_location) and min(tensor.dims, default=0) > 0
             if is_plain and math.prod(tensor.dims) * dtype.itemsize == last - content:
-                check_fits(last - content, f"tensor {tensor.name!r}")
-                weights[tensor.name] = array = np.empty(tensor.dims, dtype)
-                # Reading through the map would hold each page twice.
-                file.seek(content)
-                if file.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
-                    raise ValueError("the file has shrunk")
+                array = read_span(file, range(content, last), f"tensor {tensor.name!r}")
+                weights[tensor.name] = array.view(dtype).reshape(tensor.dims)
                 return rest
         return data[start:end]
 
     def without_weights(start: int, end: int) -> bytes:
         return _edited(data, start, end, INITIALIZER, without_data)
 
-    with (
-        reading(path) as file,
-        suppress(OSError, ValueError, LookupError, DecodeError),
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-    ):
-        check_not_a_pointer(data[:64], str(path))
-        return _edited(data, 0, len(data), GRAPH, without_weights), weights
+    with reading(path) as file, suppress(OSError, ValueError, LookupError, DecodeError):
+        data = _FileBytes(file)
+        check_not_a_pointer(data[0:64], str(path))
+        return _edited(data, 0, data.size, GRAPH, without_weights), weights
     return None

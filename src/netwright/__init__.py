@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.locks import delaying_forks
 
 if TYPE_CHECKING:
     from netwright import ops as ops
@@ -33,6 +34,7 @@ __all__ = ["NetwrightError", "ops", "training"]
 __all__ += list(_HOMES)
 
 
+@delaying_forks()
 def __getattr__(name: str) -> Any:
     # On demand, so that `netwright.runtime` can be imported without xDSL.
     if name in ("ops", "training"):

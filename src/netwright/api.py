@@ -20,6 +20,7 @@ from netwright.ir.printer import module_text, save_module
 from netwright.ir.verify import verify
 from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError, errors_at, memory_errors
+from netwright.runtime.locks import delaying_forks
 from netwright.runtime.places import Places, parse_places
 from netwright.transforms import manager
 from netwright.transforms.manager import run_quickly
@@ -48,6 +49,7 @@ def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | Onnx
     return frozen(source) if freeze_initializers else source
 
 
+@delaying_forks()
 @memory_errors()
 def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = True) -> ModuleOp:
     """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself.
@@ -61,6 +63,7 @@ def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool 
     return module
 
 
+@delaying_forks()
 @memory_errors()
 def optimize(
     module: Source,
@@ -89,6 +92,7 @@ def optimize(
     return optimized
 
 
+@delaying_forks()
 @memory_errors()
 def run_passes(source: Source, passes: str | Iterable[ModulePass]) -> ModuleOp:
     """A new module, after a pipeline such as "fuse-fc,dce", verified after each pass. The argument is unchanged."""
@@ -98,12 +102,14 @@ def run_passes(source: Source, passes: str | Iterable[ModulePass]) -> ModuleOp:
     return module
 
 
+@delaying_forks()
 @memory_errors()
 def to_text(source: Source) -> str:
     """The IR, as `netwright-opt` prints it."""
     return module_text(load(source, keep_nodes=False))
 
 
+@delaying_forks()
 @memory_errors()
 def save(module: Source, path: str | os.PathLike[str], opset: int | None = None) -> None:
     """Write a .onnx or .onnxtxt file, or a .mlir file with the weights beside it in a .safetensors file.
@@ -122,6 +128,7 @@ def save(module: Source, path: str | os.PathLike[str], opset: int | None = None)
     write_onnx(export(load(module), opset), path)
 
 
+@delaying_forks()
 def compile(
     source: Source,
     backend: str = "numpy",
@@ -161,6 +168,7 @@ def compile(
         return compile_onnx(model, builder)
 
 
+@delaying_forks()
 @memory_errors()
 def difference(a: Source, b: Source) -> str | None:
     """The first difference between two modules as graphs, or None if they are equal."""

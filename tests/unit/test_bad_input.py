@@ -93,7 +93,7 @@ def test_bad_model(command, file, content, message):
     ("entries", "data", "message"),
     [
         (None, bytes(28), r"it has 28 bytes, but float32\[2, 2, 2\] takes 32"),
-        ({}, bytes(36), r"it has 36 bytes, but float32\[2, 2, 2\] takes 32"),
+        ({"length": "36"}, bytes(36), r"it has 36 bytes, but float32\[2, 2, 2\] takes 32"),
         ({"length": "32", "offset": "8"}, bytes(32), "w.data: the file is cut off: it has 32 bytes, not 40"),
         ({"offset": "-1"}, bytes(32), "its offset is '-1'"),
         ({"length": "32"}, b"version https://git-lfs.github.com/spec/v1", "w.data: this is a Git LFS pointer"),

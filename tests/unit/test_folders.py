@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import mmap
 import shutil
 import subprocess
 import sys
@@ -15,7 +14,6 @@ from safetensors.numpy import load_file
 
 import netwright as nw
 from netwright.backends.numpy import saving
-from netwright.runtime.arrays import owner_of
 from netwright.testing import assert_close
 from tests import oracle
 from tests.unit.helpers import assert_same_bits, netwright, normal, onnx_model
@@ -164,13 +162,12 @@ def test_a_graph_with_many_weights_of_its_own_is_kept_only_on_request(folder, mo
     assert_close(opened.run({"x": x, "z": z})["y"], z - x @ normal(5, 21))
 
 
-def test_weights_are_mapped_aligned_and_plain_safetensors(folder):
+def test_weights_are_aligned_and_plain_safetensors(folder):
     scope = nw.compile(folder).scope
     weights = [scope[name].numpy() for name in scope.names()]
     assert len(weights) >= 2
     for weight in weights:
         assert weight.ctypes.data % 64 == 0
-        assert isinstance(owner_of(weight).base.obj, mmap.mmap)
         assert any(np.array_equal(weight, stored) for stored in load_file(folder / "weights.safetensors").values())
 
 
@@ -233,8 +230,9 @@ def test_a_changed_byte_is_found(folder, imported):
     with pytest.raises(nw.NetwrightError, match="has changed"):
         nw.compile(folder)
     package = imported(folder)
-    with pytest.raises(package.NetwrightError, match="has changed"):
-        package.verify()
+    for use in (package.verify, lambda: package.run(INPUTS)):
+        with pytest.raises(package.NetwrightError, match="has changed"):
+            use()
 
 
 def test_an_earlier_folder_is_replaced_even_if_used_or_damaged(models, folder):

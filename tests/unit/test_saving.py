@@ -1,6 +1,5 @@
 """A model as a small .mlir file, with its weights beside it."""
 
-import mmap
 import os
 import stat
 
@@ -11,6 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 import netwright as nw
 from netwright.dialects import nn
+from netwright.runtime.arrays import owner_of
 from tests import oracle
 from tests.unit.helpers import assert_same_bits, netwright_opt, normal, onnx_model, parse
 
@@ -59,18 +59,16 @@ def test_small_model_is_one_file(tmp_path):
     assert list(contents(tmp_path)) == ["model.mlir"]
 
 
-def test_weights_are_mapped_not_copied(saved):
+def test_weights_are_read_once(saved):
     loaded, optimized = (
         [op.data.array for op in module.walk() if isinstance(op, nn.ConstantOp)]
         for module in (nw.load(saved[0]), nw.optimize(saved[0]))
     )
     arrays = [*loaded, *(array for array in optimized if array.ndim == 2)]  # Folding computes a new bias.
     assert len(arrays) == 3
-    for memory in arrays:
-        assert not memory.flags.writeable
-        while isinstance(memory, np.ndarray):
-            memory = memory.base
-        assert isinstance(memory.obj, mmap.mmap)
+    for array in arrays:
+        assert not array.flags.writeable
+        assert (owner_of(array).dtype, owner_of(array).size) == (np.uint8, array.nbytes + 64)  # As they were read.
 
 
 def test_saving_over_a_model_in_use(saved):

@@ -1,0 +1,116 @@
+"""Locks that a fork cannot leave held. A child has only the thread that forked, so the others' work never ends there.
+
+A fork waits until no other thread holds a `Lock` or is inside `delaying_forks`.
+"""
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
+_STALL_SECONDS = 1.0
+
+_gate = threading.RLock()
+"""Closed from when a fork begins to wait, so that it need not wait for work that starts later."""
+_depths: dict[int, int] = {}
+"""For each thread that delays forks, in how many blocks it is."""
+_locks: "weakref.WeakSet[Lock]" = weakref.WeakSet()
+_foreign_locks: set[AbstractContextManager[Any]] = set()
+_held_for_fork = ExitStack()
+
+
+def _enter() -> None:
+    if (thread := threading.get_ident()) in _depths:
+        _depths[thread] += 1
+    else:
+        with _gate:
+            _depths[thread] = 1
+
+
+def _leave() -> None:
+    if _depths[thread := threading.get_ident()] > 1:
+        _depths[thread] -= 1
+    else:
+        del _depths[thread]
+
+
+@contextmanager
+def delaying_forks() -> Iterator[None]:
+    """For work that takes Python's own locks, as an import and a `cached_property` do. Threads may overlap in it."""
+    _enter()
+    try:
+        yield
+    finally:
+        _leave()
+
+
+class Lock:
+    """It is reentrant, and a pickle of it gives a new one."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        _locks.add(self)
+
+    def __reduce__(self) -> tuple[type["Lock"], tuple[()]]:
+        return Lock, ()
+
+    def __enter__(self) -> None:
+        _enter()
+        try:
+            self._lock.acquire()
+        except BaseException:
+            _leave()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._lock.release()
+        finally:
+            _leave()
+
+
+def hold_during_forks(lock: AbstractContextManager[Any]) -> None:
+    """For a library's lock, which is also taken where we cannot see it, as in a destructor."""
+    _foreign_locks.add(lock)
+
+
+def _work_of_other_threads() -> float:
+    return time.process_time() - time.thread_time()
+
+
+def _wait_for_other_threads() -> None:
+    """But not once they have stalled: they may be waiting for this thread, as for a pipe that its child will fill."""
+    work, since = _work_of_other_threads(), time.monotonic()
+    while _depths.copy().keys() - {threading.get_ident()} and time.monotonic() < since + _STALL_SECONDS:
+        time.sleep(0.001)
+        if _work_of_other_threads() > work + _STALL_SECONDS / 50:
+            work, since = _work_of_other_threads(), time.monotonic()
+
+
+def _before_fork() -> None:
+    _held_for_fork.enter_context(_gate)
+    _wait_for_other_threads()
+    for lock in [*_foreign_locks]:
+        _held_for_fork.enter_context(lock)
+
+
+def _after_fork() -> None:
+    _held_for_fork.pop_all().close()
+
+
+def _after_fork_in_child() -> None:
+    for thread in _depths.keys() - {threading.get_ident()}:
+        del _depths[thread]
+    for lock in _locks:
+        if lock._lock.acquire(blocking=False):
+            lock._lock.release()
+        else:
+            lock._lock = threading.RLock()
+    _after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork_in_child)
