@@ -81,8 +81,12 @@ class Interpreter:
             return op.evaluate_regions(self, *operands)
         specs = [TensorSpec.of_array(array) for array in operands]
         if not op.symbols and specs == list(map(spec_of, op.operands)):
-            return evaluate_op(op, operands)
-        return evaluate_op(self._twin(op, specs), operands)
+            return self._evaluate(op, operands)
+        return self._evaluate(self._twin(op, specs), operands)
+
+    def _evaluate(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+        """Of an op whose sizes are literal."""
+        return evaluate_op(op, operands)
 
     def _twin(self, op: GraphOp, specs: list[TensorSpec]) -> GraphOp:
         """Layers repeat, and a twin costs more to make than a small op does to run."""

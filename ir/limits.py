@@ -38,6 +38,8 @@ NEST_LOOPS = Limit(52, "loops in a linalg op")
 LANES = Limit(256, "elements in a vector, or rows in a tile")
 
 OPS = Limit(1_000_000, "graph ops in a model")
+FREE_OPS = 10_000
+OPS_PER_BYTE = Limit(8, f"graph ops for each byte of a model's ONNX nodes, after the first {FREE_OPS:,}")
 PARTS = Limit(10_000, "parts that one node is unrolled into")
 SIZE_TERMS = Limit(1024, "terms in a size, once it is multiplied out")
 SIZE_LENGTH = Limit(65_536, "characters in a size, once it is multiplied out")

@@ -14,6 +14,7 @@ from netwright.dialects.nn.linear import MatMulOp
 from netwright.dialects.nn.movement import PadOp, SliceOp, TransposeOp, reshape, slice_axis
 from netwright.dialects.nn.sources import constant_like
 from netwright.dialects.nn.windows import Window
+from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import Int, Ints, Sizes
 from netwright.ir.sizes import Size, always_less, maximum, product
@@ -121,6 +122,7 @@ def _sum_by_phase(blocks: Value, tap_axis: int, position_axis: int, window: Wind
     assert isinstance(taps, int)
     # Adjacent taps fall on different phases of one step, and so move together.
     run, last_step = stride if window.dilation == 1 else 1, (window.span - 1) // stride
+    limits.PARTS.check(-(-taps // run))
     parts = []
     for first in range(0, taps, run):
         count, (step, phase) = min(run, taps - first), divmod(first * window.dilation, stride)

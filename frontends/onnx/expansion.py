@@ -1,6 +1,8 @@
 """How large and how deep a model is once its functions are inlined, found without inlining them."""
 
+import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import onnx
@@ -19,13 +21,30 @@ class _Nesting(NamedTuple):
     loops: int = 0
 
 
-def check_expansion(graph: onnx.GraphProto, functions: Mapping[_Key, onnx.FunctionProto]) -> None:
-    _Counter(functions).count(graph.node, _Nesting(), ())
+class OpLimit:
+    """Functions and unrolled nodes must not make a large graph of a small file."""
+
+    def __init__(self, model: onnx.ModelProto) -> None:
+        self._model = model
+
+    @cached_property
+    def _bytes(self) -> int:
+        bodies = (self._model.graph.node, *(function.node for function in self._model.functions))
+        return max(sum(node.ByteSize() for body in bodies for node in body), 1)
+
+    def check(self, ops: int) -> None:
+        limits.OPS.check(ops)
+        if ops > limits.FREE_OPS:
+            limits.OPS_PER_BYTE.check(math.ceil((ops - limits.FREE_OPS) / self._bytes))
+
+
+def check_expansion(graph: onnx.GraphProto, functions: Mapping[_Key, onnx.FunctionProto], limit: OpLimit) -> None:
+    _Counter(functions, limit).count(graph.node, _Nesting(), ())
 
 
 class _Counter:
-    def __init__(self, functions: Mapping[_Key, onnx.FunctionProto]) -> None:
-        self._functions = functions
+    def __init__(self, functions: Mapping[_Key, onnx.FunctionProto], limit: OpLimit) -> None:
+        self._functions, self._limit = functions, limit
         self._counts: dict[tuple[_Key, _Nesting], int] = {}
 
     def count(self, nodes: Sequence[onnx.NodeProto], nesting: _Nesting, callers: tuple[_Key, ...]) -> int:
@@ -33,7 +52,7 @@ class _Counter:
         for node in nodes:
             try:
                 total += self._count_node(node, nesting, callers)
-                limits.OPS.check(total)
+                self._limit.check(total)
             except NetwrightError as error:
                 error.where = error.where or f"node {node_name(node)!r} ({node.op_type})"
                 raise

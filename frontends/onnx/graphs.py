@@ -15,6 +15,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.opaque import REFUSAL, unsupported_ops
 from netwright.frontends.added_rules import added_import_rule
 from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing the rules registers them)
+from netwright.frontends.onnx.expansion import OpLimit
 from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.keeping import keep
@@ -42,6 +43,7 @@ class Shared:
     opset: int
     keeps_nodes: bool
     """Whether the import is for export; see `keeping`."""
+    op_limit: OpLimit
     verbatim: list[onnx.NodeProto] = field(default_factory=list)
     """The nodes that export will write as they are."""
     input_symbols: set[str] = field(default_factory=set)
@@ -57,7 +59,7 @@ class Shared:
 
     def count_work(self, amount: int) -> None:
         self.work += amount
-        limits.OPS.check(self.work)
+        self.op_limit.check(self.work)
 
     def fresh_size(self, hint: str) -> SizeExpr:
         while True:

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.kept import NODES
-from netwright.frontends.onnx.expansion import check_expansion
+from netwright.frontends.onnx.expansion import OpLimit, check_expansion
 from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import called_functions, domain_of
 from netwright.frontends.onnx.graphs import Scope, Shared
@@ -97,8 +97,8 @@ class OnnxModel:
 
         signature = self.signature()
         local_functions = {(domain_of(f), f.name, f.overload): f for f in model.functions}
-        check_expansion(model.graph, local_functions)
-        shared = Shared(self.folder, local_functions, bindings is not None, opsets.get("", 0), self.keep_nodes)
+        check_expansion(model.graph, local_functions, limit := OpLimit(model))
+        shared = Shared(self.folder, local_functions, bindings is not None, opsets.get("", 0), self.keep_nodes, limit)
         scope = Scope(shared, Block(), opsets)
         values = {input.name: _add_argument(scope, input, bindings or Bindings()) for input in signature.inputs}
         outputs = dict(

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.cost import is_cheap
 from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import evaluate_on_sizes, evaluate_op
 from netwright.ir.op import GraphOp
@@ -63,7 +64,7 @@ class KnownValues(dict[SSAValue, Array]):
             sizes = evaluate_on_sizes(op, operands)
             return [] if sizes is None else [sizes]
         try:
-            return evaluate_op(op, operands)
+            return evaluate_op(op, operands) if is_cheap(op, operands) else []
         except NetwrightError:
             return []
 

@@ -113,8 +113,20 @@ def test_functions(tmp_path):
         nw.load(calling(3, last="my.F1"))
 
 
-def test_functions_that_would_inline_to_a_billion_nodes():
-    assert_refused(limits.OPS, "node 'x", nw.load, calling(30, calls=2))
+@pytest.mark.parametrize("depth", [14, 18, 30])
+def test_functions_that_each_call_the_next_twice(depth):
+    assert_refused(limits.OPS_PER_BYTE, "node 'x", nw.load, calling(depth, calls=2))
+
+
+def test_nodes_that_unroll_count_against_the_size_of_the_file(monkeypatch):
+    monkeypatch.setattr(limits, "FREE_OPS", 0)
+    nw.load(overlapping(8))
+    assert_refused(limits.OPS_PER_BYTE, "node 'y'", nw.load, overlapping(200))
+    assert_refused(limits.PARTS, "node 'y'", nw.load, overlapping(10**6))
+
+
+def overlapping(taps):
+    return onnx_model(f"float[1, {taps}, 2] x", "y = Col2Im(x, image, block)", image=[1, taps + 1], block=[1, taps])
 
 
 def test_ops(monkeypatch, tmp_path):

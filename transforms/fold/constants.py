@@ -7,6 +7,7 @@ from itertools import accumulate
 from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.cost import is_cheap
 from netwright.ir.constants import INLINE_LIMIT
 from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import evaluate_op
@@ -64,6 +65,7 @@ def foldable_results(op: GraphOp) -> list[TensorSpec]:
 
 
 def folded(op: GraphOp, operands: list[Array]) -> Replacement:
+    ensure(is_cheap(op, operands), "the op takes far more work than its operands' size suggests")
     try:
         return [nn.constant(array) for array in evaluate_op(op, operands)]
     except NetwrightError as error:
