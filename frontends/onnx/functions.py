@@ -1,8 +1,9 @@
 """Ops that ONNX defines by other ops: the model's own functions, and the function bodies of the standard."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, TypeAlias
 
 import onnx
 from xdsl.ir import SSAValue
@@ -10,12 +11,31 @@ from xdsl.ir import SSAValue
 from netwright.ir.types import spec_of
 from netwright.runtime.errors import NetwrightError
 
+FunctionKey: TypeAlias = tuple[str, str, str]
+
 OLDEST_OPSET = 7
 """An older model is accepted only for ops that did not change before this one."""
 
 
 def domain_of(proto: onnx.NodeProto | onnx.FunctionProto | onnx.OperatorSetIdProto) -> str:
     return "" if proto.domain == "ai.onnx" else str(proto.domain)
+
+
+def function_key(proto: onnx.NodeProto | onnx.FunctionProto) -> FunctionKey:
+    """Equal for a function and its calls."""
+    return domain_of(proto), proto.op_type if isinstance(proto, onnx.NodeProto) else proto.name, proto.overload
+
+
+def opsets_of(proto: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
+    return {domain_of(entry): entry.version for entry in proto.opset_import}
+
+
+def inlined_opsets(model: onnx.ModelProto) -> dict[str, int]:
+    """The model's opsets, but those of its functions for a domain that only they use."""
+    opsets, own = opsets_of(model), {"", *map(domain_of, all_nodes(model.graph.node))} & opsets_of(model).keys()
+    imports = ((opsets_of(each), {"", *map(domain_of, all_nodes(each.node))}) for each in model.functions)
+    used = sorted((domain, versions[domain]) for versions, domains in imports for domain in domains & versions.keys())
+    return opsets | {domain: version for domain, version in used if domain not in own}
 
 
 def schema_of(node: onnx.NodeProto, opset: int) -> onnx.defs.OpSchema | None:
@@ -87,11 +107,29 @@ def _type_proto(value: SSAValue | None) -> onnx.TypeProto:
     return onnx.helper.make_tensor_type_proto(onnx.helper.np_dtype_to_tensor_dtype(spec.dtype), shape)
 
 
-def instantiate(function: onnx.FunctionProto, call: onnx.NodeProto) -> list[onnx.NodeProto]:
-    """The function's nodes, with the call's attributes in the place of references to them."""
+def instantiate(function: onnx.FunctionProto, call: onnx.NodeProto, absent: Sequence[str] = ()) -> list[onnx.NodeProto]:
+    """The function's nodes, with the call's attributes in the place of references, and without the inputs `absent`."""
+    return _body(function, call, dict.fromkeys(absent, ""), str)
+
+
+def inlined(function: onnx.FunctionProto, call: onnx.NodeProto, fresh: Callable[[str], str]) -> list[onnx.NodeProto]:
+    """Nodes to put in the place of `call`. `fresh` gives their values names that the caller does not have."""
+    names = dict(zip_longest(function.input, call.input[: len(function.input)], fillvalue=""))
+    results = [(formal, actual) for formal, actual in zip(function.output, call.output) if actual]
+    wanted = dict(results)
+    names |= {name: wanted.get(name) or fresh(name) for node in function.node for name in node.output if name}
+    copies = (onnx.helper.make_node("Identity", [names.get(x, x)], [y]) for x, y in results if names.get(x) != y)
+    return [*_body(function, call, names, fresh), *copies]
+
+
+def _body(
+    function: onnx.FunctionProto, call: onnx.NodeProto, names: Mapping[str, str], fresh: Callable[[str], str]
+) -> list[onnx.NodeProto]:
     given = {attribute.name: attribute for attribute in (*function.attribute_proto, *call.attribute)}
     copy = onnx.FunctionProto()
     copy.CopyFrom(function)
+    for node in copy.node if names else ():
+        rename(node, names, fresh)
     for node in list(all_nodes(copy.node)):
         for attribute in [attribute for attribute in node.attribute if attribute.ref_attr_name]:
             if attribute.ref_attr_name in given:
@@ -101,6 +139,38 @@ def instantiate(function: onnx.FunctionProto, call: onnx.NodeProto) -> list[onnx
             else:
                 node.attribute.remove(attribute)
     return list(copy.node)
+
+
+def rename(node: onnx.NodeProto, names: Mapping[str, str], fresh: Callable[[str], str]) -> None:
+    for listed in (node.input, node.output):
+        listed[:] = [names.get(name, name) for name in listed]
+    rename_inside(node, names, fresh)
+
+
+def rename_inside(node: onnx.NodeProto, outer: Mapping[str, str], fresh: Callable[[str], str]) -> None:
+    """Give the values that the subgraphs of `node` define `fresh` names, and those that they read `outer` ones."""
+    for graph in subgraphs(node):
+        names = {**outer, **{name: fresh(name) for name in _defined_in(graph)}}
+        for values in (graph.input, graph.output, graph.value_info, _initializers(graph)):
+            for value in values:
+                value.name = names.get(value.name, value.name)
+        for inner in graph.node:
+            rename(inner, names, fresh)
+
+
+def _initializers(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
+    return [*graph.initializer, *(sparse.values for sparse in graph.sparse_initializer)]
+
+
+def _defined_in(graph: onnx.GraphProto) -> dict[str, None]:
+    given = (value.name for values in (graph.input, _initializers(graph)) for value in values)
+    return dict.fromkeys(filter(None, (*given, *(name for node in graph.node for name in node.output))))
+
+
+def names_inside(node: onnx.NodeProto) -> set[str]:
+    """Of all values that the subgraphs of `node` define or read, at any depth."""
+    graphs = (graph for inner in all_nodes([node]) for graph in subgraphs(inner))
+    return {*captured_names(node), *(name for graph in graphs for name in _defined_in(graph))}
 
 
 def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
@@ -123,12 +193,12 @@ def op_counts(model: onnx.ModelProto) -> Counter[str]:
 
 
 def called_functions(
-    nodes: Sequence[onnx.NodeProto], functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
+    nodes: Sequence[onnx.NodeProto], functions: Mapping[FunctionKey, onnx.FunctionProto]
 ) -> list[onnx.FunctionProto]:
     """Those of `functions` that `nodes` call, directly or not."""
     called, pending = set(), [nodes]
     for body in pending:
-        for key in ((domain_of(node), node.op_type, node.overload) for node in all_nodes(body)):
+        for key in map(function_key, all_nodes(body)):
             if key in functions and key not in called:
                 called.add(key)
                 pending.append(functions[key].node)
@@ -139,8 +209,7 @@ def captured_names(node: onnx.NodeProto) -> list[str]:
     """The outer values that the subgraphs of `node` read."""
     names: list[str] = []
     for graph in subgraphs(node):
-        own = {value.name for value in (*graph.input, *graph.initializer)}  # type: ignore[attr-defined]
-        own.update(name for inner in graph.node for name in inner.output)
+        own = _defined_in(graph)
         read = [name for inner in graph.node for name in (*inner.input, *captured_names(inner))]
         names += [name for name in (*read, *(output.name for output in graph.output)) if name and name not in own]
     return list(dict.fromkeys(names))

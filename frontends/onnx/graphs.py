@@ -229,6 +229,8 @@ class Scope:
         )
         # A body leaves out the outputs that the call does not ask for.
         wanted = [index for index in range(len(function.output)) if call.wants_output(index)]
-        results = inner._import_nodes(functions.instantiate(function, call.proto), [function.output[i] for i in wanted])
+        absent = [name for name, value in inner.names.items() if value is None]
+        nodes = functions.instantiate(function, call.proto, absent)
+        results = inner._import_nodes(nodes, [function.output[i] for i in wanted])
         by_index = dict(zip(wanted, results))
         return [by_index.get(index, results[0]) for index in range(max(wanted, default=-1) + 1)]

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.ir import Attribute
 
 from netwright.dialects.kept import NODES
-from netwright.frontends.onnx.functions import all_nodes
+from netwright.frontends.onnx.functions import all_nodes, inlined_opsets
 from netwright.frontends.onnx.ordering import node_name
 from netwright.ir.functions import entry_function, output_names, signature_of
 from netwright.ir.types import spec_of
@@ -22,7 +22,7 @@ from netwright.runtime.errors import NetwrightError
 ORIGIN = "nw.onnx"
 """On a module: the model without its nodes and weights, in protobuf's text format."""
 
-_MODEL_FIELDS = {"ir_version", "opset_import", "producer_name", "producer_version", "domain", "model_version"}
+_MODEL_FIELDS = {"ir_version", "producer_name", "producer_version", "domain", "model_version"}
 _GRAPH_FIELDS = {"name", "input", "output"}
 _NOTES = {"doc_string", "metadata_props"}
 
@@ -57,6 +57,7 @@ def origin_attr(model: onnx.ModelProto, functions: list[onnx.FunctionProto]) -> 
         if node.doc_string or node.metadata_props:
             graph.node.add(name=node_name(node), **_fields(node, _NOTES))
     fields = _fields(model, _MODEL_FIELDS | _NOTES)
+    fields["opset_import"] = [onnx.helper.make_opsetid(*entry) for entry in inlined_opsets(model).items()]
     return StringAttr(message_text(onnx.ModelProto(graph=graph, functions=functions, **fields)))  # type: ignore[arg-type]
 
 

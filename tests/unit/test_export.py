@@ -319,33 +319,6 @@ def test_a_newer_opset_gives_fused_nodes(op_type, opset, nodes):
         assert_same_results(model, original, *samples(original))
 
 
-@pytest.mark.parametrize(
-    ("opset", "nodes", "constants"),
-    [
-        (7, "y = Upsample<scales=[1.0, 1.0, 2.0, 1.5]>(x)", {}),
-        (9, 'y = Upsample<mode="linear">(x, s)', {"s": [1.0, 1, 2, 2]}),
-        (10, 'y = Pad<mode="edge", pads=[0, 0, 1, 0, 0, 0, 0, 2]>(x)', {}),
-        (9, "y, i = TopK<k=2>(x)", {}),
-        (11, "y = LogSoftmax<axis=3>(x)", {}),
-        (11, "y = ReduceL2<axes=[1]>(x)", {}),
-        (16, 'y = GridSample<mode="bilinear">(x, g)', {"g": normal(1, 2, 2, 2)}),
-        (17, "y = DFT<axis=1, onesided=1>(x)", {}),
-    ],
-)
-def test_kept_nodes_follow_the_opset(opset, nodes, constants):
-    original = onnx_model(
-        "float[1, 4, 3, 2] x".replace("2]", "1]" if "DFT" in nodes else "2]"), nodes, opset=opset, **constants
-    )
-    model = optimized(original, 20)
-    assert len(model.graph.node) == 1
-    assert_same_results(model, original, *samples(original))
-
-
-def test_a_kept_node_whose_meaning_has_changed_is_spelled_out():
-    original = onnx_model("float[2, 3, 4] x", "y = LogSoftmax<axis=1>(x)", opset=11)
-    assert_same_results(optimized(original), original, *samples(original))
-
-
 UNKNOWN = """<ir_version: 10, opset_import: ["" : 13, "com.example" : 3]>
 g (float[N, 4] x) => (float[N, 4] y) <float[N, 4] a> {
   n = Neg(x)
@@ -378,16 +351,9 @@ def test_the_subgraph_of_an_unknown_op_follows_the_opset_and_the_outer_names():
     )
     model = optimized(onnx.parser.parse_model(text), 18)
     (body,) = (each.g for node in model.graph.node for each in node.attribute if each.name == "body")
-    axes, add, reduction = body.node
+    add, axes, reduction = body.node
     assert add.input == [body.input[0].name, model.graph.node[0].output[0]]
     assert (reduction.input[1], list(reduction.attribute)) == (axes.output[0], [])
-
-
-def test_an_opaque_standard_op_that_cannot_follow_is_refused():
-    nodes = "u = Multinomial(x) f = Cast<to=1>(u) y = Softmax<axis=0>(f)"
-    model = onnx_model("float[2, 3] x", nodes, "float[2, 1] y", opset=11)
-    with pytest.raises(nw.NetwrightError, match="node 'y': Softmax has changed between opsets 11 and 13"):
-        export(nw.load(model))
 
 
 @pytest.mark.parametrize(

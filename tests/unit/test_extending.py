@@ -51,5 +51,5 @@ def test_the_protocols_promise_only_what_is_there():
     from netwright.frontends.onnx.node import Node
 
     node = Node(onnx.NodeProto(), 18, [], None)
-    for protocol, real in (extend.OnnxNode, node), (extend.OnnxWriter, Writer(18, 18)):
+    for protocol, real in (extend.OnnxNode, node), (extend.OnnxWriter, Writer(18, 18, {})):
         assert {name for name in vars(protocol) if not name.startswith("_")} <= set(dir(real))

@@ -35,6 +35,11 @@ def type_code(dtype: DType | None) -> int:
     return 0 if dtype is None else int(onnx.helper.np_dtype_to_tensor_dtype(dtype))
 
 
+def type_name(code: int) -> str:
+    """As schemas list it."""
+    return f"tensor({onnx.TensorProto.DataType.Name(code).lower()})"
+
+
 @cache
 def schema_at(op_type: str, opset: int) -> onnx.defs.OpSchema:
     if onnx.defs.has(op_type, opset):
@@ -46,7 +51,7 @@ def schema_at(op_type: str, opset: int) -> onnx.defs.OpSchema:
 @cache
 def allows(op_type: str, opset: int, dtype: DType, index: int = 0) -> bool:
     """Whether the opset has the op, and its input `index` may be of `dtype`."""
-    name = f"tensor({onnx.TensorProto.DataType.Name(type_code(dtype)).lower()})"
+    name = type_name(type_code(dtype))
     return onnx.defs.has(op_type, opset) and name in schema_at(op_type, opset).inputs[index].types
 
 

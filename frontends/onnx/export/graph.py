@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import onnx
 
-from netwright.frontends.onnx.functions import subgraphs
+from netwright.frontends.onnx.functions import rename_inside
 from netwright.ir.constants import Constant
 from netwright.ir.sizes import Shape
 from netwright.runtime.arrays import DType
@@ -102,7 +102,7 @@ class Printer:
             written.CopyFrom(node.proto)
             written.name = self._nodes.fresh(node.name)
             written.input[:], written.output[:] = map(self.name, node.inputs), map(self.name, node.outputs)
-            self._rename_inside(written, {old: self.name(wire) for old, wire in node.captures.items()})
+            rename_inside(written, {old: self.name(wire) for old, wire in node.captures.items()}, self._values.fresh)
             for name, inner in node.graphs.items():
                 body = written.attribute.add(name=name, type=onnx.AttributeProto.GRAPH).g
                 body.name = f"{written.name}_{name}"
@@ -111,19 +111,3 @@ class Printer:
                 body.output.extend(map(self.info, inner.outputs))
             stated = (wire for wire in node.outputs if wire and wire.shape is not None and wire not in outputs)
             proto.value_info.extend(map(self.info, stated))
-
-    def _rename_inside(self, node: onnx.NodeProto, outer: dict[str, str]) -> None:
-        for graph in subgraphs(node):
-            names = outer | {name: self._values.fresh(name) for name in dict.fromkeys(_defined_in(graph)) if name}
-            for values in (graph.input, graph.output, graph.initializer, graph.value_info):
-                for value in values:
-                    value.name = names.get(value.name, value.name)
-            for inner in graph.node:
-                for listed in (inner.input, inner.output):
-                    listed[:] = [names.get(name, name) for name in listed]
-                self._rename_inside(inner, names)
-
-
-def _defined_in(graph: onnx.GraphProto) -> Iterator[str]:
-    yield from (value.name for values in (graph.input, graph.initializer) for value in values)
-    yield from (name for node in graph.node for name in node.output)

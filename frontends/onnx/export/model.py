@@ -14,9 +14,9 @@ from netwright.frontends.onnx.export import rules  # noqa: F401 (importing the r
 from netwright.frontends.onnx.export.elements import type_code
 from netwright.frontends.onnx.export.graph import Printer, Wire
 from netwright.frontends.onnx.export.naming import restore_names
-from netwright.frontends.onnx.export.opsets import raise_nodes, target_opset
+from netwright.frontends.onnx.export.opsets import target_opset
 from netwright.frontends.onnx.export.writer import Writer
-from netwright.frontends.onnx.functions import all_nodes, domain_of
+from netwright.frontends.onnx.functions import all_nodes, domain_of, function_key, opsets_of
 from netwright.frontends.onnx.origin import SourceNode, origin_of, source_nodes
 from netwright.ir import functions
 from netwright.ir.locations import errors_in
@@ -49,18 +49,14 @@ class Exported:
 def export(module: ModuleOp, opset: int | None = None) -> Exported:
     """The entry function of a verified module. By default in the opset that it came in, or in 13 if that is older."""
     model = origin_of(module)
-    source = next((entry.version for entry in model.opset_import if not domain_of(entry)), 0)
-    writer = Writer(target_opset(source, opset), source)
+    source = opsets_of(model).get("", 0)
+    writer = Writer(target_opset(source, opset), source, {function_key(each): each for each in model.functions})
     # Decomposing an op adds users to its operands, so that is done to a copy.
     function = functions.entry_function(module).clone()
     with errors_in(function):
         require(not functions.is_lowered(function), "only a graph of `nn` can be written as ONNX, not lowered IR")
         ctrl.drop_edges(function)
         weights = _write_graph(function, writer, model.graph, source_nodes(module))
-    for called in model.functions:
-        for entry in (entry for entry in called.opset_import if not domain_of(entry)):
-            raise_nodes(called.node, entry.version, writer.opset)
-            entry.version = writer.opset
     _state_versions(model, writer.opset)
     _check(model, weights)
     return Exported(model, weights)
@@ -154,10 +150,9 @@ def _as_declared(ours: onnx.ValueInfoProto, declared: dict[str, onnx.ValueInfoPr
 
 
 def _state_versions(model: onnx.ModelProto, opset: int) -> None:
-    imports = [*(entry for called in model.functions for entry in called.opset_import), *model.opset_import]
-    versions = {domain_of(entry): entry.version for entry in imports} | {"": opset}
-    bodies = (model.graph.node, *(called.node for called in model.functions))
-    domains = sorted({"", *(domain_of(node) for nodes in bodies for node in all_nodes(nodes))})
+    versions = opsets_of(model) | {"": opset}
+    domains = sorted({"", *map(domain_of, all_nodes(model.graph.node))})
+    model.ClearField("functions")
     del model.opset_import[:]
     model.opset_import.extend(onnx.helper.make_opsetid(domain, versions.get(domain, 1)) for domain in domains)
     needed = onnx.helper.find_min_ir_version_for(model.opset_import, ignore_unknown=True)

@@ -11,7 +11,7 @@ read that op's operands: nodes that nothing reads are removed, and equal nodes a
 
 import math
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TypeAlias, TypeVar
@@ -27,6 +27,7 @@ from netwright.frontends.added_rules import added_export_rules
 from netwright.frontends.onnx.export.elements import allows, schema_at, type_code, working_type
 from netwright.frontends.onnx.export.graph import Graph, Node, Wire
 from netwright.frontends.onnx.export.sizes import SizeWriter
+from netwright.frontends.onnx.functions import FunctionKey
 from netwright.ir.constants import Constant
 from netwright.ir.evaluate import evaluate_op
 from netwright.ir.locations import errors_in
@@ -59,8 +60,8 @@ def export_rule(*kinds: type[Operation]) -> Callable[[_Rule], _Rule]:
 
 
 class Writer:
-    def __init__(self, opset: int, source_opset: int) -> None:
-        self.opset, self.source_opset = opset, source_opset
+    def __init__(self, opset: int, source_opset: int, functions: Mapping[FunctionKey, onnx.FunctionProto]) -> None:
+        self.opset, self.source_opset, self.functions = opset, source_opset, functions
         self.graph = Graph()
         self.sizes = SizeWriter(self)
         self._wires: dict[SSAValue, Wire] = {}

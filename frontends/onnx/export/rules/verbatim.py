@@ -1,40 +1,55 @@
 """Ops that carry an ONNX node, which is written as it came."""
 
+from collections import ChainMap
 from collections.abc import Sequence
+from contextlib import suppress
 
 import onnx
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, TensorType
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import kept, nn
-from netwright.frontends.onnx.export.graph import Node
-from netwright.frontends.onnx.export.opsets import CannotRaise, raise_node, raised_inputs
+from netwright.frontends.onnx.export.elements import type_code
+from netwright.frontends.onnx.export.graph import Names, Node
+from netwright.frontends.onnx.export.opsets import Converter
+from netwright.frontends.onnx.export.raising import CannotRaise, Facts
 from netwright.frontends.onnx.export.writer import Wire, Writer, export_rule
-from netwright.frontends.onnx.functions import captured_names, domain_of
+from netwright.frontends.onnx.functions import captured_names, domain_of, names_inside, schema_of
 from netwright.frontends.onnx.origin import read_message
+from netwright.frontends.onnx.protos import tensor_array
 from netwright.frontends.onnx.verbatim import NODE, OPSET, plain_node
 from netwright.ir.op import require
 from netwright.ir.types import spec_of
+from netwright.runtime.errors import NetwrightError
 
 
-def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple[Node, list[Wire]]:
-    require(opset <= w.opset, f"the node has opset {opset}, which cannot be lowered to {w.opset}")
-    given, captured = sum(map(bool, proto.input)), captured_names(proto)
-    require(
-        given + len(captured) <= len(op.operands),
-        f"the node reads {given + len(captured)} values, more than the op does",
-    )
-    first = op.operands[0].type if op.operands else None
-    raising = raise_node(
-        proto, opset or w.opset, w.opset, spec_of(first).rank if isinstance(first, TensorType) else None
-    )
-    operands = (w[operand] for operand in op.operands)
-    inputs = raised_inputs(raising, [next(operands) if name else None for name in proto.input], w.constant, None)
+def _facts(value: SSAValue) -> Facts:
+    if not isinstance(value.type, TensorType):
+        return Facts()
+    return Facts(type_code(spec_of(value).dtype), spec_of(value).shape, nn.constant_array(value))
+
+
+def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple[list[Node], list[Wire]]:
+    names, captured = Names(names_inside(proto)), captured_names(proto)
+    for listed in (proto.input, proto.output):
+        listed[:] = [name and names.fresh(name) for name in listed]
+    read = [*filter(None, proto.input), *captured]
+    require(len(read) <= len(op.operands), f"the node reads {len(read)} values, more than the op does")
     results = [Wire(spec_of(type).dtype if isinstance(type, TensorType) else None) for type in op.result_types]
-    outputs: Sequence[Wire | None] = [wire if name else None for wire, name in zip(results, proto.output)]
-    node = w.add(proto, inputs, outputs)
-    node.captures = dict(zip(captured, operands))
-    return node, results
+    wires = dict(zip(read, (w[operand] for operand in op.operands))) | dict(zip(proto.output, results))
+    known = ChainMap(dict(zip(read, map(_facts, op.operands))))
+    nodes = []
+    for new in Converter(w.opset, w.functions, names, known).nodes([proto], opset or w.opset):
+        if new is not proto and new.op_type == "Constant" and new.attribute[0].name == "value":
+            with suppress(NetwrightError):
+                wires[new.output[0]] = w.constant(tensor_array(new.attribute[0].t, None))
+                continue
+        inputs, outputs = (
+            [wires.setdefault(x, Wire(None)) if x else None for x in xs] for xs in (new.input, new.output)
+        )
+        nodes.append(w.add(new, inputs, outputs))
+        nodes[-1].captures = {name: wires[name] for name in captured_names(new)}
+    return nodes, results
 
 
 def _state_types(op: Operation, results: Sequence[Wire]) -> None:
@@ -45,13 +60,15 @@ def _state_types(op: Operation, results: Sequence[Wire]) -> None:
 @export_rule(kept.NodeOp)
 def kept_node(w: Writer, op: kept.NodeOp) -> list[Wire]:
     read_message(op.node, proto := onnx.NodeProto())
-    try:
-        _, results = _write(w, op, proto, op.opset)
-    except CannotRaise:
-        return w.write_block(op.meaning.block, [w[operand] for operand in op.operands])
-    if domain_of(proto):
-        _state_types(op, results)
-    return results
+    schema = schema_of(proto, op.opset)
+    # ONNX's checker refuses an op that it has deprecated.
+    if not (schema and schema.deprecated):
+        with suppress(CannotRaise):
+            _, results = _write(w, op, proto, op.opset)
+            if domain_of(proto) or not schema:
+                _state_types(op, results)
+            return results
+    return w.write_block(op.meaning.block, [w[operand] for operand in op.operands])
 
 
 @export_rule(nn.OpaqueOp)
@@ -61,7 +78,8 @@ def opaque(w: Writer, op: nn.OpaqueOp) -> list[Wire]:
         read_message(text.data, proto := onnx.NodeProto())
     else:
         proto = plain_node(op.kind, op.keywords, len(op.operands), len(op.results))
-    node, results = _write(w, op, proto, opset.value.data if isinstance(opset, IntegerAttr) else w.source_opset)
-    node.has_effect = True
+    nodes, results = _write(w, op, proto, opset.value.data if isinstance(opset, IntegerAttr) else w.source_opset)
+    for node in nodes:
+        node.has_effect = True
     _state_types(op, results)
     return results
