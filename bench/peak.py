@@ -47,8 +47,8 @@ def layers(weights, bias, *inputs):
 
 def main():
     cpu, rng = cpu_for(this_target()), np.random.default_rng(0)
-    code = Loaded(object_code(fma_loop(cpu), cpu), cpu)
-    spin = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.address("spin"))
+    code = Loaded(object_code(fma_loop(cpu), cpu), cpu, ["spin"])
+    spin = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.addresses["spin"])
     print(f"| fc on {cpu.name} | GFLOP/s over the peak, best | median |\n|---|---|---|")
     for depth, width in SHAPES:
         weights, bias = rng.standard_normal((LAYERS, depth, width), np.float32), np.ones(width, np.float32)

@@ -1,8 +1,9 @@
 """LLVM IR to machine code, by llvmlite."""
 
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -66,13 +67,16 @@ def object_code(text: str, cpu: Cpu) -> bytes:
 class Loaded:
     """Machine code in this process. It is freed with this object."""
 
-    def __init__(self, code: bytes, cpu: Cpu) -> None:
+    def __init__(self, code: bytes, cpu: Cpu, symbols: Iterable[str]) -> None:
         if platform.system() == "Windows":
             raise NetwrightError("native code runs on Linux and macOS")
-        llvm, machine = binding(), _machine(cpu)
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        self._engine.finalize_object()
-
-    def address(self, symbol: str) -> int:
-        return int(self._engine.get_function_address(symbol))
+        llvm, builder = binding(), binding().JITLibraryBuilder().add_object_img(code).add_current_process()
+        for symbol in (symbols := list(symbols)):
+            builder.export_symbol(symbol)
+        with ExitStack() as stack:
+            # Code reaches its constants by 32-bit offsets. JITLink, unlike MCJIT, puts all sections in one block.
+            linker = stack.enter_context(llvm.create_lljit_compiler(_machine(cpu), use_jit_link=True))
+            library = stack.enter_context(builder.link(linker, "netwright"))
+            self.addresses: dict[str, int] = {symbol: library[symbol] for symbol in symbols}
+            # The library must be freed before its linker. At exit, threads may still be in the code.
+            weakref.finalize(self, stack.pop_all().close).atexit = False

@@ -83,9 +83,10 @@ class Library:
         if not runs_here(cpu):
             raise NetwrightError(f"this machine cannot run code for {cpu.name}")
         runtime(cpu)
-        self._arguments, self._loaded = (code, cpu, entries, errors, threads), Loaded(code, cpu)
+        self._arguments = code, cpu, entries, errors, threads
+        self._loaded = Loaded(code, cpu, (entry.symbol for entry in entries.values()))
         self._cpu, self._errors, self._threads = cpu, errors, threads or usable_cores()
-        self._functions = {name: _Function(x, self._loaded.address(x.symbol)) for name, x in entries.items()}
+        self._functions = {name: _Function(x, self._loaded.addresses[x.symbol]) for name, x in entries.items()}
 
     def __reduce__(self) -> tuple[type["Library"], tuple[object, ...]]:
         return type(self), self._arguments

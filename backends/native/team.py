@@ -143,8 +143,8 @@ class Runtime:
 
 @cache
 def runtime(cpu: Cpu) -> Runtime:
-    code = Loaded(object_code(team_text(cpu), cpu), cpu)
-    return Runtime(code, code.address("parallel"), code.address("work"))
+    code = Loaded(object_code(team_text(cpu), cpu), cpu, ["parallel", "work"])
+    return Runtime(code, **code.addresses)
 
 
 def usable_cores() -> int:
