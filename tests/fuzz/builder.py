@@ -4,12 +4,14 @@ import contextlib
 import functools
 import itertools
 import math
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
 
 F16, F32, F64, I32, I64, BOOL = map(np.dtype, ["float16", "float32", "float64", "int32", "int64", "bool"])
 LAST = 2**63 - 1
@@ -21,7 +23,9 @@ class Value:
 
     name: str
     dtype: np.dtype
-    shape: tuple
+    shape: tuple | None
+    containers: tuple = ()
+    """Around the tensor, from the inside out: "sequence" or "optional"."""
 
     @property
     def rank(self):
@@ -35,7 +39,10 @@ class Value:
         return all(isinstance(self.shape[axis], int) for axis in axes)
 
     def info(self):
-        return helper.make_tensor_value_info(self.name, code(self.dtype), self.shape)
+        type = helper.make_tensor_type_proto(code(self.dtype), self.shape)
+        for container in self.containers:
+            type = getattr(helper, f"make_{container}_type_proto")(type)
+        return helper.make_value_info(self.name, type)
 
 
 def code(dtype):
@@ -54,12 +61,42 @@ def _below(count):
     return st.integers(0, count - 1)
 
 
+@functools.cache
+def has_kernel(kind, opset, dtype):
+    """Whether ONNX allows the op on this type, and ONNX Runtime runs it. That computes f16 in f32 if it must."""
+    if not onnx.defs.has(kind, opset):
+        return False
+    schema = onnx.defs.get_schema(kind, opset)
+    operand = schema.inputs[kind == "Where"]
+    named, run = (
+        f"tensor({onnx.TensorProto.DataType.Name(code(t)).lower()})" for t in (dtype, F32 if dtype == F16 else dtype)
+    )
+    kernels = [k for k in _kernels()[kind] if k.version_range[0] <= schema.since_version <= k.version_range[1]]
+    if not kernels:
+        expands = schema.has_function or schema.has_context_dependent_function
+        return named in operand.types and expands and dtype in (F16, F32)
+    return named in operand.types and any(run in k.type_constraints.get(operand.type_str, [run]) for k in kernels)
+
+
+@functools.cache
+def _kernels():
+    kernels = defaultdict(list)
+    for kernel in get_all_opkernel_def():
+        if not kernel.domain:
+            kernels[kernel.op_name].append(kernel)
+    return kernels
+
+
 class Builder:
-    def __init__(self, draw, f64=True):
+    def __init__(self, draw, kinds, opsets, f64=True):
         self.draw = draw
         self.rng = np.random.default_rng([self.between(0, 99), self.between(0, 99)])
-        self.opset = self.pick(17, 13, 18, 20, 11, 14, 19, 21, 23)
+        self.opset = self.pick(*opsets)
         self.dtype = self.pick(*[F32] * 6, F16, F64 if f64 else F32)
+        self.kinds, self.used_kinds = kinds, set()
+        """The kinds of motif that the graph may have, and those that it has."""
+        self.counter = None
+        """That of the loop around the current node, where operands are to come from it."""
         self.straying = False
         """Whether the current motif may miss. A long one would otherwise almost never hit."""
         self.nodes, self.values, self.outputs = [], [], []
@@ -90,6 +127,10 @@ class Builder:
         left = list(range(count))
         return [left.pop(self.between(0, len(left) - 1)) for _ in range(count)]
 
+    def runnable(self, dtype, *kinds):
+        """One of these ops that the oracle can run on this type, or else Identity."""
+        return self.pick(*[kind for kind in kinds if has_kernel(kind, self.opset, dtype)] or ["Identity"])
+
     def axis(self, x):
         return self.between(0, x.rank - 1) - self.pick(0, x.rank)
 
@@ -119,8 +160,8 @@ class Builder:
     def name(self, stem):
         return f"{stem}{next(self.numbers)}"
 
-    def input(self, shape, dtype=None, values=np.random.Generator.standard_normal):
-        value = Value(self.name("x"), np.dtype(dtype or self.dtype), tuple(shape))
+    def input(self, shape, dtype=None, values=np.random.Generator.standard_normal, containers=()):
+        value = Value(self.name("x"), np.dtype(dtype or self.dtype), tuple(shape), containers)
         self.inputs[value] = values
         return value
 
@@ -179,7 +220,7 @@ class Builder:
 
     def other(self, x):
         """Another value of the type of `x`."""
-        earlier = [v for v in (*self.inputs, *self.values) if (v.dtype, v.shape) == (x.dtype, x.shape) and v != x]
+        earlier = [v for v in (*self.inputs, *self.values) if replace(v, name=x.name) == x and v != x]
         if None in x.shape:
             return self.op("Tanh", x)
         return self.pick(*earlier[-8:]) if earlier and self.one_in(2) else self.input(x.shape, x.dtype)
@@ -199,8 +240,16 @@ class Builder:
         self.values += results
         return results
 
-    def result(self, dtype, shape):
-        return Value(self.name("v"), np.dtype(dtype), tuple(shape))
+    def result(self, dtype, shape, containers=()):
+        return Value(self.name("v"), np.dtype(dtype), None if shape is None else tuple(shape), containers)
+
+    def like(self, x, **changes):
+        """A new result of the type of `x`."""
+        return replace(x, name=self.name("v"), **changes)
+
+    def typed(self, like, kind, *operands, **attributes):
+        """Add a node whose result has the type of `like`."""
+        return self.node(kind, operands, [self.like(like)], **attributes)[0]
 
     def op(self, kind, *operands, shape=None, results=1, **attributes):
         """Add a node, with types from ONNX's inference. Give `shape` where that cannot know it."""
@@ -246,12 +295,28 @@ class Builder:
         """A body that may read all that is in scope. `build` gives its results, which come back with the graph."""
         outer = self.nodes, self.values, self.outputs, self.weights
         self.nodes, self.values, self.outputs, self.weights = [], list(self.values), [], dict(self.weights)
-        results = [self.op("Identity", result) for result in build()]
+        results = [self._result_of_body(result) for result in build()]
         graph = helper.make_graph(
             self.nodes, self.name("body"), *([v.info() for v in vs] for vs in (arguments, results))
         )
         self.nodes, self.values, self.outputs, self.weights = outer
         return graph, results
+
+    def _result_of_body(self, x):
+        # In older opsets Identity takes only tensors.
+        is_own = x.containers and any(x.name in node.output for node in self.nodes)
+        return x if is_own else self.typed(x, "Identity", x)
+
+    def either(self, condition, then, otherwise, like):
+        """An If. Each branch is a function that gives its result."""
+        then, otherwise = (self.subgraph([], lambda build=build: [build()])[0] for build in (then, otherwise))
+        return self.typed(like, "If", condition, then_branch=then, else_branch=otherwise)
+
+    def repeat(self, trips, start, following):
+        """A Loop of one state, which has the type of `start`. `following` takes the counter and the state."""
+        step, more, state = self.result(I64, ()), self.result(BOOL, ()), self.like(start)
+        body, _ = self.subgraph([step, more, state], lambda: [more, following(step, state)])
+        return self.typed(start, "Loop", trips, self.constant(True, BOOL), start, body=body)
 
     def model(self):
         inputs, outputs = ([value.info() for value in dict.fromkeys(values)] for values in (self.inputs, self.outputs))
@@ -259,7 +324,8 @@ class Builder:
         initializers = [tensor for tensor in self.initializers.values() if tensor.name in read]
         graph = helper.make_graph(self.nodes, "generated", inputs, outputs, initializers)
         opsets = [helper.make_opsetid("", self.opset)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=helper.find_min_ir_version_for(opsets))
+        version = max(helper.find_min_ir_version_for(opsets), 4)  # Before, each initializer had to be an input.
+        return helper.make_model(graph, opset_imports=opsets, ir_version=version)
 
 
 def _typed(name, tensor, shape):

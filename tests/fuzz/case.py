@@ -19,6 +19,8 @@ class Case:
     export_opset: int | None = None
     keep_nodes: bool = False
     """Whether the graph is optimised for export as `netwright optimize` does it."""
+    kinds: frozenset = frozenset()
+    """What the graph tries, for the summary."""
     origin: str = ""
 
     @cached_property
@@ -32,19 +34,42 @@ class Case:
     def text(self, heading):
         """An .onnxtxt file, with the inputs in comments."""
         options = {"export_opset": self.export_opset, "keep_nodes": self.keep_nodes}
-        runs = (options | {"inputs": {name: x.tolist() for name, x in sample.items()}} for sample in self.samples)
+        runs = (options | {"inputs": sample} for sample in self.samples)
         comments = [f"# {line}" for line in f"{heading}\n{self.origin}".strip().splitlines()]
-        return "\n".join([*comments, onnx.printer.to_text(self.model), *(_RUN + json.dumps(run) for run in runs), ""])
+        return "\n".join(
+            [
+                *comments,
+                onnx.printer.to_text(self.model),
+                *(_RUN + json.dumps(run, default=_written) for run in runs),
+                "",
+            ]
+        )
 
     @staticmethod
     def parse(text):
         model = onnx.parser.parse_model(text)
-        types = {x.name: onnx.helper.tensor_dtype_to_np_dtype(x.type.tensor_type.elem_type) for x in model.graph.input}
-        runs = [json.loads(line.removeprefix(_RUN)) for line in text.splitlines() if line.startswith(_RUN)]
+        runs = [
+            json.loads(line.removeprefix(_RUN), object_hook=_read)
+            for line in text.splitlines()
+            if line.startswith(_RUN)
+        ]
         if not runs:
             raise ValueError(f"the file has no inputs: no line starts with {_RUN!r}")
-        samples = [{name: np.array(values, types[name]) for name, values in run["inputs"].items()} for run in runs]
-        return Case(model, samples, runs[0]["export_opset"], runs[0].get("keep_nodes", False))
+        return Case(model, [run["inputs"] for run in runs], runs[0]["export_opset"], runs[0]["keep_nodes"])
+
+
+def _written(array):
+    return {"type": array.dtype.name, "shape": array.shape, "elements": array.ravel().tolist()}
+
+
+def _read(fields):
+    return np.array(fields["elements"], fields["type"]).reshape(fields["shape"]) if "elements" in fields else fields
+
+
+def tensor_type(type):
+    """That inside any sequence or optional."""
+    inner = getattr(type, type.WhichOneof("value"))
+    return inner if type.HasField("tensor_type") else tensor_type(inner.elem_type)
 
 
 def _node_count(graph):

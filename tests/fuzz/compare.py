@@ -6,13 +6,15 @@ after cancellation, or at the edge of a Floor, is excused, while its neighbours 
 """
 
 from functools import cached_property
+from unittest import mock
 
 import numpy as np
 
+import netwright as nw
 from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
-from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.arrays import is_float, widened
+from tests.fuzz.widening import stands_for_f16, widened_model
 
 TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}
 """By the bytes of a float: the error that needs no excuse, as a fraction of the element plus the median element."""
@@ -29,6 +31,27 @@ DROPS_NAN = {"max", "min", "relu", "clip", "reduce_max", "reduce_min", "pool1d",
 """ONNX does not say what they make of NaN."""
 POLES = {"div", "reciprocal", "log", "pow"}
 """They reach infinity without overflow."""
+
+
+def tensors_in(values):
+    """The arrays among named values, with those of a sequence under the names `y[0]` and so on."""
+    tensors = {}
+    for name, value in values.items():
+        if isinstance(value, list):
+            tensors |= {f"{name}[{index}]": array for index, array in enumerate(value)}
+        elif value is not None:
+            tensors[name] = value
+    return tensors
+
+
+def _type_of(value):
+    if isinstance(value, list):
+        return f"[{', '.join(map(_type_of, value))}]"
+    return "None" if value is None else f"{value.dtype}{list(value.shape)}"
+
+
+def _is_floats(value):
+    return isinstance(value, np.ndarray) and value.dtype != object and is_float(value.dtype)
 
 
 def _sizes(array):
@@ -55,10 +78,19 @@ def _distance(a, b):
     return np.where(alike, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
 
 
+def _noise(op, array):
+    return NOISE[2 if stands_for_f16(op) else array.itemsize]
+
+
 def _is_logistic(op):
     """x / (1 + exp(t)), which export writes with a Sigmoid. ONNX Runtime's has an absolute error."""
     total = op.rhs.owner if isinstance(op, nn.DivOp) else None
     return isinstance(total, nn.AddOp) and any(isinstance(term.owner, nn.ExpOp) for term in total.operands)
+
+
+def _is_step_of_node(op):
+    """ONNX has no value for its result, so it may not overflow unless the node's result does."""
+    return all(use.operation.location == op.location for use in op.results[0].uses)
 
 
 class _Rounding(Interpreter):
@@ -70,7 +102,7 @@ class _Rounding(Interpreter):
 
     def _run(self, op, operands):
         kind = op.name.removeprefix("nn.")
-        floats = [array for array in operands if is_float(array.dtype)]
+        floats = [array for array in operands if _is_floats(array)]
         results = super()._run(op, operands)
         self.undefined |= kind in DROPS_NAN and any(np.isnan(array).any() for array in floats)
         # ONNX Runtime's maximum of a window starts from the lowest finite number.
@@ -78,12 +110,14 @@ class _Rounding(Interpreter):
         if floats and kind == "cast" and not is_float(results[0].dtype):
             self.undefined |= not (np.abs(floats[0].astype(np.float64)) < 2**31).all()
         if self.rng and _is_logistic(op):
-            noise = NOISE[floats[0].itemsize] * _sizes(floats[0]) * self.rng.uniform(-1, 1, results[0].shape)
+            noise = _noise(op, floats[0]) * _sizes(floats[0]) * self.rng.uniform(-1, 1, results[0].shape)
             results = [(results[0] + noise).astype(results[0].dtype)]
-        return [self._noisy(kind, floats, y) if is_float(y.dtype) and floats and not op.regions else y for y in results]
+        return [self._noisy(op, floats, y) if _is_floats(y) and floats and not op.regions else y for y in results]
 
-    def _noisy(self, kind, operands, y):
+    def _noisy(self, op, operands, y):
+        kind, level = op.name.removeprefix("nn."), _noise(op, y)
         overflows = kind not in POLES and np.isinf(y).any() and all(np.isfinite(x).all() for x in operands)
+        overflows = overflows and not (kind == "exp" and _is_step_of_node(op))
         self.undefined |= overflows
         if self.rng is None:
             return y
@@ -94,7 +128,7 @@ class _Rounding(Interpreter):
             return y
         if self.rng.random() < 0.5:  # Kernels may flush what underflows to zero.
             y = np.where(np.abs(y) < np.finfo(y.dtype).smallest_normal, y * 0, y)
-        bound = NOISE[y.itemsize] * _sizes(y)
+        bound = level * _sizes(y)
         if kind in ("add", "sub", "mul"):
             # Equal elements round alike, and a sum is off by its smaller term at most. So a masked row stays level.
             distinct, index = np.unique(y, return_inverse=True)
@@ -104,9 +138,9 @@ class _Rounding(Interpreter):
         else:
             noise = self.rng.uniform(-1, 1, y.shape)
         if kind in CURVES:
-            bound += NOISE[y.itemsize]
+            bound += level
         elif kind not in RELATIVE | {"add", "sub"}:  # A sum of many terms, which may cancel.
-            bound += NOISE[y.itemsize] * max(_mean_size(y), np.prod([_mean_size(x) for x in operands[:2]]))
+            bound += level * max(_mean_size(y), np.prod([_mean_size(x) for x in operands[:2]]))
         return np.where(np.isfinite(y), np.clip(y + noise * bound, -limit, limit), y).astype(y.dtype)
 
 
@@ -114,32 +148,33 @@ class _Wide(Interpreter):
     """The reference without rounding to f16 between ops, which is how ONNX Runtime computes."""
 
     def _run(self, op, operands):
-        return super()._run(op, [array.astype(widened(array.dtype), copy=False) for array in operands])
+        if isinstance(op, nn.CastOp) and stands_for_f16(op) and operands[0].dtype == np.float32:
+            return operands
+        return super()._run(op, [x.astype(widened(x.dtype), copy=False) if _is_floats(x) else x for x in operands])
 
 
 class Judge:
     """Holds results to the oracle's, for one graph on one set of inputs."""
 
-    def __init__(self, load, inputs, expected):
-        """`load` gives the graph's module."""
-        self.load, self.inputs, self.expected = load, inputs, expected
+    def __init__(self, model, inputs, outputs):
+        self.model, self.inputs, self.outputs, self.expected = model, inputs, outputs, tensors_in(outputs)
         self.rng, self.runs = np.random.default_rng(0), 0
-        self.spreads = {name: np.zeros(array.shape) for name, array in expected.items()}
+        self.spreads = {name: np.zeros(array.shape) for name, array in self.expected.items()}
         self.excused = False
         """Whether a result needed more than the tight tolerance."""
 
     def fault(self, actual):
         """What is wrong with these outputs, or None."""
-        if list(actual) != list(self.expected):
-            return f"the outputs are {list(actual)}, not {list(self.expected)}"
+        if list(actual) != list(self.outputs):
+            return f"the outputs are {list(actual)}, not {list(self.outputs)}"
+        for name, value in actual.items():
+            if (got := _type_of(value)) != (wanted := _type_of(self.outputs[name])):
+                return f"{name} is {got}, not {wanted}"
         with np.errstate(all="ignore"):
-            return next(filter(None, (self._fault_in(name, array) for name, array in actual.items())), None)
+            return next(filter(None, (self._fault_in(*pair) for pair in tensors_in(actual).items())), None)
 
     def _fault_in(self, name, actual):
         expected = self.expected[name]
-        got, wanted = (f"{array.dtype}{list(array.shape)}" for array in (actual, expected))
-        if got != wanted:
-            return f"{name} is {got}, not {wanted}"
         error, tolerance = _distance(actual, expected), 0
         if not error.any():
             return None
@@ -161,10 +196,13 @@ class Judge:
         where = f"{name}{list(map(int, index))}"
         return f"{where} is {actual[index]}, not {expected[index]} ({wrong.sum()} of {wrong.size} elements are wrong)"
 
+    @cached_property
+    def _reference(self):
+        return nw.compile(widened_model(self.model), "reference")
+
     def _evaluate(self, interpreter):
-        function = entry_function(self.load())
-        arrays, _ = signature_of(function).bind(self.inputs)
-        return dict(zip(self.expected, map(np.asarray, interpreter(function.body, *arrays))))
+        with mock.patch("netwright.backends.reference.Interpreter", lambda: interpreter):
+            return tensors_in(self._reference.run(self.inputs))
 
     @cached_property
     def _plain_run(self):

@@ -9,9 +9,8 @@ from dataclasses import replace
 import onnx
 from onnx import helper, numpy_helper
 
-from tests import oracle
 from tests.fuzz.builder import code, names_read
-from tests.fuzz.stages import STAGES, check
+from tests.fuzz.stages import STAGES, check, in_onnx_runtime
 
 
 def shrink(case, fault, stages=STAGES):
@@ -50,9 +49,11 @@ def _cuts(case):
         before, after = nodes[:index], nodes[index + 1 :]
         if not {output.name for output in outputs} & set(node.output):
             given = {name: values[name] for name in node.output}
-            if all(array.dtype.kind == "f" for array in given.values()):
+            tensors = all(types[name].type.HasField("tensor_type") for name in given)
+            if not tensors or all(array.dtype.kind == "f" for array in given.values()):
                 yield _rebuilt(case, before + after, outputs, inputs=[types[name] for name in given], given=given)
-            yield _rebuilt(case, before + after, outputs, constants=given)
+            if tensors:
+                yield _rebuilt(case, before + after, outputs, constants=given)
         for branch in (attribute.g for attribute in node.attribute if node.op_type == "If"):
             results = [helper.make_node("Identity", [a.name], [b]) for a, b in zip(branch.output, node.output)]
             yield _rebuilt(case, [*before, *branch.node, *results, *after], outputs)
@@ -65,9 +66,12 @@ def _values(case):
     names = [name for node in model.graph.node for name in node.output]
     del model.graph.output[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    values = dict(zip(names, oracle.session(model, threads=1).run(None, case.samples[0])))
-    types = {name: helper.make_tensor_value_info(name, code(x.dtype), [None] * x.ndim) for name, x in values.items()}
-    return values, types | {name: info for name, info in inferred.items() if info.type.tensor_type.HasField("shape")}
+    values = in_onnx_runtime(model)(case.samples[0])
+    for name, x in values.items():
+        type = inferred[name].type if name in inferred else onnx.TypeProto()
+        if type.WhichOneof("value") in (None, "tensor_type") and not type.tensor_type.HasField("shape"):
+            inferred[name] = helper.make_tensor_value_info(name, code(x.dtype), [None] * x.ndim)
+    return values, inferred
 
 
 def _rebuilt(case, nodes, outputs, inputs=(), given=None, constants=None):

@@ -14,17 +14,24 @@ import netwright as nw
 from netwright.backends import BACKENDS
 from netwright.transforms.driver import watching
 from tests import oracle
-from tests.fuzz.compare import Judge
+from tests.fuzz.compare import Judge, tensors_in
 from tests.fuzz.hits import Hits
 
 REFUSALS = (ort.Fail, ort.InvalidArgument, ort.InvalidGraph, ort.NotImplemented, ort.RuntimeException)
-REFUSALS += (onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
 
 
 def in_onnx_runtime(model):
-    onnx.checker.check_model(model, full_check=True)
-    session = oracle.session(model, threads=1)
+    session = oracle.session(model, threads=1, reuse_buffers=False)
     return lambda inputs: dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs)))
+
+
+def _is_valid(model):
+    """ONNX Runtime runs more than the checker passes, such as an input without a shape."""
+    try:
+        onnx.checker.check_model(model, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
+        return False
+    return True
 
 
 class Subject:
@@ -44,7 +51,7 @@ class Subject:
 
 
 def compiled(backend, subject):
-    return nw.compile(subject.module, backend).run
+    return nw.compile(subject.case.model, backend).run
 
 
 def optimized(subject):
@@ -61,6 +68,8 @@ def exported(subject):
     assert inputs == wanted, "the inputs have changed"
     opset = next(entry.version for entry in model.opset_import if not entry.domain)
     assert opset == (case.export_opset or max(case.model.opset_import[0].version, 13)), "the opset has changed"
+    if not _is_valid(model) and _is_valid(case.model):
+        onnx.checker.check_model(model, full_check=True)
     return in_onnx_runtime(model)
 
 
@@ -72,8 +81,14 @@ STAGES = {
 }
 """Each takes a `Subject`, and gives a function from inputs to outputs."""
 
-DEFAULT_STAGES = {name: STAGES[name] for name in ("reference", "optimized", "numpy", "exported")}
-"""Other back ends take several times as long to compile a graph as all of these together."""
+NATIVE_SHARE = 4
+"""Native code takes longer to make than all other stages together, so one graph in so many has it."""
+
+
+def stages_of(case):
+    """Native code is the NumPy back end with some nests replaced, so it takes that one's turn."""
+    left_out = "numpy" if int(case.digest, 16) % NATIVE_SHARE == 0 else "native"
+    return {name: stage for name, stage in STAGES.items() if name != left_out}
 
 
 @dataclass(frozen=True)
@@ -82,6 +97,10 @@ class Fault:
     kind: str
     """The same for graphs that probably show the same fault."""
     message: str
+
+    @property
+    def heading(self):
+        return f"{self.stage}: {self.kind}"
 
     def __str__(self):
         return f"{self.stage}: {self.message}"
@@ -94,9 +113,11 @@ class Verdict:
     """Why the oracle could not run the graph, which is then not checked."""
     excused: bool = False
     hits: dict | None = None
+    stages: tuple = ()
+    """Those that ran."""
 
 
-def check(case, stages=DEFAULT_STAGES):
+def check(case, stages=STAGES):
     """Stops at the first stage that fails, since the later ones build on it."""
     try:
         run = in_onnx_runtime(case.model)
@@ -104,21 +125,25 @@ def check(case, stages=DEFAULT_STAGES):
     except REFUSALS as error:
         return Verdict(refusal=str(error))
     subject = Subject(case)
-    judges = [Judge(lambda: subject.module, *pair) for pair in zip(case.samples, expected)]
-    fault = next(filter(None, (_fault_of(name, stage, subject, judges) for name, stage in stages.items())), None)
-    return Verdict(fault, None, any(judge.excused for judge in judges), subject.hits)
+    judges = [Judge(case.model, *pair) for pair in zip(case.samples, expected)]
+    fault, ran = None, []
+    for name, stage in stages.items():
+        ran.append(name)
+        if fault := _fault_of(name, stage, subject, judges):
+            break
+    return Verdict(fault, None, any(judge.excused for judge in judges), dict(subject.hits), tuple(ran))
 
 
 def _fault_of(name, stage, subject, judges):
     try:
         run = stage(subject)
-        results = [run(judge.inputs) for judge in judges]
+        messages = [judge.fault(run(judge.inputs)) for judge in judges]
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         kind = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
         return Fault(name, kind, f"{kind}: {error}")
-    for number, (judge, outputs) in enumerate(zip(judges, results), 1):
-        if message := judge.fault(outputs):
-            tame = all(np.isfinite(array).all() for array in judge.inputs.values())
+    for number, (judge, message) in enumerate(zip(judges, messages), 1):
+        if message:
+            tame = all(np.isfinite(array).all() for array in tensors_in(judge.inputs).values())
             return Fault(name, "wrong result" + " from NaN or infinity" * (not tame), f"in run {number}, {message}")
     return None

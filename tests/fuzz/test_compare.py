@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 import pytest
 
-import netwright as nw
 from tests.fuzz.compare import Judge
 from tests.fuzz.stages import in_onnx_runtime
 
@@ -36,5 +35,5 @@ def test_judgement(body, x, z, result, passes):
     header = '<ir_version: 8, opset_import: ["" : 17]> g (float[2] x, float[2] z) => (float[2] y)'
     model = onnx.parser.parse_model(f"{header} {{ {body} }}")
     inputs = {"x": np.float32(x), "z": np.float32(z)}
-    judge = Judge(lambda: nw.load(model), inputs, in_onnx_runtime(model)(inputs))
+    judge = Judge(model, inputs, in_onnx_runtime(model)(inputs))
     assert (judge.fault({"y": np.float32(result)}) is None) == passes

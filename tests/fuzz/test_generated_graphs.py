@@ -8,10 +8,9 @@ from tests.fuzz.campaign import main
 from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
 from tests.fuzz.shrink import shrink
-from tests.fuzz.stages import DEFAULT_STAGES, STAGES, check
+from tests.fuzz.stages import STAGES, check, stages_of
 
 GRAPHS = 50
-GRAPHS_ON_EVERY_BACKEND = 15
 SEED = 0
 
 
@@ -21,7 +20,7 @@ def cases():
 
 
 def test_every_stage_agrees_with_onnx_runtime(cases):
-    verdicts = [check(case, STAGES if n < GRAPHS_ON_EVERY_BACKEND else DEFAULT_STAGES) for n, case in enumerate(cases)]
+    verdicts = [check(case, stages_of(case)) for case in cases]
     for case, verdict in zip(cases, verdicts):
         if verdict.fault:
             small, fault = shrink(case, verdict.fault)
@@ -45,7 +44,7 @@ def test_a_saved_graph_reads_back_exactly(cases):
 
 
 def test_the_command_checks_new_and_saved_graphs(cases, tmp_path, capsys):
-    assert main(["--graphs", "3", "--jobs", "1", "--motif", "slices", "--out", str(tmp_path)]) == 0
+    assert main(["--graphs", "3", "--jobs", "0", "--motif", "slices", "--out", str(tmp_path)]) == 0
     assert "3 graphs checked, 3 distinct" in capsys.readouterr().out
     (path := tmp_path / "saved.onnxtxt").write_text(cases[0].text("saved"))
     assert main([str(path)]) == 0
@@ -53,7 +52,7 @@ def test_the_command_checks_new_and_saved_graphs(cases, tmp_path, capsys):
 
 def test_the_command_goes_on_after_a_fault_and_saves_each(tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(STAGES, "reference", lambda subject: lambda inputs: {})
-    assert main(["--graphs", "3", "--jobs", "1", "--shrink", "0", "--out", str(tmp_path)]) == 1
+    assert main(["--graphs", "3", "--jobs", "0", "--shrink", "0", "--out", str(tmp_path)]) == 1
     assert "3 failed" in capsys.readouterr().out
     assert len(saved := list(tmp_path.iterdir())) == 3
     assert main([str(saved[0])]) == 1

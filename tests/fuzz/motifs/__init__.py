@@ -1,6 +1,11 @@
-"""The pieces that graphs are chained from: each is a hit or a near miss of a pattern, by the builder's choices."""
+"""The pieces that graphs are chained from. Each file registers its own."""
 
-from tests.fuzz.motifs import arithmetic, composites, control, movement, products, windows
+from importlib import import_module
+from pkgutil import iter_modules
+
 from tests.fuzz.motifs.registry import MOTIFS
 
-__all__ = ["MOTIFS", "arithmetic", "composites", "control", "movement", "products", "windows"]
+__all__ = ["MOTIFS"]
+
+for _file in iter_modules(__path__):
+    import_module(f"{__name__}.{_file.name}")

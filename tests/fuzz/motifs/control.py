@@ -25,9 +25,7 @@ def branch(g, x):
         case "weights":  # Too many for import to compute on, so the choice is left to the optimiser.
             mean = g.op("ReduceMean", g.op("Abs", g.constant(g.rng.uniform(-1, 1, 300).round(1))), keepdims=0)
             condition = g.op("Less", mean, g.constant(g.pick(1, 0)))
-    then, _ = g.subgraph([], lambda: [_shaped_like(g, x)])
-    otherwise, _ = g.subgraph([], lambda: [_shaped_like(g, x) if g.one_in(2) else x])
-    return g.node("If", [condition], [g.result(x.dtype, x.shape)], then_branch=then, else_branch=otherwise)[0]
+    return g.either(condition, lambda: _shaped_like(g, x), lambda: _shaped_like(g, x) if g.one_in(2) else x, x)
 
 
 @motif((2, 1, 3), share=2)
