@@ -225,6 +225,11 @@ class Builder:
             return self.op("Tanh", x)
         return self.pick(*earlier[-8:]) if earlier and self.one_in(2) else self.input(x.shape, x.dtype)
 
+    def instead_of(self, x, shape, **options):
+        """A new input, for a motif that cannot use `x`. That becomes an output."""
+        self.outputs += [x] * (x not in self.inputs)
+        return self.input(shape, **options)
+
     def same(self, x):
         """`x` where a pattern needs it for a second time, or now and then another value."""
         return self.other(x) if self.strays(14) else x

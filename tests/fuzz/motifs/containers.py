@@ -14,10 +14,7 @@ of_optionals = partial(motif, (2, 1, 3), kind="optionals", since=16)
 
 def _nameable(g, x):
     """`x`, or else an input, such that other values can have its sizes."""
-    if None not in x.shape:
-        return x
-    g.outputs.append(x)
-    return g.input([size or 2 for size in x.shape])
+    return g.instead_of(x, [size or 2 for size in x.shape]) if None in x.shape else x
 
 
 def _sequence(g, x):

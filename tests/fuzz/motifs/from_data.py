@@ -50,6 +50,11 @@ def flat(g, x):
     return g.op("Reshape", x, g.ints([-1]), shape=[None])
 
 
+def finite(g, x):
+    """An input in place of `x`, for an interpolation. Whether a NaN with the weight 0 counts there is open."""
+    return g.instead_of(x, [size or 2 for size in x.shape], values=lambda rng, shape: rng.normal(size=shape).round(3))
+
+
 def with_elements(g, y, x):
     """`y` may be empty, and other motifs need elements."""
     if g.one_in(3):
@@ -167,6 +172,7 @@ def amounts_from_data(g, x):
 
 @from_data((4,), f64=False, since=13)
 def resize_from_data(g, x):
+    x = finite(g, x)
     if g.one_in(2):
         operands = one_of(g, [1, 1, 2, 2], [1, 1, 1, 4], [1, 1, 2, 1], dtype=F32), None
     else:

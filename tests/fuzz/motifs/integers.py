@@ -9,9 +9,6 @@ from tests.fuzz.motifs.from_data import one_of
 from tests.fuzz.motifs.registry import motif
 
 TYPES = [I64, I32, I64, I32, *map(np.dtype, ["int8", "uint8", "int16", "uint16", "uint32", "uint64"])]
-    np.dtype(name)
-    for name in ["int64", "int32", "int64", "int32", "int8", "uint8", "int16", "uint16", "uint32", "uint64"]
-]
 of_integers = partial(motif, (1,), kind="integers", since=9)
 
 

@@ -8,8 +8,7 @@ from tests.fuzz.motifs.registry import motif
 @motif((2, 1, 3), kind="shared names")
 def two_lengths(g, x):
     if x.shape[0] != "N" or None in x.shape:
-        g.outputs += [x] * (x not in g.inputs)
-        x = g.input(("N", *(size or 2 for size in x.shape[1:])))
+        x = g.instead_of(x, ("N", *(size or 2 for size in x.shape[1:])))
     other, tail = g.input(("M", *x.shape[1:])), x.shape[1:]
 
     def length(value):

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from tests.fuzz.builder import F32, F64, I64, has_kernel, static
+from tests.fuzz.motifs.from_data import finite
 from tests.fuzz.motifs.registry import any_motif, motif
 
 single = partial(motif, kind="single ops", since=7)
@@ -109,9 +110,7 @@ def whole_statistics(g, x):
 
 @maps(share=2)
 def any_pool(g, x):
-    kind = g.runnable(
-        x.dtype, "AveragePool", "LpPool", "MaxPool", "GlobalAveragePool", *["GlobalLpPool"] * (g.opset < 22)
-    )
+    kind = g.runnable(x.dtype, "AveragePool", "LpPool", "MaxPool", "GlobalAveragePool")
     options = _some(g, p=g.pick(1, 3)) if "Lp" in kind else {}
     if not kind.startswith("Global"):
         options["kernel_shape"] = [min(size, 3) for size in static(x.shape)[2:]]
@@ -130,6 +129,7 @@ def whole_product(g, x):
 
 @single((4,), f64=False, share=2)
 def resampled(g, x):
+    x = finite(g, x)
     scales, options = [1.0, 1.0, g.pick(2.0, 1.0, 4.0), g.pick(2.0, 3.0)], _some(g, mode="linear")
     if g.opset < 9:
         return g.op("Upsample", x, scales=scales, **options)

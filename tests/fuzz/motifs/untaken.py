@@ -61,8 +61,7 @@ def loop_of_no_trips(g, x):
 def guarded_branch(g, x):
     """The branch runs at the sizes that it fits, and only there."""
     if x.is_static(0):
-        g.outputs += [x] * (x not in g.inputs)
-        x = g.input(("N", *static(x.shape)[1:]))
+        x = g.instead_of(x, ("N", *static(x.shape)[1:]))
     size, two = g.op("Gather", g.op("Shape", x), g.ints(0)), g.ints(2)
     condition, branch = g.pick(
         (lambda: g.op("Greater", size, two), lambda: g.op("Gather", x, two)),

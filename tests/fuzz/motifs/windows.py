@@ -56,10 +56,10 @@ def convolution(g, x):
 def wide_convolutions(g, x):
     """Blocks as in real networks, large enough for the lowering to choose other algorithms and layouts."""
     if x.rank != 4 or x.shape[1] < 16:
-        if x not in g.inputs:
-            g.outputs.append(x)
         side = g.between(8, 20)
-        x = g.input((g.pick(1, "N", 2), g.pick(32, 16, 24, 33), *g.near((side, g.pick(side, 9, 14)), ("H", "W"))))
+        x = g.instead_of(
+            x, (g.pick(1, "N", 2), g.pick(32, 16, 24, 33), *g.near((side, g.pick(side, 9, 14)), ("H", "W")))
+        )
     y = x
     for _ in range(g.between(1, 3)):
         channels = y.shape[1]
