@@ -76,7 +76,7 @@ def standard_body(
     """The standard's own definition of `node`, with the schema's defaults as those of its attributes."""
     source: Any = schema
     if versions := source.context_dependent_function_opset_versions:
-        types = [_type_proto(value).SerializeToString() for value in inputs]
+        types = [type_proto(value).SerializeToString() for value in inputs]
         try:
             body = source.get_context_dependent_function_with_opset_version(
                 _nearest(versions, opset), node.SerializeToString(), types
@@ -99,7 +99,7 @@ def _nearest(versions: Sequence[int], opset: int) -> int:
     return max((version for version in versions if version <= opset), default=min(versions))
 
 
-def _type_proto(value: SSAValue | None) -> onnx.TypeProto:
+def type_proto(value: SSAValue | None) -> onnx.TypeProto:
     if value is None:
         return onnx.TypeProto()
     spec = spec_of(value)

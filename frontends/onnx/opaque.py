@@ -8,6 +8,7 @@ from xdsl.ir import Attribute, Operation
 
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS, UnknownType
+from netwright.frontends.onnx.annotations import result_type
 from netwright.frontends.onnx.functions import captured_names
 from netwright.frontends.onnx.node import Node
 from netwright.frontends.onnx.origin import message_text
@@ -33,7 +34,7 @@ def _plain_value(attribute: onnx.AttributeProto) -> Any:
 
 
 def _stated_type(node: Node, name: str, new_sizes: list[Size]) -> Attribute:
-    shared, stated = node.scope.shared, node.scope.annotations.get(name, onnx.TypeProto()).tensor_type
+    shared, stated = node.scope.shared, result_type(node, name).tensor_type
 
     def size(dim: onnx.TensorShapeProto.Dimension) -> Size:
         if dim.HasField("dim_value") and dim.dim_value >= 0:

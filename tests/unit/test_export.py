@@ -439,3 +439,45 @@ def test_attention_takes_in_heads_that_repeat_in_a_row(axis, copies, count):
     model = optimized(original, 23)
     assert (op_types(model)[-1], len(model.graph.node)) == ("Attention", count)
     assert_same_results(model, original, *samples(original))
+
+
+def with_contrib(signature, nodes, opset=17):
+    imports = f'"" : {opset}, "com.microsoft" : 1, "ai.onnx.ml" : 1'
+    return onnx.parser.parse_model(f"<ir_version: 8, opset_import: [{imports}]> g {signature} {{ {nodes} }}")
+
+
+@pytest.mark.parametrize(
+    ("batch", "unknown", "stale"),
+    [
+        ("2", "ai.onnx.ml.Scaler<offset=[1.0], scale=[2.0]>", "1, 3, 3"),
+        ("2", "com.microsoft.Inverse", "1, 3, 3"),
+        ("N", "com.microsoft.Inverse", "8, 3, 3"),
+    ],
+)
+def test_no_pass_builds_on_a_stale_size(batch, unknown, stale):
+    signature = f"(float[{batch}, 3, 3] x) => (int64[3] s, float[?, 9] y) <float[{stale}] a>"
+    original = with_contrib(signature, f"a = {unknown}(x) s = Shape(a) y = Flatten(a)")
+    assert_same_results(optimized(original), original, {"x": normal(2, 3, 3)})
+
+
+def test_a_stale_size_of_an_output_is_corrected():
+    original = with_contrib("(float[3, 4] x) => (float[3, 7] y)", "y = ai.onnx.ml.OneHotEncoder<cats_int64s=[1, 2]>(x)")
+    assert shapes(optimized(original).graph.output) == {"y": [3, 4, 2]}
+
+
+@pytest.mark.parametrize(
+    ("outputs", "nodes"),
+    [
+        ("y", "y = com.microsoft.Inverse(x)"),
+        ("float[] y", "a = com.microsoft.Inverse(x) y = Relu(a)"),
+        ("float[3, 3] y", "y = MemcpyFromHost(x)"),
+        (
+            "float[3, 3] y",
+            """y = If(c) <then_branch = t () => (a) { a = com.microsoft.Inverse(x) },
+                          else_branch = e () => (b) { b = Neg(x) }>""",
+        ),
+    ],
+)
+def test_what_only_the_checker_refuses_is_passed_through(outputs, nodes):
+    original = with_contrib(f"(float[3, 3] x, bool c) => ({outputs})", nodes)
+    assert_same_results(export(nw.optimize(original)).whole(), original, {"x": normal(3, 3), "c": np.array(True)})

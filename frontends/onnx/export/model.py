@@ -11,6 +11,7 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import ctrl
 from netwright.frontends.onnx.export import rules  # noqa: F401 (importing the rules registers them)
+from netwright.frontends.onnx.export.checking import check_written
 from netwright.frontends.onnx.export.elements import type_code
 from netwright.frontends.onnx.export.graph import Printer, Wire
 from netwright.frontends.onnx.export.naming import restore_names
@@ -24,7 +25,6 @@ from netwright.ir.op import require
 from netwright.ir.sizes import symbol_name
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError
 
 _LARGEST_INLINE = 1024
 """Shape inference reads the values of small initializers, so those are in the message. In bytes."""
@@ -58,7 +58,7 @@ def export(module: ModuleOp, opset: int | None = None) -> Exported:
         ctrl.drop_edges(function)
         weights = _write_graph(function, writer, model.graph, source_nodes(module))
     _state_versions(model, writer.opset)
-    _check(model, weights)
+    check_written(model, weights, {wire.name for wire in writer.opaque})
     return Exported(model, weights)
 
 
@@ -159,18 +159,3 @@ def _state_versions(model: onnx.ModelProto, opset: int) -> None:
     if not model.ir_version:
         model.producer_name = "netwright"
     model.ir_version = max(needed, min(model.ir_version, _WIDELY_READ_IR))
-
-
-def _check(model: onnx.ModelProto, weights: dict[str, Array]) -> None:
-    """ONNX's full check, with inputs standing in for the weights."""
-    light = onnx.ModelProto()
-    light.CopyFrom(model)
-    inputs = {input.name for input in model.graph.input}
-    for name in weights.keys() - inputs:
-        light.graph.input.append(
-            onnx.helper.make_tensor_value_info(name, type_code(weights[name].dtype), weights[name].shape)
-        )
-    try:
-        onnx.checker.check_model(light, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
-        raise NetwrightError(f"ONNX's checker refuses the result: {str(error).strip().splitlines()[0]}") from None

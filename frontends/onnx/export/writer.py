@@ -64,6 +64,8 @@ class Writer:
         self.opset, self.source_opset, self.functions = opset, source_opset, functions
         self.graph = Graph()
         self.sizes = SizeWriter(self)
+        self.opaque: list[Wire] = []
+        """What the nodes give that import did not understand."""
         self._wires: dict[SSAValue, Wire] = {}
         self._constants: dict[Constant, Wire] = {}
         self._nodes: ChainMap[Hashable, list[Wire]] = ChainMap()

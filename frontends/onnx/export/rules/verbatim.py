@@ -81,5 +81,6 @@ def opaque(w: Writer, op: nn.OpaqueOp) -> list[Wire]:
     nodes, results = _write(w, op, proto, opset.value.data if isinstance(opset, IntegerAttr) else w.source_opset)
     for node in nodes:
         node.has_effect = True
+        w.opaque += filter(None, node.outputs)
     _state_types(op, results)
     return results
