@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from netwright.runtime.cgroups import cgroup_folders
+
 _ROOT = Path("/")
 _SMALL = 64 << 20
 """Asking the system would cost more than it is worth for fewer bytes."""
 _CGROUP_FILES = {
-    "": ("memory.max", "memory.current", "active_file", "inactive_file"),
-    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file", "total_inactive_file"),
+    2: ("memory.max", "memory.current", "active_file", "inactive_file"),
+    1: ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file", "total_inactive_file"),
 }
-"""For versions 2 and 1: the limit, the use, and the parts of the use that are only caches of files."""
+"""For each version: the limit, the use, and the parts of the use that are only caches of files."""
 
 
 def statistic(path: Path, *names: str) -> int:
@@ -23,13 +25,11 @@ def statistic(path: Path, *names: str) -> int:
 
 
 def _room_in_cgroups() -> Iterator[int]:
-    for line in (_ROOT / "proc/self/cgroup").read_text().splitlines():
-        _, kind, group = line.split(":", 2)
-        for level in (Path(group), *Path(group).parents) if kind in _CGROUP_FILES else ():
-            folder, (limit, used, *caches) = _ROOT / "sys/fs/cgroup" / kind / str(level)[1:], _CGROUP_FILES[kind]
-            with suppress(OSError, ValueError, KeyError):
-                room = int((folder / limit).read_text()) - int((folder / used).read_text())
-                yield room + statistic(folder / "memory.stat", *caches)
+    for version, folder in cgroup_folders(_ROOT, "memory"):
+        limit, used, *caches = _CGROUP_FILES[version]
+        with suppress(OSError, ValueError, KeyError):
+            room = int((folder / limit).read_text()) - int((folder / used).read_text())
+            yield room + statistic(folder / "memory.stat", *caches)
 
 
 def _room_under_ulimit() -> Iterator[int]:

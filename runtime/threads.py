@@ -1,16 +1,44 @@
-"""The limit on BLAS's threads. There is one for the whole process, so overlapping runs share the lowest."""
+"""How many threads to use. BLAS has one limit for the whole process, so overlapping runs share the lowest."""
 
+import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from netwright.runtime.cgroups import cgroup_folders
 from netwright.runtime.locks import Lock
+
+_ROOT = Path("/")
+_QUOTA_FILES = {2: ["cpu.max"], 1: ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}
 
 _lock = Lock()
 _active_limits: list[int] = []
 _original_counts: list[int] = []
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _quota() -> int | None:
+    """How many cores' worth of time a container allows, if that is fewer than there are."""
+    quotas = []
+    with suppress(OSError):
+        for version, folder in cgroup_folders(_ROOT, "cpu"):
+            with suppress(OSError, ValueError):  # Where there is none, version 2 says "max", and version 1 says -1.
+                time, period = (int(x) for name in _QUOTA_FILES[version] for x in (folder / name).read_text().split())
+                quotas += [math.ceil(time / period)] * (time > 0)
+    return min((quota for quota in quotas if quota < _cores()), default=None)
+
+
+def default_threads() -> int:
+    """`OMP_NUM_THREADS` may list a number for each level of nesting."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(filter(None, [_cores(), _quota(), asked.isdecimal() and int(asked)]))
 
 
 @cache
@@ -22,7 +50,7 @@ def _libraries() -> list[Any]:
 
 def _apply_limits() -> None:
     for library, original in zip(_libraries(), _original_counts):
-        library.set_num_threads(min(_active_limits, default=original))
+        library.set_num_threads(min([original, *_active_limits]))
         # Newer versions of threadpoolctl obey only one thread at a time, and the last run may end on another.
         if hasattr(library, "clear_controlling_thread"):
             library.clear_controlling_thread()
@@ -41,7 +69,8 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def blas_threads(limit: int | None) -> Iterator[None]:
-    if limit is None:
+    """BLAS never gets more than it had. It follows the environment and the affinity by itself, but not the quota."""
+    if (limit := min(filter(None, [limit, _quota()]), default=None)) is None:
         yield
         return
     with _lock:

@@ -5,15 +5,18 @@ import struct
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from netwright.backends.native.jit import Loaded, binding
-from netwright.backends.native.team import runtime, team, usable_cores
+from netwright.backends.native.team import runtime, team
 from netwright.runtime.arrays import Array, DType
 from netwright.runtime.cpus import Cpu, runs_here
 from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.threads import default_threads
 
-_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_char_p)
+_RUN = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
+"""Such a function may raise an exception."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,8 @@ class Entry:
 
 
 class _Function:
-    def __init__(self, entry: Entry, address: int) -> None:
-        self.code, self._parameters = _ENTRY(address), entry.parameters
+    def __init__(self, entry: Entry, code: Callable[..., int]) -> None:
+        self.code, self._parameters = code, entry.parameters
         self._last: list[tuple[Callable[[], Array | None], list[int]] | None] = [None] * len(entry.parameters)
         """Each array of the last call, with its words. Most are weights, and come again."""
 
@@ -82,11 +85,13 @@ class Library:
         binding()
         if not runs_here(cpu):
             raise NetwrightError(f"this machine cannot run code for {cpu.name}")
-        runtime(cpu)
+        run = _RUN(runtime(cpu).run)
         self._arguments = code, cpu, entries, errors, threads
         self._loaded = Loaded(code, cpu, (entry.symbol for entry in entries.values()))
-        self._cpu, self._errors, self._threads = cpu, errors, threads or usable_cores()
-        self._functions = {name: _Function(x, self._loaded.addresses[x.symbol]) for name, x in entries.items()}
+        self._cpu, self._errors, self._threads = cpu, errors, threads or default_threads()
+        self._functions = {
+            name: _Function(x, partial(run, self._loaded.addresses[x.symbol])) for name, x in entries.items()
+        }
 
     def __reduce__(self) -> tuple[type["Library"], tuple[object, ...]]:
         return type(self), self._arguments

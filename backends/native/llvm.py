@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp, VectorType
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from netwright.backends.native.interrupts import FUEL, burn, poll, poll_when_out_of_fuel
 from netwright.backends.native.jit import assembly, object_code
 from netwright.backends.native.library import Entry, Library, Parameter
 from netwright.backends.native.memory import from_words, static_strides, to_words, words_of
@@ -46,11 +47,21 @@ def _block(w: Writer, block: Block) -> list[str]:
     return [w[operand] for operand in end.operands]
 
 
+def _polls(body: Block, stop: str) -> bool:
+    """A poll would slow an innermost loop, and push vectors out of their registers. One axis bounds such a loop."""
+    is_outer = isinstance(body.parent_op(), scf.ParallelOp) or any(isinstance(op, scf.ForOp) for op in body.walk())
+    is_long = stop.isdigit() and int(stop) > 64 * FUEL
+    return is_long or (is_outer and not any(isinstance(x.type, VectorType) for x in body.args))
+
+
 def _loop(
     w: Writer, bounds: Sequence[str], body: Block, initial: Sequence[str], inside: Callable[[], list[str]]
 ) -> list[str]:
     """Gives the carried values at the end."""
     (start, stop, step), before = bounds, w.label
+    if not (polls := _polls(body, stop)):
+        span = w.assign(f"sub i64 {stop}, {start}")
+        burn(w, w.intrinsic("smax.i64", "i64", [("i64", span), ("i64", "0")]))
     head, loop, end = (w.fresh(name) for name in ("head", "loop", "end"))
     w.texts.update({argument: w.fresh() for argument in body.args})
     counter = w[body.args[0]]
@@ -59,6 +70,8 @@ def _loop(
     place_of_phis = len(w.lines)
     w.line(f"br i1 {w.assign(f'icmp slt i64 {counter}, {stop}')}, label %{loop}, label %{end}")
     w.start(loop)
+    if polls:
+        poll_when_out_of_fuel(w)
     carried = inside()
     following = [w.assign(f"add nsw i64 {counter}, {step}"), *carried]
     w.line(f"br label %{head}")
@@ -130,13 +143,14 @@ def _(op: scf.ParallelOp, w: Writer) -> None:
         from_words(task, x, words, w.buffers[x].argument if x in w.buffers else -1)
     _loop(task, ["%start", "%stop", "1"], op.body.block, [], lambda: _block(task, op.body.block))
     task.line("ret void")
-    task.finish(f"internal void @{task.name}(ptr %words, i64 %start, i64 %stop)")
+    task.finish(f"internal void @{task.name}(ptr %words, i64 %start, i64 %stop, ptr %team)")
 
-    w.lines.insert(1, f"  {(array := w.fresh())} = alloca i64, i64 {len(types)}")
+    w.prologue.append(f"{(array := w.fresh())} = alloca i64, i64 {len(types)}")
     for index, (type, word) in enumerate(zip(types, (word for x in captured for word in to_words(w, x)))):
         w.line(f"store {type} {word}, ptr {_word(w, array, index)}")
     parallel = w.assign("load ptr, ptr %team")
     w.line(f"call void {parallel}(ptr %team, ptr @{task.name}, ptr {array}, i64 {w[op.upperBound[0]]})")
+    poll(w)
     w.written |= task.written
 
 

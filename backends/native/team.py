@@ -14,11 +14,13 @@ from dataclasses import dataclass
 from functools import cache
 from queue import SimpleQueue
 
+from netwright.backends.native.interrupts import POLL, interrupts_text
 from netwright.backends.native.jit import Loaded, object_code
 from netwright.runtime.cpus import Cpu
 
 # The words of a team. Those that threads fight over have a cache line each.
 _PARALLEL, _THREADS, _IS_IN_A_CALL, _TASK, _WORDS, _COUNT, _UNTAKEN, _UNFINISHED, _SIZE = 0, 1, 2, 3, 4, 5, 16, 32, 48
+_CALLER, _STOPPED, _ASKED, _PYTHON = 7, 8, 24, 25
 _SPINS, _YIELDS = 2000, 3000
 
 _PAUSES = {
@@ -27,11 +29,15 @@ _PAUSES = {
 }
 
 
-def team_text(cpu: Cpu) -> str:
-    declaration, pause = _PAUSES[cpu.target]
+def _fields() -> str:
     names = {"threads": _THREADS, "busy": _IS_IN_A_CALL, "task": _TASK, "words": _WORDS, "count": _COUNT}
-    names |= {"untaken": _UNTAKEN, "unfinished": _UNFINISHED}
-    fields = "\n  ".join(f"%{name} = getelementptr i64, ptr %team, i64 {index}" for name, index in names.items())
+    names |= {"untaken": _UNTAKEN, "unfinished": _UNFINISHED, "poll": POLL}
+    names |= {"caller": _CALLER, "stopped": _STOPPED, "asked": _ASKED, "python": _PYTHON}
+    return "\n  ".join(f"%{name} = getelementptr i64, ptr %team, i64 {index}" for name, index in names.items())
+
+
+def team_text(cpu: Cpu) -> str:
+    (declaration, pause), fields = _PAUSES[cpu.target], _fields()
     return f"""
 {declaration}
 declare i32 @sched_yield()
@@ -45,6 +51,18 @@ spin:
 yield:
   call i32 @sched_yield()
   ret void
+}}
+
+define internal i1 @is_interrupted(ptr %team) {{
+  {fields}
+  %function = load ptr, ptr %poll
+  %is_deaf = icmp eq ptr %function, null
+  br i1 %is_deaf, label %no, label %ask
+no:
+  ret i1 false
+ask:
+  %answer = call i1 %function(ptr %team)
+  ret i1 %answer
 }}
 
 ; Run a share of the tasks that are left, if any are. Shares shrink, so that the threads end together.
@@ -66,14 +84,20 @@ claim:
   %rest = sub i64 %left, %share
   %swap = cmpxchg ptr %untaken, i64 %left, i64 %rest acquire monotonic
   %is_ours = extractvalue {{i64, i1}} %swap, 1
-  br i1 %is_ours, label %run, label %look
+  br i1 %is_ours, label %check, label %look
+check:
+  %flag = load atomic i64, ptr %stopped monotonic, align 8
+  %is_stopped = icmp ne i64 %flag, 0
+  br i1 %is_stopped, label %finish, label %run
 run:
   %function = load ptr, ptr %task
   %arguments = load ptr, ptr %words
   %all = load i64, ptr %count
   %start = sub i64 %all, %left
   %stop = add i64 %start, %share
-  call void %function(ptr %arguments, i64 %start, i64 %stop)
+  call void %function(ptr %arguments, i64 %start, i64 %stop, ptr %team)
+  br label %finish
+finish:
   atomicrmw sub ptr %unfinished, i64 %share release
   ret i1 true
 }}
@@ -87,7 +111,7 @@ entry:
   %is_serial = or i1 %is_alone, %is_small
   br i1 %is_serial, label %serial, label %publish
 serial:
-  call void %function(ptr %arguments, i64 0, i64 %all)
+  call void %function(ptr %arguments, i64 0, i64 %all, ptr %team)
   ret void
 publish:
   store ptr %function, ptr %task
@@ -105,6 +129,7 @@ barrier:
   %is_done = icmp eq i64 %open, 0
   br i1 %is_done, label %done, label %again
 again:
+  call i1 @is_interrupted(ptr %team)
   call void @wait(i64 %attempts)
   %next = add i64 %attempts, 1
   br label %barrier
@@ -139,28 +164,30 @@ class Runtime:
     code: Loaded
     parallel: int
     work: int
+    poll: int
+    run: int
 
 
 @cache
 def runtime(cpu: Cpu) -> Runtime:
-    code = Loaded(object_code(team_text(cpu), cpu), cpu, ["parallel", "work"])
+    text = team_text(cpu) + interrupts_text(_fields())
+    code = Loaded(object_code(text, cpu), cpu, ["parallel", "work", "poll", "run"])
     return Runtime(code, **code.addresses)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Team:
     def __init__(self, cpu: Cpu, threads: int) -> None:
         self._runtime = runtime(cpu)  # Workers keep it alive until the process ends.
-        self._alone, self._together = (ctypes.c_int64 * _SIZE)(), (ctypes.c_int64 * _SIZE)()
-        for words, count in ((self._alone, 1), (self._together, threads)):
-            words[_PARALLEL], words[_THREADS] = self._runtime.parallel, count
+        self._together = self._words(threads)
         self._lock, self._alarms = threading.Lock(), SimpleQueue[None]()
         self._sleepers: list[None] = [None] * (threads - 1)
         for _ in range(threads - 1):
             threading.Thread(target=self._work, name="netwright", daemon=True).start()
+
+    def _words(self, threads: int) -> "ctypes.Array[ctypes.c_int64]":
+        words = (ctypes.c_int64 * _SIZE)()
+        words[_PARALLEL], words[_THREADS] = self._runtime.parallel, threads
+        return words
 
     def _work(self) -> None:
         work = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(self._runtime.work)
@@ -179,9 +206,13 @@ class Team:
 
     def call(self, entry: Callable[..., int], words: object) -> int:
         """A caller that finds the team at work for another does its tasks alone."""
+        poll = self._runtime.poll if threading.get_ident() == threading.main_thread().ident else 0
         if not self._lock.acquire(blocking=False):
-            return entry(self._alone, words)
+            alone = self._words(1)
+            alone[POLL] = poll
+            return entry(alone, words)
         try:
+            self._together[POLL] = poll
             self._together[_IS_IN_A_CALL] = 1
             self._wake()
             return entry(self._together, words)

@@ -69,7 +69,9 @@ class Writer:
         self.texts: dict[SSAValue, str] = {}
         self.buffers: dict[SSAValue, Buffer] = {}
         self.written: set[int] = set()
-        self.is_task = False
+        self.is_task = self.has_fuel = False
+        self.prologue: list[str] = []
+        """Instructions that open the function, such as those that take room on the stack."""
         self._count = 0
         self.start("entry")
 
@@ -129,4 +131,6 @@ class Writer:
         self.return_unless(holds, str(self.unit.errors.setdefault(message, len(self.unit.errors) + 1)))
 
     def finish(self, header: str) -> None:
-        self.unit.definitions.append("\n".join([f"define {header} #0 {{", *self.lines, "}"]))
+        label, *rest = self.lines
+        lines = [label, *(f"  {text}" for text in self.prologue), *rest]
+        self.unit.definitions.append("\n".join([f"define {header} #0 {{", *lines, "}"]))

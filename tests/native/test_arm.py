@@ -19,6 +19,7 @@ IMAGE_ADDRESS, IMAGE_BYTES = 0x1000_0000, 1 << 26
 # The team has a worker that never comes, so tasks are claimed as they are among threads.
 START = """
 @image = global [{size} x i8] zeroinitializer, align 64
+@team = internal global [64 x i64] zeroinitializer, section ".data"
 @entries = constant [{count} x ptr] [{entries}]
 {declarations}
 declare void @parallel(ptr, ptr, ptr, i64)
@@ -30,15 +31,12 @@ define i32 @sched_yield() {{
 declare i64 @system(i64, i64, ptr, i64)
 
 define void @_start() {{
-  %team = alloca [64 x i64]
-  %untaken = getelementptr i64, ptr %team, i64 16
-  store i64 0, ptr %untaken
-  store {{ptr, i64}} {{ptr @parallel, i64 2}}, ptr %team
+  store {{ptr, i64}} {{ptr @parallel, i64 2}}, ptr @team
   %size = call i64 @system(i64 63, i64 0, ptr @image, i64 {size})
   %number = load i64, ptr @image
   %place = getelementptr ptr, ptr @entries, i64 %number
   %entry = load ptr, ptr %place
-  %status = call i32 %entry(ptr %team, ptr getelementptr (i64, ptr @image, i64 1))
+  %status = call i32 %entry(ptr @team, ptr getelementptr (i64, ptr @image, i64 1))
   store i32 %status, ptr @image
   call i64 @system(i64 64, i64 1, ptr @image, i64 %size)
   call i64 @system(i64 93, i64 0, ptr null, i64 0)

@@ -152,6 +152,7 @@ def test_threads_limit_blas_during_a_run(backend, threads, expected, monkeypatch
 
     monkeypatch.setattr(np, "matmul", spy)
     monkeypatch.setattr(nn.MatMulOp, "evaluate", staticmethod(spy))
+    monkeypatch.setattr("netwright.runtime.threads._quota", lambda: None)
     with threadpool_limits(3, "blas"):
         model.run({"x": normal(2, 4)})
         assert seen == [{expected}]
@@ -283,9 +284,11 @@ def test_assert_same_numbers_notices():
         assert_same_numbers(nw.load(SUM), after("lower", difference))
 
 
-def test_overlapping_runs_restore_the_thread_count(monkeypatch):
+def test_overlapping_runs_restore_the_thread_count(monkeypatch, request):
+    request.addfinalizer(threadpool_limits(3, "blas").restore_original_limits)
+    nw.compile(LAYER, threads=1).run({"x": normal(2, 4)})  # After a run, threadpoolctl obeys other threads again.
     before = blas_threads()
-    model, matmul = nw.compile(LAYER, threads=max(before) + 1), np.matmul
+    model, matmul = nw.compile(LAYER, threads=1), np.matmul
     entered, may_leave, seen = [Event(), Event()], [Event(), Event()], []
 
     def spy(*args, **kwargs):
@@ -304,5 +307,5 @@ def test_overlapping_runs_restore_the_thread_count(monkeypatch):
         for event, run in zip(may_leave, runs):
             event.set()
             run.result()
-    assert seen == [{max(before) + 1}] * 2
+    assert seen == [{1}] * 2
     assert blas_threads() == before
