@@ -55,6 +55,10 @@ class ScatterNdOp(LibraryOp):
     reduction = Choice("none", "add", "mul", "max", "min", "mean", default="none")
     result = result_def(TensorType)
 
+    @property
+    def WIDENS(self) -> bool:  # type: ignore[override]
+        return self.reduction in ("add", "mul")
+
     def infer(self, x: TensorSpec, updates: TensorSpec, *indices: TensorSpec) -> TensorSpec:
         {"none": ANY, "mean": NUMBERS}.get(self.reduction, COMPARABLE).check(x, updates)
         require_shape("the updates", updates, _selected_shape(x, indices))

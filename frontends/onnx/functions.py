@@ -62,7 +62,8 @@ def attribute_types(schema: onnx.defs.OpSchema) -> dict[str, int]:
 
 
 def check_attributes(node: onnx.NodeProto, types: Mapping[str, int], opset: int) -> None:
-    for attribute in node.attribute:
+    # Names that start with two underscores are tools' own notes.
+    for attribute in (each for each in node.attribute if not each.name.startswith("__")):
         if attribute.name not in types:
             raise NetwrightError(f"the op has no attribute {attribute.name!r} in opset {opset}")
         if attribute.type != types[attribute.name]:

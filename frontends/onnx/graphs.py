@@ -20,7 +20,7 @@ from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.keeping import keep
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
-from netwright.frontends.onnx.node import RULES, SEQUENCE_READERS, Node, Rule, TensorSequence
+from netwright.frontends.onnx.node import RULES, SEQUENCE_READERS, UNOFFICIAL, Node, Rule, TensorSequence
 from netwright.frontends.onnx.opaque import import_opaque
 from netwright.frontends.onnx.ordering import node_name, sorted_nodes
 from netwright.frontends.onnx.protos import tensor_array
@@ -163,7 +163,8 @@ class Scope:
         if function := self.shared.local_functions.get((domain, proto.op_type, proto.overload)):
             return self._inline(function, node, is_local=True)
         schema = functions.schema_of(proto, node.opset)
-        require(schema or domain or added or not rule, f"opset {node.opset} has no such op")
+        is_defined = schema or domain or added or proto.op_type in UNOFFICIAL
+        require(is_defined or not rule, f"opset {node.opset} has no such op")
         has_body = schema and (schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
         if not (rule or has_body):
             self.shared.unknown_ops.append(node.kind)

@@ -43,13 +43,19 @@ _Rule = TypeVar("_Rule", bound=Rule)
 
 RULES: dict[tuple[str, str], Rule] = {}
 """By domain and op type."""
+UNOFFICIAL: set[str] = set()
+"""The ops that ONNX Runtime runs in opsets of the standard that lack them."""
 SEQUENCE_READERS: set[Rule] = set()
 """The rules whose first input is a sequence."""
 
 
-def rule(*op_types: str, domain: str = "", reads_sequence: bool = False) -> Callable[[_Rule], _Rule]:
+def rule(
+    *op_types: str, domain: str = "", reads_sequence: bool = False, unofficial: bool = False
+) -> Callable[[_Rule], _Rule]:
     def register(function: _Rule) -> _Rule:
         RULES.update({(domain, op_type): function for op_type in op_types})
+        if unofficial:
+            UNOFFICIAL.update(op_types)
         if reads_sequence:
             SEQUENCE_READERS.add(function)
         return function
@@ -110,7 +116,8 @@ class Node:
                 return value.decode(errors="replace") if isinstance(value, bytes) else value
         if default is REQUIRED:
             raise NetwrightError(f"the attribute {name!r} is missing")
-        return default
+        # A default is an f32 too, as a model of f64 can tell.
+        return float(np.float32(default)) if isinstance(default, float) else default
 
     def emit(self, values: Value | Sequence[Value]) -> list[SSAValue]:
         """Add new ops to the graph now. A rule needs this only to learn their values, or to use them in a region."""

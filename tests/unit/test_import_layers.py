@@ -77,6 +77,21 @@ case(
     sizes=LARGER,
     **PER_CHANNEL,
 )
+LEGACY = [
+    "Affine<alpha=2.0, beta=0.5>(x)",
+    "Scale<scale=3.0>(x)",
+    "ScaledTanh<alpha=2.0, beta=0.5>(x)",
+    "ParametricSoftplus<alpha=2.0, beta=0.5>(x)",
+    "ThresholdedRelu<alpha=0.5>(x)",
+    "ImageScaler<scale=0.5, bias=[1.0, 2.0]>(x)",
+    "Crop<border=[1, 0, 2, 1]>(x)",
+    "Crop<border=[1, 2, 0, 0], scale=[1, 3]>(x)",
+    "DynamicSlice(x, one, three, three)",
+    "MeanVarianceNormalization(x)",
+    "MeanVarianceNormalization<across_channels=1, normalize_variance=0>(x)",
+]
+case("float[N,2,4,5] x", *each(LEGACY), opset=8, one=[1], three=[3])
+case("float[N,M,4] x, float[4] g", "y, inverse = SimplifiedLayerNormalization(x, g)", "y, inverse")
 SAVING = "v = Abs(a) y, m, s, saved, inverse = BatchNormalization(x, a, a, a, v)"
 case("float[N,2,3] x", SAVING, "y, m, s, saved, inverse", opset=9, a=normal(2))
 case("float[N,2,3] x", "v = Abs(a) y = BatchNormalization<spatial=0>(x, a, a, a, v)", opset=7, a=normal(2, 3))

@@ -3,11 +3,24 @@
 import math
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import BOOL, F32, F64, I8, I64, DType, numpy_dtype
+from netwright.runtime.arrays import (
+    BOOL,
+    F32,
+    F64,
+    I8,
+    I32,
+    I64,
+    DType,
+    bit_width,
+    is_float,
+    is_storage_type,
+    numpy_dtype,
+)
 
 _LARGEST_FLOAT8 = {"float8_e4m3fn": 448, "float8_e4m3fnuz": 240, "float8_e5m2": 57344, "float8_e5m2fnuz": 57344}
 
@@ -46,15 +59,26 @@ def converted(node: Node, x: Value, to: DType) -> Value:
     saturates = node.attribute("saturate", 1)
     if to.name == "float8_e8m0fnu":
         return nn.BitcastOp(_exponent_code(x, node.attribute("round_mode", "up"), saturates), to=to)
+    if is_float(spec_of(x).dtype) and is_storage_type(to) and not is_float(to):
+        # Unlike wider integers, these are the nearest ones.
+        return Term(x).cast(max(F32, spec_of(x).dtype, key=bit_width)).apply(nn.RoundOp).cast(I64).cast(to).value
+    rounds_twice = spec_of(x).dtype == F64 and is_float(to) and (bit_width(to) < 16 or to.name == "bfloat16")
+    near = _odd_unless_exact(Term(x)).value if rounds_twice else x
     if not saturates or to.name not in _LARGEST_FLOAT8:
-        return nn.cast(x, to)
-    wide, largest = nn.cast(x, F32), _LARGEST_FLOAT8[to.name]
+        return nn.cast(near, to)
+    wide, largest = nn.cast(near, F32), _LARGEST_FLOAT8[to.name]
     bounded = clipped(wide, -largest, largest)
     if node.opset < 24 and to.name.endswith("fnuz"):
         # These opsets let an infinity overflow to NaN.
-        source = x if spec_of(x).dtype == F64 else wide
-        bounded = nn.SelectOp(nn.EqualOp(nn.AbsOp(source), nn.constant_like(math.inf, source)), wide, bounded)
+        bounded = nn.SelectOp(nn.EqualOp(nn.AbsOp(wide), nn.constant_like(math.inf, wide)), wide, bounded)
     return nn.cast(bounded, to)
+
+
+def _odd_unless_exact(x: Term) -> Term:
+    """An f64 as one of its two neighbours in f32. The odd one is no tie, and so rounds to fewer bits as `x` would."""
+    nearest = x.cast(F32)
+    toward_zero = nearest.apply(nn.BitcastOp, to=I32) - (abs(nearest.cast(F64)) > abs(x)).cast(I32)
+    return (toward_zero | (~nearest.cast(F64).equals(x)).cast(I32)).apply(nn.BitcastOp, to=F32)
 
 
 def _exponent_code(x: Value, mode: str, saturates: bool) -> Value:

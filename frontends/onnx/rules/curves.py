@@ -7,8 +7,10 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules import integers
+from netwright.frontends.onnx.rules.precision import widening
 from netwright.ir.op import Value
-from netwright.runtime.arrays import float_for
+from netwright.runtime.arrays import is_float
 
 Curve = Callable[..., Term]
 
@@ -16,11 +18,11 @@ _HUGE = 2.0**28
 """From here on, x * x + 1 rounds to x * x even in f64."""
 
 
-def curve(op_type: str, **defaults: float) -> Callable[[Curve], Curve]:
+def curve(op_type: str, unofficial: bool = False, **defaults: float) -> Callable[[Curve], Curve]:
     """Register a formula in x and the attributes. Narrow floats go through it in f32, and are rounded once."""
 
     def register(formula: Curve) -> Curve:
-        @rule(op_type)
+        @rule(op_type, unofficial=unofficial)
         def apply(node: Node) -> Value:
             dtype = FLOATS.check(node.spec())
             attributes = {name: node.attribute(name, default) for name, default in defaults.items()}
@@ -107,10 +109,23 @@ def celu(x: Term, alpha: float) -> Term:
     return _times((x / alpha).apply(nn.Expm1Op), alpha).where(x < 0, x)
 
 
+@curve("LeakyRelu", alpha=0.01)
+def leaky_relu(x: Term, alpha: float) -> Term:
+    # A maximum is several times as fast as a select. A slope of 0 would make NaN of inf.
+    return x.apply(nn.MaxOp, x * alpha) if 0 < alpha <= 1 else (x * alpha).where(x < 0, x)
+
+
+@curve("ThresholdedRelu", unofficial=True, alpha=1.0)
+def thresholded_relu(x: Term, alpha: float) -> Term:
+    return x.where(x > alpha, 0)
+
+
 @rule("Shrink")
+@widening
 def shrink(node: Node) -> Value:
     """The standard's body would round `lambd` and `bias` to an integer input's type, and negate them there."""
-    given, limit, bias = Term(node[0]), node.attribute("lambd", 0.5), node.attribute("bias", 0.0)
-    x = given.cast(float_for(given.dtype))
-    lowered, raised = ((x + step).cast(given.dtype) if bias else given for step in (-bias, bias))
-    return raised.where(x < -limit, lowered.where(x > limit, 0)).value
+    x, limit, bias = Term(node[0]), node.attribute("lambd", 0.5), node.attribute("bias", 0.0)
+    if is_float(x.dtype):
+        return (x + bias).where(x < -limit, (x - bias).where(x > limit, 0)).value
+    lowered = integers.plus(x, -bias).where(integers.exceeds(x, limit), 0)
+    return integers.plus(x, bias).where(integers.is_below(x, -limit), lowered).value

@@ -8,11 +8,14 @@ import ml_dtypes
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules import integers
+from netwright.frontends.onnx.rules.precision import widening
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import always_at_least
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F32, F64, extremes, is_float, is_storage_type, is_unsigned, widened
+from netwright.runtime.arrays import F32, F64, extremes, is_float, is_storage_type, is_unsigned
 
 _DIRECT: dict[str, type[nn.ElementwiseOp]] = {
     "Neg": nn.NegOp,
@@ -50,7 +53,7 @@ _DIRECT: dict[str, type[nn.ElementwiseOp]] = {
 }
 _MIRRORED: dict[str, type[nn.BinaryOp]] = {"Greater": nn.LessOp, "GreaterOrEqual": nn.LessEqualOp}
 _SHIFTS: dict[str, type[nn.BinaryOp]] = {"LEFT": nn.ShiftLeftOp, "RIGHT": nn.ShiftRightOp}
-_VARIADIC: dict[str, type[nn.BinaryOp]] = {"Sum": nn.AddOp, "Max": nn.MaxOp, "Min": nn.MinOp}
+_VARIADIC: dict[str, type[nn.BinaryOp]] = {"Max": nn.MaxOp, "Min": nn.MinOp}
 
 
 @rule(*_DIRECT)
@@ -69,11 +72,21 @@ def variadic(node: Node) -> Value:
     return reduce(_VARIADIC[node.proto.op_type], operands)
 
 
+@rule("Sum")
+def sum_(node: Node) -> Value | Sequence[Value]:
+    return widening(_total)(node) if len(node.inputs) > 2 else _total(node)
+
+
+def _total(node: Node) -> Value:
+    operands: list[Value] = list(node.operands)
+    return reduce(nn.AddOp, operands)
+
+
 @rule("Mean")
+@widening
 def mean(node: Node) -> Value:
-    dtype = FLOATS.check(*map(spec_of, node.operands))
-    total = reduce(nn.AddOp, (nn.cast(operand, widened(dtype)) for operand in node.operands))
-    return nn.cast(nn.DivOp(total, nn.constant_like(len(node.operands), total)), dtype)
+    FLOATS.check(node.spec())
+    return nn.DivOp(_total(node), nn.constant_like(len(node.operands), node[0]))
 
 
 @rule("BitShift")
@@ -122,11 +135,21 @@ def sign(node: Node) -> Value:
     return nn.SelectOp(nn.LessOp(zero, x), nn.constant_like(1, x), others)
 
 
+def _float_power(x: Term, exponent: Term) -> Term:
+    common = x.dtype if x.dtype == exponent.dtype else F64
+    return x.cast(common).apply(nn.PowOp, exponent.cast(common)).cast(x.dtype)
+
+
 @rule("Pow")
 def power(node: Node) -> Value:
-    dtype = node.spec().dtype
-    common = dtype if is_float(dtype) and dtype == node.spec(1).dtype else F64
-    return nn.cast(nn.PowOp(nn.cast(node[0], common), nn.cast(node[1], common)), dtype)
+    x, exponent = Term(node[0]), Term(node[1])
+    known = node.known.get(node[1])
+    number = known.item() if known is not None and known.size == 1 and known.dtype != object else None
+    if is_float(x.dtype) or (number is not None and not float(number).is_integer()):
+        return _float_power(x, exponent).value
+    exact = integers.power(x, exponent, number)
+    is_whole = number is not None or not is_float(exponent.dtype)
+    return (exact if is_whole else exact.where(exponent.floor().equals(exponent), _float_power(x, exponent))).value
 
 
 @rule("Mod")
@@ -157,7 +180,7 @@ def clip(node: Node) -> Value:
         largest = float(ml_dtypes.finfo(dtype if node.opset >= 11 else F32).max)  # type: ignore[no-untyped-call]
         limits = -largest, largest
     bounds = (
-        node.optional(index) or nn.constant_like(node.attribute(name, limit), x)
+        node.optional(index) or nn.constant_like(node.attribute(name, limit) if node.opset < 11 else limit, x)
         for index, name, limit in zip((1, 2), ("min", "max"), limits)
     )
     return nn.ClipOp(x, *(nn.reshape(bound, ()) for bound in bounds))
@@ -168,17 +191,14 @@ def gelu(node: Node) -> Value:
     return nn.GeluOp(node[0], approximate=node.attribute("approximate", "none"))
 
 
-@rule("LeakyRelu", "PRelu")
-def leaky_relu(node: Node) -> Value:
-    x = node[0]
-    slope = node[1] if node.proto.op_type == "PRelu" else nn.constant_like(node.attribute("alpha", 0.01), x)
-    scaled = nn.broadcast(nn.MulOp(x, slope), node.spec().shape)  # The slope may not enlarge x.
-    if node.proto.op_type == "LeakyRelu" and 0.001 <= node.attribute("alpha", 0.01) <= 1:
-        return nn.MaxOp(x, scaled)  # Several times as fast as a select. A slope that rounds to 0 would make NaN of inf.
-    return nn.SelectOp(nn.LessOp(x, nn.constant_like(0, x)), scaled, x)
+@rule("PRelu")
+def parametric_relu(node: Node) -> Value:
+    x = Term(node[0])
+    return (x * Term(node[1])).broadcast(*x.shape).where(x < 0, x).value  # The slope may not enlarge x.
 
 
 @rule("HardSigmoid")
+@widening
 def hard_sigmoid(node: Node) -> Value:
     x, alpha, beta = node[0], node.attribute("alpha", 0.2), node.attribute("beta", 0.5)
     line = nn.AddOp(nn.MulOp(x, nn.constant_like(alpha, x)), nn.constant_like(beta, x))
@@ -192,4 +212,4 @@ def hard_swish(node: Node) -> Value:
 
 @rule("Swish")
 def swish(node: Node) -> Value | Sequence[Value]:
-    return nn.SiluOp(node[0]) if node.attribute("alpha", 1.0) == 1 else node.expand()
+    return nn.SiluOp(node[0]) if node.attribute("alpha", 1.0) == 1 else widening(Node.expand)(node)

@@ -3,16 +3,17 @@
 from netwright.dialects.nn.base import require_rank
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules import integers
 from netwright.ir.op import Value
-from netwright.runtime.arrays import float_for
+from netwright.runtime.arrays import is_float
 
 _DOMAIN = "ai.onnx.ml"
 
 
 @rule("Binarizer", domain=_DOMAIN)
 def binarizer(node: Node) -> Value:
-    x = Term(node[0])
-    return (x.cast(float_for(x.dtype)) > node.attribute("threshold", 0.0)).cast(x.dtype).value
+    x, threshold = Term(node[0]), node.attribute("threshold", 0.0)
+    return (x > threshold if is_float(x.dtype) else integers.exceeds(x, threshold)).cast(x.dtype).value
 
 
 @rule("ArrayFeatureExtractor", domain=_DOMAIN)

@@ -126,8 +126,8 @@ def one_hot(node: Node) -> Value:
     axis = normalize_axis(node.attribute("axis", -1), x.rank + 1)
     shape = (*x.shape[:axis], depth, *x.shape[axis:])
     indices, classes = nn.reshape(nn.cast(node[0], I64), with_size(shape, axis, 1)), coordinate(shape, axis)
-    # Before opset 11, a negative index is out of range.
-    if node.opset >= 11 and not is_unsigned(x.dtype):
+    # The standard says so from opset 11 on, and ONNX Runtime does so in all.
+    if not is_unsigned(x.dtype):
         from_the_end = nn.AddOp(indices, nn.size_scalar(depth))
         indices = nn.SelectOp(nn.LessOp(indices, nn.constant(0, I64)), from_the_end, indices)
     values = nn.reshape(node[2], (2,))

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from netwright.dialects import nn
-from netwright.dialects.nn.base import require_rank
+from netwright.dialects.nn.base import FLOATS, require_rank
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
-from netwright.frontends.onnx.rules.layers import epsilon_of
+from netwright.frontends.onnx.rules.layers import epsilon_of, in_common_type
+from netwright.frontends.onnx.rules.precision import widening
+from netwright.frontends.onnx.rules.reductions import distinct_axes
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, never_equal, product
@@ -23,8 +25,7 @@ def _moments(x: Term, axes: Sequence[int]) -> tuple[Term, Term, Term]:
 def batch_normalization(node: Node) -> list[Value]:
     spec = node.spec()
     require_rank("X", spec, 1)
-    common = max((node.spec(index).dtype for index in range(5)), key=lambda dtype: dtype.itemsize)
-    x, scale, shift, mean, variance = (Term(node[index]).cast(common) for index in range(5))
+    x, scale, shift, mean, variance = map(Term, in_common_type(*(node[index] for index in range(5))))
     if spec.rank == 1 or not node.attribute("spatial", 1):
         # Every activation is a channel of its own.
         channels = product(spec.shape[1:])
@@ -73,6 +74,17 @@ def group_normalization(node: Node) -> Value:
     require(divides, f"{groups} groups do not divide {channels} channels")
     # Before opset 21 a whole group has one scale and one bias.
     return _normalize_groups(node, groups, channels // groups, channels // groups if node.opset >= 21 else 1)
+
+
+@rule("MeanVarianceNormalization", unofficial=True)
+@widening
+def mean_variance_normalization(node: Node) -> Value:
+    """The standard's body subtracts the square of the mean from the mean square, which cancels."""
+    default = [0, 1, 2, 3] if node.attribute("across_channels", 0) else [0, 2, 3]
+    FLOATS.check(node.spec())
+    epsilon = node.attribute("epsilon", 1e-9)
+    _, centred, variance = _moments(Term(node[0]), distinct_axes(node.attribute("axes", default), node.spec().rank))
+    return (centred / (variance**0.5 + epsilon) if node.attribute("normalize_variance", 1) else centred).value
 
 
 @rule("LRN")

@@ -63,7 +63,7 @@ def quantize_linear(node: Node) -> Value:
     has_zero = node.optional(2) is not None
     to = _type_attribute(node, "output_dtype", node.spec(2).dtype if has_zero else numpy_dtype("uint8"))
     require(not has_zero or node.spec(2).dtype == to, "output_dtype is not the type of the zero point")
-    precision = _type_attribute(node, "precision", node.spec(1).dtype)
+    precision = _type_attribute(node, "precision", widened(node.spec(1).dtype))
     # Neither an integer nor a bare exponent could hold the quotient.
     precision = F64 if not is_float(precision) else F32 if bit_width(precision) < 16 else precision
     steps = nn.DivOp(nn.cast(node[0], precision), _spread(node, node[1], precision))

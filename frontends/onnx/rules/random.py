@@ -7,7 +7,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
-from netwright.ir.types import TensorSpec
+from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import BOOL, F32, F64, I32, I64, DType
 
 _EXACT = 2**24
@@ -50,6 +50,13 @@ def random(node: Node) -> Value:
         scale = node.attribute("high", 1.0) - start
     numbers: Term = _draw(node, distribution, like.with_dtype(dtype)).widened() * scale + start
     return numbers.cast(dtype).value
+
+
+@rule("Bernoulli")
+def bernoulli(node: Node) -> Value:
+    """The standard's body gives 1 with the probability 1 - p, against its text."""
+    p = Term(node[0]).widened()
+    return (_draw(node, "uniform", spec_of(p.value)) < p).cast(_result_type(node, node.spec().dtype)).value
 
 
 @rule("Multinomial")

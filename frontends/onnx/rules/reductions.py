@@ -1,13 +1,14 @@
 """Reductions and softmax."""
 
-import numpy as np
+from collections.abc import Sequence
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules import integers
 from netwright.frontends.onnx.rules.movement import flattened
 from netwright.ir.op import Value
-from netwright.ir.params import normalize_axes, normalize_axis
-from netwright.ir.sizes import product
+from netwright.ir.params import normalize_axis
 from netwright.runtime.arrays import is_float
 
 _REDUCTIONS: dict[str, type[nn.ReduceOp]] = {
@@ -19,11 +20,16 @@ _REDUCTIONS: dict[str, type[nn.ReduceOp]] = {
 }
 
 
+def distinct_axes(listed: Sequence[int], rank: int) -> list[int]:
+    """None stand for all, and an axis that is named twice counts once."""
+    return sorted({normalize_axis(axis, rank) for axis in listed or range(rank)})
+
+
 def reduced_axes(node: Node) -> list[int]:
     listed, rank = node.ints(1, "axes", []), node.spec().rank
     if not listed and node.attribute("noop_with_empty_axes", 0):
         return []
-    return sorted(normalize_axes(listed or range(rank), rank))
+    return distinct_axes(listed, rank)
 
 
 @rule(*_REDUCTIONS)
@@ -33,8 +39,7 @@ def reduction(node: Node) -> Value:
         return node[0]
     keep_dims = node.attribute("keepdims", 1)
     if kind is nn.ReduceMeanOp and not is_float(x.dtype):
-        count = nn.size_scalar(product(x.shape[axis] for axis in axes), x.dtype)
-        return nn.DivOp(nn.ReduceSumOp(node[0], axes=axes, keep_dims=keep_dims), count)
+        return integers.mean(Term(node[0]), axes, keep_dims).value
     return kind(node[0], axes=axes, keep_dims=keep_dims)
 
 
@@ -42,9 +47,6 @@ def reduction(node: Node) -> Value:
 def softmax(node: Node) -> Value:
     x = node.spec()
     axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), x.rank)
-    if node.opset >= 13 and x.dtype == np.float16 and not node.scope.shared.keeps_nodes:
-        # The standard's body rounds after each step, and its tests hold f16 results to that within one ulp.
-        return node.expand()[0]
     if node.opset >= 13 or axis == x.rank - 1:
         return nn.SoftmaxOp(node[0], axis=axis)
     # Before opset 13, the op runs over all axes from `axis` on.

@@ -49,6 +49,11 @@ def _sample(x: Term, taps: Sequence[tuple[Term, Term]]) -> Term:
     return (weight.cast(x.dtype).reshape(batch, points, 1, count) @ rows).reshape(batch, points, channels)
 
 
+def _near_image(at: Term, length: Size) -> Term:
+    """All points that are further out read the same, and far ones have no fraction left to make weights of."""
+    return at.clip(-3, length + 2)
+
+
 def _kept_inside(at: Term, length: Size, padding: str, align_corners: bool) -> Term:
     if padding == "reflection":
         low, span = (0, maximum(length - 1, 1)) if align_corners else (-0.5, length)
@@ -72,14 +77,18 @@ def grid_sample(node: Node) -> Value:
     for axis, length in enumerate(lengths):
         at = Term(row(grid.value, rank - 1 - axis, 2)) + 1
         at = at / 2 * (length - 1) if align_corners else (at * length - 1) / 2
+        if padding != "reflection":
+            at = _near_image(at, length)
         if mode == "cubic":
             pixels, weights = _taps(at, mode)
             taps.append((_kept_inside(pixels, length, padding, align_corners), weights))
         else:
             taps.append(_taps(_kept_inside(at, length, padding, align_corners), mode))
-    x = Term(node[0]).cast(float_for(spec.dtype))
+    # The nearest pixel has the weight 1, which integers hold too.
+    picks_integers = mode == "nearest" and spec.dtype.kind in "iu"
+    x = Term(node[0]) if picks_integers else Term(node[0]).cast(float_for(spec.dtype))
     y = _sample(x, taps).transpose(0, 2, 1).reshape(batch, channels, *outputs)
-    return y.saturated(spec.dtype).value
+    return y.value if picks_integers else y.saturated(spec.dtype).value
 
 
 @rule("DeformConv")
@@ -102,7 +111,7 @@ def deform_conv(node: Node) -> Value:
         position = Term.iota(window.count, *[1] * (rank - 1 - axis))
         regular = (tap * window.dilation + position * window.stride - window.before).cast(offsets.dtype)
         offset = Term(row(offsets.reshape(images, *sizes, rank, *counts).value, axis, 1 + rank))
-        points.append(_taps((offset + regular).reshape(images, taps * positions), "linear"))
+        points.append(_taps(_near_image(offset + regular, window.length).reshape(images, taps * positions), "linear"))
     x = Term(node[0]).widened().reshape(images, channels // offset_groups, *lengths)
     columns = _sample(x, points).transpose(0, 2, 1)
     if node.optional(4):

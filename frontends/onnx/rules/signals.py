@@ -1,5 +1,9 @@
 """Fourier transforms and the mel scale."""
 
+import math
+
+import numpy as np
+
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
@@ -9,7 +13,7 @@ from netwright.frontends.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, always_less, maximum, minimum
-from netwright.runtime.arrays import F64
+from netwright.runtime.arrays import F32, F64
 
 
 def _signal(node: Node) -> Term:
@@ -86,3 +90,17 @@ def mel_weight_matrix(node: Node) -> Value:
     slopes = ((bins - left) / (peak - left)).where(bins < peak, (right - bins) / (right - peak))
     weights = slopes.clip(0, 1).where(~bins.equals(peak), 1)
     return weights.cast(dtype_of_code(node.attribute("output_datatype", 1))).value
+
+
+@rule("HannWindow", "HammingWindow", "BlackmanWindow")
+def cosine_window(node: Node) -> Value:
+    """The coefficients are those of the standard's bodies, whose angles in f32 would spoil a window of f64."""
+    hamming = (node.attribute("alpha", 0.54), node.attribute("beta", 0.46)) if node.opset >= 29 else (25 / 46, 21 / 46)
+    windows = {"HannWindow": (0.5, 0.5), "HammingWindow": hamming, "BlackmanWindow": (0.42, 0.5, 0.08)}
+    level, *amplitudes = np.array(windows[node.proto.op_type], F32).tolist()
+    size = node.size_of(node[0])
+    angles = Term.iota(size, dtype=F64) * math.tau / (size if node.attribute("periodic", 1) else size - 1)
+    y = Term.of(level, F64)
+    for harmonic, amplitude in enumerate(amplitudes, 1):
+        y = y + (angles * harmonic).apply(nn.CosOp) * (amplitude * (-1) ** harmonic)
+    return y.cast(dtype_of_code(node.attribute("output_datatype", 1))).value

@@ -3,7 +3,9 @@
 import numpy as np
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules import integers
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import ceildiv, maximum
 from netwright.runtime.arrays import F32, F64, I64, is_integer, widened
@@ -39,6 +41,13 @@ def size(node: Node) -> Value:
     return nn.size_scalar(node.spec().count)
 
 
+def _count_of_integers(start: Term, limit: Term, delta: Term) -> Term:
+    """A delta of 0 gives -1, which is no size."""
+    low, high = start.where(delta > 0, limit), limit.where(delta > 0, start)
+    count = (integers.distance(low, high) - 1) / integers.magnitude(delta).apply(nn.MaxOp, 1) + 1
+    return count.cast(I64).where(low < high, 0).where(~delta.equals(0), -1)
+
+
 @rule("Range")
 def range_(node: Node) -> Value:
     require(all(node.spec(index).count == 1 for index in range(3)), "start, limit and delta must be scalars")
@@ -49,6 +58,8 @@ def range_(node: Node) -> Value:
     if is_integer(dtype) and step and start in known and limit in known:
         distance = known[limit].item() - known[start].item()
         count = maximum(ceildiv(distance, step) if step > 0 else ceildiv(-distance, -step), 0)
+    elif is_integer(dtype):
+        count = node.size_of(_count_of_integers(Term(start), Term(limit), Term(delta)).value)
     else:
         exact = nn.DivOp(nn.SubOp(nn.cast(limit, F64), nn.cast(start, F64)), nn.cast(delta, F64))
         count = node.size_of(nn.cast(nn.ReluOp(nn.CeilOp(exact)), I64))

@@ -4,12 +4,14 @@ import math
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS, NUMBERS
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules import integers
+from netwright.frontends.onnx.rules.precision import widening
 from netwright.frontends.onnx.rules.reductions import reduced_axes
 from netwright.ir.op import Value
 from netwright.ir.params import normalize_axis
-from netwright.ir.types import spec_of
-from netwright.runtime.arrays import float_for, widened
+from netwright.runtime.arrays import F64, I64, float_for, is_float, widened
 
 
 def _as_float(node: Node) -> Value:
@@ -26,17 +28,25 @@ def reduce_l1(node: Node) -> Value:
     return _sum(node, nn.AbsOp(node[0]))
 
 
+def _without_axes(node: Node, y: Term, axes: list[int]) -> Value:
+    """`y`, which has kept its reduced axes, in the node's shape and type."""
+    shape = (size for axis, size in enumerate(y.shape) if node.attribute("keepdims", 1) or axis not in axes)
+    return y.reshape(*shape).cast(node.spec().dtype).value
+
+
 @rule("ReduceSumSquare")
+@widening
 def reduce_sum_square(node: Node) -> Value:
-    dtype = node.spec().dtype
-    x = nn.cast(node[0], widened(dtype))
-    return nn.cast(_sum(node, nn.MulOp(x, x)), dtype)
+    return _sum(node, nn.MulOp(node[0], node[0]))
 
 
 @rule("ReduceL2")
+@widening
 def reduce_l2(node: Node) -> Value:
-    x = _as_float(node)
-    return nn.cast(nn.SqrtOp(_sum(node, nn.MulOp(x, x))), node.spec().dtype)
+    if is_float(NUMBERS.check(node.spec())):
+        return nn.SqrtOp(_sum(node, nn.MulOp(node[0], node[0])))
+    axes = reduced_axes(node)
+    return _without_axes(node, integers.norm(Term(node[0]), axes), axes)
 
 
 @rule("ReduceLogSum")
@@ -55,12 +65,15 @@ def _log_of_sum(powers: Value, axes: list[int], keep_dims: bool = True) -> Value
 def reduce_log_sum_exp(node: Node) -> Value:
     if not (axes := reduced_axes(node)):
         return node[0]
-    x = _as_float(node)
-    peak = nn.ReduceMaxOp(x, axes=axes, keep_dims=True)
-    finite_result = nn.AddOp(peak, _log_of_sum(nn.ExpOp(nn.SubOp(x, peak)), axes))
-    y = nn.SelectOp(nn.EqualOp(nn.AbsOp(peak), nn.constant_like(math.inf, x)), peak, finite_result)
-    shape = (size for axis, size in enumerate(spec_of(y).shape) if node.attribute("keepdims", 1) or axis not in axes)
-    return nn.cast(nn.reshape(y, shape), node.spec().dtype)
+    x = Term(node[0]).widened()
+    peak = x.apply(nn.ReduceMaxOp, axes=axes, keep_dims=True)
+    if is_float(NUMBERS.check(node.spec())):
+        y = peak.where(abs(peak).equals(math.inf), peak + Term(_log_of_sum((x - peak).exp().value, axes)))
+        return _without_axes(node, y, axes)
+    gain = Term(_log_of_sum((-integers.distance(x, peak).cast(F64)).exp().value, axes))
+    # Only so much of the peak goes through f64 as decides which way the sum is cut.
+    near = peak.cast(F64).clip(-64, 64)
+    return _without_axes(node, peak + ((near + gain).cast(I64) - near.cast(I64)).cast(x.dtype), axes)
 
 
 @rule("LogSoftmax")
