@@ -111,3 +111,4 @@ def best_kernel(op: GraphOp, places: Sequence[Place]) -> Kernel:
 for _op, _place, _accepts in built_in():
     register(Kernel(_op, _place, accepts=_accepts))
 register(Kernel(nn.FcOp, Place(), "integer", accepts=lambda op: not on_floats(op)))
+register(Kernel(nn.FcOp, Place(), "bf16", accepts=lambda op: spec_of(op.operands[0]).dtype.name == "bfloat16"))
