@@ -12,7 +12,7 @@ from netwright.ir.functions import entry_function, is_graph, signature_of
 from netwright.ir.specialize import specialize
 from netwright.ir.verify import verify
 from netwright.runtime.errors import NetwrightError, unknown_name
-from netwright.runtime.signature import Signature
+from netwright.runtime.signature import Signature, declared_name
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx import OnnxModel
@@ -31,7 +31,8 @@ def fixed(
     function = entry_function(module, entry)
     if not is_graph(function):
         raise NetwrightError("this IR is lowered already, so its sizes can no longer be fixed")
-    specialize(function, _checked(dims, signature_of(function)))
+    signature = signature_of(function)
+    specialize(function, signature.symbols(_checked(dims, signature)))
     return module
 
 
@@ -52,8 +53,8 @@ def _fixed_onnx(source: "OnnxModel", dims: Mapping[str, int], constants: Mapping
     for name in constants.keys() - inputs.keys():
         raise unknown_name("input", name, inputs)
     arrays, seen = Signature(tuple(inputs[name] for name in constants), ()).bind(constants)
-    for name, size in seen.items():
-        if sizes.setdefault(name, size) != size:
+    for symbol, size in seen.items():
+        if sizes.get(name := declared_name(symbol), size) != size:
             raise NetwrightError(f"the size {name!r} is set to {sizes[name]}, but the constants make it {size}")
     proto = onnx.ModelProto()
     proto.CopyFrom(source.proto)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from netwright.runtime.arrays import BOOL, Array, DType, bit_width, extremes, is_float
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.memory import check_fits
-from netwright.runtime.signature import Input, Signature
+from netwright.runtime.signature import Input, Signature, declared_name
 
 DEFAULT_SIZE = 2
 """For a named size that nothing fixes. 1 would hide mistakes, because it broadcasts."""
@@ -81,7 +81,8 @@ def _bind_some(signature: Signature, given: Mapping[str, ArrayLike]) -> tuple[di
         raise unknown_name("input", name, [input.name for input in signature.inputs])
     inputs = tuple(input for input in signature.inputs if input.name in given)
     arrays, sizes = Signature(inputs, ()).bind(given)
-    return {input.name: array for input, array in zip(inputs, arrays)}, sizes
+    declared = {declared_name(symbol): size for symbol, size in reversed(sizes.items())}
+    return {input.name: array for input, array in zip(inputs, arrays)}, declared
 
 
 def converted(signature: Signature, given: Mapping[str, ArrayLike]) -> dict[str, Array]:

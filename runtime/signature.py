@@ -1,5 +1,6 @@
 """What a model takes and gives, and the check of the arrays that a caller passes."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,13 +12,23 @@ from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, u
 from netwright.runtime.memory import check_fits
 
 
+def declared_name(symbol: str) -> str:
+    """Axes that a model calls `seq` need not be equal, so their symbols are `seq`, `seq'2`, `seq'3` and so on."""
+    return re.sub(r"'\d+$", "", symbol)
+
+
 @dataclass(frozen=True, eq=False)
 class Input:
     name: str
     dtype: DType
-    shape: tuple[int | str, ...] | None
-    """A string is the name of a size that each run chooses. None allows any rank."""
+    sizes: tuple[int | str, ...] | None
+    """A string is the symbol of a size that each run chooses. None allows any rank."""
     default: Array | None = None
+
+    @property
+    def shape(self) -> tuple[int | str, ...] | None:
+        """`sizes`, under the names that the model declares."""
+        return self.sizes and tuple(declared_name(size) if isinstance(size, str) else size for size in self.sizes)
 
     def convert(self, value: ArrayLike) -> Array:
         """`value` as a C-contiguous array of this input's element type, if that loses nothing."""
@@ -51,8 +62,13 @@ class Signature:
     def size_names(self) -> list[str]:
         return list(dict.fromkeys(size for input in self.inputs for size in input.shape or () if isinstance(size, str)))
 
+    def symbols(self, dims: Mapping[str, int]) -> dict[str, int]:
+        """The value of each symbol whose declared name is in `dims`."""
+        symbols = (size for input in self.inputs for size in input.sizes or () if isinstance(size, str))
+        return {symbol: dims[declared_name(symbol)] for symbol in symbols if declared_name(symbol) in dims}
+
     def bind(self, values: Mapping[str, ArrayLike]) -> tuple[list[Array], dict[str, int]]:
-        """Read-only arrays in argument order, and the value that they give to each named size."""
+        """Read-only arrays in argument order, and the value that they give to each symbol."""
         if not isinstance(values, Mapping):
             raise NetwrightError(f"the inputs must be a dict of name to array, not {type(values).__name__}")
         names = dict.fromkeys(input.name for input in self.inputs)
@@ -67,8 +83,8 @@ class Signature:
                 if value is None:
                     raise NetwrightError(f"no array was given; expected {input.dtype.name} {_text(input.shape)}")
                 arrays.append(read_only(input.convert(value)))
-                if input.shape is not None:
-                    _bind_sizes(input.shape, arrays[-1].shape, sizes)
+                if input.sizes is not None:
+                    _bind_sizes(input, arrays[-1].shape, sizes)
         return arrays, sizes
 
 
@@ -79,12 +95,13 @@ def _keeps_values(array: Array, converted: Array) -> bool:
     return np.array_equal(np.isinf(converted), np.isinf(array))
 
 
-def _bind_sizes(expected: tuple[int | str, ...], actual: tuple[int, ...], sizes: dict[str, int]) -> None:
+def _bind_sizes(input: Input, actual: tuple[int, ...], sizes: dict[str, int]) -> None:
+    expected = input.sizes or ()
     mismatch = len(expected) != len(actual) or any(
         isinstance(want, int) and want != size for want, size in zip(expected, actual)
     )
     if mismatch:
-        raise NetwrightError(f"expected the shape {_text(expected)}, but got {_text(actual)}")
+        raise NetwrightError(f"expected the shape {_text(input.shape)}, but got {_text(actual)}")
     for want, size in zip(expected, actual):
         if isinstance(want, str) and sizes.setdefault(want, size) != size:
             raise NetwrightError(

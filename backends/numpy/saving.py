@@ -77,7 +77,7 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
         {
             "name": x.name,
             "dtype": x.dtype.name,
-            "shape": x.shape,
+            "shape": x.sizes,
             "default": None if x.default is None else store(x.default),
         }
         for x in model.signature.inputs

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 import onnx
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
@@ -26,7 +27,7 @@ from netwright.ir.sizes import symbol
 from netwright.ir.types import TensorSpec
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError, errors_at
-from netwright.runtime.signature import Input, Signature
+from netwright.runtime.signature import Input, Signature, declared_name
 
 NEWEST_OPSET = onnx.defs.onnx_opset_version()
 
@@ -72,13 +73,14 @@ class OnnxModel:
         frozen = initializers if self.freeze_initializers or self.proto.ir_version < 4 else {}
         taken = {dim.dim_param for input in graph.input for dim in input.type.tensor_type.shape.dim}
         inputs: dict[str, Input] = {}
+        symbols: set[str] = set()
         for info in graph.input:
             with errors_at(f"input {info.name!r}"):
                 require(info.name not in inputs, "two inputs have this name")
                 if info.name not in frozen:
                     tensor = initializers.get(info.name)
                     default = None if tensor is None else tensor_array(tensor, self.folder, self.weights)
-                    inputs[info.name] = _input(info, default, taken)
+                    inputs[info.name] = _input(info, default, taken, symbols)
         return Signature(tuple(inputs.values()), tuple(dict.fromkeys(output.name for output in graph.output)))
 
     def _module(self, bindings: Bindings | None) -> ModuleOp:
@@ -128,7 +130,8 @@ def _drop_stray_users(function: FuncOp) -> None:
         stray.operands = []
 
 
-def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str]) -> Input:
+def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str], symbols: set[str]) -> Input:
+    """`taken` has the names of all inputs' axes, and `symbols` gathers those that are given out."""
     stated = info.type.tensor_type
     require(info.type.HasField("tensor_type"), f"only tensors are supported, not {info.type.WhichOneof('value')}")
     if default is not None:
@@ -138,11 +141,15 @@ def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[s
         if dim.HasField("dim_value") and dim.dim_value >= 0:
             return int(dim.dim_value)
         if dim.dim_param not in ("", "?", "None", "-1"):
-            return str(dim.dim_param)
-        name = f"{info.name}_{axis}"
-        while name in taken:
-            name += "_"
-        return name
+            name = str(dim.dim_param)
+        else:
+            name = f"{info.name}_{axis}"
+            while name in taken:
+                name += "_"
+        # Exporters give one name to axes of different lengths, and runtimes take that.
+        numbered = (f"{declared_name(name)}'{number}" for number in count(2))
+        symbols.add(own := next(each for each in chain([name], numbered) if each not in symbols))
+        return own
 
     shape = tuple(size(*pair) for pair in enumerate(stated.shape.dim)) if stated.HasField("shape") else None
     return Input(info.name, dtype_of_code(stated.elem_type), shape)
@@ -150,7 +157,7 @@ def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[s
 
 def _add_argument(scope: Scope, input: Input, bindings: Bindings) -> SSAValue:
     value = bindings.values.get(input.name)
-    shape = bindings.shapes.get(input.name, input.shape) if value is None else value.shape
+    shape = bindings.shapes.get(input.name, input.sizes) if value is None else value.shape
     with errors_at(f"input {input.name!r}"):
         if shape is None:
             raise NeedsBinding("the input has no shape, and ranks must be known")

@@ -100,7 +100,7 @@ def _tags(name: str, dtype: DType) -> dict[str, Attribute]:
 
 def _input_tags(input: Input) -> dict[str, Attribute]:
     tags = _tags(input.name, input.dtype)
-    if names := [StringAttr(size) for size in input.shape or () if isinstance(size, str)]:
+    if names := [StringAttr(size) for size in input.sizes or () if isinstance(size, str)]:
         tags[functions.SIZES] = ArrayAttr(names)
     if input.default is not None:
         tags[functions.DEFAULT] = ArgumentData(Constant(input.default.view(signless(input.dtype))))
@@ -109,7 +109,7 @@ def _input_tags(input: Input) -> dict[str, Attribute]:
 
 def _lower_argument(builder: LoopBuilder, old: BlockArgument, new: BlockArgument, input: Input) -> Tensor:
     new.name_hint = old.name_hint
-    for axis, size in enumerate(input.shape or ()):
+    for axis, size in enumerate(input.sizes or ()):
         # The caller has checked that arguments agree on a size that they share.
         if isinstance(size, str) and not builder.sizes.is_defined(size):
             builder.sizes.define(size, builder.sizes.read_axis(new, axis, of_input=True))

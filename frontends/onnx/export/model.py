@@ -25,6 +25,7 @@ from netwright.ir.op import require
 from netwright.ir.sizes import symbol_name
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array
+from netwright.runtime.signature import declared_name
 
 _LARGEST_INLINE = 1024
 """Shape inference reads the values of small initializers, so those are in the message. In bytes."""
@@ -122,7 +123,8 @@ def _type_of(wire: Wire, names: Collection[str]) -> onnx.TypeProto | None:
     if wire.dtype is None:
         return None
     sizes = (size if isinstance(size, int) else symbol_name(size) for size in wire.shape or ())
-    shape = [size if isinstance(size, int) or size in names else None for size in sizes]
+    declared = (declared_name(size) if isinstance(size, str) else size for size in sizes)
+    shape = [size if isinstance(size, int) or size in names else None for size in declared]
     return onnx.helper.make_tensor_type_proto(type_code(wire.dtype), None if wire.shape is None else shape)
 
 
