@@ -9,11 +9,12 @@ from xdsl.irdl import irdl_op_definition, operand_def, var_operand_def
 from netwright.dialects.nn.base import ANY, INTEGERS, TensorOp, require_length, require_shape
 from netwright.ir.op import Value, require
 from netwright.ir.params import Axes, Axis, Flag, Ints, Sizes
-from netwright.ir.sizes import Shape, Size, always_less, never_equal
+from netwright.ir.sizes import Shape, Size, always_less, never_equal, symbol_name
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime import kernels
 from netwright.runtime.arrays import Array
 from netwright.runtime.reshaping import resolve_target
+from netwright.runtime.signature import declared_name
 
 
 class MovementOp(TensorOp):
@@ -120,7 +121,9 @@ class ConcatOp(MovementOp):
         for index, part in enumerate(parts):
             require(part.rank == first.rank, f"operand {index} has rank {part.rank}, not {first.rank}")
             require_shape(f"operand {index}", part, with_size(first.shape, axis, part.shape[axis]))
-        return first.with_shape(with_size(first.shape, axis, sum(part.shape[axis] for part in parts)))
+        # Each layer of a cache names the batch again. Its new entries have the size that the other layers use.
+        shape = tuple(min(sizes, key=_repeats_a_name) for sizes in zip(*(part.shape for part in parts)))
+        return first.with_shape(with_size(shape, axis, sum(part.shape[axis] for part in parts)))
 
     def evaluate(self, *parts: Array) -> Array:
         return np.concatenate(parts, self.axis)
@@ -172,6 +175,11 @@ class GatherOp(MovementOp):
         table, indices = operands
         is_literal = all(isinstance(index, int) for index in indices.flat)
         return self.evaluate(table, indices.astype(np.int64)) if is_literal else None
+
+
+def _repeats_a_name(size: Size) -> bool:
+    name = symbol_name(size) or ""
+    return declared_name(name) != name
 
 
 def with_size(shape: Shape, axis: int, size: Size) -> Shape:

@@ -18,7 +18,7 @@ from netwright.ir.printer import module_text
 from netwright.testing import assert_close, assert_same_numbers
 from netwright.transforms.registry import parse_pipeline
 from tests import oracle
-from tests.unit.helpers import BACKENDS, after, assert_same_bits, netwright_opt, normal, onnx_model, op_names
+from tests.unit.helpers import BACKENDS, after, assert_same_bits, netwright_opt, normal, onnx_model, op_names, parse
 
 both_backends = pytest.mark.parametrize("backend", BACKENDS)
 LAYER = onnx_model("float[N,4] x", "p = MatMul(x, w) q = Add(p, b) y = Tanh(q)", w=normal(4, 3), b=normal(3))
@@ -196,9 +196,13 @@ def test_bad_inputs(backend, inputs, message):
         nw.compile(SUM, backend).run(inputs)
 
 
-def test_one_name_is_one_size():
+def test_one_name_is_one_size_only_in_our_own_ir():
+    model = onnx_model("float[N,N] x", "y = Neg(x)")
+    assert nw.compile(model).signature.inputs[0].shape == ("N", "N")
+    assert nw.compile(model).run({"x": normal(2, 3)})["y"].shape == (2, 3)
+    assert nw.compile(nw.load(model), dims={"N": 4}).signature.inputs[0].shape == (4, 4)
     with pytest.raises(nw.NetwrightError, match="makes 'N' 3, but an earlier axis made it 2"):
-        nw.compile(onnx_model("float[N,N] x", "y = Neg(x)")).run({"x": normal(2, 3)})
+        nw.compile(parse(nw.to_text(model).replace('"N\'2"', "N"))).run({"x": normal(2, 3)})
 
 
 @pytest.mark.parametrize(

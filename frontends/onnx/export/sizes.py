@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from netwright.frontends.onnx.export.graph import Wire
-from netwright.ir.sizes import Factor, Shape, Size, SizeExpr, bounds, ceildiv, static_shape
+from netwright.ir.sizes import Factor, Shape, Size, SizeExpr, as_factor, bounds, ceildiv, static_shape
 from netwright.runtime.arrays import I64
 from netwright.runtime.errors import NetwrightError
 
@@ -63,6 +63,11 @@ class SizeWriter:
         runs = groupby(sizes, lambda size: None if isinstance(size, int) else self._homes.get(size, size))
         parts = [wire for _, run in runs for wire in self._run(tuple(run))]
         return parts[0] if len(parts) == 1 else w.node("Concat", *parts, axis=0)
+
+    def computed(self, size: Size) -> Wire:
+        """A vector of one, from the parts of `size` even if a value has it."""
+        factor = as_factor(size)
+        return self._factor(factor) if factor and factor.args else self._element(size)
 
     def _shape_of(self, wire: Wire, start: int | None = None, end: int | None = None) -> Wire:
         return self._writer.node("Shape", wire, gives=I64, start=start, end=end)

@@ -7,7 +7,7 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.frontends.onnx.export.rules import movement  # noqa: F401 (the general rule of a reshape comes first)
+from netwright.frontends.onnx.export.rules.movement import to_expand_by  # The general rule of a reshape comes first.
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
@@ -23,10 +23,10 @@ def _is_expressible(w: Writer, op: nn.AttentionOp) -> bool:
     if op.has_boolean_mask:
         # ONNX adds even such a mask to the scores, so that one which is hidden and not finite would spoil its row.
         return False
-    if {q.rank, k.rank, v.rank, y.rank} not in ({3}, {4}) or y.shape[:-1] != q.shape[:-1]:
+    if {q.rank, k.rank, v.rank, y.rank} not in ({3}, {4}) or y.shape[1:-1] != q.shape[1:-1]:
         return False
-    shares_heads = q.rank == 4 and k.shape[:2] == (q.shape[0], 1)
-    return k.shape[:-2] == v.shape[:-2] and (shares_heads or k.shape[:-2] == q.shape[:-2])
+    shares_heads = q.rank == 4 and k.shape[1] == 1
+    return k.shape[1:-2] == v.shape[1:-2] and (shares_heads or k.shape[1:-2] == q.shape[1:-2])
 
 
 def _mask(op: nn.AttentionOp) -> Value | None:
@@ -79,8 +79,18 @@ def _merged_heads(x: SSAValue) -> Value | None:
     return nn.reshape(split.owner.x if isinstance(split.owner, nn.ReshapeOp) else split, (batch, length, heads * depth))
 
 
+def _for_whole_batch(w: Writer, op: nn.AttentionOp, x: Value) -> Wire:
+    """ONNX broadcasts only the mask over the batch."""
+    (own, *rest), batch = spec_of(x).shape, spec_of(op).shape[0]
+    if own == batch:
+        return w[x]
+    # Read from a value, the size could keep alive the very nodes that the 3-D form replaces.
+    missing = w.sizes.computed(to_expand_by(own, batch))
+    return w.node("Expand", x, w.node("Concat", missing, w.ints([1] * len(rest)), axis=0))
+
+
 def _attend(w: Writer, op: nn.AttentionOp, *inputs: Value, **heads: object) -> Wire:
-    y = w.node("Attention", *inputs, _mask(op), scale=float(op.scale), **heads)  # type: ignore[arg-type]
+    y = w.node("Attention", *(_for_whole_batch(w, op, x) for x in inputs), _mask(op), scale=float(op.scale), **heads)  # type: ignore[arg-type]
     if op.zero_rows != "nan":
         return y
     # ONNX zeroes only the rows that the mask hides. Zero weights still make NaN of a value that is not finite.

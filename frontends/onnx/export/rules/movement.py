@@ -2,7 +2,18 @@
 
 from netwright.dialects import nn
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
-from netwright.ir.sizes import Shape, Size, minimum, never_equal, product, static_shape, substitute, symbol_name
+from netwright.ir.sizes import (
+    Shape,
+    Size,
+    as_factor,
+    broadcast,
+    minimum,
+    never_equal,
+    product,
+    static_shape,
+    substitute,
+    symbol_name,
+)
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import BOOL, F32, I64
 from netwright.runtime.errors import NetwrightError
@@ -104,12 +115,18 @@ def transpose(w: Writer, op: nn.TransposeOp) -> Results:
     return op.x if list(op.perm) == sorted(op.perm) else w.compute("Transpose", op.x, perm=op.perm)
 
 
+def to_expand_by(old: Size, new: Size) -> Size:
+    """Expand broadcasts both ways, so it need not be told what it has."""
+    factor = as_factor(new)
+    parts = factor.args if factor and factor.name == "broadcast" else ()
+    return 1 if old == new else next((part for part in parts if broadcast(old, part) == new), new)
+
+
 @export_rule(nn.BroadcastOp)
-def broadcast(w: Writer, op: nn.BroadcastOp) -> Wire:
+def broadcast_(w: Writer, op: nn.BroadcastOp) -> Wire:
     source = spec_of(op.x).shape
-    padded = (None,) * (len(op.shape) - len(source)) + source
-    # Expand keeps a size where it is given a 1.
-    needed = tuple(1 if old == new else new for old, new in zip(padded, op.shape))
+    padded = (1,) * (len(op.shape) - len(source)) + source
+    needed = tuple(map(to_expand_by, padded, op.shape))
     is_cheaper = static_shape(needed) is None and w.sizes.is_one_node(op.shape)
     return w.compute("Expand", op.x, w.ints(op.shape if is_cheaper else needed))
 
