@@ -36,7 +36,7 @@ class Measurement:
         module = nw.load(source, keep_nodes=False).clone()
         run_quickly(module, remaining_passes(module, Options()))
         function = entry_function(module)
-        self.signature, self.source = signature_of(function), generate(function, UseWriter())
+        self.signature, self.source = signature_of(function), generate(function, UseWriter(), is_from_graph=True)
         self.program = Program(self.source.text)
 
     def run(self, inputs, context, use=lambda **sizes: None):

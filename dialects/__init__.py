@@ -37,6 +37,14 @@ def _simd() -> Dialect:
     return SIMD
 
 
+def _linalg() -> Dialect:
+    from xdsl.dialects.linalg import Linalg
+
+    import netwright.ir.named_nests  # noqa: F401
+
+    return Linalg
+
+
 _OURS = {"nn": _nn, "ctrl": _ctrl, "kept": _kept, "simd": _simd}
 _ADDED_OPS: dict[str, type[Operation]] = {}
 _ADDED_DIALECTS: dict[str, Dialect] = {}
@@ -79,6 +87,6 @@ def dialects() -> dict[str, Callable[[], Dialect]]:
 def new_context() -> Context:
     """A context with xDSL's dialects, ours and those of plugins. Each is imported when it is first used."""
     context = Context()
-    for name, load in (get_all_dialects() | dialects()).items():
+    for name, load in (get_all_dialects() | {"linalg": _linalg} | dialects()).items():
         context.register_dialect(name, load)
     return context

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import AffineMapAttr, MemRefType, TensorType
+from xdsl.dialects.builtin import AffineMapAttr, FloatAttr, MemRefType, TensorType
+from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
 from xdsl.dialects.linalg.ops import FillOp, GenericOp, IndexOp
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -21,6 +23,7 @@ from xdsl.ir.affine import (
     AffineMap,
 )
 
+import netwright.ir.named_nests  # noqa: F401
 from netwright.runtime.errors import NetwrightError
 
 VIEW_OPS = (memref.CollapseShapeOp, memref.ExpandShapeOp, memref.CastOp, memref.SubviewOp)
@@ -147,10 +150,12 @@ class Nest:
 
     @cached_property
     def fill(self) -> FillOp | None:
-        """The fill just before a reduction, which gives its output the first values. Back ends merge the two."""
+        """The fill just before a reduction, which gives its output the first values. Back ends merge the two.
+
+        One that converts its value is a nest like any other."""
         op = self.op.prev_op
         starts = isinstance(op, FillOp) and self.reductions and self.op.outputs[0] is (op.results or op.outputs)[0]
-        return op if starts and isinstance(op, FillOp) else None
+        return op if starts and isinstance(op, FillOp) and len(op.body.ops) == 1 else None
 
     @property
     def yielded(self) -> Sequence[SSAValue]:
@@ -248,13 +253,31 @@ def _pop_while_only_in(loops: list[int], owner: Access, other: Access) -> list[i
 
 
 def buffer_of(value: SSAValue) -> SSAValue:
-    """The buffer that `value` is a view of.
-
-    Two `memref.view`s count as two buffers: planned memory never overlaps within one nest.
-    """
+    """The buffer that `value` is a view of. Two `memref.view`s of an arena count as two buffers; see `are_apart`."""
     while isinstance(value.owner, VIEW_OPS):
         value = value.owner.operands[0]
     return value
+
+
+def are_apart(*buffers: SSAValue) -> bool:
+    """Whether the IR shows that no two share memory. Those in one arena may, and those that come from a region."""
+    roots = set()
+    for root in map(buffer_of, buffers):
+        while isinstance(root.owner, memref.ViewOp):
+            root = buffer_of(root.owner.source)
+        maker = root.owner.parent_op() if isinstance(root.owner, Block) else root.owner
+        if root in roots or not isinstance(maker, memref.AllocOp | FuncOp | CallOp):
+            return False
+        roots.add(root)
+    return True
+
+
+def orders_zeros(op: Operation) -> bool:
+    """Whether `op` is a maximum or minimum that must take -0 for less than +0, which costs time on every back end."""
+    if not isinstance(op, arith.MaximumfOp | arith.MinimumfOp) or FastMathFlag.NO_SIGNED_ZEROS in op.fastmath.data:
+        return False
+    constants = (x.owner.value for x in op.operands if isinstance(x.owner, arith.ConstantOp))
+    return not any(isinstance(constant, FloatAttr) and constant.value.data for constant in constants)
 
 
 def shape_of(value: SSAValue) -> tuple[int, ...]:

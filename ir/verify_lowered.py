@@ -20,6 +20,7 @@ from xdsl.dialects.builtin import (
     i1,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.traits import Commutative
 
 from netwright.ir import limits
 from netwright.ir.functions import TILE
@@ -114,14 +115,33 @@ def _function(op: Any) -> None:
 
 
 def _has_its_own_body(op: Any, block: Block) -> bool:
-    if op.name in ("linalg.fill", "linalg.copy", "linalg.transpose"):
-        return len(op.operands) == 2 and [list(inner.operands) for inner in block.ops] == [[block.args[0]]]
+    import netwright.ir.named_nests  # noqa: F401
+
+    only_moves = len(op.operands) == 2 and [list(inner.operands) for inner in block.ops] == [[block.args[0]]]
+    if op.name == "linalg.transpose" or (only_moves and op.name in ("linalg.fill", "linalg.copy")):
+        return only_moves
 
     def steps(body: Block) -> list[object]:
         values = [*body.args, *(result for inner in body.ops for result in inner.results)]
-        return [(inner.name, [x in values and values.index(x) for x in inner.operands]) for inner in body.ops]
+        reads = ([values.index(x) if x in values else -1 for x in inner.operands] for inner in body.ops)
+        return [
+            (x.name, x.result_types, sorted(read) if x.has_trait(Commutative) else read)
+            for x, read in zip(body.ops, reads)
+        ]
 
     return steps(block) == steps(op.get_hidden_region(op.inputs, op.outputs).block)
+
+
+def _check_named(op: Any) -> None:
+    """Each of these would change the op's meaning in MLIR, and be passed over or lost in printing here."""
+    for name in op.attributes.keys() & {"cast", "indexing_maps", "permutation", "strides", "dilations"}:
+        raise NetwrightError(f"the attribute {name!r} is not supported here; write the op as a linalg.generic")
+    for name, definition in op.get_irdl_definition().properties.items():
+        is_default = "indexing_maps" not in name or op.properties[name] == definition.default_value
+        _need(is_default, "other indexing maps are not supported; write the op as a linalg.generic")
+    if op.name == "linalg.transpose":
+        axes = list(op.permutation.get_values())
+        _need(sorted(axes) == list(range(len(axes))), "{} is no permutation", axes)
 
 
 def _nest(op: Any) -> None:
@@ -133,6 +153,7 @@ def _nest(op: Any) -> None:
     block = _block(op.body, map(_element, op.operands), "linalg.yield", map(_element, op.outputs))
     if op.name != "linalg.generic":
         _need(_has_its_own_body(op, block), "the body is not the one that the op's name stands for")
+        _check_named(op)
     limits.NEST_LOOPS.check(loops := len(op.get_iterator_types()))
     for inner in block.ops:
         if inner.name == "linalg.index":

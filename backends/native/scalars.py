@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.native.writer import Writer, float_text, overload, type_text
 from netwright.dialects import simd
+from netwright.ir.nests import orders_zeros
 from netwright.runtime.errors import NetwrightError
 
 _INSTRUCTIONS = {
@@ -40,8 +41,7 @@ def translate(op: Operation, w: Writer) -> None:
     elif op.name in _CASTS:
         w.texts[result] = w.assign(f"{_CASTS[op.name]} {w.typed(op.operands[0])} to {type}")
     else:
-        # Telling the zeros apart would take x86 several instructions, and NumPy does not either.
-        flags = "nsz " * isinstance(op, arith.MinimumfOp | arith.MaximumfOp)
+        flags = "nsz " * (isinstance(op, arith.MinimumfOp | arith.MaximumfOp) and not orders_zeros(op))
         name = f"{_INTRINSICS[op.name]}.{overload(type)}"
         w.texts[result] = w.intrinsic(name, type, [(type, w[x]) for x in op.operands], flags)
 
@@ -109,4 +109,4 @@ def _(op: vector.ReductionOp, w: Writer) -> None:
         raise NetwrightError(f"native code cannot run this reduction by {kind}")
     start = {"add": [("float", "-0.0")], "mul": [("float", "1.0")]}.get(kind, [])
     name = f"vector.reduce.f{kind.removesuffix('f')}.{overload(type)}"
-    w.texts[op.results[0]] = w.intrinsic(name, "float", [*start, (type, w[op.vector])], "reassoc nsz ")
+    w.texts[op.results[0]] = w.intrinsic(name, "float", [*start, (type, w[op.vector])], "reassoc ")

@@ -15,6 +15,7 @@ from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.numpy import scalars
 from netwright.backends.numpy.writer import Writer, dtype_of_value
+from netwright.ir.nests import orders_zeros
 from netwright.runtime.arrays import DType
 from netwright.runtime.errors import NetwrightError
 
@@ -88,12 +89,13 @@ class Chain:
         if not isinstance(op, arith.MaximumfOp | arith.MinimumfOp) or op.result.type not in (f32, f64):
             return None
         x, bound = self.term(op.lhs), self.term(op.rhs)
-        if not x.loops or bound.loops:
+        if not x.loops or bound.loops or orders_zeros(op):
             return None
         if isinstance(op, arith.MinimumfOp):
             return ["-np.inf", bound.text]
         user = op.result.get_user_of_unique_use()
-        if isinstance(user, arith.MinimumfOp) and (high := scalars.constant_value(user.rhs.owner)) is not None:
+        is_bound = isinstance(user, arith.MinimumfOp) and not orders_zeros(user)
+        if user and is_bound and (high := scalars.constant_value(user.operands[1].owner)) is not None:
             self.merged.add(user)
             return [bound.text, scalars.literal_text(high, x.dtype)]
         return [bound.text, "np.inf"]

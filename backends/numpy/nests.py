@@ -10,13 +10,14 @@ from string import ascii_letters
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import FillOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from netwright.backends.numpy import scalars, support
 from netwright.backends.numpy.bodies import Chain, Term
 from netwright.backends.numpy.views import grouped_view, loop_extents, loop_view
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text, product_text, tuple_text
-from netwright.ir.nests import Access, Contraction, Nest, buffer_of
+from netwright.ir.locations import where
+from netwright.ir.nests import Access, Contraction, Nest, are_apart, buffer_of, orders_zeros
 from netwright.runtime.arrays import BOOL, F32, F64, I64
 from netwright.runtime.errors import NetwrightError
 
@@ -30,6 +31,8 @@ def emit_nest(writer: Writer, op: LinalgStructuredOperation) -> None:
         return
     nest = Nest(op)
     emitter, fill = _NestEmitter(writer, nest), _merged_fill(nest)
+    if writer.is_guarded:
+        _guard_overlaps(writer, nest)
     if nest.contraction:
         emitter.matrix_product(nest.contraction, overwrite=fill is not None)
     elif fill is not None and _multiplies_rows(nest):
@@ -38,6 +41,17 @@ def emit_nest(writer: Writer, op: LinalgStructuredOperation) -> None:
         emitter.axis_reduction(initial=writer[fill.inputs[0]])
     else:
         emitter.steps()
+
+
+def _guard_overlaps(writer: Writer, nest: Nest) -> None:
+    """Whole-array statements do not keep the order of the loops, which shows if operands share memory."""
+    for index, output in enumerate(nest.outputs):
+        others = [x.value for x in (*nest.inputs, *nest.outputs[:index]) if isinstance(x.value.type, MemRefType)]
+        is_in_place = output in nest.inputs and all(x.value is not output.value for x in nest.outputs[:index])
+        unsure = [x for x in others if not are_apart(x, output.value) and not (is_in_place and x is output.value)]
+        if texts := [writer[x] for x in dict.fromkeys(unsure)]:
+            arguments = ", ".join([repr(where(nest.op)), writer[output.value], *texts])
+            writer.line(f"{writer.helper(support.require_apart)}({arguments})")
 
 
 def _merged_fill(nest: Nest) -> FillOp | None:
@@ -51,7 +65,11 @@ def _merged_fill(nest: Nest) -> FillOp | None:
         is_contiguous = isinstance(output.value.type, MemRefType) and isinstance(output.value.type.layout, NoneAttr)
         return fill if is_contiguous and scalars.constant_value(fill.inputs[0].owner) == 0 else None
     over_axes = all(access.is_direct for access in nest.inputs)
-    return fill if over_axes and scalars.ufunc_of(nest.accumulation[0]) in _REDUCERS else None
+    return fill if over_axes and _reducer(nest.accumulation[0]) in _REDUCERS else None
+
+
+def _reducer(combine: Operation) -> str | None:
+    return scalars.ZERO_ORDERS.get(combine.name) or scalars.ufunc_of(combine)
 
 
 def _multiplies_rows(nest: Nest) -> bool:
@@ -125,12 +143,15 @@ class _NestEmitter:
         if term.loops != self.moving(self.nest.loops) or not term.loops:
             source = f"np.broadcast_to({source}, {tuple_text(self.extents)})"
         out = chain.terms[self.nest.body.args[-1]]
-        ufunc, axes = scalars.ufunc_of(combine), self.nest.reductions
+        ufunc, axes = _reducer(combine), self.nest.reductions
         if ufunc == "np.add" and initial == scalars.literal_text(0, F32):
             self.writer.line(f"{self.writer.helper(support.sum_axes)}({source}, {tuple_text(axes)}, {out.text})")
         else:
             options = f"{dtype_text(out.dtype)}, out={out.text}, keepdims=True, initial={initial}"
             self.writer.line(f"{ufunc}.reduce({source}, {tuple_text(axes)}, {options})")
+        if orders_zeros(combine):
+            arguments = f"{source}, {tuple_text(axes)}, {initial}, {ufunc == 'np.minimum'}, {out.text}"
+            self.writer.line(f"{self.writer.helper(support.sign_zero_extremes)}({arguments})")
         chain.release()
 
     def steps(self) -> None:

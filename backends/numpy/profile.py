@@ -20,7 +20,7 @@ from netwright.backends.numpy.model import remaining_passes
 from netwright.backends.numpy.source import generate
 from netwright.backends.numpy.views import loop_extents
 from netwright.backends.numpy.writer import Extent, Writer, product_text
-from netwright.ir.functions import entry_function, native_functions
+from netwright.ir.functions import entry_function, is_graph, native_functions
 from netwright.ir.locations import where
 from netwright.ir.nests import Nest
 from netwright.runtime.arrays import Array
@@ -109,12 +109,13 @@ class _Clock:
 
 def profile(module: ModuleOp, options: Options, inputs: list[Array], runs: int) -> list[OpProfile]:
     """The median of `runs` runs, after one more to warm up, in the order of execution. Changes `module`."""
+    is_from_graph = is_graph(entry_function(module))
     steps = [step for step in flatten(remaining_passes(module, options)) if step.name != "group-calls"]
     early = list(takewhile(lambda step: step.name != "tile-kernels", steps))
     run_passes(module, early, check=None)
     writer = _TimingWriter(dict(_native_work(module)))
     run_quickly(module, steps[len(early) :])
-    source = generate(entry_function(module), writer)
+    source = generate(entry_function(module), writer, is_from_graph=is_from_graph)
     program, clocks = source.program(options.threads), []
     for _ in range(runs + 1):
         clocks.append(_Clock())

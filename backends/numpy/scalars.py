@@ -1,16 +1,17 @@
 """`arith` and `math` ops as NumPy expressions. The same text serves one element and a whole array."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr
+from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, IntegerType, Signedness
 from xdsl.ir import Block, Operation
 
 from netwright.backends.numpy import support
 from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
 from netwright.ir.literals import format_float
-from netwright.runtime.arrays import BOOL, DType, is_float, numpy_dtype
+from netwright.ir.nests import orders_zeros
+from netwright.runtime.arrays import BOOL, Array, DType, is_float, numpy_dtype
 from netwright.runtime.errors import NetwrightError
 
 _UFUNCS = {
@@ -45,6 +46,16 @@ _UNSIGNED_UFUNCS = {
     "arith.minui": "minimum",
     "arith.shrui": "right_shift",
 }
+ZERO_ORDERS = {"arith.maximumf": "np.maximum", "arith.minimumf": "np.minimum"}
+_HELPERS: dict[str, Callable[..., Array]] = {
+    "arith.divsi": support.divide_toward_zero,
+    "arith.ceildivsi": support.divide_upward,
+    "arith.maximumf": support.ordered_maximum,
+    "arith.minimumf": support.ordered_minimum,
+    "math.erf": support.erf,
+    "math.fma": support.fused_multiply_add,
+    "math.powf": support.float_power,
+}
 _PLAIN_CASTS = {"arith.extf", "arith.truncf", "arith.sitofp", "arith.fptosi", "arith.extsi", "arith.trunci"}
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _NEGATIONS = {"eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
@@ -77,21 +88,31 @@ def constant_value(op: Operation | Block) -> float | None:
 
 def ufunc_of(op: Operation) -> str | None:
     """The ufunc that is the whole of `op`, and so can write to `out=`."""
-    _check_booleans(op)
+    _check_types(op)
+    if orders_zeros(op) or (op.name == "math.powf" and constant_value(op.operands[1].owner) in (None, 0.5)):
+        return None
     return f"np.{_UFUNCS[op.name]}" if op.name in _UFUNCS else None
 
 
-def _check_booleans(op: Operation) -> None:
+def _check_types(op: Operation) -> None:
     is_equality = isinstance(op, arith.CmpiOp) and op.predicate.value.data < 2
     types = [dtype_of_value(value) for value in (op.results if op.name == "arith.trunci" else op.operands)]
     if BOOL in types and op.name not in _BOOLEAN_OPS and not is_equality:
         raise NetwrightError(f"the numpy back end cannot run '{op.name}' on i1")
+    for value in () if op.name == "arith.select" else (*op.operands, *op.results):
+        if isinstance(value.type, IntegerType) and value.type.signedness.data != Signedness.SIGNLESS:
+            raise NetwrightError(f"'{op.name}' takes integers without a sign in their type, and not {value.type}")
 
 
-def index_expression(op: Operation, operands: Sequence[str]) -> str | None:
+def index_expression(writer: Writer, op: Operation, operands: Sequence[str]) -> str | None:
     """Outside nests, index values are Python's integers."""
     if op.name in _INDEX_FORMS and isinstance(op.results[0].type, IndexType):
-        return _INDEX_FORMS[op.name].format(*operands)
+        text = _INDEX_FORMS[op.name].format(*operands)
+        if writer.sizes.issuperset(x for x in op.operands if isinstance(x.type, IndexType)):
+            writer.sizes.add(op.results[0])
+        elif writer.is_guarded and isinstance(op, arith.AddiOp | arith.SubiOp | arith.MuliOp):
+            return f"{writer.helper(support.wrapped)}({text})"
+        return text
     if op.name == "arith.index_cast" and isinstance(op.results[0].type, IndexType):
         return f"int({operands[0]})"
     return None
@@ -122,14 +143,10 @@ def expression(writer: Writer, op: Operation, operands: Sequence[str]) -> str:
             return f"{operands[0]}.view({target}).copy()"
         case "arith.select":
             return f"np.where({', '.join(operands)})"
-        case "arith.divsi":
-            return f"{writer.helper(support.divide_toward_zero)}({', '.join(operands)})"
-        case "math.erf":
-            return f"{writer.helper(support.erf)}({operands[0]})"
+        case name if name in _HELPERS:
+            return f"{writer.helper(_HELPERS[name])}({', '.join(operands)})"
         case "math.rsqrt":
             return f"1 / np.sqrt({operands[0]})"
-        case "math.fma":
-            return "{} * {} + {}".format(*operands)
     if isinstance(op, arith.CmpiOp):
         predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
         return f" {_COMPARISONS[predicate[-2:]]} ".join(unsigned() if predicate[0] == "u" else operands)

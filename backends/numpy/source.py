@@ -41,10 +41,12 @@ class Source:
         return Program(self.text, native=self.native.load(threads) if self.native else None)
 
 
-def generate(function: FuncOp, writer: Writer | None = None) -> Source:
+def generate(function: FuncOp, writer: Writer | None = None, *, is_from_graph: bool = False) -> Source:
+    """Our lowering of a graph keeps its accesses inside their buffers, and apart. In any other IR that is checked."""
     with errors_in(function):
         _check_is_lowered(function)
     writer, signature = writer or Writer(), functions.signature_of(function)
+    writer.is_guarded = not is_from_graph
     siblings = function.parent.ops if function.parent else ()
     writer.functions = {op.sym_name.data: op for op in siblings if isinstance(op, FuncOp)}
     inputs: list[str] = []

@@ -37,9 +37,12 @@ def emit(op: Operation, writer: Writer) -> None:
         raise NetwrightError(f"the numpy back end cannot run '{op.name}'")
     result, operands = op.results[0], [writer[operand] for operand in op.operands]
     if (number := scalars.constant_value(op)) is None:
-        writer.define(result, scalars.index_expression(op, operands) or scalars.expression(writer, op, operands))
+        writer.define(
+            result, scalars.index_expression(writer, op, operands) or scalars.expression(writer, op, operands)
+        )
     elif isinstance(result.type, IndexType):
         writer.texts[result] = str(number)
+        writer.sizes.update([result] * (abs(number) < 2**32))
     else:
         writer.texts[result] = scalars.literal_text(number, dtype_of_value(result))
 
@@ -123,6 +126,7 @@ def _(op: memref.SubviewOp, writer: Writer) -> None:
 @emit.register
 def _(op: memref.DimOp, writer: Writer) -> None:
     writer.define(op.result, f"{writer[op.source]}.shape[{writer[op.index]}]")
+    writer.sizes.add(op.result)
 
 
 def _element(writer: Writer, op: memref.LoadOp | memref.StoreOp) -> str:
@@ -163,6 +167,7 @@ def _(op: scf.ForOp, writer: Writer) -> None:
     _set_all(writer, names, [writer[value] for value in op.iter_args])
     bounds = [writer[op.lb], writer[op.ub], writer[op.step]]
     writer.texts[counter] = writer.fresh("i")
+    writer.sizes.add(counter)
     with writer.block(
         f"for {writer[counter]} in range({bounds[1] if bounds[::2] == ['0', '1'] else ', '.join(bounds)})"
     ):

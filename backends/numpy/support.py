@@ -46,6 +46,12 @@ def view(memory: Array, offset: int, shape: Sequence[int], dtype: type) -> Array
     return np.ndarray(shape, dtype, memory, offset)
 
 
+def require_apart(where: str | None, output: Array, *others: Array) -> None:
+    for other in others:
+        if np.shares_memory(output, other):
+            raise ModelError("the output of a loop nest overlaps another of its operands", where)
+
+
 def span(start: int, size: int, step: int) -> slice:
     """The slice of `size` elements from `start` on. A stop of -1 would mean the last element."""
     stop = start + size * step
@@ -97,6 +103,10 @@ def sum_axes(x: Array, axes: tuple[int, ...], out: Array) -> None:
         np.add.reduce(x, axes, out=out, keepdims=True)
 
 
+def wrapped(index: int) -> int:
+    return (int(index) + 2**63) % 2**64 - 2**63
+
+
 def unsigned(x: Array) -> Array:
     return x if x.dtype == np.bool_ else x.view(f"u{x.itemsize}")
 
@@ -107,6 +117,59 @@ def signed(x: Array) -> Array:
 
 def divide_toward_zero(a: Array, b: Array) -> Array:
     return np.floor_divide(a - np.fmod(a, b), b)  # type: ignore[no-any-return]
+
+
+def divide_upward(a: Array, b: Array) -> Array:
+    return np.floor_divide(a, b) + (np.remainder(a, b) != 0)  # type: ignore[no-any-return]
+
+
+def ordered_maximum(a: Array, b: Array) -> Array:
+    """With -0 less than +0."""
+    return np.where(a == b, np.where(np.signbit(a), b, a), np.maximum(a, b))
+
+
+def ordered_minimum(a: Array, b: Array) -> Array:
+    return np.where(a == b, np.where(np.signbit(a), a, b), np.minimum(a, b))
+
+
+def sign_zero_extremes(x: Array, axes: tuple[int, ...], initial: Array, is_minimum: bool, out: Array) -> None:
+    """Where the maximum or minimum `out` of `x` is a zero, choose the larger or the smaller of the two."""
+    if (is_zero := out == 0).any():
+        wins = ((x == 0) & (np.signbit(x) == is_minimum)).any(axes, keepdims=True)
+        wins |= initial == 0 and np.signbit(initial) == is_minimum
+        out[is_zero] = np.where(wins == is_minimum, -0.0, 0.0)[is_zero]
+
+
+def float_power(x: Array, y: Array) -> Array:
+    """NumPy may take a square root for the exponent 0.5, which differs at -0 and -inf."""
+    if (is_root := y == 0.5).any():
+        x = np.where(is_root & ((x == 0) | np.isinf(x)), np.abs(x), x)
+    return np.power(x, y)  # type: ignore[no-any-return]
+
+
+def fused_multiply_add(a: Array, b: Array, c: Array) -> Array:
+    """Rounded once."""
+
+    def exactly(a: float, b: float, c: float) -> float:
+        if not (a and b and math.isfinite(a) and math.isfinite(b)):
+            return a * b + c
+        if not math.isfinite(c):
+            return c
+        (p, q), (r, s), (t, u) = a.as_integer_ratio(), b.as_integer_ratio(), c.as_integer_ratio()
+        numerator = p * r * u + t * q * s
+        try:
+            return numerator / (q * s * u)
+        except OverflowError:
+            return math.inf if numerator > 0 else -math.inf
+
+    if a.dtype == np.float64:
+        return np.vectorize(exactly, [np.float64])(a, b, c)  # type: ignore[no-any-return]
+    # The product is exact in f64. An inexact sum goes to its odd neighbour, which is no tie in a narrower type.
+    product, term = a.astype(np.float64) * b.astype(np.float64), c.astype(np.float64)
+    total = np.asarray(product + term)
+    error = (product - (total - (total - product))) + (term - (total - product))
+    moves = (np.abs(error) > 0) & (total.view(np.int64) % 2 == 0)
+    return np.where(moves, np.nextafter(total, np.copysign(np.inf, error)), total).astype(a.dtype)
 
 
 def erf(x: Array) -> Array:

@@ -29,6 +29,10 @@ class Writer:
         """The buffers that go to the caller."""
         self.functions: dict[str, FuncOp] = {}
         """Those of the module, by name."""
+        self.is_guarded = False
+        """Whether the IR may come from outside, so that nothing is known of how it uses its buffers and indices."""
+        self.sizes: set[SSAValue] = set()
+        """Indices that are made of sizes, counters and small constants alone, and so do not overflow."""
         self.node: str | None = None
         """The source node that the last comment named."""
         self._helpers: dict[str, str] = {}

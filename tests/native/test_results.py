@@ -53,7 +53,7 @@ def test_odd_sizes_between_guard_pages(name):
     # Without an arena, every buffer has guards of its own.
     run_quickly(module, [step for step in passes if step.name != "plan-memory"])
     assert not any(native_target(op) for op in module.walk() if op.name == "linalg.generic"), "NumPy would run a nest"
-    source = generate(entry_function(module))
+    source = generate(entry_function(module), is_from_graph=True)
     program = source.program(threads=2)
     for memory in (Guarded(at_end=True), Guarded(at_end=False)):
         weights, context = list(map(memory.copy, source.weights)), Context.using(memory)

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from netwright.ir.constants import Constant
@@ -21,6 +22,9 @@ from netwright.ir.types import TensorSpec, element_type, signless
 from netwright.runtime.arrays import BOOL, DType, bit_width, cast_route, is_float, is_storage_type, is_unsigned
 
 Build: TypeAlias = Callable[..., Operation]
+
+_EITHER_ZERO = arith.FastMathFlagsAttr([FastMathFlag.NO_SIGNED_ZEROS])
+"""The maximum of -0 and +0 may be either in a graph, which is much faster than telling them apart."""
 
 
 def scalar_type(dtype: DType) -> Attribute:
@@ -136,11 +140,11 @@ class Scalar:
 
     def maximum(self, other: Scalar | float) -> Scalar:
         unsigned = arith.OrIOp if self.dtype == BOOL else arith.MaxUIOp
-        return self.apply(arith.MaximumfOp, arith.MaxSIOp, unsigned, other)
+        return self.apply(partial(arith.MaximumfOp, flags=_EITHER_ZERO), arith.MaxSIOp, unsigned, other)
 
     def minimum(self, other: Scalar | float) -> Scalar:
         unsigned = arith.AndIOp if self.dtype == BOOL else arith.MinUIOp
-        return self.apply(arith.MinimumfOp, arith.MinSIOp, unsigned, other)
+        return self.apply(partial(arith.MinimumfOp, flags=_EITHER_ZERO), arith.MinSIOp, unsigned, other)
 
     def _compare(self, other: Scalar | float, floating: str, signed: str, unsigned: str) -> Scalar:
         operands = (self, self.like(other))

@@ -21,7 +21,7 @@ from netwright.transforms.native.nests import NativeNest
 from netwright.transforms.native.strides import Axis, Operand
 
 REDUCTIONS: dict[type[Operation], tuple[str, float]] = {
-    arith.AddfOp: ("add", 0),
+    arith.AddfOp: ("add", -0.0),
     arith.MulfOp: ("mul", 1),
     arith.MaximumfOp: ("maximumf", -math.inf),
     arith.MinimumfOp: ("minimumf", math.inf),

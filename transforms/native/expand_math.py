@@ -69,10 +69,12 @@ def exp_is_a_power_of_two_times_a_polynomial(op: math.ExpOp) -> Replacement:
 
 @pattern
 def tanh_is_a_quotient_of_exponentials(op: math.TanhOp) -> Replacement:
-    n, q = _reduced(arith.MulfOp(_clip(_operand(op), -10, 10), _number(2)))
+    x = _operand(op)
+    n, q = _reduced(arith.MulfOp(_clip(x, -10, 10), _number(2)))
     scale = _power_of_two(n)
     e = math.FmaOp(scale, q, arith.SubfOp(scale, _number(1)))
-    return arith.DivfOp(e, arith.AddfOp(e, _number(2)))
+    # The sums have lost the sign of a zero.
+    return arith.SelectOp(arith.CmpfOp(x, _number(0), "oeq"), x, arith.DivfOp(e, arith.AddfOp(e, _number(2))))
 
 
 @pattern

@@ -81,7 +81,7 @@ def _outline(function: FuncOp, outliner: Outliner, cpu: str) -> None:
         if not target or op not in block_ops or not (nest := NativeNest(op)).can_be_compiled:
             continue
         group: list[Operation] = [*filter(None, [nest.fill]), op]
-        if nest.fill and (after := _epilogue(nest)):
+        if nest.fill and isinstance(op, GenericOp) and (after := _epilogue(nest)):
             _share_the_output(nest, after)
             group.append(after.op)
         block_ops.difference_update(group)

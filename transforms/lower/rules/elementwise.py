@@ -38,11 +38,7 @@ def _power(base: Scalar, exponent: Scalar) -> Scalar:
         return base * base
     if exponent.literal == 3 and base.dtype.itemsize >= 4:
         return base * base * base
-    power = base.apply(math.PowFOp, None, None, exponent)
-    if exponent.literal not in (None, 0.5):
-        return power
-    # NumPy takes a repeated 0.5 for a square root, which is NaN at -inf.
-    return (exponent.equals(0.5) & base.equals(float("-inf"))).select(-base, power)
+    return base.apply(math.PowFOp, None, None, exponent)
 
 
 def _shift_left(x: Scalar, amount: Scalar) -> Scalar:

@@ -1,0 +1,112 @@
+"""Every linalg, `arith` and `math` op gives what MLIR's own tools compute, or is refused by name."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from xdsl.dialects import get_all_dialects
+
+import netwright as nw
+from tests.mlir import named_cases, scalar_cases
+from tests.mlir.runner import Buffer, Case, differences, run, run_by_mlir
+from tests.unit.helpers import normal, parse
+
+HERE = Path(__file__).parent
+CASES = [*named_cases.cases(), *scalar_cases.cases()]
+TYPES = {"native": {"f32", "i1"}, "loops": {"f32", "i1", "i8", "i64", "index"}}
+"""Native code leaves other types to NumPy, and scalar loops are slow."""
+
+REFUSED = {
+    "arith.addui_extended": "%y:2 = arith.addui_extended %n, %n : i32, i1",
+    **{f"arith.{x}": f"%y:2 = arith.{x} %n, %n : i32" for x in ("mulsi_extended", "mului_extended")},
+    **{x: f"%y = {x} %n, %n : i32" for x in ("arith.ceildivui", "math.ipowi")},
+    **{f"math.{x}": f"%y = math.{x} %n : i32" for x in ("ctlz", "cttz", "ctpop")},
+    "math.fpowi": "%y = math.fpowi %x, %n : f32, i32",
+    "math.round": "%y = math.round %x : f32",
+    "linalg.broadcast": "linalg.broadcast ins(%v : memref<2xf32>) outs(%m : memref<2x2xf32>) dimensions = [0]",
+    "linalg.reduce": """linalg.reduce ins(%m : memref<2x2xf32>) outs(%v : memref<2xf32>) dimensions = [0]
+        (%a: f32, %total: f32) { linalg.yield %a : f32 }""",
+}
+MATRICES = "ins(%m, %m : memref<2x2xf32>, memref<2x2xf32>) outs(%m : memref<2x2xf32>)"
+TRANSPOSED = ", ".join(f"affine_map<(i, j, k) -> ({x})>" for x in ("k, i", "k, j", "i, j"))
+REFUSED_FORMS = [
+    *(("arith." + x, f"%y = arith.{x} %b, %b : i1") for x in scalar_cases.INTEGER_OPS.split()),
+    ("arith.cmpi", "%y = arith.cmpi slt, %b, %b : i1"),
+    ("arith.extsi", "%y = arith.extsi %b : i1 to i8"),
+    ("arith.trunci", "%y = arith.trunci %n : i32 to i1"),
+    ("arith.sitofp", "%y = arith.sitofp %b : i1 to f32"),
+    ("arith.maxsi", "%u = arith.constant 200 : ui8\n%y = arith.maxsi %u, %u : ui8"),
+    ("index.add", "%i = arith.constant 0 : index\n%y = index.add %i, %i"),
+    ("linalg.matmul", f"linalg.matmul {{indexing_maps = [{TRANSPOSED}]}} {MATRICES}"),
+    ("linalg.matmul", f'linalg.matmul {{cast = "cast_unsigned"}} {MATRICES}'),
+    ("linalg.transpose", "linalg.transpose ins(%m : memref<2x2xf32>) outs(%m : memref<2x2xf32>) permutation = [0, 0]"),
+]
+
+
+@cache
+def expected():
+    return dict(zip(CASES, run_by_mlir(CASES)))
+
+
+@pytest.mark.parametrize("route", ["numpy", "loops", "native"])
+def test_results_are_those_of_mlir(route):
+    types = {case: {x.element for x in (*case.inputs, case.output)} for case in CASES}
+    cases = [case for case in CASES if types[case] <= TYPES.get(route, types[case])]
+    assert not list(differences(cases, run(route, cases), [expected()[case] for case in cases]))
+
+
+def test_every_op_is_compared_or_refused():
+    dialects = {name: load for name, load in get_all_dialects().items() if name in ("linalg", "arith", "math", "index")}
+    known = {op.name for load in dialects.values() for op in load().operations}
+    compared = {name for case in CASES for name in re.findall(r"\w+\.\w+", case.text)}
+    assert known - compared == REFUSED.keys()
+
+
+@pytest.mark.parametrize(("name", "text"), [*REFUSED.items(), *REFUSED_FORMS])
+def test_refusal_names_the_op(name, text):
+    with pytest.raises(nw.NetwrightError, match=f"'{name}'"):
+        nw.compile(
+            parse(f"""func.func @main(%v: memref<2xf32>, %m: memref<2x2xf32>) {{
+              %b = arith.constant true
+              %n = arith.constant 1 : i32
+              %x = arith.constant 1.0 : f32
+              {text}
+              return
+            }}""")
+        )
+
+
+def test_the_reference_back_end_has_no_opinion():
+    with pytest.raises(nw.NetwrightError, match="graph ops only"):
+        nw.compile(HERE / "named-pool.mlir", "reference").run({"x": normal(1, 1, 4, 4), "k": normal(2, 2)})
+
+
+@pytest.mark.parametrize("backend", ["numpy", "native"])
+def test_pooling_on_tensors_does_not_read_its_window(backend):
+    inputs = {"x": np.arange(16, 0, -1, np.float32).reshape(1, 1, 4, 4), "k": [[99, 99], [99, 99]]}
+    assert nw.compile(HERE / "named-pool.mlir", backend).run(inputs)["output0"].tolist() == [[[[16, 14], [8, 6]]]]
+
+
+def overlapping(start):
+    """Adds the first half of an arena to the four elements from byte `start` on."""
+    text = f"""
+        %arena = memref.alloc() : memref<32xi8>
+        %zero = arith.constant 0 : index
+        %shift = arith.constant {start} : index
+        %all = memref.view %arena[%zero][] : memref<32xi8> to memref<8xf32>
+        "memref.copy"(%a0, %all) : (memref<8xf32>, memref<8xf32>) -> ()
+        %first = memref.view %arena[%zero][] : memref<32xi8> to memref<4xf32>
+        %second = memref.view %arena[%shift][] : memref<32xi8> to memref<4xf32>
+        linalg.add ins(%first, %second : memref<4xf32>, memref<4xf32>) outs(%second : memref<4xf32>) attrs = {{PLACE}}
+        "memref.copy"(%all, %out) : (memref<8xf32>, memref<8xf32>) -> ()"""
+    return Case("views", text, [Buffer.of("f32", range(1, 9))], Buffer.of("f32", [0] * 8))
+
+
+@pytest.mark.parametrize("route", ["numpy"])
+def test_views_that_overlap(route):
+    assert run(route, [overlapping(16)])[0].tolist() == [1, 2, 3, 4, 6, 8, 10, 12]
+    assert run("loops", [overlapping(4)])[0].tolist() == [1, 3, 6, 10, 15, 6, 7, 8]
+    with pytest.raises(nw.NetwrightError, match="overlaps"):
+        run(route, [overlapping(4)])
