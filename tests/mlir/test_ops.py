@@ -37,7 +37,7 @@ REFUSED_FORMS = [
     ("arith.extsi", "%y = arith.extsi %b : i1 to i8"),
     ("arith.trunci", "%y = arith.trunci %n : i32 to i1"),
     ("arith.sitofp", "%y = arith.sitofp %b : i1 to f32"),
-    ("arith.maxsi", "%u = arith.constant 200 : ui8\n%y = arith.maxsi %u, %u : ui8"),
+    ("arith.maxsi", "%u = memref.load %bytes[] : memref<ui8>\n%y = arith.maxsi %u, %u : ui8"),
     ("index.add", "%i = arith.constant 0 : index\n%y = index.add %i, %i"),
     ("linalg.matmul", f"linalg.matmul {{indexing_maps = [{TRANSPOSED}]}} {MATRICES}"),
     ("linalg.matmul", f'linalg.matmul {{cast = "cast_unsigned"}} {MATRICES}'),
@@ -68,7 +68,7 @@ def test_every_op_is_compared_or_refused():
 def test_refusal_names_the_op(name, text):
     with pytest.raises(nw.NetwrightError, match=f"'{name}'"):
         nw.compile(
-            parse(f"""func.func @main(%v: memref<2xf32>, %m: memref<2x2xf32>) {{
+            parse(f"""func.func @main(%v: memref<2xf32>, %m: memref<2x2xf32>, %bytes: memref<ui8>) {{
               %b = arith.constant true
               %n = arith.constant 1 : i32
               %x = arith.constant 1.0 : f32
