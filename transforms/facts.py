@@ -6,8 +6,8 @@ from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import Array, is_float
-from netwright.transforms.patterns import Decline, constant, ensure
+from netwright.runtime.arrays import Array
+from netwright.transforms.patterns import Decline, constant
 
 MANY_USERS = 128
 """A pattern that looks at all the siblings of an op would take quadratic time, so beyond this it declines."""
@@ -41,13 +41,3 @@ def is_uniformly(value: SSAValue, number: float) -> bool:
         return bool(uniform(value).item() == number)
     except Decline:
         return False
-
-
-def ensure_no_quantization(op: Operation) -> None:
-    """The scale of a quantiser decides which way ties fall, and that of a dequantiser belongs to its codes."""
-    for user in users(op.results[0]):
-        rounds = isinstance(user, nn.RoundOp | nn.FloorOp | nn.CeilOp | nn.CastOp)
-        ensure(not rounds or (isinstance(user, nn.CastOp) and is_float(user.to)), "the result is rounded to integers")
-    source = op.operands[0].owner
-    source = source.lhs.owner if isinstance(source, nn.SubOp) else source
-    ensure(not isinstance(source, nn.CastOp) or is_float(spec_of(source.x).dtype), "the op dequantises integers")

@@ -21,7 +21,7 @@ from netwright.runtime.arrays import F64, bit_width
 
 _REBUILT = {"HardSigmoid", "IsNaN", "If"}
 """Passes gain by seeing the parts of these, and export puts the parts together again."""
-_SPELLED_OUT_IN_F64 = ("Conv", "ConvTranspose", "Pool", "Gelu", "HardSwish")
+_SPELLED_OUT_IN_F64 = ("Conv", "ConvTranspose", "Pool", "Gelu", "HardSwish", "LayerNormalization", "RMSNormalization")
 
 
 def _prepares_a_constant(op: Operation | Block, depth: int = 16) -> bool:
@@ -53,6 +53,9 @@ def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SS
     if lacks_kernel or widens or node.kind in ("Scan", "Mod"):
         # One op, but export may need several nodes for it.
         return bool(ops)
+    if node.kind in ("ArgMax", "ArgMin"):
+        # The op would be written as TopK, where runtimes treat a NaN differently.
+        return True
     if node.kind == "Split":
         return not isinstance(node.spec().shape[node.attribute("axis", 0)], int) and len(ops) > 1
     if node.kind == "Gemm":

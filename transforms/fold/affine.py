@@ -8,8 +8,8 @@ from xdsl.ir import SSAValue
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F64, Array, is_float
-from netwright.transforms.facts import ensure_no_quantization
 from netwright.transforms.patterns import Decline, constant, ensure
+from netwright.transforms.sensitivity import shows_last_bit
 
 Arithmetic = nn.AddOp | nn.SubOp | nn.MulOp | nn.DivOp
 
@@ -45,13 +45,21 @@ def batch_norm_as_affine(op: nn.BatchNormOp) -> Affine:
     return Affine(op.x, factor, shift - mean * factor, 1)
 
 
+def _dequantizes(op: Arithmetic) -> bool:
+    """Such a scale belongs to its codes."""
+    source = op.lhs.owner
+    source = source.lhs.owner if isinstance(source, nn.SubOp) else source
+    return isinstance(source, nn.CastOp) and not is_float(spec_of(source.x).dtype)
+
+
 def _of_arithmetic(op: Arithmetic) -> Affine:
     x = variable_of(op)
     array = constant(op.rhs if x is op.lhs else op.lhs, "the other operand")
     ensure(spec_of(x) == spec_of(op), "the constant enlarges the other operand")
     axes = [axis for axis, size in enumerate(array.shape, spec_of(x).rank - array.ndim) if size != 1]
     ensure(len(axes) <= 1, "the constant varies along several axes")
-    ensure_no_quantization(op)
+    ensure(not shows_last_bit(op.result), "the result is rounded, compared or taken as an angle")
+    ensure(not _dequantizes(op), "the op dequantises integers")
     c, axis = array.reshape(-1).astype(F64), axes[0] if axes else None
     if isinstance(op, nn.MulOp | nn.DivOp):
         return Affine(x, c if isinstance(op, nn.MulOp) else 1 / c, np.zeros_like(c), axis)

@@ -34,7 +34,7 @@ from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp, Value, detached_ops, require
 from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec, element_type, spec_of
-from netwright.runtime.arrays import DType, bit_width, is_float, widened
+from netwright.runtime.arrays import I64, DType, bit_width, is_float, widened
 from netwright.runtime.errors import NetwrightError
 
 __all__ = ["EXPORT_RULES", "Operand", "Results", "Wire", "Writer", "export_rule"]
@@ -188,6 +188,9 @@ class Writer:
             return self.constant(evaluate_op(nn.CastOp(nn.ConstantOp(data=x.constant), to=to), [x.constant.array])[0])
         for dtype in (source, to):
             require(allows("Cast", self.opset, dtype), f"opset {self.opset} has no {element_type(dtype)} elements")
+        if is_float(source) and not is_float(to) and 1 < bit_width(to) < 8:
+            # ONNX rounds to the nearest of such integers.
+            x = self.cast(x, I64)
         saturate = 0 if is_float(to) and bit_width(to) == 8 else None
         round_mode = "nearest" if to.name == "float8_e8m0fnu" else None
         return self.node("Cast", x, gives=to, to=type_code(to), saturate=saturate, round_mode=round_mode)

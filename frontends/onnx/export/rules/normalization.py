@@ -7,6 +7,7 @@ from netwright.frontends.onnx.export.elements import allows
 from netwright.frontends.onnx.export.rules.elementwise import as_attribute
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
 from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F64
 
 _REDUCTIONS: dict[type[nn.ReduceOp], str] = {
     nn.ReduceSumOp: "ReduceSum",
@@ -40,7 +41,8 @@ def _epsilon(w: Writer, op: LayerNormFamilyOp, op_type: str) -> float | None:
     """None unless the opset has `op_type`, in a form that does the op's work."""
     x = spec_of(op.operands[0])
     fits = op.begin_params_axis == op.begin_norm_axis and not any(y.first_use for y in op.results[1:])
-    return as_attribute(op.epsilon, x.dtype) if fits and allows(op_type, w.opset, x.dtype) else None
+    # The standard computes the statistics in f32 at the widest.
+    return as_attribute(op.epsilon, x.dtype) if fits and x.dtype != F64 and allows(op_type, w.opset, x.dtype) else None
 
 
 @export_rule(nn.LayerNormOp)

@@ -9,6 +9,9 @@ from netwright.frontends.onnx.export.rules.elementwise import as_attribute, with
 from netwright.frontends.onnx.export.writer import Results, Wire, Writer, export_rule
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import is_float
+from netwright.transforms.sensitivity import shows_last_bit
+
+_LARGEST_SCALE = 2.0**12
 
 
 @dataclass(frozen=True)
@@ -18,10 +21,12 @@ class _Gemm:
     alpha: float = 1.0
     c: SSAValue | None = None
 
-    def write(self, w: Writer) -> Wire:
+    def write(self, w: Writer, result: SSAValue) -> Wire:
         (a, flips_a, by_a), (b, flips_b, by_b) = _factor(self.a), _factor(self.b)
         alpha = as_attribute(self.alpha * by_a * by_b, spec_of(a).dtype)
-        if not alpha:
+        # Gemm scales the product, which may have overflowed by then, and has other last bits.
+        is_moderate = all(1 / _LARGEST_SCALE <= abs(by) <= _LARGEST_SCALE for by in (by_a, by_b))
+        if not alpha or not is_moderate or ((by_a, by_b) != (1, 1) and shows_last_bit(result)):
             a, flips_a, b, flips_b, alpha = self.a, False, self.b, False, self.alpha
         c, beta = _scaled(_before_squeezing(self.c)) if self.c else (None, 1.0)
         scales = {name: value for name, value in (("alpha", alpha), ("beta", beta)) if value != 1}
@@ -75,20 +80,20 @@ def _fits(c: SSAValue, product: SSAValue) -> bool:
 @export_rule(nn.MatMulOp)
 def matmul(w: Writer, op: nn.MatMulOp) -> Wire:
     gemm = _product(op.result)
-    return gemm.write(w) if gemm else w.compute("MatMul", op.lhs, op.rhs)
+    return gemm.write(w, op.result) if gemm else w.compute("MatMul", op.lhs, op.rhs)
 
 
 @export_rule(nn.MulOp)
 def scaled_product(w: Writer, op: nn.MulOp) -> Wire | None:
     gemm = _product(op.result)
-    return gemm.write(w) if gemm else None
+    return gemm.write(w, op.result) if gemm else None
 
 
 @export_rule(nn.AddOp)
 def product_and_sum(w: Writer, op: nn.AddOp) -> Wire | None:
     for product, c in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
         if product.has_one_use() and (gemm := _product(product)) and _fits(c, product):
-            return replace(gemm, c=c).write(w)
+            return replace(gemm, c=c).write(w, op.result)
     return None
 
 
@@ -96,4 +101,4 @@ def product_and_sum(w: Writer, op: nn.AddOp) -> Wire | None:
 def fc(w: Writer, op: nn.FcOp) -> Results:
     if op.has_epilogue or spec_of(op.x).rank != 2 or not is_float(spec_of(op).dtype):
         return None
-    return _Gemm(op.x, op.weight, c=op.bias).write(w)
+    return _Gemm(op.x, op.weight, c=op.bias).write(w, op.result)

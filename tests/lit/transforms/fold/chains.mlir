@@ -114,3 +114,17 @@ func.func @keeps_the_scales_of_narrow_matrices(%x: tensor<2x2xf16>, %u: tensor<2
   %z = nn.matmul %c, %d
   return %y, %z : tensor<2x2xf16>, tensor<2x2xbf16>
 }
+
+// CHECK-LABEL: @keeps_the_factors_of_an_angle(
+// CHECK: %a = nn.mul %x, %pi
+// CHECK-NEXT: %b = nn.mul %a, %k
+func.func @keeps_the_factors_of_an_angle(%x: tensor<6xf32>) -> tensor<2x3xf32> {
+  %pi = nn.constant 3.14159265 : tensor<f32>
+  %k = nn.constant 3000.0 : tensor<f32>
+  %a = nn.mul %x, %pi
+  %b = nn.mul %a, %k
+  %c = nn.add %b, %x
+  %d = nn.reshape %c {shape = [2, 3]}
+  %y = nn.cos %d
+  return %y : tensor<2x3xf32>
+}
