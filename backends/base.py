@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.errors import NetwrightError, memory_errors
+from netwright.runtime.locks import delaying_forks
 from netwright.runtime.scope import Scope
 from netwright.runtime.signature import Signature
 from netwright.runtime.threads import blas_threads
@@ -63,7 +64,7 @@ class CompiledModel:
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, in the graph's order. They share memory with nothing."""
         arrays, sizes = self.signature.bind(inputs)
-        with memory_errors(), blas_threads(self.options.threads):
+        with delaying_forks(), memory_errors(), blas_threads(self.options.threads):
             return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
 
     def graph(self) -> "ModuleOp | None":
@@ -87,7 +88,7 @@ class CompiledModel:
         """Where the time goes: medians over `runs` runs, in the order of execution."""
         if runs < 1:
             raise NetwrightError(f"a profile needs at least one run, not {runs}")
-        with memory_errors(), blas_threads(self.options.threads):
+        with delaying_forks(), memory_errors(), blas_threads(self.options.threads):
             return self._profile(*self.signature.bind(inputs), runs)
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from netwright.runtime.folder import StoredModule
-from netwright.runtime.locks import Lock
+from netwright.runtime.locks import Lock, delaying_forks
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -25,6 +25,7 @@ class KeptModule:
     def __reduce__(self) -> tuple[type[KeptModule], tuple[StoredModule, bool]]:
         return KeptModule, (self.stored(), self.is_graph)
 
+    @delaying_forks()
     def copy(self, sizes: Mapping[str, int] | None = None) -> ModuleOp:
         """A module for the caller to change, with values for the named `sizes`."""
         from netwright.ir.functions import entry_function

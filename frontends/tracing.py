@@ -30,6 +30,7 @@ from netwright.ir.sizes import Shape, Size, symbol
 from netwright.ir.types import TensorSpec, dtype_named, spec_of
 from netwright.runtime.arrays import DType
 from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.locks import delaying_forks
 
 TypeLike: TypeAlias = TensorSpec | Attribute | str | np.ndarray[Any, Any]
 
@@ -199,6 +200,7 @@ def _parameter_names(function: Callable[..., Any], count: int) -> Iterable[str]:
         yield from (f"{name}{index}" for index in range(len(value))) if isinstance(value, tuple) else [name]
 
 
+@delaying_forks()
 def trace(function: Callable[..., Any], *types: TypeLike) -> ModuleOp:
     """The graph of `function` on tensors of `types`. It may return a tensor, a tuple, or a dict by name."""
     graph = _Trace()

@@ -1,6 +1,5 @@
 """Outputs are drafted in a hidden folder, and then renamed. Wherever that stops, there is a whole old or new one."""
 
-import mmap
 import os
 import re
 import shutil
@@ -139,8 +138,11 @@ def _locked(folder: Path) -> Iterator[bool]:
 
 
 def _holds(path: Path, text: bytes) -> bool:
-    with suppress(OSError, ValueError), path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ).find(text) >= 0
+    with suppress(OSError), path.open("rb") as file:
+        window = b""
+        while piece := file.read(1 << 20):
+            if text in (window := window[-len(text) :] + piece):
+                return True
     return False
 
 

@@ -39,7 +39,7 @@ def _leave() -> None:
 
 @contextmanager
 def delaying_forks() -> Iterator[None]:
-    """For work that takes Python's own locks, as an import and a `cached_property` do. Threads may overlap in it."""
+    """For work that takes others' locks: imports, `cached_property`, and BLAS's threads. Threads may overlap in it."""
     _enter()
     try:
         yield

@@ -9,6 +9,7 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.errors import memory_errors
 from netwright.runtime.folder import WEIGHTS, read_folder
+from netwright.runtime.locks import delaying_forks
 from netwright.runtime.program import GuardFailed
 from netwright.runtime.signature import Signature
 from netwright.runtime.weights import verify_weights
@@ -27,7 +28,7 @@ class StandaloneModel:
             self.verify()
         arrays, sizes = self.signature.bind(inputs)
         try:
-            with memory_errors():
+            with delaying_forks(), memory_errors():
                 outputs = self._folder.program.run(arrays, self._folder.weights, self.context)
         except GuardFailed as error:
             raise error.at(sizes) from None

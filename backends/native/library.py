@@ -13,6 +13,7 @@ from netwright.backends.native.team import runtime, team
 from netwright.runtime.arrays import Array, DType
 from netwright.runtime.cpus import Cpu, runs_here
 from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.locks import delaying_forks
 from netwright.runtime.threads import default_threads
 
 _RUN = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
@@ -79,6 +80,7 @@ class _Function:
 class Library:
     """It can be pickled, and loaded again on a CPU with the same features."""
 
+    @delaying_forks()
     def __init__(
         self, code: bytes, cpu: Cpu, entries: dict[str, Entry], errors: tuple[str, ...], threads: int | None
     ) -> None:

@@ -143,7 +143,6 @@ def open_folder(path: Path, options: Options) -> NumpyModel:
     return NumpyModel(folder.signature, options, folder.program, folder.weights, graph)
 
 
-@delaying_forks()
 def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]]:
     from netwright.backends.numpy.model import compile_to_source
 

@@ -22,6 +22,7 @@ from netwright.runtime.arrays import F32, I64, Array, DType, widened
 from netwright.runtime.context import Context
 from netwright.runtime.errors import errors_at, unknown_name
 from netwright.runtime.lending import LendingAllocator
+from netwright.runtime.locks import delaying_forks
 from netwright.runtime.signature import Input, Signature
 from netwright.transforms.differentiate.differentiate import SUFFIX, add_gradients, chosen_outputs, chosen_variables
 from netwright.transforms.differentiate.interface import Interface
@@ -80,6 +81,7 @@ def _differentiated(
         return graph, add_gradients(graph, variables, outputs)
 
 
+@delaying_forks()
 def grad(source: Source, wrt: Names = None, *, of: Names = None, entry: str | None = None) -> ModuleOp:
     """A new module that also gives NAME.grad for each input or weight in `wrt`, by default all that hold floats.
 
@@ -95,6 +97,7 @@ def grad(source: Source, wrt: Names = None, *, of: Names = None, entry: str | No
     return _finished(module)
 
 
+@delaying_forks()
 def weights(source: Source, *, entry: str | None = None) -> dict[str, Array]:
     """The weights by name, as read-only arrays: the named constants and defaults of inputs that hold floats.
 
@@ -103,6 +106,7 @@ def weights(source: Source, *, entry: str | None = None) -> dict[str, Array]:
     return Interface(entry_function(load(source), entry)).weights()
 
 
+@delaying_forks()
 def with_weights(source: Source, values: Mapping[str, ArrayLike], *, entry: str | None = None) -> ModuleOp:
     """A new module in which the named constants, or the defaults of the named inputs, are copies of `values`."""
     module, graph = _copy(source, entry)
@@ -126,6 +130,7 @@ def _append(graph: Interface, function: Callable[..., Any], operands: Sequence[S
     return results
 
 
+@delaying_forks()
 def with_loss(
     source: Source, loss: Callable[..., Any], inputs: Mapping[str, TypeLike] | None = None, *, entry: str | None = None
 ) -> ModuleOp:
@@ -220,6 +225,7 @@ def _add_update(
     return _append(graph, traced, [graph.inputs[name], gradient, *extras])
 
 
+@delaying_forks()
 def step(
     source: Source,
     update: Update,

@@ -11,6 +11,8 @@ import pytest
 import netwright as nw
 from netwright.backends.native.jit import binding
 from netwright.runtime import locks
+from netwright.runtime.allocators import CountingAllocator
+from netwright.runtime.context import Context
 from tests.unit.helpers import onnx_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -64,4 +66,21 @@ def test_a_fork_while_another_thread_compiles(backend):
     thread.start()
     for _ in range(3):
         assert works_in_a_child(lambda: run(200))
+    thread.join()
+
+
+def test_a_fork_waits_for_a_run():
+    """OpenBLAS would hang the parent, if it forked in the middle of a product on several threads."""
+
+    class Slow(CountingAllocator):
+        def allocate(self, size):
+            has_begun.set()
+            done.append(time.sleep(0.05))
+            return super().allocate(size)
+
+    has_begun, done = threading.Event(), []
+    model = nw.compile(onnx_model("float[3] x", "y = Neg(x)"), context=Context(Slow(), Slow()))
+    (thread := threading.Thread(target=model.run, args=[{"x": np.ones(3, np.float32)}])).start()
+    has_begun.wait()
+    assert works_in_a_child(done.pop)
     thread.join()
