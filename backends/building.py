@@ -7,7 +7,6 @@ from xdsl.dialects.builtin import ModuleOp
 
 from netwright.backends import BACKENDS
 from netwright.backends.base import CompiledModel, Options
-from netwright.backends.native.trust import refuse_stored_native_code
 from netwright.dialects.nn.opaque import check_runnable
 from netwright.ir.functions import defined_functions, entry_function
 from netwright.ir.verify import verify
@@ -37,8 +36,6 @@ class Builder:
 
     def build(self, module: ModuleOp) -> CompiledModel:
         verify(module)
-        if self.backend != "native":
-            refuse_stored_native_code(module)
         home, _, name = BACKENDS[self.backend].partition(":")
         model: CompiledModel = getattr(import_module(home), name)(isolate(module, self.entry), self.options)
         return model

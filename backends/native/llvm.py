@@ -4,19 +4,21 @@ Every function takes the team of threads first, and returns a status. See `team`
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from xdsl.dialects import arith, cf, scf
 from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp, VectorType
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from netwright.backends.native.bounds import check_apart, check_passed, with_span
 from netwright.backends.native.interrupts import FUEL, burn, poll, poll_when_out_of_fuel
 from netwright.backends.native.jit import assembly, object_code
 from netwright.backends.native.library import Entry, Library, Parameter
-from netwright.backends.native.memory import from_words, static_strides, to_words, words_of
+from netwright.backends.native.memory import buffer_from_words, from_words, static_strides, to_words, words_of
 from netwright.backends.native.scalars import translate
-from netwright.backends.native.writer import Unit, Writer, type_text
+from netwright.backends.native.writer import Span, Unit, Writer, type_text
 from netwright.ir.functions import cpu_of, native_functions
 from netwright.ir.locations import errors_in
 from netwright.ir.types import dtype_of
@@ -73,7 +75,7 @@ def _loop(
     if polls:
         poll_when_out_of_fuel(w)
     carried = inside()
-    following = [w.assign(f"add nsw i64 {counter}, {step}"), *carried]
+    following = [w.assign(f"add {'nsw ' * (not w.unit.is_guarded)}i64 {counter}, {step}"), *carried]
     w.line(f"br label %{head}")
     w.lines[place_of_phis:place_of_phis] = [
         f"  {w[x]} = phi {type_text(x.type)} [{first}, %{before}], [{later}, %{w.label}]"
@@ -120,7 +122,9 @@ def _load_words(w: Writer, words: str, types: Iterable[str]) -> list[str]:
 
 @translate.register
 def _(op: scf.ParallelOp, w: Writer) -> None:
-    """The body becomes a function over a range of tasks. What it reads from outside travels in an array of words."""
+    """The body becomes a function over a range of tasks. What it reads from outside travels in an array of words.
+
+    The first word is for the status of a check that fails."""
     if op.results or [w[x] for x in (*op.lowerBound, *op.step)] != ["0", "1"] or not isinstance(op.parent_op(), FuncOp):
         raise NetwrightError("native code runs one loop of tasks from 0 in parallel; run vectorize for the others")
     inner = {
@@ -133,25 +137,35 @@ def _(op: scf.ParallelOp, w: Writer) -> None:
     task.is_task = True
     task.texts = {x: w[x] for x in outer if isinstance(x.owner, arith.ConstantOp)}
     captured = [x for x in dict.fromkeys(outer) if x not in task.texts]
-    types = [type for x in captured for type in words_of(x.type)]
-
     if any(isinstance(x.type, VectorType) for x in captured):
         raise NetwrightError("a parallel loop of native code cannot read a vector from outside")
+    buffers = {x: w.buffers[x] for x in captured if x in w.buffers}
+    spans = {x: buffer.span for x, buffer in buffers.items() if buffer.span}
+    types = ["i32", *(type for x in captured for type in words_of(x.type)), *["i64", "i64"] * len(spans)]
+    given = ["0", *(word for x in captured for word in to_words(w, x)), *chain(*spans.values())]
 
-    words = iter(_load_words(task, "%words", types))
+    words = iter(_load_words(task, "%words", types)[1:])
     for x in captured:
-        from_words(task, x, words, w.buffers[x].argument if x in w.buffers else -1)
+        from_words(task, x, words, buffers[x].argument if x in buffers else -1)
+    task.buffers |= {x: replace(task.buffers[x], span=Span(next(words), next(words))) for x in spans}
     _loop(task, ["%start", "%stop", "1"], op.body.block, [], lambda: _block(task, op.body.block))
     task.line("ret void")
     task.finish(f"internal void @{task.name}(ptr %words, i64 %start, i64 %stop, ptr %team)")
 
     w.prologue.append(f"{(array := w.fresh())} = alloca i64, i64 {len(types)}")
-    for index, (type, word) in enumerate(zip(types, (word for x in captured for word in to_words(w, x)))):
+    check_apart(w, list(buffers.values()), task.written)
+    for index, (type, word) in enumerate(zip(types, given, strict=True)):
         w.line(f"store {type} {word}, ptr {_word(w, array, index)}")
     parallel = w.assign("load ptr, ptr %team")
     w.line(f"call void {parallel}(ptr %team, ptr @{task.name}, ptr {array}, i64 {w[op.upperBound[0]]})")
     poll(w)
+    if w.unit.is_guarded:
+        _pass_on(w, w.assign(f"load i32, ptr {array}"))
     w.written |= task.written
+
+
+def _pass_on(w: Writer, status: str) -> None:
+    w.return_unless(w.assign(f"icmp eq i32 {status}, 0"), status)
 
 
 def _call(w: Writer, name: str, types: Iterable[str], words: Iterable[str]) -> str:
@@ -164,9 +178,13 @@ def _(op: CallOp, w: Writer) -> None:
     name = op.callee.string_value()
     if name not in w.unit.symbols:
         raise NetwrightError(f"native code can call only a native function that stands before it, and not {op.callee}")
+    if w.is_task:
+        raise NetwrightError("a parallel loop of native code can hold no call")
+    for x in op.operands:
+        if w.unit.is_guarded and isinstance(x.type, MemRefType):
+            check_passed(w, x, buffer_from_words(w, x.type, iter(to_words(w, x)), -1))
     types = [type for x in op.operands for type in words_of(x.type)]
-    status = _call(w, name, types, [word for x in op.operands for word in to_words(w, x)])
-    w.return_unless(w.assign(f"icmp eq i32 {status}, 0"), status)
+    _pass_on(w, _call(w, name, types, [word for x in op.operands for word in to_words(w, x)]))
     w.written |= {w.buffers[op.operands[index]].argument for index in w.unit.written[name]}
 
 
@@ -181,6 +199,8 @@ def _function(unit: Unit, function: FuncOp) -> None:
     words = (name for _, name in parameters)
     for argument in function.args:
         from_words(w, argument, words, argument.index)
+    if unit.is_guarded:
+        w.buffers = {argument: with_span(w, argument) for argument in w.buffers}
     _block(w, function.body.block)
     w.line("ret i32 0")
     w.finish(f"internal i32 @{w.name}({', '.join(['ptr %team', *map(' '.join, parameters)])}) noinline")
@@ -211,7 +231,7 @@ def _callees(op: Operation) -> set[str]:
     return {each.callee.string_value() for each in op.walk() if isinstance(each, CallOp)}
 
 
-def to_llvm(caller: FuncOp) -> Translation | None:
+def to_llvm(caller: FuncOp, is_guarded: bool) -> Translation | None:
     """The native functions that `caller` needs, if it needs any."""
     module = caller.parent_op()
     assert isinstance(module, ModuleOp)
@@ -219,7 +239,7 @@ def to_llvm(caller: FuncOp) -> Translation | None:
     needed = set(called)
     for name, function in reversed(functions.items()):
         needed |= _callees(function) if name in needed else set()
-    functions, unit = {name: function for name, function in functions.items() if name in needed}, Unit()
+    functions, unit = {name: function for name, function in functions.items() if name in needed}, Unit(is_guarded)
     if not functions:
         return None
     cpu, *others = dict.fromkeys(map(cpu_of, functions.values()))

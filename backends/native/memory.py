@@ -7,6 +7,7 @@ from xdsl.dialects import memref, vector
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, StridedLayoutAttr
 from xdsl.ir import Attribute, SSAValue
 
+from netwright.backends.native.bounds import check_access
 from netwright.backends.native.scalars import translate
 from netwright.backends.native.writer import Buffer, Writer, overload, stored_type, type_text
 from netwright.dialects import simd
@@ -39,14 +40,18 @@ def to_words(w: Writer, value: SSAValue) -> list[str]:
     return [buffer.pointer, *sizes, *strides]
 
 
-def from_words(w: Writer, value: SSAValue, words: Iterator[str], argument: int) -> None:
-    if not isinstance(value.type, MemRefType):
-        w.texts[value] = next(words)
-        return
-    pointer, sizes = next(words), [next(words) if size == DYNAMIC_INDEX else str(size) for size in shape_of(value)]
-    static = static_strides(value.type)
+def buffer_from_words(w: Writer, type: MemRefType, words: Iterator[str], argument: int) -> Buffer:
+    pointer, sizes = next(words), [next(words) if size == DYNAMIC_INDEX else str(size) for size in type.get_shape()]
+    static = static_strides(type)
     strides = _row_major(w, sizes) if static is None else [next(words) if n is None else str(n) for n in static]
-    w.buffers[value] = Buffer(pointer, sizes, strides, argument)
+    return Buffer(pointer, sizes, strides, argument)
+
+
+def from_words(w: Writer, value: SSAValue, words: Iterator[str], argument: int) -> None:
+    if isinstance(value.type, MemRefType):
+        w.buffers[value] = buffer_from_words(w, value.type, words, argument)
+    else:
+        w.texts[value] = next(words)
 
 
 def _row_major(w: Writer, sizes: Sequence[str]) -> list[str]:
@@ -91,7 +96,7 @@ def _reshape(w: Writer, source: SSAValue, result: SSAValue, sizes: list[str]) ->
     if any(isinstance(x.type, MemRefType) and static_strides(x.type) is not None for x in (source, result)):
         raise NetwrightError("native code cannot reshape a memref that has a layout")
     _require_at_most(w, (_count(w, sizes), reduce(w.multiply, buffer.sizes, "1")))
-    w.buffers[result] = Buffer(buffer.pointer, sizes, _row_major(w, sizes), buffer.argument)
+    w.buffers[result] = buffer.view(buffer.pointer, sizes, _row_major(w, sizes))
 
 
 @translate.register
@@ -99,7 +104,7 @@ def _(op: memref.ViewOp, w: Writer) -> None:
     source, sizes, start = w.buffers[op.source], _mixed(w, shape_of(op.result), op.sizes), w[op.byte_shift]
     length = _count(w, [*sizes, str(dtype_of(op.result.type.element_type).itemsize)])
     _require_at_most(w, (start, source.sizes[0]), (length, source.sizes[0]), (w.add(start, length), source.sizes[0]))
-    w.buffers[op.result] = Buffer(_address(w, op.source, [start]), sizes, _row_major(w, sizes), source.argument)
+    w.buffers[op.result] = source.view(_address(w, op.source, [start]), sizes, _row_major(w, sizes))
 
 
 @translate.register
@@ -155,13 +160,13 @@ def _(op: memref.SubviewOp, w: Writer) -> None:
     for stride, static in zip(strides, stated):
         if static is not None and str(static) != stride:
             w.require(w.assign(f"icmp eq i64 {stride}, {static}"), "a view has other strides than its type")
-    w.buffers[op.result] = Buffer(_address(w, op.source, starts), sizes, strides, source.argument)
+    w.buffers[op.result] = source.view(_address(w, op.source, starts), sizes, strides)
 
 
 @translate.register
 def _(op: memref.ExtractStridedMetaDataOp, w: Writer) -> None:
     source = w.buffers[op.source]
-    w.buffers[op.base_buffer] = Buffer(source.pointer, (), (), source.argument)
+    w.buffers[op.base_buffer] = source.view(source.pointer, (), ())
     w.texts.update(zip((op.offset, *op.sizes, *op.strides), ("0", *source.sizes, *source.strides), strict=True))
 
 
@@ -174,7 +179,7 @@ def _(op: memref.ReinterpretCastOp, w: Writer) -> None:
     )
     if offset != ["0"]:
         raise NetwrightError("native code cannot run a reinterpret_cast with an offset")
-    w.buffers[op.result] = Buffer(source.pointer, sizes, strides, source.argument)
+    w.buffers[op.result] = source.view(source.pointer, sizes, strides)
 
 
 @translate.register
@@ -186,6 +191,13 @@ def _(op: memref.DimOp, w: Writer) -> None:
 
 def _pointer(w: Writer, base: SSAValue, indices: Sequence[SSAValue]) -> str:
     return _address(w, base, (w[index] for index in indices))
+
+
+def _checked_pointer(
+    w: Writer, base: SSAValue, indices: Sequence[SSAValue], value: SSAValue, mask: SSAValue | None = None
+) -> str:
+    check_access(w, base, indices, pointer := _pointer(w, base, indices), value, mask)
+    return pointer
 
 
 def _alignment(type: Attribute) -> int:
@@ -207,7 +219,7 @@ def _storable(w: Writer, value: SSAValue) -> tuple[str, str]:
 @translate.register(memref.LoadOp)
 @translate.register(vector.LoadOp)
 def _(op: memref.LoadOp | vector.LoadOp, w: Writer) -> None:
-    (result,), pointer = op.results, _pointer(w, op.operands[0], op.indices)
+    (result,), pointer = op.results, _checked_pointer(w, op.operands[0], op.indices, op.results[0])
     _loaded(w, result, w.assign(f"load {stored_type(result.type)}, ptr {pointer}, align {_alignment(result.type)}"))
 
 
@@ -215,22 +227,22 @@ def _(op: memref.LoadOp | vector.LoadOp, w: Writer) -> None:
 @translate.register(vector.StoreOp)
 def _(op: memref.StoreOp | vector.StoreOp, w: Writer) -> None:
     value, base = op.operands[:2]
-    w.line(
-        f"store {' '.join(_storable(w, value))}, ptr {_pointer(w, base, op.indices)}, align {_alignment(value.type)}"
-    )
+    pointer = _checked_pointer(w, base, op.indices, value)
+    w.line(f"store {' '.join(_storable(w, value))}, ptr {pointer}, align {_alignment(value.type)}")
     w.written.add(w.buffers[base].argument)
 
 
 @translate.register
 def _(op: vector.MaskedLoadOp, w: Writer) -> None:
-    type, pointer = stored_type(op.result.type), _pointer(w, op.base, op.indices)
+    type, pointer = stored_type(op.result.type), _checked_pointer(w, op.base, op.indices, op.result, op.mask)
     arguments = [("ptr", pointer), ("i32", "1"), (type_text(op.mask.type), w[op.mask]), _storable(w, op.pass_thru)]
     _loaded(w, op.result, w.intrinsic(f"masked.load.{overload(type)}.p0", type, arguments))
 
 
 @translate.register
 def _(op: vector.MaskedStoreOp, w: Writer) -> None:
-    value, pointer = _storable(w, op.value_to_store), _pointer(w, op.base, op.indices)
+    pointer = _checked_pointer(w, op.base, op.indices, op.value_to_store, op.mask)
+    value = _storable(w, op.value_to_store)
     arguments = [value, ("ptr", pointer), ("i32", "1"), (type_text(op.mask.type), w[op.mask])]
     w.intrinsic(f"masked.store.{overload(value[0])}.p0", "void", arguments)
     w.written.add(w.buffers[op.base].argument)

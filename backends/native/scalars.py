@@ -36,8 +36,14 @@ def translate(op: Operation, w: Writer) -> None:
     (result,), type = op.results, type_text(op.results[0].type)
     if op.name == "arith.index_cast" and type_text(op.operands[0].type) != type:
         raise NetwrightError("native code casts an index only to and from i64")
+    if w.unit.is_guarded and isinstance(op, arith.DivUIOp | arith.RemUIOp):
+        if isinstance(result.type, VectorType):
+            raise NetwrightError(f"native code cannot run '{op.name}' on vectors")
+        w.require(w.assign(f"icmp ne {w.typed(op.rhs)}, 0"), "an integer is divided by 0")
     if op.name in _INSTRUCTIONS:
-        w.texts[result] = w.assign(f"{_INSTRUCTIONS[op.name]} {type} {', '.join(w[x] for x in op.operands)}")
+        text = w.assign(f"{_INSTRUCTIONS[op.name]} {type} {', '.join(w[x] for x in op.operands)}")
+        # Too long a shift gives poison, and LLVM may drop any check of that.
+        w.texts[result] = w.assign(f"freeze {type} {text}") if isinstance(op, arith.ShLIOp) else text
     elif op.name in _CASTS:
         w.texts[result] = w.assign(f"{_CASTS[op.name]} {w.typed(op.operands[0])} to {type}")
     else:

@@ -2,12 +2,20 @@
 
 import struct
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import IndexType, IntegerType, MemRefType, VectorType, f32
 from xdsl.ir import Attribute, SSAValue
 
 from netwright.runtime.errors import NetwrightError
+
+
+class Span(NamedTuple):
+    """An address and a count of bytes, both i64."""
+
+    start: str
+    length: str
 
 
 @dataclass(frozen=True)
@@ -18,12 +26,19 @@ class Buffer:
     sizes: Sequence[str]
     strides: Sequence[str]
     argument: int
+    span: Span | None = None
+    """The memory of that argument, if accesses are checked; see `bounds`."""
+
+    def view(self, pointer: str, sizes: Sequence[str], strides: Sequence[str]) -> "Buffer":
+        return replace(self, pointer=pointer, sizes=sizes, strides=strides)
 
 
 @dataclass
 class Unit:
     """What the functions of one LLVM module share."""
 
+    is_guarded: bool
+    """Whether the IR may come from outside."""
     definitions: list[str] = field(default_factory=list)
     declarations: dict[str, None] = field(default_factory=dict)
     errors: dict[str, int] = field(default_factory=dict)
@@ -119,12 +134,13 @@ class Writer:
         return a if b == "0" else b if a == "0" else self.assign(f"add i64 {a}, {b}")
 
     def return_unless(self, holds: str, status: str) -> None:
-        if self.is_task:
-            raise NetwrightError("a parallel loop of native code can hold no check and no call")
+        """A task leaves its status in the first of its words."""
         good, bad = self.fresh("holds"), self.fresh("fails")
         self.line(f"br i1 {holds}, label %{good}, label %{bad}")
         self.start(bad)
-        self.line(f"ret i32 {status}")
+        if self.is_task:
+            self.line(f"store atomic i32 {status}, ptr %words monotonic, align 4")
+        self.line("ret void" if self.is_task else f"ret i32 {status}")
         self.start(good)
 
     def require(self, holds: str, message: str) -> None:

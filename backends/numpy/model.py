@@ -31,7 +31,7 @@ def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
 
 def compile_to_source(module: ModuleOp, options: Options) -> Source:
     """Changes `module`."""
-    is_from_graph = is_graph(entry_function(module))
+    is_from_graph = is_graph(entry_function(module)) and not native_functions(module)
     run_quickly(module, remaining_passes(module, options))
     return generate(entry_function(module), is_from_graph=is_from_graph)
 

@@ -109,7 +109,7 @@ class _Clock:
 
 def profile(module: ModuleOp, options: Options, inputs: list[Array], runs: int) -> list[OpProfile]:
     """The median of `runs` runs, after one more to warm up, in the order of execution. Changes `module`."""
-    is_from_graph = is_graph(entry_function(module))
+    is_from_graph = is_graph(entry_function(module)) and not native_functions(module)
     steps = [step for step in flatten(remaining_passes(module, options)) if step.name != "group-calls"]
     early = list(takewhile(lambda step: step.name != "tile-kernels", steps))
     run_passes(module, early, check=None)

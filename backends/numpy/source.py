@@ -81,17 +81,17 @@ def generate(function: FuncOp, writer: Writer | None = None, *, is_from_graph: b
     values = [*function.args, *(result for op in function.walk() for result in op.results)]
     is_exotic = any(not is_numpy_type(dtype_of_value(value)) for value in values)
     header = _HEADER.replace("import numpy", "import ml_dtypes\nimport numpy") if is_exotic else _HEADER
-    if native := _native_part(function):
+    if native := _native_part(function, writer.is_guarded):
         header = header.replace("It needs nothing of Netwright to run", "Its calls of `native` run machine code")
     return Source("\n\n\n".join([header, *writer.helper_sources, "\n".join(writer.lines)]) + "\n", weights, native)
 
 
-def _native_part(function: FuncOp) -> "Translation | None":
+def _native_part(function: FuncOp, is_guarded: bool) -> "Translation | None":
     if not isinstance(module := function.parent_op(), ModuleOp) or not functions.native_functions(module):
         return None
     from netwright.backends.native.llvm import to_llvm
 
-    return to_llvm(function)
+    return to_llvm(function, is_guarded)
 
 
 def _check_is_lowered(function: FuncOp) -> None:

@@ -104,7 +104,7 @@ def overlapping(start):
     return Case("views", text, [Buffer.of("f32", range(1, 9))], Buffer.of("f32", [0] * 8))
 
 
-@pytest.mark.parametrize("route", ["numpy"])
+@pytest.mark.parametrize("route", ["numpy", "native"])
 def test_views_that_overlap(route):
     assert run(route, [overlapping(16)])[0].tolist() == [1, 2, 3, 4, 6, 8, 10, 12]
     assert run("loops", [overlapping(4)])[0].tolist() == [1, 3, 6, 10, 15, 6, 7, 8]

@@ -12,7 +12,6 @@ import numpy as np
 from xdsl.dialects.builtin import MemRefType, TensorType
 
 import netwright as nw
-from netwright.backends.native.trust import refuse_stored_native_code
 from netwright.checking import Baseline, NothingCompared
 from netwright.checking.running import Bounded, Program
 from netwright.ir.functions import defined_functions, entry_function, is_graph
@@ -70,10 +69,6 @@ def check_file(path, rng, inputs=None):
         assert (found := nw.difference(module, nw.load(again))) is None, f"the text reads back otherwise: {found}"
     if (optimized := _attempt(nw.optimize, module)) is not None:
         _attempt(nw.save, optimized, path.with_name("again.onnx"))
-    if _attempt(lambda: refuse_stored_native_code(module) or True) is None:
-        assert _attempt(nw.compile, path) is None, "native IR was compiled without being asked for"
-        # It is code, and may well crash.
-        return "compiled" if _attempt(nw.compile, path, "native") else "loaded"
     is_nn = _attempt(lambda: is_graph(entry_function(module)))
     program = _attempt(Program, module) if is_nn else None
     # The program's copy has seeds for its random ops.

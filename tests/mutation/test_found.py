@@ -7,7 +7,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.checking import Baseline, NothingCompared
+from netwright.checking import Baseline
 from netwright.runtime.cpus import this_target
 from netwright.transforms.registry import parse_pipeline
 from tests.native.graphs import PLAINEST
@@ -81,16 +81,13 @@ def test_only_registered_kernels_are_called(tag, message):
 
 
 @pytest.mark.parametrize("passes", ["", ",outline-kernels", ",outline-kernels,tile-kernels,vectorize"])
-def test_stored_native_ir_runs_only_if_that_is_asked_for(passes, tmp_path):
+def test_stored_native_ir_runs_like_any_other(passes, tmp_path):
     pipeline = f"select-kernels{{places={this_target()},host}},convert-nn-to-linalg,bufferize{passes}"
     nw.save(after(pipeline, onnx_model("float[3] x", "y = Neg(x)")), path := tmp_path / "native.mlir")
-    message = r"native.mlir:\d+:\d+: .*this is native IR"
-    with refused(message):
-        nw.compile(path)
-    with pytest.raises(NothingCompared, match=message):
-        Baseline(nw.load(path))
-    assert "--backend native" in netwright("run", path).err
-    assert nw.compile(path, "native").run({"x": [1, 2, 3]})["y"].tolist() == [-1, -2, -3]
+    Baseline(nw.load(path)).check(nw.load(path))
+    assert netwright("run", path).status == 0
+    for backend in ("numpy", "native"):
+        assert nw.compile(path, backend).run({"x": [1, 2, 3]})["y"].tolist() == [-1, -2, -3]
 
 
 def parallel(body, loops, tags=""):
@@ -158,7 +155,7 @@ def test_a_graph_cannot_bring_a_native_function_along():
           %y = nn.neg %x
           return %y : tensor<2xf32>
         }""")
-    with refused("this is native IR"):
+    with refused("func.call"):
         nw.compile(module)
 
 

@@ -60,6 +60,12 @@ def test_odd_sizes_between_guard_pages(name):
         assert_agrees_with_numpy(name, lambda x: program.run([*map(memory.copy, x.values())], weights, context))  # noqa: B023
 
 
+@pytest.mark.parametrize("name", sorted(GRAPHS.keys() - {"convolutions"}))
+def test_stored_code_passes_its_checks(name):
+    model = nw.compile(after(f"optimize,lower{{cpu={PLAINEST}}}", graph(name)))
+    assert_agrees_with_numpy(name, lambda inputs: model.run(inputs).values())
+
+
 @pytest.mark.parametrize("name", ["transformer", "convolutions"])
 def test_the_tile_of_avx512(name, monkeypatch):
     """With this machine's instructions, into which LLVM splits the vectors if it must."""

@@ -9,7 +9,6 @@ from itertools import chain
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.backends.native.trust import refuse_stored_native_code
 from netwright.checking.differences import Tolerances
 from netwright.checking.inputs import InputMaker
 from netwright.checking.judging import Judge
@@ -81,7 +80,6 @@ class Baseline:
         reload: Callable[[], ModuleOp] | None = None,
     ) -> None:
         try:
-            refuse_stored_native_code(module)
             program = Program(module, entry)
         except NetwrightError as error:
             raise NothingCompared(f"nothing was compared: {error.message}", error.where) from None
