@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 
-import onnx
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.dialects import kept, nn
-from netwright.frontends.onnx.functions import captured_names, domain_of, subgraphs, type_proto
+from netwright.frontends.onnx.functions import captured_names
 from netwright.frontends.onnx.node import Node
 from netwright.frontends.onnx.ordering import node_name
 from netwright.frontends.onnx.origin import message_text
 from netwright.frontends.onnx.verbatim import anonymous
-from netwright.ir import limits
 from netwright.ir.locations import node_location
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Size, symbols_in
@@ -66,34 +64,10 @@ def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SS
     return node.kind not in _REBUILT and sum(not _prepares_a_constant(op) for op in ops) > 1
 
 
-def _passes_checker(node: Node, results: Sequence[SSAValue]) -> bool:
-    """Runtimes take nodes that ONNX's checker refuses. Their meaning is written, so that the file is valid."""
-    if domain_of(node.proto) or any(subgraphs(node.proto)):
-        return True
-    proto = anonymous(node.proto, node.scope.shared.folder)
-    graph, constants = onnx.GraphProto(name="node"), node.known
-    for names, values, infos in ((proto.input, node.inputs, graph.input), (proto.output, results, graph.output)):
-        for index, (name, value) in enumerate(zip(names, values)):
-            if name:
-                names[index] = f"{name}{index}"
-                infos.append(onnx.helper.make_value_info(names[index], type_proto(value)))
-    # Shape inference reads axes and sizes.
-    for name, value in zip(proto.input, node.inputs):
-        if value in constants and constants[value].dtype.kind == "i" and constants[value].size <= limits.RANK.most:
-            graph.initializer.append(onnx.numpy_helper.from_array(constants[value], name))
-    graph.node.append(proto)
-    model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", node.opset)])
-    try:
-        onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
-        return False
-    return True
-
-
 def keep(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> Sequence[SSAValue]:
     """The node's results, after `ops`, which compute them, have been wrapped if that is of use."""
     results = results[: len(node.proto.output)]
-    if not _is_worth_keeping(node, ops, results) or not _passes_checker(node, results):
+    if not _is_worth_keeping(node, ops, results):
         return results
     operands = list(filter(None, [*node.inputs, *map(node.scope.value, captured_names(node.proto))]))
     body, done = Block(), nn.YieldOp(*results)

@@ -20,19 +20,20 @@ def dft(x: Array, *, axis: int, inverse: bool) -> Array:
     return np.stack([spectrum.real, spectrum.imag], -1).astype(x.dtype, order="C")
 
 
-def bin_taps(start: float, end: float, bins: int, samples: int, length: int) -> tuple[Array, Array]:
-    """For each bin, the two pixels around each of its samples, and their weights."""
+def bin_taps(start: float, end: float, bins: int, samples: int, length: int) -> tuple[Array, Array, float]:
+    """For each bin, the two pixels around each of its samples and their weights; and the number of its samples."""
     width = (end - start) / bins
     count = samples or max(math.ceil(width), 0)
-    if count > max(samples, 64 * length, 4096):
-        raise KernelError(f"a region of size {end - start} is far larger than the image")
-    bin_, sample = np.arange(bins, dtype=type(width))[:, None], np.arange(count, dtype=type(width))
-    points = start + bin_ * width + (sample + 0.5) * width / max(count, 1)
+    starts = start + np.arange(bins, dtype=type(width))[:, None] * width
+    # The samples of a large box are about a pixel apart, and only those near the image weigh anything.
+    near = samples or min(count, 2 * length + 8)
+    first = np.floor((-2 - starts) * (float(count) / width)).clip(0, float(count - near)) if near < count else 0
+    points = starts + (first + np.arange(near, dtype=type(width)) + 0.5) * width / float(max(count, 1))
     inside = (points >= -1) & (points <= length)
     points = points.clip(0, length - 1)
     low = np.floor(points)
     pixels = np.concatenate([low, np.minimum(low + 1, length - 1)], 1).astype(np.int64)
-    return pixels, np.concatenate([(1 - (points - low)) * inside, (points - low) * inside], 1)
+    return pixels, np.concatenate([(1 - (points - low)) * inside, (points - low) * inside], 1), float(count)
 
 
 @library_kernel
@@ -45,12 +46,11 @@ def roi_align(x: Array, boxes: Array, images: Array, *, kind: str, bins: tuple[i
         raise KernelError("the corners of a box must be finite")
     y = np.zeros((len(boxes), x.shape[1], *bins), x.dtype)
     for index, (left, top, right, bottom) in enumerate(boxes if x.size else ()):
-        rows, row_weights = bin_taps(top, bottom, bins[0], samples, x.shape[2])
-        columns, column_weights = bin_taps(left, right, bins[1], samples, x.shape[3])
+        rows, row_weights, height = bin_taps(top, bottom, bins[0], samples, x.shape[2])
+        columns, column_weights, width = bin_taps(left, right, bins[1], samples, x.shape[3])
         if rows.size and columns.size:
             # Taps come first and channels last, so that NumPy's inner loops are long.
             pixels = x[images[index]].transpose(1, 2, 0)[rows.T[:, None, :, None], columns.T[:, None]]
             terms = pixels * (row_weights.T[:, None, :, None] * column_weights.T[:, None])[..., None]
-            count = rows.shape[1] * columns.shape[1] // 4
-            y[index] = (terms.max((0, 1)) if kind == "max" else terms.sum((0, 1)) / count).transpose(2, 0, 1)
+            y[index] = (terms.max((0, 1)) if kind == "max" else terms.sum((0, 1)) / (height * width)).transpose(2, 0, 1)
     return y

@@ -54,17 +54,29 @@ def unique(x: Array, *, ascending: bool) -> tuple[Array, Array, Array]:
     return firsts, groups, np.bincount(groups)
 
 
-def unsuppressed(low: Array, high: Array, candidates: Array, limit: int, iou_threshold: Array) -> list[int]:
-    """`low` and `high` hold the corners of all boxes, and `candidates` the indices of some, best first."""
-    areas = (high - low).prod(1)
+def overlaps(corners: Array, others: Array, iou_threshold: Array) -> Array:
+    """Whether each box suppresses each of `others`. A box is a column of its low corner, its high one and its area."""
+    a, b = corners[:, :, None], others[:, None]
+    height, width = np.maximum(np.minimum(a[2:4], b[2:4]) - np.maximum(a[:2], b[:2]), 0)
+    shared = height * width
+    # Two boxes without area give NaN, which suppresses nothing.
+    return np.asarray(shared / (a[4] + b[4] - shared) > iou_threshold)
+
+
+def unsuppressed(corners: Array, candidates: Array, limit: int, iou_threshold: Array) -> list[int]:
+    """`candidates` are the indices of boxes, best first. They come in blocks, since the limit spares most of them."""
     kept: list[int] = []
-    while len(candidates) and len(kept) < limit:
-        best, others = candidates[0], candidates[1:]
-        kept.append(best)
-        sides = np.minimum(high[best], high[others]) - np.maximum(low[best], low[others])
-        shared = np.maximum(sides, 0).prod(1)
-        # Two boxes without area give NaN, which suppresses nothing.
-        candidates = others[~(shared / (areas[best] + areas[others] - shared) > iou_threshold)]
+    for start in range(0, len(candidates), 128):
+        block = candidates[start : start + 128]
+        block = block[~overlaps(corners.take(kept, 1), corners.take(block, 1), iou_threshold).any(0)]
+        own = corners.take(block, 1)
+        is_out = np.zeros(len(block), np.bool_)
+        for index, suppressed in enumerate(overlaps(own, own, iou_threshold)):
+            if len(kept) >= limit:
+                return kept
+            if not is_out[index]:
+                kept.append(block[index])
+                is_out |= suppressed
     return kept
 
 
@@ -78,11 +90,12 @@ def non_max_suppression(
         raise KernelError(f"the IoU threshold must lie between 0 and 1, but is {iou_threshold}")
     a, b = boxes[..., :2], boxes[..., 2:]
     low, high = (a - b / 2, a + b / 2) if centered else (np.minimum(a, b), np.maximum(a, b))
+    corners = np.concatenate([low, high, (high - low).prod(2, keepdims=True)], 2).transpose(0, 2, 1).copy()
     passes = scores > score_threshold[0] if score_threshold else np.ones(scores.shape, np.bool_)
     selected = []
     for batch, label in np.argwhere(passes.any(2)):
         candidates = np.flatnonzero(passes[batch, label])
         candidates = candidates[np.argsort(-scores[batch, label, candidates], kind="stable")]
-        kept = unsuppressed(low[batch], high[batch], candidates, int(limit), iou_threshold)
+        kept = unsuppressed(corners[batch], candidates, int(limit), iou_threshold)
         selected += [(batch, label, box) for box in kept]
     return np.array(selected, np.int64).reshape(-1, 3)

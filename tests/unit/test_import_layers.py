@@ -77,6 +77,10 @@ case(
     sizes=LARGER,
     **PER_CHANNEL,
 )
+REGIONS = [[0, 0.3, 0.5, 6, 9], [1, -3, 2, 1, 3], [1, 20, 20, 30, 30], [0, -4100, -3, 9000, 4]]
+case("float[2,2,N,M] x", "y = MaxRoiPool<pooled_shape=[2, 3], spatial_scale=0.5>(x, r)", r=REGIONS)
+case("float[2,2,4,5] x", "y = RoiAlign<output_width=2>(x, r, i)", r=np.float32(REGIONS)[:, 1:], i=[0, 1, 1, 0])
+case("float[1,300,4] b, float[1,2,300] s", "y = NonMaxSuppression(b, s, k, t)", k=[150], t=[0.4])
 LEGACY = [
     "Affine<alpha=2.0, beta=0.5>(x)",
     "Scale<scale=3.0>(x)",

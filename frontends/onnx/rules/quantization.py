@@ -58,6 +58,7 @@ def _type_attribute(node: Node, name: str, default: DType) -> DType:
     return dtype_of_code(code) if code else default
 
 
+@rule("QuantizeLinear", domain="com.microsoft")
 @rule("QuantizeLinear")
 def quantize_linear(node: Node) -> Value:
     has_zero = node.optional(2) is not None
@@ -71,6 +72,7 @@ def quantize_linear(node: Node) -> Value:
     return quantized(node, steps, zero and _spread(node, zero, F32), to)
 
 
+@rule("DequantizeLinear", domain="com.microsoft")
 @rule("DequantizeLinear")
 def dequantize_linear(node: Node) -> Value:
     to = _type_attribute(node, "output_dtype", node.spec(1).dtype)

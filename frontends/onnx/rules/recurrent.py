@@ -60,6 +60,7 @@ class _Cell:
     reset_bias: Term | None
     """The part of a GRU's bias that the reset gate scales."""
     peepholes: Term | None
+    rounded: _Activation
 
     def gates(self, x: Term, first: int, count: int = 1) -> Term:
         return x.slice(len(x.shape) - 1, first * self.size, count * self.size)
@@ -83,7 +84,7 @@ class _Cell:
         return [(1 - update) * self.activate(1, self.gates(x, 2) + recalled) + update * h]
 
     def lstm(self, x: Term, h: Term, c: Term) -> list[Term]:
-        sums = x + h @ self.recurrence
+        sums = x + self.rounded(h) @ self.recurrence
 
         def gate(index: int, cell: Term) -> Term:
             total = self.gates(sums, index)
@@ -150,7 +151,8 @@ def _stacked(parts: Sequence[Term], axis: int) -> Term:
 
 
 @rule(*_KINDS)
-def recurrent(node: Node) -> list[Value]:
+def recurrent(node: Node, rounded: _Activation = lambda x: x) -> list[Value]:
+    """A quantised LSTM multiplies its weights by `rounded` inputs and hidden states."""
     kind, direction = _KINDS[node.proto.op_type], node.attribute("direction", "forward")
     if direction not in _RUNS_BACKWARDS:
         raise unknown_name("direction", direction, _RUNS_BACKWARDS)
@@ -170,7 +172,7 @@ def recurrent(node: Node) -> list[Value]:
 
     def run(index: int, backwards: bool) -> list[Term]:
         weight = part(1, index, width, features).transpose(1, 0)
-        projected, reset_bias = x.reshape(steps * batch, features) @ weight, None
+        projected, reset_bias = rounded(x).reshape(steps * batch, features) @ weight, None
         if node.optional(3):
             bias, inner = (part(3, index, 2 * width).slice(0, start, width) for start in (0, width))
             if node.attribute("linear_before_reset", 0):
@@ -179,7 +181,7 @@ def recurrent(node: Node) -> list[Value]:
             projected = projected + (bias + inner)
         recurrence = _emitted(node, part(2, index, width, size).transpose(1, 0))
         peepholes = _emitted(node, part(7, index, 3 * size)) if node.optional(7) else None
-        cell = _Cell(node, size, activations[index], recurrence, reset_bias, peepholes)
+        cell = _Cell(node, size, activations[index], recurrence, reset_bias, peepholes, rounded)
         zeros = Term(nn.broadcast(nn.constant(0, x.dtype), (batch, size)))
         states = [
             part(input, index, batch, size, axis=int(bool(batch_first))) if node.optional(input) else zeros

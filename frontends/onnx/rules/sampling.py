@@ -9,6 +9,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.control import counted_loop
 from netwright.frontends.onnx.rules.positions import row
 from netwright.frontends.onnx.rules.resize import cubic_weights
 from netwright.frontends.onnx.rules.windows import kernel_shape, windows_of
@@ -147,3 +148,33 @@ def roi_align(node: Node) -> Value:
         samples=node.attribute("sampling_ratio", 0),
     )
     return nn.cast(pooled, node.spec().dtype)
+
+
+def _cells(low: Term, high: Term, count: int, length: Size) -> Term:
+    """count x length: which pixels lie in each of the cells that divide the span from `low` to `high`."""
+    width, cell = (high - low + 1).apply(nn.MaxOp, 1) / count, Term.iota(count, 1, dtype=low.dtype)
+    pixels = Term.iota(length, dtype=low.dtype) - low
+    return (pixels >= (cell * width).floor()) & (pixels < ((cell + 1) * width).ceil())
+
+
+@rule("MaxRoiPool")
+def max_roi_pool(node: Node) -> Value:
+    bins = node.attribute("pooled_shape")
+    require(node.spec().rank == 4 and node.spec(1).rank == 2, "X must have rank 4, and the regions rank 2")
+    require(len(bins) == 2 and min(bins) > 0, "pooled_shape must hold two positive sizes")
+    (_, channels, height, width), count = node.spec().shape, node.spec(1).shape[0]
+    regions = Term(node[1]).with_shape(count, 5).widened()
+    scaled = regions.slice(1, 1, 4) * node.attribute("spatial_scale", 1.0)
+    rounded = (scaled + 0.5).floor().where(scaled > 0, (scaled - 0.5).ceil())
+    images, corners = node.emit([regions.slice(1, 0, 1).cast(I64).value, rounded.value])
+
+    def pool(_: Node, index: Size) -> list[Value]:
+        left, top, right, bottom = (Term(row(corners, index)).slice(0, side, 1) for side in range(4))
+        rows, columns = _cells(top, bottom, bins[0], height), _cells(left, right, bins[1], width)
+        image = Term(node[0]).take(Term(row(images, index)), 0).reshape(channels, 1, height, width)
+        bands = image.where(rows.reshape(bins[0], height, 1), -math.inf).apply(nn.ReduceMaxOp, axes=[2], keep_dims=True)
+        maxima = bands.where(columns, -math.inf).apply(nn.ReduceMaxOp, axes=[3])
+        has_rows, has_columns = (cells.apply(nn.ReduceMaxOp, axes=[1], keep_dims=True) for cells in (rows, columns))
+        return [maxima.where(has_rows & has_columns.mT, 0).value]
+
+    return counted_loop(node, count, [], pool)[0]

@@ -1,7 +1,7 @@
 """Ops that carry an ONNX node, which is written as it came."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import onnx
@@ -14,10 +14,11 @@ from netwright.frontends.onnx.export.graph import Names, Node
 from netwright.frontends.onnx.export.opsets import Converter
 from netwright.frontends.onnx.export.raising import CannotRaise, Facts
 from netwright.frontends.onnx.export.writer import Wire, Writer, export_rule
-from netwright.frontends.onnx.functions import captured_names, domain_of, names_inside, schema_of
+from netwright.frontends.onnx.functions import captured_names, domain_of, names_inside, subgraphs, type_proto
 from netwright.frontends.onnx.origin import read_message
 from netwright.frontends.onnx.protos import tensor_array
 from netwright.frontends.onnx.verbatim import NODE, OPSET, plain_node
+from netwright.ir import limits
 from netwright.ir.op import require
 from netwright.ir.types import spec_of
 from netwright.runtime.errors import NetwrightError
@@ -29,6 +30,27 @@ def _facts(value: SSAValue) -> Facts:
     return Facts(type_code(spec_of(value).dtype), spec_of(value).shape, nn.constant_array(value))
 
 
+def _check(
+    nodes: Sequence[onnx.NodeProto], inputs: Mapping[str, SSAValue], outputs: Mapping[str, SSAValue], opset: int
+) -> None:
+    """Runtimes take nodes that ONNX's checker refuses, such as deprecated ones. A valid file has their meaning."""
+    if any(domain_of(node) or any(subgraphs(node)) for node in nodes):
+        return
+    graph = onnx.GraphProto(name="node", node=nodes)
+    for infos, values in ((graph.input, inputs), (graph.output, outputs)):
+        infos.extend(onnx.helper.make_value_info(name, type_proto(value)) for name, value in values.items() if name)
+    for name, value in inputs.items():
+        # Shape inference reads axes and sizes.
+        if (array := nn.constant_array(value)) is not None and array.size <= limits.RANK.most:
+            graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+    try:
+        onnx.checker.check_model(
+            onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", opset)]), full_check=True
+        )
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+        raise CannotRaise(str(error)) from None
+
+
 def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple[list[Node], list[Wire]]:
     names, captured = Names(names_inside(proto)), captured_names(proto)
     for listed in (proto.input, proto.output):
@@ -38,8 +60,10 @@ def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple
     results = [Wire(spec_of(type).dtype if isinstance(type, TensorType) else None) for type in op.result_types]
     wires = dict(zip(read, (w[operand] for operand in op.operands))) | dict(zip(proto.output, results))
     known = ChainMap(dict(zip(read, map(_facts, op.operands))))
-    nodes = []
-    for new in Converter(w.opset, w.functions, names, known).nodes([proto], opset or w.opset):
+    converted, nodes = Converter(w.opset, w.functions, names, known).nodes([proto], opset or w.opset), []
+    if isinstance(op, kept.NodeOp):
+        _check(converted, dict(zip(read, op.operands)), dict(zip(proto.output, op.results)), w.opset)
+    for new in converted:
         if new is not proto and new.op_type == "Constant" and new.attribute[0].name == "value":
             with suppress(NetwrightError):
                 wires[new.output[0]] = w.constant(tensor_array(new.attribute[0].t, None))
@@ -60,14 +84,11 @@ def _state_types(op: Operation, results: Sequence[Wire]) -> None:
 @export_rule(kept.NodeOp)
 def kept_node(w: Writer, op: kept.NodeOp) -> list[Wire]:
     read_message(op.node, proto := onnx.NodeProto())
-    schema = schema_of(proto, op.opset)
-    # ONNX's checker refuses an op that it has deprecated.
-    if not (schema and schema.deprecated):
-        with suppress(CannotRaise):
-            _, results = _write(w, op, proto, op.opset)
-            if domain_of(proto) or not schema:
-                _state_types(op, results)
-            return results
+    with suppress(CannotRaise):
+        _, results = _write(w, op, proto, op.opset)
+        if domain_of(proto):
+            _state_types(op, results)
+        return results
     return w.write_block(op.meaning.block, [w[operand] for operand in op.operands])
 
 

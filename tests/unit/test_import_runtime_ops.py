@@ -1,0 +1,50 @@
+"""The ops of ONNX Runtime's own domain that its optimiser and its quantisers write."""
+
+import numpy as np
+import onnx
+import pytest
+from onnxruntime.quantization import quantize_dynamic
+
+from tests.unit.helpers import normal, onnx_model
+from tests.unit.test_onnx_import import check
+
+BYTES = np.random.default_rng(0).integers(0, 256, 200, np.uint8)
+CONSTANTS = {"g": normal(24), "b": normal(24, seed=1), "w": normal(3, 24), "bias": normal(3), "scales": normal(3, 2)}
+CONSTANTS |= {f"codes{bits}": BYTES[: 12 * bits].reshape(3, 2, 2 * bits) for bits in (2, 4, 8)}
+CONSTANTS |= {"zeros": BYTES[100:103], "owners": np.int32([1, 0] * 12), "matrix": BYTES[:72].reshape(24, 3) // 4}
+CONSTANTS |= {"step": 0.5, "zero": np.uint8(7), "whole": BYTES[:48].reshape(2, 24)}
+N_BITS = "y = @MatMulNBits<K=24, N=3, block_size=16"
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "a = @Gelu(x) c = @BiasGelu(a, b) d = @FastGelu(c, g) y = @QuickGelu(d)",
+        "a = @SkipLayerNormalization(x, x, g) y = @SkipLayerNormalization<epsilon=0.1>(a, x, g, b, g)",
+        'a, "", "", c = @SkipSimplifiedLayerNormalization(x, x, g, b) y = Add(a, c)',
+        "y = @FusedMatMul<transB=1, alpha=0.5>(x, w)",
+        "y = @FusedMatMul<transBatchA=1, transBatchB=1, transA=1>(x, x)",
+        N_BITS + ", bits=2>(x, codes2, scales)",
+        N_BITS + ', bits=4>(x, codes4, scales, zeros, "", bias)',
+        N_BITS + ", bits=4>(x, codes4, scales, scales, owners)",
+        N_BITS + ", bits=8>(x, codes8, scales)",
+        "y = @DynamicQuantizeMatMul(x, matrix, step, zero, bias)",
+        "y = @MatMulIntegerToFloat(whole, matrix, step, bias, zero, zero, bias)",
+        "q = @QuantizeLinear(x, step, zero) y = @DequantizeLinear(q, step, zero)",
+    ],
+)
+def test_agrees_with_onnx_runtime(nodes):
+    model = onnx_model("float[2,N,24] x", nodes.replace("@", "com.microsoft."), **CONSTANTS)
+    model.opset_import.add(domain="com.microsoft", version=1)
+    check(model, [(3, 3)])
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+def test_dynamically_quantised_lstm(per_channel, tmp_path):
+    weights = {"w": normal(2, 8, 4), "r": normal(2, 8, 2), "b": normal(2, 16)}
+    nodes = 'y = LSTM<hidden_size=2, direction="bidirectional">(x, w, r, b)'
+    source = onnx_model("float[N,1,4] x", nodes, "float[N,2,1,2] y", 14, **weights)
+    quantize_dynamic(source, tmp_path / "q.onnx", per_channel=per_channel, reduce_range=True)
+    model = onnx.load(tmp_path / "q.onnx")
+    assert [node.op_type for node in model.graph.node] == ["DynamicQuantizeLSTM"]
+    check(model, [(3, 3)])
