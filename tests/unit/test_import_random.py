@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from tests.unit.helpers import BACKENDS, onnx_model
+from netwright.frontends.onnx.export import export
+from tests import oracle
+from tests.unit.helpers import BACKENDS, normal, onnx_model
 
 NODES = """
     a = RandomNormalLike<mean=3.0, scale=2.0, seed=1.0>(x)  b = RandomNormal<shape=[10000], dtype=11, seed=2.0>()
@@ -51,3 +53,19 @@ def test_dropout_drops_only_in_training(backend):
     assert mask.mean() == pytest.approx(0.25, abs=0.03) and (y == 4 * mask).all()
     y, mask = run(0.75, False)
     assert mask.all() and (y == x).all()
+
+
+def test_bernoulli_gives_one_with_its_probability():
+    y = nw.compile(onnx_model("float[3,N] x", "y = Bernoulli(x)")).run(
+        {"x": np.float32([[0], [0.2], [1]]).repeat(10000, 1)}
+    )
+    assert y["y"].mean(1) == pytest.approx([0, 0.2, 1], abs=0.03)
+
+
+def test_optimising_keeps_what_a_seed_gives_in_onnx_runtime():
+    nodes = "a = Multinomial<seed=1.0, sample_size=20>(x) b = Dropout<seed=1>(ones, half, yes)"
+    model = onnx_model("float[N,4] x", nodes, "a, b", ones=[1.0] * 20, half=0.5, yes=True)
+    before, after = (
+        oracle.session(m).run(None, {"x": normal(2, 4)}) for m in (model, export(nw.optimize(model)).whole())
+    )
+    assert all(map(np.array_equal, before, after))

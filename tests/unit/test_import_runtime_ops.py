@@ -5,6 +5,7 @@ import onnx
 import pytest
 from onnxruntime.quantization import quantize_dynamic
 
+import netwright as nw
 from tests.unit.helpers import normal, onnx_model
 from tests.unit.test_onnx_import import check
 
@@ -14,6 +15,12 @@ CONSTANTS |= {f"codes{bits}": BYTES[: 12 * bits].reshape(3, 2, 2 * bits) for bit
 CONSTANTS |= {"zeros": BYTES[100:103], "owners": np.int32([1, 0] * 12), "matrix": BYTES[:72].reshape(24, 3) // 4}
 CONSTANTS |= {"step": 0.5, "zero": np.uint8(7), "whole": BYTES[:48].reshape(2, 24)}
 N_BITS = "y = @MatMulNBits<K=24, N=3, block_size=16"
+
+
+def model_of(nodes):
+    model = onnx_model("float[2,N,24] x", nodes.replace("@", "com.microsoft."), **CONSTANTS)
+    model.opset_import.add(domain="com.microsoft", version=1)
+    return model
 
 
 @pytest.mark.parametrize(
@@ -34,9 +41,7 @@ N_BITS = "y = @MatMulNBits<K=24, N=3, block_size=16"
     ],
 )
 def test_agrees_with_onnx_runtime(nodes):
-    model = onnx_model("float[2,N,24] x", nodes.replace("@", "com.microsoft."), **CONSTANTS)
-    model.opset_import.add(domain="com.microsoft", version=1)
-    check(model, [(3, 3)])
+    check(model_of(nodes), [(3, 3)])
 
 
 @pytest.mark.parametrize("per_channel", [False, True])
@@ -48,3 +53,16 @@ def test_dynamically_quantised_lstm(per_channel, tmp_path):
     model = onnx.load(tmp_path / "q.onnx")
     assert [node.op_type for node in model.graph.node] == ["DynamicQuantizeLSTM"]
     check(model, [(3, 3)])
+
+
+@pytest.mark.parametrize(
+    ("node", "message"),
+    [
+        ('@QuickGelu<alpha="a">(x)', "'alpha' must be of type FLOAT"),
+        ("SimplifiedLayerNormalization<centre=1>(x, g)", "no attribute 'centre'"),
+        ("@MatMulNBits<K=24, N=3, block_size=16, bits=3>(x, codes4, scales)", "codes of 3 bits"),
+    ],
+)
+def test_refusals(node, message):
+    with pytest.raises(nw.NetwrightError, match=message):
+        nw.compile(model_of(f"y = {node}"))

@@ -8,6 +8,7 @@ from netwright.dialects.nn.base import FLOATS
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules import integers
+from netwright.frontends.onnx.rules.attributes import takes
 from netwright.frontends.onnx.rules.precision import widening
 from netwright.ir.op import Value
 from netwright.runtime.arrays import is_float
@@ -23,6 +24,7 @@ def curve(op_type: str, unofficial: bool = False, **defaults: float) -> Callable
 
     def register(formula: Curve) -> Curve:
         @rule(op_type, unofficial=unofficial)
+        @takes(**dict.fromkeys(defaults, "FLOAT"))
         def apply(node: Node) -> Value:
             dtype = FLOATS.check(node.spec())
             attributes = {name: node.attribute(name, default) for name, default in defaults.items()}

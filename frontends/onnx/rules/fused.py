@@ -3,6 +3,7 @@
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.attributes import takes
 from netwright.frontends.onnx.rules.layers import matrix_product
 from netwright.ir.op import Value, require
 
@@ -14,6 +15,7 @@ def plus_optional(x: Term, node: Node, index: int) -> Term:
 
 
 @rule("Gelu", "BiasGelu", "FastGelu", domain=_DOMAIN)
+@takes()
 def gelu(node: Node) -> Value:
     x = plus_optional(Term(node[0]).widened(), node, 1)
     y = x.apply(nn.GeluOp, approximate="tanh" if node.proto.op_type == "FastGelu" else "none")
@@ -21,12 +23,14 @@ def gelu(node: Node) -> Value:
 
 
 @rule("QuickGelu", domain=_DOMAIN)
+@takes(alpha="FLOAT")
 def quick_gelu(node: Node) -> Value:
     x = Term(node[0]).widened()
     return (x * (x * node.attribute("alpha", 1.702)).apply(nn.SigmoidOp)).cast(node.spec().dtype).value
 
 
 @rule("SkipLayerNormalization", "SkipSimplifiedLayerNormalization", domain=_DOMAIN)
+@takes(epsilon="FLOAT")
 def skip_layer_normalization(node: Node) -> list[Value]:
     """The outputs are the norm, two statistics, and the sum that was normalised."""
     require(not (node.wants_output(1) or node.wants_output(2)), "the statistics are not supported")
@@ -42,6 +46,7 @@ def skip_layer_normalization(node: Node) -> list[Value]:
 
 
 @rule("FusedMatMul", domain=_DOMAIN)
+@takes(alpha="FLOAT", transA="INT", transB="INT", transBatchA="INT", transBatchB="INT")
 def fused_matmul(node: Node) -> Value:
     def factor(index: int, name: str) -> Value:
         x, rank = Term(node[index]).widened(), node.spec(index).rank

@@ -8,6 +8,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
+from netwright.frontends.onnx.rules.attributes import takes
 from netwright.frontends.onnx.rules.precision import widening
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
@@ -79,6 +80,7 @@ def in_common_type(*values: Value) -> list[Value]:
 
 
 @rule("LayerNormalization", unofficial=True)
+@takes(axis="INT", stash_type="INT", epsilon="FLOAT")
 def layer_normalization(node: Node) -> list[Value]:
     x, wants_statistics = node.spec(), any(node.proto.output[1:])
     axis = normalize_axis(node.attribute("axis", -1), x.rank)
@@ -102,6 +104,7 @@ def _stashed(node: Node, statistic: Value) -> Value:
 
 @rule("SimplifiedLayerNormalization", unofficial=True)
 @rule("RMSNormalization")
+@takes(axis="INT", stash_type="INT", epsilon="FLOAT")
 def rms_normalization(node: Node) -> list[Value]:
     x, scale = node.spec(), node.spec(1)
     axis, rank = normalize_axis(node.attribute("axis", -1), x.rank), max(scale.rank, 1)

@@ -5,11 +5,12 @@ from netwright.dialects.nn.base import require_length, require_rank
 from netwright.dialects.nn.normalization import along_channels
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.attributes import takes
 from netwright.frontends.onnx.rules.curves import curve, softplus
 from netwright.frontends.onnx.rules.movement import slice_
 from netwright.ir.op import Value, require
 
-rule("DynamicSlice", unofficial=True)(slice_)
+rule("DynamicSlice", unofficial=True)(takes()(slice_))
 
 
 @curve("Affine", unofficial=True, alpha=1.0, beta=0.0)
@@ -33,6 +34,7 @@ def parametric_softplus(x: Term, alpha: float, beta: float) -> Term:
 
 
 @rule("ImageScaler", unofficial=True)
+@takes(scale="FLOAT", bias="FLOATS")
 def image_scaler(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     x = Term(node[0]).widened()
@@ -42,6 +44,7 @@ def image_scaler(node: Node) -> Value:
 
 
 @rule("Crop", unofficial=True)
+@takes(border="INTS", scale="INTS")
 def crop(node: Node) -> Value:
     require(node.spec().rank == 4, "the input must have rank 4")
     x, border = Term(node[0]), node.attribute("border")

@@ -6,6 +6,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS, require_rank
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.attributes import takes
 from netwright.frontends.onnx.rules.layers import epsilon_of, in_common_type
 from netwright.frontends.onnx.rules.precision import widening
 from netwright.frontends.onnx.rules.reductions import distinct_axes
@@ -77,6 +78,7 @@ def group_normalization(node: Node) -> Value:
 
 
 @rule("MeanVarianceNormalization", unofficial=True)
+@takes(across_channels="INT", normalize_variance="INT")
 @widening
 def mean_variance_normalization(node: Node) -> Value:
     """The standard's body subtracts the square of the mean from the mean square, which cancels."""

@@ -5,6 +5,7 @@ from netwright.dialects.nn.base import require_shape
 from netwright.dialects.nn.movement import with_size
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.protos import dtype_of_code
+from netwright.frontends.onnx.rules.attributes import takes
 from netwright.frontends.onnx.rules.casts import clipped, converted
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
@@ -60,6 +61,7 @@ def _type_attribute(node: Node, name: str, default: DType) -> DType:
 
 @rule("QuantizeLinear", domain="com.microsoft")
 @rule("QuantizeLinear")
+@takes(axis="INT")
 def quantize_linear(node: Node) -> Value:
     has_zero = node.optional(2) is not None
     to = _type_attribute(node, "output_dtype", node.spec(2).dtype if has_zero else numpy_dtype("uint8"))
@@ -74,6 +76,7 @@ def quantize_linear(node: Node) -> Value:
 
 @rule("DequantizeLinear", domain="com.microsoft")
 @rule("DequantizeLinear")
+@takes(axis="INT")
 def dequantize_linear(node: Node) -> Value:
     to = _type_attribute(node, "output_dtype", node.spec(1).dtype)
     require(is_float(to) and bit_width(to) >= 16, f"cannot dequantise to {to.name}; state an output_dtype")

@@ -7,6 +7,7 @@ import onnx
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.node import Node, rule
+from netwright.frontends.onnx.rules.attributes import takes
 from netwright.frontends.onnx.rules.fused import plus_optional
 from netwright.frontends.onnx.rules.integer_layers import matrix_sums
 from netwright.frontends.onnx.rules.layers import matrix_product
@@ -29,6 +30,7 @@ def _unpacked(packed: Term, bits: int, rows: Size, length: Size) -> Term:
 
 
 @rule("MatMulNBits", domain=_DOMAIN)
+@takes(K="INT", N="INT", bits="INT", block_size="INT", accuracy_level="INT", weight_prepacked="INT")
 def matmul_n_bits(node: Node) -> Value:
     depth, columns, block, bits = *map(node.attribute, ("K", "N", "block_size")), node.attribute("bits", 4)
     require(bits in (2, 4, 8), f"codes of {bits} bits are not supported")
@@ -61,6 +63,7 @@ def _dynamic_codes(x: Term) -> tuple[Term, Term, Term]:
 
 
 @rule("DynamicQuantizeMatMul", domain=_DOMAIN)
+@takes()
 def dynamic_quantize_matmul(node: Node) -> Value:
     codes, scale, zero = _dynamic_codes(Term(node[0]))
     sums = Term(matrix_sums(node, codes.value, zero.value, node[1], zero_point(node, 3)))
@@ -68,6 +71,7 @@ def dynamic_quantize_matmul(node: Node) -> Value:
 
 
 @rule("MatMulIntegerToFloat", domain=_DOMAIN)
+@takes()
 def matmul_integer_to_float(node: Node) -> Value:
     sums = Term(matrix_sums(node, node[0], zero_point(node, 4), node[1], zero_point(node, 5)))
     y = sums.cast(F32) * (Term(node[2]).widened() * Term(node[3]).widened())
@@ -75,6 +79,15 @@ def matmul_integer_to_float(node: Node) -> Value:
 
 
 @rule("DynamicQuantizeLSTM", domain=_DOMAIN)
+@takes(
+    hidden_size="INT",
+    input_forget="INT",
+    clip="FLOAT",
+    direction="STRING",
+    activations="STRINGS",
+    activation_alpha="FLOATS",
+    activation_beta="FLOATS",
+)
 def dynamic_quantize_lstm(node: Node) -> list[Value]:
     """An LSTM whose weights are transposed codes, and which rounds to bytes what it multiplies them by."""
 

@@ -1,0 +1,24 @@
+"""For the ops of which ONNX has no schema. A rule would ignore an attribute that it does not know."""
+
+from collections.abc import Callable
+from typing import Any
+
+import onnx
+
+from netwright.frontends.onnx.functions import check_attributes, schema_of
+from netwright.frontends.onnx.node import Node, Rule
+
+
+def takes(**kinds: str) -> Callable[[Rule], Callable[[Node], Any]]:
+    """The op's attributes, each with ONNX's name for its type."""
+    types = {name: onnx.AttributeProto.AttributeType.Value(kind) for name, kind in kinds.items()}
+
+    def checked(rule: Rule) -> Rule:
+        def apply(node: Node) -> Any:
+            if schema_of(node.proto, node.opset) is None:
+                check_attributes(node.proto, types, node.opset)
+            return rule(node)
+
+        return apply
+
+    return checked
