@@ -83,6 +83,7 @@ CHANGED = [
     (10, "y = RoiAlign(x, box, image)", {"box": [[0.0, 0.5, 1, 2]], "image": [0]}),
     (16, 'y = GridSample<mode="bilinear">(x, g)', {"g": normal(1, 2, 2, 2)}),
     (17, "y = DFT(x)", {}),
+    (13, 's = Squeeze(x, a) "", y = RNN<hidden_size=2>(s, w, w)', {"a": [0], "w": normal(1, 2, 2)}),
 ]
 SPELLED_OUT = [
     (10, "y = Resize(x, s)", {"s": [1.0, 0.6, 1.7, 1]}),

@@ -106,4 +106,4 @@ class Converter:
             types = {name: onnx.helper.make_tensor_type_proto(element, None) for name, element in elements.items()}
             with suppress(onnx.shape_inference.InferenceError, onnx.checker.ValidationError):
                 inferred = onnx.shape_inference.infer_node_outputs(schema, node, types)
-                self.known.update({name: Facts(type.tensor_type.elem_type) for name, type in inferred.items()})
+                self.known.update({name: Facts(type.tensor_type.elem_type) for name, type in inferred.items() if name})
