@@ -1,5 +1,7 @@
 """The reference back end: each `nn` op's own meaning, with no pass in between."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +10,12 @@ from xdsl.dialects.func import FuncOp
 
 from netwright.backends.base import CompiledModel, Options
 from netwright.backends.kept import KeptModule
+from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import entry_function, is_lowered, signature_of
 from netwright.ir.locations import where
-from netwright.runtime.arrays import Array
+from netwright.ir.op import GraphOp
+from netwright.runtime.arrays import Array, Held
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.manager import run_quickly
 from netwright.transforms.registry import parse_pipeline
@@ -40,8 +44,26 @@ class ReferenceModel(CompiledModel):
         function = self._function = self._function or entry_function(self._kept.copy())
         return [self._hand_over(output) for output in Interpreter()(function.body, *arrays)]
 
-    def _hand_over(self, output: Array) -> Array:
+    def _hand_over(self, output: Held) -> Held:
+        if not isinstance(output, np.ndarray):
+            return None if output is None else list(map(self._hand_over, output))
         # A meaning may give a view of an input or of a weight.
         copy: Array = np.ndarray(output.shape, output.dtype, self.context.host.allocate(output.nbytes))
         copy[...] = output
         return copy
+
+
+class _Repeating(Interpreter):
+    def __init__(self, printed: int) -> None:
+        super().__init__()
+        self._to_skip = printed
+
+    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+        self._to_skip -= isinstance(op, nn.PrintOp)
+        return [] if isinstance(op, nn.PrintOp) and self._to_skip >= 0 else super()._run(op, operands)
+
+
+def run_again(module: ModuleOp, options: Options, arrays: list[Held], printed: int) -> list[Held]:
+    """For inputs that no compiled code takes. It checks only the ops that run, and leaves out the first prints."""
+    model = ReferenceModel(module, replace(options, places=(), cpu=""))
+    return list(map(model._hand_over, _Repeating(printed)(entry_function(module).body, *arrays)))

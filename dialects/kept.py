@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Dialect, Operation
 from xdsl.irdl import irdl_op_definition, region_def, traits_def, var_operand_def
 from xdsl.traits import IsolatedFromAbove
@@ -28,7 +28,7 @@ class NodeOp(ControlOp):
     """
 
     name = "kept.node"
-    inputs = var_operand_def(TensorType)
+    inputs = var_operand_def()
     node = Text()
     opset = Int()
     shapes = Sizes(default=())

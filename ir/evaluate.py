@@ -37,6 +37,9 @@ def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
         require(len(values) == len(op.results), f"'{op.name}' gave {len(values)} results, not {len(op.results)}")
         results = []
         for spec, value in zip(specs, values):
+            if spec.container:
+                results.append(value)
+                continue
             array = np.asarray(value).astype(spec.dtype, copy=False)
             sizes_fit = all(size == wanted for size, wanted in zip(array.shape, spec.shape) if isinstance(wanted, int))
             if array.ndim != spec.rank or not sizes_fit:
@@ -79,8 +82,9 @@ class Interpreter:
     def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
         if isinstance(op, RegionOp):
             return op.evaluate_regions(self, *operands)
-        specs = [TensorSpec.of_array(array) for array in operands]
-        if not op.symbols and specs == list(map(spec_of, op.operands)):
+        stated = list(map(spec_of, op.operands))
+        specs = [spec if spec.container else TensorSpec.of_array(array) for spec, array in zip(stated, operands)]
+        if not op.symbols and specs == stated:
             return self._evaluate(op, operands)
         return self._evaluate(self._twin(op, specs), operands)
 
@@ -106,8 +110,7 @@ class Interpreter:
         if definer is not None and not definer.new_symbols and not definer.regions:
             return
         for value, array in zip(values, arrays):
-            shape = spec_of(value).shape if isinstance(value.type, TensorType) else ()
-            for size, actual in zip(shape, array.shape):
+            for size, actual in zip(spec_of(value).shape, array.shape) if isinstance(value.type, TensorType) else ():
                 if (name := symbol_name(size)) and (definer is None or name in definer.new_symbols):
                     self.sizes[name] = actual
                 elif definer is not None and definer.regions and substitute(size, self.sizes) != actual:

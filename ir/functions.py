@@ -2,7 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DictionaryAttr, MemRefType, ModuleOp, StringAttr, TensorType
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    DenseArrayBase,
+    DictionaryAttr,
+    MemRefType,
+    ModuleOp,
+    StringAttr,
+    TensorType,
+    UnrankedTensorType,
+    i64,
+)
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument
 
@@ -11,8 +22,8 @@ from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, symbol_name
-from netwright.ir.types import TensorSpec, dtype_of, spec_of
-from netwright.runtime.arrays import Array, DType, is_integer, is_unsigned, numpy_dtype
+from netwright.ir.types import TensorSpec, UnknownType, container_of, dtype_of, spec_of
+from netwright.runtime.arrays import OBJECT, Array, DType, is_integer, is_unsigned, numpy_dtype
 from netwright.runtime.cpus import Cpu, cpu_named
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.signature import Input, Signature
@@ -26,6 +37,8 @@ SIZES = "nw.sizes"
 """Below `nn`: the names of an input's dynamic sizes."""
 UNSIGNED = "nw.unsigned"
 """Below `nn`: marks signless integers that the caller sees as unsigned."""
+ITEM_SHAPE = "nw.item_shape"
+"""On an input that is a sequence or an optional: the shape that its tensors should have, with -1 for any size."""
 KERNEL = "nw.kernel"
 """On a declaration: the library kernel that it stands for."""
 CPU = "nw.cpu"
@@ -130,8 +143,12 @@ def output_names(function: FuncOp) -> tuple[str, ...]:
 
 def outer_dtype(type: Attribute, tags: Tags) -> DType:
     """The element type of an argument or result, as the caller sees it."""
-    if not isinstance(type, TensorType | MemRefType):
-        raise NetwrightError(f"a model takes and gives ranked tensors or memrefs, not {type}")
+    if container_of(type):
+        return dtype_of(type)
+    if isinstance(type, UnknownType):
+        return OBJECT
+    if not isinstance(type, TensorType | MemRefType | UnrankedTensorType):
+        raise NetwrightError(f"a model takes and gives tensors, memrefs, sequences or optionals, not {type}")
     dtype = dtype_of(type.element_type)
     return numpy_dtype(f"u{dtype.name}") if UNSIGNED in tags and is_integer(dtype) else dtype
 
@@ -159,7 +176,11 @@ def signature_of(function: FuncOp) -> Signature:
 def _input(argument: BlockArgument, tags: Tags) -> Input:
     name, type = input_name(argument, tags), argument.type
     dtype = outer_dtype(type, tags)
-    assert isinstance(type, TensorType | MemRefType)
+    if not isinstance(type, TensorType | MemRefType):
+        stated = tags.get(ITEM_SHAPE)
+        sizes = stated.get_values() if isinstance(stated, DenseArrayBase) else None
+        expected = sizes and tuple(f"{name}_{axis}" if size < 0 else int(size) for axis, size in enumerate(sizes))
+        return Input(name, dtype, expected, container=container_of(type))
     if isinstance(type, TensorType) and isinstance(type.encoding, SizesAttr):
         shape = tuple(_input_size(size) for size in spec_of(type).shape)
     else:
@@ -171,6 +192,12 @@ def _input(argument: BlockArgument, tags: Tags) -> Input:
         )
     default = tagged_data(tags, DEFAULT)
     return Input(name, dtype, shape, None if default is None else default.view(dtype))
+
+
+def item_shape_tags(input: Input) -> dict[str, Attribute]:
+    if not input.container or input.sizes is None:
+        return {}
+    return {ITEM_SHAPE: DenseArrayBase.from_list(i64, [size if isinstance(size, int) else -1 for size in input.sizes])}
 
 
 def _input_size(size: Size) -> int | str:

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from netwright.runtime.errors import NetwrightError
 
 
+class LimitExceeded(NetwrightError):
+    pass
+
+
 @dataclass
 class Limit:
     most: int
@@ -18,7 +22,7 @@ class Limit:
             raise self.exceeded(where)
 
     def exceeded(self, where: str | None = None) -> NetwrightError:
-        return NetwrightError(f"Netwright allows at most {self.most:,} {self.what}", where)
+        return LimitExceeded(f"Netwright allows at most {self.most:,} {self.what}", where)
 
 
 CONTROL_NESTING = Limit(16, "branches and loops inside each other")

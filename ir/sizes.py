@@ -314,6 +314,25 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
         raise NetwrightError(f"the shapes {texts} do not broadcast") from None
 
 
+def unless_zero(size: Size, otherwise: Size) -> Size:
+    """`size`, which is not negative, or `otherwise` where it is 0."""
+    return size + (1 - minimum(size, 1)) * otherwise
+
+
+def vanishing_parts(size: Size) -> set[Size]:
+    """`size` is 0 exactly if one of these is."""
+    if never_equal(size, 0):
+        return set()
+    match list(_terms(size)):
+        case [(factor,)] if factor.name == "broadcast" and factor.args:
+            return set[Size]().union(*map(vanishing_parts, factor.args))
+        case [(factor,)]:
+            return {SizeExpr([((factor,), 1)])}
+        case [(_, _, *_) as factors]:
+            return set[Size]().union(*(vanishing_parts(SizeExpr([((factor,), 1)])) for factor in factors))
+    return {size}
+
+
 def static_shape(shape: Iterable[Size]) -> tuple[int, ...] | None:
     sizes = tuple(shape)
     literals = tuple(size for size in sizes if isinstance(size, int))

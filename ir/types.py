@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneAttr, Signedness, TensorType
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, ParametrizedAttribute, SSAValue, TypeAttribute
+from xdsl.irdl import irdl_attr_definition
 
 from netwright.ir import limits
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Shape, Size, product, static_shape, symbols_in
-from netwright.runtime.arrays import I64, Array, DType, is_unsigned, numpy_dtype
+from netwright.runtime.arrays import I64, Array, Container, DType, is_unsigned, numpy_dtype
 from netwright.runtime.errors import NetwrightError
 
 _ELEMENT_TYPES: dict[str, Attribute] = {
@@ -34,6 +35,46 @@ _ELEMENT_TYPES: dict[str, Attribute] = {
 }
 
 
+@irdl_attr_definition
+class SequenceType(ParametrizedAttribute, TypeAttribute):
+    """Any number of tensors of any shapes, as in `!nn.sequence<f32>`."""
+
+    name = "nn.sequence"
+    element_type: Attribute
+
+    def verify(self) -> None:
+        dtype_of(self)
+
+
+@irdl_attr_definition
+class OptionalType(ParametrizedAttribute, TypeAttribute):
+    """Nothing, or else a tensor as in `!nn.optional<f32>`, or a sequence as in `!nn.optional<!nn.sequence<f32>>`."""
+
+    name = "nn.optional"
+    element_type: Attribute
+
+    def verify(self) -> None:
+        dtype_of(self)
+
+
+@irdl_attr_definition
+class UnknownType(ParametrizedAttribute, TypeAttribute):
+    """The type of a value about which the source says too little, or that holds no numbers."""
+
+    name = "nn.unknown"
+
+
+def container_of(type: Attribute) -> Container:
+    if isinstance(type, OptionalType):
+        return Container.OPTIONAL | container_of(type.element_type)
+    return Container.SEQUENCE if isinstance(type, SequenceType) else Container.TENSOR
+
+
+def is_typed(type: Attribute) -> bool:
+    """Whether `spec_of` can read it."""
+    return isinstance(type, TensorType | SequenceType | OptionalType)
+
+
 @cache
 def element_type(dtype: DType) -> Attribute:
     if dtype.name not in _ELEMENT_TYPES or not dtype.isnative:
@@ -48,6 +89,10 @@ def dtype_of(type: Attribute) -> DType:
             return numpy_dtype(name)
     if isinstance(type, builtin.IndexType):
         return I64
+    if isinstance(type, SequenceType | OptionalType):
+        inner = container_of(type.element_type)
+        if not inner or (inner == Container.SEQUENCE and isinstance(type, OptionalType)):
+            return dtype_of(type.element_type)
     raise NetwrightError(f"the element type {type} is not supported")
 
 
@@ -75,6 +120,8 @@ def builtin_shape(shape: Iterable[object]) -> list[int]:
 class TensorSpec:
     dtype: DType
     shape: Shape
+    container: Container = Container.TENSOR
+    """A sequence or an optional has the element type of its tensors, and the shape ()."""
 
     @staticmethod
     def of_array(array: Array) -> "TensorSpec":
@@ -100,17 +147,23 @@ class TensorSpec:
         return shape
 
     @property
-    def type(self) -> TensorType:
-        return _tensor_type(self)
+    def type(self) -> Attribute:
+        return _container_type(self) if self.container else _tensor_type(self)
 
     def with_shape(self, shape: Iterable[Size]) -> "TensorSpec":
-        return TensorSpec(self.dtype, tuple(shape))
+        return TensorSpec(self.dtype, tuple(shape), self.container)
 
     def with_dtype(self, dtype: DType) -> "TensorSpec":
         return TensorSpec(dtype, self.shape)
 
     def __str__(self) -> str:
         return str(self.type)
+
+
+def _container_type(spec: TensorSpec) -> Attribute:
+    type = element_type(spec.dtype)
+    type = SequenceType(type) if Container.SEQUENCE in spec.container else type
+    return OptionalType(type) if Container.OPTIONAL in spec.container else type
 
 
 @lru_cache(maxsize=4096)
@@ -139,6 +192,8 @@ def spec_of(source: SSAValue | Operation | Attribute) -> TensorSpec:
 
 
 def _read_spec(type: Attribute) -> TensorSpec:
+    if container := container_of(type):
+        return TensorSpec(dtype_of(type), (), container)
     if not isinstance(type, TensorType):
         raise NetwrightError(f"expected a ranked tensor, but got {type}")
     sizes = type.get_shape()

@@ -36,6 +36,7 @@ _KINDS: dict[str, tuple[str, Callable[[Attribute], bool]]] = {
     **dict.fromkeys([functions.NAME, functions.KERNEL, functions.CPU, PLACE, ALIAS], ("a string", _is_text)),
     **dict.fromkeys([functions.SIZES, functions.OPERAND_TYPES], ("a list of strings", _is_texts)),
     **dict.fromkeys([functions.KEYWORDS, functions.ATTRIBUTES], ("a dictionary", _is_dictionary)),
+    functions.ITEM_SHAPE: ("an array<i64: ...>", lambda x: isinstance(x, DenseArrayBase) and x.elt_type == i64),
     functions.TILE: ("two positive numbers, as in array<i64: 6, 16>", _is_tile),
 }
 

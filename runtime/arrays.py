@@ -1,6 +1,7 @@
 """Element types, as NumPy's dtypes."""
 
 import re
+from enum import Flag
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeAlias
@@ -10,6 +11,17 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
+Held: TypeAlias = Any
+"""What a value of a graph is at run time: an array, a list of arrays for a sequence, or None for an empty optional."""
+
+
+class Container(Flag):
+    """What holds the tensors of a value. An optional may hold a sequence."""
+
+    TENSOR = 0
+    SEQUENCE = 1
+    OPTIONAL = 2
+
 
 BOOL: DType = np.dtype(np.bool_)
 I8: DType = np.dtype(np.int8)
@@ -17,6 +29,8 @@ I32: DType = np.dtype(np.int32)
 I64: DType = np.dtype(np.int64)
 F32: DType = np.dtype(np.float32)
 F64: DType = np.dtype(np.float64)
+OBJECT: DType = np.dtype(object)
+"""Of an input that holds strings or maps. A model that has one can be optimised, but not run."""
 
 
 def numpy_dtype(name: str) -> DType:

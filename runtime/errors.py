@@ -18,6 +18,10 @@ class NetwrightError(Exception):
         return f"{self.where}: {self.message}" if self.where else self.message
 
 
+class Unsupported(NetwrightError):
+    """The input may well be valid, but Netwright cannot compute it."""
+
+
 class OwnFault(NetwrightError):
     """A check of Netwright's own work has failed, on input in which it found nothing wrong."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from netwright.runtime.arrays import Array, numpy_dtype
+from netwright.runtime.arrays import Array, Container, numpy_dtype
 from netwright.runtime.errors import NetwrightError, errors_at
 from netwright.runtime.files import decode_text, read_bytes, read_one_version
 from netwright.runtime.program import Program
@@ -88,7 +88,13 @@ def _read_format_1(path: Path, manifest: dict[str, Any]) -> Folder:
         for key, entry in manifest["tensors"].items()
     }
     inputs = tuple(
-        Input(x["name"], numpy_dtype(x["dtype"]), tuple(x["shape"]), tensors[x["default"]] if x["default"] else None)
+        Input(
+            x["name"],
+            numpy_dtype(x["dtype"]),
+            None if x["shape"] is None else tuple(x["shape"]),
+            tensors[x["default"]] if x["default"] else None,
+            Container(x.get("container", 0)),
+        )
         for x in manifest["inputs"]
     )
     graph = None

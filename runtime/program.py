@@ -7,6 +7,8 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
+import numpy as np
+
 from netwright.runtime.allocators import end_run
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
@@ -83,4 +85,4 @@ class Program:
         finally:
             _PRINTS.reset(outer)
             end_run(context.device)
-        return [output if output.flags.writeable else output.copy() for output in outputs]
+        return [y.copy() if isinstance(y, np.ndarray) and not y.flags.writeable else y for y in outputs]

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netwright.runtime.arrays import BOOL, Array, DType, bit_width, extremes, is_float
+from netwright.runtime.arrays import BOOL, Array, Container, DType, Held, bit_width, extremes, is_float
 from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.memory import check_fits
 from netwright.runtime.signature import Input, Signature, declared_name
@@ -16,6 +16,7 @@ DEFAULT_SIZE = 2
 """For a named size that nothing fixes. 1 would hide mistakes, because it broadcasts."""
 
 _SMALL = 9
+_ITEMS = 3
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,12 @@ def _mask(shape: Sequence[int], rng: np.random.Generator) -> Array:
 
 def random_array(
     input: Input, sizes: Mapping[str, int], rng: np.random.Generator, domain: Domain | None = None
-) -> Array:
+) -> Held:
     """Without a `domain`, floats are normal, and integers 0 or 1, which most models accept as indices and as masks."""
+    if input.container:
+        item = replace(input, shape=(DEFAULT_SIZE,) if input.sizes is None else input.sizes, container=Container.TENSOR)
+        items = [random_array(item, sizes, rng, domain) for _ in range(_ITEMS)]
+        return items if Container.SEQUENCE in input.container else items[0]
     if input.shape is None:
         raise NetwrightError("the input has no shape, so give an array for it", f"input {input.name!r}")
     shape = [sizes[size] if isinstance(size, str) else size for size in input.shape]

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netwright.runtime.arrays import Array, DType, is_integer, is_numpy_type, read_only
+from netwright.runtime.arrays import Array, Container, DType, Held, is_integer, is_numpy_type, read_only
 from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
 from netwright.runtime.memory import check_fits
 
@@ -21,14 +22,30 @@ def declared_name(symbol: str) -> str:
 class Input:
     name: str
     dtype: DType
-    sizes: tuple[int | str, ...] | None
-    """A string is the symbol of a size that each run chooses. None allows any rank."""
+    shape: tuple[int | str, ...] | None
+    """A string is the declared name of a size that each run chooses. None allows any rank."""
     default: Array | None = None
+    container: Container = Container.TENSOR
+    """In a sequence or an optional, `shape` only tells what the model expects of each tensor."""
+    sizes: tuple[int | str, ...] | None = field(init=False)
+    """`shape` as it was given, with the symbol of each size."""
 
-    @property
-    def shape(self) -> tuple[int | str, ...] | None:
-        """`sizes`, under the names that the model declares."""
-        return self.sizes and tuple(declared_name(size) if isinstance(size, str) else size for size in self.sizes)
+    def __post_init__(self) -> None:
+        declared = self.shape and tuple(declared_name(size) if isinstance(size, str) else size for size in self.shape)
+        vars(self).update(sizes=self.shape, shape=declared)
+
+    def take(self, value: Any) -> Held:
+        """What the model gets for `value`: read-only arrays."""
+        if value is None:
+            if Container.OPTIONAL in self.container:
+                return None
+            kind = "sequence" if self.container else "array"
+            raise NetwrightError(f"no {kind} was given; expected {self.dtype.name} {_text(self.shape)}")
+        if Container.SEQUENCE not in self.container:
+            return read_only(self.convert(value))
+        if not isinstance(value, list | tuple):
+            raise NetwrightError(f"expected a list of arrays, but got {type(value).__name__}")
+        return [read_only(self.convert(item)) for item in value]
 
     def convert(self, value: ArrayLike) -> Array:
         """`value` as a C-contiguous array of this input's element type, if that loses nothing."""
@@ -67,7 +84,7 @@ class Signature:
         symbols = (size for input in self.inputs for size in input.sizes or () if isinstance(size, str))
         return {symbol: dims[declared_name(symbol)] for symbol in symbols if declared_name(symbol) in dims}
 
-    def bind(self, values: Mapping[str, ArrayLike]) -> tuple[list[Array], dict[str, int]]:
+    def bind(self, values: Mapping[str, Held]) -> tuple[list[Held], dict[str, int]]:
         """Read-only arrays in argument order, and the value that they give to each symbol."""
         if not isinstance(values, Mapping):
             raise NetwrightError(f"the inputs must be a dict of name to array, not {type(values).__name__}")
@@ -79,11 +96,8 @@ class Signature:
         sizes: dict[str, int] = {}
         for input in self.inputs:
             with errors_at(f"input {input.name!r}"):
-                value = values.get(input.name, input.default)
-                if value is None:
-                    raise NetwrightError(f"no array was given; expected {input.dtype.name} {_text(input.shape)}")
-                arrays.append(read_only(input.convert(value)))
-                if input.sizes is not None:
+                arrays.append(input.take(values.get(input.name, input.default)))
+                if input.sizes is not None and not input.container:
                     _bind_sizes(input, arrays[-1].shape, sizes)
         return arrays, sizes
 

@@ -24,4 +24,14 @@ def assert_agrees(compiled, oracle, inputs, tolerance=None):
     actual = compiled.run(inputs)
     assert list(actual) == [output.name for output in oracle.get_outputs()]
     for (name, got), wanted in zip(actual.items(), oracle.run(None, inputs)):
+        assert_same(got, wanted, name, tolerance)
+
+
+def assert_same(got, wanted, name="the result", tolerance=None):
+    """For tensors, sequences and optionals."""
+    assert isinstance(got, type(wanted)), name
+    if isinstance(wanted, list):
+        for pair in zip(got, wanted, strict=True):
+            assert_close(*pair, name, tolerance)
+    elif wanted is not None:
         assert_close(got, wanted, name, tolerance)

@@ -12,7 +12,7 @@ from netwright.ir.functions import ALLOCATES, CPU, KERNEL, KEYWORDS, OPERAND_TYP
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where
 from netwright.ir.nests import shape_of
-from netwright.ir.types import dtype_named
+from netwright.ir.types import container_of, dtype_named
 from netwright.runtime.arrays import DType
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels import LIBRARY
@@ -52,6 +52,8 @@ def emit_call(writer: Writer, op: CallOp) -> None:
     call = f"{writer.helper(support.call_kernel)}({', '.join(arguments)})"
     if not op.results:
         return writer.line(call)
+    if container_of(op.results[0].type):
+        return writer.define(op.results[0], call)
     results = list(zip(op.results, _kernel_dtypes(op)[len(op.operands) :], strict=True))
     types = (f"({dtype_text(dtype)}, {tuple(n if n >= 0 else None for n in shape_of(y))})" for y, dtype in results)
     checked = f"{writer.helper(support.kernel_results)}({call}, {where(op)!r}, {', '.join(types)})"

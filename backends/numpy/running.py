@@ -87,7 +87,7 @@ class NumpyModel(CompiledModel):
         try:
             return self._program.run(arrays, self._weights(), self.context)
         except GuardFailed as error:
-            if self._fallback() is None:
+            if not (self._kept and self._kept.is_graph):
                 raise error.at(sizes) from None
             printed = error.prints
         except (TypeError, LookupError, AttributeError, ArithmeticError) as error:
@@ -95,8 +95,16 @@ class NumpyModel(CompiledModel):
             if self._kept is None or self._kept.is_graph:
                 raise
             raise NetwrightError(f"the lowered code failed: {error}") from error
-        program, weights = self._version_for(tuple(sizes.items()))
-        return program.run(arrays, weights, self.context, printed)
+        for fixed in _specializations(sizes):
+            if (version := self._version_for(fixed)) is None:
+                break
+            try:
+                return version[0].run(arrays, version[1], self.context, printed)
+            except GuardFailed as error:
+                printed = max(printed, error.prints)
+        from netwright.backends.reference import run_again
+
+        return run_again(self._kept.copy(), self.options, arrays, printed)
 
     def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
         from netwright.backends.numpy.profile import profile
@@ -143,12 +151,25 @@ def open_folder(path: Path, options: Options) -> NumpyModel:
     return NumpyModel(folder.signature, options, folder.program, folder.weights, graph)
 
 
-def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]]:
+def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]] | None:
+    """None if these sizes are wrong for an op that may never run."""
     from netwright.backends.numpy.model import compile_to_source
+    from netwright.dialects import nn
 
     assert graph is not None
-    source = compile_to_source(graph.copy(dict(sizes)), options)
+    try:
+        source = compile_to_source(graph.copy(dict(sizes)), options)
+    except NetwrightError:
+        if any(isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp) for op in graph.copy().walk()):
+            return None
+        raise
     return source.program(options.threads), source.weights
+
+
+def _specializations(sizes: dict[str, int]) -> list[_Sizes]:
+    """Most guards fail because an axis broadcasts or is empty, and one version then serves all other sizes."""
+    degenerate = tuple((name, size) for name, size in sizes.items() if size <= 1)
+    return list(filter(None, dict.fromkeys([degenerate, tuple(sizes.items())])))
 
 
 def _memory(array: Array) -> tuple[int, int]:

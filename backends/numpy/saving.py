@@ -80,6 +80,7 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
             "shape": x.sizes,
             "default": None if x.default is None else store(x.default),
         }
+        | ({"container": x.container.value} if x.container else {})
         for x in model.signature.inputs
     ]
     graph = model.graph

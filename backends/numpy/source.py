@@ -12,9 +12,11 @@ from netwright.backends.numpy.writer import Writer, dtype_of_value, dtype_text
 from netwright.ir import functions
 from netwright.ir.locations import errors_in
 from netwright.ir.nests import buffer_of
+from netwright.ir.types import container_of
 from netwright.runtime.allocators import HeapAllocator
 from netwright.runtime.arrays import Array, is_numpy_type
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.kernels import sequences
 from netwright.runtime.program import Program
 
 if TYPE_CHECKING:
@@ -75,7 +77,9 @@ def generate(function: FuncOp, writer: Writer | None = None, *, is_from_graph: b
         writer.line("np.setbufsize(2048)  # Or NumPy copies a broadcast row into its buffer. errstate restores it.")
         outputs = emit_block(writer, function.body.block)
         for index, (type, tags) in enumerate(zip(function.function_type.outputs, functions.result_tags(function))):
-            if functions.UNSIGNED in tags:
+            if container_of(type):
+                outputs[index] = f"{writer.helper(sequences.unshared)}({outputs[index]})"
+            elif functions.UNSIGNED in tags:
                 outputs[index] += f".view({dtype_text(functions.outer_dtype(type, tags))})"
         writer.line(f"return [{', '.join(outputs)}]")
     values = [*function.args, *(result for op in function.walk() for result in op.results)]
@@ -96,7 +100,7 @@ def _native_part(function: FuncOp, is_guarded: bool) -> "Translation | None":
 
 def _check_is_lowered(function: FuncOp) -> None:
     for type in (*function.function_type.inputs, *function.function_type.outputs):
-        if not isinstance(type, MemRefType):
+        if not isinstance(type, MemRefType) and not container_of(type):
             raise NetwrightError(f"the numpy back end runs functions on memrefs, not on {type}")
     if len(function.body.blocks) > 1:
         raise NetwrightError("the numpy back end cannot run a function with branches")

@@ -75,12 +75,25 @@ from netwright.dialects.nn.movement import (
     transpose_matrices,
 )
 from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, RmsNormOp, SoftmaxOp, along_channels
-from netwright.dialects.nn.opaque import OpaqueOp, UnknownType
+from netwright.dialects.nn.opaque import OpaqueOp
 from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
 from netwright.dialects.nn.random import RandomOp
 from netwright.dialects.nn.recurrences import CumulativeOp, DeterminantOp
 from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
 from netwright.dialects.nn.searching import NonMaxSuppressionOp, NonZeroOp, TopKOp, UniqueOp
+from netwright.dialects.nn.sequences import (
+    ConcatSequenceOp,
+    ContainerOp,
+    HasValueOp,
+    OptionalOp,
+    SequenceAtOp,
+    SequenceEraseOp,
+    SequenceInsertOp,
+    SequenceLengthOp,
+    SequenceOp,
+    SplitSequenceOp,
+    ValueOfOp,
+)
 from netwright.dialects.nn.sources import (
     ConstantOp,
     IotaOp,
@@ -95,6 +108,7 @@ from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
 from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.constants import ConstantAttr
 from netwright.ir.size_syntax import SizesAttr
+from netwright.ir.types import OptionalType, SequenceType, UnknownType
 
 __all__ = [
     "NN",
@@ -115,7 +129,9 @@ __all__ = [
     "CeilOp",
     "ClipOp",
     "ConcatOp",
+    "ConcatSequenceOp",
     "ConstantOp",
+    "ContainerOp",
     "ControlOp",
     "ConvOp",
     "ConvTransposeOp",
@@ -136,6 +152,7 @@ __all__ = [
     "GatherOp",
     "GeluOp",
     "HardSwishOp",
+    "HasValueOp",
     "IfOp",
     "IotaOp",
     "KernelOp",
@@ -159,6 +176,7 @@ __all__ = [
     "NormalCdfOp",
     "NotOp",
     "OpaqueOp",
+    "OptionalOp",
     "OrOp",
     "PadOp",
     "Pool1dOp",
@@ -184,6 +202,11 @@ __all__ = [
     "RoundOp",
     "ScatterNdOp",
     "SelectOp",
+    "SequenceAtOp",
+    "SequenceEraseOp",
+    "SequenceInsertOp",
+    "SequenceLengthOp",
+    "SequenceOp",
     "ShapeOp",
     "ShiftLeftOp",
     "ShiftRightOp",
@@ -193,6 +216,7 @@ __all__ = [
     "SizesOp",
     "SliceOp",
     "SoftmaxOp",
+    "SplitSequenceOp",
     "SqrtOp",
     "SubOp",
     "TanhOp",
@@ -201,6 +225,7 @@ __all__ = [
     "TransposeOp",
     "UnaryOp",
     "UniqueOp",
+    "ValueOfOp",
     "WhileOp",
     "WindowOp",
     "XorOp",
@@ -221,5 +246,5 @@ __all__ = [
 NN = Dialect(
     "nn",
     [op for op in map(globals().get, __all__) if isinstance(op, type) and "name" in vars(op)],
-    [ConstantAttr, SizesAttr, UnknownType],
+    [ConstantAttr, OptionalType, SequenceType, SizesAttr, UnknownType],
 )

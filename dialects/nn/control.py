@@ -15,7 +15,7 @@ from netwright.ir.params import NewSizes, Sizes
 from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
 from netwright.ir.sizes import never_equal, symbols_in
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.arrays import BOOL, Array
+from netwright.runtime.arrays import BOOL, Array, Container, DType
 
 _CONDITION = TensorSpec(BOOL, ())
 
@@ -33,18 +33,23 @@ def yielded_specs(region: Region) -> list[TensorSpec]:
     return [spec_of(value) for value in (last.operands if last else ())]
 
 
+def kind_of(spec: TensorSpec) -> tuple[DType, int, Container]:
+    """What must stay the same from branch to branch, and from one iteration to the next."""
+    return spec.dtype, spec.rank, spec.container
+
+
 class ControlOp(RegionOp):
     """`new_sizes` names the sizes that differ between branches, or from one iteration to the next."""
 
     new_sizes = NewSizes(default=())
-    values = var_result_def(TensorType)
+    values = var_result_def()
     traits = traits_def(RecursiveMemoryEffect())
 
     def require_fit(self, role: str, actual: Sequence[TensorSpec], declared: Sequence[TensorSpec]) -> None:
         require(len(actual) == len(declared), f"expected {len(declared)} {role}s, but got {len(actual)}")
         for index, (spec, wanted) in enumerate(zip(actual, declared)):
             fixed = [(size, other) for size, other in zip(spec.shape, wanted.shape) if other not in self.new_sizes]
-            fits = (spec.dtype, spec.rank) == (wanted.dtype, wanted.rank) and not any(starmap(never_equal, fixed))
+            fits = kind_of(spec) == kind_of(wanted) and not any(starmap(never_equal, fixed))
             require(fits, f"{role} {index} is {spec}, which does not fit {wanted}")
 
     def require_homes(self, specs: Sequence[TensorSpec]) -> None:
@@ -105,7 +110,7 @@ class LoopOp(CarryingOp):
     """
 
     name = "nn.loop"
-    initial = var_operand_def(TensorType)
+    initial = var_operand_def()
     trips = Sizes()
     counter = NewSizes()
 
@@ -114,6 +119,7 @@ class LoopOp(CarryingOp):
         require_length("counter", self.counter, 1)
         yielded = yielded_specs(self.body)
         stacked = yielded[len(initial) :]
+        require(not any(spec.container for spec in stacked), "only tensors can be stacked")
         varying = {name for spec in stacked for size in spec.shape for name in symbols_in(size)} & self.new_symbols
         require(not varying, "a stacked value must have the same shape in every iteration")
         carried = self.check_carried(initial, yielded[: len(initial)])
@@ -138,7 +144,7 @@ class WhileOp(CarryingOp):
 
     name = "nn.while"
     condition = operand_def(TensorType)
-    initial = var_operand_def(TensorType)
+    initial = var_operand_def()
 
     def infer(self, condition: TensorSpec, *initial: TensorSpec) -> list[TensorSpec]:
         yielded = yielded_specs(self.body)

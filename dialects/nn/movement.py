@@ -95,7 +95,9 @@ class SliceOp(MovementOp):
             require_length(name, values, x.rank)
         require(0 not in self.steps, "a step must not be 0")
         for axis, (length, (start, size, step)) in enumerate(zip(x.shape, self.ranges)):
-            for index in (start, start + (size - 1) * step) if always_less(0, size) else ():
+            # The counter of a loop over an empty axis is wrong at every value, but takes none.
+            is_read = always_less(0, size) and (length != 0 or isinstance(start, int))
+            for index in (start, start + (size - 1) * step) if is_read else ():
                 outside = always_less(index, 0) or always_less(length - 1, index)
                 require(not outside, f"index {index} lies outside axis {axis}, of size {length}")
         return x.with_shape(self.sizes)

@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from xdsl.dialects.builtin import DictionaryAttr, StringAttr, TensorType
-from xdsl.ir import Attribute, Operation, ParametrizedAttribute, TypeAttribute
-from xdsl.irdl import irdl_attr_definition, irdl_op_definition, var_operand_def, var_result_def
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr, TensorType, UnrankedTensorType
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation
+from xdsl.irdl import irdl_op_definition, var_operand_def, var_result_def
 
 from netwright.dialects.nn.library import KernelOp
 from netwright.ir.functions import ATTRIBUTES
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where
 from netwright.ir.params import Flag, NewSizes, Text
-from netwright.ir.types import TensorSpec
+from netwright.ir.types import TensorSpec, UnknownType
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels import library_kernel
 
@@ -22,13 +23,6 @@ Inference: TypeAlias = Callable[..., TensorSpec | Sequence[TensorSpec]]
 
 REFUSAL = "nw.refusal"
 """Why a known op could not be imported. It can still be exported, so this is an error only once it is to run."""
-
-
-@irdl_attr_definition
-class UnknownType(ParametrizedAttribute, TypeAttribute):
-    """The type of a result about which the source says too little."""
-
-    name = "nn.unknown"
 
 
 @dataclass(frozen=True)
@@ -81,6 +75,14 @@ class OpaqueOp(KernelOp):
 def unsupported_ops(kinds: Iterable[str], place: str | None = None) -> NetwrightError:
     names = sorted(set(kinds))
     return NetwrightError(f"unsupported op{'s' * (len(names) > 1)}: {', '.join(names)}", place)
+
+
+def is_left_to_the_run(root: Operation) -> bool:
+    """Whether some rank or axis is known only to a run, so that nodes have stayed as the source had them."""
+    arguments = (type for op in root.walk() if isinstance(op, FuncOp) for type in op.function_type.inputs)
+    return any(isinstance(type, UnrankedTensorType | UnknownType) for type in arguments) or any(
+        REFUSAL in op.attributes for op in root.walk()
+    )
 
 
 def check_runnable(root: Operation) -> None:

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 import onnx
 from xdsl.ir import SSAValue
 
+from netwright.frontends.onnx.protos import declared_type
 from netwright.ir.types import spec_of
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.errors import NetwrightError, Unsupported
 
 FunctionKey: TypeAlias = tuple[str, str, str]
 
@@ -50,7 +51,7 @@ def check_against_schema(node: onnx.NodeProto, schema: onnx.defs.OpSchema, opset
     if not schema.domain and opset < OLDEST_OPSET:
         oldest = schema_of(node, OLDEST_OPSET)
         if oldest is None or oldest.since_version > opset:
-            raise NetwrightError(f"opset {opset} is not supported for this op, only {OLDEST_OPSET} and up")
+            raise Unsupported(f"opset {opset} is not supported for this op, only {OLDEST_OPSET} and up")
     if len(node.input) > schema.max_input:
         raise NetwrightError(f"the op takes at most {schema.max_input} inputs in opset {opset}")
     if node.attribute:
@@ -105,7 +106,7 @@ def type_proto(value: SSAValue | None) -> onnx.TypeProto:
         return onnx.TypeProto()
     spec = spec_of(value)
     shape = [size if isinstance(size, int) else str(size) for size in spec.shape]
-    return onnx.helper.make_tensor_type_proto(onnx.helper.np_dtype_to_tensor_dtype(spec.dtype), shape)
+    return declared_type(spec.dtype, shape, spec.container)
 
 
 def instantiate(function: onnx.FunctionProto, call: onnx.NodeProto, absent: Sequence[str] = ()) -> list[onnx.NodeProto]:

@@ -6,9 +6,10 @@ from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import Any
 
 import onnx
-from xdsl.dialects.builtin import StringAttr, TensorType
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
@@ -20,16 +21,17 @@ from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.keeping import keep
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
-from netwright.frontends.onnx.node import RULES, SEQUENCE_READERS, UNOFFICIAL, Node, Rule, TensorSequence
+from netwright.frontends.onnx.node import CONTAINER_RULES, RULES, UNOFFICIAL, Node, Rule
 from netwright.frontends.onnx.opaque import import_opaque
 from netwright.frontends.onnx.ordering import node_name, sorted_nodes
-from netwright.frontends.onnx.protos import tensor_array
+from netwright.frontends.onnx.protos import initializers, tensor_array
 from netwright.ir import limits
 from netwright.ir.locations import node_location
 from netwright.ir.op import Value, as_values, detached_ops, require
 from netwright.ir.sizes import SizeExpr, symbol
+from netwright.ir.types import container_of, is_typed
 from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.runtime.errors import NetwrightError, Unsupported, errors_at
 
 
 @dataclass
@@ -70,6 +72,16 @@ class Shared:
                 return symbol(name)
 
 
+def rule_for(proto: onnx.NodeProto) -> Rule | None:
+    return added_import_rule(domain_of(proto), proto.op_type) or RULES.get((domain_of(proto), proto.op_type))
+
+
+def is_understood(proto: onnx.NodeProto, opset: int) -> bool:
+    """Whether the op has a rule, or a body in the standard."""
+    schema: Any = functions.schema_of(proto, opset)
+    return bool(rule_for(proto) or (schema and (schema.has_function or schema.has_context_dependent_function)))
+
+
 @dataclass
 class Scope:
     """The names of one graph or function, and the block that its ops go to."""
@@ -77,7 +89,7 @@ class Scope:
     shared: Shared
     block: Block
     opsets: Mapping[str, int]
-    names: ChainMap[str, SSAValue | TensorSequence | Callable[[], SSAValue] | None] = field(default_factory=ChainMap)
+    names: ChainMap[str, SSAValue | Callable[[], SSAValue] | None] = field(default_factory=ChainMap)
     """An initializer is read when it is first used. None is an optional input that a call left out."""
     annotations: ChainMap[str, onnx.TypeProto] = field(default_factory=ChainMap)
     caller: str | None = None
@@ -106,16 +118,14 @@ class Scope:
 
     def value(self, name: str) -> SSAValue | None:
         entry = self.names[name] if name else None
-        if isinstance(entry, TensorSequence):
-            raise NetwrightError(f"{name!r} is a sequence, which is supported only as the input of a sequence op")
         return entry() if callable(entry) else entry
-
-    def _unless_sequence(self, name: str) -> SSAValue | None:
-        return None if isinstance(self.names.get(name), TensorSequence) else self.value(name)
 
     def _declare(self, tensor: onnx.TensorProto, weights: Mapping[str, Array] | None) -> None:
         def read() -> SSAValue:
-            (value,) = self.emit(nn.constant(tensor_array(tensor, self.shared.folder, weights)), tensor.name)
+            if tensor.data_type == tensor.STRING:
+                (value,) = self._import_node(onnx.helper.make_node("Constant", [], [tensor.name], value=tensor))
+            else:
+                (value,) = self.emit(nn.constant(tensor_array(tensor, self.shared.folder, weights)), tensor.name)
             self.names[tensor.name] = value
             return value
 
@@ -125,11 +135,8 @@ class Scope:
         self, graph: onnx.GraphProto, inputs: Mapping[str, SSAValue], weights: Mapping[str, Array] | None = None
     ) -> list[SSAValue]:
         """The graph's outputs. `inputs` take the place of initializers of the same name."""
-        require(not graph.sparse_initializer, "sparse initializers are not supported")
-        require(
-            len({t.name for t in graph.initializer}) == len(graph.initializer), "two initializers have the same name"
-        )
-        for tensor in graph.initializer:
+        # Of two initializers with one name, runtimes take the later.
+        for tensor in initializers(graph):
             self._declare(tensor, weights)
         self.names.update(inputs)
         self.annotations.update({info.name: info.type for info in (*graph.value_info, *graph.output)})
@@ -139,7 +146,11 @@ class Scope:
         for node in sorted_nodes(nodes, self.names):
             with errors_at(None if self.caller else f"node {node_name(node)!r} ({node.op_type})"):
                 work = self.shared.work
-                results = self._import_node(node)
+                try:
+                    results = self._import_node(node)
+                except NeedsBinding as need:
+                    need.outputs = node.output
+                    raise
                 self.shared.count_work(self.shared.work == work)
                 for index, name in enumerate(node.output):
                     if name:
@@ -150,41 +161,35 @@ class Scope:
             raise NetwrightError(f"the output {outputs[values.index(None)]!r} is never defined")
         return list(filter(None, values))
 
-    def _import_node(self, proto: onnx.NodeProto) -> Sequence[SSAValue | TensorSequence]:
+    def _import_node(self, proto: onnx.NodeProto) -> Sequence[SSAValue]:
         domain = domain_of(proto)
-        require(domain in self.opsets, f"the model imports no opset for the domain {domain!r}")
         added = added_import_rule(domain, proto.op_type)
-        rule = added or RULES.get((domain, proto.op_type))
-        inputs = [
-            self._unless_sequence(name) if index == 0 and rule in SEQUENCE_READERS else self.value(name)
-            for index, name in enumerate(proto.input)
-        ]
-        node = Node(proto, self.opsets[domain], inputs, self)
+        rule = rule_for(proto)
+        node = Node(proto, self.opsets.get(domain, 1), list(map(self.value, proto.input)), self)
         if function := self.shared.local_functions.get((domain, proto.op_type, proto.overload)):
             return self._inline(function, node, is_local=True)
         schema = functions.schema_of(proto, node.opset)
         is_defined = schema or domain or added or proto.op_type in UNOFFICIAL
         require(is_defined or not rule, f"opset {node.opset} has no such op")
-        has_body = schema and (schema.has_function or schema.has_context_dependent_function)  # type: ignore[attr-defined]
-        if not (rule or has_body):
+        if not is_understood(proto, node.opset):
             self.shared.unknown_ops.append(node.kind)
             return node.emit(import_opaque(node))
-        if schema:
-            functions.check_against_schema(proto, schema, node.opset)
-        read = [*node.inputs, *map(self._unless_sequence, functions.captured_names(proto))]
-        if not all(value is None or isinstance(value.type, TensorType) for value in read):
+        read = [*node.inputs, *map(self.value, functions.captured_names(proto))]
+        if not all(value is None or is_typed(value.type) for value in read):
             return node.emit(import_opaque(node, untyped_input=True))
-        if self.shared.keeps_nodes and not self.caller and rule not in SEQUENCE_READERS:
+        for name, value in zip(proto.input, node.inputs) if rule and rule not in CONTAINER_RULES else ():
+            require(not (value and container_of(value.type)), f"the input {name!r} must be a tensor")
+        if self.shared.keeps_nodes and not self.caller:
             return self._import_for_export(node, rule)
         return self._apply(node, rule)
 
-    def _import_for_export(self, node: Node, rule: Rule | None) -> Sequence[SSAValue | TensorSequence]:
+    def _import_for_export(self, node: Node, rule: Rule | None) -> Sequence[SSAValue]:
         last = self.block.last_op
         try:
             results = self._apply(node, rule)
         except NetwrightError as error:
             # A subgraph may hold an op whose result has no known type, which no region can yield.
-            if not isinstance(error, NeedsBinding) and not any(functions.subgraphs(node.proto)):
+            if not isinstance(error, NeedsBinding | Unsupported) and not any(functions.subgraphs(node.proto)):
                 raise
             for op in reversed(self._ops_after(last)):
                 if isinstance(op, nn.ReadSizesOp):
@@ -194,17 +199,17 @@ class Scope:
             opaque = import_opaque(node)
             opaque.attributes[REFUSAL] = StringAttr(str(error))
             return node.emit(opaque)
-        tensors = [result for result in results if isinstance(result, SSAValue)]
-        return keep(node, self._ops_after(last), tensors) if len(tensors) == len(results) else results
+        return keep(node, self._ops_after(last), results)
 
     def _ops_after(self, last: Operation | None) -> list[Operation]:
         return list(takewhile(lambda op: op is not last, reversed(self.block.ops)))[::-1]
 
-    def _apply(self, node: Node, rule: Rule | None) -> Sequence[SSAValue | TensorSequence]:
+    def _apply(self, node: Node, rule: Rule | None) -> Sequence[SSAValue]:
         mark = len(self.shared.unknown_ops)
         try:
-            results = rule(node) if rule else self.expand(node)
-            return [results] if isinstance(results, TensorSequence) else node.emit(results)
+            if schema := functions.schema_of(node.proto, node.opset):
+                functions.check_against_schema(node.proto, schema, node.opset)
+            return node.emit(rule(node) if rule else self.expand(node))
         except NetwrightError as error:
             # An unknown op in a subgraph, whose types are not stated, is the likelier cause.
             if (kinds := self.shared.unknown_ops[mark:]) and not isinstance(error, NeedsBinding):
@@ -216,7 +221,7 @@ class Scope:
         schema = functions.schema_of(node.proto, node.opset)
         body = functions.standard_body(node.proto, schema, node.opset, node.inputs) if schema else None
         if body is None:
-            raise NetwrightError("this form of the op is not supported")
+            raise Unsupported("this form of the op is not supported")
         return self._inline(body, node, is_local=False)
 
     def _inline(self, function: onnx.FunctionProto, call: Node, is_local: bool) -> list[SSAValue]:

@@ -1,32 +1,33 @@
 """An ONNX model as one `nn` function. Types are inferred; the file's annotations serve only for unknown ops."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 
 import onnx
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnrankedTensorType
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.kept import NODES
+from netwright.frontends.onnx.contents import Contents
 from netwright.frontends.onnx.expansion import OpLimit, check_expansion
 from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import called_functions, domain_of
 from netwright.frontends.onnx.graphs import Scope, Shared
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.origin import ORIGIN, nodes_attr, origin_attr
-from netwright.frontends.onnx.protos import dtype_of_code, tensor_array
+from netwright.frontends.onnx.protos import dtype_of_code, held_type, tensor_array
 from netwright.frontends.onnx.wellformed import check_wellformed
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import name_hint
 from netwright.ir.op import require
 from netwright.ir.sizes import symbol
-from netwright.ir.types import TensorSpec
-from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.ir.types import TensorSpec, UnknownType, element_type
+from netwright.runtime.arrays import OBJECT, Array
+from netwright.runtime.errors import NetwrightError, Unsupported, errors_at
 from netwright.runtime.signature import Input, Signature, declared_name
 
 NEWEST_OPSET = onnx.defs.onnx_opset_version()
@@ -66,6 +67,13 @@ class OnnxModel:
             error.where = ": ".join(filter(None, (self.file, error.where))) or None
             raise
 
+    def with_weights(self, weights: Mapping[str, Array]) -> "OnnxModel":
+        """With more initializers. They are added to `proto` itself, but without their data."""
+        for name, array in weights.items():
+            code = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+            self.proto.graph.initializer.add(name=name, data_type=code, dims=array.shape)
+        return replace(self, weights={**self.weights, **weights})
+
     def signature(self) -> Signature:
         graph = self.proto.graph
         initializers = {tensor.name: tensor for tensor in graph.initializer}
@@ -78,9 +86,14 @@ class OnnxModel:
             with errors_at(f"input {info.name!r}"):
                 require(info.name not in inputs, "two inputs have this name")
                 if info.name not in frozen:
-                    tensor = initializers.get(info.name)
-                    default = None if tensor is None else tensor_array(tensor, self.folder, self.weights)
-                    inputs[info.name] = _input(info, default, taken, symbols)
+                    try:
+                        tensor = initializers.get(info.name)
+                        default = None if tensor is None else tensor_array(tensor, self.folder, self.weights)
+                        inputs[info.name] = _input(info, default, taken, symbols)
+                    except Unsupported:
+                        if not self.keep_nodes or info.name in initializers:
+                            raise
+                        inputs[info.name] = Input(info.name, OBJECT, None)
         return Signature(tuple(inputs.values()), tuple(dict.fromkeys(output.name for output in graph.output)))
 
     def _module(self, bindings: Bindings | None) -> ModuleOp:
@@ -132,8 +145,7 @@ def _drop_stray_users(function: FuncOp) -> None:
 
 def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[str], symbols: set[str]) -> Input:
     """`taken` has the names of all inputs' axes, and `symbols` gathers those that are given out."""
-    stated = info.type.tensor_type
-    require(info.type.HasField("tensor_type"), f"only tensors are supported, not {info.type.WhichOneof('value')}")
+    container, stated = held_type(info.type)
     if default is not None:
         return Input(info.name, default.dtype, default.shape, default)
 
@@ -152,25 +164,37 @@ def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[s
         return own
 
     shape = tuple(size(*pair) for pair in enumerate(stated.shape.dim)) if stated.HasField("shape") else None
-    return Input(info.name, dtype_of_code(stated.elem_type), shape)
+    return Input(info.name, dtype_of_code(stated.elem_type), shape, container=container)
+
+
+def _argument_type(input: Input, shape: Sequence[int | str] | None, keeps_nodes: bool) -> Attribute:
+    if input.dtype == OBJECT:
+        return UnknownType()
+    if input.container:
+        return TensorSpec(input.dtype, (), input.container).type
+    if shape is not None:
+        return TensorSpec(input.dtype, tuple(symbol(size) if isinstance(size, str) else size for size in shape)).type
+    if not keeps_nodes:
+        raise NeedsBinding("the input has no shape, and ranks must be known")
+    return UnrankedTensorType(element_type(input.dtype))
 
 
 def _add_argument(scope: Scope, input: Input, bindings: Bindings) -> SSAValue:
-    value = bindings.values.get(input.name)
+    value, known = bindings.values.get(input.name), scope.shared.known
     shape = bindings.shapes.get(input.name, input.sizes) if value is None else value.shape
     with errors_at(f"input {input.name!r}"):
-        if shape is None:
-            raise NeedsBinding("the input has no shape, and ranks must be known")
-        spec = TensorSpec(input.dtype, tuple(symbol(size) if isinstance(size, str) else size for size in shape))
-        argument = scope.block.insert_arg(spec.type, len(scope.block.args))
+        argument = scope.block.insert_arg(_argument_type(input, shape, scope.shared.keeps_nodes), len(scope.block.args))
     argument.name_hint = name_hint(input.name)
-    scope.shared.input_symbols.update(size for size in shape if isinstance(size, str))
-    scope.shared.known.input_names[argument] = input.name
+    scope.shared.input_symbols.update(size for size in shape or () if isinstance(size, str) and not input.container)
+    known.input_names[argument] = input.name
+    if input.container and shape is not None:
+        # Runtimes do not hold the tensors in a sequence to their stated sizes.
+        known.contents[argument] = Contents((None,) * len(shape))
     if input.default is not None:
-        scope.shared.known.inputs_with_defaults.add(input.name)
+        known.inputs_with_defaults.add(input.name)
     return argument if value is None else scope.emit(nn.constant(value.copy()), input.name)[0]
 
 
 def _tags(input: Input) -> dict[str, Attribute]:
-    tags: dict[str, Attribute] = {functions.NAME: StringAttr(input.name)}
+    tags = {functions.NAME: StringAttr(input.name), **functions.item_shape_tags(input)}
     return tags | ({} if input.default is None else {functions.DEFAULT: ArgumentData(Constant(input.default))})

@@ -19,6 +19,8 @@ from netwright.runtime.arrays import F64, bit_width
 
 _REBUILT = {"HardSigmoid", "IsNaN", "If"}
 """Passes gain by seeing the parts of these, and export puts the parts together again."""
+_ON_CONTAINERS = {f"Sequence{name}" for name in ("At", "Erase", "Insert")} | {"SplitToSequence", "ConcatFromSequence"}
+"""Where the tensors are known, passes gain by seeing them."""
 _SPELLED_OUT_IN_F64 = ("Conv", "ConvTranspose", "Pool", "Gelu", "HardSwish", "LayerNormalization", "RMSNormalization")
 
 
@@ -35,8 +37,10 @@ def _will_fold(node: Node) -> bool:
 
 
 def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> bool:
+    if node.kind in _ON_CONTAINERS:
+        return False
     if any(isinstance(op, nn.ReadSizesOp) for op in ops):
-        # The node may take sizes that `nn.read_sizes` refuses, such as a -1.
+        # Export would need several nodes to read the sizes.
         return True
     if "Quantize" in node.proto.op_type or "Dequantize" in node.proto.op_type:
         # Runtimes look for these nodes, to compute on the codes.
@@ -59,8 +63,8 @@ def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SS
     if node.kind == "Gemm":
         return node.spec().rank != 2
     if node.kind == "Loop":
-        stacks_outputs = len(node.proto.output) > len(node.inputs) - 2
-        return stacks_outputs and any(isinstance(op, nn.WhileOp) for op in ops)
+        # It gathers the rows of its outputs in sequences.
+        return any(isinstance(op, nn.SequenceOp) for op in ops)
     return node.kind not in _REBUILT and sum(not _prepares_a_constant(op) for op in ops) > 1
 
 
@@ -96,6 +100,8 @@ def keep(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> S
     for old, new in zip(results, wrapper.results):
         if old in node.known and node.known[old].dtype != object:
             node.known[new] = node.known[old]
+        if old in node.known.contents:
+            node.known.contents[new] = node.known.contents[old].outside(inner)
     return wrapper.results
 
 

@@ -1,6 +1,7 @@
 """What is known about values during import, since shapes, axes and conditions may be computed by the graph."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
@@ -8,6 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.cost import is_cheap
+from netwright.frontends.onnx.contents import Contents
 from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import evaluate_on_sizes, evaluate_op
 from netwright.ir.op import GraphOp
@@ -21,13 +23,15 @@ _LARGEST = 256
 
 
 class NeedsBinding(NetwrightError):
-    """The graph can be imported once the values of these inputs, or else the shapes of all, are fixed."""
+    """Only a run can tell how to import a node. Fixing the values of `inputs`, if any, would tell it too."""
 
     def __init__(self, message: str, inputs: Iterable[str] = ()) -> None:
         remedy = "nw.compile and `netwright run` take such a model in ONNX form, and compile it as it runs"
         super().__init__(f"{message}; {remedy}")
         self.cause = message
         self.inputs = frozenset(inputs)
+        self.outputs: Sequence[str] = ()
+        """Those of the node that needs it, in the outermost graph."""
 
 
 def _is_small(value: SSAValue) -> bool:
@@ -43,10 +47,13 @@ class KnownValues(dict[SSAValue, Array]):
 
     def __init__(self) -> None:
         super().__init__()
+        self.contents: defaultdict[SSAValue, Contents] = defaultdict(Contents)
+        self.has_products = False
         self.input_names: dict[SSAValue, str] = {}
         self.inputs_with_defaults: set[str] = set()
 
     def learn(self, op: Operation) -> None:
+        self.has_products |= isinstance(op, nn.MatMulOp | nn.FcOp | nn.ConvOp)
         if isinstance(op, GraphOp):
             self.update(zip(op.results, self._evaluate(op)))
 
@@ -90,8 +97,8 @@ class KnownValues(dict[SSAValue, Array]):
     def as_sizes(self, value: SSAValue, read: Callable[[SSAValue], Array], depth: int = 16) -> Array:
         """`value` as size expressions. `read` names the parts that only the run will know."""
         op = value.owner
-        # These ops keep a known -1 or 0 known, and leave an unknown part the positive size that it stands for.
-        if value not in self and depth and isinstance(op, nn.ConcatOp | nn.ReshapeOp | nn.NegOp | nn.CastOp):
+        # These ops keep a known entry known.
+        if value not in self and depth and isinstance(op, nn.ConcatOp | nn.ReshapeOp | nn.CastOp):
             hold_sizes = all(_is_small(operand) and spec_of(operand).dtype.kind == "i" for operand in op.operands)
             operands = [self.as_sizes(operand, read, depth - 1) for operand in op.operands] if hold_sizes else None
             if operands and (sizes := evaluate_on_sizes(op, operands)) is not None:

@@ -5,6 +5,8 @@ def softsign(node: Node) -> Value:
     return nn.DivOp(node[0], nn.AddOp(nn.AbsOp(node[0]), nn.constant_like(1, node[0])))
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,49 +17,44 @@ import onnx
 from xdsl.ir import Block, Region, SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.functions import domain_of
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
 from netwright.frontends.onnx.ordering import node_name
-from netwright.frontends.onnx.protos import tensor_array
+from netwright.frontends.onnx.protos import dense, tensor_array
 from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import REQUIRED
 from netwright.ir.sizes import Size, SizeExpr
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.arrays import Array
+from netwright.runtime.arrays import I64, Array
 from netwright.runtime.errors import NetwrightError
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx.graphs import Scope
 
 
-@dataclass(frozen=True)
-class TensorSequence:
-    """An ONNX sequence. It exists only during import."""
+_FAR = 2**60
+"""Further than any axis is long, and yet a sum of a few does not overflow."""
 
-    tensors: tuple[SSAValue, ...]
-
-
-Rule: TypeAlias = "Callable[[Node], Value | Sequence[Value] | TensorSequence]"
+Rule: TypeAlias = "Callable[[Node], Value | Sequence[Value]]"
 _Rule = TypeVar("_Rule", bound=Rule)
 
 RULES: dict[tuple[str, str], Rule] = {}
 """By domain and op type."""
 UNOFFICIAL: set[str] = set()
 """The ops that ONNX Runtime runs in opsets of the standard that lack them."""
-SEQUENCE_READERS: set[Rule] = set()
-"""The rules whose first input is a sequence."""
+CONTAINER_RULES: set[Rule] = set()
+"""The rules whose inputs may be sequences or optionals."""
 
 
-def rule(
-    *op_types: str, domain: str = "", reads_sequence: bool = False, unofficial: bool = False
-) -> Callable[[_Rule], _Rule]:
+def rule(*op_types: str, domain: str = "", takes_containers: bool = False, unofficial: bool = False) -> Callable[[_Rule], _Rule]:
     def register(function: _Rule) -> _Rule:
         RULES.update({(domain, op_type): function for op_type in op_types})
         if unofficial:
             UNOFFICIAL.update(op_types)
-        if reads_sequence:
-            SEQUENCE_READERS.add(function)
+        if takes_containers:
+            CONTAINER_RULES.add(function)
         return function
 
     return register
@@ -68,7 +65,7 @@ class Node:
     proto: onnx.NodeProto
     opset: int
     inputs: Sequence[SSAValue | None]
-    scope: "Scope"
+    scope: Scope
 
     @property
     def kind(self) -> str:
@@ -93,14 +90,6 @@ class Node:
         """All inputs of a variadic op, which needs one at least."""
         return [self[index] for index in range(max(len(self.inputs), 1))]
 
-    @property
-    def sequence(self) -> tuple[SSAValue, ...]:
-        """The tensors in the first input, for a rule that `reads_sequence`."""
-        entry = self.scope.names.get(next(iter(self.proto.input), ""))
-        if not isinstance(entry, TensorSequence):
-            raise NetwrightError("input 0 must be a sequence")
-        return entry.tensors
-
     def spec(self, index: int = 0) -> TensorSpec:
         return spec_of(self[index])
 
@@ -111,6 +100,7 @@ class Node:
         for attribute in self.proto.attribute:
             if attribute.name == name:
                 value = onnx.helper.get_attribute_value(attribute)
+                value = dense(value) if isinstance(value, onnx.SparseTensorProto) else value
                 if isinstance(value, onnx.TensorProto):
                     return tensor_array(value, self.scope.shared.folder)
                 return value.decode(errors="replace") if isinstance(value, bytes) else value
@@ -153,39 +143,69 @@ class Node:
         if value in self.known and self.known[value].dtype != object:
             return self.known[value]
         cause = f"input {self.proto.input[index]!r} must be constant, not run-time data"
-        inputs = self.known.inputs_that_decide(value)
-        raise NetwrightError(cause) if inputs is None else NeedsBinding(cause, inputs)
+        raise NeedsBinding(cause, self.known.inputs_that_decide(value) or ())
 
     def sizes_of(self, source: Value) -> list[Size]:
         """The integers in `source` as size expressions. Those that come from data must not be negative."""
-        (value,) = self.emit(source)
-        require(spec_of(value).dtype.kind in "iu", f"sizes must be integers, not {spec_of(value)}")
-        inputs = self.known.inputs_that_decide(value, integers_only=True)
-        if inputs and self.scope.shared.may_bind:
-            raise NeedsBinding("sizes come from an input", inputs)
-        if inputs and inputs <= self.known.inputs_with_defaults:
-            # Such a default is meant as a constant, and often holds a -1, which no size read from data may.
-            raise NeedsBinding(f"sizes come from the initializer {min(inputs)!r}, which is also an input: freeze it")
-        if isinstance(count := spec_of(value).count, int):
-            limits.PARTS.check(count)
-        sizes: list[Size] = self.known.as_sizes(value, self._read_sizes).reshape(-1).tolist()
-        return sizes
+        return self._as_sizes(source, self._read_sizes)
+
+    def signed_sizes_of(self, source: Value) -> list[Size]:
+        """Like `sizes_of`, for positions and amounts, which may be negative or stand for "endless"."""
+        return self._as_sizes(source, self._read_signed_sizes)
+
+    def known_sizes(self, source: Value) -> list[Size | None]:
+        """Like `sizes_of`, with None for those that come from data."""
+        unread = self.fresh_size("unread")
+        sizes = self._as_sizes(source, lambda value: np.full(self._shape_of_sizes(value), unread, object))
+        return [None if size == unread else size for size in sizes]
 
     def size_of(self, source: Value) -> Size:
         sizes = self.sizes_of(source)
         require(len(sizes) == 1, f"expected one size, but got {len(sizes)}")
         return sizes[0]
 
-    def _read_sizes(self, value: SSAValue) -> Array:
-        spec = spec_of(value)
-        if not spec.is_static:
+    def _as_sizes(self, source: Value, read: Callable[[SSAValue], Array]) -> list[Size]:
+        (value,) = self.emit(source)
+        require(spec_of(value).dtype.kind in "iu", f"sizes must be integers, not {spec_of(value)}")
+        inputs = self.known.inputs_that_decide(value, integers_only=True)
+        if inputs and inputs <= self.known.inputs_with_defaults and self.scope.shared.may_bind:
+            # Such a default is meant as a constant.
+            raise NeedsBinding("sizes come from an input", inputs)
+        if isinstance(count := spec_of(value).count, int):
+            limits.PARTS.check(count)
+        sizes: list[Size] = self.known.as_sizes(value, read).reshape(-1).tolist()
+        return sizes
+
+    def _shape_of_sizes(self, value: SSAValue) -> tuple[int, ...]:
+        if not spec_of(value).is_static:
             raise NeedsBinding("the number of sizes is not known", self.known.inputs_that_decide(value) or ())
-        names = [self.fresh_size("size") for _ in range(math.prod(spec.static_shape))]
+        return spec_of(value).static_shape
+
+    def _named(self, value: Value, count: int) -> list[SizeExpr]:
+        names = [self.fresh_size("size") for _ in range(count)]
         self.emit(nn.ReadSizesOp(value, sizes=names))
-        sizes = np.array(names, object).reshape(spec.static_shape)
+        return names
+
+    def _read_sizes(self, value: SSAValue) -> Array:
+        shape = self._shape_of_sizes(value)
+        sizes = np.array(self._named(value, math.prod(shape)), object).reshape(shape)
         if value.owner is self.scope.block or value.owner.parent is self.scope.block:
             self.known[value] = sizes  # Names that are read in a region mean nothing outside it.
         return sizes
+
+    def _read_signed_sizes(self, value: SSAValue) -> Array:
+        """A name is never negative, so each is the difference of two. Read together, their product could overflow."""
+        shape = self._shape_of_sizes(value)
+        flat = Term(value).cast(I64).reshape(math.prod(shape))
+        above, below = (
+            [self._named(nn.slice_axis(side, 0, index, 1), 1)[0] for index in range(math.prod(shape))]
+            for side in self.emit([flat.clip(0, _FAR).value, (-flat.clip(-_FAR, 0)).value])
+        )
+        return np.array([a - b for a, b in zip(above, below)], object).reshape(shape)
+
+    def signed_sizes(self, index: int, attribute: str) -> list[Size]:
+        """Like `sizes`, for what `signed_sizes_of` takes."""
+        return self.signed_sizes_of(self[index]) if self.optional(index) else self.sizes(index, attribute)
 
     def sizes(self, index: int, attribute: str | None = None, default: Any = REQUIRED) -> list[Size]:
         """Integers that newer opsets take as input `index`, and older ones as `attribute`."""

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, TensorType, i64
 from xdsl.ir import Attribute, Operation
 
 from netwright.dialects import nn
-from netwright.dialects.nn.opaque import OPAQUE_KERNELS, UnknownType
+from netwright.dialects.nn.opaque import OPAQUE_KERNELS
 from netwright.frontends.onnx.annotations import result_type
 from netwright.frontends.onnx.functions import captured_names
 from netwright.frontends.onnx.node import Node
@@ -17,7 +17,7 @@ from netwright.frontends.onnx.verbatim import NODE, OPSET, anonymous, plain_node
 from netwright.ir.functions import ATTRIBUTES
 from netwright.ir.keywords import keywords_attr
 from netwright.ir.sizes import Size, symbol
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.types import TensorSpec, UnknownType, spec_of
 from netwright.runtime.errors import NetwrightError
 
 
@@ -39,7 +39,8 @@ def _stated_type(node: Node, name: str, new_sizes: list[Size]) -> Attribute:
     def size(dim: onnx.TensorShapeProto.Dimension) -> Size:
         if dim.HasField("dim_value") and dim.dim_value >= 0:
             return int(dim.dim_value)
-        if dim.dim_param in shared.input_symbols:
+        # Of several axes with one name, any could be meant.
+        if dim.dim_param in shared.input_symbols and f"{dim.dim_param}'2" not in shared.input_symbols:
             return symbol(dim.dim_param)
         new_sizes.append(shared.fresh_size("size"))
         return new_sizes[-1]

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import onnx
 from google.protobuf.message import DecodeError, Message
 
@@ -13,8 +14,8 @@ from netwright.frontends.onnx.external_data import DataFolder, check_length
 from netwright.ir import limits
 from netwright.ir.screening import screen_onnx_text
 from netwright.ir.types import element_type
-from netwright.runtime.arrays import Array, DType, bit_width
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.arrays import Array, Container, DType, bit_width
+from netwright.runtime.errors import NetwrightError, Unsupported
 
 NOT_ONNX = "the file is cut off, or is not an ONNX model"
 
@@ -49,7 +50,7 @@ def dtype_of_code(code: int) -> DType:
     except (KeyError, NetwrightError):
         known = code in onnx.TensorProto.DataType.values()
         name = onnx.TensorProto.DataType.Name(code) if known else code
-        raise NetwrightError(f"the element type {name} is not supported") from None
+        raise (Unsupported if code and known else NetwrightError)(f"the element type {name} is not supported") from None
     return dtype
 
 
@@ -90,6 +91,40 @@ def read_external_data(model: onnx.ModelProto, folder: Path) -> DataFolder:
         with suppress(NetwrightError):  # `tensor_array` says so, if the tensor is used.
             tensors.append((tensor, dtype_of_code(tensor.data_type)))
     return DataFolder(folder, tensors)
+
+
+def held_type(type: onnx.TypeProto) -> tuple[Container, onnx.TypeProto.Tensor]:
+    """What holds the tensors of a value, and their type."""
+    container = Container.TENSOR
+    if type.HasField("optional_type"):
+        container, type = Container.OPTIONAL, type.optional_type.elem_type
+    if type.HasField("sequence_type"):
+        container, type = container | Container.SEQUENCE, type.sequence_type.elem_type
+    if not type.HasField("tensor_type"):
+        raise Unsupported(f"values of {type.WhichOneof('value') or 'no stated type'} are not supported")
+    return container, type.tensor_type
+
+
+def declared_type(dtype: DType, shape: Sequence[int | str | None] | None, container: Container) -> onnx.TypeProto:
+    """The shape of a container's tensors is left open."""
+    type = onnx.helper.make_tensor_type_proto(onnx.helper.np_dtype_to_tensor_dtype(dtype), None if container else shape)
+    type = onnx.helper.make_sequence_type_proto(type) if Container.SEQUENCE in container else type
+    return onnx.helper.make_optional_type_proto(type) if Container.OPTIONAL in container else type
+
+
+def initializers(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
+    return [*graph.initializer, *map(dense, graph.sparse_initializer)]
+
+
+def dense(sparse: onnx.SparseTensorProto) -> onnx.TensorProto:
+    values, indices, shape = tensor_array(sparse.values, None), tensor_array(sparse.indices, None), tuple(sparse.dims)
+    limits.FILLED_BYTES.check(math.prod(shape) * values.itemsize)
+    try:
+        array = np.zeros(shape, values.dtype)
+        array.reshape(-1)[indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), shape)] = values
+    except (ValueError, IndexError, TypeError) as error:
+        raise NetwrightError(f"cannot read the data of sparse tensor {sparse.values.name!r}: {error}") from None
+    return onnx.numpy_helper.from_array(array, sparse.values.name)
 
 
 def tensor_array(

@@ -4,7 +4,17 @@ A kernel either returns its results, or fills the arrays that follow its inputs.
 reports bad data with KernelError. Generated code carries its source, so ours use only NumPy and each other.
 """
 
-from netwright.runtime.kernels import arithmetic, effects, indexing, layers, random, recurrences, searching, winograd
+from netwright.runtime.kernels import (
+    arithmetic,
+    effects,
+    indexing,
+    layers,
+    random,
+    recurrences,
+    searching,
+    sequences,
+    winograd,
+)
 from netwright.runtime.kernels.registry import LIBRARY, KernelError, library_kernel
 
 __all__ = [
@@ -18,5 +28,6 @@ __all__ = [
     "random",
     "recurrences",
     "searching",
+    "sequences",
     "winograd",
 ]

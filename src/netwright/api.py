@@ -14,6 +14,7 @@ from netwright.backends.building import Builder
 from netwright.backends.fixing import fixed
 from netwright.backends.numpy.running import open_folder
 from netwright.dialects.kept import has_kept_nodes, is_for_export
+from netwright.dialects.nn.opaque import is_left_to_the_run
 from netwright.frontends.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file
 from netwright.ir.equality import first_difference
 from netwright.ir.printer import module_text, save_module
@@ -161,9 +162,9 @@ def compile(
         model = _read(source, freeze_initializers)
         if dims or constants:
             model = fixed(model, entry, dims or {}, constants or {})
-        if isinstance(model, ModuleOp):
+        if isinstance(model, ModuleOp) and not is_left_to_the_run(model):
             return builder.build(model)
-        from netwright.backends.deferred import compile_onnx
+        from netwright.backends.staged import compile_onnx
 
         return compile_onnx(model, builder)
 

@@ -42,7 +42,9 @@ def run(case, backend="numpy"):
             warnings.simplefilter("error")
             outputs = model.run(_arrays(inputs))
         with np.errstate(all="ignore"):
-            Runner.assert_similar_outputs([np.asarray(y) for y in _arrays(expected)], outputs, case.rtol, case.atol)
+            Runner.assert_similar_outputs(
+                [y if isinstance(y, list) else np.asarray(y) for y in _arrays(expected)], outputs, case.rtol, case.atol
+            )
 
 
 def main():

@@ -12,7 +12,6 @@ import pytest
 import netwright as nw
 from netwright.frontends.loading import read_file
 from netwright.runtime.samples import random_inputs
-from netwright.testing import assert_close
 from tests import oracle
 from tests.unit.helpers import BACKENDS, netwright
 
@@ -47,4 +46,4 @@ def test_optimizes(path, tmp_path):
     before, after = original(path), oracle.session(tmp_path / "out.onnx")
     for inputs in samples(path):
         for actual, expected in zip(after.run(None, inputs), before.run(None, inputs), strict=True):
-            assert_close(actual, expected)
+            oracle.assert_same(actual, expected)

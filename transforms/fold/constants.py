@@ -60,6 +60,7 @@ def foldable_results(op: GraphOp) -> list[TensorSpec]:
     ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
     ensure(not op.new_symbols, "the op defines a size")
     specs = [spec_of(result) for result in op.results]
+    ensure(not any(spec.container for spec in specs), "no constant is a sequence or an optional")
     ensure(all(spec.is_static for spec in specs) and not op.symbols, "the result depends on a symbolic size")
     return specs
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from xdsl.dialects import arith, cf, tensor
 from xdsl.dialects.builtin import LocationAttr, TensorType, UnknownLoc
@@ -24,7 +24,10 @@ from netwright.transforms.lower.sizes import SizeLowering
 _Op = TypeVar("_Op", bound=Operation)
 
 
-def builtin_type(spec: TensorSpec) -> TensorType:
+def builtin_type(spec: TensorSpec) -> Any:
+    """MLIR has no sequences or optionals, so those stay as they are."""
+    if spec.container:
+        return spec.type
     return TensorType(scalar_type(spec.dtype), builtin_shape(spec.shape))
 
 

@@ -20,8 +20,8 @@ from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp, as_values, detached_ops
 from netwright.ir.placement import place_of, set_place
 from netwright.ir.sizes import static_shape
-from netwright.ir.types import signless, spec_of
-from netwright.runtime.arrays import DType, is_unsigned, widened
+from netwright.ir.types import TensorSpec, signless, spec_of
+from netwright.runtime.arrays import is_unsigned, widened
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.signature import Input
 from netwright.transforms.driver import apply_patterns
@@ -94,12 +94,15 @@ def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Tensor]) -
     return results
 
 
-def _tags(name: str, dtype: DType) -> dict[str, Attribute]:
-    return {functions.NAME: StringAttr(name)} | ({functions.UNSIGNED: UnitAttr()} if is_unsigned(dtype) else {})
+def _tags(name: str, spec: TensorSpec | Input) -> dict[str, Attribute]:
+    loses_its_sign = is_unsigned(spec.dtype) and not spec.container
+    return {functions.NAME: StringAttr(name)} | ({functions.UNSIGNED: UnitAttr()} if loses_its_sign else {})
 
 
 def _input_tags(input: Input) -> dict[str, Attribute]:
-    tags = _tags(input.name, input.dtype)
+    tags = _tags(input.name, input)
+    if input.container:
+        return tags | functions.item_shape_tags(input)
     if names := [StringAttr(size) for size in input.sizes or () if isinstance(size, str)]:
         tags[functions.SIZES] = ArrayAttr(names)
     if input.default is not None:
@@ -109,7 +112,7 @@ def _input_tags(input: Input) -> dict[str, Attribute]:
 
 def _lower_argument(builder: LoopBuilder, old: BlockArgument, new: BlockArgument, input: Input) -> Tensor:
     new.name_hint = old.name_hint
-    for axis, size in enumerate(input.sizes or ()):
+    for axis, size in enumerate(() if input.container else input.sizes or ()):
         # The caller has checked that arguments agree on a size that they share.
         if isinstance(size, str) and not builder.sizes.is_defined(size):
             builder.sizes.define(size, builder.sizes.read_axis(new, axis, of_input=True))
@@ -132,7 +135,7 @@ def _lower_function(function: FuncOp, library: Library) -> FuncOp:
         Region(block),
         function.sym_visibility,
         arg_attrs=functions.tags_attr([*map(_input_tags, signature.inputs), *weight_tags]),
-        res_attrs=functions.tags_attr([_tags(name, y.dtype) for name, y in zip(signature.outputs, outputs)]),
+        res_attrs=functions.tags_attr([_tags(name, y.spec) for name, y in zip(signature.outputs, outputs)]),
     )
     lowered.location = function.location
     return lowered

@@ -11,7 +11,7 @@ import onnx
 from netwright.frontends.onnx.functions import rename_inside
 from netwright.ir.constants import Constant
 from netwright.ir.sizes import Shape
-from netwright.runtime.arrays import DType
+from netwright.runtime.arrays import Container, DType
 
 
 @dataclass(eq=False)
@@ -26,6 +26,7 @@ class Wire:
     hint: str = ""
     producer: Node | None = None
     constant: Constant | None = None
+    container: Container = Container.TENSOR
 
 
 @dataclass(eq=False)

@@ -12,19 +12,19 @@ from xdsl.ir import SSAValue
 from netwright.dialects import ctrl
 from netwright.frontends.onnx.export import rules  # noqa: F401 (importing the rules registers them)
 from netwright.frontends.onnx.export.checking import check_written
-from netwright.frontends.onnx.export.elements import type_code
 from netwright.frontends.onnx.export.graph import Printer, Wire
 from netwright.frontends.onnx.export.naming import restore_names
 from netwright.frontends.onnx.export.opsets import target_opset
 from netwright.frontends.onnx.export.writer import Writer
 from netwright.frontends.onnx.functions import all_nodes, domain_of, function_key, opsets_of
 from netwright.frontends.onnx.origin import SourceNode, origin_of, source_nodes
+from netwright.frontends.onnx.protos import declared_type
 from netwright.ir import functions
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
 from netwright.ir.sizes import symbol_name
-from netwright.ir.types import spec_of
-from netwright.runtime.arrays import Array
+from netwright.ir.types import is_typed, spec_of
+from netwright.runtime.arrays import OBJECT, Array
 from netwright.runtime.signature import declared_name
 
 _LARGEST_INLINE = 1024
@@ -68,7 +68,7 @@ def _write_graph(
 ) -> dict[str, Array]:
     signature, graph = functions.signature_of(function), writer.graph
     graph.inputs = [
-        Wire(input.dtype, spec_of(argument).shape, input.name)
+        Wire(input.dtype, spec_of(argument).shape if is_typed(argument.type) else None, input.name)
         for input, argument in zip(signature.inputs, function.args)
     ]
     results = writer.write_block(function.body.block, graph.inputs)
@@ -120,12 +120,12 @@ def _add_output(writer: Writer, name: str, wire: Wire, value: SSAValue, input_na
 
 def _type_of(wire: Wire, names: Collection[str]) -> onnx.TypeProto | None:
     """A size has a name only if it is that of an input."""
-    if wire.dtype is None:
+    if wire.dtype is None or wire.dtype == OBJECT:
         return None
     sizes = (size if isinstance(size, int) else symbol_name(size) for size in wire.shape or ())
     declared = (declared_name(size) if isinstance(size, str) else size for size in sizes)
     shape = [size if isinstance(size, int) or size in names else None for size in declared]
-    return onnx.helper.make_tensor_type_proto(type_code(wire.dtype), None if wire.shape is None else shape)
+    return declared_type(wire.dtype, None if wire.shape is None else shape, wire.container)
 
 
 def _as_declared(ours: onnx.ValueInfoProto, declared: dict[str, onnx.ValueInfoProto]) -> onnx.ValueInfoProto:
@@ -135,7 +135,8 @@ def _as_declared(ours: onnx.ValueInfoProto, declared: dict[str, onnx.ValueInfoPr
     info = onnx.ValueInfoProto()
     info.CopyFrom(declared[ours.name])
     stated, known = info.type.tensor_type, ours.type.tensor_type
-    if not ours.HasField("type"):
+    kind = ours.type.WhichOneof("value")
+    if not kind or (kind == info.type.WhichOneof("value") and not known.HasField("shape")):
         return info
     if not stated.HasField("shape") or (stated.elem_type, len(stated.shape.dim)) != (
         known.elem_type,

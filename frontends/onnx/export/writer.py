@@ -33,8 +33,8 @@ from netwright.ir.evaluate import evaluate_op
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp, Value, detached_ops, require
 from netwright.ir.sizes import Size
-from netwright.ir.types import TensorSpec, element_type, spec_of
-from netwright.runtime.arrays import I64, DType, bit_width, is_float, widened
+from netwright.ir.types import TensorSpec, container_of, element_type, spec_of
+from netwright.runtime.arrays import I64, Container, DType, bit_width, is_float, widened
 from netwright.runtime.errors import NetwrightError
 
 __all__ = ["EXPORT_RULES", "Operand", "Results", "Wire", "Writer", "export_rule"]
@@ -97,7 +97,7 @@ class Writer:
         return True
 
     def bind(self, value: SSAValue, wire: Wire) -> None:
-        self._wires[value] = wire
+        self._wires[value], wire.container = wire, container_of(value.type)
         if isinstance(value.type, TensorType):
             self.sizes.learn(wire, spec_of(value).shape)
 
@@ -253,8 +253,11 @@ class Writer:
         return wire
 
     def _copy(self, wire: Wire) -> Wire:
-        copy = Wire(wire.dtype)
-        self.add(onnx.NodeProto(op_type="Identity"), [wire], [copy])
+        copy, op_type = Wire(wire.dtype, container=wire.container), "Identity"
+        if wire.container == Container.SEQUENCE and self.opset < 14:
+            # Identity takes only tensors there.
+            wire, op_type = self.node("SequenceInsert", wire, self.constant(0, wire.dtype)), "SequenceErase"
+        self.add(onnx.NodeProto(op_type=op_type), [wire], [copy])
         return copy
 
 

@@ -96,7 +96,7 @@ def bit_shift(node: Node) -> Value:
     return _SHIFTS[direction](node[0], node[1])
 
 
-@rule("Identity")
+@rule("Identity", takes_containers=True)
 def identity(node: Node) -> Value:
     return node[0]
 

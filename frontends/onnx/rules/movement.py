@@ -1,9 +1,10 @@
 """Ops that move elements. Their shape operands become size expressions."""
 
-from itertools import accumulate
+from itertools import accumulate, cycle
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.positions import wrapped
@@ -21,14 +22,11 @@ from netwright.ir.sizes import (
     product,
 )
 from netwright.ir.types import spec_of
+from netwright.runtime.arrays import I64
 
 _ENDLESS = 2**62
 """Exporters write the largest or smallest int64 for "to the end"."""
-
-
-@rule("Reshape")
-def reshape(node: Node) -> Value:
-    return nn.ReshapeOp(node[0], shape=node.sizes(1), allow_zero=node.attribute("allowzero", 0))
+_LARGEST = 2**31 - 1, 2**63 - 1
 
 
 def flattened(x: Value, axis: int) -> Value:
@@ -129,12 +127,27 @@ def sliced_range(length: Size, first: Size, end: Size, step: int) -> tuple[Size,
     return start, maximum(size, 0)
 
 
+def _ends(node: Node, strides: list[int]) -> list[Size]:
+    """To ONNX Runtime, and so to the files made for it, the largest integer is the far end in either direction."""
+    if min(strides, default=0) >= 0:
+        return node.signed_sizes(2, "ends")
+    known = node.known_sizes(node[2])
+    if None not in known or len(known) != len(strides):
+        ends = node.signed_sizes_of(node[2])
+        return [-_ENDLESS if step < 0 and end in _LARGEST else end for end, step in zip(ends, cycle(strides))]
+    given = Term(node[2]).cast(I64)
+    is_largest = nn.OrOp(*(given.equals(largest).value for largest in _LARGEST))
+    turns = nn.AndOp(is_largest, nn.constant([step < 0 for step in strides]))
+    return node.signed_sizes_of(nn.SelectOp(turns, nn.constant(-_ENDLESS, I64), given.value))
+
+
 @rule("Slice")
 def slice_(node: Node) -> Value:
     x = node.spec()
-    firsts, ends = node.sizes(1, "starts"), node.sizes(2, "ends")
+    firsts = node.signed_sizes(1, "starts")
     axes = normalize_axes(node.ints(3, "axes", range(len(firsts))), x.rank)
     strides = node.ints(4, None, [1] * len(firsts))
+    ends = _ends(node, strides)
     require(len(firsts) == len(ends) == len(axes) == len(strides), "starts, ends, axes and steps differ in length")
     require(0 not in strides, "a step must not be 0")
     starts: list[Size] = [0] * x.rank
@@ -174,7 +187,7 @@ def _padded_from_itself(x: Value, axis: int, before: Size, after: Size, mode: st
 def pad(node: Node) -> Value:
     x, mode = node.spec(), node.attribute("mode", "constant")
     require(mode in ("constant", "edge", "reflect", "wrap"), f"the mode {mode!r} is not supported")
-    pads, axes = node.sizes(1, "pads"), normalize_axes(node.ints(3, None, range(x.rank)), x.rank)
+    pads, axes = node.signed_sizes(1, "pads"), normalize_axes(node.ints(3, None, range(x.rank)), x.rank)
     require(len(pads) == 2 * len(axes), f"there are {len(pads)} pads for {len(axes)} axes")
     before, after = (
         [dict(zip(axes, side)).get(axis, 0) for axis in range(x.rank)] for side in (pads, pads[len(axes) :])

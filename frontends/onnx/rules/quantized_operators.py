@@ -6,7 +6,7 @@ import onnx
 
 from netwright.dialects import nn
 from netwright.frontends.onnx.functions import attribute_types, check_attributes
-from netwright.frontends.onnx.node import RULES, Node, TensorSequence, rule
+from netwright.frontends.onnx.node import RULES, Node, rule
 from netwright.frontends.onnx.rules.integer_layers import matrix_sums
 from netwright.frontends.onnx.rules.quantization import along_axis, quantized, zero_point
 from netwright.ir.op import Value, require
@@ -42,7 +42,6 @@ def _standard_op(node: Node, *inputs: Value) -> Value:
     require(not node.attribute("channels_last", 0), "channels_last is not supported")
     proto = onnx.NodeProto(op_type=kind, name=node.proto.name, output=node.proto.output, attribute=node.proto.attribute)
     result = RULES["", kind](replace(node, proto=proto, opset=node.attribute("opset", 13), inputs=node.emit(inputs)))
-    assert not isinstance(result, TensorSequence)
     return node.emit(result)[0]
 
 

@@ -9,9 +9,16 @@ from netwright.frontends.onnx.rules import integers
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import ceildiv, maximum
 from netwright.runtime.arrays import F32, F64, I64, is_integer, widened
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.errors import Unsupported
 
-_CONSTANT_FORMS = {"value": None, "value_float": F32, "value_floats": F32, "value_int": I64, "value_ints": I64}
+_CONSTANT_FORMS = {
+    "value": None,
+    "sparse_value": None,
+    "value_float": F32,
+    "value_floats": F32,
+    "value_int": I64,
+    "value_ints": I64,
+}
 
 
 @rule("Constant")
@@ -19,7 +26,7 @@ def constant(node: Node) -> Value:
     for name, dtype in _CONSTANT_FORMS.items():
         if (value := node.attribute(name, None)) is not None:
             return nn.constant(value, dtype)
-    raise NetwrightError("only dense, numeric constants are supported")
+    raise Unsupported("only numeric constants are supported")
 
 
 @rule("ConstantOfShape")

@@ -14,7 +14,7 @@ from netwright.runtime.arrays import BOOL, I64
 
 
 def _declared(spec: TensorSpec) -> Wire:
-    return Wire(spec.dtype, spec.shape)
+    return Wire(spec.dtype, spec.shape, container=spec.container)
 
 
 def _add(w: Writer, op: nn.ControlOp, op_type: str, inputs: Sequence[Wire | None], **graphs: Graph) -> list[Wire]:

@@ -20,7 +20,7 @@ from netwright.frontends.onnx.protos import tensor_array
 from netwright.frontends.onnx.verbatim import NODE, OPSET, plain_node
 from netwright.ir import limits
 from netwright.ir.op import require
-from netwright.ir.types import spec_of
+from netwright.ir.types import is_typed, spec_of
 from netwright.runtime.errors import NetwrightError
 
 
@@ -57,7 +57,7 @@ def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple
         listed[:] = [name and names.fresh(name) for name in listed]
     read = [*filter(None, proto.input), *captured]
     require(len(read) <= len(op.operands), f"the node reads {len(read)} values, more than the op does")
-    results = [Wire(spec_of(type).dtype if isinstance(type, TensorType) else None) for type in op.result_types]
+    results = [Wire(spec_of(type).dtype if is_typed(type) else None) for type in op.result_types]
     wires = dict(zip(read, (w[operand] for operand in op.operands))) | dict(zip(proto.output, results))
     known = ChainMap(dict(zip(read, map(_facts, op.operands))))
     converted, nodes = Converter(w.opset, w.functions, names, known).nodes([proto], opset or w.opset), []

@@ -1,0 +1,54 @@
+"""Reshape. An entry of its target that turns out to be 0 copies a size of the input, and a -1 takes what is left."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
+from netwright.frontends.onnx.node import Node, rule
+from netwright.ir.op import Value
+from netwright.ir.sizes import Shape, Size, unless_zero, vanishing_parts
+from netwright.runtime.arrays import I64
+
+
+def _resolved_by_the_run(node: Node, known: Sequence[Size | None], allow_zero: bool) -> list[Size]:
+    """The target, with a name for what each entry that comes from data turns out to mean."""
+    x, target = node.spec(), Term(node[1]).cast(I64).reshape(len(known))
+    if not allow_zero:
+        copied = (*x.shape, *[0] * len(known))[: len(known)]
+        target = Term(nn.SizesOp(values=copied)).where(target.equals(0), target)
+    # With one -1 among them, the product of the entries is the negative of the others'.
+    others = (-target.apply(nn.ReduceProdOp, axes=[0], keep_dims=True)).apply(nn.MaxOp, 1)
+    target = Term(nn.DivOp(nn.size_scalar(x.count), others.value)).where(target.equals(-1), target)
+    return [read if size is None else size for size, read in zip(known, node.sizes_of(target.value))]
+
+
+def _may_copy(node: Node, target: Sequence[Size], axis: int) -> bool:
+    """Whether the entry could be 0, copy a size that is not, and so give another result."""
+    source: Shape = node.spec().shape
+    if isinstance(target[axis], int) or axis >= len(source):
+        return False
+    harmless = vanishing_parts(source[axis])
+    if not (causes := vanishing_parts(target[axis]) - harmless):
+        return False
+    if causes.difference(*map(vanishing_parts, source)):
+        return True
+    # The input is empty then, and so another entry must give 0.
+    pairs = (pair for index, pair in enumerate(zip(target, source)) if index != axis)
+    stays_empty = -1 in target or any(all(vanishing_parts(size) - harmless for size in pair) for pair in pairs)
+    # Between layers, an empty tensor with a stray axis would be refused by the next one. See docs/onnx.md.
+    return stays_empty and not node.known.has_products
+
+
+@rule("Reshape")
+def reshape(node: Node) -> Value:
+    allow_zero = bool(node.attribute("allowzero", 0))
+    known = node.known_sizes(node[1]) if node.opset >= 5 else node.attribute("shape")
+    target = _resolved_by_the_run(node, known, allow_zero) if None in known else known
+    if not allow_zero:
+        target = [
+            unless_zero(size, node.spec().shape[axis]) if known[axis] and _may_copy(node, target, axis) else size
+            for axis, size in enumerate(target)
+        ]
+    return nn.ReshapeOp(node[0], shape=target, allow_zero=allow_zero)
