@@ -48,7 +48,9 @@ CONTAINER_RULES: set[Rule] = set()
 """The rules whose inputs may be sequences or optionals."""
 
 
-def rule(*op_types: str, domain: str = "", takes_containers: bool = False, unofficial: bool = False) -> Callable[[_Rule], _Rule]:
+def rule(
+    *op_types: str, domain: str = "", takes_containers: bool = False, unofficial: bool = False
+) -> Callable[[_Rule], _Rule]:
     def register(function: _Rule) -> _Rule:
         RULES.update({(domain, op_type): function for op_type in op_types})
         if unofficial:

@@ -42,9 +42,10 @@ def run(case, backend="numpy"):
             warnings.simplefilter("error")
             outputs = model.run(_arrays(inputs))
         with np.errstate(all="ignore"):
-            Runner.assert_similar_outputs(
-                [y if isinstance(y, list) else np.asarray(y) for y in _arrays(expected)], outputs, case.rtol, case.atol
-            )
+            for got, wanted in zip(outputs, _arrays(expected), strict=True):
+                assert isinstance(got, list) == isinstance(wanted, list)
+                got, wanted = (got, wanted) if isinstance(got, list) else ([got], [np.asarray(wanted)])
+                Runner.assert_similar_outputs(wanted, got, case.rtol, case.atol)
 
 
 def main():

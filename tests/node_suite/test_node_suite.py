@@ -12,7 +12,7 @@ from tests.node_suite.suite import cases, run
 
 REFUSALS = dict(line.split(" ", 1) for line in Path(__file__).with_name("refusals.txt").read_text().splitlines())
 """The name of each test, and the op or type that its refusal must name."""
-MOST_REFUSALS = 79
+MOST_REFUSALS = 45
 """Lower this when the list shrinks. It is never raised."""
 NATIVE = re.compile(
     r"test_(?!.*expanded)(add|sub|mul|div|max|min|exp|tanh|erf|clip|where|gelu|sigmoid|softmax|transpose|gemm|matmul_"

@@ -29,6 +29,10 @@ def check_written(model: onnx.ModelProto, weights: Mapping[str, Array], opaque: 
             node.ClearField("attribute")
     for output in [output for output in graph.output if not _is_complete(output.type)]:
         graph.output.remove(output)
+    for input in graph.input:
+        if input.type.HasField("tensor_type"):
+            # Only exempt nodes read an input of unknown rank.
+            input.type.tensor_type.shape.SetInParent()
     for name in weights.keys() - {input.name for input in graph.input}:
         graph.input.append(
             onnx.helper.make_tensor_value_info(name, type_code(weights[name].dtype), weights[name].shape)
