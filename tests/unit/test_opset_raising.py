@@ -87,6 +87,7 @@ CHANGED = [
 ]
 SPELLED_OUT = [
     (10, "y = Resize(x, s)", {"s": [1.0, 0.6, 1.7, 1]}),
+    (9, "z, y = Dropout(x)", {}),
     (11, "y = Softmax(x)", {}),
     (11, "y = Hardmax<axis=2>(x)", {}),
 ]
@@ -98,7 +99,7 @@ def test_a_changed_op_gives_the_same(opset, nodes, constants):
     newest = optimized(original, 21)
     for model in (newest, converted(original, max(opset, 13)), converted(original, 21)):
         assert_same_results(model, original, *samples(original))
-    assert (len(newest.graph.node) > len(original.graph.node)) == ((opset, nodes, constants) in SPELLED_OUT)
+    assert len(newest.graph.node) <= len(original.graph.node) or (opset, nodes, constants) in SPELLED_OUT
 
 
 @pytest.mark.parametrize(

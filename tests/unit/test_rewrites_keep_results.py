@@ -7,7 +7,7 @@ import pytest
 from netwright.frontends.onnx.export import export
 from tests import oracle
 from tests.unit.helpers import assert_same_bits, normal, onnx_model, parse
-from tests.unit.test_export import op_types, optimized
+from tests.unit.test_export import assert_same_results, op_types, optimized
 
 
 def assert_identical(original, x, opset=None):
@@ -40,6 +40,12 @@ def test_arithmetic_keeps_its_order_where_the_last_bit_shows(scaled, magnified):
 def test_a_scale_that_prevents_an_overflow_stays_before_the_product():
     original = onnx_model("float[1, 1] x", "a = Mul(x, down) y = MatMul(a, x)", down=1e-25)
     assert_identical(original, np.array([[1e25]], np.float32))
+
+
+def test_a_shift_before_a_large_scale_keeps_its_digits():
+    nodes = "a = Sub(x, mean) b = Div(a, spread) y = MatMul(b, w)"
+    original, x = onnx_model("float[5, 8] x", nodes, mean=10.0, spread=1e-4, w=normal(8, 3)), 10 + normal(5, 8) / 1e4
+    assert_same_results(optimized(original), original, {"x": x})
 
 
 @pytest.mark.parametrize("op_type", ["ArgMax", "ArgMin"])

@@ -12,17 +12,21 @@ from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
 from netwright.transforms.fold.affine import Affine, as_affine
 from netwright.transforms.fold.layers import Layer
-from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern
+from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern
 
 LARGEST_SHIFT = 16
 """The sums are taken before the shift is, so a large one would cancel their leading digits."""
+LARGEST_TERM = 64
+"""The same holds for a shift times a weight."""
 
 
 def _ensure_shift_is_exact(affine: Affine, op: nn.TensorOp) -> None:
     is_padded = isinstance(op, nn.ConvTransposeOp) or (isinstance(op, nn.ConvOp) and set(op.pads) - {0})
     ensure(not is_padded, "the shift would reach the zeros around or between the elements")
     is_small = (np.abs(affine.shift) <= LARGEST_SHIFT).all() and spec_of(op).dtype.itemsize >= 4
-    ensure(is_small, "the shift would cancel too many digits")
+    # The weight may have taken in a large scale that came after the shift.
+    largest = np.abs(affine.shift).max() * np.abs(constant(op.operands[1], "the weight")).max(initial=0)
+    ensure(is_small and largest <= LARGEST_TERM, "the shift would cancel too many digits")
 
 
 @pattern

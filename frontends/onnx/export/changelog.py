@@ -102,7 +102,10 @@ def _scatter_is_renamed(r: Raising) -> None:
 
 @_conversion(12, "Dropout")
 def _ratio_is_an_input(r: Raising) -> None:
+    """The mask is all true now, where ONNX Runtime had it all false."""
     r.to_input("ratio", 1, F32)
+    if any(r.node.output[1:]):
+        r.then(1, "Not")
 
 
 @_conversion(13, "Resize")
