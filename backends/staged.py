@@ -21,7 +21,7 @@ from netwright.backends.stepping import STEPPERS, Typed, step_through_function
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS, unsupported_ops
 from netwright.frontends.onnx import Bindings, NeedsBinding, OnnxModel
 from netwright.frontends.onnx.export import export
-from netwright.frontends.onnx.functions import all_nodes, called_functions, domain_of, function_key
+from netwright.frontends.onnx.functions import all_nodes, called_functions, domain_of, function_key, functions_of
 from netwright.frontends.onnx.graphs import is_understood
 from netwright.frontends.onnx.ordering import node_name
 from netwright.frontends.onnx.parts import Graph, whole_graph
@@ -55,7 +55,7 @@ def compile_onnx(source: OnnxModel | ModuleOp, builder: Builder) -> CompiledMode
 
 def _check_is_understood(model: onnx.ModelProto) -> None:
     """Now, and not in the first run that comes so far."""
-    functions = {function_key(function): function for function in model.functions}
+    functions = functions_of(model)
     opsets = {domain_of(entry): entry.version for each in (*model.functions, model) for entry in each.opset_import}
     bodies = (model.graph, *called_functions(model.graph.node, functions))
     nodes = (node for body in bodies for node in all_nodes(body.node) if function_key(node) not in functions)

@@ -16,6 +16,8 @@ FunctionKey: TypeAlias = tuple[str, str, str]
 
 OLDEST_OPSET = 7
 """An older model is accepted only for ops that did not change before this one."""
+_REDEFINED = {"Softmax", "LogSoftmax", "Hardmax", "RoiAlign", "DFT"}
+"""One node of these can be valid in two opsets, and give different results."""
 
 
 def domain_of(proto: onnx.NodeProto | onnx.FunctionProto | onnx.OperatorSetIdProto) -> str:
@@ -29,6 +31,33 @@ def function_key(proto: onnx.NodeProto | onnx.FunctionProto) -> FunctionKey:
 
 def opsets_of(proto: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
     return {domain_of(entry): entry.version for entry in proto.opset_import}
+
+
+def functions_of(model: onnx.ModelProto) -> dict[FunctionKey, onnx.FunctionProto]:
+    """As ONNX Runtime reads them, where the standard leaves it open. An op of the standard goes before a function."""
+    opset = opsets_of(model).get("")
+    if opset is None:
+        return {function_key(each): each for each in model.functions}
+    callable_ones = (each for each in model.functions if domain_of(each) or not onnx.defs.has(each.name, opset))
+    return {function_key(each): _in_one_opset(each, opset) for each in callable_ones}
+
+
+def _in_one_opset(function: onnx.FunctionProto, opset: int) -> onnx.FunctionProto:
+    """If a body is valid in the model's opset too, but means something else there, that meaning holds."""
+    nodes = [node for node in all_nodes(function.node) if not domain_of(node)]
+    if not (any(node.op_type in _REDEFINED for node in nodes) and all(_fits(node, opset) for node in nodes)):
+        return function
+    copy = onnx.FunctionProto()
+    copy.CopyFrom(function)
+    for entry in copy.opset_import:
+        entry.version = entry.version if domain_of(entry) else opset
+    return copy
+
+
+def _fits(node: onnx.NodeProto, opset: int) -> bool:
+    schema = schema_of(node, opset)
+    is_called_right = schema and schema.min_input <= len(node.input) <= schema.max_input
+    return bool(schema and is_called_right and all(each.name in schema.attributes for each in node.attribute))
 
 
 def inlined_opsets(model: onnx.ModelProto) -> dict[str, int]:

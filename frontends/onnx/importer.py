@@ -14,7 +14,7 @@ from netwright.dialects.kept import NODES
 from netwright.frontends.onnx.contents import Contents
 from netwright.frontends.onnx.expansion import OpLimit, check_expansion
 from netwright.frontends.onnx.external_data import DataFolder
-from netwright.frontends.onnx.functions import called_functions, domain_of
+from netwright.frontends.onnx.functions import called_functions, domain_of, functions_of
 from netwright.frontends.onnx.graphs import Scope, Shared
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.origin import ORIGIN, nodes_attr, origin_attr
@@ -111,7 +111,7 @@ class OnnxModel:
             raise NetwrightError(f"opset {opsets['']} is not supported; the newest is {NEWEST_OPSET}")
 
         signature = self.signature()
-        local_functions = {(domain_of(f), f.name, f.overload): f for f in model.functions}
+        local_functions = functions_of(model)
         check_expansion(model.graph, local_functions, limit := OpLimit(model))
         shared = Shared(self.folder, local_functions, bindings is not None, opsets.get("", 0), self.keep_nodes, limit)
         scope = Scope(shared, Block(), opsets)

@@ -51,7 +51,7 @@ class Graph:
         return next((index, node) for index, node in enumerate(self.nodes) if list(node.output) == list(outputs))
 
     def calls_a_function(self, node: onnx.NodeProto) -> bool:
-        return function_key(node) in map(function_key, self.source.proto.functions)
+        return function_key(node) in functions.functions_of(self.source.proto)
 
     def part(self, start: int, end: int, inputs: Sequence[Input]) -> OnnxModel:
         """Its outputs are the values that are needed later."""
@@ -77,7 +77,7 @@ class Graph:
             graph = onnx.helper.get_node_attr_value(node, attribute)
             outer = replace(self, captured=captured_names(node))
             return _graph(outer, graph, [input.name for input in graph.input], {})
-        function = next(each for each in self.source.proto.functions if function_key(each) == function_key(node))
+        function = functions.functions_of(self.source.proto)[function_key(node)]
         given = [name for name, actual in zip(function.input, node.input) if actual]
         body = onnx.GraphProto(
             node=functions.instantiate(function, node, [name for name in function.input if name not in given]),

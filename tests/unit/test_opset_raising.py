@@ -192,3 +192,18 @@ def test_a_function_has_its_own_opsets(original, opsets, expected):
     model = optimized(original)
     assert {entry.domain: entry.version for entry in model.opset_import} == opsets
     assert oracle.session(model).run(None, {"x": np.array([[1, 2], [1, 2]])})[0].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("opset", "call", "function"),
+    [
+        (18, "local.F", '<domain: "local", opset_import: ["" : 11]> F(x) => (y) { y = Softmax<axis=1>(x) }'),
+        (12, "local.F", '<domain: "local", opset_import: ["" : 13]> F(x) => (y) { y = Softmax<axis=1>(x) }'),
+        (18, "Elu", '<domain: "", opset_import: ["" : 18]> Elu(x) => (y) { y = Neg(x) }'),
+    ],
+)
+def test_a_function_that_conflicts_with_the_model_is_read_as_by_onnx_runtime(opset, call, function):
+    header = f'<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]>'
+    original = onnx.parser.parse_model(f"{header} g (float[2, 3, 4] x) => (y) {{ y = {call}(x) }} {function}")
+    oracle.assert_agrees(nw.compile(original, "reference"), oracle.session(original), {"x": normal(2, 3, 4)})
+    assert_same_results(optimized(original), original, {"x": normal(2, 3, 4)})
