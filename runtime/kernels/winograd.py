@@ -50,13 +50,24 @@ def winograd_conv(
 def redo_swamped_pixels(x: Array, weight: Array, energy: Array, height: int, width: int, y: Array) -> None:
     """A tile's pixels share their rounding error, and any NaN or infinity. Where that would show, sum directly.
 
-    `energy` is the sum of the squares of each pixel of `y`.
+    It shows in a pixel whose window, or whose result, is much smaller than another's in its tile. `energy` is the sum
+    of the squares of each pixel of `y`.
     """
-    if energy.size == 0 or energy.max() / 1e4 < energy[:, :height, :width].min():
+    if energy.size == 0:
         return
-    tiles = energy.reshape(len(y), y.shape[1] // 4, 4, y.shape[2] // 4, 4)
-    largest = tiles.max(2, keepdims=True).max(4, keepdims=True)
-    is_swamped = ~((largest / 1e4 <= tiles) & np.isfinite(largest))
-    n, h, w = is_swamped.reshape(energy.shape)[:, :height, :width].nonzero()
-    if len(n):
-        y[n, h, w] = sum(x[n, h + i, w + j] @ weight[i, j] for i, j in np.ndindex(3, 3))
+    images, rows, columns = len(y), y.shape[1] // 4, y.shape[2] // 4
+    pixels = np.vecdot(x, x)
+    strips = pixels[:, :-2] + pixels[:, 1:-1] + pixels[:, 2:]
+    both = np.stack([strips[:, :, :-2] + strips[:, :, 1:-1] + strips[:, :, 2:], energy])
+
+    def in_tiles(values: Array) -> Array:
+        return values.reshape(2, images, rows, 4, columns, 4).transpose(3, 5, 0, 1, 2, 4).reshape(16, 2, -1)
+
+    largest = in_tiles(both).max(0)
+    both[:, :, height:] = both[..., width:] = np.inf
+    is_even = (largest <= 64 * in_tiles(both).min(0)) & (largest < np.inf)
+    if is_even.all():
+        return
+    is_swamped = ~is_even.all(0).reshape(images, rows, columns).repeat(4, 1).repeat(4, 2)
+    n, h, w = is_swamped[:, :height, :width].nonzero()
+    y[n, h, w] = sum(x[n, h + i, w + j] @ weight[i, j] for i, j in np.ndindex(3, 3))

@@ -1,6 +1,9 @@
 """The kernel `winograd` of `nn.conv`, for 3x3 filters on enough channels and pixels.
 
 Along one axis, y = A^T ((G w) * (B^T x)): A and G evaluate polynomials at six points, and B interpolates.
+
+Its rounding error is a few times that of the direct sum, and is shared by a tile, so no result is exact. It is not
+used where the weights or the ops after it would show that, and at run time it leaves uneven tiles to the direct sum.
 """
 
 from collections.abc import Callable
@@ -8,13 +11,15 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from xdsl.ir import Operation
 
 from netwright.dialects import nn
+from netwright.dialects.nn.elementwise import ComparisonOp
 from netwright.ir.constants import Constant
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, minimum, product
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.arrays import F32, Array
+from netwright.runtime.arrays import F32, Array, is_float
 from netwright.runtime.kernels.winograd import redo_swamped_pixels, winograd_conv
 from netwright.runtime.places import TARGETS, Place
 from netwright.transforms.lower.builder import SUM, LoopBuilder
@@ -29,6 +34,15 @@ POINTS = (0, 2 / 3, -2 / 3, 3 / 2, -3 / 2)
 FEWEST_CHANNELS, FEWEST_PIXELS = 32, 12
 
 TILES_AT_ONCE = 256
+
+LARGEST_WEIGHT = 1e12
+"""With this, and inputs whose squares are finite, no transform overflows."""
+_LAST_DIGITS = 0xFFF
+_STEPS = (
+    *(nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.RemOp, nn.BitcastOp, ComparisonOp),
+    *(nn.TopKOp, nn.NonZeroOp, nn.UniqueOp, nn.NonMaxSuppressionOp, nn.YieldOp),
+)
+"""Ops that jump where their operand changes by a little. What a region yields is not followed."""
 
 
 def _evaluation(terms: int) -> Array:
@@ -52,6 +66,40 @@ def _gains(op: GraphOp) -> bool:
         (w.taps, w.stride, w.dilation) == (3, 1, 1) and not always_less(w.count, FEWEST_PIXELS) for w in op.windows
     )
     return fits and not any(always_less(channels, FEWEST_CHANNELS) for channels in op.nchw_shape(1)[:2])
+
+
+def _always_rounds(filters: Array) -> bool:
+    """Whether the direct sum with `filters`, which are features x channels x 3 x 3, is exact only on zeros.
+
+    It may be exact with weights of few digits, such as integers and those of f16, and with zeros among the weights.
+    A feature or a channel that is zero throughout does no harm.
+    """
+    is_set = filters != 0
+    features, channels = is_set.any((1, 2, 3)), is_set.any((0, 2, 3))
+    is_dense = np.count_nonzero(is_set) == features.sum() * channels.sum() * 9
+    is_long = (filters.view(np.uint32) & _LAST_DIGITS).any((1, 2, 3))
+    return bool(is_dense and is_long[features].all() and max(filters.max(), -filters.min()) < LARGEST_WEIGHT)
+
+
+def _reaches_a_step(op: Operation) -> bool:
+    """Whether the last digits of the result may decide something, before another product has mixed them."""
+    seen, waiting = set[Operation](), [op]
+    while waiting:
+        for user in {use.operation for result in waiting.pop().results for use in result.uses} - seen:
+            if isinstance(user, _STEPS) or user.regions or (isinstance(user, nn.CastOp) and not is_float(user.to)):
+                return True
+            seen.add(user)
+            waiting += [user] * (not isinstance(user, nn.ConvOp | nn.FcOp | nn.MatMulOp | nn.ShapeOp))
+    return False
+
+
+def _suits(op: GraphOp) -> bool:
+    assert isinstance(op, nn.ConvOp)
+    if not _gains(op) or _reaches_a_step(op):
+        return False
+    weight = nn.constant_array(op.weight)
+    assert weight is not None
+    return _always_rounds(weight.transpose(op.nchw_order(1)))
 
 
 @dataclass(frozen=True)
@@ -123,4 +171,4 @@ def _lower(
 
 for _target in TARGETS:
     _form = _by_library if _target == "host" else _by_loops
-    register(Kernel(nn.ConvOp, Place(_target, "f32", "nhwc"), "winograd", partial(_lower, _form), _gains))
+    register(Kernel(nn.ConvOp, Place(_target, "f32", "nhwc"), "winograd", partial(_lower, _form), _suits))
