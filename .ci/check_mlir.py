@@ -32,9 +32,11 @@ def main():
         for stage in STAGES if any(map(is_graph, defined_functions(graph))) else []:
             module = graph.clone()
             run_passes(module, parse_pipeline(stage), check=None)
-            # MLIR does not know the ops of `simd`.
-            command = ["mlir-opt-19", *["--allow-unregistered-dialect"] * ("x86" in stage), "-o", "/dev/null"]
-            verdict = subprocess.run(command, input=module_text(module), capture_output=True, text=True)
+            # MLIR does not know the ops of `simd`, nor sequences and optionals.
+            text = module_text(module)
+            is_foreign = "x86" in stage or "!nn.sequence" in text or "!nn.optional" in text
+            command = ["mlir-opt-19", *["--allow-unregistered-dialect"] * is_foreign, "-o", "/dev/null"]
+            verdict = subprocess.run(command, input=text, capture_output=True, text=True)
             accepted += not verdict.returncode
             if verdict.returncode:
                 failures.append(f"{path} after {stage}:\n{verdict.stderr[:2000]}")

@@ -4,19 +4,31 @@ import math
 import zipfile
 from collections.abc import Mapping
 from io import BytesIO
+from itertools import count, takewhile
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from netwright.runtime.arrays import Array, is_numpy_type
+from netwright.runtime.arrays import Array, Held, is_numpy_type
 from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
 from netwright.runtime.files import check_not_a_pointer, note_read, reading, replacing
 from netwright.runtime.memory import check_fits
 
 
-def read_array(path: Path, name: str) -> Array:
-    """The array of a .npy file, or from a .npz file the one called `name` or the only one."""
+def flattened(values: Mapping[str, Held]) -> dict[str, Array]:
+    """The tensors of a sequence are called `name[0]`, `name[1]` and so on. An empty optional has none."""
+    arrays: dict[str, Array] = {}
+    for name, value in values.items():
+        items = {f"{name}[{index}]": x for index, x in enumerate(value)} if isinstance(value, list) else {name: value}
+        for key in items.keys() & arrays.keys():
+            raise NetwrightError(f"two arrays would be called {key!r}")
+        arrays |= {key: x for key, x in items.items() if x is not None}
+    return arrays
+
+
+def read_array(path: Path, name: str) -> Held:
+    """The array of a .npy file, or from a .npz file the array or the sequence called `name`, or the only array."""
     with reading(path) as opened, errors_at(str(path)), memory_errors():
         file: IO[bytes] = opened
         if not opened.seekable():
@@ -28,15 +40,21 @@ def read_array(path: Path, name: str) -> Array:
                 return _read_npy(file, file.seek(0, 2))
             with zipfile.ZipFile(file) as archive:
                 members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+                items = [*takewhile(members.__contains__, (f"{name}[{index}]" for index in count()))]
+                if items and name not in members:
+                    return [_read_member(archive, members[item]) for item in items]
                 if name not in members and len(members) != 1:
                     raise unknown_name("array", name, members)
-                member = members.get(name) or next(iter(members.values()))
-                with archive.open(member) as file:
-                    return _read_npy(file, member.file_size)
+                return _read_member(archive, members.get(name) or next(iter(members.values())))
         except (NetwrightError, MemoryError):
             raise
         except Exception:  # A damaged file can fail in NumPy, zipfile, zlib or Python's tokenizer.
             raise NetwrightError("the file is cut off, or is not a .npy or .npz file of numbers") from None
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    with archive.open(member) as file:
+        return _read_npy(file, member.file_size)
 
 
 def _read_npy(file: IO[bytes], size: int) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 import netwright as nw
 from netwright.backends import BACKENDS
-from netwright.runtime.arrays import Array
+from netwright.runtime.arrays import Array, Held
 from netwright.runtime.context import Context
 from netwright.runtime.samples import random_inputs
 from netwright.tools.arrays import read_array
@@ -73,5 +73,7 @@ def complete_inputs(model: nw.CompiledModel, given: dict[str, Array], args: argp
     return given | made_up
 
 
-def type_text(array: Array) -> str:
-    return f"{array.dtype.name}{list(array.shape)}"
+def type_text(value: Held) -> str:
+    if isinstance(value, list):
+        return f"sequence({', '.join(map(type_text, value))})"
+    return "none" if value is None else f"{value.dtype.name}{list(value.shape)}"

@@ -10,7 +10,7 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.drafts import check_writable
 from netwright.runtime.errors import errors_at
-from netwright.tools.arrays import check_can_hold, save_arrays
+from netwright.tools.arrays import check_can_hold, flattened, save_arrays
 from netwright.tools.commands import check_is_not_the_model, output_path, printable, remarks_beside
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs, type_text
 from netwright.tools.timing import peak_allocated
@@ -42,8 +42,8 @@ def main(args: argparse.Namespace) -> None:
     if args.peak_memory:
         print(f"note: peak memory {counter.peak} bytes, besides inputs and weights", file=sys.stderr)
     if args.output:
-        save_arrays(args.output, outputs)
+        save_arrays(args.output, flattened(outputs))
     for name, array in outputs.items():
         print(f"{printable(name)}: {type_text(array)}", file=remarks_beside(args.output))
-        if not args.output:
-            print(np.array2string(array, separator=", ", precision=6, suppress_small=False, threshold=256))
+        for tensor in () if args.output else flattened({name: array}).values():
+            print(np.array2string(tensor, separator=", ", precision=6, suppress_small=False, threshold=256))
