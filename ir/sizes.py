@@ -316,7 +316,7 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
 
 def unless_zero(size: Size, otherwise: Size) -> Size:
     """`size`, which is not negative, or `otherwise` where it is 0."""
-    return size + (1 - minimum(size, 1)) * otherwise
+    return maximum(size, (1 - minimum(size, 1)) * otherwise)
 
 
 def vanishing_parts(size: Size) -> set[Size]:

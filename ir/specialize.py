@@ -12,7 +12,7 @@ from xdsl.rewriter import Rewriter
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
-from netwright.ir.sizes import substitute
+from netwright.ir.sizes import Size, substitute
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.errors import NetwrightError
 
@@ -20,7 +20,7 @@ _Op = TypeVar("_Op", bound=GraphOp)
 
 
 @contextmanager
-def _naming(sizes: Mapping[str, int]) -> Iterator[None]:
+def _naming(sizes: Mapping[str, Size]) -> Iterator[None]:
     try:
         yield
     except NetwrightError as error:
@@ -28,14 +28,14 @@ def _naming(sizes: Mapping[str, int]) -> Iterator[None]:
         raise
 
 
-def specialize(function: FuncOp, sizes: Mapping[str, int]) -> None:
+def specialize(function: FuncOp, sizes: Mapping[str, Size]) -> None:
     """Substitute `sizes` in place."""
     with _naming(sizes):
         _specialize_regions(function, sizes)
     function.update_function_type()
 
 
-def literal_twin(op: _Op, operands: Sequence[TensorSpec], sizes: Mapping[str, int]) -> _Op:
+def literal_twin(op: _Op, operands: Sequence[TensorSpec], sizes: Mapping[str, Size]) -> _Op:
     """A copy of `op`, outside any graph, for operands of these specs."""
     known = {name: size for name, size in sizes.items() if name not in op.new_symbols}
     arguments = Block(arg_types=[spec.type for spec in operands]).args
@@ -51,12 +51,12 @@ def _retype(value: SSAValue, type: Attribute) -> None:
         Rewriter.replace_value_with_new_type(value, type)
 
 
-def _substitute_in(value: SSAValue, sizes: Mapping[str, int]) -> None:
+def _substitute_in(value: SSAValue, sizes: Mapping[str, Size]) -> None:
     if isinstance(value.type, TensorType) and not (spec := spec_of(value)).is_static:
         _retype(value, spec.with_shape(substitute(size, sizes) for size in spec.shape).type)
 
 
-def _specialize_regions(parent: Operation, sizes: Mapping[str, int]) -> None:
+def _specialize_regions(parent: Operation, sizes: Mapping[str, Size]) -> None:
     for block in (block for region in parent.regions for block in region.blocks):
         for argument in block.args:
             _substitute_in(argument, sizes)
@@ -66,7 +66,7 @@ def _specialize_regions(parent: Operation, sizes: Mapping[str, int]) -> None:
                     _specialize_op(op, sizes)
 
 
-def _specialize_op(op: GraphOp, sizes: Mapping[str, int]) -> None:
+def _specialize_op(op: GraphOp, sizes: Mapping[str, Size]) -> None:
     _specialize_regions(op, sizes)
     for name, attribute in op.properties.items():
         if isinstance(attribute, SizesAttr):

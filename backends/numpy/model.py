@@ -5,6 +5,7 @@ from xdsl.passes import ModulePass
 
 from netwright.backends.base import Options
 from netwright.backends.kept import KeptModule
+from netwright.backends.numpy.namesakes import with_namesakes_equal
 from netwright.backends.numpy.running import NumpyModel
 from netwright.backends.numpy.source import Source, generate
 from netwright.ir.functions import cpu_of, entry_function, is_graph, native_functions, signature_of
@@ -32,6 +33,7 @@ def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
 def compile_to_source(module: ModuleOp, options: Options) -> Source:
     """Changes `module`."""
     is_from_graph = is_graph(entry_function(module)) and not native_functions(module)
+    module = with_namesakes_equal(module)
     run_quickly(module, remaining_passes(module, options))
     return generate(entry_function(module), is_from_graph=is_from_graph)
 

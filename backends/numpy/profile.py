@@ -17,6 +17,7 @@ from xdsl.ir import Operation
 
 from netwright.backends.base import OpProfile, Options
 from netwright.backends.numpy.model import remaining_passes
+from netwright.backends.numpy.namesakes import with_namesakes_equal
 from netwright.backends.numpy.source import generate
 from netwright.backends.numpy.views import loop_extents
 from netwright.backends.numpy.writer import Extent, Writer, product_text
@@ -110,6 +111,7 @@ class _Clock:
 def profile(module: ModuleOp, options: Options, inputs: list[Array], runs: int) -> list[OpProfile]:
     """The median of `runs` runs, after one more to warm up, in the order of execution. Changes `module`."""
     is_from_graph = is_graph(entry_function(module)) and not native_functions(module)
+    module = with_namesakes_equal(module)
     steps = [step for step in flatten(remaining_passes(module, options)) if step.name != "group-calls"]
     early = list(takewhile(lambda step: step.name != "tile-kernels", steps))
     run_passes(module, early, check=None)

@@ -19,7 +19,7 @@ from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp, as_values, detached_ops
 from netwright.ir.placement import place_of, set_place
-from netwright.ir.sizes import static_shape
+from netwright.ir.sizes import static_shape, symbol
 from netwright.ir.types import TensorSpec, signless, spec_of
 from netwright.runtime.arrays import is_unsigned, widened
 from netwright.runtime.errors import NetwrightError
@@ -124,6 +124,9 @@ def _lower_function(function: FuncOp, library: Library) -> FuncOp:
     block = Block(arg_types=[builtin_type(spec_of(argument)) for argument in function.args])
     builder = LoopBuilder(block, library, _lower_op)
     arguments = list(map(partial(_lower_argument, builder), function.args, block.args, signature.inputs))
+    for argument, input in zip(function.args, signature.inputs):
+        for own, assumed in zip(input.sizes or (), spec_of(argument).shape):
+            builder.sizes.assume_equal(symbol(own) if isinstance(own, str) else own, assumed)
     outputs = builder.lower_block(function.body.block, arguments)
     block.add_op(done := ReturnOp(*map(builder.value, outputs)))
     block.insert_ops_before(builder.sizes.prologue, block.first_op or done)
