@@ -106,24 +106,29 @@ def test_a_size_from_data_is_read_when_the_model_runs():
     agree(model, {"x": np.float32([1, 2, 3, 0, 0, 0])}, {"x": np.float32([2, 2])})
 
 
+def versions(model):
+    return sum(len(stage.versions) for stage in model._graph._stages.values())
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_axes_from_an_input_are_bound_by_value(backend):
     source = onnx_model("float[N,3,2] x, int64[1] axes", "y = ReduceSum<keepdims=0>(x, axes)")
     model, session = nw.compile(source, backend), oracle.session(source)
     for axis, size in [(0, 2), (1, 4), (0, 5), (-1, 1)]:
         oracle.assert_agrees(model, session, {"x": normal(size, 3, 2), "axes": np.array([axis])})
-    assert len(model._versions) == 3
+    assert versions(model) == 3
     with pytest.raises(nw.NetwrightError, match=r"node 'y'.*axis 7 is out of range"):
         model.run({"x": normal(1, 3, 2), "axes": [7]})
+    oracle.assert_agrees(nw.compile(nw.load(source), backend), session, {"x": normal(1, 3, 2), "axes": np.array([2])})
     with pytest.raises(nw.NetwrightError, match=r"node 'y'.*'axes' must be constant.*nw.compile"):
-        nw.compile(nw.load(source))
+        nw.load(source, keep_nodes=False)
 
 
 def test_the_cache_of_versions_is_bounded():
-    model = nw.compile(onnx_model("float[1] x, int64[1] shape", "y = Expand(x, shape)"), "reference")
-    for size in range(CACHED_VERSIONS + 3):
-        assert model.run({"x": [2.0], "shape": [size]})["y"].tolist() == [2.0] * size
-    assert len(model._versions) == CACHED_VERSIONS
+    model = nw.compile(onnx_model("float[1] x, float[1] scales", 'y = Resize(x, "", scales)'), "reference")
+    for size in range(1, CACHED_VERSIONS + 3):
+        assert model.run({"x": [2.0], "scales": [size]})["y"].tolist() == [2.0] * size
+    assert versions(model) == CACHED_VERSIONS
 
 
 def test_an_input_without_a_shape_takes_any_rank(tmp_path):
@@ -157,9 +162,7 @@ def test_passes_work_inside_regions():
 
 def test_a_shape_that_is_an_overridable_initializer():
     source = onnx_model("float[N,4] x, int64[2] shape", "y = Reshape(x, shape)", shape=[-1, 2])
-    agree(source, {"x": normal(3, 4)}, {"x": normal(3, 4), "shape": [0, -1]}, importable=False)
-    with pytest.raises(nw.NetwrightError, match="'shape', which is also an input: freeze it"):
-        nw.compile(nw.load(source))
+    agree(source, {"x": normal(3, 4)}, {"x": normal(3, 4), "shape": [0, -1]})
     assert "nn.reshape" in op_names(nw.load(source, freeze_initializers=True))
 
 

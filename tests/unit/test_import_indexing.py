@@ -161,7 +161,6 @@ def test_corners_by_hand(nodes, x, expected, backend):
         ("y = TensorScatter<axis=1>(x, x, late)", "index 3 is out of range"),
         ('y = Einsum<equation="ij,jk">(x, x)', "do not broadcast"),
         ('y = Einsum<equation="ij->ik">(x)', "label that no operand has"),
-        ("y = SequenceConstruct(x)", "'y' is a sequence"),
         ("s = SequenceConstruct(x) y = SequenceAt(s, four)", "position 4 is out of range"),
     ],
 )
@@ -181,5 +180,5 @@ def test_sequence_as_long_as_a_symbolic_size(backend):
 
 
 def test_einsum_is_a_matrix_product():
-    module = nw.optimize(onnx_model("float[N,3,M] a, float[N,M,5] b", 'y = Einsum<equation="bij,bjk->bik">(a, b)'))
+    module = nw.optimize(onnx_model("float[N,3,4] a, float[N,4,5] b", 'y = Einsum<equation="bij,bjk->bik">(a, b)'))
     assert [name for name in op_names(module) if name.startswith("nn.")] == ["nn.matmul"]

@@ -147,11 +147,12 @@ def rows(count, attributes=""):
 
 def test_parts(monkeypatch, tmp_path):
     sizes = onnx_model(f"float[2] x, int64[{10**9}] s", "y = Expand(x, s)")
-    for model in (rows(10**9), rows(10**9, "<keepdims = 0>"), sizes):
-        assert_refused(limits.PARTS, "node '[sy]'", nw.load, model)
+    assert_refused(limits.PARTS, "node 'y'", nw.load, sizes)
+    for model in rows(10**9), rows(10**9, "<keepdims = 0>"):
+        assert len(list(nw.load(model).walk())) < 20
     monkeypatch.setattr(limits.PARTS, "most", 50)
-    assert_works(rows(50), {"x": normal(50, 2)}, normal(50, 2)[-1:], tmp_path)
-    assert_refused(limits.PARTS, "node 's'", nw.load, rows(51))
+    for count in 50, 51:
+        assert_works(rows(count), {"x": normal(count, 2)}, normal(count, 2)[-1:], tmp_path)
 
 
 def test_rank(tmp_path):

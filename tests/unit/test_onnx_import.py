@@ -321,4 +321,4 @@ def test_an_average_with_an_ambiguous_divisor_is_refused():
 def test_an_old_opset_is_refused_for_ops_that_changed_since():
     assert "nn.neg" in op_names(nw.load(onnx_model(X, "y = Neg(x)", opset=6)))
     with pytest.raises(nw.NetwrightError, match=r"node 'y' \(Add\): opset 6 is not supported"):
-        nw.load(onnx_model(X, "y = Add(x, x)", opset=6))
+        nw.compile(onnx_model(X, "y = Add(x, x)", opset=6))

@@ -27,7 +27,7 @@ func.func @gathered(%x: tensor<?xf32, #nn.sizes<N>>) -> (tensor<?xf32, #nn.sizes
 // CHECK: func.call @sequence_erase(
 // CHECK: func.call @sequence_at(
 func.func @read_twice(%x: tensor<3x2xui8>) -> (tensor<2xui8>, tensor<2x2xui8>) {
-  %one = nn.constant dense<1> : tensor<i64>
+  %one = nn.constant 1 : tensor<i64>
   %rows = nn.split_sequence %x, %one {axis = 0, keep_dims = false}
   %rest = nn.sequence_erase %rows, %one
   %last = nn.sequence_at %rest, %one {shape = [2]}
