@@ -94,7 +94,7 @@ def whole_statistics(g, x):
         case "GroupNormalization":
             groups = g.pick(1, 2 - x.shape[1] % 2)
             shape = channels if g.opset >= 21 else [groups]
-            return g.op(kind, x, g.weight(shape), g.weight(shape), num_groups=groups, **options)
+            return g.typed(x, kind, x, g.weight(shape), g.weight(shape), num_groups=groups, **_some(g, epsilon=0.25))
         case "LayerNormalization" if x.is_static(-1):
             y, *statistics = g.op(kind, x, g.weight(x.shape[-1:]), results=3)
             g.outputs += statistics * g.one_in(2)
