@@ -137,7 +137,8 @@ class _Rounding(Interpreter):
                 bound = np.minimum(bound, np.minimum(*map(_sizes, operands)))
         else:
             noise = self.rng.uniform(-1, 1, y.shape)
-        if kind in CURVES:
+        # ONNX Runtime's Selu subtracts 1 from an exponential.
+        if kind in CURVES or (kind == "expm1" and _is_step_of_node(op)):
             bound += level
         elif kind not in RELATIVE | {"add", "sub"}:  # A sum of many terms, which may cancel.
             bound += level * max(_mean_size(y), np.prod([_mean_size(x) for x in operands[:2]]))

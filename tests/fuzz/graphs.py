@@ -15,7 +15,7 @@ from tests.fuzz.case import Case, tensor_type
 from tests.fuzz.motifs import MOTIFS
 from tests.fuzz.motifs.registry import KINDS, PATTERNS, any_motif
 
-ENABLED = [kind for kind in KINDS if kind in ("integers",)]
+ENABLED = [kind for kind in KINDS if kind in ("integers", "single ops", "extreme floats", "shared names")]
 MAX_STEPS = 5
 MAX_NODES = 20
 """No further motif starts after so many nodes."""

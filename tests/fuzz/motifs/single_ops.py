@@ -22,7 +22,8 @@ def _axis(g, x):
 
 @single(share=3)
 def curve(g, x):
-    kinds = "Softplus Softsign Elu Selu Celu LeakyRelu ThresholdedRelu HardSigmoid HardSwish Mish Gelu Swish Shrink"
+    kinds = "Softplus Softsign Elu Selu Celu LeakyRelu ThresholdedRelu HardSigmoid HardSwish Mish Gelu Swish"
+    kinds += " Shrink" * (x.dtype != F64)  # ONNX Runtime rounds that to f32.
     kind = g.runnable(x.dtype, *kinds.split(), "Sigmoid", "Erf", "Atan", "Asinh", "Round", "Ceil", "Sign")
     if kind in ("Elu", "Selu", "Celu", "LeakyRelu", "ThresholdedRelu", "HardSigmoid", "Swish"):
         return g.op(kind, x, shape=x.shape, **_some(g, alpha=g.pick(0.5, 2.0)))
