@@ -4,14 +4,14 @@ import contextlib
 import functools
 import itertools
 import math
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
-from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
+
+from tests.fuzz.kernels import has_kernel
 
 F16, F32, F64, I32, I64, BOOL = map(np.dtype, ["float16", "float32", "float64", "int32", "int64", "bool"])
 LAST = 2**63 - 1
@@ -59,32 +59,6 @@ def _below(count):
     # Hypothesis mixes literals of 100 and more from all imported code into its draws, so a seed would drift with them.
     assert count <= 100
     return st.integers(0, count - 1)
-
-
-@functools.cache
-def has_kernel(kind, opset, dtype):
-    """Whether ONNX allows the op on this type, and ONNX Runtime runs it. That computes f16 in f32 if it must."""
-    if not onnx.defs.has(kind, opset):
-        return False
-    schema = onnx.defs.get_schema(kind, opset)
-    operand = schema.inputs[kind == "Where"]
-    named, run = (
-        f"tensor({onnx.TensorProto.DataType.Name(code(t)).lower()})" for t in (dtype, F32 if dtype == F16 else dtype)
-    )
-    kernels = [k for k in _kernels()[kind] if k.version_range[0] <= schema.since_version <= k.version_range[1]]
-    if not kernels:
-        expands = schema.has_function or schema.has_context_dependent_function
-        return named in operand.types and expands and dtype in (F16, F32)
-    return named in operand.types and any(run in k.type_constraints.get(operand.type_str, [run]) for k in kernels)
-
-
-@functools.cache
-def _kernels():
-    kernels = defaultdict(list)
-    for kernel in get_all_opkernel_def():
-        if not kernel.domain:
-            kernels[kernel.op_name].append(kernel)
-    return kernels
 
 
 class Builder:
@@ -340,8 +314,13 @@ def _typed(name, tensor, shape):
     return Value(name, helper.tensor_dtype_to_np_dtype(tensor.elem_type), tuple(shape))
 
 
-def names_read(nodes):
+def all_nodes(nodes):
+    """With those in their bodies."""
     for node in nodes:
-        yield from node.input
+        yield node
         for attribute in node.attribute:
-            yield from names_read(attribute.g.node)
+            yield from all_nodes(attribute.g.node)
+
+
+def names_read(nodes):
+    return (name for node in all_nodes(nodes) for name in node.input)

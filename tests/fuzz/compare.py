@@ -21,6 +21,8 @@ TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}
 NOISE = {2: 1e-3, 4: 5e-7, 8: 2e-15}
 NOISY_RUNS = 24
 MARGIN = 4
+NEAR_A_POLE = 100
+"""An element that noise moves by so many times its size may as well be infinite, as after a division by a rounded 0."""
 
 EXACT = {"constant", "cast", "select", "neg", "abs", "floor", "round", "max", "min", "relu", "clip"}
 EXACT |= {"reshape", "transpose", "slice", "concat", "pad", "gather", "broadcast", "reduce_max", "reduce_min", "top_k"}
@@ -214,4 +216,6 @@ class Judge:
         self.runs += 1
         plain, _ = self._plain_run
         for name, noisy in self._evaluate(_Wide() if self.runs == 1 else _Rounding(self.rng)).items():
-            self.spreads[name] = np.maximum(self.spreads[name], _distance(noisy, plain[name]))
+            spread = _distance(noisy, plain[name])
+            size = np.maximum(_sizes(plain[name]) + _median_size(plain[name]), 1)
+            self.spreads[name] = np.maximum(self.spreads[name], np.where(spread > NEAR_A_POLE * size, np.inf, spread))

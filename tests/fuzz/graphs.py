@@ -10,8 +10,9 @@ import hypothesis
 import numpy as np
 from hypothesis import strategies as st
 
-from tests.fuzz.builder import F16, F32, Builder
+from tests.fuzz.builder import F16, F32, Builder, all_nodes
 from tests.fuzz.case import Case, tensor_type
+from tests.fuzz.kernels import loses_kernel
 from tests.fuzz.motifs import MOTIFS
 from tests.fuzz.motifs.registry import KINDS, PATTERNS, any_motif
 
@@ -23,6 +24,8 @@ OPSETS = (17, 13, 18, 20, 11, 14, 19, 21, 23, 12, 16, 22, 24, 26)
 OLD_OPSETS = (9, 7, 10, 8)
 NEWEST_OPSET = 28
 """That ONNX Runtime loads."""
+REPLACED = {"Upsample", "Scatter"}
+"""Higher opsets have other ops in their place."""
 HUGE = 1e15
 WARM_UP = 50
 """Hypothesis keeps so many examples small at first."""
@@ -102,8 +105,7 @@ def cases(draw, focus=None):
         inner = g.pick(*floats)
         user = g.pick(None, "Neg", "Identity")
         g.outputs.append(g.op(user, inner) if user else inner)
-    raised = g.between(max(g.opset + 1, 13), NEWEST_OPSET)
-    export_opset = g.pick(None, None, raised, raised, max(g.opset, 23))
+    export_opset = _export_opset(g)
     model = g.model()
     if "shared names" in g.used_kinds:
         _share_names(g, model.graph)
@@ -112,6 +114,15 @@ def cases(draw, focus=None):
     kinds = g.used_kinds | ({g.dtype.name} if g.dtype != F32 else set())
     kinds |= {"raised opset"} if (export_opset or 13) > g.opset else set()
     return Case(model, _samples(g), export_opset, g.one_in(2), frozenset(kinds))
+
+
+def _export_opset(g):
+    """None keeps the graph's own. Opset 23 is the first in which most fused ops are single nodes."""
+    ops = {node.op_type for node in all_nodes(g.nodes)}
+    higher = range(max(g.opset + 1, 13), NEWEST_OPSET + 1)
+    runnable = [opset for opset in higher if not any(loses_kernel(op, g.opset, opset) for op in ops - REPLACED)]
+    raised = g.pick(*runnable or [None])
+    return g.pick(None, None, raised, raised, 23 if 23 in runnable else None)
 
 
 def _share_names(g, graph):

@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
+from netwright.dialects import nn
 from tests.fuzz.compare import Judge
 from tests.fuzz.stages import in_onnx_runtime
 
@@ -37,3 +38,41 @@ def test_judgement(body, x, z, result, passes):
     inputs = {"x": np.float32(x), "z": np.float32(z)}
     judge = Judge(model, inputs, in_onnx_runtime(model)(inputs))
     assert (judge.fault({"y": np.float32(result)}) is None) == passes
+
+
+def judge_of(text, **inputs):
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> {text}')
+    return Judge(model, inputs, in_onnx_runtime(model)(inputs))
+
+
+@pytest.mark.parametrize(("result", "passes"), [(20000, True), (np.inf, False), (21000, False)])
+def test_an_overflow_inside_a_node_of_f16_is_no_excuse(result, passes):
+    graph = "g (float16[1, 4] x) => (float16[1, 1] y) { y = Gemm<alpha = 0.125, transB = 1>(x, x) }"
+    judge = judge_of(graph, x=np.full((1, 4), 200, np.float16))
+    assert (judge.fault({"y": np.float16([[result]])}) is None) == passes
+
+
+def test_an_overflow_between_nodes_of_f16_is_one():
+    judge = judge_of("g (float16[1] x) => (float16[1] y) { p = Mul(x, x) y = Sqrt(p) }", x=np.float16([300]))
+    assert judge.fault({"y": np.float16([np.inf])}) is judge.fault({"y": np.float16([300])}) is None
+
+
+def test_a_reference_that_is_wrong_in_f16_does_not_excuse_itself(monkeypatch):
+    monkeypatch.setattr(nn.SqrtOp, "WIDENS", False)
+    monkeypatch.setattr(nn.SqrtOp, "evaluate", lambda op, x: np.sqrt(x) * (x.dtype != np.float16))
+    judge = judge_of("g (float16[1] x) => (float16[1] y) { y = Sqrt(x) }", x=np.float16([4]))
+    assert "is 0.0, not 2.0" in judge.fault({"y": np.float16([0])})
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        ([np.float32([1]), np.float32([1])], None),
+        ([np.float32([1]), np.float32([2])], "y[1][0] is 2.0, not 1.0 (1 of 1 elements are wrong)"),
+        ([np.float32([1])], "y is [float32[1]], not [float32[1], float32[1]]"),
+        (None, "y is None, not [float32[1], float32[1]]"),
+    ],
+)
+def test_a_sequence_is_held_to_its_length_and_elements(result, message):
+    judge = judge_of("g (float[1] x) => (seq(float[1]) y) { y = SequenceConstruct(x, x) }", x=np.float32([1]))
+    assert judge.fault({"y": result}) == message

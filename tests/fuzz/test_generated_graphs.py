@@ -1,5 +1,8 @@
 """A short, fixed series of generated graphs on every stage. `make fuzz` checks many more."""
 
+import os
+import signal
+
 import numpy as np
 import onnx
 import pytest
@@ -9,6 +12,7 @@ from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
 from tests.fuzz.shrink import shrink
 from tests.fuzz.stages import STAGES, check, stages_of
+from tests.fuzz.worker import Died, Worker
 
 GRAPHS = 50
 SEED = 0
@@ -56,3 +60,22 @@ def test_the_command_goes_on_after_a_fault_and_saves_each(tmp_path, capsys, monk
     assert "3 failed" in capsys.readouterr().out
     assert len(saved := list(tmp_path.iterdir())) == 3
     assert main([str(saved[0])]) == 1
+
+
+def test_an_interrupt_ends_with_the_summary(tmp_path, capsys, monkeypatch):
+    def interrupted(subject):
+        os.kill(os.getpid(), signal.SIGINT)
+        raise ValueError("a refusal")
+
+    monkeypatch.setitem(STAGES, "reference", interrupted)
+    assert main(["--graphs", "30", "--jobs", "0", "--shrink", "0", "--out", str(tmp_path)]) == 1
+    summary, saved = capsys.readouterr().out, len(list(tmp_path.iterdir()))
+    assert f"{saved} graphs checked, {saved} distinct, {saved} failed" in summary
+    assert "Interrupted before 30 graphs" in summary
+
+
+def test_a_worker_goes_on_after_its_process_dies():
+    with Worker() as worker:
+        with pytest.raises(Died):
+            worker.call(os._exit, 1)
+        assert worker.call(abs, -2)[0] == 2

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from tests.fuzz.builder import BOOL, I32, I64, has_kernel
+from tests.fuzz.builder import BOOL, I32, I64
+from tests.fuzz.kernels import has_kernel
 from tests.fuzz.motifs.from_data import one_of
 from tests.fuzz.motifs.registry import motif
 
@@ -97,7 +98,8 @@ def large_integers(g, x):
     else:
         exponent = g.pick(2, 3, 1, 0)
         bound = int(np.iinfo(dtype).max ** (1 / max(exponent, 2))) - 1
-        base = g.input(g.shape(1), dtype, lambda rng, shape: rng.integers(-bound, bound, shape))
+        # ONNX Runtime takes the power of a single element in f64.
+        base = g.input([3], dtype, lambda rng, shape: rng.integers(-bound, bound, shape))
         y = g.op("Pow", base, g.constant(exponent, g.pick(I64, I32)))
     g.outputs.append(y)
     return x

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from tests.fuzz.builder import F32, F64, I64, has_kernel, static
+from tests.fuzz.builder import F32, F64, I64, static
+from tests.fuzz.kernels import has_kernel
 from tests.fuzz.motifs.from_data import finite
 from tests.fuzz.motifs.registry import any_motif, motif
 
@@ -111,7 +112,7 @@ def whole_statistics(g, x):
 
 @maps(share=2)
 def any_pool(g, x):
-    kind = g.runnable(x.dtype, "AveragePool", "LpPool", "MaxPool", "GlobalAveragePool")
+    kind = g.runnable(x.dtype, "AveragePool", "LpPool", "MaxPool", "GlobalAveragePool", "GlobalLpPool")
     options = _some(g, p=g.pick(1, 3)) if "Lp" in kind else {}
     if not kind.startswith("Global"):
         options["kernel_shape"] = [min(size, 3) for size in static(x.shape)[2:]]
