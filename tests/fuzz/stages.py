@@ -12,6 +12,8 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 import netwright as nw
 from netwright.backends import BACKENDS
+from netwright.dialects.kept import is_for_export
+from netwright.frontends.onnx import NeedsBinding
 from netwright.transforms.driver import watching
 from tests import oracle
 from tests.fuzz.compare import Judge, tensors_in
@@ -42,12 +44,18 @@ class Subject:
 
     @cached_property
     def module(self):
-        return nw.load(self.case.model, keep_nodes=self.case.keep_nodes)
+        """Plain ops, unless only a run can tell a rank or an axis."""
+        try:
+            return nw.load(self.case.model, keep_nodes=False)
+        except NeedsBinding:
+            return nw.load(self.case.model)
 
     @cached_property
     def optimized(self):
         with watching(self.hits):
-            return nw.optimize(self.module, keep_nodes=False)
+            if self.case.keep_nodes:
+                return nw.optimize(self.case.model)
+            return nw.optimize(self.module, keep_nodes=is_for_export(self.module))
 
 
 def compiled(backend, subject):
@@ -60,9 +68,8 @@ def optimized(subject):
 
 def exported(subject):
     case = subject.case
-    module = nw.optimize(subject.module) if case.keep_nodes else subject.optimized
     with tempfile.TemporaryDirectory() as folder:
-        nw.save(module, path := Path(folder, "model.onnx"), opset=case.export_opset)
+        nw.save(subject.optimized, path := Path(folder, "model.onnx"), opset=case.export_opset)
         model = onnx.load(path)
     inputs, wanted = ([(x.name, x.type) for x in m.graph.input] for m in (model, case.model))
     assert inputs == wanted, "the inputs have changed"
