@@ -13,14 +13,15 @@ from netwright.ir.verify import verify
 from netwright.runtime.errors import unknown_name
 
 
-def isolate(module: ModuleOp, entry: str | None = None) -> ModuleOp:
-    """A copy of `module` in which the entry function is the only one with a body, and can be run."""
+def isolate(module: ModuleOp, entry: str | None = None, must_run: bool = True) -> ModuleOp:
+    """A copy of `module` in which the entry function is the only one with a body."""
     copy = module.clone()
     function = entry_function(copy, entry)
     for other in defined_functions(copy):
         if other is not function:
             copy.body.block.erase_op(other)
-    check_runnable(function)
+    if must_run:
+        check_runnable(function)
     return copy
 
 

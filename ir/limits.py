@@ -25,6 +25,19 @@ class Limit:
         return LimitExceeded(f"Netwright allows at most {self.most:,} {self.what}", where)
 
 
+@dataclass
+class Rate(Limit):
+    """A limit that grows with the model: `most` for each unit of it, after the first `free`."""
+
+    free: int
+
+    def allowance(self, units: int) -> int:
+        return self.free + self.most * units
+
+    def exceeded(self, where: str | None = None) -> NetwrightError:
+        return NetwrightError(f"{super().exceeded().message}, after the first {self.free:,}", where)
+
+
 CONTROL_NESTING = Limit(16, "branches and loops inside each other")
 # The importer may need three attempts at the body of a loop, at each level.
 LOOP_NESTING = Limit(6, "loops inside each other")
@@ -42,11 +55,14 @@ NEST_LOOPS = Limit(52, "loops in a linalg op")
 LANES = Limit(256, "elements in a vector, or rows in a tile")
 
 OPS = Limit(1_000_000, "graph ops in a model")
-FREE_OPS = 10_000
-OPS_PER_BYTE = Limit(8, f"graph ops for each byte of a model's ONNX nodes, after the first {FREE_OPS:,}")
+OPS_PER_BYTE = Rate(8, "graph ops for each byte of a model's ONNX nodes", free=10_000)
 PARTS = Limit(10_000, "parts that one node is unrolled into")
 SIZE_TERMS = Limit(1024, "terms in a size, once it is multiplied out")
 SIZE_LENGTH = Limit(65_536, "characters in a size, once it is multiplied out")
 SIZE_BITS = Limit(256, "bits in a number within a size")
 ALIAS_LENGTH = Limit(65_536, "characters that an alias takes from other aliases")
 FILLED_BYTES = Limit(2**28, "bytes of constants that one text writes out or fills with one value")
+
+CHECKED_ARRAY = Rate(2048, "elements in one array of a check for each element of the weights and inputs", free=2**23)
+CHECKED_ELEMENTS = Rate(32_768, "elements computed in a check for each element of the weights and inputs", free=2**28)
+CHECKED_STEPS = Rate(100, "ops and taps evaluated in a check for each op or 100 weights", free=50_000)

@@ -70,9 +70,9 @@ def random_array(
         item = replace(input, shape=(DEFAULT_SIZE,) if input.sizes is None else input.sizes, container=Container.TENSOR)
         items = [random_array(item, sizes, rng, domain) for _ in range(_ITEMS)]
         return items if Container.SEQUENCE in input.container else items[0]
-    if input.shape is None:
+    if input.sizes is None:
         raise NetwrightError("the input has no shape, so give an array for it", f"input {input.name!r}")
-    shape = [sizes[size] if isinstance(size, str) else size for size in input.shape]
+    shape = [sizes[size] if isinstance(size, str) else size for size in input.sizes]
     domain = domain or (Domain() if is_float(input.dtype) else Domain(0, 1))
     try:
         check_fits(math.prod(shape) * (8 + input.dtype.itemsize))  # Values are drawn in 64 bits.
@@ -86,8 +86,7 @@ def _bind_some(signature: Signature, given: Mapping[str, ArrayLike]) -> tuple[di
         raise unknown_name("input", name, [input.name for input in signature.inputs])
     inputs = tuple(input for input in signature.inputs if input.name in given)
     arrays, sizes = Signature(inputs, ()).bind(given)
-    declared = {declared_name(symbol): size for symbol, size in reversed(sizes.items())}
-    return {input.name: array for input, array in zip(inputs, arrays)}, declared
+    return {input.name: array for input, array in zip(inputs, arrays)}, sizes
 
 
 def converted(signature: Signature, given: Mapping[str, ArrayLike]) -> dict[str, Array]:
@@ -95,15 +94,15 @@ def converted(signature: Signature, given: Mapping[str, ArrayLike]) -> dict[str,
     return _bind_some(signature, given)[0]
 
 
-def fixed_sizes(signature: Signature, given: Mapping[str, Array], dims: Mapping[str, int]) -> dict[str, int]:
+def fixed_symbols(signature: Signature, given: Mapping[str, Array], dims: Mapping[str, int]) -> dict[str, int]:
     """`dims`, and the sizes of the given inputs, which must agree with them."""
     for name in dims.keys() - set(signature.size_names):
         raise unknown_name("size", name, signature.size_names)
     _, seen = _bind_some(signature, given)
-    for name in dims.keys() & seen.keys():
-        if dims[name] != seen[name]:
-            raise NetwrightError(f"the size {name!r} is set to {dims[name]}, but the given inputs make it {seen[name]}")
-    return {**dims, **seen}
+    for symbol, size in seen.items():
+        if dims.get(name := declared_name(symbol), size) != size:
+            raise NetwrightError(f"the size {name!r} is set to {dims[name]}, but the given inputs make it {size}")
+    return signature.symbols(dims) | seen
 
 
 def random_inputs(
@@ -114,9 +113,19 @@ def random_inputs(
     domains: Mapping[str, Domain] | None = None,
 ) -> dict[str, Array]:
     """Seeded values for the inputs that are neither given nor have a default, in sizes that fit the given ones."""
-    given, domains, rng = given or {}, dict(domains or {}), np.random.default_rng(seed)
-    sizes = dict.fromkeys(signature.size_names, DEFAULT_SIZE) | fixed_sizes(signature, given, dims or {})
+    given = given or {}
+    fixed = fixed_symbols(signature, given, dims or {})
+    declared = {declared_name(symbol): size for symbol, size in reversed(fixed.items())}
+    sizes = signature.symbols(dict.fromkeys(signature.size_names, DEFAULT_SIZE) | declared)
     missing = [input for input in signature.inputs if input.name not in given and input.default is None]
+    return drawn_inputs(missing, sizes, seed, domains or {})
+
+
+def drawn_inputs(
+    missing: Sequence[Input], sizes: Mapping[str, int], seed: int, domains: Mapping[str, Domain]
+) -> dict[str, Array]:
+    """`sizes` has a value for each symbol."""
+    domains, rng = dict(domains), np.random.default_rng(seed)
     # A condition takes turns from seed to seed, so that both branches run.
     for turn, input in enumerate((x for x in missing if x.dtype == BOOL and set(x.shape or ()) <= {1}), seed + 1):
         if domains.get(input.name) == Domain():

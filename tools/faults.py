@@ -31,7 +31,7 @@ def report_fault(error: Exception, words: Sequence[str]) -> int:
         _note(f"this is a fault in Netwright, not in your input; {_reproducer(error, words)}")
         return 1
     what = ", ".join([f"{type(error).__name__}: {error}".removesuffix(": "), *getattr(error, "__notes__", ())])
-    if places := _foreign_places(error):
+    if places := foreign_places(error):
         report(NetwrightError(what, places[-1]))
         for place in reversed(list(dict.fromkeys(places))):
             if place != places[-1]:
@@ -54,7 +54,7 @@ def _reproducer(error: Exception, words: Sequence[str]) -> str:
         return f"no reproducer could be written ({failure}); NETWRIGHT_TRACEBACK=1 shows the traceback"
 
 
-def _foreign_places(error: Exception) -> list[str]:
+def foreign_places(error: Exception) -> list[str]:
     """The calls in code that is not ours, from the outermost. Without any, a foreign pass or pattern at work."""
     frames = list(traceback.walk_tb(error.__traceback__))
     calls = [f"{frame.f_code.co_filename}:{line}" for frame, line in frames if _is_foreign(frame)]

@@ -1,13 +1,13 @@
 """How large and how deep a model is once its functions are inlined, found without inlining them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, TypeAlias
 
 import onnx
 
-from netwright.frontends.onnx.functions import domain_of, subgraphs
+from netwright.frontends.onnx.functions import all_nodes, called_functions, domain_of, subgraphs
 from netwright.frontends.onnx.ordering import node_name
 from netwright.ir import limits
 from netwright.runtime.errors import NetwrightError
@@ -30,16 +30,28 @@ class OpLimit:
     @cached_property
     def _bytes(self) -> int:
         bodies = (self._model.graph.node, *(function.node for function in self._model.functions))
-        return max(sum(node.ByteSize() for body in bodies for node in body), 1)
+        return sum(node.ByteSize() for body in bodies for node in body)
 
     def check(self, ops: int) -> None:
         limits.OPS.check(ops)
-        if ops > limits.FREE_OPS:
-            limits.OPS_PER_BYTE.check(math.ceil((ops - limits.FREE_OPS) / self._bytes))
+        if ops > limits.OPS_PER_BYTE.free and ops > limits.OPS_PER_BYTE.allowance(self._bytes):
+            raise limits.OPS_PER_BYTE.exceeded()
+
+
+def check_no_recursion(graph: onnx.GraphProto, functions: Mapping[_Key, onnx.FunctionProto]) -> None:
+    bodies = {(domain_of(f), f.name, f.overload): all_nodes(f.node) for f in called_functions(graph.node, functions)}
+    calls = {key: [(domain_of(node), node.op_type, node.overload) for node in body] for key, body in bodies.items()}
+    try:
+        TopologicalSorter(calls).prepare()
+    except CycleError as error:
+        cycle = [name for _, name, _ in reversed(error.args[1])]
+        raise NetwrightError(f"the function {cycle[0]!r} calls itself: {' -> '.join(cycle)}") from None
 
 
 def check_expansion(graph: onnx.GraphProto, functions: Mapping[_Key, onnx.FunctionProto], limit: OpLimit) -> None:
-    _Counter(functions, limit).count(graph.node, _Nesting(), ())
+    if functions:
+        check_no_recursion(graph, functions)
+    _Counter(functions, limit).count(graph.node, _Nesting())
 
 
 class _Counter:
@@ -47,32 +59,29 @@ class _Counter:
         self._functions, self._limit = functions, limit
         self._counts: dict[tuple[_Key, _Nesting], int] = {}
 
-    def count(self, nodes: Sequence[onnx.NodeProto], nesting: _Nesting, callers: tuple[_Key, ...]) -> int:
+    def count(self, nodes: Sequence[onnx.NodeProto], nesting: _Nesting) -> int:
         total = 0
         for node in nodes:
             try:
-                total += self._count_node(node, nesting, callers)
+                total += self._count_node(node, nesting)
                 self._limit.check(total)
             except NetwrightError as error:
                 error.where = error.where or f"node {node_name(node)!r} ({node.op_type})"
                 raise
         return total
 
-    def _count_node(self, node: onnx.NodeProto, nesting: _Nesting, callers: tuple[_Key, ...]) -> int:
+    def _count_node(self, node: onnx.NodeProto, nesting: _Nesting) -> int:
         total = 0
         for graph in subgraphs(node):
             inner = _Nesting(
                 nesting.calls + 1, nesting.controls + 1, nesting.loops + (node.op_type in ("Loop", "Scan"))
             )
-            total += self.count(graph.node, _checked(inner), callers)
+            total += self.count(graph.node, _checked(inner))
         if not self._functions or (key := (domain_of(node), node.op_type, node.overload)) not in self._functions:
             return total + 1
-        if key in callers:
-            cycle = " -> ".join(name for _, name, _ in (*callers[callers.index(key) :], key))
-            raise NetwrightError(f"the function {node.op_type!r} calls itself: {cycle}")
         inner = _checked(nesting._replace(calls=nesting.calls + 1))
         if (key, inner) not in self._counts:
-            self._counts[key, inner] = self.count(self._functions[key].node, inner, (*callers, key))
+            self._counts[key, inner] = self.count(self._functions[key].node, inner)
         return total + max(self._counts[key, inner], 1)
 
 

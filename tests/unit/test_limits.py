@@ -119,7 +119,7 @@ def test_functions_that_each_call_the_next_twice(depth):
 
 
 def test_nodes_that_unroll_count_against_the_size_of_the_file(monkeypatch):
-    monkeypatch.setattr(limits, "FREE_OPS", 0)
+    monkeypatch.setattr(limits.OPS_PER_BYTE, "free", 0)
     nw.load(overlapping(8))
     assert_refused(limits.OPS_PER_BYTE, "node 'y'", nw.load, overlapping(200))
     assert_refused(limits.PARTS, "node 'y'", nw.load, overlapping(10**6))

@@ -1,5 +1,6 @@
 """`netwright optimize`."""
 
+import operator
 import tempfile
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 
+import netwright as nw
 from netwright.dialects import nn
 from netwright.frontends.onnx.export import EXPORT_RULES, files
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
@@ -98,24 +100,60 @@ def test_a_model_that_needs_bound_inputs_is_checked(options, wrong_export):
         assert "results differ" in outcome.err if status else "results agree" in outcome.out
 
 
-def test_a_model_that_cannot_run_is_written_with_a_warning():
-    model = onnx_model("float[2] x", "y = com.example.Twice(x)", "float[2] y")
-    model.opset_import.add(domain="com.example", version=1)
-    onnx.save(model, "in.onnx")
-    status, _, err = netwright("optimize", "in.onnx", "-o", "out.onnx")
-    assert (status, err) == (0, "warning: the output is not checked: unsupported op: com.example.Twice\n")
-    assert onnx.load("out.onnx").graph.node[0].op_type == "Twice"
+BROKEN = [("y = Gather(x, i)", "index 7 is out of range"), ("z = Sub(x, x) y = Div(z, z)", "only NaNs")]
 
 
-@pytest.mark.parametrize("output", ["out.onnx", "out.mlir"])
-@pytest.mark.parametrize(
-    ("nodes", "cause"), [("y = Gather(x, i)", "index 7 is out of range"), ("z = Sub(x, x) y = Div(z, z)", "only NaNs")]
-)
-def test_a_broken_model_is_written_only_without_the_check(nodes, cause, output):
-    onnx.save(onnx_model("float[3] x", nodes, i=[7]), "in.onnx")
+@pytest.mark.parametrize(("nodes", "cause"), BROKEN)
+def test_a_model_that_cannot_be_checked_is_written_unchanged(nodes, cause):
+    onnx.save(onnx_model("float[3] x", f"a = Identity(x) {nodes}", i=[7]), "in.onnx")
+    status, out, err = netwright("optimize", "in.onnx", "-o", "out.onnx", "--opset", "18")
+    assert (status, "written unchanged" in err, cause in err, "agree" in out) == (0, True, True, False)
+    assert Path("out.onnx").read_bytes() == Path("in.onnx").read_bytes()
+    assert "Identity" not in [node.op_type for node in written("--no-check")[0].graph.node]
+
+
+@pytest.mark.parametrize("options", ["-o out.mlir", "-o out.onnx --opset 19", "-o out.onnx --dim N=3"])
+def test_what_an_unchanged_model_cannot_honour_is_refused(options):
+    onnx.save(onnx_model("float[N] x", BROKEN[1][0]), "in.onnx")
+    status, _, err = netwright("optimize", "in.onnx", *options.split())
+    assert (status, "only NaNs" in err, "--no-check" in err, listing()) == (1, True, True, ["in.onnx"])
+
+
+@pytest.fixture
+def crashing_export(monkeypatch):
+    monkeypatch.setitem(EXPORT_RULES, nn.SigmoidOp, [operator.truediv])
+
+
+@pytest.mark.parametrize("output", ["other/out.onnx", "other/out.onnxtxt"])
+def test_an_unchanged_model_takes_its_external_data_along(crashing_export, output):
+    original = onnx.load("in.onnx")
+    onnx.save(onnx.load("in.onnx"), "in.onnx", save_as_external_data=True, location="weights")
+    Path("other").mkdir()
     status, _, err = netwright("optimize", "in.onnx", "-o", output)
-    assert (status, cause in err, "--no-check" in err, listing()) == (1, True, True, ["in.onnx"])
-    assert netwright("optimize", "in.onnx", "-o", output, "--no-check").status == 0
+    assert (status, "written unchanged" in err, "a fault in Netwright" in err) == (0, True, True)
+    Path("weights").unlink()
+    assert nw.equal(output, original)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "cause"),
+    [
+        ("y = Add(x, w)", "do not broadcast"),
+        ("y = Add(x, nothing)", "never defined"),
+        ("y = Relu<alpha = 1>(x)", "no attribute 'alpha'"),
+        ("y = Concat(x, x)", "'axis' is missing"),
+    ],
+)
+def test_an_invalid_model_is_an_error(nodes, cause):
+    onnx.save(onnx_model("float[3] x", nodes, w=[1.0, 2.0]), "in.onnx")
+    status, _, err = netwright("optimize", "in.onnx", "-o", "out.onnx")
+    assert (status, cause in err, listing()) == (1, True, ["in.onnx"])
+
+
+def test_wrong_inputs_are_an_error():
+    np.save("x.npy", np.zeros(3, np.float32))
+    status, _, err = netwright("optimize", "in.onnx", "-o", "out.onnx", "--input", "x=x.npy")
+    assert (status, "expected the shape" in err, Path("out.onnx").exists()) == (1, True, False)
 
 
 def test_external_data_in_place(monkeypatch):

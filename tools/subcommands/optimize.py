@@ -2,11 +2,11 @@
 
 import argparse
 import gc
-import re
+import os
 import sys
+import traceback
 from collections import Counter
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -14,12 +14,16 @@ import netwright as nw
 from netwright.frontends.loading import format_of, read_file
 from netwright.ir.op import GraphOp
 from netwright.ir.printer import save_module
+from netwright.runtime.arrays import Array
 from netwright.runtime.drafts import check_writable, drafting, is_stream
-from netwright.runtime.errors import NetwrightError, OwnFault, errors_at
+from netwright.runtime.errors import NetwrightError, OwnFault, errors_at, memory_errors
 from netwright.tools.commands import InputFile, output_path, printable, remarks_beside
 from netwright.tools.models import read_inputs
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, positive
 from netwright.tools.progress import progress
+from netwright.transforms.optimize import Optimize
+from netwright.transforms.skipping import without
+from netwright.transforms.split.kept_nodes import ExpandKeptNodes
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -44,67 +48,127 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     file = InputFile.read(args.model)
     format = file.format if is_stream(args.output) and not args.output.suffix else format_of(args.output)
-    is_onnx = format != "mlir"
     check_writable(args.output)
-    if args.opset and not is_onnx:
+    if args.opset and format == "mlir":
         raise NetwrightError("only an ONNX file has an opset", str(args.output))
+    without([Optimize(args.inference), ExpandKeptNodes()], args.skip)  # A wrong name is no fault of the model.
+    given = read_inputs(args.input) if args.check else {}
     with errors_at(file.name), progress("optimising"):
-        source = file.model(args.freeze_initializers)
-        before = _op_counts(source if is_onnx else nw.load(source, keep_nodes=False))
-        module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx)
-        if is_onnx:
-            from netwright.frontends.onnx.export import export
-            from netwright.frontends.onnx.export.files import draft_onnx
-
-            exported = export(module, args.opset)
-            after = _op_counts(exported.model)
-            with drafting(args.output) as draft:
-                draft_onnx(exported, draft, as_text=format == "onnxtxt")
-                # Graphs are cycles of objects, and they hold the weights.
-                del module, exported
-                baseline = _baseline(args, file, source)
-                del source
-                verdict = _verdict(baseline, lambda: read_file(draft.path, format))
-        else:
-            baseline, after = _baseline(args, file, source), _op_counts(module)
-            verdict = _verdict(baseline, lambda: module)
-            save_module(module, args.output)
-    report = remarks_beside(args.output)
-    print(_table(before, after), file=report)
-    if verdict:
-        print(verdict, file=sys.stderr if isinstance(baseline, str) else report)
+        try:
+            with memory_errors():
+                report = _optimize(args, file, format, given)
+        except Exception as error:
+            if "mlir" in (format, file.format) or not _is_obstacle(error, args):
+                raise
+            traceback.clear_frames(error.__traceback__)
+            report = _write_unchanged(args, file, format, error)
+    print(report.table, file=remarks_beside(args.output))
+    if report.verdict:
+        print(printable(report.verdict), file=remarks_beside(args.output))
+    if report.warning:
+        print(f"warning: {printable(report.warning)}", file=sys.stderr)
 
 
-def _baseline(args: argparse.Namespace, file: InputFile, source: "ModuleOp | OnnxModel") -> "SourceBaseline | str":
-    """Or else what to say about there being none."""
+class _Report(NamedTuple):
+    table: str
+    verdict: str = ""
+    warning: str = ""
+
+
+def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dict[str, Array]) -> _Report:
+    is_onnx, source = format != "mlir", file.model(args.freeze_initializers)
+    before = _op_counts(source if is_onnx else nw.load(source, keep_nodes=False))
+    module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx)
+    if not is_onnx:
+        verdict = _verdict(baseline, module) if (baseline := _baseline(args, file, source, given)) else ""
+        save_module(module, args.output)
+        return _Report(_table(before, _op_counts(module)), verdict)
+    from netwright.frontends.onnx.export import export
+    from netwright.frontends.onnx.export.files import draft_onnx
+
+    exported = export(module, args.opset)
+    after = _op_counts(exported.model)
+    with drafting(args.output) as draft:
+        draft_onnx(exported, draft, as_text=format == "onnxtxt")
+        # Graphs are cycles of objects, and they hold the weights.
+        del module, exported
+        baseline = _baseline(args, file, source, given)
+        del source
+        gc.collect()
+        return _Report(_table(before, after), _verdict(baseline, read_file(draft.path, format)) if baseline else "")
+
+
+def _baseline(
+    args: argparse.Namespace, file: InputFile, source: "ModuleOp | OnnxModel", given: dict[str, Array]
+) -> "SourceBaseline | None":
     if not args.check:
-        return ""
+        return None
     from netwright.checking import NothingCompared
     from netwright.checking.sources import SourceBaseline
 
     gc.collect()
-    given = read_inputs(args.input)
     try:
         return SourceBaseline(source, lambda: file.model(args.freeze_initializers), given, args.dim, args.seed)
-    except NetwrightError as error:
-        # The one excuse for a model that does not run.
-        if unknown := re.search(r"unsupported ops?: .*", error.message):
-            return f"warning: the output is not checked: {printable(unknown[0])}"
-        if isinstance(error, NothingCompared):
-            error.message += ". If the model is sound, give it inputs with --input, or skip the check with --no-check"
+    except NothingCompared as error:
+        error.message += ". If the model is sound, give it inputs with --input, or skip the check with --no-check"
         raise
 
 
-def _verdict(baseline: "SourceBaseline | str", read: Callable[[], "ModuleOp | OnnxModel"]) -> str:
-    if isinstance(baseline, str):
-        return baseline
+def _verdict(baseline: "SourceBaseline", changed: "ModuleOp | OnnxModel") -> str:
     from netwright.checking import ResultsDiffer
 
-    gc.collect()
     try:
-        return baseline.check(read())
+        return baseline.check(changed)
     except ResultsDiffer as error:
         raise OwnFault(error.message) from error
+
+
+def _is_obstacle(error: Exception, args: argparse.Namespace) -> bool:
+    """Whether Netwright could not deal with the model, as opposed to a wrong result or a fault of the user's."""
+    from netwright.checking import ResultsDiffer
+    from netwright.checking.sources import WrongInputs
+    from netwright.tools.faults import foreign_places
+
+    if isinstance(error, NetwrightError):
+        is_about_output = error.where == str(args.output) != args.model
+        return not (is_about_output or isinstance(error, WrongInputs) or isinstance(error.__cause__, ResultsDiffer))
+    return not (isinstance(error, OSError) or foreign_places(error) or os.environ.get("NETWRIGHT_TRACEBACK"))
+
+
+def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obstacle: Exception) -> _Report:
+    from netwright.frontends.onnx.export.unchanged import draft_unchanged, has_external_data
+    from netwright.frontends.onnx.validity import is_invalid
+
+    gc.collect()
+    source = file.model()
+    assert not isinstance(source, ModuleOp)
+    if is_invalid(source):
+        raise obstacle
+    if option := _option_that_changes(args, source.proto):
+        if isinstance(obstacle, NetwrightError):
+            obstacle.message += f". Without {option}, a model that cannot be optimised is written unchanged"
+        raise obstacle
+    with drafting(args.output) as draft:
+        if format == file.format and not has_external_data(source):
+            draft.path.write_bytes(file.data)
+        else:
+            draft_unchanged(source, draft, as_text=format == "onnxtxt")
+    counts = _op_counts(source)
+    if not isinstance(obstacle, NetwrightError) or isinstance(obstacle, OwnFault):
+        obstacle = NetwrightError(f"a fault in Netwright, which NETWRIGHT_TRACEBACK=1 shows: {obstacle!r}")
+    return _Report(_table(counts, counts), warning=f"the model is written unchanged, and not optimised: {obstacle}")
+
+
+def _option_that_changes(args: argparse.Namespace, model: "ModelProto") -> str | None:
+    """One that asks for what the model is not already."""
+    opsets = [entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx")]
+    defaults = {input.name for input in model.graph.input} & {tensor.name for tensor in model.graph.initializer}
+    options = {
+        "--opset": args.opset and [args.opset] != opsets,
+        "--dim": args.dim,
+        "--freeze-initializers": args.freeze_initializers and defaults and model.ir_version >= 4,
+    }
+    return next((name for name, changes in options.items() if changes), None)
 
 
 def _op_counts(model: "ModuleOp | OnnxModel | ModelProto") -> Counter[str]:

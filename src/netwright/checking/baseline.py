@@ -1,27 +1,35 @@
 """A model's results on a few inputs, against which changed models are checked."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain
+from itertools import takewhile
 
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
+from netwright.checking.budget import Budget, TooCostly
 from netwright.checking.differences import Tolerances
-from netwright.checking.inputs import InputMaker
+from netwright.checking.inputs import Attempt, InputMaker
 from netwright.checking.judging import Judge
 from netwright.checking.running import Bounded, Program, Results
+from netwright.checking.search import elsewhere, far, near
+from netwright.checking.stand_ins import Call, MadeUp, Unmatched
 from netwright.checking.steering import Steered, Steps
-from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import defined_functions
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.program import GuardFailed
 from netwright.runtime.samples import converted
+from netwright.runtime.signature import declared_name
 
 SIZES = (1, 2, 5)
+_MOST_OVERRUNS = 2
+_MOST_SEARCH = 2**31
+"""How long to search for inputs, in elements."""
+_SLACK = 8
+"""How many times the original's budget a changed model may spend."""
 
 
 @dataclass(eq=False)
@@ -31,6 +39,10 @@ class Sample:
     label: str
     expected: Results
     judge: Judge
+    calls: Sequence[Call] = ()
+    """Of the ops that were stood in for."""
+    regions: Set[int] = frozenset()
+    """The branches and loop bodies that ran, by their numbers."""
 
     @property
     def all_nan(self) -> list[bool]:
@@ -65,6 +77,7 @@ class Baseline:
 
     The module may then be changed. To tell a fault from rounding noise it may have to run again, so a copy is kept,
     which shares its weights. With `reload`, which gives the original again, nothing of it is kept.
+    If it `stands_in`, an op that cannot run gives made-up results, and its operands are compared.
     """
 
     def __init__(
@@ -78,26 +91,22 @@ class Baseline:
         tolerances: Tolerances | None = None,
         entry: str | None = None,
         reload: Callable[[], ModuleOp] | None = None,
+        stands_in: bool = False,
     ) -> None:
         try:
-            program = Program(module, entry)
+            program = Program(module, entry, stands_in)
         except NetwrightError as error:
             raise NothingCompared(f"nothing was compared: {error.message}", error.where) from None
         self.name, self.signature = program.function.sym_name.data, program.signature
-        self.tolerances = tolerances or Tolerances()
-        original = cache(lambda: Program(reload(), entry)) if reload else lambda: program
+        self.tolerances, self._stands_in = tolerances or Tolerances(), stands_in
+        original = cache(lambda: Program(reload(), entry, stands_in)) if reload else lambda: program
         self._original = original if program.is_graph else None
         maker = InputMaker(program.function, converted(self.signature, inputs or {}), dims or {})
-        self._interpreter: Callable[[], Interpreter] = Bounded if maker.missing else Interpreter
+        self._is_bounded = maker.makes_values or not maker.given
+        self._overruns, self._spent, self._region_count = 0, 0, len(program.regions)
         self._refusal: NetwrightError | None = None
         self.samples: list[Sample] = []
-        for turn, choice in enumerate(maker.plan(sizes)):
-            # A large model runs once more, on a batch of 2 and not of 5.
-            is_last = program.is_graph and bool(maker.free and self.samples) and maker.is_costly(self.samples[0].sizes)
-            if sample := self._sample(program, maker, maker.sizes([2]) if is_last else choice, seed + turn):
-                self.samples.append(sample)
-            if is_last:
-                break
+        self._gather(program, maker, sizes, seed)
         if not self.samples:
             raise self._ran_on_nothing(self._refusal)
         self._refusal = None  # Its traceback holds the model.
@@ -107,33 +116,88 @@ class Baseline:
         if self.signature.inputs and self.unchecked and len(self.unchecked) == len(self.signature.outputs):
             raise NothingCompared(f"nothing was compared: @{self.name} gives only NaNs on the inputs that were tried")
 
+    def _gather(self, program: Program, maker: InputMaker, sizes: Sequence[int], seed: int) -> None:
+        def add(attempts: Iterable[Attempt]) -> None:
+            if sample := self._sample(program, maker, attempts):
+                self.samples.append(sample)
+
+        is_costly = False
+        for turn, choice in enumerate(maker.plan(sizes)):
+            # A large model runs once more, on a batch of 2 and not of 5.
+            is_costly = (
+                program.is_graph and bool(maker.free and self.samples) and maker.is_costly(self.samples[0].sizes)
+            )
+            add(near(maker, maker.sizes([2]) if is_costly else choice, seed + turn))
+            if is_costly:
+                break
+        if not program.is_graph:
+            return
+        if not self.samples:
+            add(self._while_affordable(far(maker, seed), _MOST_SEARCH))
+        for choice in maker.apart(self.samples[-1].sizes)[: 1 if is_costly else None] if self.samples else ():
+            add([Attempt(choice, seed + len(self.samples))])
+        self._cover_branches(program, maker, seed + len(self.samples))
+
+    def _cover_branches(self, program: Program, maker: InputMaker, seed: int) -> None:
+        attempts = elsewhere(maker, self.samples[-1].sizes, seed) if self.samples else ()
+        for attempt in self._while_affordable(attempts, _MOST_SEARCH // 4):
+            if not self._not_run():
+                break
+            if (sample := self._try(program, maker, attempt)) and sample.regions & self._not_run():
+                self.samples.append(sample)
+
+    def _not_run(self) -> set[int]:
+        return set(range(self._region_count)).difference(*(sample.regions for sample in self.samples))
+
+    def _while_affordable(self, attempts: Iterable[Attempt], time: int) -> Iterator[Attempt]:
+        end = self._spent + time
+        return takewhile(lambda _: self._spent <= end and self._overruns < _MOST_OVERRUNS, attempts)
+
+    def _interpreter(self, program: Program, inputs: Mapping[str, Array], slack: int = 1) -> Bounded:
+        interpreter = Bounded()
+        if self._is_bounded:
+            interpreter.budget = Budget.of(program.function, inputs, slack)
+        else:
+            interpreter.limit = math.inf
+        return interpreter
+
     def _ran_on_nothing(self, cause: NetwrightError | None) -> NothingCompared:
         return NothingCompared(f"nothing was compared: @{self.name} ran on none of the inputs: {cause}")
 
-    def _sample(self, program: Program, maker: InputMaker, sizes: dict[str, int], seed: int) -> Sample | None:
-        def attempts() -> Iterator[tuple[dict[str, int], dict[str, Array]]]:
-            yield sizes, maker.draw(sizes, seed)
-            mended = maker.mended(sizes)
-            again = [maker.draw(mended, seed)] if mended != sizes else []
-            yield from ((mended, drawn) for drawn in chain(again, maker.tamer_draws(mended, seed)))
-            yield from ((longer, maker.draw(longer, seed)) for longer in maker.lengthened(mended))
-
+    def _sample(self, program: Program, maker: InputMaker, attempts: Iterable[Attempt]) -> Sample | None:
+        """The first without an output of NaNs, or else the one with the fewest."""
         best = None
-        for chosen, drawn in attempts():
-            inputs, label = {**maker.given, **drawn}, [f"{name}={size}" for name, size in chosen.items()]
-            others = "the given inputs" if inputs else "the default inputs" if self.signature.inputs else "no inputs"
-            label.append(f"seed {seed}" if drawn else others)
-            try:
-                results = program.run(inputs, self._interpreter())
-            except NetwrightError as error:
-                self._refusal = self._refusal or error
-                continue
-            judge = Judge(inputs, results.outputs, self.tolerances, self._original)
-            sample = Sample(inputs, chosen, ", ".join(label), results, judge)
-            best = sample if best is None or sum(sample.all_nan) < sum(best.all_nan) else best
-            if not any(best.all_nan):
+        for attempt in attempts if self._overruns < _MOST_OVERRUNS else ():
+            if sample := self._try(program, maker, attempt):
+                best = sample if best is None or sum(sample.all_nan) < sum(best.all_nan) else best
+            if (best and not any(best.all_nan)) or self._overruns == _MOST_OVERRUNS:
                 break
         return best
+
+    def _try(self, program: Program, maker: InputMaker, attempt: Attempt) -> Sample | None:
+        inputs = {**maker.given, **maker.draw(attempt)}
+        interpreter = self._interpreter(program, inputs)
+        interpreter.stand_ins = made_up = MadeUp(maker.stand_ins(attempt))
+        try:
+            results = program.run(inputs, interpreter)
+        except NetwrightError as error:
+            self._overruns += isinstance(error, TooCostly)
+            self._refusal = self._refusal or error
+            return None
+        finally:
+            self._spent += interpreter.budget.time if interpreter.budget else 0
+        sizes, calls, original = attempt.sizes, made_up.calls, self._original
+        label = [
+            f"{name}={n}"
+            for name, n in sizes.items()
+            if name == (first := declared_name(name)) or n != sizes.get(first)
+        ]
+        others = "the given inputs" if inputs else "the default inputs" if self.signature.inputs else "no inputs"
+        label.append(f"seed {attempt.seed}" if maker.makes_values else others)
+        judge = Judge(inputs, results.outputs, self.tolerances, original and (lambda: original().replaying(calls)))
+        ran = interpreter.regions_run
+        regions = {number for number, region in enumerate(program.regions) if region in ran}
+        return Sample(inputs, sizes, ", ".join(label), results, judge, calls, regions)
 
     @property
     def noise(self) -> float:
@@ -144,6 +208,10 @@ class Baseline:
         """What a check that passed has shown."""
         text = f"the results agree on {len(self.samples)} set{'s' * (len(self.samples) > 1)} of inputs"
         text += f", within the model's own rounding noise ({self.noise:.1g} of their size)" if self.noise else ""
+        if kinds := sorted({call.kind for each in self.samples for call in each.calls if not call.is_standard}):
+            text += f", with stand-in results for {', '.join(kinds)}"
+        if missed := len(self._not_run()):
+            text += f"; no inputs were found that reach {missed} of {self._region_count} branches and loop bodies"
         return text + "".join(f"; output {name!r} was all NaN, which shows nothing" for name in self.unchecked)
 
     def check(self, changed: ModuleOp) -> None:
@@ -154,7 +222,7 @@ class Baseline:
         """The first way in which `changed`, at any level, differs. Inputs and outputs correspond by position."""
         samples = samples or self.samples
         try:
-            program = Program(changed, self.name if len(defined_functions(changed)) > 1 else None)
+            program = Program(changed, self.name if len(defined_functions(changed)) > 1 else None, self._stands_in)
         except NetwrightError as error:
             return Mismatch(f"@{self.name} can no longer run: {error}", samples[0])
         for kind in ("inputs", "outputs"):
@@ -164,14 +232,17 @@ class Baseline:
         for sample in samples:
             pairs = zip(self.signature.inputs, program.signature.inputs)
             inputs = {new.name: sample.inputs[old.name] for old, new in pairs if old.name in sample.inputs}
+            replaying = program.replaying(sample.calls) if program.is_graph else program
             try:
-                actual = program.run(inputs, self._interpreter())
+                actual = replaying.run(inputs, self._interpreter(program, inputs, _SLACK))
+            except (TooCostly, Unmatched) as error:
+                raise NothingCompared(f"nothing was compared: {error}") from None
             except GuardFailed as error:
                 guards.append(error)  # A compiled model would compile again for these sizes.
                 continue
             except NetwrightError as error:
                 return Mismatch(f"@{self.name} now fails: {error}", sample)
-            if mismatch := self._compare(sample, actual, program, inputs):
+            if mismatch := self._compare(sample, actual, replaying, inputs):
                 return mismatch
         if len(guards) == len(samples):
             raise self._ran_on_nothing(guards[0])
@@ -185,7 +256,11 @@ class Baseline:
         rerun = partial(_run_steered, program, inputs) if program.is_graph else None
         if not (finding := sample.judge.fault(actual.outputs, rerun)):
             return None
-        name, found = self.signature.outputs[finding[0]], finding[1]
+        position, found = finding
+        if position >= len(self.signature.outputs):
+            operands = [f"operand {index} of {call}" for call in sample.calls for index in range(len(call.operands))]
+            return Mismatch(f"{operands[position - len(self.signature.outputs)]} {found.text}", sample)
+        name = self.signature.outputs[position]
         return Mismatch(f"output {name!r} of @{self.name} {found.text}", sample, name, found.index, found.error)
 
 

@@ -39,6 +39,10 @@ def type_text(array: Array) -> str:
     return f"{array.dtype.name}{list(array.shape)}"
 
 
+def is_identical(actual: Array, expected: Array) -> bool:
+    return actual.dtype == expected.dtype and np.array_equal(actual, expected)
+
+
 def magnitudes(array: Array) -> Array:
     """With 0 for infinities and NaNs."""
     sizes: Array = np.nan_to_num(np.abs(array.astype(np.float64)), nan=0, posinf=0)
@@ -66,6 +70,13 @@ def distances(actual: Array, expected: Array) -> Array:
     if not is_float(expected.dtype):
         return np.where(actual == expected, 0.0, np.maximum(gaps, 1))  # f64 cannot tell large integers apart.
     return np.where((got == wanted) | (np.isnan(got) & np.isnan(wanted)), 0.0, gaps)
+
+
+def gap(actual: Array, expected: Array) -> float:
+    """The largest relative error."""
+    if actual.shape != expected.shape:
+        return np.inf
+    return float((distances(actual, expected) / np.maximum(scale_of(expected), 1e-30)).max(initial=0))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,11 @@ def varying_values(function: FuncOp) -> set[SSAValue]:
     """What depends on an input's elements. A pass may fold the rest."""
     values = set[SSAValue](function.args)
     for op in function.body.walk():
-        if op.regions or (not isinstance(op, nn.ShapeOp) and not values.isdisjoint(op.operands)):
+        if (
+            op.regions
+            or isinstance(op, nn.OpaqueOp)
+            or (not isinstance(op, nn.ShapeOp) and not values.isdisjoint(op.operands))
+        ):
             values.update(op.results, *(block.args for region in op.regions for block in region.blocks))
     return values
 
@@ -35,10 +39,10 @@ def input_domains(function: FuncOp, sizes: Mapping[str, int]) -> dict[str, Domai
         return {}
     names = {input.name for input in signature_of(function).inputs}
     named = ((input_name(argument, tags), argument) for argument, tags in zip(function.args, argument_tags(function)))
-    return {name: _domain(name, argument, sizes) for name, argument in named if name in names}
+    return {name: domain_of(argument, sizes, name) for name, argument in named if name in names}
 
 
-def _domain(name: str, argument: SSAValue, sizes: Mapping[str, int]) -> Domain:
+def domain_of(argument: SSAValue, sizes: Mapping[str, int], name: str = "") -> Domain:
     low, high, nonzero, mask = -math.inf, math.inf, False, "mask" in name.lower()
     whole = is_integer(spec_of(argument).dtype)
     for op, index, (least, most) in _readers(argument):

@@ -4,16 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-import numpy as np
-
-from netwright.checking.differences import Difference, Tolerances, difference, distances, scale_of
+from netwright.checking.differences import Difference, Tolerances, difference, gap, is_identical, scale_of
 from netwright.checking.noise import Jitter, Noise
 from netwright.checking.running import Bounded, Program
 from netwright.checking.steering import Recording, Steered, Steps
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
+from netwright.runtime.memory import check_fits
 
 NOISY_RUNS = 8
+_BYTES_TO_COMPARE = 48
+"""For each element."""
 
 Finding = tuple[int, Difference]
 """An output's position, and how it differs."""
@@ -66,6 +67,9 @@ class Judge:
 
     def _beyond(self, actual: Sequence[Array], noise: Sequence[Noise] = ()) -> Finding | None:
         for position, (got, wanted) in enumerate(zip(actual, self.expected)):
+            if is_identical(got, wanted):
+                continue
+            check_fits(_BYTES_TO_COMPARE * wanted.size, "comparing an output")
             allowed = self.tolerances.of(wanted.dtype) * scale_of(wanted)
             if noise and got.shape != wanted.shape and noise[position].changes_shape:
                 continue
@@ -81,8 +85,8 @@ class Judge:
                 return found
             self._add_run(runs)
         for got, wanted in zip(actual, self.expected):
-            errors = distances(got, wanted) / np.maximum(scale_of(wanted), 1e-30) if got.shape == wanted.shape else 1
-            self.excused = max(self.excused, min(1, float(np.max(errors, initial=0))))
+            if not is_identical(got, wanted):
+                self.excused = max(self.excused, min(1, gap(got, wanted)))
         return None
 
     def _add_run(self, runs: _NoisyRuns) -> None:

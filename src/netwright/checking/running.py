@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
+from copy import copy
 from dataclasses import dataclass
 from io import StringIO
 
@@ -13,10 +14,14 @@ from xdsl.ir import Region
 
 from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import isolate
+from netwright.checking.budget import Budget, TooCostly
+from netwright.checking.stand_ins import Call, Replayed, StandIns, needs_stand_in
 from netwright.dialects import nn
+from netwright.dialects.nn.cost import Cost, cost_of
 from netwright.ir.evaluate import Interpreter
 from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, is_graph, native_functions, signature_of
 from netwright.ir.keywords import read_keywords
+from netwright.ir.op import GraphOp
 from netwright.ir.placement import native_target
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
@@ -31,6 +36,7 @@ MOST_ITERATIONS = 10_000
 @dataclass(frozen=True)
 class Results:
     outputs: Sequence[Array]
+    """And then the operands of the ops that were stood in for."""
     printed: Counter[str]
     """The messages. The values behind them may round differently, and prints without an edge may change places."""
 
@@ -40,6 +46,24 @@ class Bounded(Interpreter):
 
     limit: float = MOST_ITERATIONS
     iterations = 0
+    budget: Budget | None = None
+    stand_ins: StandIns | None = None
+
+    @property
+    def regions_run(self) -> set[Region | None]:
+        return {block.parent for block in self._steps}
+
+    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+        if self.stand_ins and isinstance(op, nn.OpaqueOp) and needs_stand_in(op):
+            if self.budget:
+                self.budget.spend(Cost(0, sum(x.size for x in operands)))
+            return self.stand_ins.results(op, operands, self.sizes)
+        return super()._run(op, operands)
+
+    def _evaluate(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+        if self.budget:
+            self.budget.spend(cost_of(op, operands))
+        return super()._evaluate(op, operands)
 
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         self.iterations += isinstance(region.parent, nn.WhileOp)
@@ -51,12 +75,15 @@ class Bounded(Interpreter):
 class Program:
     """A copy of one function of a module. A graph runs by its ops' meanings, and lowered IR on NumPy."""
 
-    def __init__(self, module: ModuleOp, entry: str | None = None) -> None:
-        self.module = isolate(module, entry)
+    def __init__(self, module: ModuleOp, entry: str | None = None, stands_in: bool = False) -> None:
+        self.module = isolate(module, entry, must_run=not stands_in)
+        self._calls: Sequence[Call] | None = None
         _seed_random_ops(self.module)
         self.function = entry_function(self.module)
         self.signature = signature_of(self.function)
         self.is_graph = is_graph(self.function)
+        controls = (op for op in self.function.walk() if isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp))
+        self.regions = [region for op in controls for region in op.regions]
         self._compiled = None if self.is_graph else self._compile()
 
     def _compile(self) -> CompiledModel:
@@ -69,7 +96,16 @@ class Program:
         source = generate(entry_function(self.module))
         return NumpyModel(self.signature, Options(), source.program(None), source.weights, None)
 
-    def run(self, inputs: Mapping[str, Array], interpreter: Interpreter | None = None) -> Results:
+    def replaying(self, calls: Sequence[Call]) -> "Program":
+        """With the stand-ins of another run."""
+        program = copy(self)
+        program._calls = calls
+        return program
+
+    def run(self, inputs: Mapping[str, Array], interpreter: Bounded | None = None) -> Results:
+        interpreter = interpreter or Bounded()
+        if self._calls is not None:
+            interpreter.stand_ins = Replayed(self._calls)
         with redirect_stdout(StringIO()) as text:
             if self._compiled:
                 outputs = list(self._compiled.run(inputs).values())
@@ -77,9 +113,10 @@ class Program:
                 arrays, _ = self.signature.bind(inputs)
                 try:
                     # A copy, since a view of a weight would keep the model in memory.
-                    outputs = [output.copy() for output in (interpreter or Bounded())(self.function.body, *arrays)]
+                    outputs = [output.copy() for output in interpreter(self.function.body, *arrays)]
                 except MemoryError as error:
-                    raise NetwrightError(f"the model needs more memory than there is: {error}") from None
+                    raise TooCostly(f"the model needs more memory than there is: {error}") from None
+        outputs += interpreter.stand_ins.operands() if interpreter.stand_ins else []
         lines = text.getvalue().splitlines()
         return Results(outputs, Counter(line.partition(":")[0] for line in lines if line[:1].isalpha()))
 

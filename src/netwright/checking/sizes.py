@@ -1,11 +1,12 @@
 """Values for a graph's named sizes that its ops accept."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from netwright.dialects import kept
 from netwright.dialects.nn.control import ControlOp
 from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.op import GraphOp
@@ -16,6 +17,7 @@ from netwright.runtime.errors import NetwrightError
 
 _USUAL = (*range(1, 65), 80, 96, 112, 128, 160, 192, 224, 227, 256, 299, 320, 384, 416, 448, 512, 518, 640, 1024, 3000)
 _MOST_REPAIRS = 40
+_MOST_TRIALS = 2000
 
 
 def _window_counts(function: FuncOp) -> set[Size]:
@@ -39,28 +41,33 @@ def room_for_windows(function: FuncOp) -> dict[str, int]:
     return dict.fromkeys(names, 0)
 
 
-def accepted_sizes(function: FuncOp, wanted: Mapping[str, int], fixed: Collection[str]) -> dict[str, int] | None:
-    """Sizes near `wanted` that no op refuses. Each op that does refuse is mended in turn, and must stay so."""
-    ops = [op for op in _always_run(function) if (names := _names(op)) and names <= wanted.keys()]
+def accepted_sizes(
+    function: FuncOp, wanted: Mapping[str, int], free: Sequence[Sequence[str]], in_branches: bool = False
+) -> dict[str, int] | None:
+    """Sizes near `wanted` that no op refuses. Each op that does refuse is mended in turn, and must stay so.
+
+    `free` lists the sizes that may change, in groups that change together."""
+    ops = [op for op in _ops(function, in_branches) if (names := _names(op)) and names <= wanted.keys()]
     images = set(room_for_windows(function))
-    sizes, mended = dict(wanted), list[GraphOp]()
+    sizes, mended, tries = dict(wanted), list[GraphOp](), iter(range(_MOST_TRIALS))
     while len(mended) < _MOST_REPAIRS:
         if (refusing := next((op for op in ops if not _accepts(op, sizes)), None)) is None:
             return sizes
         mended.insert(0, refusing)
-        free = [name for name in wanted if name in _names(refusing) and name not in fixed]
-        trials = _trials(refusing, sizes, free, images)
-        if (found := next((trial for trial in trials if all(_accepts(op, trial) for op in mended)), None)) is None:
+        names = _names(refusing)
+        trials = zip(_trials(refusing, sizes, [group for group in free if not names.isdisjoint(group)], images), tries)
+        if (found := next((trial for trial, _ in trials if all(_accepts(op, trial) for op in mended)), None)) is None:
             return None
         sizes = found
     return None
 
 
-def _always_run(parent: Operation) -> Iterator[GraphOp]:
-    for op in (op for region in parent.regions for op in region.ops if not isinstance(op, ControlOp)):
-        if op.regions:
-            yield from _always_run(op)
-        elif isinstance(op, GraphOp) and all(isinstance(type, TensorType) for type in op.operand_types):
+def _ops(parent: Operation, in_branches: bool) -> Iterator[GraphOp]:
+    """Those in a branch or loop may never run."""
+    for op in (op for region in parent.regions for op in region.ops):
+        if op.regions and (in_branches or not isinstance(op, ControlOp) or isinstance(op, kept.NodeOp)):
+            yield from _ops(op, in_branches)
+        elif isinstance(op, GraphOp) and not op.regions and all(isinstance(x, TensorType) for x in op.operand_types):
             yield op
 
 
@@ -70,6 +77,7 @@ def _names(op: GraphOp) -> set[str]:
 
 def _accepts(op: GraphOp, sizes: Mapping[str, int]) -> bool:
     try:
+        sizes = {name: sizes[name] for name in _names(op)}
         specs = (spec.with_shape(substitute(size, sizes) for size in spec.shape) for spec in map(spec_of, op.operands))
         literal_twin(op, list(specs), sizes)
     except NetwrightError:
@@ -77,13 +85,18 @@ def _accepts(op: GraphOp, sizes: Mapping[str, int]) -> bool:
     return True
 
 
-def _trials(op: GraphOp, sizes: dict[str, int], free: Sequence[str], images: set[str]) -> Iterator[dict[str, int]]:
+def _trials(
+    op: GraphOp, sizes: dict[str, int], free: Sequence[Sequence[str]], images: set[str]
+) -> Iterator[dict[str, int]]:
     """Larger sizes come first: a size of 1 mends much, by broadcasting, and shows little."""
-    groups = dict.fromkeys([tuple(name for name in free if name in images), *((name,) for name in free), tuple(free)])
-    specs = map(spec_of, (*op.operands, *op.results))
+    every = tuple(name for group in free for name in group)
+    pixels = tuple(name for group in free if images.intersection(group) for name in group)
+    groups = dict.fromkeys([pixels, *map(tuple, free), every])
+    specs = [spec_of(value) for value in (*op.operands, *op.results) if isinstance(value.type, TensorType)]
     literals = {size for spec in specs for size in (*spec.shape, spec.count) if isinstance(size, int)}
     values = sorted({*_USUAL, *literals} - {0})
     changes = [(value, group) for value in values for group in groups if group]
     for value, group in sorted(changes, key=lambda change: change[0] < max(sizes[name] for name in change[1])):
         yield sizes | dict.fromkeys(group, value)
-    yield from (sizes | dict.fromkeys(free, 1) | {name: value} for name in free for value in sorted(literals - {0}))
+    ones = sizes | dict.fromkeys(every, 1)
+    yield from (ones | dict.fromkeys(group, value) for group in free for value in sorted(literals - {0}))

@@ -11,12 +11,17 @@ from netwright.checking.differences import Tolerances
 from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.arrays import Array
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.samples import converted, fixed_sizes, random_inputs
+from netwright.runtime.samples import converted, fixed_symbols, random_inputs
+from netwright.runtime.signature import declared_name
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx import OnnxModel
 
 _MANY_ELEMENTS = 50_000
+
+
+class WrongInputs(NetwrightError):
+    """The arrays or sizes that were given do not fit the model's inputs."""
 
 
 def _imported(source: "ModuleOp | OnnxModel", inputs: Mapping[str, Array] | None) -> ModuleOp:
@@ -68,16 +73,21 @@ class SourceBaseline:
                 seed=seed,
                 tolerances=tolerances,
                 reload=lambda: _imported(read(), bound),
+                stands_in=True,
             )
 
+        signature = signature_of(entry_function(source)) if isinstance(source, ModuleOp) else source.signature()
+        try:
+            given = converted(signature, inputs)
+            fixed = {declared_name(name): size for name, size in fixed_symbols(signature, given, dims).items()}
+        except NetwrightError as error:
+            raise WrongInputs(error.message, error.where) from None
         self._cases: list[tuple[dict[str, Array] | None, Baseline]] = []
         if module := _without_bindings(source):
             self._cases.append((None, baseline(module, None)))
             return
         assert not isinstance(source, ModuleOp)
-        signature, refusal = source.signature(), None
-        given = converted(signature, inputs)
-        fixed = fixed_sizes(signature, given, dims)
+        refusal = None
         is_all_given = all(input.name in given or input.default is not None for input in signature.inputs)
         for turn, size in enumerate(SIZES[: 1 if is_all_given else None]):
             try:

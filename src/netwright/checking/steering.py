@@ -8,10 +8,9 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
 from xdsl.dialects.func import FuncOp
 
-from netwright.checking.differences import Tolerances, distances, scale_of
+from netwright.checking.differences import Tolerances, gap
 from netwright.checking.domains import varying_values
 from netwright.checking.running import Bounded
 from netwright.dialects import nn
@@ -76,8 +75,8 @@ class Steered(_AtSteps):
             return array
         key = array.dtype, array.shape
         recorded = self.steps.operands.get(key, [])
-        gaps = [_gap(array, other) for other in recorded]
-        near = [index for index, gap in enumerate(gaps) if gap <= NEARLY * self.steps.tolerances.of(array.dtype)]
+        gaps = [gap(array, other) for other in recorded]
+        near = [index for index, each in enumerate(gaps) if each <= NEARLY * self.steps.tolerances.of(array.dtype)]
         if not near:
             self._first_miss = min(gaps, default=math.inf)
             return array
@@ -92,7 +91,3 @@ class Steered(_AtSteps):
     def went_astray(self) -> bool:
         """Whether it came to one of the original's steps with an error, and not to a step of another form."""
         return self._first_miss is not None and self._first_miss < UNRELATED
-
-
-def _gap(array: Array, recorded: Array) -> float:
-    return float((distances(array, recorded) / np.maximum(scale_of(recorded), 1e-30)).max(initial=0))
