@@ -55,6 +55,7 @@ class SizeExpr:
     def __init__(self, terms: Iterable[tuple[Monomial, int]]) -> None:
         self.terms = dict(sorted(terms, key=lambda term: (-len(term[0]), [f.text for f in term[0]])))
         limits.SIZE_TERMS.check(len(self.terms))
+        limits.SIZE_FACTORS.check(len(next(iter(self.terms))))
         limits.SIZE_BITS.check(max(map(int.bit_length, self.terms.values())))
         self._text = "".join(_term_text(*term) for term in self.terms.items()).removeprefix(" + ")
         if self._text.startswith(" - "):

@@ -207,3 +207,28 @@ def test_the_reducer_finds_a_fault_at_the_end_of_an_axis():
 
     x = np.float32([1, 2, 3, 4, 5, 6, 7, -8])
     assert reduce(nw.trace(lambda x: abs(x), x), [Wrong()], {"x": x}).case.arrays[0].tolist() == [7, -8]
+
+
+def test_axes_of_one_name_are_equal_first_and_then_differ():
+    joined = model("float[N] a, float[N] b", "y = Concat<axis = 0>(a, b)")
+    lengths = [(len(sample.inputs["a"]), len(sample.inputs["b"])) for sample in Baseline(joined).samples]
+    assert lengths == [(1, 1), (2, 2), (5, 5), (5, 6), (5, 1)]
+    counts = [model("float[N] a, float[N] b", f"y = Shape({name})") for name in "ab"]
+    assert "N=5, N'2=6" in str(Baseline(counts[0]).mismatch(counts[1]))
+
+
+def test_many_unnamed_sizes_are_matched_by_axis():
+    names = [f"x{index}" for index in range(30)]
+    summed = model(", ".join(f"float[?, ?] {name}" for name in names), f"y = Sum({', '.join(names)})")
+    assert (2, 5) in {sample.expected.outputs[0].shape for sample in Baseline(summed).samples}
+
+
+def branching(condition):
+    branches = "then_branch = t () => (float[N] p) { p = Neg(x) }, else_branch = e () => (float[N] q) { q = Abs(x) }"
+    return model("float[N] x", f"s = Size(x) {condition} y = If(c)<{branches}>", n=77, half=0.5)
+
+
+def test_inputs_are_sought_for_each_branch():
+    assert [sample.sizes["N"] for sample in Baseline(branching("c = Equal(s, n)")).samples] == [1, 2, 5, 77]
+    unreached = Baseline(branching("m = ReduceMax<keepdims = 0>(x) c = Equal(m, half)"))
+    assert "no inputs were found that reach 1 of 2 branches" in unreached.summary()

@@ -100,7 +100,7 @@ class Baseline:
         self.name, self.signature = program.function.sym_name.data, program.signature
         self.tolerances, self._stands_in = tolerances or Tolerances(), stands_in
         original = cache(lambda: Program(reload(), entry, stands_in)) if reload else lambda: program
-        self._original = original if program.is_graph else None
+        self._original: Callable[[], Program] | None = original if program.is_graph else None
         maker = InputMaker(program.function, converted(self.signature, inputs or {}), dims or {})
         self._is_bounded = maker.makes_values or not maker.given
         self._overruns, self._spent, self._region_count = 0, 0, len(program.regions)
@@ -194,7 +194,8 @@ class Baseline:
         ]
         others = "the given inputs" if inputs else "the default inputs" if self.signature.inputs else "no inputs"
         label.append(f"seed {attempt.seed}" if maker.makes_values else others)
-        judge = Judge(inputs, results.outputs, self.tolerances, original and (lambda: original().replaying(calls)))
+        again = (lambda: original().replaying(calls)) if original else None
+        judge = Judge(inputs, results.outputs, self.tolerances, again)
         ran = interpreter.regions_run
         regions = {number for number, region in enumerate(program.regions) if region in ran}
         return Sample(inputs, sizes, ", ".join(label), results, judge, calls, regions)

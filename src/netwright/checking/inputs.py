@@ -29,6 +29,7 @@ _FEW_ELEMENTS = 256
 _MUCH_WORK = 10**7
 """In elements that the ops compute."""
 _MOST_LITERALS = 16
+_MANY_SIZES = 16
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class InputMaker:
         self.makes_values = bool(self.missing or self.stood_in)
         self.has_settings = any(map(_is_setting, self.missing))
 
-        shapes = [input.sizes or () for input in self.signature.inputs]
+        shapes: list[Sequence[object]] = [input.sizes or () for input in self.signature.inputs]
         shapes += [spec_of(x).shape for op in self.stood_in for x in op.results if isinstance(x.type, TensorType)]
         symbols = [size for input in self.signature.inputs for size in input.sizes or () if isinstance(size, str)]
         symbols += [name for op in self.stood_in for name in sorted(op.new_symbols)]
@@ -84,7 +85,7 @@ class InputMaker:
     def sizes(self, values: Sequence[int]) -> Sizes:
         """The names take turns with `values`, unless a given input has an axis of that name."""
         known = {declared_name(symbol): size for symbol, size in reversed(self.fixed.items())}
-        chosen = {}
+        chosen: Sizes = {}
         for turn, symbols in enumerate(self.groups):
             name = declared_name(symbols[0])
             chosen |= dict.fromkeys(symbols, known.get(name, values[turn % len(values)] + self._room.get(name, 0)))
@@ -133,7 +134,8 @@ class InputMaker:
         by_axis: dict[object, int] = {}
         aligned = sizes | {name: by_axis.setdefault(self._axes.get(name, name), sizes[name]) for name in self.free}
         singles = [[symbol] for symbol in self.free]
-        trials = [(sizes, self.groups), (aligned, self.groups), (sizes, singles)]
+        starts = [aligned, sizes] if len(self.groups) > _MANY_SIZES else [sizes, aligned]
+        trials = [*((start, self.groups) for start in starts), (sizes, singles)]
         found = (
             accepted_sizes(self.function, *trial, in_branches)
             for index, trial in enumerate(trials)
