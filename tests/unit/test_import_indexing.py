@@ -154,7 +154,6 @@ def test_corners_by_hand(nodes, x, expected, backend):
         ("y = GatherND<batch_dims=1>(x, origin)", "same batch sizes"),
         ("y = ScatterElements(x, far, u)", "index -3 is out of range"),
         ("y = ScatterND(x, origin, x)", "updates must have the shape"),
-        ("y = Compress<axis=0>(x, mask)", "index 2 is out of range"),
         ("y, i = TopK(x, four)", "cannot take 4 of the 3"),
         ("y = Det(x)", "must be square"),
         ("y = ReverseSequence(x, negative)", "must not be negative"),

@@ -81,6 +81,17 @@ REGIONS = [[0, 0.3, 0.5, 6, 9], [1, -3, 2, 1, 3], [1, 20, 20, 30, 30], [0, -4100
 case("float[2,2,N,M] x", "y = MaxRoiPool<pooled_shape=[2, 3], spatial_scale=0.5>(x, r)", r=REGIONS)
 case("float[2,2,4,5] x", "y = RoiAlign<output_width=2>(x, r, i)", r=np.float32(REGIONS)[:, 1:], i=[0, 1, 1, 0])
 case("float[1,300,4] b, float[1,2,300] s", "y = NonMaxSuppression(b, s, k, t)", k=[150], t=[0.4])
+for corners in (0, 1):
+    case(
+        "double[N,2,3] t",
+        f"n = Shape<end=1>(t) s = Concat<axis=0>(n, s3) y = AffineGrid<align_corners={corners}>(t, s)",
+        opset=20,
+        s3=[1, 1, 7],
+    )
+case("float[N,6,2] x", "y = STFT(x, step, , length)", step=2, length=4)
+case("float[N,3] x", "y = Compress<axis=1>(x, chosen)", chosen=[True, False, True, True])
+case("float[N,3] x", "y = GatherND(x, empty)", empty=np.zeros((2, 0), np.int64))
+case("float[N,1] x", "y = Squeeze(x, twice)", twice=[1, -1])
 LEGACY = [
     "Affine<alpha=2.0, beta=0.5>(x)",
     "Scale<scale=3.0>(x)",

@@ -12,7 +12,7 @@ import pytest
 import netwright as nw
 from netwright.frontends.onnx.export import export
 from netwright.testing import assert_close
-from tests.unit.helpers import onnx_model
+from tests.unit.helpers import BACKENDS, onnx_model
 
 F16, BF16 = np.float16, ml_dtypes.bfloat16
 INTEGERS = [np.int32, np.int64, np.uint64]
@@ -24,9 +24,8 @@ def results(nodes, outputs="y", opset=22, constants=None, **inputs):
     for name, array in inputs.items():
         code = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
         model.graph.input.append(onnx.helper.make_tensor_value_info(name, code, array.shape))
-    written = export(nw.optimize(model)).whole()
-    for source, backend in ((model, "reference"), (model, "numpy"), (written, "reference")):
-        yield nw.compile(source, backend).run(inputs)
+    yield from (nw.compile(model, backend).run(inputs) for backend in BACKENDS)
+    yield nw.compile(export(nw.optimize(model)).whole(), "reference").run(inputs)
 
 
 def assert_gives(expected, nodes, **options):

@@ -6,6 +6,7 @@ import pytest
 from onnxruntime.quantization import quantize_dynamic
 
 import netwright as nw
+from netwright.frontends.onnx.export import export
 from tests.unit.helpers import normal, onnx_model
 from tests.unit.test_onnx_import import check
 
@@ -66,3 +67,17 @@ def test_dynamically_quantised_lstm(per_channel, tmp_path):
 def test_refusals(node, message):
     with pytest.raises(nw.NetwrightError, match=message):
         nw.compile(model_of(f"y = {node}"))
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "@MatMulNBits<K=24, N=3, block_size=16, bits=3>(x, codes4, scales)",
+        "AveragePool<kernel_shape=[3], dilations=[2], strides=[3], ceil_mode=1, count_include_pad=1>(x)",
+    ],
+)
+def test_a_refused_form_passes_through_optimising(node):
+    model = model_of(f"a = {node} y = Identity(a)")
+    model.opset_import[0].version = 19
+    model.graph.output[0].type.CopyFrom(onnx.helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, [2, "N", None]))
+    assert export(nw.optimize(model)).whole().graph.node[0].op_type == model.graph.node[0].op_type

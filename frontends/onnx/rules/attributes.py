@@ -6,7 +6,9 @@ from typing import Any
 import onnx
 
 from netwright.frontends.onnx.functions import check_attributes, schema_of
+from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, Rule
+from netwright.runtime.errors import NetwrightError, Unsupported
 
 
 def takes(**kinds: str) -> Callable[[Rule], Callable[[Node], Any]]:
@@ -15,9 +17,16 @@ def takes(**kinds: str) -> Callable[[Rule], Callable[[Node], Any]]:
 
     def checked(rule: Rule) -> Rule:
         def apply(node: Node) -> Any:
-            if schema_of(node.proto, node.opset) is None:
+            if schema_of(node.proto, node.opset):
+                return rule(node)
+            try:
                 check_attributes(node.proto, types, node.opset)
-            return rule(node)
+                return rule(node)
+            except NeedsBinding:
+                raise
+            except NetwrightError as error:
+                # Without a schema, nothing says that a form which the rule refuses is invalid.
+                raise Unsupported(str(error)) from error
 
         return apply
 

@@ -128,6 +128,7 @@ def shrink(node: Node) -> Value:
     """The standard's body would round `lambd` and `bias` to an integer input's type, and negate them there."""
     x, limit, bias = Term(node[0]), node.attribute("lambd", 0.5), node.attribute("bias", 0.0)
     if is_float(x.dtype):
-        return (x + bias).where(x < -limit, (x - bias).where(x > limit, 0)).value
+        raised: Term = x + bias
+        return raised.where(x < -limit, (x - bias).where(x > limit, 0)).value
     lowered = integers.plus(x, -bias).where(integers.exceeds(x, limit), 0)
     return integers.plus(x, bias).where(integers.is_below(x, -limit), lowered).value

@@ -26,7 +26,8 @@ def gelu(node: Node) -> Value:
 @takes(alpha="FLOAT")
 def quick_gelu(node: Node) -> Value:
     x = Term(node[0]).widened()
-    return (x * (x * node.attribute("alpha", 1.702)).apply(nn.SigmoidOp)).cast(node.spec().dtype).value
+    alpha: float = node.attribute("alpha", 1.702)
+    return (x * (x * alpha).apply(nn.SigmoidOp)).cast(node.spec().dtype).value
 
 
 @rule("SkipLayerNormalization", "SkipSimplifiedLayerNormalization", domain=_DOMAIN)

@@ -41,17 +41,24 @@ def _components(tuples: Value) -> list[Value]:
     return [row(tuples, index, spec.rank - 1) for index in range(length)]
 
 
+def _as_only_entry(node: Node) -> tuple[Value, Value]:
+    """An empty tuple names the whole tensor. Gives that as entry 0 of a new first axis, and a 0 for each tuple."""
+    return nn.reshape(node[0], (1, *node.spec().shape)), nn.broadcast(nn.constant(0, I64), node.spec(1).shape[:-1])
+
+
 @rule("GatherND")
 def gather_nd(node: Node) -> Value:
     x, positions, batch_rank = node.spec(), node.spec(1).shape[:-1], node.attribute("batch_dims", 0)
     require(0 <= batch_rank < min(x.rank, node.spec(1).rank), f"batch_dims is {batch_rank}, which is out of range")
     components = _components(node[1])
-    require(components, "the index tuples must not be empty")
     for size, expected in zip(x.shape[:batch_rank], positions):
         if size != expected:
             agree = nn.EqualOp(nn.size_scalar(size), nn.size_scalar(expected))
             node.emit(nn.AssertOp(agree, message="the data and the indices must have the same batch sizes"))
-    return nn.GatherNdOp(node[0], *(coordinate(positions, axis) for axis in range(batch_rank)), *components)
+    batches = [coordinate(positions, axis) for axis in range(batch_rank)]
+    if components:
+        return nn.GatherNdOp(node[0], *batches, *components)
+    return nn.GatherNdOp(*_as_only_entry(node), *batches)
 
 
 @rule("ScatterND")
@@ -59,9 +66,8 @@ def scatter_nd(node: Node) -> Value:
     shape, reduction = node.spec().shape, node.attribute("reduction", "none")
     if components := _components(node[1]):
         return nn.ScatterNdOp(node[0], node[2], *components, reduction=reduction)
-    # An empty tuple names the whole tensor, which is entry 0 of a new first axis.
-    zeros = nn.broadcast(nn.constant(0, I64), node.spec(1).shape[:-1])
-    return nn.reshape(nn.ScatterNdOp(nn.reshape(node[0], (1, *shape)), node[2], zeros, reduction=reduction), shape)
+    whole, zeros = _as_only_entry(node)
+    return nn.reshape(nn.ScatterNdOp(whole, node[2], zeros, reduction=reduction), shape)
 
 
 def _per_batch(node: Node, index: int, shape: Shape, axis: int) -> Value:

@@ -14,6 +14,7 @@ from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F64, is_float, widened
+from netwright.runtime.errors import Unsupported
 
 
 @rule("MatMul")
@@ -32,7 +33,8 @@ def matrix_product(a: Value, b: Value) -> Value:
 
 
 def _scaled(x: Value, factor: float) -> Value:
-    require(is_float(spec_of(x).dtype) or factor.is_integer(), "integers cannot be scaled by a fraction")
+    if not (is_float(spec_of(x).dtype) or factor.is_integer()):
+        raise Unsupported("integers cannot be scaled by a fraction")
     return x if factor == 1 else nn.MulOp(x, nn.constant_like(factor, x))
 
 

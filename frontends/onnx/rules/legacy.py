@@ -39,7 +39,7 @@ def image_scaler(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     x = Term(node[0]).widened()
     bias = Term(nn.constant_like(node.attribute("bias"), x.value)).with_shape(x.shape[1])
-    y = x * node.attribute("scale", 1.0) + Term(along_channels(bias.value, x.value))
+    y: Term = x * node.attribute("scale", 1.0) + Term(along_channels(bias.value, x.value))
     return y.cast(node.spec().dtype).value
 
 

@@ -48,7 +48,7 @@ def squeeze(node: Node) -> Value:
         if not all(size == 1 or never_equal(size, 1) for size in x.shape):
             raise NeedsBinding("without axes, the rank would depend on which symbolic sizes are 1")
         listed = [axis for axis, size in enumerate(x.shape) if size == 1]
-    axes = normalize_axes(listed, x.rank)
+    axes = {normalize_axis(axis, x.rank) for axis in listed}
     for axis in axes:
         require(not never_equal(x.shape[axis], 1), f"axis {axis} has size {x.shape[axis]}, not 1")
     return nn.reshape(node[0], (size for axis, size in enumerate(x.shape) if axis not in axes))

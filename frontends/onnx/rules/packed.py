@@ -16,6 +16,7 @@ from netwright.ir.op import Value, require
 from netwright.ir.sizes import product
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F32, I8, I64, Array, numpy_dtype
+from netwright.runtime.errors import Unsupported
 
 _NONLINEAR_LEVELS = np.array([-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113], F32)
 _DOUBLED_FLOAT4 = np.array([0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12], F32)
@@ -46,7 +47,8 @@ def _format(elements: int, *fields: int) -> Callable[[Callable[..., Value]], Cal
 @rule("DequantizePacked")
 def dequantize_packed(node: Node) -> Value:
     name, shape = node.attribute("format"), node.attribute("shape")
-    require(name in _FORMATS, f"the format {name!r} is not supported")
+    if name not in _FORMATS:
+        raise Unsupported(f"the format {name!r} is not supported")
     layout = _FORMATS[name]
     is_aligned = shape and min(shape) >= 0 and shape[-1] % layout.elements == 0
     require(is_aligned, f"the shape {shape} does not end in whole blocks of {layout.elements} elements")

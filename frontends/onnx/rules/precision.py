@@ -41,7 +41,7 @@ def widening(formula: TensorRule) -> TensorRule:
     return apply
 
 
-@rule("AffineGrid", "Attention", "CausalConvWithState", "GeGLU", "GroupedMatMul", "LogCumSumExp", "Mish")
+@rule("Attention", "CausalConvWithState", "GeGLU", "GroupedMatMul", "LogCumSumExp", "Mish")
 @rule("NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss", "Softsign", "SwiGLU")
 @widening
 def standard_body(node: Node) -> Sequence[Value]:

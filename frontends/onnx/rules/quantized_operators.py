@@ -11,6 +11,7 @@ from netwright.frontends.onnx.rules.integer_layers import matrix_sums
 from netwright.frontends.onnx.rules.quantization import along_axis, quantized, zero_point
 from netwright.ir.op import Value, require
 from netwright.runtime.arrays import F32, I32, DType
+from netwright.runtime.errors import Unsupported
 
 _DOMAIN = "com.microsoft"
 _UNARY = ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool")
@@ -39,7 +40,8 @@ def _check_attributes(node: Node, standard: str) -> None:
 def _standard_op(node: Node, *inputs: Value) -> Value:
     kind = node.proto.op_type.removeprefix("QLinear")
     _check_attributes(node, kind)
-    require(not node.attribute("channels_last", 0), "channels_last is not supported")
+    if node.attribute("channels_last", 0):
+        raise Unsupported("channels_last is not supported")
     proto = onnx.NodeProto(op_type=kind, name=node.proto.name, output=node.proto.output, attribute=node.proto.attribute)
     result = RULES["", kind](replace(node, proto=proto, opset=node.attribute("opset", 13), inputs=node.emit(inputs)))
     return node.emit(result)[0]

@@ -75,12 +75,13 @@ def multinomial(node: Node) -> Value:
 
 @rule("Dropout")
 def dropout(node: Node) -> list[Value]:
-    x, given, training = Term(node[0]), node.optional(1) or nn.constant(0.5), node.optional(2)
-    if training is None or any(value in node.known and not node.known[value].any() for value in (given, training)):
+    x, given, training = Term(node[0]), node.optional(1), node.optional(2)
+    known = [node.known[value] for value in (given, training) if value is not None and value in node.known]
+    if training is None or not all(array.any() for array in known):
         # Before opset 12 the standard leaves this mask open, and ONNX Runtime gives zeros.
         mask = Term.of(int(node.opset >= 12), BOOL if node.opset >= 10 else x.dtype).broadcast(*x.shape)
         return [x.value, mask.value] if node.wants_output(1) else [x.value]
-    ratio = Term(given).cast(F64).reshape().where(Term(training).reshape(), 0)
+    ratio = Term(given or nn.constant(0.5)).cast(F64).reshape().where(Term(training).reshape(), 0)
     node.emit(nn.AssertOp(((ratio >= 0) & (ratio < 1)).value, message="the ratio must lie in [0, 1)"))
     seed = node.attribute("seed", None)
     # With this generator, a seed gives the mask that ONNX's reference gives.

@@ -14,7 +14,7 @@ from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes
 from netwright.ir.sizes import Size, always_less, maximum, static_shape
 from netwright.runtime.arrays import BOOL, F32, F64, I64, float_for, is_float
-from netwright.runtime.errors import unknown_name
+from netwright.runtime.errors import Unsupported, unknown_name
 
 _RADII = {"nearest": 0, "linear": 1, "cubic": 2}
 
@@ -167,7 +167,8 @@ def _resample(node: Node, mode: str, x: Term, axis: _Axis, at: Term) -> Term:
 
 def _crop(node: Node, mode: str, x: Term, axes: list[_Axis]) -> Term:
     require(_given(node, 1), "tf_crop_and_resize needs a roi")
-    require(_given(node, 3), "tf_crop_and_resize with scales is not supported: runtimes disagree on the result's size")
+    if not _given(node, 3):
+        raise Unsupported("tf_crop_and_resize with scales is not supported: runtimes disagree on the result's size")
     roi, outside = Term(node[1]).with_shape(2 * len(axes)).cast(F64), Term.of(False, BOOL)
     known = node.known[node[1]].reshape(2, -1).T.tolist() if node[1] in node.known else [None] * len(axes)
     for index, axis in enumerate(axes):

@@ -11,6 +11,7 @@ from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.control import counted_loop
 from netwright.frontends.onnx.rules.positions import row
+from netwright.frontends.onnx.rules.precision import widening
 from netwright.frontends.onnx.rules.resize import cubic_weights
 from netwright.frontends.onnx.rules.windows import kernel_shape, windows_of
 from netwright.ir.op import Value, require
@@ -90,6 +91,25 @@ def grid_sample(node: Node) -> Value:
     x = Term(node[0]) if picks_integers else Term(node[0]).cast(float_for(spec.dtype))
     y = _sample(x, taps).transpose(0, 2, 1).reshape(batch, channels, *outputs)
     return y.value if picks_integers else y.saturated(spec.dtype).value
+
+
+@rule("AffineGrid")
+@widening
+def affine_grid(node: Node) -> Value:
+    """The standard's body fails on an axis of one pixel."""
+    sizes = node.sizes(1)
+    require(len(sizes) in (4, 5), f"size must have 4 or 5 entries, but has {len(sizes)}")
+    (batch, _, *lengths), rank = sizes, len(sizes) - 2
+    theta = Term(node[0]).with_shape(batch, rank, rank + 1).mT.reshape(batch, rank + 1, *[1] * (rank - 1), rank)
+    grid = theta.slice(1, rank, 1)
+    for axis, length in enumerate(lengths):
+        steps = Term.iota(length, *[1] * (rank - axis), dtype=theta.dtype) * 2
+        # With aligned corners, ONNX Runtime puts a single pixel at the far one.
+        from_end = (steps + 1 - 2 * length) / length
+        if node.attribute("align_corners", 0):
+            from_end = (steps + 2 - 2 * length) / maximum(length - 1, 1)
+        grid = grid + (from_end + 1) * theta.slice(1, rank - 1 - axis, 1)
+    return grid.value
 
 
 @rule("DeformConv")

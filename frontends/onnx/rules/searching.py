@@ -66,7 +66,9 @@ def _input_and_axis(node: Node) -> tuple[Value, int]:
 def compress(node: Node) -> Value:
     require(node.spec(1).rank == 1, f"the condition must have rank 1, but has rank {node.spec(1).rank}")
     x, axis = _input_and_axis(node)
-    return nn.GatherOp(x, row(nn.NonZeroOp(node[1], count=[node.fresh_size("found")]), 0), axis=axis)
+    # As in ONNX Runtime, conditions past the end choose nothing.
+    condition = nn.slice_axis(node[1], 0, 0, minimum(node.spec(1).count, spec_of(x).shape[axis]))
+    return nn.GatherOp(x, row(nn.NonZeroOp(condition, count=[node.fresh_size("found")]), 0), axis=axis)
 
 
 @rule("Unique")

@@ -31,7 +31,6 @@ def _with_length(x: Term, axis: int, length: Size) -> Term:
 
 
 def _spectrum(x: Term, axis: int, onesided: bool) -> Term:
-    require(not onesided or x.shape[-1] == 1, "a one-sided transform needs a real signal")
     y = x.apply(nn.DftOp, axis=axis)
     return y.slice(axis, 0, x.shape[axis] // 2 + 1) if onesided else y
 
@@ -55,6 +54,7 @@ def dft(node: Node) -> Value:
     length = node.size_of(node[1]) if node.optional(1) else length
     require(not always_less(length, 1), "dft_length must be positive")
     if not inverse:
+        require(not onesided or x.shape[-1] == 1, "a one-sided transform needs a real signal")
         y = _spectrum(_with_length(x, axis, length), axis, onesided)
     elif onesided:
         y = _real_signal(x, axis, length)

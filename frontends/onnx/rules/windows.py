@@ -12,7 +12,7 @@ from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Shape, Size, ceildiv, maximum, never_equal, product
 from netwright.runtime.arrays import BOOL
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.errors import Unsupported
 
 _POOLS: dict[int, type[nn.PoolOp]] = {3: nn.Pool1dOp, 4: nn.Pool2dOp, 5: nn.Pool3dOp}
 
@@ -75,6 +75,8 @@ def kernel_shape(node: Node) -> Shape:
 
 @rule("Conv")
 def conv(node: Node) -> Value:
+    if node.spec().rank > 5:
+        raise Unsupported("a convolution over more than three axes is not supported")
     params = window_params(node, kernel_shape(node))
     return nn.ConvOp(node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **params)
 
@@ -87,7 +89,8 @@ def _ceil_mode(node: Node) -> bool:
 
 def _pool(node: Node, x: Value, **params: Any) -> nn.PoolOp:
     rank = node.spec().rank
-    require(rank in _POOLS, f"pooling needs rank 3, 4 or 5, not {rank}")
+    if rank not in _POOLS:
+        raise Unsupported(f"pooling needs rank 3, 4 or 5, not {rank}")
     return _POOLS[rank](x, kind="max" if "Max" in node.proto.op_type else "avg", **params)
 
 
@@ -98,7 +101,7 @@ def pool(node: Node) -> list[Value]:
     if not exclusive and any(w.dilation > 1 and w.overhang != 0 for w in y.windows):
         # ONNX's own tests count the taps past the padding, and ONNX Runtime does not. Without dilations, PyTorch
         # settles it as ONNX Runtime does; with them, no framework does.
-        raise NetwrightError("the divisor is ambiguous with dilations, ceil_mode and count_include_pad together")
+        raise Unsupported("the divisor is ambiguous with dilations, ceil_mode and count_include_pad together")
     if node.proto.op_type == "MaxPool" and node.wants_output(1):
         return [y, _indices_of_maxima(node, Term(y), y.windows).value]
     return [y]
