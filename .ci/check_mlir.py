@@ -1,4 +1,7 @@
-"""MLIR's own mlir-opt must accept every level below `nn`. xDSL accepts much that it does not."""
+"""MLIR's own mlir-opt must accept every level below `nn`. xDSL accepts much that it does not.
+
+What is on buffers, it must also be able to lower to LLVM.
+"""
 
 import subprocess
 import sys
@@ -14,6 +17,7 @@ from netwright.transforms.registry import parse_pipeline
 
 ROOT = Path(__file__).parent.parent
 STAGES = ["convert-nn-to-linalg", "lower", "lower-to-loops", "lower{places=x86,host cpu=avx2}"]
+TO_LLVM = "convert-linalg-to-loops expand-strided-metadata lower-affine arith-expand convert-scf-to-cf convert-to-llvm"
 
 
 def models():
@@ -36,6 +40,7 @@ def main():
             text = module_text(module)
             is_foreign = "x86" in stage or "!nn.sequence" in text or "!nn.optional" in text
             command = ["mlir-opt-19", *["--allow-unregistered-dialect"] * is_foreign, "-o", "/dev/null"]
+            command += [f"--{name}" for name in TO_LLVM.split() if stage == "lower" and not is_foreign]
             verdict = subprocess.run(command, input=text, capture_output=True, text=True)
             accepted += not verdict.returncode
             if verdict.returncode:

@@ -26,7 +26,7 @@ from xdsl.ir.affine import (
 import netwright.ir.named_nests  # noqa: F401
 from netwright.runtime.errors import NetwrightError
 
-VIEW_OPS = (memref.CollapseShapeOp, memref.ExpandShapeOp, memref.CastOp, memref.SubviewOp)
+VIEW_OPS = (memref.CollapseShapeOp, memref.ExpandShapeOp, memref.ReinterpretCastOp, memref.CastOp, memref.SubviewOp)
 """The ops whose result shares the memory of their first operand."""
 
 

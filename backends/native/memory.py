@@ -179,6 +179,8 @@ def _(op: memref.ReinterpretCastOp, w: Writer) -> None:
     )
     if offset != ["0"]:
         raise NetwrightError("native code cannot run a reinterpret_cast with an offset")
+    if len(sizes) > 1 and source.sizes:  # A reshape, and not a kernel's flat view of its operand.
+        _require_at_most(w, (_count(w, sizes), reduce(w.multiply, source.sizes, "1")))
     w.buffers[op.result] = source.view(source.pointer, sizes, strides)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import singledispatch
 
 from xdsl.dialects import affine, cf, memref, scf
-from xdsl.dialects.builtin import IndexType, NameLoc, NoneAttr
+from xdsl.dialects.builtin import IndexType, MemRefType, NameLoc, NoneAttr
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
@@ -100,11 +100,26 @@ def _(op: memref.ExpandShapeOp, writer: Writer) -> None:
     _reshape(writer, op, _extents(writer, op.static_output_shape.get_values(), op.output_shape))
 
 
-def _reshape(writer: Writer, op: memref.CollapseShapeOp | memref.ExpandShapeOp, shape: list[Extent]) -> None:
-    if all(isinstance(use.operation, memref.ExpandShapeOp) for use in op.result.uses):
-        writer.texts[op.result] = writer[op.src]  # The last reshape decides.
+@emit.register
+def _(op: memref.ReinterpretCastOp, writer: Writer) -> None:
+    is_plain = all(
+        isinstance(x.type, MemRefType) and isinstance(x.type.layout, NoneAttr) for x in (op.source, op.result)
+    )
+    if not is_plain or op.static_offsets.get_values() != (0,):
+        raise NetwrightError("the numpy back end runs 'memref.reinterpret_cast' only as a reshape")
+    shape = _extents(writer, op.static_sizes.get_values(), op.sizes)
+    if writer.is_guarded:
+        strides = tuple_text(_extents(writer, op.static_strides.get_values(), op.strides))
+        writer.line(f"{writer.helper(support.require_row_major)}({where(op)!r}, {tuple_text(shape)}, {strides})")
+    _reshape(writer, op, shape)
+
+
+def _reshape(writer: Writer, op: Operation, shape: list[Extent]) -> None:
+    source, (result,) = writer[op.operands[0]], op.results
+    if all(isinstance(use.operation, memref.ExpandShapeOp | memref.ReinterpretCastOp) for use in result.uses):
+        writer.texts[result] = source  # The last reshape decides.
     else:
-        writer.define(op.result, f"{writer[op.src]}.reshape({tuple_text(shape)}, copy=False)", shape)
+        writer.define(result, f"{source}.reshape({tuple_text(shape)}, copy=False)", shape)
 
 
 @emit.register

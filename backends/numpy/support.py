@@ -52,6 +52,11 @@ def require_apart(where: str | None, output: Array, *others: Array) -> None:
             raise ModelError("the output of a loop nest overlaps another of its operands", where)
 
 
+def require_row_major(where: str | None, shape: Sequence[int], strides: Sequence[int]) -> None:
+    if any(size > 1 and strides[axis] != math.prod(shape[axis + 1 :]) for axis, size in enumerate(shape)):
+        raise ModelError("a view has other strides than its type", where)
+
+
 def span(start: int, size: int, step: int) -> slice:
     """The slice of `size` elements from `start` on. A stop of -1 would mean the last element."""
     stop = start + size * step

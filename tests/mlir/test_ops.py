@@ -9,9 +9,11 @@ import pytest
 from xdsl.dialects import get_all_dialects
 
 import netwright as nw
+from netwright.ir.printer import module_text
+from netwright.testing import assert_close
 from tests.mlir import named_cases, scalar_cases
-from tests.mlir.runner import Buffer, Case, differences, run, run_by_mlir
-from tests.unit.helpers import normal, parse
+from tests.mlir.runner import Buffer, Case, differences, run, run_by_mlir, tool
+from tests.unit.helpers import after, normal, parse
 
 HERE = Path(__file__).parent
 CASES = [*named_cases.cases(), *scalar_cases.cases()]
@@ -110,3 +112,20 @@ def test_views_that_overlap(route):
     assert run("loops", [overlapping(4)])[0].tolist() == [1, 3, 6, 10, 15, 6, 7, 8]
     with pytest.raises(nw.NetwrightError, match="overlaps"):
         run(route, [overlapping(4)])
+
+
+@pytest.mark.parametrize("backend", ["numpy", "native"])
+def test_a_reshape_to_two_dynamic_sizes(backend):
+    lowered, x = after("lower", HERE / "two-dynamic-sizes.onnxtxt"), normal(4, 5, 6)
+    assert b"expand_shape" not in tool(["mlir-opt-19", "--expand-strided-metadata"], module_text(lowered).encode())
+    for source in (lowered, HERE / "two-dynamic-sizes.onnxtxt"):
+        assert_close(nw.compile(source, backend).run({"x": x})["y"], np.exp(x).reshape(4, 5, 2, 3))
+
+
+def test_a_cast_that_is_no_reshape():
+    text = """
+        %t = memref.reinterpret_cast %a0 to offset: [0], sizes: [2, 2], strides: [1, 2]
+            : memref<4xf32> to memref<2x2xf32>
+        "memref.copy"(%t, %out) : (memref<2x2xf32>, memref<2x2xf32>) -> ()"""
+    with pytest.raises(nw.NetwrightError, match="other strides than its type"):
+        run("numpy", [Case("cast", text, [Buffer.of("f32", range(4))], Buffer.of("f32", np.eye(2)))])

@@ -10,7 +10,7 @@ from netwright.ir.functions import declared_kernels
 from netwright.ir.nests import VIEW_OPS, buffer_of
 from netwright.runtime.kernels import effects
 
-_ALIASES = (*VIEW_OPS, memref.ViewOp, memref.ReinterpretCastOp, memref.ExtractStridedMetaDataOp)
+_ALIASES = (*VIEW_OPS, memref.ViewOp, memref.ExtractStridedMetaDataOp)
 
 
 def arena_of(value: SSAValue) -> SSAValue:

@@ -22,6 +22,7 @@ from xdsl.passes import ModulePass
 from netwright.ir.functions import ALLOCATES, defined_functions, is_graph
 from netwright.ir.locations import errors_in
 from netwright.ir.nests import VIEW_OPS, Nest, element_type_of, shape_of
+from netwright.ir.types import builtin_shape
 from netwright.runtime.errors import NetwrightError
 from netwright.transforms.lower.indices import IndexBuilder, dynamic, mixed
 from netwright.transforms.lower.library import Library
@@ -173,6 +174,13 @@ class _Bufferizer:
     def _(self, op: tensor.CollapseShapeOp | tensor.ExpandShapeOp) -> Sequence[SSAValue]:
         kind = memref.CollapseShapeOp if isinstance(op, tensor.CollapseShapeOp) else memref.ExpandShapeOp
         operands = [self.contiguous(op.src), *(self.values[size] for size in op.operands[1:])]
+        if isinstance(op, tensor.ExpandShapeOp) and len(operands) > 2:
+            # MLIR 19 cannot lower a memref.expand_shape that splits an axis into several dynamic ones.
+            sizes = mixed(op.static_output_shape.get_values(), operands[1:])
+            strides = [self.indices.product(sizes[axis + 1 :]) for axis in range(len(sizes))]
+            type = MemRefType(element_type_of(op.result), builtin_shape(sizes))
+            if type == _buffer_type(op.result.type):
+                return self.add(memref.ReinterpretCastOp.from_dynamic(operands[0], [0], sizes, strides, type)).results
         view = kind.create(operands=operands, result_types=[_buffer_type(op.result.type)], properties=op.properties)
         return self.add(view).results
 

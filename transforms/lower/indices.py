@@ -121,7 +121,7 @@ class IndexBuilder:
                 return op.dynamic_sizes[position]
             case tensor.ExpandShapeOp() | memref.ExpandShapeOp():
                 return op.operands[1 + position]
-            case tensor.ExtractSliceOp() | memref.SubviewOp():
+            case tensor.ExtractSliceOp() | memref.SubviewOp() | memref.ReinterpretCastOp():
                 return op.sizes[position]
         dim = tensor.DimOp if isinstance(value.type, TensorType) else memref.DimOp
         return self.once((value, axis), lambda: dim(value, self.value(axis)))
