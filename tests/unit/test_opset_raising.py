@@ -16,7 +16,7 @@ from netwright.frontends.onnx.export.raising import Facts
 from netwright.frontends.onnx.functions import OLDEST_OPSET, op_counts
 from tests import oracle
 from tests.unit.helpers import normal, onnx_model
-from tests.unit.test_export import assert_same_results, optimized, samples
+from tests.unit.test_export import assert_same_results, optimized, samples, with_contrib
 
 
 def steps():
@@ -207,3 +207,16 @@ def test_a_function_that_conflicts_with_the_model_is_read_as_by_onnx_runtime(ops
     original = onnx.parser.parse_model(f"{header} g (float[2, 3, 4] x) => (y) {{ y = {call}(x) }} {function}")
     oracle.assert_agrees(nw.compile(original, "reference"), oracle.session(original), {"x": normal(2, 3, 4)})
     assert_same_results(optimized(original), original, {"x": normal(2, 3, 4)})
+
+
+@pytest.mark.parametrize("nodes", ["y = Clip<min=0.0>(a)", "y = Pad<value=1.0, pads=[0, 0, 0, 1]>(a)"])
+def test_an_old_node_of_unknown_type_gets_the_opset_that_it_needs(nodes):
+    original = with_contrib("(float[3, 3] x) => (float[?, ?] y)", f"a = com.microsoft.Inverse(x) {nodes}", opset=9)
+    assert_same_results(optimized(original), original, {"x": normal(3, 3)})
+    with pytest.raises(nw.NetwrightError, match=r"node 'y': .* between opsets 9 and 13.* takes opset 15"):
+        export(nw.load(original), 13)
+
+
+def test_a_reshape_from_before_its_shape_was_an_input():
+    original = onnx_model("float[3, 4] x", "y = Reshape<shape=[2, -1]>(x)", "float[2, 6] y", opset=4)
+    assert_same_results(optimized(original), original, {"x": normal(3, 4)})

@@ -26,6 +26,12 @@ def _conversion(version: int, op_types: str) -> Callable[[Conversion], Conversio
     return register
 
 
+@_conversion(5, "Reshape")
+def _shape_is_an_input(r: Raising) -> None:
+    r.pop("consumed_inputs")
+    r.to_input("shape", 1)
+
+
 @_conversion(9, "BatchNormalization")
 def _statistics_are_per_channel(r: Raising) -> None:
     r.ensure(r.pop("spatial", 1), "it has statistics for each pixel")

@@ -15,6 +15,7 @@ from netwright.frontends.onnx.export.checking import check_written
 from netwright.frontends.onnx.export.graph import Printer, Wire
 from netwright.frontends.onnx.export.naming import restore_names
 from netwright.frontends.onnx.export.opsets import target_opset
+from netwright.frontends.onnx.export.raising import CAST_LIKE_OPSET, CannotRaise
 from netwright.frontends.onnx.export.writer import Writer
 from netwright.frontends.onnx.functions import all_nodes, domain_of, function_key, opsets_of
 from netwright.frontends.onnx.origin import SourceNode, origin_of, source_nodes
@@ -49,9 +50,20 @@ class Exported:
 
 def export(module: ModuleOp, opset: int | None = None) -> Exported:
     """The entry function of a verified module. By default in the opset that it came in, or in 13 if that is older."""
+    source = opsets_of(origin_of(module)).get("", 0)
+    target = target_opset(source, opset)
+    try:
+        return _export(module, source, target)
+    except CannotRaise:
+        if opset or not source < target < CAST_LIKE_OPSET:
+            raise
+    # A node of unknown type may need a constant of that type.
+    return _export(module, source, CAST_LIKE_OPSET)
+
+
+def _export(module: ModuleOp, source: int, target: int) -> Exported:
     model = origin_of(module)
-    source = opsets_of(model).get("", 0)
-    writer = Writer(target_opset(source, opset), source, {function_key(each): each for each in model.functions})
+    writer = Writer(target, source, {function_key(each): each for each in model.functions})
     # Decomposing an op adds users to its operands, so that is done to a copy.
     function = functions.entry_function(module).clone()
     with errors_in(function):

@@ -15,6 +15,8 @@ from netwright.ir.sizes import Shape
 from netwright.runtime.arrays import I64, Array
 from netwright.runtime.errors import NetwrightError
 
+CAST_LIKE_OPSET = 15
+
 
 class CannotRaise(NetwrightError):
     """The node would mean something else in the other opset."""
@@ -89,7 +91,7 @@ class Raising:
         """A scalar of the first input's element type."""
         if element := self.facts(0).element:
             return self.constant(number, onnx.helper.tensor_dtype_to_np_dtype(element))
-        self.ensure(self.target >= 15, "the type of its input is not known, and only opset 15 has CastLike")
+        self.ensure(self.target >= CAST_LIKE_OPSET, f"its type is not known, which takes opset {CAST_LIKE_OPSET}")
         return self.helper("CastLike", self.constant(number, np.float32), self[0])
 
     def to_input(self, name: str, position: int, dtype: Any = I64, default: Any = None) -> None:
