@@ -39,12 +39,15 @@ _Run: TypeAlias = Callable[[CompiledModel, dict[str, Held]], dict[str, Held]]
 _Sizes: TypeAlias = tuple[int | None, ...]
 
 
+def onnx_form(module: ModuleOp) -> OnnxModel:
+    """For a module with nodes that its import could not open. Only their ONNX form says all about them."""
+    verify(module)
+    exported = export(module)
+    return OnnxModel(exported.model).with_weights(exported.weights)
+
+
 def compile_onnx(source: OnnxModel | ModuleOp, builder: Builder) -> CompiledModel:
-    """A module has nodes that its import could not open, and only their ONNX form says all about them."""
-    if isinstance(source, ModuleOp):
-        verify(source)
-        exported = export(source)
-        source = OnnxModel(exported.model).with_weights(exported.weights)
+    source = onnx_form(source) if isinstance(source, ModuleOp) else source
     try:
         module = source.to_module(Bindings())
     except NeedsBinding as need:
@@ -197,7 +200,7 @@ class _StagedGraph:
         builder = self._builder
         if stage.is_exact:
             # Its shapes may be new in every run, and the reference back end has nothing to compile.
-            builder = Builder("reference", replace(builder.options, places=(), cpu=""))
+            builder = replace(builder, backend="reference", options=replace(builder.options, places=(), cpu=""))
         return _Version(end, builder.build(module), [Typed(None, spec.dtype, spec.container) for spec in specs])
 
 

@@ -34,6 +34,13 @@ def result_type(node: Node, name: str) -> onnx.TypeProto:
     """A runtime only warns of a stated size that is wrong, but a pass would build on it."""
     stated, inferred = onnx.TypeProto(), _inferred(node, name).tensor_type
     stated.CopyFrom(node.scope.annotations.get(name, onnx.TypeProto()))
+    is_vague = stated.WhichOneof("value") in (None, "tensor_type") and not stated.tensor_type.HasField("shape")
+    if is_vague and (guess := node.scope.shared.guess) and node.kind in node.scope.shared.unknown_ops[-1:]:
+        first = node.optional(0)
+        guess.complete(
+            stated.tensor_type, type_proto(first if first and isinstance(first.type, TensorType) else None).tensor_type
+        )
+        return stated
     if not stated.tensor_type.HasField("shape") or node.kind in OPAQUE_KERNELS:
         return stated
     shape = stated.tensor_type.shape

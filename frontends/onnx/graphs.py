@@ -19,6 +19,7 @@ from netwright.frontends.onnx import functions, rules  # noqa: F401 (importing t
 from netwright.frontends.onnx.expansion import OpLimit
 from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import domain_of
+from netwright.frontends.onnx.guessing import Guess
 from netwright.frontends.onnx.keeping import keep
 from netwright.frontends.onnx.known import KnownValues, NeedsBinding
 from netwright.frontends.onnx.node import CONTAINER_RULES, RULES, UNOFFICIAL, Node, Rule
@@ -46,6 +47,7 @@ class Shared:
     keeps_nodes: bool
     """Whether the import is for export; see `keeping`."""
     op_limit: OpLimit
+    guess: Guess | None = None
     verbatim: list[onnx.NodeProto] = field(default_factory=list)
     """The nodes that export will write as they are."""
     input_symbols: set[str] = field(default_factory=set)

@@ -16,6 +16,7 @@ from netwright.frontends.onnx.expansion import OpLimit, check_expansion
 from netwright.frontends.onnx.external_data import DataFolder
 from netwright.frontends.onnx.functions import called_functions, domain_of, functions_of
 from netwright.frontends.onnx.graphs import Scope, Shared
+from netwright.frontends.onnx.guessing import Guess
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.origin import ORIGIN, nodes_attr, origin_attr
 from netwright.frontends.onnx.protos import dtype_of_code, held_type, tensor_array
@@ -38,7 +39,7 @@ class Bindings:
     """What one run fixes. An input that has a value here is still an argument, but an unused one."""
 
     values: Mapping[str, Array] = field(default_factory=dict)
-    shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    shapes: Mapping[str, tuple[int | str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class OnnxModel:
     """Import for export: a node that would be expanded, or that needs bound inputs, stays one op."""
     weights: Mapping[str, Array] = field(default_factory=dict)
     """The data of initializers that was read apart from `proto`."""
+    guess: Guess | None = None
+    """For a check alone: the types of unknown ops' results, where the model states none."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.proto, onnx.ModelProto):
@@ -114,6 +117,7 @@ class OnnxModel:
         local_functions = functions_of(model)
         check_expansion(model.graph, local_functions, limit := OpLimit(model))
         shared = Shared(self.folder, local_functions, bindings is not None, opsets.get("", 0), self.keep_nodes, limit)
+        shared.guess = self.guess
         scope = Scope(shared, Block(), opsets)
         values = {input.name: _add_argument(scope, input, bindings or Bindings()) for input in signature.inputs}
         outputs = dict(

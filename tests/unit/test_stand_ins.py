@@ -4,8 +4,10 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.checking import Baseline, NothingCompared
-from tests.unit.helpers import netwright, onnx_model
+from netwright.checking import Baseline, NothingCompared, ResultsDiffer
+from netwright.checking.sources import SourceBaseline
+from netwright.frontends.onnx import OnnxModel
+from tests.unit.helpers import netwright, normal, onnx_model
 
 
 def model(nodes, types="float[N, 3] u", inputs="float[N, 3] x", outputs="float[?, ?] y", opset=18, **constants):
@@ -67,3 +69,46 @@ def test_the_command_checks_them(types, tmp_path):
     status, out, err = netwright("optimize", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx")
     assert (status, err, "with stand-in results for my.Op" in out) == (0, "", True)
     assert [node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node] == ["Op", "Exp"]
+
+
+def verdict(original, changed, **options):
+    return SourceBaseline(OnnxModel(original), lambda: OnnxModel(original), {}, {}, **options).check(OnnxModel(changed))
+
+
+def test_nodes_after_an_untyped_result_run_on_a_guess():
+    """Softmax flattens from its axis on before opset 13, so the same text is another op."""
+    nodes, shapes = "u = my.Op(x) p = MatMul(u, w) y = Softmax<axis = 1>(p)", ("float[1] other", "float[N, 2, 3] x")
+    old, new = (model(nodes, *shapes, "y", opset, w=normal(7, 4)) for opset in (11, 13))
+    with pytest.raises(ResultsDiffer, match="output 'y'"):
+        verdict(old, new, guesses=True)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "u = my.Op(x) s = Softmax<axis = 0>(u) y = Unsqueeze<axes = [0]>(s)",
+        """y = If(c)<then_branch = t () => (p) { u = my.Op(x) p = ReduceSum<axes = [0]>(u) },
+                     else_branch = e () => (q) { q = Neg(x) }>""",
+    ],
+    ids=["plain", "branch"],
+)
+@pytest.mark.parametrize(("opset", "options"), [(11, ["--opset", "21"]), (12, [])])
+def test_the_opset_is_raised_after_an_untyped_result(nodes, opset, options, tmp_path):
+    onnx.save(model(nodes, "float[1] other", "float[N, 3] x, bool c", "float[] y", opset), tmp_path / "in.onnx")
+    status, out, err = netwright("optimize", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", *options)
+    assert (status, err, "with stand-in results for my.Op" in out) == (0, "", True)
+
+
+def test_a_branch_with_an_untyped_result_is_compared_as_written():
+    original = model(BRANCH.replace("<float[N, 3] u>", "").replace("float[N, 3] p", "p"), "float[1] other", far=0.0)
+    changed = onnx.parser.parse_model(onnx.printer.to_text(original).replace("Exp", "Abs"))
+    assert "agree" in verdict(original, original)
+    with pytest.raises(NothingCompared, match="does not run this If"):
+        verdict(original, changed)
+
+
+def test_strings_get_stand_ins(tmp_path):
+    nodes = "t = StringNormalizer(s) n = Cast<to = 1>(t) i = Identity(x) y = Add(n, i)"
+    onnx.save(model(nodes, "float[1] other", "string[3] s, float[3] x", "float[3] y"), tmp_path / "in.onnx")
+    status, out, err = netwright("optimize", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx")
+    assert (status, err, "stand-in results for StringNormalizer" in out) == (0, "", True)

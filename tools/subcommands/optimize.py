@@ -6,11 +6,14 @@ import os
 import sys
 import traceback
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 import netwright as nw
+from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
 from netwright.frontends.loading import format_of, read_file
 from netwright.ir.op import GraphOp
 from netwright.ir.printer import save_module
@@ -88,18 +91,23 @@ def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dic
 
     exported = export(module, args.opset)
     after = _op_counts(exported.model)
+    guesses = _opset(exported.model) != _opset(source) and any(map(_hides_a_node, module.walk()))
     with drafting(args.output) as draft:
         draft_onnx(exported, draft, as_text=format == "onnxtxt")
         # Graphs are cycles of objects, and they hold the weights.
         del module, exported
-        baseline = _baseline(args, file, source, given)
+        baseline = _baseline(args, file, source, given, guesses)
         del source
         gc.collect()
         return _Report(_table(before, after), _verdict(baseline, read_file(draft.path, format)) if baseline else "")
 
 
 def _baseline(
-    args: argparse.Namespace, file: InputFile, source: "ModuleOp | OnnxModel", given: dict[str, Array]
+    args: argparse.Namespace,
+    file: InputFile,
+    source: "ModuleOp | OnnxModel",
+    given: dict[str, Array],
+    guesses: bool = False,
 ) -> "SourceBaseline | None":
     if not args.check:
         return None
@@ -108,7 +116,8 @@ def _baseline(
 
     gc.collect()
     try:
-        return SourceBaseline(source, lambda: file.model(args.freeze_initializers), given, args.dim, args.seed)
+        read = partial(file.model, args.freeze_initializers)
+        return SourceBaseline(source, read, given, args.dim, args.seed, guesses=guesses)
     except NothingCompared as error:
         error.message += ". If the model is sound, give it inputs with --input, or skip the check with --no-check"
         raise
@@ -161,14 +170,29 @@ def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obs
 
 def _option_that_changes(args: argparse.Namespace, model: "ModelProto") -> str | None:
     """One that asks for what the model is not already."""
-    opsets = [entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx")]
     defaults = {input.name for input in model.graph.input} & {tensor.name for tensor in model.graph.initializer}
     options = {
-        "--opset": args.opset and [args.opset] != opsets,
+        "--opset": args.opset and args.opset != _opset(model),
         "--dim": args.dim,
         "--freeze-initializers": args.freeze_initializers and defaults and model.ir_version >= 4,
     }
     return next((name for name, changes in options.items() if changes), None)
+
+
+def _hides_a_node(op: Operation) -> bool:
+    """Whether it is a node of the standard that could not be opened."""
+    return isinstance(op, OpaqueOp) and (op.untyped_input or REFUSAL in op.attributes)
+
+
+def _opset(model: "ModuleOp | OnnxModel | ModelProto") -> int | None:
+    from netwright.frontends.onnx import OnnxModel
+    from netwright.frontends.onnx.functions import opsets_of
+
+    return (
+        None
+        if isinstance(model, ModuleOp)
+        else opsets_of(model.proto if isinstance(model, OnnxModel) else model).get("")
+    )
 
 
 def _op_counts(model: "ModuleOp | OnnxModel | ModelProto") -> Counter[str]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.checking.budget import Budget, TooCostly
-from netwright.checking.differences import Tolerances
+from netwright.checking.differences import Tolerances, arrays_in, form_text
 from netwright.checking.inputs import Attempt, InputMaker
 from netwright.checking.judging import Judge
 from netwright.checking.running import Bounded, Program, Results
@@ -19,7 +19,7 @@ from netwright.checking.stand_ins import Call, MadeUp, Unmatched
 from netwright.checking.steering import Steered, Steps
 from netwright.ir.functions import defined_functions
 from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.errors import NetwrightError, Unsupported
 from netwright.runtime.program import GuardFailed
 from netwright.runtime.samples import converted
 from netwright.runtime.signature import declared_name
@@ -46,7 +46,8 @@ class Sample:
 
     @property
     def all_nan(self) -> list[bool]:
-        return [bool(output.size and (output != output).all()) for output in self.expected.outputs]
+        arrays = ([x for x in arrays_in(value) if x.size] for value in self.expected.values)
+        return [bool(each) and all((x != x).all() for x in each) for each in arrays]
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Baseline:
 
     def __init__(
         self,
-        module: ModuleOp,
+        module: ModuleOp | Program,
         inputs: Mapping[str, ArrayLike] | None = None,
         *,
         dims: Mapping[str, int] | None = None,
@@ -90,20 +91,20 @@ class Baseline:
         sizes: Sequence[int] = SIZES,
         tolerances: Tolerances | None = None,
         entry: str | None = None,
-        reload: Callable[[], ModuleOp] | None = None,
+        reload: Callable[[], ModuleOp | Program] | None = None,
         stands_in: bool = False,
     ) -> None:
         try:
-            program = Program(module, entry, stands_in)
+            program = _program(module, entry, stands_in)
         except NetwrightError as error:
             raise NothingCompared(f"nothing was compared: {error.message}", error.where) from None
         self.name, self.signature = program.function.sym_name.data, program.signature
         self.tolerances, self._stands_in = tolerances or Tolerances(), stands_in
-        original = cache(lambda: Program(reload(), entry, stands_in)) if reload else lambda: program
+        original = cache(lambda: _program(reload(), entry, stands_in)) if reload else lambda: program
         self._original: Callable[[], Program] | None = original if program.is_graph else None
         maker = InputMaker(program.function, converted(self.signature, inputs or {}), dims or {})
         self._is_bounded = maker.makes_values or not maker.given
-        self._overruns, self._spent, self._region_count = 0, 0, len(program.regions)
+        self._overruns, self._spent, self._region_count = 0, 0, program.region_count
         self._refusal: NetwrightError | None = None
         self.samples: list[Sample] = []
         self._gather(program, maker, sizes, seed)
@@ -196,9 +197,7 @@ class Baseline:
         label.append(f"seed {attempt.seed}" if maker.makes_values else others)
         again = (lambda: original().replaying(calls)) if original else None
         judge = Judge(inputs, results.outputs, self.tolerances, again)
-        ran = interpreter.regions_run
-        regions = {number for number, region in enumerate(program.regions) if region in ran}
-        return Sample(inputs, sizes, ", ".join(label), results, judge, calls, regions)
+        return Sample(inputs, sizes, ", ".join(label), results, judge, calls, program.regions_run(interpreter))
 
     @property
     def noise(self) -> float:
@@ -207,23 +206,18 @@ class Baseline:
 
     def summary(self) -> str:
         """What a check that passed has shown."""
-        text = f"the results agree on {len(self.samples)} set{'s' * (len(self.samples) > 1)} of inputs"
-        text += f", within the model's own rounding noise ({self.noise:.1g} of their size)" if self.noise else ""
-        if kinds := sorted({call.kind for each in self.samples for call in each.calls if not call.is_standard}):
-            text += f", with stand-in results for {', '.join(kinds)}"
-        if missed := len(self._not_run()):
-            text += f"; no inputs were found that reach {missed} of {self._region_count} branches and loop bodies"
-        return text + "".join(f"; output {name!r} was all NaN, which shows nothing" for name in self.unchecked)
+        return summary([self])
 
-    def check(self, changed: ModuleOp) -> None:
+    def check(self, changed: ModuleOp | Program) -> None:
         if mismatch := self.mismatch(changed):
             raise ResultsDiffer(mismatch)
 
-    def mismatch(self, changed: ModuleOp, samples: Sequence[Sample] | None = None) -> Mismatch | None:
+    def mismatch(self, changed: ModuleOp | Program, samples: Sequence[Sample] | None = None) -> Mismatch | None:
         """The first way in which `changed`, at any level, differs. Inputs and outputs correspond by position."""
         samples = samples or self.samples
         try:
-            program = Program(changed, self.name if len(defined_functions(changed)) > 1 else None, self._stands_in)
+            has_several = isinstance(changed, ModuleOp) and len(defined_functions(changed)) > 1
+            program = _program(changed, self.name if has_several else None, self._stands_in)
         except NetwrightError as error:
             return Mismatch(f"@{self.name} can no longer run: {error}", samples[0])
         for kind in ("inputs", "outputs"):
@@ -236,7 +230,7 @@ class Baseline:
             replaying = program.replaying(sample.calls) if program.is_graph else program
             try:
                 actual = replaying.run(inputs, self._interpreter(program, inputs, _SLACK))
-            except (TooCostly, Unmatched) as error:
+            except (TooCostly, Unmatched, Unsupported) as error:
                 raise NothingCompared(f"nothing was compared: {error}") from None
             except GuardFailed as error:
                 guards.append(error)  # A compiled model would compile again for these sizes.
@@ -254,15 +248,35 @@ class Baseline:
         for message in (actual.printed - wanted) + (wanted - actual.printed):
             counts = f"{actual.printed[message]} times, not {wanted[message]}"
             return Mismatch(f"@{self.name} prints {message!r} {counts}", sample)
+        names = [f"output {name!r} of @{self.name}" for name in self.signature.outputs]
+        names += [f"operand {index} of {call}" for call in sample.calls for index in range(len(call.operands))]
+        for name, got, expected in zip(names, actual.values, sample.expected.values):
+            if form_text(got) != form_text(expected):
+                return Mismatch(f"{name} is {form_text(got)}, not {form_text(expected)}", sample)
         rerun = partial(_run_steered, program, inputs) if program.is_graph else None
         if not (finding := sample.judge.fault(actual.outputs, rerun)):
             return None
-        position, found = finding
-        if position >= len(self.signature.outputs):
-            operands = [f"operand {index} of {call}" for call in sample.calls for index in range(len(call.operands))]
-            return Mismatch(f"{operands[position - len(self.signature.outputs)]} {found.text}", sample)
-        name = self.signature.outputs[position]
-        return Mismatch(f"output {name!r} of @{self.name} {found.text}", sample, name, found.index, found.error)
+        (position, item), found = sample.expected.places[finding[0]], finding[1]
+        output = dict(enumerate(self.signature.outputs)).get(position)
+        return Mismatch(f"{item}{names[position]} {found.text}", sample, output, found.index, found.error)
+
+
+def summary(baselines: Sequence[Baseline]) -> str:
+    """For the baselines of one model."""
+    samples = [sample for baseline in baselines for sample in baseline.samples]
+    text = f"the results agree on {len(samples)} set{'s' * (len(samples) > 1)} of inputs"
+    if noise := max(baseline.noise for baseline in baselines):
+        text += f", within the model's own rounding noise ({noise:.1g} of their size)"
+    if kinds := sorted({call.kind for sample in samples for call in sample.calls if not call.follows_unknown}):
+        text += f", with stand-in results for {', '.join(kinds)}"
+    if missed := min(len(baseline._not_run()) for baseline in baselines):
+        text += f"; no inputs were found that reach {missed} of {baselines[0]._region_count} branches and loop bodies"
+    unchecked = (name for name in baselines[0].unchecked if all(name in each.unchecked for each in baselines))
+    return text + "".join(f"; output {name!r} was all NaN, which shows nothing" for name in unchecked)
+
+
+def _program(model: ModuleOp | Program, entry: str | None, stands_in: bool) -> Program:
+    return model if isinstance(model, Program) else Program(model, entry, stands_in)
 
 
 def _run_steered(program: Program, inputs: dict[str, Array], steps: Steps) -> tuple[Sequence[Array], Steered]:

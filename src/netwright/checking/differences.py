@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from netwright.ir.types import dtype_named
-from netwright.runtime.arrays import Array, DType, is_float
+from netwright.runtime.arrays import Array, DType, Held, is_float
 from netwright.runtime.errors import NetwrightError
 
 _BY_BYTES = {1: 0.0, 2: 1e-2, 4: 1e-5, 8: 1e-12}
@@ -37,6 +37,14 @@ class Tolerances:
 
 def type_text(array: Array) -> str:
     return f"{array.dtype.name}{list(array.shape)}"
+
+
+def arrays_in(value: Held) -> list[Array]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def form_text(value: Held) -> str:
+    return "empty" if value is None else f"a sequence of {len(value)}" if isinstance(value, list) else "a tensor"
 
 
 def is_identical(actual: Array, expected: Array) -> bool:

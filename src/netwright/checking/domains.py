@@ -11,7 +11,7 @@ from netwright.dialects.nn.control import CarryingOp
 from netwright.dialects.nn.movement import MovementOp
 from netwright.ir.functions import argument_tags, input_name, is_graph, signature_of
 from netwright.ir.sizes import Size, substitute
-from netwright.ir.types import spec_of
+from netwright.ir.types import is_typed, spec_of
 from netwright.runtime.arrays import BOOL, is_integer
 from netwright.runtime.samples import Domain
 
@@ -39,7 +39,9 @@ def input_domains(function: FuncOp, sizes: Mapping[str, int]) -> dict[str, Domai
         return {}
     names = {input.name for input in signature_of(function).inputs}
     named = ((input_name(argument, tags), argument) for argument, tags in zip(function.args, argument_tags(function)))
-    return {name: domain_of(argument, sizes, name) for name, argument in named if name in names}
+    return {
+        name: domain_of(argument, sizes, name) for name, argument in named if name in names and is_typed(argument.type)
+    }
 
 
 def domain_of(argument: SSAValue, sizes: Mapping[str, int], name: str = "") -> Domain:

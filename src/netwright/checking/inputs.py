@@ -17,9 +17,9 @@ from netwright.checking.sizes import accepted_sizes, room_for_windows
 from netwright.checking.stand_ins import stood_in
 from netwright.dialects import nn
 from netwright.ir.functions import entry_function, signature_of
-from netwright.ir.sizes import product, substitute
+from netwright.ir.sizes import product, substitute, symbols_in
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F32, Array, is_float, is_integer
+from netwright.runtime.arrays import F32, OBJECT, Array, Container, Held, is_float, is_integer
 from netwright.runtime.samples import DEFAULT_SIZE, Domain, drawn_inputs, fixed_symbols, random_array
 from netwright.runtime.signature import Input, declared_name
 
@@ -41,6 +41,11 @@ class Attempt:
     """With a domain, all values of that kind come from it, whatever ops they reach."""
     settings: Domain | None = None
     """The same for short vectors of integers alone."""
+
+
+def _token(rng: np.random.Generator) -> Array:
+    """For a value of unknown type, which only ops that cannot run will read."""
+    return rng.standard_normal(4).astype(F32)
 
 
 def _is_setting(input: Input) -> bool:
@@ -143,13 +148,21 @@ class InputMaker:
         )
         return next(filter(None, found), sizes)
 
-    def draw(self, attempt: Attempt) -> dict[str, Array]:
+    def draw(self, attempt: Attempt) -> dict[str, Held]:
         domains = input_domains(self.function, attempt.sizes)
         for input in self.missing:
             chosen = attempt.floats if is_float(input.dtype) else attempt.integers
             if domain := (attempt.settings if _is_setting(input) else None) or chosen:
                 domains[input.name] = domain
-        return drawn_inputs(self.missing, attempt.sizes, attempt.seed, domains)
+        drawn = drawn_inputs([x for x in self.missing if x.dtype != OBJECT], attempt.sizes, attempt.seed, domains)
+        for turn, input in enumerate(self.missing, attempt.seed):
+            if input.dtype == OBJECT:
+                drawn[input.name] = _token(np.random.default_rng(turn)).astype(OBJECT)
+            elif Container.OPTIONAL in input.container and turn % 2:
+                drawn[input.name] = None
+            elif Container.SEQUENCE in input.container:
+                drawn[input.name] = drawn[input.name][turn % 3 :]
+        return drawn
 
     def stand_ins(self, attempt: Attempt) -> Callable[[SSAValue, Sizes], Array]:
         """What makes a result, given the sizes that the run has found so far."""
@@ -158,8 +171,10 @@ class InputMaker:
 
         def make(value: SSAValue, found: Sizes) -> Array:
             if not isinstance(value.type, TensorType):
-                return rng.standard_normal(4).astype(F32)  # Only other ops that cannot run will read it.
-            spec, sizes = spec_of(value), attempt.sizes | found
+                return _token(rng)
+            spec = spec_of(value)
+            names = (name for size in spec.shape for name in symbols_in(size))
+            sizes = dict.fromkeys(names, DEFAULT_SIZE) | attempt.sizes | found
             shape = spec.with_shape(substitute(size, sizes) for size in spec.shape).static_shape
             chosen: Domain | None = attempt.floats if is_float(spec.dtype) else attempt.integers
             return random_array(Input("a stand-in", spec.dtype, shape), {}, rng, chosen or domain(value))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.ir import SSAValue
 
-from netwright.checking.differences import Tolerances, distances, magnitudes, ordinary
+from netwright.checking.differences import Tolerances, arrays_in, distances, magnitudes, ordinary
 from netwright.dialects import nn
 from netwright.dialects.nn.elementwise import ComparisonOp
 from netwright.dialects.nn.movement import MovementOp
@@ -23,7 +23,17 @@ MARGIN = 4
 
 _WEIGHT_ELEMENTS = 4096
 
-_EXACT = (MovementOp, ComparisonOp, nn.ConstantOp, nn.SelectOp, nn.GatherNdOp, nn.TopKOp, nn.NonZeroOp, nn.UniqueOp)
+_EXACT = (
+    MovementOp,
+    nn.ContainerOp,
+    ComparisonOp,
+    nn.ConstantOp,
+    nn.SelectOp,
+    nn.GatherNdOp,
+    nn.TopKOp,
+    nn.NonZeroOp,
+    nn.UniqueOp,
+)
 _EXACT_NAMES = {
     f"nn.{name}"
     for names in ("abs neg relu clip min max reduce_min reduce_max", "floor ceil round bitcast random print assert")
@@ -45,7 +55,7 @@ class Jitter(Interpreter):
     def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
         if is_pure(op) and not op.regions and self._fixed.issuperset(op.operands):
             self._fixed.update(op.results)
-            if any(array.size > _WEIGHT_ELEMENTS for array in operands):
+            if any(x.size > _WEIGHT_ELEMENTS for value in operands for x in arrays_in(value)):
                 return super()._run(op, operands)  # Dequantising a weight, say: much work, and no news.
         if not _rounds(op):
             return super()._run(op, operands)
@@ -55,7 +65,11 @@ class Jitter(Interpreter):
         return [self._moved(array) for array in super()._run(op, operands)]
 
     def _moved(self, array: Array) -> Array:
-        if not is_float(array.dtype) or not (amplitude := self._amplitude(array.dtype)):
+        if (
+            not isinstance(array, np.ndarray)
+            or not is_float(array.dtype)
+            or not (amplitude := self._amplitude(array.dtype))
+        ):
             return array
         wide = array.astype(float_for(array.dtype), copy=False)
         shifts = (2 * self.rng.random(array.shape, np.float32) - 1) * (self.sign * amplitude)

@@ -1,7 +1,7 @@
 """Running a module of any level so that two runs can be compared."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import redirect_stdout
 from copy import copy
 from dataclasses import dataclass
@@ -10,22 +10,32 @@ from io import StringIO
 from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, ModuleOp, i64
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import GenericOp
-from xdsl.ir import Region
+from xdsl.ir import Block, Region
 
 from netwright.backends.base import CompiledModel, Options
 from netwright.backends.building import isolate
 from netwright.checking.budget import Budget, TooCostly
+from netwright.checking.differences import arrays_in
 from netwright.checking.stand_ins import Call, Replayed, StandIns, needs_stand_in
 from netwright.dialects import nn
 from netwright.dialects.nn.cost import Cost, cost_of
 from netwright.ir.evaluate import Interpreter
-from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, is_graph, native_functions, signature_of
+from netwright.ir.functions import (
+    KEYWORDS,
+    declared_kernels,
+    entry_function,
+    is_graph,
+    is_lowered,
+    native_functions,
+    signature_of,
+)
 from netwright.ir.keywords import read_keywords
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import native_target
-from netwright.runtime.arrays import Array
+from netwright.runtime.arrays import Array, Held
 from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels.random import draw
+from netwright.runtime.kernels.sequences import unshared
 from netwright.transforms.lower.pipeline import KERNEL_PASSES
 from netwright.transforms.manager import run_passes
 from netwright.transforms.registry import parse_pipeline
@@ -35,10 +45,24 @@ MOST_ITERATIONS = 10_000
 
 @dataclass(frozen=True)
 class Results:
-    outputs: Sequence[Array]
-    """And then the operands of the ops that were stood in for."""
+    values: Sequence[Held]
+    """The outputs, and then the operands of the ops that were stood in for."""
     printed: Counter[str]
     """The messages. The values behind them may round differently, and prints without an edge may change places."""
+
+    @property
+    def outputs(self) -> list[Array]:
+        """All arrays in the values."""
+        return [array for value in self.values for array in arrays_in(value)]
+
+    @property
+    def places(self) -> list[tuple[int, str]]:
+        """For each of those: the position of its value, and the words that tell it from the others there."""
+        return [
+            (position, f"item {index} of " * isinstance(value, list))
+            for position, value in enumerate(self.values)
+            for index in range(len(arrays_in(value)))
+        ]
 
 
 class Bounded(Interpreter):
@@ -50,13 +74,16 @@ class Bounded(Interpreter):
     stand_ins: StandIns | None = None
 
     @property
-    def regions_run(self) -> set[Region | None]:
-        return {block.parent for block in self._steps}
+    def blocks_run(self) -> Collection[Block]:
+        return self._steps.keys()
+
+    def spend_steps(self, steps: int) -> None:
+        if self.budget:
+            self.budget.spend(Cost(0, 0, steps))
 
     def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
         if self.stand_ins and isinstance(op, nn.OpaqueOp) and needs_stand_in(op):
-            if self.budget:
-                self.budget.spend(Cost(0, sum(x.size for x in operands)))
+            self.spend_steps(1)
             return self.stand_ins.results(op, operands, self.sizes)
         return super()._run(op, operands)
 
@@ -66,6 +93,7 @@ class Bounded(Interpreter):
         return super()._evaluate(op, operands)
 
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
+        self.spend_steps(1)
         self.iterations += isinstance(region.parent, nn.WhileOp)
         if self.iterations > self.limit:
             raise NetwrightError(f"the loop has not ended after {self.limit} iterations")
@@ -81,9 +109,10 @@ class Program:
         _seed_random_ops(self.module)
         self.function = entry_function(self.module)
         self.signature = signature_of(self.function)
-        self.is_graph = is_graph(self.function)
+        self.is_graph = is_graph(self.function) or not (len(self.function.body.ops) > 1 or is_lowered(self.function))
         controls = (op for op in self.function.walk() if isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp))
-        self.regions = [region for op in controls for region in op.regions]
+        self._regions = [region for op in controls for region in op.regions]
+        self.region_count = len(self._regions)
         self._compiled = None if self.is_graph else self._compile()
 
     def _compile(self) -> CompiledModel:
@@ -102,23 +131,26 @@ class Program:
         program._calls = calls
         return program
 
-    def run(self, inputs: Mapping[str, Array], interpreter: Bounded | None = None) -> Results:
+    def regions_run(self, interpreter: Bounded) -> set[int]:
+        """The branches and loop bodies, by their numbers."""
+        return {number for number, region in enumerate(self._regions) if region.block in interpreter.blocks_run}
+
+    def _interpret(self, inputs: Mapping[str, Held], interpreter: Bounded) -> Sequence[Held]:
+        # A copy, since a view of a weight would keep the model in memory.
+        return list(map(unshared, interpreter(self.function.body, *self.signature.bind(inputs)[0])))
+
+    def run(self, inputs: Mapping[str, Held], interpreter: Bounded | None = None) -> Results:
         interpreter = interpreter or Bounded()
         if self._calls is not None:
             interpreter.stand_ins = Replayed(self._calls)
         with redirect_stdout(StringIO()) as text:
-            if self._compiled:
-                outputs = list(self._compiled.run(inputs).values())
-            else:
-                arrays, _ = self.signature.bind(inputs)
-                try:
-                    # A copy, since a view of a weight would keep the model in memory.
-                    outputs = [output.copy() for output in interpreter(self.function.body, *arrays)]
-                except MemoryError as error:
-                    raise TooCostly(f"the model needs more memory than there is: {error}") from None
-        outputs += interpreter.stand_ins.operands() if interpreter.stand_ins else []
+            try:
+                values = self._compiled.run(inputs).values() if self._compiled else self._interpret(inputs, interpreter)
+            except MemoryError as error:
+                raise TooCostly(f"the model needs more memory than there is: {error}") from None
+        operands = interpreter.stand_ins.operands() if interpreter.stand_ins else []
         lines = text.getvalue().splitlines()
-        return Results(outputs, Counter(line.partition(":")[0] for line in lines if line[:1].isalpha()))
+        return Results([*values, *operands], Counter(line.partition(":")[0] for line in lines if line[:1].isalpha()))
 
 
 def _native_passes(module: ModuleOp) -> str:

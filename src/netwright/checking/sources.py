@@ -1,130 +1,148 @@
-"""The check of a model file against another, where either may import only once some inputs are bound."""
+"""The check of a model file against another, where either may be more than one graph of `nn` can hold."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
+from typing import TYPE_CHECKING, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.checking.baseline import SIZES, Baseline, NothingCompared, ResultsDiffer
+from netwright.checking.baseline import SIZES, Baseline, NothingCompared, summary
 from netwright.checking.differences import Tolerances
+from netwright.checking.running import Program
+from netwright.dialects.nn.opaque import is_left_to_the_run
 from netwright.ir.functions import entry_function, signature_of
-from netwright.runtime.arrays import Array
+from netwright.runtime.arrays import OBJECT, Array
 from netwright.runtime.errors import NetwrightError
-from netwright.runtime.samples import converted, fixed_symbols, random_inputs
-from netwright.runtime.signature import declared_name
+from netwright.runtime.samples import converted, fixed_symbols
+from netwright.runtime.signature import Signature
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx import OnnxModel
+    from netwright.frontends.onnx.guessing import Guess
+
+Source: TypeAlias = "ModuleOp | OnnxModel"
 
 _MANY_ELEMENTS = 50_000
+_RANKS = (2, 3, 1, 4, 0, 5)
+_MOST_MIXED_RANKS = 30
 
 
 class WrongInputs(NetwrightError):
     """The arrays or sizes that were given do not fit the model's inputs."""
 
 
-def _imported(source: "ModuleOp | OnnxModel", inputs: Mapping[str, Array] | None) -> ModuleOp:
-    """With `inputs`, for their shapes, and for the values of those that the import needs."""
-    if isinstance(source, ModuleOp):
-        return source
-    from netwright.frontends.onnx import Bindings, NeedsBinding
+@dataclass(frozen=True)
+class _Reading:
+    """One way to make a program of a model. Both models are read in the same way."""
 
-    if inputs is None:
-        return source.to_module()
-    values: dict[str, Array] = {}
-    while True:
+    ranks: Mapping[str, int] = field(default_factory=dict)
+    """Of the inputs that state none."""
+    guess: "Guess | None" = None
+    is_outline: bool = False
+    """Whether the nodes that one import cannot open get stand-ins too, instead of running in stages."""
+
+    def program(self, source: Source) -> Program:
+        if isinstance(source, ModuleOp):
+            if self.is_outline or not is_left_to_the_run(source):
+                return Program(source, stands_in=True)
+            from netwright.backends.staged import onnx_form
+
+            source = onnx_form(source)
+        from netwright.checking.staging import StagedProgram
+        from netwright.frontends.onnx import Bindings, NeedsBinding
+
+        shapes = {name: tuple(f"{name}_{axis}" for axis in range(rank)) for name, rank in self.ranks.items()}
+        source, bindings = replace(source, guess=self.guess), Bindings(shapes=shapes)
         try:
-            return source.to_module(Bindings(values, {name: array.shape for name, array in inputs.items()}))
+            return Program(replace(source, keep_nodes=self.is_outline).to_module(bindings), stands_in=True)
         except NeedsBinding as need:
-            if need.inputs <= values.keys():
-                raise NetwrightError(need.cause, need.where) from None
-            defaults = {input.name: input.default for input in source.signature().inputs if input.default is not None}
-            values |= {name: {**defaults, **inputs}[name] for name in need.inputs}
+            return StagedProgram(source, need, replace(source, keep_nodes=True).to_module(bindings))
 
 
-def _sizes_to_try(module: ModuleOp) -> Sequence[int]:
+def _readings(source: Source, guesses: bool) -> Iterator[_Reading]:
+    """From the one that shows the most."""
+    if isinstance(source, ModuleOp):
+        yield from [_Reading(), _Reading(is_outline=True)][: 1 + is_left_to_the_run(source)]
+        return
+    from netwright.frontends.onnx.guessing import GUESSES
+
+    if guesses:
+        yield from (_Reading(guess=guess) for guess in GUESSES)
+    yield _Reading()
+    if is_left_to_the_run(replace(source, keep_nodes=True).to_module()):
+        yield _Reading(is_outline=True)
+
+
+def _sizes_to_try(signature: Signature) -> Sequence[int]:
     """Fewer and smaller ones for a model that takes much data at any size, such as a batch of images."""
-    shapes = (input.shape or () for input in signature_of(entry_function(module)).inputs if input.default is None)
+    shapes = (input.shape or () for input in signature.inputs if input.default is None)
     elements = sum(math.prod(size for size in shape if isinstance(size, int)) for shape in shapes)
     return SIZES if elements < _MANY_ELEMENTS else SIZES[:2]
 
 
 class SourceBaseline:
-    """Like `Baseline`. `read` gives the model again, so that it need not be held."""
+    """Like `Baseline`. `read` gives the model again, so that it need not be held.
+
+    The nodes after a result of unknown type are compared as they are written. Where they have to change, as for
+    another opset, it `guesses` that type first, and runs them."""
 
     def __init__(
         self,
-        source: "ModuleOp | OnnxModel",
-        read: Callable[[], "ModuleOp | OnnxModel"],
+        source: Source,
+        read: Callable[[], Source],
         inputs: Mapping[str, Array],
         dims: Mapping[str, int],
         seed: int = 0,
         tolerances: Tolerances | None = None,
+        guesses: bool = False,
     ) -> None:
-        def baseline(module: ModuleOp, bound: dict[str, Array] | None) -> Baseline:
-            given, sizes = (inputs, dims) if bound is None else (bound, {})
-            choices = _sizes_to_try(module)
-            return Baseline(
-                module,
-                given,
-                dims=sizes,
-                sizes=choices,
-                seed=seed,
-                tolerances=tolerances,
-                reload=lambda: _imported(read(), bound),
-                stands_in=True,
-            )
-
-        signature = signature_of(entry_function(source)) if isinstance(source, ModuleOp) else source.signature()
+        if isinstance(source, ModuleOp):
+            signature = signature_of(entry_function(source))
+        else:
+            signature = replace(source, keep_nodes=True).signature()
         try:
-            given = converted(signature, inputs)
-            fixed = {declared_name(name): size for name, size in fixed_symbols(signature, given, dims).items()}
+            fixed_symbols(signature, given := converted(signature, inputs), dims)
         except NetwrightError as error:
             raise WrongInputs(error.message, error.where) from None
-        self._cases: list[tuple[dict[str, Array] | None, Baseline]] = []
-        if module := _without_bindings(source):
-            self._cases.append((None, baseline(module, None)))
-            return
-        assert not isinstance(source, ModuleOp)
-        refusal = None
-        is_all_given = all(input.name in given or input.default is not None for input in signature.inputs)
-        for turn, size in enumerate(SIZES[: 1 if is_all_given else None]):
+        self._cases: list[tuple[_Reading, Baseline]] = []
+        refusals: list[NetwrightError] = []
+
+        def add(reading: _Reading) -> None:
             try:
-                bound = given | random_inputs(
-                    signature, given, dict.fromkeys(signature.size_names, size) | fixed, seed + turn
+                baseline = Baseline(
+                    reading.program(source),
+                    given,
+                    dims=dims,
+                    sizes=_sizes_to_try(signature),
+                    seed=seed,
+                    tolerances=tolerances,
+                    reload=lambda: reading.program(read()),
+                    stands_in=True,
                 )
-                self._cases.append((bound, baseline(_imported(source, bound), bound)))
             except NetwrightError as error:
-                refusal = refusal or str(error)
-        if not self._cases:
-            try:
-                # Read as the model runs, sizes get made-up values that suit them better.
-                self._cases.append((None, baseline(source.to_module(), None)))
-            except NetwrightError:
-                raise NothingCompared(f"nothing was compared: the model ran on none of the inputs: {refusal}") from None
-
-    def check(self, changed: "ModuleOp | OnnxModel") -> str:
-        """What the check has shown, unless it raises ResultsDiffer."""
-        for bound, baseline in self._cases:
-            module = _without_bindings(changed) if bound is None else _imported(changed, bound)
-            if module:
-                baseline.check(module)
+                refusals.append(NothingCompared(error.message, error.where))  # Its traceback holds the model.
             else:
-                for sample in baseline.samples:
-                    if mismatch := baseline.mismatch(_imported(changed, sample.inputs), [sample]):
-                        raise ResultsDiffer(mismatch)
-        if len(self._cases) == 1:
-            return self._cases[0][1].summary()
-        return f"the results agree on {len(self._cases)} sets of inputs"
+                self._cases.append((reading, baseline))
 
+        tensors = (x for x in signature.inputs if not x.container and x.dtype != OBJECT)
+        unranked = [input.name for input in tensors if input.shape is None]
+        known = {name: given[name].ndim for name in unranked if name in given}
+        free = [name for name in unranked if name not in given]
+        for reading in _readings(source, guesses):
+            for rank in _RANKS[: None if free else 1]:
+                add(replace(reading, ranks=known | dict.fromkeys(free, rank)))
+            mixed = (ranks for ranks in product(_RANKS[:-1], repeat=len(free)) if len(set(ranks)) > 1)
+            for ranks in islice(mixed, _MOST_MIXED_RANKS):
+                if not self._cases:
+                    add(replace(reading, ranks=known | dict(zip(free, ranks))))
+            if self._cases:
+                return
+        raise refusals[-1] if guesses else refusals[0]
 
-def _without_bindings(source: "ModuleOp | OnnxModel") -> ModuleOp | None:
-    if isinstance(source, ModuleOp):
-        return source
-    from netwright.frontends.onnx import Bindings, NeedsBinding
-
-    try:
-        return source.to_module(Bindings())
-    except NeedsBinding:
-        return None
+    def check(self, changed: Source) -> str:
+        """What the check has shown, unless it raises ResultsDiffer."""
+        for reading, baseline in self._cases:
+            baseline.check(reading.program(changed))
+        return summary([baseline for _, baseline in self._cases])

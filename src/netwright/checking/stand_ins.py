@@ -12,7 +12,7 @@ from itertools import count
 from xdsl.dialects.builtin import StringAttr, TensorType
 from xdsl.ir import Operation, SSAValue
 
-from netwright.checking.differences import Tolerances, gap, is_identical
+from netwright.checking.differences import Tolerances, arrays_in, gap, is_identical
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS, REFUSAL
 from netwright.ir.functions import ATTRIBUTES
@@ -64,6 +64,7 @@ class Call:
     identity: Hashable
     kind: str
     place: str | None
+    follows_unknown: bool
     is_standard: bool
     operands: Sequence[Array]
     results: Sequence[Array]
@@ -82,7 +83,7 @@ class StandIns:
         if op not in self._identities:
             self._identities[op] = _identity(op)
         is_standard = op.untyped_input or REFUSAL in op.attributes
-        return Call(self._identities[op], op.kind, where(op), is_standard, operands, results)
+        return Call(self._identities[op], op.kind, where(op), op.untyped_input, is_standard, operands, results)
 
     def results(self, op: nn.OpaqueOp, operands: Sequence[Array], sizes: dict[str, int]) -> Sequence[Array]:
         raise NotImplementedError
@@ -138,5 +139,6 @@ def _no_twin(call: Call, model: str) -> NetwrightError:
 
 def _distance(a: Call, b: Call) -> float:
     """In tolerances."""
-    pairs = [(x, y) for x, y in zip(a.operands, b.operands) if not is_identical(x, y)]
+    first, second = ([x for value in call.operands for x in arrays_in(value)] for call in (a, b))
+    pairs = [(x, y) for x, y in zip(first, second) if not is_identical(x, y)]
     return max((gap(x, y) / (Tolerances().of(y.dtype) or 1e-30) for x, y in pairs), default=0)
