@@ -6,6 +6,7 @@ they add booleans as one-bit numbers.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import AnyFloat, IntegerType, i1
@@ -74,7 +75,7 @@ def _quantized_product(
     return b.add(total, b.mul(b.sub(b.cast(x), b.cast(x_zero)), b.sub(b.cast(w), b.cast(w_zero))))
 
 
-_BODIES: dict[type[NamedOperation], Callable[..., SSAValue]] = {
+_BODIES: dict[Any, Callable[..., SSAValue]] = {
     ops.FillOp: lambda b, x, _: b.cast(x),
     ops.CopyOp: lambda b, x, _: b.cast(x),
     ops.ExpOp: lambda b, x, _: b.emit(math.ExpOp(x)),
@@ -103,4 +104,4 @@ def _region(result: Callable[..., SSAValue], inputs: Sequence[SSAValue], outputs
 
 
 for _op, _result in _BODIES.items():
-    _op.get_hidden_region = staticmethod(partial(_region, _result))  # type: ignore[method-assign]
+    _op.get_hidden_region = staticmethod(partial(_region, _result))

@@ -82,11 +82,11 @@ def _multiplies_rows(nest: Nest) -> bool:
 
 
 def _interleaves(nest: Nest) -> bool:
-    """Whether the nest copies a few planes into the last axis, as for an image. One at a time is much faster."""
-    if not nest.is_map or len(nest.body.ops) > 1 or len(nest.inputs) != 1 or len(nest.loops) < 3:
+    """Whether the nest puts a few planes into the last axis, as for an image. One at a time is much faster."""
+    if not nest.is_map or len(nest.body.ops) > 2 or not nest.inputs or len(nest.loops) < 3:
         return False
     last = nest.loops[-1]
-    return 1 < nest.extent(last) <= 4 and last in nest.inputs[0].loops[:-1] and nest.inputs[0].is_direct
+    return 1 < nest.extent(last) <= 4 and all(last in read.loops[:-1] and read.is_direct for read in nest.inputs)
 
 
 def _shares_memory(nest: Nest, output: Access) -> list[Access]:

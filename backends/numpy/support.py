@@ -149,7 +149,7 @@ def float_power(x: Array, y: Array) -> Array:
     """NumPy may take a square root for the exponent 0.5, which differs at -0 and -inf."""
     if (is_root := y == 0.5).any():
         x = np.where(is_root & ((x == 0) | np.isinf(x)), np.abs(x), x)
-    return np.power(x, y)  # type: ignore[no-any-return]
+    return np.power(x, y)
 
 
 def fused_multiply_add(a: Array, b: Array, c: Array) -> Array:

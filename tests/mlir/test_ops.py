@@ -11,12 +11,12 @@ from xdsl.dialects import get_all_dialects
 import netwright as nw
 from netwright.ir.printer import module_text
 from netwright.testing import assert_close
-from tests.mlir import named_cases, scalar_cases
+from tests.mlir import named_cases, nest_cases, scalar_cases
 from tests.mlir.runner import Buffer, Case, differences, run, run_by_mlir, tool
 from tests.unit.helpers import after, normal, parse
 
 HERE = Path(__file__).parent
-CASES = [*named_cases.cases(), *scalar_cases.cases()]
+CASES = [*named_cases.cases(), *nest_cases.cases(), *scalar_cases.cases()]
 TYPES = {"native": {"f32", "i1"}, "loops": {"f32", "i1", "i8", "i64", "index"}}
 """Native code leaves other types to NumPy, and scalar loops are slow."""
 

@@ -174,15 +174,19 @@ class _Bufferizer:
     def _(self, op: tensor.CollapseShapeOp | tensor.ExpandShapeOp) -> Sequence[SSAValue]:
         kind = memref.CollapseShapeOp if isinstance(op, tensor.CollapseShapeOp) else memref.ExpandShapeOp
         operands = [self.contiguous(op.src), *(self.values[size] for size in op.operands[1:])]
-        if isinstance(op, tensor.ExpandShapeOp) and len(operands) > 2:
-            # MLIR 19 cannot lower a memref.expand_shape that splits an axis into several dynamic ones.
-            sizes = mixed(op.static_output_shape.get_values(), operands[1:])
-            strides = [self.indices.product(sizes[axis + 1 :]) for axis in range(len(sizes))]
-            type = MemRefType(element_type_of(op.result), builtin_shape(sizes))
-            if type == _buffer_type(op.result.type):
-                return self.add(memref.ReinterpretCastOp.from_dynamic(operands[0], [0], sizes, strides, type)).results
+        if isinstance(op, tensor.ExpandShapeOp) and len(operands) > 2 and (cast := self.as_cast(op, *operands)):
+            return [cast]
         view = kind.create(operands=operands, result_types=[_buffer_type(op.result.type)], properties=op.properties)
         return self.add(view).results
+
+    def as_cast(self, op: tensor.ExpandShapeOp, source: SSAValue, *dynamic_sizes: SSAValue) -> SSAValue | None:
+        """MLIR 19 cannot lower a memref.expand_shape that splits an axis into several dynamic ones."""
+        sizes = mixed(op.static_output_shape.get_values(), dynamic_sizes)
+        if (type := MemRefType(element_type_of(source), builtin_shape(sizes))) != _buffer_type(op.result.type):
+            return None
+        strides = [self.indices.product(sizes[axis + 1 :]) for axis in range(len(sizes))]
+        cast: memref.ReinterpretCastOp = memref.ReinterpretCastOp.from_dynamic(source, [0], sizes, strides, type)
+        return self.add(cast).result
 
     def subview(self, buffer: SSAValue, op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> SSAValue:
         lists = ((op.static_offsets, op.offsets), (op.static_sizes, op.sizes), (op.static_strides, op.strides))

@@ -78,7 +78,7 @@ def _always_rounds(filters: Array) -> bool:
     features, channels = is_set.any((1, 2, 3)), is_set.any((0, 2, 3))
     is_dense = np.count_nonzero(is_set) == features.sum() * channels.sum() * 9
     is_long = (filters.view(np.uint32) & _LAST_DIGITS).any((1, 2, 3))
-    return bool(is_dense and is_long[features].all() and max(filters.max(), -filters.min()) < LARGEST_WEIGHT)
+    return bool(is_dense and np.all(is_long == features) and max(filters.max(), -filters.min()) < LARGEST_WEIGHT)
 
 
 def _reaches_a_step(op: Operation) -> bool:
