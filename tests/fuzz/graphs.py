@@ -16,7 +16,6 @@ from tests.fuzz.kernels import loses_kernel
 from tests.fuzz.motifs import MOTIFS
 from tests.fuzz.motifs.registry import KINDS, PATTERNS, any_motif
 
-ENABLED = [kind for kind in KINDS if kind in ("integers", "single ops", "extreme floats", "shared names")]
 MAX_STEPS = 5
 MAX_NODES = 20
 """No further motif starts after so many nodes."""
@@ -84,13 +83,13 @@ def _samples(g):
 @st.composite
 def cases(draw, focus=None):
     """With `focus`, each graph is a motif of that name or kind, and one more at most."""
-    kind = draw(st.sampled_from([PATTERNS] * 5 + ENABLED))
+    kind = draw(st.sampled_from([PATTERNS] * 6 + KINDS))
     firsts = [motif for motif in MOTIFS if (focus or kind) in (motif.name, motif.kind)]
     first = draw(st.sampled_from(firsts))
     opsets = [opset for opset in (*OPSETS, *OLD_OPSETS) if opset >= first.since]
     g = Builder(draw, [first.kind, PATTERNS], opsets, first.f64)
     if not focus and kind != PATTERNS and g.one_in(3):
-        g.kinds.append(g.pick(*ENABLED))
+        g.kinds.append(g.pick(*KINDS))
     x = first.apply(g, any_motif(g) if not focus and g.one_in(4) else None)
     for _ in range(1 if focus else MAX_STEPS - 1):
         if len(g.nodes) >= MAX_NODES or g.one_in(5 if kind == PATTERNS else 2):

@@ -88,14 +88,13 @@ STAGES = {
 }
 """Each takes a `Subject`, and gives a function from inputs to outputs."""
 
-NATIVE_SHARE = 4
-"""Native code takes longer to make than all other stages together, so one graph in so many has it."""
+TURNS = [("reference", "optimized")] * 2 + [("numpy",)] * 2 + [("native",)]
+"""All stages on all graphs would take three times as long. More graphs find more."""
 
 
 def stages_of(case):
-    """Native code is the NumPy back end with some nests replaced, so it takes that one's turn."""
-    left_out = "numpy" if int(case.digest, 16) % NATIVE_SHARE == 0 else "native"
-    return {name: stage for name, stage in STAGES.items() if name != left_out}
+    """Every graph is optimised and exported, and takes one turn."""
+    return {name: STAGES[name] for name in (*TURNS[int(case.digest, 16) % len(TURNS)], "exported")}
 
 
 @dataclass(frozen=True)

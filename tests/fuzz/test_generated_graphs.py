@@ -55,7 +55,7 @@ def test_the_command_checks_new_and_saved_graphs(cases, tmp_path, capsys):
 
 
 def test_the_command_goes_on_after_a_fault_and_saves_each(tmp_path, capsys, monkeypatch):
-    monkeypatch.setitem(STAGES, "reference", lambda subject: lambda inputs: {})
+    monkeypatch.setitem(STAGES, "exported", lambda subject: lambda inputs: {})
     assert main(["--graphs", "3", "--jobs", "0", "--shrink", "0", "--out", str(tmp_path)]) == 1
     assert "3 failed" in capsys.readouterr().out
     assert len(saved := list(tmp_path.iterdir())) == 3
@@ -67,7 +67,7 @@ def test_an_interrupt_ends_with_the_summary(tmp_path, capsys, monkeypatch):
         os.kill(os.getpid(), signal.SIGINT)
         raise ValueError("a refusal")
 
-    monkeypatch.setitem(STAGES, "reference", interrupted)
+    monkeypatch.setitem(STAGES, "exported", interrupted)
     assert main(["--graphs", "30", "--jobs", "0", "--shrink", "0", "--out", str(tmp_path)]) == 1
     summary, saved = capsys.readouterr().out, len(list(tmp_path.iterdir()))
     assert f"{saved} graphs checked, {saved} distinct, {saved} failed" in summary
