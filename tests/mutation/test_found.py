@@ -173,7 +173,7 @@ def test_the_rest_of_no_elements_has_no_size(backend):
         ("y = my.Op(x)", 2**40, "there is no opset 1099511627776"),
         ("y = LeakyRelu<alpha: float = @a>(x)", 1, r"node 'y' \(LeakyRelu\): .* refers to that of a function"),
         ("y = LeakyRelu<alpha = 1.0, alpha = 2.0>(x)", 1, "the attribute 'alpha' is given twice"),
-        ("y = LeakyRelu<alpha = -1.0>(x)", 1, "node 'y'.*the value does not fit the constant's type"),
+        ("y = HardSigmoid<alpha = -1.0>(x)", 1, "node 'y'.*the value does not fit the constant's type"),
         ('y = com.microsoft.QLinearSoftmax<axis = "a">(x, s, , s)', 1, "the attribute 'axis' must be of type INT"),
     ],
 )

@@ -5,8 +5,6 @@ Without the maximum, the quotient is NaN or 0 where exp(x) leaves the range of f
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.transforms.driver import PatternPass
@@ -32,7 +30,6 @@ def share_of_exponentials_is_softmax(root: nn.MulOp | nn.DivOp) -> Replacement:
         denominator.has_one_use() and total.x.uses.get_length() == 2, "the exponentials or their sum have other users"
     )
     ensure(spec_of(root) == spec_of(largest.x), "a constant raises the rank")
-    ensure(spec_of(root).dtype != np.float16, "in f16 each step rounds, which ONNX's own Softmax is held to")
     return nn.SoftmaxOp(largest.x, axis=total.axes[0])
 
 

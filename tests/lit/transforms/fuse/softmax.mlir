@@ -114,10 +114,9 @@ func.func @keeps_a_cast_from_another_type(%x: tensor<3x4xbf16>) -> tensor<3x4xf1
   return %y : tensor<3x4xf16>
 }
 
-// CHECK-LABEL: @keeps_steps_that_round_to_f16(
-// CHECK-NOT: nn.softmax
-// CHECK: return
-func.func @keeps_steps_that_round_to_f16(%x: tensor<3x4xf16>) -> tensor<3x4xf16> {
+// CHECK-LABEL: @steps_in_f16(
+// CHECK-NEXT: %y = nn.softmax %x {axis = 1}
+func.func @steps_in_f16(%x: tensor<3x4xf16>) -> tensor<3x4xf16> {
   %largest = nn.reduce_max %x {axes = [1], keep_dims = true}
   %shifted = nn.sub %x, %largest
   %powers = nn.exp %shifted
