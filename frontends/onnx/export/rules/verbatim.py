@@ -15,6 +15,7 @@ from netwright.frontends.onnx.export.opsets import Converter
 from netwright.frontends.onnx.export.raising import CannotRaise, Facts
 from netwright.frontends.onnx.export.writer import Wire, Writer, export_rule
 from netwright.frontends.onnx.functions import captured_names, domain_of, names_inside, subgraphs, type_proto
+from netwright.frontends.onnx.importer import NEWEST_OPSET
 from netwright.frontends.onnx.origin import read_message
 from netwright.frontends.onnx.protos import tensor_array
 from netwright.frontends.onnx.verbatim import NODE, OPSET, plain_node
@@ -52,6 +53,7 @@ def _check(
 
 
 def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple[list[Node], list[Wire]]:
+    require(0 <= opset <= NEWEST_OPSET, f"there is no opset {opset}")
     names, captured = Names(names_inside(proto)), captured_names(proto)
     for listed in (proto.input, proto.output):
         listed[:] = [name and names.fresh(name) for name in listed]
