@@ -49,11 +49,12 @@ def _block(w: Writer, block: Block) -> list[str]:
     return [w[operand] for operand in end.operands]
 
 
-def _polls(body: Block, stop: str) -> bool:
-    """A poll would slow an innermost loop, and push vectors out of their registers. One axis bounds such a loop."""
+def _polls(w: Writer, body: Block, stop: str) -> bool:
+    """A poll would slow an innermost loop, and push vectors out of their registers. One axis bounds such a loop,
+    unless it comes from outside."""
     is_outer = isinstance(body.parent_op(), scf.ParallelOp) or any(isinstance(op, scf.ForOp) for op in body.walk())
     is_long = stop.isdigit() and int(stop) > 64 * FUEL
-    return is_long or (is_outer and not any(isinstance(x.type, VectorType) for x in body.args))
+    return is_long or ((is_outer or w.unit.is_guarded) and not any(isinstance(x.type, VectorType) for x in body.args))
 
 
 def _loop(
@@ -61,7 +62,7 @@ def _loop(
 ) -> list[str]:
     """Gives the carried values at the end."""
     (start, stop, step), before = bounds, w.label
-    if not (polls := _polls(body, stop)):
+    if not (polls := _polls(w, body, stop)):
         span = w.assign(f"sub i64 {stop}, {start}")
         burn(w, w.intrinsic("smax.i64", "i64", [("i64", span), ("i64", "0")]))
     head, loop, end = (w.fresh(name) for name in ("head", "loop", "end"))
@@ -89,6 +90,8 @@ def _loop(
 def _(op: scf.ForOp, w: Writer) -> None:
     if not isinstance(op.lb.type, IndexType) or any(isinstance(type, MemRefType) for type in op.result_types):
         raise NetwrightError("a loop of native code counts with an index, and carries no memref")
+    if w.unit.is_guarded:
+        w.require(w.assign(f"icmp sgt i64 {w[op.step]}, 0"), "the step of a loop is not positive")
     bounds, initial = [w[op.lb], w[op.ub], w[op.step]], [w[value] for value in op.iter_args]
     w.texts.update(zip(op.results, _loop(w, bounds, op.body.block, initial, lambda: _block(w, op.body.block))))
 

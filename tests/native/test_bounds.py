@@ -68,6 +68,7 @@ CASES = {
         func.call @inner(%c) : (memref<?xf32>) -> ()""",
         *(8, [], [9, 2**62, 2**62 + 1], OUTSIDE),
     ),
+    "step": ("scf.for %t = %zero to %one step %i { memref.store %f, %y[%t] : ROW }", 1, [0], [0, -1], "not positive"),
     "division": ("%j = arith.divui %one, %i : index memref.store %f, %y[%j] : ROW", 1, [1], [0], "divided by 0"),
 }
 
