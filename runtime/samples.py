@@ -123,7 +123,7 @@ def random_inputs(
 
 def drawn_inputs(
     missing: Sequence[Input], sizes: Mapping[str, int], seed: int, domains: Mapping[str, Domain]
-) -> dict[str, Array]:
+) -> dict[str, Held]:
     """`sizes` has a value for each symbol."""
     domains, rng = dict(domains), np.random.default_rng(seed)
     # A condition takes turns from seed to seed, so that both branches run.

@@ -9,8 +9,9 @@ import pytest
 
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared
+from netwright.dialects import nn
 from netwright.ir import limits
-from tests.unit.helpers import netwright, normal, onnx_model, op_names
+from tests.unit.helpers import after, netwright, normal, onnx_model, op_names
 
 
 def chain(first, step, length=50):
@@ -67,3 +68,8 @@ def test_a_long_loop_is_run_only_on_given_inputs(monkeypatch):
     with pytest.raises(NothingCompared, match="ops and taps evaluated"):
         Baseline(module)
     assert Baseline(module, {"x": np.float32([1])}).samples[0].expected.outputs[0].tolist() == [100]
+
+
+def test_precomputing_does_not_go_on_doubling_a_weight():
+    module = after("precompute-weights", onnx_model("float[1] x", chain("v0 = Neg(w)", DOUBLING, 14), w=normal(100)))
+    assert max(op.data.array.size for op in module.walk() if isinstance(op, nn.ConstantOp)) == 256 * 100

@@ -161,3 +161,10 @@ def test_external_data_in_place(monkeypatch):
     for _ in range(2):
         status, out, _ = netwright("optimize", "in.onnx", "-o", "in.onnx")
         assert (status, "results agree" in out, listing()) == (0, True, ["in.onnx", "in.onnx.data"])
+
+
+def test_ranks_from_data_are_written_as_mlir_too():
+    onnx.save(onnx_model("float[N] x, int64[1] axes", "i = Identity(x) y = Unsqueeze(i, axes)"), "in.onnx")
+    status, out, _ = netwright("optimize", "in.onnx", "-o", "out.mlir")
+    assert (status, "the results agree" in out, "stand-in" in out) == (0, True, False)
+    assert nw.compile("out.mlir").run({"x": [1.0, 2.0], "axes": [1]})["y"].tolist() == [[1], [2]]

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 import netwright as nw
-from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
+from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp, is_left_to_the_run
 from netwright.frontends.loading import format_of, read_file
 from netwright.ir.op import GraphOp
 from netwright.ir.printer import save_module
@@ -80,8 +80,10 @@ class _Report(NamedTuple):
 
 def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dict[str, Array]) -> _Report:
     is_onnx, source = format != "mlir", file.model(args.freeze_initializers)
-    before = _op_counts(source if is_onnx else nw.load(source, keep_nodes=False))
-    module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx)
+    original = source if is_onnx else _opened(source)
+    before, keeps = _op_counts(original), isinstance(original, ModuleOp) and is_left_to_the_run(original)
+    del original
+    module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx or keeps)
     if not is_onnx:
         verdict = _verdict(baseline, module) if (baseline := _baseline(args, file, source, given)) else ""
         save_module(module, args.output)
@@ -100,6 +102,14 @@ def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dic
         del source
         gc.collect()
         return _Report(_table(before, after), _verdict(baseline, read_file(draft.path, format)) if baseline else "")
+
+
+def _opened(source: "ModuleOp | OnnxModel") -> ModuleOp:
+    """With all nodes expanded, unless some can only stay as they are."""
+    try:
+        return nw.load(source, keep_nodes=False)
+    except NetwrightError:
+        return nw.load(source)
 
 
 def _baseline(
@@ -151,11 +161,7 @@ def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obs
     gc.collect()
     source = file.model()
     assert not isinstance(source, ModuleOp)
-    if is_invalid(source):
-        raise obstacle
-    if option := _option_that_changes(args, source.proto):
-        if isinstance(obstacle, NetwrightError):
-            obstacle.message += f". Without {option}, a model that cannot be optimised is written unchanged"
+    if _asks_for_a_change(args, source.proto) or is_invalid(source):
         raise obstacle
     with drafting(args.output) as draft:
         if format == file.format and not has_external_data(source):
@@ -168,15 +174,10 @@ def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obs
     return _Report(_table(counts, counts), warning=f"the model is written unchanged, and not optimised: {obstacle}")
 
 
-def _option_that_changes(args: argparse.Namespace, model: "ModelProto") -> str | None:
-    """One that asks for what the model is not already."""
+def _asks_for_a_change(args: argparse.Namespace, model: "ModelProto") -> bool:
     defaults = {input.name for input in model.graph.input} & {tensor.name for tensor in model.graph.initializer}
-    options = {
-        "--opset": args.opset and args.opset != _opset(model),
-        "--dim": args.dim,
-        "--freeze-initializers": args.freeze_initializers and defaults and model.ir_version >= 4,
-    }
-    return next((name for name, changes in options.items() if changes), None)
+    freezes = args.freeze_initializers and defaults and model.ir_version >= 4
+    return bool(args.dim or freezes or args.opset not in (None, _opset(model)))
 
 
 def _hides_a_node(op: Operation) -> bool:

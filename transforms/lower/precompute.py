@@ -4,12 +4,14 @@
 """
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from xdsl.ir import Block, Operation
 
 from netwright.dialects import nn
 from netwright.ir.constants import INLINE_LIMIT
-from netwright.ir.op import GraphOp
+from netwright.ir.op import GraphOp, as_values
 from netwright.ir.placement import place_of
 from netwright.ir.sizes import always_at_least
 from netwright.ir.types import spec_of
@@ -58,19 +60,23 @@ class PrecomputeWeights(PatternPass):
 
     def patterns(self) -> list[Pattern]:
         room = self.megabytes << 20
+        # How many stored elements each new constant comes from, or else every op could double the last.
+        origins: WeakKeyDictionary[Operation | Block, int] = WeakKeyDictionary()
 
         @pattern
         def weights_give_weights(op: GraphOp) -> Replacement:
             nonlocal room
             operands = [constant(operand) for operand in op.operands]
             _ensure_weight(op)
-            specs, elements = foldable_results(op), sum(array.size for array in operands)
+            sources = {x.owner: origins.get(x.owner, array.size) for array, x in zip(operands, op.operands)}
+            specs, elements = foldable_results(op), sum(sources.values())
             ensure(all(always_at_least(LARGEST_BLOCK * elements, y.count) for y in specs), "the op is a broadcast")
             freed = sum(array.nbytes for array, x in zip(operands, op.operands) if x.has_one_use())
             growth = sum(int(np.prod(y.static_shape)) * y.dtype.itemsize for y in specs) - freed
             ensure(growth <= room, "the model has grown enough")
             results = folded(op, operands)
             room -= growth
+            origins.update((x.owner, min(elements, constant(x).size)) for x in as_values(results))
             return results
 
         return [weights_give_weights, narrow_weights_widen, batch_norm_is_a_scale_and_a_shift]

@@ -28,6 +28,8 @@ SIZES = (1, 2, 5)
 _MOST_OVERRUNS = 2
 _MOST_SEARCH = 2**31
 """How long to search for inputs, in elements."""
+_DRAWING = 16
+"""The time to make one element of an input."""
 _SLACK = 8
 """How many times the original's budget a changed model may spend."""
 
@@ -186,7 +188,9 @@ class Baseline:
             self._refusal = self._refusal or error
             return None
         finally:
-            self._spent += interpreter.budget.time if interpreter.budget else 0
+            self._spent += (
+                interpreter.budget.time + _DRAWING * maker.elements(attempt.sizes) if interpreter.budget else 0
+            )
         sizes, calls, original = attempt.sizes, made_up.calls, self._original
         label = [
             f"{name}={n}"

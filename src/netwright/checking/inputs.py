@@ -177,7 +177,7 @@ class InputMaker:
             sizes = dict.fromkeys(names, DEFAULT_SIZE) | attempt.sizes | found
             shape = spec.with_shape(substitute(size, sizes) for size in spec.shape).static_shape
             chosen: Domain | None = attempt.floats if is_float(spec.dtype) else attempt.integers
-            return random_array(Input("a stand-in", spec.dtype, shape), {}, rng, chosen or domain(value))
+            return np.asarray(random_array(Input("a stand-in", spec.dtype, shape), {}, rng, chosen or domain(value)))
 
         return make
 

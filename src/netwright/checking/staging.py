@@ -46,7 +46,9 @@ class StagedProgram(Program):
         self._running = running = list[Bounded]()
         self._model = StagedModel(source, _StageBuilder("reference", Options(), interpreter=lambda: running[-1]), need)
         graph, functions = source.proto.graph, {function_key(each): each for each in source.proto.functions}
-        nodes = (node for body in (graph, *called_functions(graph.node, functions)) for node in all_nodes(body.node))
+        nodes = all_nodes(
+            [*graph.node, *(node for each in called_functions(graph.node, functions) for node in each.node)]
+        )
         bodies = (
             {describe(node_location(node_name(x))) for x in body.node if x.op_type not in ("Identity", "Constant")}
             for node in nodes
