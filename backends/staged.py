@@ -21,7 +21,14 @@ from netwright.backends.stepping import STEPPERS, Typed, step_through_function
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS, unsupported_ops
 from netwright.frontends.onnx import Bindings, NeedsBinding, OnnxModel
 from netwright.frontends.onnx.export import export
-from netwright.frontends.onnx.functions import all_nodes, called_functions, domain_of, function_key, functions_of
+from netwright.frontends.onnx.functions import (
+    all_nodes,
+    called_functions,
+    domain_of,
+    function_key,
+    functions_of,
+    inlined_opsets,
+)
 from netwright.frontends.onnx.graphs import is_understood
 from netwright.frontends.onnx.ordering import node_name
 from netwright.frontends.onnx.parts import Graph, whole_graph
@@ -59,9 +66,9 @@ def compile_onnx(source: OnnxModel | ModuleOp, builder: Builder) -> CompiledMode
 def _check_is_understood(model: onnx.ModelProto) -> None:
     """Now, and not in the first run that comes so far."""
     functions = functions_of(model)
-    opsets = {domain_of(entry): entry.version for each in (*model.functions, model) for entry in each.opset_import}
-    bodies = (model.graph, *called_functions(model.graph.node, functions))
-    nodes = (node for body in bodies for node in all_nodes(body.node) if function_key(node) not in functions)
+    opsets = inlined_opsets(model)
+    bodies = (model.graph.node, *(called.node for called in called_functions(model.graph.node, functions)))
+    nodes = (node for body in bodies for node in all_nodes(body) if function_key(node) not in functions)
     unknown = [node for node in nodes if not is_understood(node, opsets.get(domain_of(node), 1))]
     kinds = {".".join(filter(None, (domain_of(node), node.op_type))): node for node in unknown}
     if missing := [kind for kind in kinds if kind not in OPAQUE_KERNELS]:
@@ -225,7 +232,7 @@ class StagedModel(CompiledModel):
 
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
         cause, where, inputs = self._reason
-        remedy = "state the inputs' shapes in the model, and fix their sizes with --dim NAME=N (dims= in Python)"
+        remedy = "if sizes decide this, state the inputs' shapes and fix them with --dim NAME=N (dims= in Python)"
         if inputs:
             names = ", ".join(map(repr, sorted(inputs)))
             remedy = f"fix the value of {names} with --constant NAME=FILE.npy (constants= in Python)"

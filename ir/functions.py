@@ -179,8 +179,8 @@ def _input(argument: BlockArgument, tags: Tags) -> Input:
     if not isinstance(type, TensorType | MemRefType):
         stated = tags.get(ITEM_SHAPE)
         sizes = stated.get_values() if isinstance(stated, DenseArrayBase) else None
-        expected = sizes and tuple(f"{name}_{axis}" if size < 0 else int(size) for axis, size in enumerate(sizes))
-        return Input(name, dtype, expected, container=container_of(type))
+        expected = tuple(f"{name}_{axis}" if size < 0 else int(size) for axis, size in enumerate(sizes or ()))
+        return Input(name, dtype, None if sizes is None else expected, container=container_of(type))
     if isinstance(type, TensorType) and isinstance(type.encoding, SizesAttr) and SIZES not in tags:
         shape = tuple(_input_size(size) for size in spec_of(type).shape)
     else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap, Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
@@ -47,6 +47,8 @@ class Shared:
     keeps_nodes: bool
     """Whether the import is for export; see `keeping`."""
     op_limit: OpLimit
+    between_layers: Container[str]
+    """The results of nodes that stand after one layer of the model, and before another."""
     guess: Guess | None = None
     verbatim: list[onnx.NodeProto] = field(default_factory=list)
     """The nodes that export will write as they are."""

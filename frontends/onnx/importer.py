@@ -20,6 +20,7 @@ from netwright.frontends.onnx.guessing import Guess
 from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.origin import ORIGIN, nodes_attr, origin_attr
 from netwright.frontends.onnx.protos import dtype_of_code, held_type, tensor_array
+from netwright.frontends.onnx.rules.reshape import between_layers
 from netwright.frontends.onnx.wellformed import check_wellformed
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
@@ -116,8 +117,16 @@ class OnnxModel:
         signature = self.signature()
         local_functions = functions_of(model)
         check_expansion(model.graph, local_functions, limit := OpLimit(model))
-        shared = Shared(self.folder, local_functions, bindings is not None, opsets.get("", 0), self.keep_nodes, limit)
-        shared.guess = self.guess
+        shared = Shared(
+            self.folder,
+            local_functions,
+            bindings is not None,
+            opsets.get("", 0),
+            self.keep_nodes,
+            limit,
+            between_layers(model),
+            self.guess,
+        )
         scope = Scope(shared, Block(), opsets)
         values = {input.name: _add_argument(scope, input, bindings or Bindings()) for input in signature.inputs}
         outputs = dict(

@@ -48,12 +48,10 @@ class KnownValues(dict[SSAValue, Array]):
     def __init__(self) -> None:
         super().__init__()
         self.contents: defaultdict[SSAValue, Contents] = defaultdict(Contents)
-        self.has_products = False
         self.input_names: dict[SSAValue, str] = {}
         self.inputs_with_defaults: set[str] = set()
 
     def learn(self, op: Operation) -> None:
-        self.has_products |= isinstance(op, nn.MatMulOp | nn.FcOp | nn.ConvOp)
         if isinstance(op, GraphOp):
             self.update(zip(op.results, self._evaluate(op)))
 

@@ -16,7 +16,8 @@ APPEND = onnx_model("seq(float[N,3]) s, float[M,3] x", "n = Neg(x) y = SequenceI
 DEFAULTED = onnx_model(
     "optional(float[N]) maybe, float[N] x",
     """has = OptionalHasElement(maybe)
-    y = If(has) <then_branch = t () => (optional(float[N]) a) { v = OptionalGetElement(maybe) w = Add(v, x) a = Optional(w) },
+    y = If(has) <then_branch = t () => (optional(float[N]) a) {
+                    v = OptionalGetElement(maybe) w = Add(v, x) a = Optional(w) },
                  else_branch = e () => (optional(float[N]) b) { b = Identity(maybe) }>""",
     "optional(float[N]) y",
 )
@@ -44,7 +45,8 @@ CASES = {
             "float[2] x, int64 n",
             """s = SequenceConstruct(x)
             t = Loop(n, "", s) <body = b (int64 i, bool c, seq(float[K]) old) => (bool d, seq(float[K]) new) {
-                d = Identity(c) last = SequenceAt(old, i) more = Concat<axis=0>(last, x) new = SequenceInsert(old, more) }>
+                d = Identity(c) last = SequenceAt(old, i)
+                more = Concat<axis=0>(last, x) new = SequenceInsert(old, more) }>
             y = ConcatFromSequence<axis=0>(t)""",
             "float[M] y",
         ),

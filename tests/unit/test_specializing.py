@@ -14,7 +14,8 @@ from tests import oracle
 from tests.unit.helpers import BACKENDS, normal, onnx_model
 
 SQUEEZE_OR_NOT = """s = ReduceSum<keepdims=0>({x}) c = Greater(s, zero)
-    {y} = If(c) <then_branch = p () => (a) {{ a = Squeeze({x}, first) }}, else_branch = q () => (b) {{ b = Neg({x}) }}>"""
+    {y} = If(c) <then_branch = p () => (a) {{ a = Squeeze({x}, first) }},
+                 else_branch = q () => (b) {{ b = Neg({x}) }}>"""
 
 
 def compilations(model, samples):
@@ -27,7 +28,8 @@ def compilations(model, samples):
 def test_one_version_serves_a_pattern_of_broadcasts():
     source = onnx_model("float[b,s] x, float[mb,s] mask", "a = Add(x, mask) y = Softmax(a)")
     samples = [{"x": normal(2, n), "mask": normal(1, n, seed=1)} for n in range(2, 20)]
-    assert compilations(model := nw.compile(source), samples) == 1
+    model = nw.compile(source)
+    assert compilations(model, samples) == 1
     oracle.assert_agrees(model, oracle.session(source), samples[-1])
 
 
@@ -54,7 +56,7 @@ STEPPED = {
         body = g (row) => (float[1,K] z) {{ {SQUEEZE_OR_NOT.format(x="row", y="r")} z = Flatten<axis=0>(r) }}>""",
     "loop": f"""y = Loop(three, "") <body = g (int64 i, bool go) => (bool on, z) {{
         on = Identity(go) row = Gather(x, i) {SQUEEZE_OR_NOT.format(x="row", y="r")} z = Flatten<axis=0>(r) }}>""",
-    "map": f"""rows = SplitToSequence<keepdims=0>(x)
+    "map": """rows = SplitToSequence<keepdims=0>(x)
         all = SequenceMap(rows) <body = g (float[] row) => (float[] z) {{ n = Squeeze(row) z = Flatten<axis=0>(n) }}>
         y = ConcatFromSequence<axis=0>(all)""",
 }
@@ -101,13 +103,14 @@ def assert_agrees_wherever_valid(source, samples):
 @pytest.mark.parametrize(
     "nodes",
     [
+        "s = Shape(x) f = Reshape(x, rows) r = MatMul(f, w) y = Reshape(r, s)",
         "s = Shape(x) f = Reshape(x, rows) r = Relu(f) y = Reshape(r, s)",
         "s = Shape(x) m = Gather(s, second) t = Concat<axis=0>(m, rest) r = Reshape(x, t) y = Shape(r)",
         "k = Shape(z) t = Concat<axis=0>(k, rest) r = Reshape(x, t) u = Shape(r) y = Expand(one, u)",
     ],
 )
 def test_an_entry_of_a_target_that_turns_out_to_be_zero_copies(nodes, opset):
-    constants = {"rows": [-1, 2], "second": [1], "rest": [-1], "one": 1.0}
+    constants = {"rows": [-1, 2], "second": [1], "rest": [-1], "one": 1.0, "w": normal(2, 2)}
     source = onnx_model("float[N,M,2] x, float[K] z", nodes, opset=opset, **constants)
     sizes = itertools.product((0, 3), (0, 2), (0, 2))
     assert_agrees_wherever_valid(source, [{"x": normal(n, m, 2), "z": normal(k)} for n, m, k in sizes])

@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import onnx
+
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
+from netwright.frontends.onnx.functions import all_nodes
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value
 from netwright.ir.sizes import Shape, Size, unless_zero, vanishing_parts
 from netwright.runtime.arrays import I64
+
+_LAYERS = {"MatMul", "Gemm", "Conv", "LayerNormalization", "RMSNormalization", "ReduceMean"}
+
+
+def between_layers(model: onnx.ModelProto) -> set[str]:
+    nodes = [node for body in (model.graph.node, *(f.node for f in model.functions)) for node in all_nodes(body)]
+    layers = [index for index, node in enumerate(nodes) if node.op_type in _LAYERS] or [0]
+    return {name for node in nodes[layers[0] : layers[-1]] for name in node.output}
 
 
 def _resolved_by_the_run(node: Node, known: Sequence[Size | None], allow_zero: bool) -> list[Size]:
@@ -37,15 +48,17 @@ def _may_copy(node: Node, target: Sequence[Size], axis: int) -> bool:
     # The input is empty then, and so another entry must give 0.
     pairs = (pair for index, pair in enumerate(zip(target, source)) if index != axis)
     stays_empty = -1 in target or any(all(vanishing_parts(size) - harmless for size in pair) for pair in pairs)
-    # Between layers, an empty tensor with a stray axis would be refused by the next one. See docs/onnx.md.
-    return stays_empty and not node.known.has_products
+    # A later layer would refuse the stray axis, and its size in every type would keep the layers from being fused.
+    return stays_empty and next(iter(node.proto.output), "") not in node.scope.shared.between_layers
 
 
 @rule("Reshape")
 def reshape(node: Node) -> Value:
     allow_zero = bool(node.attribute("allowzero", 0))
     known = node.known_sizes(node[1]) if node.opset >= 5 else node.attribute("shape")
-    target = _resolved_by_the_run(node, known, allow_zero) if None in known else known
+    target = [size for size in known if size is not None]
+    if len(target) < len(known):
+        target = _resolved_by_the_run(node, known, allow_zero)
     if not allow_zero:
         target = [
             unless_zero(size, node.spec().shape[axis]) if known[axis] and _may_copy(node, target, axis) else size

@@ -139,8 +139,8 @@ def concatenated(node: Node, sequence: SSAValue, axis: int, new_axis: bool) -> V
     if contents.items:
         shapes = ((*(shape := spec_of(x).shape)[:axis], *[1] * new_axis, *shape[axis:]) for x in contents.items)
         return nn.ConcatOp(*map(nn.reshape, contents.items, shapes), axis=axis)
-    shape = (*contents.shape[:axis], None, *contents.shape[axis + (not new_axis) :])
-    return nn.ConcatSequenceOp(sequence, axis=axis, new_axis=new_axis, **_stated(node, shape))
+    joined = (*contents.shape[:axis], None, *contents.shape[axis + (not new_axis) :])
+    return nn.ConcatSequenceOp(sequence, axis=axis, new_axis=new_axis, **_stated(node, joined))
 
 
 @rule("ConcatFromSequence", takes_containers=True)
