@@ -42,7 +42,7 @@ class Shared:
     folder: DataFolder | None
     local_functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     may_bind: bool
-    """Whether a caller is ready to fix inputs, if a rule raises NeedsBinding."""
+    """Whether the model is about to run, so that the caller can answer a NeedsBinding."""
     opset: int
     keeps_nodes: bool
     """Whether the import is for export; see `keeping`."""
@@ -183,11 +183,10 @@ class Scope:
             return node.emit(import_opaque(node, untyped_input=True))
         for name, value in zip(proto.input, node.inputs) if rule and rule not in CONTAINER_RULES else ():
             require(not (value and container_of(value.type)), f"the input {name!r} must be a tensor")
-        if self.shared.keeps_nodes and not self.caller:
-            return self._import_for_export(node, rule)
-        return self._apply(node, rule)
+        return self._apply(node, rule) if self.shared.may_bind or self.caller else self._apply_or_pass_on(node, rule)
 
-    def _import_for_export(self, node: Node, rule: Rule | None) -> Sequence[SSAValue]:
+    def _apply_or_pass_on(self, node: Node, rule: Rule | None) -> Sequence[SSAValue]:
+        """A node that may be valid, but that only a run could import, or nothing can, stays as it is."""
         last = self.block.last_op
         try:
             results = self._apply(node, rule)
@@ -203,7 +202,7 @@ class Scope:
             opaque = import_opaque(node)
             opaque.attributes[REFUSAL] = StringAttr(str(error))
             return node.emit(opaque)
-        return keep(node, self._ops_after(last), results)
+        return keep(node, self._ops_after(last), results) if self.shared.keeps_nodes else results
 
     def _ops_after(self, last: Operation | None) -> list[Operation]:
         return list(takewhile(lambda op: op is not last, reversed(self.block.ops)))[::-1]
@@ -230,10 +229,13 @@ class Scope:
 
     def _inline(self, function: onnx.FunctionProto, call: Node, is_local: bool) -> list[SSAValue]:
         require(len(call.inputs) <= len(function.input), f"the function takes at most {len(function.input)} inputs")
+        arguments: dict[str, Any] = {name: call.optional(index) for index, name in enumerate(function.input)}
+        # The body may hold a subgraph of the call, as that of SequenceMap does.
+        captured: dict[str, Any] = {name: self.value(name) for name in functions.captured_names(call.proto)}
         inner = replace(
             self.nested(self.block),
             opsets={**self.opsets, **{domain_of(entry): entry.version for entry in function.opset_import}},
-            names=ChainMap({name: call.optional(index) for index, name in enumerate(function.input)}),
+            names=ChainMap(arguments, captured),
             annotations=ChainMap({info.name: info.type for info in function.value_info}),
             caller=self.caller or (None if is_local else node_name(call.proto)),
         )

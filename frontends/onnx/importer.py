@@ -53,7 +53,7 @@ class OnnxModel:
     freeze_initializers: bool = False
     """Take an initializer that is also an input for a constant."""
     keep_nodes: bool = False
-    """Import for export: a node that would be expanded, or that needs bound inputs, stays one op."""
+    """Import for export: a node that would be expanded stays one op."""
     weights: Mapping[str, Array] = field(default_factory=dict)
     """The data of initializers that was read apart from `proto`."""
     guess: Guess | None = None
@@ -64,7 +64,7 @@ class OnnxModel:
             raise NetwrightError(f"expected a path, an onnx.ModelProto or a module, not {type(self.proto).__name__}")
 
     def to_module(self, bindings: Bindings | None = None) -> ModuleOp:
-        """With `bindings`, even empty ones, NeedsBinding is raised wherever fixing an input would help."""
+        """What only a run can tell stays opaque. With `bindings`, even empty ones, it raises NeedsBinding."""
         try:
             return self._module(bindings)
         except NetwrightError as error:
@@ -78,7 +78,7 @@ class OnnxModel:
             self.proto.graph.initializer.add(name=name, data_type=code, dims=array.shape)
         return replace(self, weights={**self.weights, **weights})
 
-    def signature(self) -> Signature:
+    def signature(self, is_to_run: bool = False) -> Signature:
         graph = self.proto.graph
         initializers = {tensor.name: tensor for tensor in graph.initializer}
         # Before IR version 4, every weight had to be listed as an input.
@@ -95,7 +95,7 @@ class OnnxModel:
                         default = None if tensor is None else tensor_array(tensor, self.folder, self.weights)
                         inputs[info.name] = _input(info, default, taken, symbols)
                     except Unsupported:
-                        if not self.keep_nodes or info.name in initializers:
+                        if is_to_run or info.name in initializers:
                             raise
                         inputs[info.name] = Input(info.name, OBJECT, None)
         return Signature(tuple(inputs.values()), tuple(dict.fromkeys(output.name for output in graph.output)))
@@ -114,7 +114,7 @@ class OnnxModel:
         if opsets.get("", 0) > NEWEST_OPSET:
             raise NetwrightError(f"opset {opsets['']} is not supported; the newest is {NEWEST_OPSET}")
 
-        signature = self.signature()
+        signature = self.signature(is_to_run=bindings is not None)
         local_functions = functions_of(model)
         check_expansion(model.graph, local_functions, limit := OpLimit(model))
         shared = Shared(
@@ -180,14 +180,14 @@ def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[s
     return Input(info.name, dtype_of_code(stated.elem_type), shape, container=container)
 
 
-def _argument_type(input: Input, shape: Sequence[int | str] | None, keeps_nodes: bool) -> Attribute:
+def _argument_type(input: Input, shape: Sequence[int | str] | None, may_bind: bool) -> Attribute:
     if input.dtype == OBJECT:
         return UnknownType()
     if input.container:
         return TensorSpec(input.dtype, (), input.container).type
     if shape is not None:
         return TensorSpec(input.dtype, tuple(symbol(size) if isinstance(size, str) else size for size in shape)).type
-    if not keeps_nodes:
+    if may_bind:
         raise NeedsBinding("the input has no shape, and ranks must be known")
     return UnrankedTensorType(element_type(input.dtype))
 
@@ -196,7 +196,7 @@ def _add_argument(scope: Scope, input: Input, bindings: Bindings) -> SSAValue:
     value, known = bindings.values.get(input.name), scope.shared.known
     shape = bindings.shapes.get(input.name, input.sizes) if value is None else value.shape
     with errors_at(f"input {input.name!r}"):
-        argument = scope.block.insert_arg(_argument_type(input, shape, scope.shared.keeps_nodes), len(scope.block.args))
+        argument = scope.block.insert_arg(_argument_type(input, shape, scope.shared.may_bind), len(scope.block.args))
     argument.name_hint = name_hint(input.name)
     scope.shared.input_symbols.update(size for size in shape or () if isinstance(size, str) and not input.container)
     known.input_names[argument] = input.name

@@ -121,7 +121,7 @@ def test_axes_from_an_input_are_bound_by_value(backend):
         model.run({"x": normal(1, 3, 2), "axes": [7]})
     oracle.assert_agrees(nw.compile(nw.load(source), backend), session, {"x": normal(1, 3, 2), "axes": np.array([2])})
     with pytest.raises(nw.NetwrightError, match=r"node 'y'.*'axes' must be constant.*nw.compile"):
-        nw.load(source, keep_nodes=False)
+        nw.run_passes(source, "lower")
 
 
 def test_the_cache_of_versions_is_bounded():

@@ -6,8 +6,8 @@
 // CHECK-LABEL: @gathered(
 // CHECK: %[[EMPTY:.*]] = func.call @make_sequence() {{.*}} -> !nn.sequence<f32>
 // CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[EMPTY]]) -> (!nn.sequence<f32>)
-// CHECK: func.call @sequence_insert(
-// CHECK: func.call @concat_sequence(
+// CHECK: func.call @sequence_insert
+// CHECK: func.call @concat_sequence
 func.func @gathered(%x: tensor<?xf32, #nn.sizes<N>>) -> (tensor<?xf32, #nn.sizes<K>>, tensor<i64>) {
   %empty = nn.sequence {of = f32}
   %heads = nn.loop %empty {trips = [N], counter = [i]} body(%so_far: !nn.sequence<f32>) {
@@ -23,9 +23,9 @@ func.func @gathered(%x: tensor<?xf32, #nn.sizes<N>>) -> (tensor<?xf32, #nn.sizes
 
 // A nest that writes over a tensor from a sequence must not change the sequence.
 // CHECK-LABEL: @read_twice(
-// CHECK: func.call @split_sequence(
-// CHECK: func.call @sequence_erase(
-// CHECK: func.call @sequence_at(
+// CHECK: func.call @split_sequence
+// CHECK: func.call @sequence_erase
+// CHECK: func.call @sequence_at
 func.func @read_twice(%x: tensor<3x2xui8>) -> (tensor<2xui8>, tensor<2x2xui8>) {
   %one = nn.constant 1 : tensor<i64>
   %rows = nn.split_sequence %x, %one {axis = 0, keep_dims = false}
@@ -38,8 +38,8 @@ func.func @read_twice(%x: tensor<3x2xui8>) -> (tensor<2xui8>, tensor<2x2xui8>) {
 
 // CHECK-LABEL: @maybe(
 // CHECK: scf.if {{.*}} -> (!nn.optional<f32>)
-// CHECK: func.call @has_value(
-// CHECK: func.call @value_of(
+// CHECK: func.call @has_value
+// CHECK: func.call @value_of
 func.func @maybe(%c: tensor<i1>, %x: tensor<2xf32>) -> tensor<2xf32> {
   %optional = nn.if %c then {
     %negative = nn.neg %x
