@@ -12,8 +12,6 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 import netwright as nw
 from netwright.backends import BACKENDS
-from netwright.dialects.kept import is_for_export
-from netwright.frontends.onnx import NeedsBinding
 from netwright.transforms.driver import watching
 from tests import oracle
 from tests.fuzz.compare import Judge, tensors_in
@@ -44,18 +42,14 @@ class Subject:
 
     @cached_property
     def module(self):
-        """Plain ops, unless only a run can tell a rank or an axis."""
-        try:
-            return nw.load(self.case.model, keep_nodes=False)
-        except NeedsBinding:
-            return nw.load(self.case.model)
+        return nw.load(self.case.model, keep_nodes=False)
 
     @cached_property
     def optimized(self):
         with watching(self.hits):
             if self.case.keep_nodes:
                 return nw.optimize(self.case.model)
-            return nw.optimize(self.module, keep_nodes=is_for_export(self.module))
+            return nw.optimize(self.module, keep_nodes=False)
 
 
 def compiled(backend, subject):

@@ -1,6 +1,6 @@
 """`python -m tests.promises.store NAME` saves models into the new folder tests/fixtures/NAME, with their results.
 
-Run it for each new version of the format, and for new ops. Between them, the files hold every op and every level.
+Run it for each new version of the format, and with `--new-ops` for those. The files hold every op and every level.
 """
 
 import math
@@ -26,13 +26,13 @@ def elements_taken(function):
     return sum(math.prod(max(size, 3) for size in type.get_shape()) for type in function.function_type.inputs)
 
 
-def every_op():
+def every_op(known=()):
     """The small functions of lit files that bring an op which those before them lack. Those that are run come first."""
     places = ("transforms/lower/rules/*", "transforms/lower/nn_to_linalg", "transforms/split/*", "dialects/**/*")
     files = [file for place in places for file in sorted(LIT.glob(f"{place}.mlir"))]
     files = [file for file in files if "expected-error" not in file.read_text()]
     functions = [(file, function) for file in files for function in defined_functions(nw.load(file))]
-    chosen, seen = [], set()
+    chosen, seen = [], set(known)
     for file, function in functions:
         if is_graph(function) and names_in(function) - seen and elements_taken(function) < 2000:
             seen |= names_in(function)
@@ -58,9 +58,11 @@ def results(module):
     return arrays
 
 
-def store(folder):
+def store(folder, only_new_ops):
+    earlier = folder.parent.glob("mlir_format_*/ops.mlir") if only_new_ops else ()
+    known = {name for file in earlier for name in names_in(nw.load(file))}
     folder.mkdir()
-    ops, network = every_op(), nw.load(ROOT / "examples/classifier.onnxtxt")
+    ops, network = every_op(known), nw.load(ROOT / "examples/classifier.onnxtxt")
     runnable = ModuleOp([each.clone() for each in defined_functions(ops) if "nn.opaque" not in names_in(each)])
     files = {
         "ops": ops,
@@ -69,11 +71,12 @@ def store(folder):
         "network.lowered": nw.run_passes(network, "expand-kept-nodes,optimize,lower"),
         "network.native": nw.run_passes(network, "expand-kept-nodes,optimize,lower{cpu=avx2}"),
     }
+    files = {name: module for name, module in files.items() if name.startswith("ops") or not only_new_ops}
     for name, module in files.items():
         nw.save(module, folder / f"{name}.mlir")
-    for name in ("ops", "network"):
+    for name in files.keys() & {"ops", "network"}:
         np.savez_compressed(folder / f"{name}.npz", **results(files[name]))
 
 
 if __name__ == "__main__":
-    store(ROOT / "tests/fixtures" / sys.argv[1])
+    store(ROOT / "tests/fixtures" / sys.argv[1], "--new-ops" in sys.argv)

@@ -120,6 +120,9 @@ class Writer:
 
     def add(self, proto: onnx.NodeProto, inputs: Sequence[Wire | None], outputs: Sequence[Wire | None]) -> Node:
         """A node that is shared with no other."""
+        if proto.op_type in ("Div", "Mod") and len(inputs) == 2 and (divisor := inputs[1]) and _holds_a_zero(divisor):
+            # ONNX Runtime does not load a file with such an initializer, even in a branch that never runs.
+            inputs = inputs[0], self.node("Identity", divisor)
         name = "_".join(filter(None, (self._place, proto.op_type)))
         node = Node(proto, tuple(inputs), tuple(outputs), name, self._place)
         for wire in filter(None, outputs):
@@ -259,6 +262,10 @@ class Writer:
             wire, op_type = self.node("SequenceInsert", wire, self.constant(0, wire.dtype)), "SequenceErase"
         self.add(onnx.NodeProto(op_type=op_type), [wire], [copy])
         return copy
+
+
+def _holds_a_zero(wire: Wire) -> bool:
+    return wire.constant is not None and wire.constant.array.dtype.kind in "iu" and not wire.constant.array.all()
 
 
 def _parts_of(op: Operation) -> Results:
