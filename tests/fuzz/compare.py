@@ -13,7 +13,7 @@ import numpy as np
 import netwright as nw
 from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
-from netwright.runtime.arrays import is_float, widened
+from netwright.runtime.arrays import is_float
 from tests.fuzz.widening import stands_for_f16, widened_model
 
 TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}
@@ -150,10 +150,22 @@ class _Rounding(Interpreter):
 class _Wide(Interpreter):
     """The reference without rounding to f16 between ops, which is how ONNX Runtime computes."""
 
+    def __init__(self):
+        super().__init__()
+        self.unrounded = {}
+        """By the identity of an array of f16: that array, the one it was cast from, and the cast."""
+
     def _run(self, op, operands):
-        if isinstance(op, nn.CastOp) and stands_for_f16(op) and operands[0].dtype == np.float32:
-            return operands
-        return super()._run(op, [x.astype(widened(x.dtype), copy=False) if _is_floats(x) else x for x in operands])
+        results = super()._run(op, operands)
+        if not isinstance(op, nn.CastOp):
+            return results
+        (x,), (y,) = operands, results
+        if (x.dtype, y.dtype) == (np.float32, np.float16):
+            self.unrounded[id(y)] = y, x, op
+        elif y.dtype == np.float32 and id(x) in self.unrounded:
+            _, wide, narrowing = self.unrounded[id(x)]
+            return [wide] if stands_for_f16(op) or stands_for_f16(narrowing) else results
+        return results
 
 
 class Judge:

@@ -51,7 +51,7 @@ def flat(g, x):
 
 
 def finite(g, x):
-    """An input in place of `x`, for an interpolation. Whether a NaN with the weight 0 counts there is open."""
+    """An input in place of `x`. In an interpolation, it is open whether a NaN with the weight 0 counts."""
     return g.instead_of(x, [size or 2 for size in x.shape], values=lambda rng, shape: rng.normal(size=shape).round(3))
 
 

@@ -104,6 +104,7 @@ def whole_statistics(g, x):
         case "RMSNormalization" if x.is_static(-1):
             return g.op(kind, x, g.weight(x.shape[-1:]), **options)
         case "MeanVarianceNormalization" if x.rank == 4 and x.dtype == F32 and static(x.shape)[-1] > 2:
+            x = x if x in g.inputs else finite(g, x)  # Of equal numbers ONNX Runtime makes NaN, and the standard 0.
             return g.op(kind, x, shape=x.shape, **_some(g, axes=[2, 3]))
         case "LRN" if x.rank == 4:
             return g.op(kind, x, size=3, **_some(g, alpha=0.5, beta=0.5, bias=2.0))
