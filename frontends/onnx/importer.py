@@ -41,6 +41,8 @@ class Bindings:
 
     values: Mapping[str, Array] = field(default_factory=dict)
     shapes: Mapping[str, tuple[int | str, ...]] = field(default_factory=dict)
+    is_to_run: bool = True
+    """Whether to raise NeedsBinding for what only a run can tell."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class OnnxModel:
     def to_module(self, bindings: Bindings | None = None) -> ModuleOp:
         """What only a run can tell stays opaque. With `bindings`, even empty ones, it raises NeedsBinding."""
         try:
-            return self._module(bindings)
+            return self._module(bindings or Bindings(is_to_run=False))
         except NetwrightError as error:
             error.where = ": ".join(filter(None, (self.file, error.where))) or None
             raise
@@ -100,7 +102,7 @@ class OnnxModel:
                         inputs[info.name] = Input(info.name, OBJECT, None)
         return Signature(tuple(inputs.values()), tuple(dict.fromkeys(output.name for output in graph.output)))
 
-    def _module(self, bindings: Bindings | None) -> ModuleOp:
+    def _module(self, bindings: Bindings) -> ModuleOp:
         model = self.proto
         opsets = {domain_of(entry): entry.version for entry in model.opset_import}
         if not model.graph.output or not opsets:
@@ -114,13 +116,13 @@ class OnnxModel:
         if opsets.get("", 0) > NEWEST_OPSET:
             raise NetwrightError(f"opset {opsets['']} is not supported; the newest is {NEWEST_OPSET}")
 
-        signature = self.signature(is_to_run=bindings is not None)
+        signature = self.signature(bindings.is_to_run)
         local_functions = functions_of(model)
         check_expansion(model.graph, local_functions, limit := OpLimit(model))
         shared = Shared(
             self.folder,
             local_functions,
-            bindings is not None,
+            bindings.is_to_run,
             opsets.get("", 0),
             self.keep_nodes,
             limit,
@@ -128,7 +130,7 @@ class OnnxModel:
             self.guess,
         )
         scope = Scope(shared, Block(), opsets)
-        values = {input.name: _add_argument(scope, input, bindings or Bindings()) for input in signature.inputs}
+        values = {input.name: _add_argument(scope, input, bindings) for input in signature.inputs}
         outputs = dict(
             zip((output.name for output in model.graph.output), scope.import_graph(model.graph, values, self.weights))
         )

@@ -42,7 +42,7 @@ def test_runs(path, backend):
 @pytest.mark.parametrize("path", ALL)
 def test_optimizes(path, tmp_path):
     outcome = netwright("optimize", path, "-o", tmp_path / "out.onnx")
-    assert outcome.status == 0, outcome.err
+    assert (outcome.status, "the results agree" in outcome.out) == (0, True), outcome.err
     before, after = original(path), oracle.session(tmp_path / "out.onnx")
     for inputs in samples(path):
         for actual, expected in zip(after.run(None, inputs), before.run(None, inputs), strict=True):

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 import netwright as nw
-from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp, is_left_to_the_run
+from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
 from netwright.frontends.loading import format_of, read_file
 from netwright.ir.op import GraphOp
 from netwright.ir.printer import save_module
@@ -80,10 +80,8 @@ class _Report(NamedTuple):
 
 def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dict[str, Array]) -> _Report:
     is_onnx, source = format != "mlir", file.model(args.freeze_initializers)
-    original = source if is_onnx else _opened(source)
-    before, keeps = _op_counts(original), isinstance(original, ModuleOp) and is_left_to_the_run(original)
-    del original
-    module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx or keeps)
+    before = _op_counts(source if is_onnx else nw.load(source, keep_nodes=False))
+    module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx)
     if not is_onnx:
         verdict = _verdict(baseline, module) if (baseline := _baseline(args, file, source, given)) else ""
         save_module(module, args.output)
@@ -102,14 +100,6 @@ def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dic
         del source
         gc.collect()
         return _Report(_table(before, after), _verdict(baseline, read_file(draft.path, format)) if baseline else "")
-
-
-def _opened(source: "ModuleOp | OnnxModel") -> ModuleOp:
-    """With all nodes expanded, unless some can only stay as they are."""
-    try:
-        return nw.load(source, keep_nodes=False)
-    except NetwrightError:
-        return nw.load(source)
 
 
 def _baseline(

@@ -54,11 +54,11 @@ class _Reading:
         from netwright.frontends.onnx import Bindings, NeedsBinding
 
         shapes = {name: tuple(f"{name}_{axis}" for axis in range(rank)) for name, rank in self.ranks.items()}
-        source, bindings = replace(source, guess=self.guess), Bindings(shapes=shapes)
+        source = replace(source, guess=self.guess)
         try:
-            return Program(replace(source, keep_nodes=self.is_outline).to_module(bindings), stands_in=True)
+            return Program(source.to_module(Bindings(shapes=shapes, is_to_run=not self.is_outline)), stands_in=True)
         except NeedsBinding as need:
-            return StagedProgram(source, need, replace(source, keep_nodes=True).to_module(bindings))
+            return StagedProgram(source, need, source.to_module(Bindings(shapes=shapes, is_to_run=False)))
 
 
 def _readings(source: Source, guesses: bool) -> Iterator[_Reading]:
@@ -71,7 +71,7 @@ def _readings(source: Source, guesses: bool) -> Iterator[_Reading]:
     if guesses:
         yield from (_Reading(guess=guess) for guess in GUESSES)
     yield _Reading()
-    if is_left_to_the_run(replace(source, keep_nodes=True).to_module()):
+    if is_left_to_the_run(source.to_module()):
         yield _Reading(is_outline=True)
 
 
@@ -98,10 +98,7 @@ class SourceBaseline:
         tolerances: Tolerances | None = None,
         guesses: bool = False,
     ) -> None:
-        if isinstance(source, ModuleOp):
-            signature = signature_of(entry_function(source))
-        else:
-            signature = replace(source, keep_nodes=True).signature()
+        signature = signature_of(entry_function(source)) if isinstance(source, ModuleOp) else source.signature()
         try:
             fixed_symbols(signature, given := converted(signature, inputs), dims)
         except NetwrightError as error:
