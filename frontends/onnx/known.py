@@ -13,7 +13,7 @@ from netwright.frontends.onnx.contents import Contents
 from netwright.ir.effects import is_pure
 from netwright.ir.evaluate import evaluate_on_sizes, evaluate_op
 from netwright.ir.op import GraphOp
-from netwright.ir.sizes import always_at_least
+from netwright.ir.sizes import Size, always_at_least
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array, is_integer
 from netwright.runtime.errors import NetwrightError
@@ -48,12 +48,25 @@ class KnownValues(dict[SSAValue, Array]):
     def __init__(self) -> None:
         super().__init__()
         self.contents: defaultdict[SSAValue, Contents] = defaultdict(Contents)
+        self._extents: set[Size] = set()
         self.input_names: dict[SSAValue, str] = {}
         self.inputs_with_defaults: set[str] = set()
 
     def learn(self, op: Operation) -> None:
         if isinstance(op, GraphOp):
-            self.update(zip(op.results, self._evaluate(op)))
+            values = self._evaluate(op)
+            self.update(zip(op.results, values))
+            if values and values[0].dtype == object and self._keeps_signs(op):
+                self._extents.update(values[0].flat)
+
+    def is_never_negative(self, size: Size) -> bool:
+        """The size of a tensor is not, whatever its expression."""
+        return size in self._extents or always_at_least(size, 0)
+
+    def _keeps_signs(self, op: GraphOp) -> bool:
+        if isinstance(op, nn.AddOp | nn.MulOp | nn.DivOp | nn.ReduceProdOp):
+            return all(self.is_never_negative(size) for x in op.operands for size in self[x].reshape(-1).tolist())
+        return isinstance(op, nn.ShapeOp | nn.SizesOp)
 
     def _evaluate(self, op: GraphOp) -> list[Array]:
         if isinstance(op, nn.ConstantOp):

@@ -116,6 +116,12 @@ def test_an_entry_of_a_target_that_turns_out_to_be_zero_copies(nodes, opset):
     assert_agrees_wherever_valid(source, [{"x": normal(n, m, 2), "z": normal(k)} for n, m, k in sizes])
 
 
+def test_an_entry_of_a_target_may_turn_out_to_be_minus_one():
+    nodes = "s = Shape(z) d = Sub(s, two) t = Concat<axis=0>(d, two) r = Reshape(x, t) y = Shape(r)"
+    source = onnx_model("float[N] x, float[M] z", nodes, two=[2])
+    assert_agrees_wherever_valid(source, [{"x": normal(n), "z": normal(m)} for n in (2, 6) for m in (1, 3, 5)])
+
+
 @pytest.mark.parametrize(
     ("nodes", "pairs"),
     [

@@ -11,7 +11,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.frontends.onnx.functions import all_nodes
 from netwright.frontends.onnx.node import Node, rule
 from netwright.ir.op import Value
-from netwright.ir.sizes import Shape, Size, unless_zero, vanishing_parts
+from netwright.ir.sizes import Shape, Size, SizeExpr, maximum, unless_zero, vanishing_parts
 from netwright.runtime.arrays import I64
 
 _LAYERS = {"MatMul", "Gemm", "Conv", "LayerNormalization", "RMSNormalization", "ReduceMean"}
@@ -35,6 +35,12 @@ def _resolved_by_the_run(node: Node, known: Sequence[Size | None], allow_zero: b
     return [read if size is None else size for size, read in zip(known, node.sizes_of(target.value))]
 
 
+def _may_be_negative(node: Node, size: Size | None) -> bool:
+    """Such as `n - 2`, unless the input has that size itself."""
+    is_computed = isinstance(size, SizeExpr) and not node.known.is_never_negative(size)
+    return is_computed and maximum(size or 0, 0) not in node.spec().shape
+
+
 def _may_copy(node: Node, target: Sequence[Size], axis: int) -> bool:
     """Whether the entry could be 0, copy a size that is not, and so give another result."""
     source: Shape = node.spec().shape
@@ -48,7 +54,7 @@ def _may_copy(node: Node, target: Sequence[Size], axis: int) -> bool:
     # The input is empty then, and so another entry must give 0.
     pairs = (pair for index, pair in enumerate(zip(target, source)) if index != axis)
     stays_empty = -1 in target or any(all(vanishing_parts(size) - harmless for size in pair) for pair in pairs)
-    # A later layer would refuse the stray axis, and its size in every type would keep the layers from being fused.
+    # In every later type, the copied size would keep layers from being fused; see docs/onnx.md.
     return stays_empty and next(iter(node.proto.output), "") not in node.scope.shared.between_layers
 
 
@@ -56,6 +62,7 @@ def _may_copy(node: Node, target: Sequence[Size], axis: int) -> bool:
 def reshape(node: Node) -> Value:
     allow_zero = bool(node.attribute("allowzero", 0))
     known = node.known_sizes(node[1]) if node.opset >= 5 else node.attribute("shape")
+    known = [None if -1 not in known and _may_be_negative(node, size) else size for size in known]
     target = [size for size in known if size is not None]
     if len(target) < len(known):
         target = _resolved_by_the_run(node, known, allow_zero)
