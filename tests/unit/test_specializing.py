@@ -57,7 +57,7 @@ STEPPED = {
     "loop": f"""y = Loop(three, "") <body = g (int64 i, bool go) => (bool on, z) {{
         on = Identity(go) row = Gather(x, i) {SQUEEZE_OR_NOT.format(x="row", y="r")} z = Flatten<axis=0>(r) }}>""",
     "map": """rows = SplitToSequence<keepdims=0>(x)
-        all = SequenceMap(rows) <body = g (float[] row) => (float[] z) {{ n = Squeeze(row) z = Flatten<axis=0>(n) }}>
+        all = SequenceMap(rows) <body = g (float[] row) => (float[] z) { n = Squeeze(row) z = Flatten<axis=0>(n) }>
         y = ConcatFromSequence<axis=0>(all)""",
 }
 
