@@ -16,6 +16,7 @@ from netwright.transforms.driver import watching
 from tests import oracle
 from tests.fuzz.compare import Judge, tensors_in
 from tests.fuzz.hits import Hits
+from tests.unit.helpers import netwright
 
 REFUSALS = (ort.Fail, ort.InvalidArgument, ort.InvalidGraph, ort.NotImplemented, ort.RuntimeException)
 
@@ -74,11 +75,22 @@ def exported(subject):
     return in_onnx_runtime(model)
 
 
+def command(subject):
+    """`netwright optimize`, whose own check must find inputs that fit, and raise no false alarm."""
+    case = subject.case
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(case.model, path := Path(folder, "model.onnx"))
+        outcome = netwright("optimize", path, "-o", path, *["--opset", case.export_opset] * bool(case.export_opset))
+        assert outcome.status == 0, outcome.err
+        return in_onnx_runtime(onnx.load(path))
+
+
 STAGES = {
     "reference": partial(compiled, "reference"),
     "optimized": optimized,
     **{backend: partial(compiled, backend) for backend in BACKENDS if backend != "reference"},
     "exported": exported,
+    "command": command,
 }
 """Each takes a `Subject`, and gives a function from inputs to outputs."""
 

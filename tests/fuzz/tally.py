@@ -31,8 +31,11 @@ class Tally:
     def progress(self):
         return f"{self.checked[None, None]} graphs checked, {len(self.digests)} distinct, {self.faults.total()} failed"
 
+    def _stages(self):
+        return [stage for stage in STAGES if self.checked[None, stage]]
+
     def _row(self, kind):
-        cells = (f"{self.checked[kind, stage]}/{self.failed[kind, stage]}" for stage in (None, *STAGES))
+        cells = (f"{self.checked[kind, stage]}/{self.failed[kind, stage]}" for stage in (None, *self._stages()))
         return _columns(kind or "all", cells)
 
     def __str__(self):
@@ -42,7 +45,7 @@ class Tally:
         lines += ["Refused by ONNX Runtime, and so replaced:", *_table(self.refusals)] * bool(self.refusals)
         lines += ["Faults:", *_table(self.faults)] * bool(self.faults)
         lines += [
-            _columns("checked/failed", ["graphs", *STAGES]),
+            _columns("checked/failed", ["graphs", *self._stages()]),
             *map(self._row, [*kinds, None]),
             self.progress(),
             f"{self.counts['nodes'] / graphs:.1f} nodes and {self.counts['seconds'] / graphs:.3f} s of CPU on average; "

@@ -34,7 +34,10 @@ def _widen(graph, narrow, numbers):
     for node in graph.node:
         node.name = f"node {next(numbers)}"
         for attribute in node.attribute:
-            _widen(attribute.g, narrow, numbers) if attribute.HasField("g") else None
+            if attribute.HasField("g"):
+                _widen(attribute.g, narrow, numbers)
+        if node.op_type == "SequenceMap" and any(_IN_F16 in inner.name for inner in node.attribute[0].g.node):
+            node.name += f" {_IN_F16}"  # All ops of its body get this name.
         stays = node.op_type.startswith(_UNCHANGED) or "Sequence" in node.op_type
         nodes += [node] if stays or narrow.isdisjoint(node.input) else _between_casts(node, narrow)
     del graph.node[:], graph.value_info[:]
