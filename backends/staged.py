@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections import ChainMap, OrderedDict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -98,14 +98,21 @@ class _Stage:
     versions: OrderedDict[Hashable, _Version] = field(default_factory=OrderedDict)
 
     def widen_for(self, values: Mapping[str, Typed]) -> None:
-        for name, value in values.items():
-            sizes = tuple(old if old == new else None for old, new in zip(self.sizes[name], value.shape))
-            if sizes != self.sizes[name] and not self.is_exact:
+        for name, seen in self.sizes.items():
+            sizes = tuple(old if old == new else None for old, new in zip(seen, values[name].shape))
+            if sizes != seen and not self.is_exact:
                 self.sizes[name] = sizes
                 self.versions.clear()
 
+    def isolate(self, reads: Sequence[str], needs: Set[str]) -> None:
+        """Keep to the first node, which needs these values, or else its shapes."""
+        self.sizes = {name: self.sizes[name] for name in reads}
+        self.bound = self.bound.intersection(reads) | needs
+        self.is_alone, self.is_exact = True, self.is_exact or not needs
+        self.versions.clear()
+
     def key(self, values: Mapping[str, Typed]) -> Hashable:
-        shapes = tuple(value.shape for value in values.values() if self.is_exact)
+        shapes = tuple(values[name].shape for name in self.sizes if self.is_exact)
         return shapes, *((name, values[name].shape, values[name].value.tobytes()) for name in sorted(self.bound))
 
 
@@ -156,13 +163,10 @@ class _StagedGraph:
             if kinds not in self._stages:
                 self._stages[kinds] = _Stage({name: self._first_sizes(name, x) for name, x in values.items()})
             stage = self._stages[kinds]
-            if stage.is_alone:
-                values = {name: values[name] for name in self._graph.read_by(start, start + 1)}
             stage.widen_for(values)
             if stage.key(values) not in stage.versions:
                 version = self._compile(start, stage, values)
-                if stage.is_alone:
-                    values = {name: values[name] for name in self._graph.read_by(start, start + 1)}
+                # Compiling may have found more for the key to hold.
                 stage.versions[stage.key(values)] = version
             stage.versions.move_to_end(key := stage.key(values))
             if len(stage.versions) > CACHED_VERSIONS:
@@ -189,9 +193,7 @@ class _StagedGraph:
                 elif graph.calls_a_function(node) or (not domain_of(node) and node.op_type in STEPPERS):
                     return _Version(start + 1)
                 elif new or not stage.is_exact:
-                    stage.bound = (stage.bound & set(graph.read_by(start, start + 1))) | new
-                    stage.is_alone, stage.is_exact = True, stage.is_exact or not new
-                    stage.versions.clear()
+                    stage.isolate(graph.read_by(start, start + 1), new)
                 else:
                     raise NetwrightError(need.cause, need.where) from None
 
