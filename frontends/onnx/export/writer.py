@@ -13,6 +13,8 @@ import math
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
@@ -249,7 +251,10 @@ class Writer:
 
     def add_output(self, wire: Wire) -> Wire:
         """Make `wire` an output of the present graph, which needs a node of its own there for each."""
-        if wire not in self.graph.inner:
+        if (node := wire.producer) and node.proto.op_type in ("Optional", "SequenceEmpty") and not any(node.inputs):
+            # Being empty, it fits any shape. A runtime would hold its other readers to the one that is declared here.
+            self.add(deepcopy(node.proto), [], [wire := replace(wire, name="")])
+        elif wire not in self.graph.inner:
             wire = self._copy(wire)
         self.graph.inner.remove(wire)
         self.graph.outputs.append(wire)

@@ -241,3 +241,23 @@ def state_that_changes_rank(g, x):
     start = g.typed(any_rank, "Identity", g.number(0))
     total = g.repeat(maybe(g, 2, 0, 1), start, lambda step, state: g.typed(any_rank, "Add", state, x))
     return _of_any_rank(g, total, x)
+
+
+@motif((2, 3), kind="loop counters")
+def windows_of_a_scan(g, x):
+    """Each step cuts at a position from data, and the cuts have one shape, so they stack."""
+    row = flat(g, x)
+    padded = g.op("Concat", row, g.constant([1, 2, 3]), axis=0)
+    positions = g.input((g.pick(2, "T"), 1), I64, lambda rng, shape: rng.integers(0, 3, shape))
+    total, start = g.result(x.dtype, (None,)), g.result(I64, (1,))
+
+    def body():
+        window = g.op("Slice", padded, start, g.add(start, g.ints([2])), shape=[None])
+        return [g.op("Sub", window, total, shape=[None]), window]
+
+    graph, _ = g.subgraph([total, start], body)
+    results = [g.like(total), g.result(x.dtype, unknown(2))]
+    options = {"scan_input_directions": [g.pick(0, 1)], "scan_output_axes": [g.pick(0, 1)], "num_scan_inputs": 1}
+    last, windows = g.node("Scan", [g.constant([0, 1]), positions], results, body=graph, **options)
+    g.outputs.append(last)
+    return windows
