@@ -1,5 +1,6 @@
 """The arena is hardly larger than what is alive in it, and is kept between runs, but not for ever."""
 
+import itertools
 import random
 import runpy
 import tracemalloc
@@ -108,9 +109,10 @@ def test_sizes_that_grow_hold_one_block_and_seldom_need_a_new_one():
 
 
 def test_versions_for_failed_guards_are_bounded():
-    model = nw.compile(onnx_model("float[N] x, float[M] z", "y = Add(x, z)"))
-    for size in range(2, CACHED_VERSIONS + 4):
-        assert_close(model.run({"x": normal(size), "z": [1]})["y"], normal(size) + 1)
+    model = nw.compile(onnx_model("float[A,B,C,D] x, float[2,2,2,2] z", "y = Add(x, z)"))
+    for shape in itertools.product((1, 2), repeat=4):
+        inputs = {"x": normal(*shape), "z": normal(2, 2, 2, 2, seed=1)}
+        assert_close(model.run(inputs)["y"], inputs["x"] + inputs["z"])
     assert model._version_for.cache_info().currsize == CACHED_VERSIONS
 
 

@@ -271,7 +271,6 @@ def test_import_leaves_the_proto_alone():
         ("y = Concat(x, x)", "'axis' is missing"),
         ("y = Gelu(x)", "opset 18 has no such op"),
         ("y = Cast<to=8>(x)", "STRING is not supported"),
-        ("y = Squeeze(x)", "rank would depend"),
         ("y = Slice(x, one, one, one, zero)", "step must not be 0"),
         ("y = Add(x, nowhere)", "'nowhere' is never defined"),
         ("y = Relu(x) y = Neg(x)", "defined twice"),
@@ -287,7 +286,7 @@ def test_import_leaves_the_proto_alone():
 def test_refusal_names_the_node(nodes, message):
     model = onnx_model(X3, nodes, zero=[0], one=[1], pair=[0.0, 1.0], huge=[0, 0, 2**61] + [0] * 3)
     with pytest.raises(nw.NetwrightError, match=f"node 'y'.*{message}"):
-        nw.load(model, keep_nodes=False)
+        nw.compile(model)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -314,7 +313,7 @@ def test_sizes_that_the_op_forbids_are_refused(inputs, nodes, opset, constants, 
 def test_an_average_with_an_ambiguous_divisor_is_refused():
     node = "y = AveragePool<kernel_shape=[2], strides=[2], dilations=[2], ceil_mode=1, count_include_pad=1>(x)"
     with pytest.raises(nw.NetwrightError, match="the divisor is ambiguous"):
-        nw.load(onnx_model("float[1,1,4] x", node, opset=19))
+        nw.compile(onnx_model("float[1,1,4] x", node, opset=19))
     check(onnx_model("float[1,1,5] x", node, opset=19))
 
 

@@ -83,6 +83,13 @@ def test_outputs_share_memory_with_nothing(backend):
     assert not any(np.shares_memory(a, b) for a, b in [(y[0], z[0]), (y[0], RAGGED[0]), (z[0], RAGGED[0])])
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_unsigned_elements_keep_their_type(backend):
+    model = onnx_model("seq(uint8[N]) s", "a = SequenceAt(s, first) h = Div(a, a) y = SequenceInsert(s, h)", first=0)
+    y = nw.compile(model, backend).run({"s": [np.uint8([200, 7])]})["y"]
+    assert [(x.dtype, x.tolist()) for x in y] == [(np.uint8, [200, 7]), (np.uint8, [1, 1])]
+
+
 def test_a_sequence_of_known_tensors_leaves_no_op():
     nodes = "s = SplitToSequence(x) t = SequenceErase(s) y = ConcatFromSequence<axis=1>(t)"
     optimized = nw.optimize(onnx_model("float[3,N] x", nodes))

@@ -1,7 +1,7 @@
 """Resize and Upsample. One axis after another, each output is a weighted sum of gathered inputs."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -54,9 +54,10 @@ def _scaled_axis(node: Node, axis: int, scale: float) -> _Axis:
 
 
 def _sized_axes(node: Node, axes: tuple[int, ...]) -> list[_Axis]:
-    sizes, lengths = node.sizes(3), [node.spec().shape[axis] for axis in axes]
-    require(len(sizes) == len(axes), f"there are {len(sizes)} sizes for {len(axes)} axes")
     policy = node.attribute("keep_aspect_ratio_policy", "stretch")
+    sizes: Sequence[Size] = node.sizes(3) if policy == "stretch" else node.ints(3)
+    lengths = [node.spec().shape[axis] for axis in axes]
+    require(len(sizes) == len(axes), f"there are {len(sizes)} sizes for {len(axes)} axes")
     if policy == "stretch":
         return [_Axis(axis, length, size, size, length) for axis, length, size in zip(axes, lengths, sizes)]
     require(policy in ("not_larger", "not_smaller"), f"unknown keep_aspect_ratio_policy {policy!r}")

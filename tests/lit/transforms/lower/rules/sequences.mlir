@@ -26,14 +26,14 @@ func.func @gathered(%x: tensor<?xf32, #nn.sizes<N>>) -> (tensor<?xf32, #nn.sizes
 // CHECK: func.call @split_sequence
 // CHECK: func.call @sequence_erase
 // CHECK: func.call @sequence_at
-func.func @read_twice(%x: tensor<3x2xui8>) -> (tensor<2xui8>, tensor<2x2xui8>) {
+func.func @read_twice(%x: tensor<3x2xi32>) -> (tensor<2xi32>, tensor<2x2xi32>) {
   %one = nn.constant 1 : tensor<i64>
   %rows = nn.split_sequence %x, %one {axis = 0, keep_dims = false}
   %rest = nn.sequence_erase %rows, %one
   %last = nn.sequence_at %rest, %one {shape = [2]}
   %double = nn.add %last, %last
   %both = nn.concat_sequence %rest {shape = [2, 2], axis = 0, new_axis = true}
-  return %double, %both : tensor<2xui8>, tensor<2x2xui8>
+  return %double, %both : tensor<2xi32>, tensor<2x2xi32>
 }
 
 // CHECK-LABEL: @maybe(
