@@ -11,7 +11,7 @@ import onnx
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 
-from tests.fuzz.kernels import has_kernel
+from tests.fuzz.runtime import has_kernel
 
 F16, F32, F64, I32, I64, BOOL = map(np.dtype, ["float16", "float32", "float64", "int32", "int64", "bool"])
 LAST = 2**63 - 1

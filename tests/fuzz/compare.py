@@ -14,7 +14,8 @@ import netwright as nw
 from netwright.dialects import nn
 from netwright.ir.evaluate import Interpreter
 from netwright.runtime.arrays import is_float
-from tests.fuzz.widening import stands_for_f16, widened_model
+from tests.fuzz.runtime import in_onnx_runtime
+from tests.fuzz.widening import has_f16_nodes, stands_for_f16, widened_model
 
 TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}
 """By the bytes of a float: the error that needs no excuse, as a fraction of the element plus the median element."""
@@ -95,16 +96,49 @@ def _is_step_of_node(op):
     return all(use.operation.location == op.location for use in op.results[0].uses)
 
 
-class _Rounding(Interpreter):
+class _Wide(Interpreter):
+    """The reference without rounding to f16 between ops, which is how ONNX Runtime computes."""
+
+    def __init__(self):
+        super().__init__()
+        self.unrounded = {}
+        """By the identity of an array of f16: that array, the one it was cast from, and the cast."""
+
+    def _run(self, op, operands):
+        results = super()._run(op, operands)
+        if not isinstance(op, nn.CastOp):
+            return results
+        (x,), (y,) = operands, results
+        if (x.dtype, y.dtype) == (np.float32, np.float16):
+            self.unrounded[id(y)] = y, x, op
+        elif y.dtype == np.float32 and id(x) in self.unrounded:
+            _, wide, narrowing = self.unrounded[id(x)]
+            if (stands_for_f16(op) or stands_for_f16(narrowing)) and self._skips_rounding():
+                return [wide]
+        return results
+
+    def _skips_rounding(self):
+        return True
+
+
+class _Rounding(_Wide):
     """The reference, with noise from `rng` if there is one. It notes whether the run left what ONNX defines."""
 
     def __init__(self, rng=None):
         super().__init__()
         self.rng, self.undefined = rng, False
 
+    def _skips_rounding(self):
+        """ONNX Runtime may round a value for one of its readers and not for another."""
+        return self.rng and self.rng.random() < 0.5
+
     def _run(self, op, operands):
         kind = op.name.removeprefix("nn.")
         floats = [array for array in operands if _is_floats(array)]
+        if self.rng and kind == "layer_norm":  # The mean is rounded, and may be far larger than the deviations.
+            x, *others = operands
+            noise = NOISE[x.itemsize] * self.rng.uniform(-1, 1, x.shape)
+            operands = [(x * (1 + noise)).astype(x.dtype), *others]
         results = super()._run(op, operands)
         self.undefined |= kind in DROPS_NAN and any(np.isnan(array).any() for array in floats)
         # ONNX Runtime's maximum of a window starts from the lowest finite number.
@@ -147,27 +181,6 @@ class _Rounding(Interpreter):
         return np.where(np.isfinite(y), np.clip(y + noise * bound, -limit, limit), y).astype(y.dtype)
 
 
-class _Wide(Interpreter):
-    """The reference without rounding to f16 between ops, which is how ONNX Runtime computes."""
-
-    def __init__(self):
-        super().__init__()
-        self.unrounded = {}
-        """By the identity of an array of f16: that array, the one it was cast from, and the cast."""
-
-    def _run(self, op, operands):
-        results = super()._run(op, operands)
-        if not isinstance(op, nn.CastOp):
-            return results
-        (x,), (y,) = operands, results
-        if (x.dtype, y.dtype) == (np.float32, np.float16):
-            self.unrounded[id(y)] = y, x, op
-        elif y.dtype == np.float32 and id(x) in self.unrounded:
-            _, wide, narrowing = self.unrounded[id(x)]
-            return [wide] if stands_for_f16(op) or stands_for_f16(narrowing) else results
-        return results
-
-
 class Judge:
     """Holds results to the oracle's, for one graph on one set of inputs."""
 
@@ -190,9 +203,11 @@ class Judge:
 
     def _fault_in(self, name, actual):
         expected = self.expected[name]
-        error, tolerance = _distance(actual, expected), 0
-        if not error.any():
+        if not _distance(actual, expected).any():
             return None
+        if is_float(expected.dtype) and (wide := self._in_f32.get(name)) is not None and wide.shape == expected.shape:
+            expected = np.where(_distance(actual, wide) < _distance(actual, expected), wide, expected)
+        error, tolerance = _distance(actual, expected), 0
         if is_float(expected.dtype):
             tolerance = TOLERANCES[expected.itemsize] * (_sizes(expected) + _median_size(expected))
         wrong = error > tolerance
@@ -212,8 +227,19 @@ class Judge:
         return f"{where} is {actual[index]}, not {expected[index]} ({wrong.sum()} of {wrong.size} elements are wrong)"
 
     @cached_property
+    def _widened(self):
+        return widened_model(self.model)
+
+    @cached_property
+    def _in_f32(self):
+        """A second oracle. ONNX Runtime expands some f16 ops to functions, which overflow where the op does not."""
+        if not has_f16_nodes(self._widened):
+            return {}
+        return tensors_in(in_onnx_runtime(self._widened)(self.inputs))
+
+    @cached_property
     def _reference(self):
-        return nw.compile(widened_model(self.model), "reference")
+        return nw.compile(self._widened, "reference")
 
     def _evaluate(self, interpreter):
         with mock.patch("netwright.backends.reference.Interpreter", lambda: interpreter):

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from tests.fuzz.builder import F16, F32, Builder, all_nodes
 from tests.fuzz.case import Case, tensor_type
-from tests.fuzz.kernels import loses_kernel
 from tests.fuzz.motifs import MOTIFS
 from tests.fuzz.motifs.registry import KINDS, PATTERNS, any_motif
+from tests.fuzz.runtime import loses_kernel
 
 MAX_STEPS = 5
 MAX_NODES = 20

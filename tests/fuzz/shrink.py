@@ -10,7 +10,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 from tests.fuzz.builder import code, names_read
-from tests.fuzz.stages import STAGES, check, in_onnx_runtime
+from tests.fuzz.runtime import in_onnx_runtime
+from tests.fuzz.stages import STAGES, check
 
 
 def shrink(case, fault, stages=STAGES):

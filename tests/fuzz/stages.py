@@ -13,17 +13,12 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort
 import netwright as nw
 from netwright.backends import BACKENDS
 from netwright.transforms.driver import watching
-from tests import oracle
 from tests.fuzz.compare import Judge, tensors_in
 from tests.fuzz.hits import Hits
+from tests.fuzz.runtime import in_onnx_runtime
 from tests.unit.helpers import netwright
 
 REFUSALS = (ort.Fail, ort.InvalidArgument, ort.InvalidGraph, ort.NotImplemented, ort.RuntimeException)
-
-
-def in_onnx_runtime(model):
-    session = oracle.session(model, threads=1, reuse_buffers=False)
-    return lambda inputs: dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs)))
 
 
 def _is_valid(model):

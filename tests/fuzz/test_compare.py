@@ -6,7 +6,7 @@ import pytest
 
 from netwright.dialects import nn
 from tests.fuzz.compare import Judge
-from tests.fuzz.stages import in_onnx_runtime
+from tests.fuzz.runtime import in_onnx_runtime
 
 LOWEST = np.finfo(np.float32).min
 CANCELLATION = "big = Add(x, z) y = Sub(big, z)"

@@ -10,6 +10,7 @@ import onnx
 from onnx import TensorProto, helper
 
 from netwright.ir.locations import where
+from tests.fuzz.builder import all_nodes
 
 _IN_F16 = "in f16"
 _UNCHANGED = ("Cast", "Constant", "Identity", "If", "Loop", "Shape", "Size", "Optional")
@@ -20,6 +21,10 @@ def widened_model(model):
     model = onnx.shape_inference.infer_shapes(model)
     _widen(model.graph, set(), itertools.count())
     return model
+
+
+def has_f16_nodes(widened):
+    return any(_IN_F16 in node.name for node in all_nodes(widened.graph.node))
 
 
 def stands_for_f16(op):

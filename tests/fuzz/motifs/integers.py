@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from tests.fuzz.builder import BOOL, I32, I64
-from tests.fuzz.kernels import has_kernel
 from tests.fuzz.motifs.from_data import one_of
 from tests.fuzz.motifs.registry import motif
+from tests.fuzz.runtime import has_kernel
 
 TYPES = [I64, I32, I64, I32, *map(np.dtype, ["int8", "uint8", "int16", "uint16", "uint32", "uint64"])]
 of_integers = partial(motif, (1,), kind="integers", since=9)

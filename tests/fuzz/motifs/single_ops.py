@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from tests.fuzz.builder import F32, F64, I64, static
-from tests.fuzz.kernels import has_kernel
 from tests.fuzz.motifs.from_data import finite
 from tests.fuzz.motifs.registry import any_motif, motif
+from tests.fuzz.runtime import has_kernel
 
 single = partial(motif, kind="single ops", since=7)
 maps = partial(single, (4, 3), f64=False)

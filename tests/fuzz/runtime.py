@@ -1,10 +1,17 @@
-"""Which ops ONNX Runtime can run, so that the generator asks for no others."""
+"""The oracle, and which ops it can run, so that the generator asks for no others."""
 
 import functools
 
 import numpy as np
 import onnx
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_opkernel_def
+
+from tests import oracle
+
+
+def in_onnx_runtime(model):
+    session = oracle.session(model, threads=1, reuse_buffers=False)
+    return lambda inputs: dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs)))
 
 
 @functools.cache
