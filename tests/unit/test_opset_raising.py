@@ -220,3 +220,11 @@ def test_an_old_node_of_unknown_type_gets_the_opset_that_it_needs(nodes):
 def test_a_reshape_from_before_its_shape_was_an_input():
     original = onnx_model("float[3, 4] x", "y = Reshape<shape=[2, -1]>(x)", "float[2, 6] y", opset=4)
     assert_same_results(optimized(original), original, {"x": normal(3, 4)})
+
+
+@pytest.mark.parametrize(("op", "expected"), [("Softplus", [300, 400]), ("ReduceLogSumExp", [400])])
+def test_an_exponential_of_f16_does_not_overflow_in_opset_18(op, expected, tmp_path):
+    graph = f"g (float16[2] x) => (float16[{len(expected)}] y) {{ y = {op}(x) }}"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 13]> {graph}')
+    nw.save(nw.optimize(model), path := tmp_path / "raised.onnx", opset=18)
+    assert oracle.session(path).run(None, {"x": np.float16([300, 400])})[0].tolist() == expected

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import onnx
+from onnx import TensorProto
 
 from netwright.frontends.onnx.export.changelog import CONVERSIONS, HARMLESS
 from netwright.frontends.onnx.export.elements import type_name
@@ -27,6 +28,8 @@ from netwright.ir.op import require
 OLDEST_OPSET = 13
 DEFAULT_OPSET = 18
 """For a graph that did not come from ONNX."""
+_OVERFLOW_IN_18 = ("Softplus", "ReduceLogSumExp")
+"""In f16 and that opset alone, ONNX Runtime runs their function bodies, whose exponentials overflow."""
 
 
 def target_opset(source: int, wanted: int | None) -> int:
@@ -54,6 +57,9 @@ def _convert(r: Raising) -> None:
             conversion(r)
         elif _version(r.node.op_type, version) == version:
             r.ensure((r.node.op_type, version) in HARMLESS, f"version {version} is not known to give the same")
+    if r.source < r.target == 18 and r.node.op_type in _OVERFLOW_IN_18 and r.facts(0).element == TensorProto.FLOAT16:
+        r[0] = r.helper("Cast", r[0], to=TensorProto.FLOAT)
+        r.then(0, "Cast", to=TensorProto.FLOAT16)
     if r.source < r.target and (schema := schema_of(r.node, r.target)):
         for attribute in r.node.attribute:
             r.ensure(attribute.name in schema.attributes, f"it has no attribute {attribute.name!r} there")
