@@ -26,7 +26,8 @@ class MovementOp(TensorOp):
 class ReshapeOp(MovementOp):
     """The elements of `x` in the sizes of `shape`.
 
-    One -1 takes what is left. A 0 copies the size of `x` at that index, unless `allow_zero`.
+    One -1 takes what is left. A 0 copies the size of `x` at that index, unless `allow_zero`. The type has a
+    symbolic entry as it is, so one that could be 0 needs `allow_zero`, or must name the size that it would copy.
     """
 
     name = "nn.reshape"

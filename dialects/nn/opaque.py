@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl.irdl import irdl_op_definition, var_operand_def, var_result_def
 
 from netwright.dialects.nn.library import KernelOp
-from netwright.ir.functions import ATTRIBUTES
+from netwright.ir.functions import ATTRIBUTES, argument_tags, input_name
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where
 from netwright.ir.params import Flag, NewSizes, Text
@@ -79,14 +79,18 @@ def unsupported_ops(kinds: Iterable[str], place: str | None = None) -> Netwright
 
 def is_left_to_the_run(root: Operation) -> bool:
     """Whether some rank or axis is known only to a run, so that nodes have stayed as the source had them."""
-    arguments = (type for op in root.walk() if isinstance(op, FuncOp) for type in op.function_type.inputs)
-    return any(isinstance(type, UnrankedTensorType | UnknownType) for type in arguments) or any(
-        REFUSAL in op.attributes for op in root.walk()
-    )
+    return any(REFUSAL in op.attributes or _untyped_inputs(op) for op in root.walk())
+
+
+def _untyped_inputs(op: Operation) -> list[str]:
+    pairs = zip(op.args, argument_tags(op)) if isinstance(op, FuncOp) and not op.is_declaration else ()
+    return [input_name(x, tags) for x, tags in pairs if isinstance(x.type, UnrankedTensorType | UnknownType)]
 
 
 def check_runnable(root: Operation) -> None:
     """One error that lists every op in `root` that has no kernel."""
+    for name in (name for op in root.walk() for name in _untyped_inputs(op)):
+        raise NetwrightError("the input has no shape or holds no numbers, and ranks must be known", f"input {name!r}")
     ops = [op for op in root.walk() if isinstance(op, OpaqueOp) and not op.untyped_input]
     if missing := [op for op in ops if op.kind not in OPAQUE_KERNELS]:
         if isinstance(refusal := missing[0].attributes.get(REFUSAL), StringAttr):

@@ -244,7 +244,6 @@ def test_wrong_usage(command, arguments):
     ("command", "content", "message"),
     [
         ("run", onnxtxt("y = my.Frobnicate(x)"), "node 'y': error: unsupported op: my.Frobnicate"),
-        ("opt", TEXT.replace("float[N,2,4]", "float[]"), "a.onnxtxt: input 'x': error: .*ranks must be known"),
         ("run", TEXT.replace("float[N,2,4]", "float[]"), "input 'x': error: the input has no shape, so give an array"),
     ],
 )

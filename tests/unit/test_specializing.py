@@ -80,6 +80,13 @@ def test_a_wrong_branch_is_refused_when_it_runs(backend):
         model.run({"x": [1, 2, 3], "c": True})
 
 
+def test_an_input_of_unknown_rank_is_optimised_but_not_lowered():
+    source = onnx_model("float[] x", "c = Mul(two, two) y = Mul(x, c)", "float[] y", two=2.0)
+    assert [node.op_type for node in export(nw.optimize(source)).model.graph.node] == ["Mul"]
+    with pytest.raises(nw.NetwrightError, match=r"input 'x'.*ranks must be known"):
+        nw.run_passes(source, "lower")
+
+
 def test_an_unknown_op_is_refused_before_the_first_run():
     with pytest.raises(nw.NetwrightError, match=r"unsupported op: com\.example\.Twice"):
         nw.compile(onnx_model("float[n] x", "s = Squeeze(x) y = com.example.Twice(s)"))
