@@ -28,7 +28,7 @@ from netwright.ir.params import REQUIRED
 from netwright.ir.sizes import Size, SizeExpr
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import I64, Array
-from netwright.runtime.errors import NetwrightError
+from netwright.runtime.errors import NetwrightError, Unsupported
 
 if TYPE_CHECKING:
     from netwright.frontends.onnx.graphs import Scope
@@ -118,6 +118,11 @@ class Node:
     def fresh_size(self, hint: str) -> SizeExpr:
         """A name for a size that an op of this node will define."""
         return self.scope.shared.fresh_size(hint)
+
+    def leave_to_the_runtime(self, why: str) -> None:
+        """Where runtimes give a result another shape than the standard does, a written file must build on neither."""
+        if self.scope.shared.keeps_nodes:
+            raise Unsupported(why)
 
     def expand(self) -> list[SSAValue]:
         """The results by the standard's own definition of the op, for the forms that a rule leaves to it."""

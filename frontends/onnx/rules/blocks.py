@@ -8,7 +8,7 @@ from netwright.frontends.onnx.known import NeedsBinding
 from netwright.frontends.onnx.node import Node, rule
 from netwright.frontends.onnx.rules.windows import auto_pad, kernel_shape, per_axis, windows_of, without_defaults
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import Size, maximum, product, static_shape
+from netwright.ir.sizes import Size, always_less, maximum, product, static_shape
 
 
 @rule("ConvTranspose")
@@ -31,6 +31,8 @@ def conv_transpose(node: Node) -> Value:
         require_length("output_shape", tuple(wanted), rank)
         for i in range(rank):
             total = (counts[i] - 1) * strides[i] + (taps[i] - 1) * dilations[i] + 1 + extras[i] - wanted[i]
+            if always_less(total, 0) and not node.attribute("output_shape", None):
+                node.leave_to_the_runtime("ONNX Runtime ends the result with its last window")
             # A result that is larger than the windows reach grows at its end.
             pads[i] = maximum(total // 2 if mode == "SAME_UPPER" else total - total // 2, 0)
             pads[rank + i] = total - pads[i]

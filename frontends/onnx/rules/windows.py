@@ -44,6 +44,8 @@ def window_params(node: Node, taps: Shape, lengths: Shape = ()) -> dict[str, Any
         count = sides * len(lengths)
         require(len(values) in (0, count), f"{name} must have {count} entries, but has {len(values)}")
     if mode.startswith("SAME"):
+        if node.kind.endswith("Pool") and max(dilations, default=1) > 1:
+            node.leave_to_the_runtime("ONNX Runtime pads a pool as if it had no dilations")
         pads = same_pads(mode, lengths, taps, strides, dilations)
     return without_defaults(strides, dilations, pads)
 
