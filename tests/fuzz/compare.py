@@ -143,6 +143,9 @@ class _Rounding(_Wide):
         self.undefined |= kind in DROPS_NAN and any(np.isnan(array).any() for array in floats)
         # ONNX Runtime's maximum of a window starts from the lowest finite number.
         self.undefined |= kind.startswith("pool") and np.isneginf(operands[0]).any()
+        # Its LRN slides a sum along the channels, which an infinity spoils even after it has left the window.
+        is_lrn = kind == "pool2d" and op.kind == "avg" and isinstance(op.x.owner, nn.ReshapeOp)
+        self.undefined |= is_lrn and not np.isfinite(operands[0]).all()
         if floats and kind == "cast" and not is_float(results[0].dtype):
             self.undefined |= not (np.abs(floats[0].astype(np.float64)) < 2**31).all()
         if self.rng and _is_logistic(op):

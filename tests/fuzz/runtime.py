@@ -48,4 +48,6 @@ def has_kernel(kind, opset, dtype):
 
 def loses_kernel(kind, old, new):
     """ONNX Runtime would then refuse the op, or expand it to a function that may overflow."""
+    if kind == "Swish":  # It has no kernel, and ONNX Runtime expands it only in opset 24.
+        return new > 24
     return bool(_kernels(kind, old)) and not _kernels(kind, new)

@@ -13,7 +13,7 @@ from netwright.ir.locations import where
 from tests.fuzz.builder import all_nodes
 
 _IN_F16 = "in f16"
-_UNCHANGED = ("Cast", "Constant", "Identity", "If", "Loop", "Shape", "Size", "Optional")
+_UNCHANGED = ("Cast", "Constant", "Identity", "If", "Loop", "Scan", "Shape", "Size", "Optional")
 
 
 def widened_model(model):

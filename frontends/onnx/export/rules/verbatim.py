@@ -14,7 +14,7 @@ from netwright.frontends.onnx.export.graph import Names, Node
 from netwright.frontends.onnx.export.opsets import Converter
 from netwright.frontends.onnx.export.raising import CannotRaise, Facts
 from netwright.frontends.onnx.export.writer import Wire, Writer, export_rule
-from netwright.frontends.onnx.functions import captured_names, domain_of, names_inside, subgraphs, type_proto
+from netwright.frontends.onnx.functions import all_nodes, captured_names, domain_of, names_inside, type_proto
 from netwright.frontends.onnx.importer import NEWEST_OPSET
 from netwright.frontends.onnx.origin import read_message
 from netwright.frontends.onnx.protos import tensor_array
@@ -35,7 +35,7 @@ def _check(
     nodes: Sequence[onnx.NodeProto], inputs: Mapping[str, SSAValue], outputs: Mapping[str, SSAValue], opset: int
 ) -> None:
     """Runtimes take nodes that ONNX's checker refuses, such as deprecated ones. A valid file has their meaning."""
-    if any(domain_of(node) or any(subgraphs(node)) for node in nodes):
+    if any(map(domain_of, all_nodes(nodes))):
         return
     graph = onnx.GraphProto(name="node", node=nodes)
     for infos, values in ((graph.input, inputs), (graph.output, outputs)):
