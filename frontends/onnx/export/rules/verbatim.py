@@ -65,6 +65,11 @@ def _write(w: Writer, op: Operation, proto: onnx.NodeProto, opset: int) -> tuple
     converted, nodes = Converter(w.opset, w.functions, names, known).nodes([proto], opset or w.opset), []
     if isinstance(op, kept.NodeOp):
         _check(converted, dict(zip(read, op.operands)), dict(zip(proto.output, op.results)), w.opset)
+        if isinstance(op.parent_op(), nn.ControlOp):
+            # ONNX's inference sees no outer constants there, and takes a Resize's sizes of unknown length for none.
+            operands = [x for x in op.operands if isinstance(x.type, TensorType) and spec_of(x).is_static]
+            for operand in operands:
+                w[operand].shape = spec_of(operand).shape
     for new in converted:
         if new is not proto and new.op_type == "Constant" and new.attribute[0].name == "value":
             with suppress(NetwrightError):
