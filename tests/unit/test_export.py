@@ -460,6 +460,14 @@ def test_no_pass_builds_on_a_stale_size(batch, unknown, stale):
     assert_same_results(optimized(original), original, {"x": normal(2, 3, 3)})
 
 
+def test_attention_broadcasts_batches_of_one_name():
+    nodes = "s = MatMul(q, k) p = Softmax(s) y = MatMul(p, v)"
+    original = onnx_model("float[N,3,1] q, float[N,1,3] k, float[N,3,1] v", nodes, "float[N,3,1] y")
+    model = optimized(original, 23)
+    assert "Attention" in op_types(model)
+    assert_same_results(model, original, {"q": normal(1, 3, 1), "k": normal(2, 1, 3), "v": normal(2, 3, 1)})
+
+
 def test_a_stale_size_of_an_output_is_corrected():
     original = with_contrib("(float[3, 4] x) => (float[3, 7] y)", "y = ai.onnx.ml.OneHotEncoder<cats_int64s=[1, 2]>(x)")
     assert shapes(optimized(original).graph.output) == {"y": [3, 4, 2]}

@@ -86,7 +86,10 @@ def _for_whole_batch(w: Writer, op: nn.AttentionOp, x: Value) -> Wire:
         return w[x]
     # Read from a value, the size could keep alive the very nodes that the 3-D form replaces.
     missing = w.sizes.computed(to_expand_by(own, batch))
-    return w.node("Expand", x, w.node("Concat", missing, w.ints([1] * len(rest)), axis=0))
+    whole = w.node("Expand", x, w.node("Concat", missing, w.ints([1] * len(rest)), axis=0))
+    # ONNX's inference loses the other sizes here, and then takes the depth of an Attention for 0.
+    whole.shape = (batch, *rest)
+    return whole
 
 
 def _attend(w: Writer, op: nn.AttentionOp, *inputs: Value, **heads: object) -> Wire:
