@@ -24,7 +24,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python .ci/check_layers.py
+	PYTHONPATH=src $(BIN)/lint-imports --no-cache --no-logo
 
 # These two variables, where set, can halve the speed of NumPy's BLAS.
 bench: $(READY)

@@ -8,8 +8,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent.resolve()
-FOLDERS = ["runtime", "ir", "dialects", "transforms", "frontends", "backends", "tools"]
-PACKAGES = ["checking", "extend"]
+FOLDERS = [path.name for path in (ROOT / "src/netwright").iterdir() if path.is_symlink()]
 LIST_FILES = "import importlib.metadata as m; print(*m.files('netwright'), sep='\\n')"
 
 
@@ -26,7 +25,6 @@ def check(source, clone, scratch):
     run(scripts / "pip", "install", source, cwd=scratch)
 
     expected = {f"netwright/{path.name}" for path in (clone / "src/netwright").iterdir() if path.is_file()}
-    expected |= {f"netwright/{f}/{path.name}" for f in PACKAGES for path in (clone / "src/netwright" / f).glob("*.py")}
     expected |= {f"netwright/{path.relative_to(clone)}" for f in FOLDERS for path in (clone / f).rglob("*.py")}
     expected |= {f"netwright/tools/viewer/page/{path.name}" for path in (clone / "tools/viewer/page").glob("*")}
     expected |= {"../../../bin/netwright", "../../../bin/netwright-opt"}

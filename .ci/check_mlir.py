@@ -11,9 +11,9 @@ from huggingface_hub import hf_hub_download
 
 import netwright as nw
 from netwright.ir.functions import defined_functions, is_graph
-from netwright.ir.printer import module_text
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import parse_pipeline
+from netwright.rewrite.pass_manager import run_passes
+from netwright.text.printer import module_text
+from netwright.transforms import parse_pipeline
 
 ROOT = Path(__file__).parent.parent
 STAGES = ["convert-nn-to-linalg", "lower", "lower-to-loops", "lower{places=x86,host cpu=avx2}"]

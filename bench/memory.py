@@ -5,22 +5,22 @@ from contextlib import contextmanager
 from itertools import count
 
 import netwright as nw
-from netwright.backends.base import Options
-from netwright.backends.numpy.model import remaining_passes
-from netwright.backends.numpy.source import generate
-from netwright.backends.numpy.writer import Writer
+from netwright.codegen.python.source import generate
+from netwright.codegen.python.writer import PythonWriter
+from netwright.compiler.model import Options
+from netwright.compiler.numpy_backend import remaining_passes
 from netwright.ir.functions import entry_function, signature_of
-from netwright.ir.nests import VIEW_OPS, buffer_of
+from netwright.loops.nests import VIEW_OPS, buffer_of
+from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
 from netwright.runtime.program import Program
 from netwright.runtime.samples import random_inputs
 from netwright.tools.options import named_size
 from netwright.tools.timing import peak_allocated
-from netwright.transforms.manager import run_quickly
 
 
-class UseWriter(Writer):
+class UseWriter(PythonWriter):
     """Makes the code report the buffers of the arena that each op uses. It knows nothing of the plan."""
 
     @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 
 import netwright as nw
 from netwright import ops
-from netwright.backends.native.jit import Loaded, object_code
+from netwright.codegen.llvm.jit import Loaded, object_code
 from netwright.runtime.cpus import cpu_for, this_target
 from netwright.tools.timing import seconds
 

@@ -14,21 +14,21 @@ from graphs import GRAPHS
 from xdsl.dialects.builtin import ModuleOp
 
 import netwright as nw
-from netwright.backends.base import Options
-from netwright.backends.numpy.model import remaining_passes
-from netwright.backends.numpy.running import NumpyModel
-from netwright.backends.numpy.source import generate
+from netwright.codegen.python.source import generate
+from netwright.compiler.generated_model import NumpyModel
+from netwright.compiler.model import Options
+from netwright.compiler.numpy_backend import remaining_passes
 from netwright.dialects import new_context
-from netwright.frontends.onnx.export import export
+from netwright.formats.onnx.exporter import export
 from netwright.ir.functions import entry_function, signature_of
-from netwright.ir.parser import parse_module
-from netwright.ir.printer import text_and_weights
 from netwright.ir.verify import check_dominance, verify
+from netwright.rewrite.pass_manager import flatten
 from netwright.runtime.cpus import cpu_for, native_places, this_target
 from netwright.testing import assert_close
-from netwright.transforms.lower.pipeline import Lower
-from netwright.transforms.manager import flatten
-from netwright.transforms.registry import parse_pipeline
+from netwright.text.parser import parse_module
+from netwright.text.printer import text_and_weights
+from netwright.transforms import parse_pipeline
+from netwright.transforms.lower.lower import Lower
 
 COLLECTOR = "garbage collector"
 

@@ -28,6 +28,7 @@ from xdsl.printer import Printer
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import Commutative, RecursiveMemoryEffect
 
+from netwright.ir.definition import register_dialect
 from netwright.ir.op import InvalidOp, parse_defined_values
 from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
 from netwright.runtime.arrays import Array
@@ -39,7 +40,7 @@ class TokenType(ParametrizedAttribute, TypeAttribute):
 
 
 @irdl_op_definition
-class YieldOp(TerminatorOp):
+class NodeYieldOp(TerminatorOp):
     """The results of a node. The custom syntax leaves out a yield of nothing."""
 
     name = "ctrl.yield"
@@ -57,7 +58,7 @@ class NodeOp(RegionOp):
     traits = traits_def(RecursiveMemoryEffect(), Commutative())
 
     def result_types_from_operands(self) -> list[Attribute]:
-        if self.body.block.args or not isinstance(self.body.block.last_op, YieldOp):
+        if self.body.block.args or not isinstance(self.body.block.last_op, NodeYieldOp):
             raise InvalidOp("'ctrl.node': the body takes no arguments, and ends in ctrl.yield")
         types = list(self.yielded.operand_types)
         if TokenType() in types:
@@ -95,14 +96,14 @@ class NodeOp(RegionOp):
                 tokens = parse_defined_values(parser)
         extra = parser.parse_optional_attr_dict_with_keyword()
         body = parser.parse_region(())
-        if not isinstance(body.blocks[-1].last_op, YieldOp):
-            body.blocks[-1].add_op(YieldOp())
+        if not isinstance(body.blocks[-1].last_op, NodeYieldOp):
+            body.blocks[-1].add_op(NodeYieldOp())
         node = cls(*tokens, regions=[body])
         node.attributes.update(extra.data if extra else {})
         return node
 
 
-CTRL = Dialect("ctrl", [NodeOp, YieldOp], [TokenType])
+CTRL = Dialect("ctrl", [NodeOp, NodeYieldOp], [TokenType])
 
 
 def wrap(op: Operation) -> NodeOp:
@@ -110,7 +111,7 @@ def wrap(op: Operation) -> NodeOp:
     if isinstance(op, NodeOp):
         return op
     uses = [list(result.uses) for result in op.results]
-    node = NodeOp(regions=[Region(Block([YieldOp(*op.results)]))])
+    node = NodeOp(regions=[Region(Block([NodeYieldOp(*op.results)]))])
     node.location = op.location
     Rewriter.insert_op(node, InsertPoint.before(op))
     op.detach()
@@ -180,3 +181,6 @@ def data_producers(op: Operation) -> list[Operation]:
 def control_predecessors(op: Operation) -> list[Operation]:
     owners = (token.owner for token in op.after) if isinstance(op, NodeOp) else ()
     return [owner for owner in owners if isinstance(owner, Operation)]
+
+
+register_dialect(CTRL)

@@ -9,6 +9,7 @@ from xdsl.traits import IsolatedFromAbove
 
 from netwright.dialects.nn.base import require_length
 from netwright.dialects.nn.control import ControlOp, yielded_specs
+from netwright.ir.definition import register_dialect
 from netwright.ir.op import require
 from netwright.ir.params import Int, Sizes, Text
 from netwright.ir.regions import RunRegion
@@ -20,7 +21,7 @@ NODES = "nw.onnx_nodes"
 
 
 @irdl_op_definition
-class NodeOp(ControlOp):
+class KeptNodeOp(ControlOp):
     """What `meaning` yields for the operands. No pass sees through it, so `node` stays true of it.
 
     `node` is an ONNX node of `opset`, in protobuf's text format. `shapes` lists the sizes of all results, one after
@@ -56,7 +57,8 @@ def is_for_export(module: ModuleOp) -> bool:
 
 
 def has_kept_nodes(root: Operation) -> bool:
-    return any(isinstance(op, NodeOp) for op in root.walk())
+    return any(isinstance(op, KeptNodeOp) for op in root.walk())
 
 
-KEPT = Dialect("kept", [NodeOp])
+KEPT = Dialect("kept", [KeptNodeOp])
+register_dialect(KEPT)

@@ -5,6 +5,8 @@ from xdsl.ir import Dialect
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from netwright.ir.definition import register_dialect
+
 
 @irdl_op_definition
 class CmpfOp(IRDLOperation):
@@ -19,7 +21,7 @@ class CmpfOp(IRDLOperation):
 
 
 @irdl_op_definition
-class SelectOp(IRDLOperation):
+class VectorSelectOp(IRDLOperation):
     """In each lane, `if_true` where `condition` holds, and otherwise `if_false`."""
 
     name = "simd.select"
@@ -39,4 +41,5 @@ class PrefetchOp(IRDLOperation):
     index = operand_def(IndexType)
 
 
-SIMD = Dialect("simd", [CmpfOp, SelectOp, PrefetchOp])
+SIMD = Dialect("simd", [CmpfOp, VectorSelectOp, PrefetchOp])
+register_dialect(SIMD)

@@ -16,8 +16,8 @@ from xdsl.printer import Printer
 from netwright.ir.literals import format_array, parse_literal
 from netwright.ir.types import TensorSpec, dtype_of, spec_of
 from netwright.runtime.arrays import BOOL, Array, is_float
-from netwright.runtime.errors import NetwrightError
 from netwright.runtime.weights import digest
+from netwright.support.errors import NetwrightError
 
 INLINE_LIMIT = 64
 """A constant with more elements than this is a weight: it is saved beside the text, not in it."""

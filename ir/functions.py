@@ -25,8 +25,8 @@ from netwright.ir.sizes import Size, symbol_name
 from netwright.ir.types import TensorSpec, UnknownType, container_of, dtype_of, spec_of
 from netwright.runtime.arrays import OBJECT, Array, DType, is_integer, is_unsigned, numpy_dtype
 from netwright.runtime.cpus import Cpu, cpu_named
-from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.signature import Input, Signature
+from netwright.support.errors import NetwrightError, unknown_name
 
 NAME = "nw.name"
 DEFAULT = "nw.default"

@@ -6,7 +6,7 @@ from typing import Any
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FloatAttr, IntegerAttr, StringAttr, f64, i1, i64
 from xdsl.ir import Attribute
 
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 
 def keywords_attr(keywords: Mapping[str, Any]) -> DictionaryAttr:

@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.parser import AttrParser
 
 from netwright.runtime.arrays import BOOL, Array, DType, extremes, is_float
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 
 def _bits_type(dtype: DType) -> DType:

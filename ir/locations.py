@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from xdsl.dialects.builtin import FileLineColLoc, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import Attribute, Operation
 
-from netwright.runtime.errors import errors_at
+from netwright.support.errors import errors_at
 
 
 def node_location(name: str) -> NameLoc:

@@ -23,7 +23,7 @@ from netwright.ir.params import REQUIRED, NewSizes, Param, Sizes
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbols_in
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.support.errors import NetwrightError, unknown_name
 
 if TYPE_CHECKING:
     from netwright.ir.versions import Checkpoint
@@ -51,6 +51,9 @@ class GraphOp(IRDLOperation):
 
     WIDENS: ClassVar[bool] = False
     """Whether narrow floats are computed in f32, and rounded once at the end."""
+
+    NATIVE: ClassVar[bool] = False
+    """Whether its loops in f32 can become machine code."""
 
     CHECKPOINTS: ClassVar[Sequence[Checkpoint]] = ()
     """The op's history, oldest first; see `versions`."""
@@ -267,11 +270,6 @@ def require(condition: object, message: str) -> None:
     """For `infer`: refuse the op unless `condition` holds."""
     if not condition:
         raise NetwrightError(message)
-
-
-def class_name(kind: type[Operation]) -> str:
-    """A base class of ops has no name in the IR."""
-    return getattr(kind, "name", kind.__name__)
 
 
 def as_values(values: Value | Sequence[Value]) -> list[SSAValue]:

@@ -20,7 +20,7 @@ from netwright.ir.size_syntax import SizesAttr, parse_size
 from netwright.ir.sizes import Shape, SizeExpr, symbol_name
 from netwright.ir.types import dtype_named, dtype_of, element_type, spec_of
 from netwright.runtime.arrays import F64, DType
-from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.support.errors import NetwrightError, unknown_name
 
 T = TypeVar("T")
 REQUIRED: Any = object()

@@ -5,8 +5,8 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-from netwright.ir import limits
 from netwright.ir.sizes import FUNCTIONS, Size, SizeExpr, symbol
+from netwright.support import limits
 
 
 @irdl_attr_definition

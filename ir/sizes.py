@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
-from netwright.ir import limits
-from netwright.runtime.errors import NetwrightError
+from netwright.support import limits
+from netwright.support.errors import NetwrightError
 
 Size: TypeAlias = "int | SizeExpr"
 Shape: TypeAlias = "tuple[Size, ...]"

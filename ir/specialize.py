@@ -14,7 +14,7 @@ from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, substitute
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 _Op = TypeVar("_Op", bound=GraphOp)
 

@@ -12,11 +12,11 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, NoneAttr, Signedne
 from xdsl.ir import Attribute, Operation, OpResult, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 
-from netwright.ir import limits
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Shape, Size, product, static_shape, symbols_in
 from netwright.runtime.arrays import I64, Array, Container, DType, is_unsigned, numpy_dtype
-from netwright.runtime.errors import NetwrightError
+from netwright.support import limits
+from netwright.support.errors import NetwrightError
 
 _ELEMENT_TYPES: dict[str, Attribute] = {
     "bool": builtin.i1,

@@ -8,15 +8,15 @@ from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from netwright.ir import limits
 from netwright.ir.locations import where
 from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbol_name
 from netwright.ir.types import symbols_of
-from netwright.ir.verify_lowered import check_lowered
 from netwright.ir.verify_tags import check_tags
-from netwright.runtime.errors import NetwrightError
+from netwright.loops.verifiers import check_lowered
+from netwright.support import limits
+from netwright.support.errors import NetwrightError
 
 
 def verify(module: ModuleOp) -> None:

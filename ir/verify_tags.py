@@ -6,12 +6,13 @@ from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, DictionaryAttr, Str
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation
 
-from netwright.ir import functions, limits
+from netwright.ir import functions
 from netwright.ir.keywords import read_keywords
 from netwright.ir.op import require
 from netwright.ir.placement import ALIAS, PLACE, place_of
 from netwright.ir.types import dtype_named, dtype_of
-from netwright.runtime.errors import NetwrightError
+from netwright.support import limits
+from netwright.support.errors import NetwrightError
 
 
 def _is_text(value: Attribute) -> bool:

@@ -17,7 +17,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from netwright.ir.op import GraphOp, Value
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 
 class Change(Protocol):

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from netwright.runtime.arrays import Array, owner_of
-from netwright.runtime.locks import Lock
-from netwright.runtime.memory import check_fits
+from netwright.support.locks import Lock
+from netwright.support.memory import check_fits
 
 
 class Allocator(Protocol):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 
-from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.support.errors import NetwrightError, unknown_name
 
 
 @dataclass(frozen=True)

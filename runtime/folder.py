@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from netwright.runtime.arrays import Array, Container, numpy_dtype
-from netwright.runtime.errors import NetwrightError, errors_at
-from netwright.runtime.files import decode_text, read_bytes, read_one_version
 from netwright.runtime.program import Program
 from netwright.runtime.signature import Input, Signature
 from netwright.runtime.weights import WeightsFile
+from netwright.support.errors import NetwrightError, errors_at
+from netwright.support.files import decode_text, read_bytes, read_one_version
 
 FORMAT = 1
 MANIFEST, CODE, WEIGHTS, GRAPH = "netwright.json", "model.py", "weights.safetensors", "graph.mlir"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.support.errors import NetwrightError, unknown_name
 
 ANY = "any"
 NATIVE_TARGETS = ("x86", "arm")

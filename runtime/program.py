@@ -12,7 +12,7 @@ import numpy as np
 from netwright.runtime.allocators import end_run
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 
 class GuardFailed(NetwrightError):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 
 def resolve_target(shape: Sequence[Any], target: Sequence[Any], allow_zero: bool = False) -> tuple[Any, ...]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netwright.runtime.arrays import BOOL, Array, Container, DType, Held, bit_width, extremes, is_float
-from netwright.runtime.errors import NetwrightError, unknown_name
-from netwright.runtime.memory import check_fits
 from netwright.runtime.signature import Input, Signature, declared_name
+from netwright.support.errors import NetwrightError, unknown_name
+from netwright.support.memory import check_fits
 
 DEFAULT_SIZE = 2
 """For a named size that nothing fixes. 1 would hide mistakes, because it broadcasts."""

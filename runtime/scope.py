@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from numpy.typing import ArrayLike
 
-from netwright.runtime.errors import unknown_name
 from netwright.runtime.tensor import Tensor
+from netwright.support.errors import unknown_name
 
 
 class Scope:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netwright.runtime.arrays import Array, Container, DType, Held, is_integer, is_numpy_type, read_only
-from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
-from netwright.runtime.memory import check_fits
+from netwright.support.errors import NetwrightError, errors_at, memory_errors, unknown_name
+from netwright.support.memory import check_fits
 
 
 def declared_name(symbol: str) -> str:

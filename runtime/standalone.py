@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
-from netwright.runtime.errors import memory_errors
 from netwright.runtime.folder import WEIGHTS, read_folder
-from netwright.runtime.locks import delaying_forks
 from netwright.runtime.program import GuardFailed
 from netwright.runtime.signature import Signature
 from netwright.runtime.weights import verify_weights
+from netwright.support.errors import memory_errors
+from netwright.support.locks import delaying_forks
 
 
 class StandaloneModel:

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from netwright.runtime.arrays import Array, DType, owner_of
 from netwright.runtime.context import Context
-from netwright.runtime.errors import NetwrightError, unknown_name
 from netwright.runtime.places import ANY, LAYOUTS
 from netwright.runtime.reshaping import resolve_target
+from netwright.support.errors import NetwrightError, unknown_name
 
 
 @dataclass(frozen=True)

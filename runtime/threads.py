@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from netwright.runtime.cgroups import cgroup_folders
-from netwright.runtime.locks import Lock
+from netwright.support.cgroups import cgroup_folders
+from netwright.support.locks import Lock
 
 _ROOT = Path("/")
 _QUOTA_FILES = {2: ["cpu.max"], 1: ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}

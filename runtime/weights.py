@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from netwright.runtime.arrays import BOOL, Array, DType, is_numpy_type, read_only
-from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import check_not_a_pointer, read_span, reading
+from netwright.support.errors import NetwrightError
+from netwright.support.files import check_not_a_pointer, read_span, reading
 
 ALIGNMENT = 64
 _METADATA = {"format": "netwright"}

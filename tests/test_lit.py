@@ -42,6 +42,6 @@ def test_a_warm_command_fails_as_a_cold_one_does():
             subprocess.run([f"{folder}/netwright-opt"], input="%0 = nn.nothing", capture_output=True, text=True)
             for folder in (sysconfig.get_path("scripts"), warm)
         )
-        mismatch = subprocess.run([f"{warm}/filecheck", SUITE / "transforms/fuse/fc.mlir"], input=b"other text")
+        mismatch = subprocess.run([f"{warm}/filecheck", SUITE / "transforms/fuse/fuse_fc.mlir"], input=b"other text")
     assert (forked.returncode, forked.stdout, forked.stderr) == (1, cold.stdout, cold.stderr)
     assert mismatch.returncode == 1

@@ -11,9 +11,9 @@ from typing import IO
 import numpy as np
 
 from netwright.runtime.arrays import Array, Held, is_numpy_type
-from netwright.runtime.errors import NetwrightError, errors_at, memory_errors, unknown_name
-from netwright.runtime.files import check_not_a_pointer, note_read, reading, replacing
-from netwright.runtime.memory import check_fits
+from netwright.support.errors import NetwrightError, errors_at, memory_errors, unknown_name
+from netwright.support.files import check_not_a_pointer, note_read, reading, replacing
+from netwright.support.memory import check_fits
 
 
 def flattened(values: Mapping[str, Held]) -> dict[str, Array]:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import netwright as nw
-from netwright.testing import assert_same_numbers
+from netwright.api.testing import assert_same_numbers
+from netwright.rewrite.pass_manager import run_passes
 from netwright.tools.commands import exit_status
 from netwright.tools.options import add_load_option
 from netwright.tools.plugin_options import with_plugins
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import parse_pipeline
+from netwright.transforms import parse_pipeline
 
 
 def _check(args: argparse.Namespace) -> None:

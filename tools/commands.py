@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.frontends.loading import (
+from netwright.formats.loading import (
     folder_of,
     format_by_content,
     format_to_read,
@@ -20,12 +20,12 @@ from netwright.frontends.loading import (
     read_bytes_as,
     read_file,
 )
-from netwright.runtime.drafts import STANDARD_OUTPUT, is_stream
-from netwright.runtime.errors import NetwrightError, OwnFault, errors_at, file_errors, memory_errors
-from netwright.runtime.files import files_read, note_read, read_bytes
+from netwright.support.errors import NetwrightError, OwnFault, errors_at, file_errors, memory_errors
+from netwright.support.files import files_read, note_read, read_bytes
+from netwright.support.outputs import STANDARD_OUTPUT, is_stream
 
 if TYPE_CHECKING:
-    from netwright.frontends.onnx import OnnxModel
+    from netwright.formats.onnx.importer.model import OnnxModel
 
 STANDARD_INPUT = Path("<stdin>")
 OUR_FAULT = 70

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 _MARK = re.compile(r"(?://|# ).*?\bexpected-(error|warning|remark|note)")
 _DIRECTIVE = re.compile(r"(?P<re>-re)? *(?:@(?P<at>[+-]\d+|above|below|unknown))? *\{\{(?P<text>.*)\}\}\s*$")

@@ -9,7 +9,7 @@ from types import FrameType
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
-from netwright.runtime.errors import NetwrightError, OwnFault
+from netwright.support.errors import NetwrightError, OwnFault
 from netwright.tools import launch
 from netwright.tools.commands import OUR_FAULT, printable, report
 from netwright.tools.reproducer import LIBRARIES, write_reproducer

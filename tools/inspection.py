@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from netwright.runtime.errors import NetwrightError, unknown_name
+from netwright.rewrite.driver import watching
+from netwright.rewrite.pass_manager import Observer, Pipeline, flatten
+from netwright.support.errors import NetwrightError, unknown_name
 from netwright.tools.options import add_input_options, add_tolerance_option
-from netwright.transforms.driver import watching
-from netwright.transforms.manager import Observer, Pipeline, flatten
 
 if TYPE_CHECKING:
     from netwright.checking import NumericsVerifier
-    from netwright.transforms.explain import Explainer
-    from netwright.transforms.statistics import Statistics
+    from netwright.rewrite.explain import Explainer
+    from netwright.rewrite.statistics import Statistics
 
 
 def add_inspection_options(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +53,7 @@ def _leaves(passes: Sequence[ModulePass]) -> dict[str, list[str]]:
 
 
 def _explainer(passes: Sequence[ModulePass], names: Sequence[str]) -> "Explainer":
-    from netwright.transforms.explain import Explainer
+    from netwright.rewrite.explain import Explainer
 
     leaves = _leaves(passes)
     for name in names:
@@ -63,7 +63,7 @@ def _explainer(passes: Sequence[ModulePass], names: Sequence[str]) -> "Explainer
 
 
 def _differ(module: ModuleOp) -> Observer:
-    from netwright.ir.changes import History
+    from netwright.text.diff import History
 
     history = History(module)
 
@@ -83,7 +83,7 @@ def _verifier(module: ModuleOp, args: argparse.Namespace) -> "NumericsVerifier":
 
 
 def _statistics() -> "Statistics":
-    from netwright.transforms.statistics import Statistics
+    from netwright.rewrite.statistics import Statistics
 
     return Statistics()
 

@@ -71,7 +71,7 @@ def _limit_memory() -> None:
     if sys.platform == "linux":
         import resource
 
-        from netwright.runtime.memory import free_memory, statistic
+        from netwright.support.memory import free_memory, statistic
 
         # Threads and BLAS reserve memory that they never fill.
         reserve = (256 + 48 * len(os.sched_getaffinity(0))) << 20

@@ -15,13 +15,13 @@ from netwright.checking.failures import Crash
 from netwright.checking.reducer import Reduced
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
-from netwright.ir.printer import SELF_CONTAINED_BYTES, module_text, save_module, text_and_weights
 from netwright.ir.types import spec_of
+from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import Array
-from netwright.runtime.errors import NetwrightError
-from netwright.runtime.files import write_text
+from netwright.support.errors import NetwrightError
+from netwright.support.files import write_text
+from netwright.text.printer import SELF_CONTAINED_BYTES, module_text, save_module, text_and_weights
 from netwright.tools.arrays import save_arrays
-from netwright.transforms.manager import run_passes
 
 
 @dataclass(frozen=True)

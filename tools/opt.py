@@ -14,21 +14,21 @@ from xdsl.utils.exceptions import ShrinkException
 
 from netwright import __version__
 from netwright.dialects import new_context
-from netwright.frontends.loading import FORMATS, as_module, check_has_content
-from netwright.ir.parser import parse_module
-from netwright.ir.printer import PrintOptions, module_text, save_module
+from netwright.formats.loading import FORMATS, as_module, check_has_content
 from netwright.ir.verify import verification_errors, verify
-from netwright.runtime.drafts import check_writable
-from netwright.runtime.errors import NetwrightError, errors_at
-from netwright.runtime.files import decode_text, read_bytes, read_one_version, write_text
+from netwright.rewrite.pass_manager import flatten, run_passes
+from netwright.support.errors import NetwrightError, errors_at
+from netwright.support.files import decode_text, read_bytes, read_one_version, write_text
+from netwright.support.outputs import check_writable
+from netwright.text.parser import parse_module
+from netwright.text.printer import PrintOptions, module_text, save_module
 from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status, report
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
 from netwright.tools.options import add_inference_options, add_load_option, add_places_option, with_flags
 from netwright.tools.plugin_options import list_plugins, with_plugins
 from netwright.tools.targets import CODE_TARGETS, add_target_option, check_target, translate
-from netwright.transforms.manager import flatten, run_passes
-from netwright.transforms.registry import parse_pipeline, pass_named, pass_names
+from netwright.transforms import PASSES, parse_pipeline, pass_named
 
 _SWITCHES = {
     "--list-passes": "list the passes and pipelines, with their options",
@@ -88,7 +88,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _list_passes() -> None:
-    for name in pass_names():
+    for name in PASSES:
         cls = pass_named(name)
         options = " ".join(f"{field.name.replace('_', '-')}=..." for field in fields(cls))
         print(f"{name + (f'{{{options}}}' if options else ''):<32} {(getdoc(cls) or ' ').splitlines()[0]}")
@@ -194,7 +194,7 @@ class _Run:
         if path and _is_onnx(self.args.output_file):
             if len(self.results) != 1 or not isinstance(self.results[0], ModuleOp):
                 raise NetwrightError("an ONNX file holds one graph, not code or several pieces", str(path))
-            from netwright.api import save
+            from netwright.api.models import save
 
             with errors_at(self.input.name):
                 return save(self.results[0], path)

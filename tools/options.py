@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from netwright.runtime.cpus import CPUS
-from netwright.runtime.errors import NetwrightError
 from netwright.runtime.places import parse_places
+from netwright.support.errors import NetwrightError
 
 if TYPE_CHECKING:
     from xdsl.passes import ModulePass

@@ -13,8 +13,8 @@ from importlib import metadata
 from pathlib import Path
 
 from netwright import __version__
-from netwright.runtime.drafts import is_stream
-from netwright.runtime.files import files_read
+from netwright.support.files import files_read
+from netwright.support.outputs import is_stream
 from netwright.tools.commands import STANDARD_INPUT
 
 MOST_BYTES = 100 << 20

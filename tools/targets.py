@@ -9,7 +9,7 @@ from xdsl.utils.exceptions import ArgSpecParseError
 
 from netwright.ir.functions import entry_function, is_graph
 from netwright.runtime.cpus import native_places
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 CODE_TARGETS = ("numpy", "llvm", "asm")
 
@@ -37,8 +37,8 @@ def translate(module: ModuleOp, context: Context, args: argparse.Namespace) -> s
 
 
 def _code(module: ModuleOp, args: argparse.Namespace) -> str:
-    from netwright.backends.base import Options
-    from netwright.backends.numpy.model import compile_to_source
+    from netwright.compiler.model import Options
+    from netwright.compiler.numpy_backend import compile_to_source
 
     places = args.places or (native_places(args.cpu) if args.target != "numpy" else ())
     # If the passes have lowered the graph, they have used the flags.

@@ -19,9 +19,10 @@ from xdsl.passes import ModulePass
 from xdsl.universe import XDSL_UNIVERSE, Universe
 from xdsl.utils.frontend import Frontend
 
+from netwright.compiler.plugins import load_installed
 from netwright.dialects import dialects
-from netwright.runtime.errors import NetwrightError
-from netwright.transforms.registry import pass_named, pass_names
+from netwright.support.errors import NetwrightError
+from netwright.transforms import PASSES, pass_named
 
 _FRONTENDS = ("netwright", "onnx", "onnxtxt")
 
@@ -42,8 +43,8 @@ def _complete(module: ModuleOp) -> None:
     """Do what our parser does and xDSL's does not."""
     from netwright.ir import functions
     from netwright.ir.constants import ArgumentData, Constant, dense_to_array
-    from netwright.ir.parser import OP_VERSIONS
     from netwright.ir.versions import versions_in
+    from netwright.text.parser import OP_VERSIONS
 
     stated = getattr(module.attributes.get(OP_VERSIONS), "data", {})
     for name, version in versions_in(module).items():
@@ -62,8 +63,8 @@ def _complete(module: ModuleOp) -> None:
 
 def _state_versions(module: ModuleOp) -> None:
     """As our printer would. Text that says nothing holds ops of version 0."""
-    from netwright.ir.parser import OP_VERSIONS
     from netwright.ir.versions import versions_in
+    from netwright.text.parser import OP_VERSIONS
 
     module.attributes.pop(OP_VERSIONS, None)
     if versions := {name: IntegerAttr(number, i64) for name, number in versions_in(module).items() if number}:
@@ -74,7 +75,7 @@ def _state_versions(module: ModuleOp) -> None:
 def _pass(name: str, alias: str) -> type[ModulePass]:
     """Our pass, under our pass manager and verifier."""
     from netwright.ir.verify import verify
-    from netwright.transforms.manager import run_passes
+    from netwright.rewrite.pass_manager import run_passes
 
     own: Any = pass_named(name)
 
@@ -99,7 +100,7 @@ def _frontend(suffix: str) -> type[Frontend]:
         name = suffix
 
         def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
-            from netwright.frontends.loading import as_module, read_bytes_as
+            from netwright.formats.loading import as_module, read_bytes_as
 
             _keep_weights_in_the_text()
             format = "mlir" if suffix == "netwright" else suffix
@@ -111,9 +112,10 @@ def _frontend(suffix: str) -> type[Frontend]:
 
 
 def _universe() -> Universe:
+    load_installed()
     entries = (entry for entry in entry_points(group="xdsl.universe") if entry.module != __name__)
     others = [XDSL_UNIVERSE, *(other for entry in entries if isinstance(other := entry.load(), Universe))]
-    aliases = {name: f"nw-{name}" if any(name in u.all_passes for u in others) else name for name in pass_names()}
+    aliases = {name: f"nw-{name}" if any(name in u.all_passes for u in others) else name for name in PASSES}
     return Universe(
         all_passes={alias: partial(_pass, name, alias) for name, alias in aliases.items()},
         all_dialects={

@@ -1,13 +1,9 @@
 """The default graph passes, in order."""
 
-from dataclasses import dataclass
-
 from xdsl.passes import ModulePass
 
-from netwright.ir.additions import add, find_plugins
-from netwright.runtime.errors import NetwrightError, unknown_name
-from netwright.transforms.manager import Pipeline
-from netwright.transforms.registry import parse_pipeline
+from netwright.rewrite.pass_manager import Pipeline
+from netwright.rewrite.pass_registry import define_pass, parse_pipeline, passes_at
 
 _ELIMINATE = """
     canonicalize, eliminate-broadcasts, fold-constants, eliminate-constant-conditions, eliminate-neutral-operands,
@@ -24,37 +20,24 @@ _AFTER_FUSION = f"""
     fold-input-scales, fold-constant-chains, eliminate-neutral-operands, cse, dce
 """
 
-_JOINED: dict[str, dict[str, ModulePass]] = {"start": {}, "before-fusion": {}, "after-fusion": {}, "end": {}}
-"""The passes of plugins, by stage and name."""
 
-
-def join_optimize(cls: type[ModulePass], stage: str) -> None:
-    if stage not in _JOINED:
-        raise unknown_name("stage", stage, _JOINED)
-    if cls.required_fields():
-        raise NetwrightError(f"'{cls.name}' joins `optimize`, so each of its options needs a default")
-    add(_JOINED[stage], cls.name, cls(), f"'{cls.name}' at the stage {stage} of optimize", cls.__module__)
-
-
-@dataclass(frozen=True)
+@define_pass("optimize")
 class Optimize(Pipeline):
     """The default graph passes."""
 
-    name = "optimize"
     inference: bool = False
     """Also remove asserts."""
 
     def passes(self) -> list[ModulePass]:
         first = "remove-asserts, " * self.inference + "prune-control-edges, dce, fold-shapes"
-        find_plugins()
         return [
             *parse_pipeline(first),
-            *_JOINED["start"].values(),
+            *passes_at("start"),
             *parse_pipeline(_BEFORE_FUSION),
-            *_JOINED["before-fusion"].values(),
+            *passes_at("before-fusion"),
             *parse_pipeline("fuse"),
-            *_JOINED["after-fusion"].values(),
+            *passes_at("after-fusion"),
             *parse_pipeline(_AFTER_FUSION),
-            *_JOINED["end"].values(),
+            *passes_at("end"),
             *parse_pipeline("fuse-epilogues"),
         ]

@@ -107,6 +107,7 @@ from netwright.dialects.nn.sources import (
 from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
 from netwright.dialects.nn.windows import WindowOp
 from netwright.ir.constants import ConstantAttr
+from netwright.ir.definition import register_dialect
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.types import OptionalType, SequenceType, UnknownType
 
@@ -248,3 +249,4 @@ NN = Dialect(
     [op for op in map(globals().get, __all__) if isinstance(op, type) and "name" in vars(op)],
     [ConstantAttr, OptionalType, SequenceType, SizesAttr, UnknownType],
 )
+register_dialect(NN)

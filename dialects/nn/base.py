@@ -11,7 +11,7 @@ from netwright.ir.op import GraphOp, require
 from netwright.ir.sizes import Shape, Size, never_equal
 from netwright.ir.types import TensorSpec, element_type
 from netwright.runtime.arrays import BOOL, DType, is_float, is_integer, is_storage_type
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 
 class PureOp(GraphOp):

@@ -25,7 +25,7 @@ from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array
 
 
-class _GradientOp(PureOp):
+class _BatchNormGradientOp(PureOp):
     WIDENS: ClassVar[bool] = True
     epsilon = Float(default=1e-5)
 
@@ -66,7 +66,7 @@ class _GradientOp(PureOp):
         return [ReduceSumOp(terms, axes=self.batch_axes) for terms in (MulOp(h, dy), dy)]
 
 
-class _InputGradientOp(_GradientOp):
+class _BatchNormInputGradientOp(_BatchNormGradientOp):
     x = operand_def(TensorType)
     dy = operand_def(TensorType)
     variance = operand_def(TensorType)
@@ -91,7 +91,7 @@ class _InputGradientOp(_GradientOp):
 
 
 @irdl_op_definition
-class BatchNormGradOp(_InputGradientOp):
+class BatchNormGradOp(_BatchNormInputGradientOp):
     """The gradients of `nn.batch_norm`: dx, dscale and dshift.
 
     With `training`, the mean and the biased variance are those of `x`, and dx includes their change.
@@ -116,7 +116,7 @@ class BatchNormGradOp(_InputGradientOp):
 
 
 @irdl_op_definition
-class BatchNormXBackpropOp(_InputGradientOp):
+class BatchNormXBackpropOp(_BatchNormInputGradientOp):
     """The dx of `nn.batch_norm_grad` alone."""
 
     name = "nn.batch_norm_x_backprop"
@@ -135,7 +135,7 @@ class BatchNormXBackpropOp(_InputGradientOp):
 
 
 @irdl_op_definition
-class BatchNormScaleShiftBackpropOp(_GradientOp):
+class BatchNormScaleShiftBackpropOp(_BatchNormGradientOp):
     """The dscale and dshift of `nn.batch_norm_grad` alone."""
 
     name = "nn.batch_norm_scale_shift_backprop"

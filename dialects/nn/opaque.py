@@ -13,10 +13,12 @@ from netwright.dialects.nn.library import KernelOp
 from netwright.ir.functions import ATTRIBUTES, argument_tags, input_name
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where
+from netwright.ir.op import require
 from netwright.ir.params import Flag, NewSizes, Text
 from netwright.ir.types import TensorSpec, UnknownType
-from netwright.runtime.errors import NetwrightError
 from netwright.runtime.kernels import library_kernel
+from netwright.support.errors import NetwrightError
+from netwright.support.registry import Registry
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 Inference: TypeAlias = Callable[..., TensorSpec | Sequence[TensorSpec]]
@@ -31,17 +33,18 @@ class OpaqueKernel:
     infer: Inference | None
 
 
-OPAQUE_KERNELS: dict[str, OpaqueKernel] = {}
+OPAQUE_KERNELS: Registry[str, OpaqueKernel] = Registry("a kernel for the ONNX op {!r}".format)
 
 
 def opaque_kernel(kind: str, infer: Inference | None = None) -> Callable[[_Function], _Function]:
-    """Register `function(*arrays, **attributes)` for the op `kind`, such as "com.example.Twice".
+    """Run the ONNX op `kind`, such as "com.example.Twice", by `function(*arrays, **attributes)`, with no op of its own.
 
     `infer(*specs, **attributes)` gives the results' specs. Without it, the model must state them.
     """
+    require(isinstance(kind, str), 'the decorator takes a name: @opaque_kernel("com.example.Op")')
 
     def register(function: _Function) -> _Function:
-        OPAQUE_KERNELS[kind] = OpaqueKernel(library_kernel(function), infer)
+        OPAQUE_KERNELS.add(kind, OpaqueKernel(library_kernel(function), infer), function.__module__)
         return function
 
     return register

@@ -16,7 +16,7 @@ from netwright.ir.op import Value
 from netwright.ir.params import Flag, Param, Sizes
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import I64, Array
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 
 
 class _Data(Param[Constant]):

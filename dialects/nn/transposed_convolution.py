@@ -14,12 +14,12 @@ from netwright.dialects.nn.linear import MatMulOp
 from netwright.dialects.nn.movement import PadOp, SliceOp, TransposeOp, reshape, slice_axis
 from netwright.dialects.nn.sources import constant_like
 from netwright.dialects.nn.windows import Window
-from netwright.ir import limits
 from netwright.ir.op import Value, require
 from netwright.ir.params import Int, Ints, Sizes
 from netwright.ir.sizes import Size, always_less, maximum, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array
+from netwright.support import limits
 
 
 @irdl_op_definition

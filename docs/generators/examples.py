@@ -11,9 +11,9 @@ from xdsl.dialects.func import CallOp
 import netwright as nw
 from generators.markdown import LIT
 from netwright.ir.functions import defined_functions
-from netwright.ir.printer import module_text
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import PASSES, parse_pipeline
+from netwright.rewrite.pass_manager import run_passes
+from netwright.text.printer import module_text
+from netwright.transforms import PASSES, parse_pipeline
 
 SMALL, LONGEST = 24, 48
 """In lines of a diff. A pass gets the first small example in its file, or else the shortest, cut off."""
@@ -30,7 +30,7 @@ def load(file):
 
 
 def lit_file(name):
-    return LIT / "transforms" / f"{PASSES[name].partition(':')[0].replace('.', '/')}.mlir"
+    return LIT.joinpath(*PASSES.module_of(name).split(".")[1:]).with_suffix(".mlir")
 
 
 def checked_pipelines(name):
@@ -96,7 +96,7 @@ def _modules():
     for file in sorted(LIT.glob("dialects/**/*.mlir")):
         if "--verify-diagnostics" not in file.read_text("utf-8"):
             yield load(file)
-    for name in reversed(PASSES):
+    for name in reversed(list(PASSES)):
         for pipeline in checked_pipelines(name)[:1] if lit_file(name).exists() else ():
             run_passes(module := load(lit_file(name)).clone(), parse_pipeline(pipeline), check=None)
             yield module

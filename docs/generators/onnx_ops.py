@@ -3,9 +3,9 @@
 import onnx
 
 from generators.markdown import table
-from netwright.frontends.onnx.functions import OLDEST_OPSET
-from netwright.frontends.onnx.importer import NEWEST_OPSET
-from netwright.frontends.onnx.node import RULES
+from netwright.formats.onnx.functions import OLDEST_OPSET
+from netwright.formats.onnx.importer.model import NEWEST_OPSET
+from netwright.formats.onnx.importer.node import RULES
 
 
 def paragraphs():

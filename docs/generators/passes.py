@@ -8,9 +8,9 @@ from itertools import groupby, pairwise
 
 from generators.examples import change_by, lit_file
 from generators.markdown import entry_link, escaped, fenced, file_link, prose, source_link, summary, table
-from netwright.transforms.driver import PatternPass, pattern_name
-from netwright.transforms.manager import Pipeline
-from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
+from netwright.rewrite.driver import PatternPass, pattern_name
+from netwright.rewrite.pass_manager import Pipeline
+from netwright.transforms import PASSES, parse_pipeline, pass_named
 
 INTRODUCTION = """\
 [passes.md](../passes.md) says how to run passes, and which rules they keep. Each example is a function from the pass's
@@ -71,8 +71,8 @@ def sections():
     pipelines = [name for name in PASSES if issubclass(pass_named(name), Pipeline)]
     yield "Pipelines", "Passes that stand for a list of passes.", pipelines
     others = (name for name in PASSES if name not in pipelines)
-    for folder, names in groupby(others, key=lambda name: PASSES[name].partition(".")[0]):
-        yield f"`transforms/{folder}/`", summary(import_module(f"netwright.transforms.{folder}")), sorted(names)
+    for folder, names in groupby(others, key=lambda name: PASSES.module_of(name).rpartition(".")[0]):
+        yield f"`{folder.removeprefix('netwright.').replace('.', '/')}/`", summary(import_module(folder)), sorted(names)
 
 
 def paragraphs():

@@ -1,13 +1,15 @@
 """The library kernels by name, which is how lowered IR refers to them."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
+from netwright.support.registry import Registry
 
 _Kernel = TypeVar("_Kernel", bound=Callable[..., Any])
 
-LIBRARY: dict[str, Callable[..., Any]] = {}
+LIBRARY: Registry[str, Callable[..., Any]] = Registry("the library kernel {!r}".format)
 
 
 class KernelError(ValueError):
@@ -15,10 +17,9 @@ class KernelError(ValueError):
 
 
 def library_kernel(function: _Kernel) -> _Kernel:
+    """A function on NumPy arrays, for a lowering to call. Generated code carries its source."""
     name = function.__name__
-    if not name.isidentifier() or function.__closure__:
+    if not inspect.isfunction(function) or not name.isidentifier() or function.__closure__:
         raise NetwrightError(f"the kernel {name} must be a plain `def`, since generated code carries its source")
-    if name in LIBRARY and LIBRARY[name].__module__ != function.__module__:
-        raise NetwrightError(f"there is a library kernel called {name!r} already")
-    LIBRARY[name] = function
+    LIBRARY.add(name, function, function.__module__)
     return function

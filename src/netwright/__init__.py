@@ -3,32 +3,32 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from netwright.runtime.errors import NetwrightError
-from netwright.runtime.locks import delaying_forks
+from netwright.support.errors import NetwrightError
+from netwright.support.locks import delaying_forks
 
 if TYPE_CHECKING:
     from netwright import ops as ops
     from netwright import training as training
-    from netwright.api import CompiledModel as CompiledModel
-    from netwright.api import compile as compile
-    from netwright.api import difference as difference
-    from netwright.api import equal as equal
-    from netwright.api import load as load
-    from netwright.api import optimize as optimize
-    from netwright.api import run_passes as run_passes
-    from netwright.api import save as save
-    from netwright.api import to_text as to_text
-    from netwright.frontends.tracing import tensor as tensor
-    from netwright.frontends.tracing import trace as trace
-    from netwright.training import grad as grad
+    from netwright.api.models import CompiledModel as CompiledModel
+    from netwright.api.models import compile as compile
+    from netwright.api.models import difference as difference
+    from netwright.api.models import equal as equal
+    from netwright.api.models import load as load
+    from netwright.api.models import optimize as optimize
+    from netwright.api.models import run_passes as run_passes
+    from netwright.api.models import save as save
+    from netwright.api.models import to_text as to_text
+    from netwright.api.tracing import tensor as tensor
+    from netwright.api.tracing import trace as trace
+    from netwright.api.training import grad as grad
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    **dict.fromkeys(["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"], "api"),
-    **dict.fromkeys(["run_passes", "to_text"], "api"),
-    **dict.fromkeys(["tensor", "trace"], "frontends.tracing"),
-    "grad": "training",
+    **dict.fromkeys(["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"], "api.models"),
+    **dict.fromkeys(["run_passes", "to_text"], "api.models"),
+    **dict.fromkeys(["tensor", "trace"], "api.tracing"),
+    "grad": "api.training",
 }
 __all__ = ["NetwrightError", "ops", "training"]
 __all__ += list(_HOMES)

@@ -12,7 +12,7 @@ import numpy as np
 
 import netwright as nw
 from netwright.dialects import nn
-from netwright.ir.evaluate import Interpreter
+from netwright.interpret.interpreter import Interpreter
 from netwright.runtime.arrays import is_float
 from tests.fuzz.runtime import in_onnx_runtime
 from tests.fuzz.widening import has_f16_nodes, stands_for_f16, widened_model
@@ -245,7 +245,7 @@ class Judge:
         return nw.compile(self._widened, "reference")
 
     def _evaluate(self, interpreter):
-        with mock.patch("netwright.backends.reference.Interpreter", lambda: interpreter):
+        with mock.patch("netwright.compiler.reference_backend.Interpreter", lambda: interpreter):
             return tensors_in(self._reference.run(self.inputs))
 
     @cached_property

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from netwright.transforms.driver import PatternPass, Watcher, pattern_name
-from netwright.transforms.manager import flatten
+from netwright.rewrite.driver import PatternPass, Watcher, pattern_name
+from netwright.rewrite.pass_manager import flatten
 from netwright.transforms.optimize import Optimize
 
 

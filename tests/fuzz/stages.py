@@ -11,8 +11,8 @@ import onnx
 from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 import netwright as nw
-from netwright.backends import BACKENDS
-from netwright.transforms.driver import watching
+from netwright.compiler import BACKENDS
+from netwright.rewrite.driver import watching
 from tests.fuzz.compare import Judge, tensors_in
 from tests.fuzz.hits import Hits
 from tests.fuzz.runtime import in_onnx_runtime

@@ -9,8 +9,8 @@ import pytest
 import netwright as nw
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
-from netwright.transforms.driver import apply_patterns
-from netwright.transforms.patterns import constant, ensure, pattern, producer
+from netwright.rewrite.driver import apply_patterns
+from netwright.rewrite.patterns import constant, ensure, pattern, producer
 from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
 from tests.fuzz.shrink import shrink

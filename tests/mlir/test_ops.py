@@ -9,8 +9,8 @@ import pytest
 from xdsl.dialects import get_all_dialects
 
 import netwright as nw
-from netwright.ir.printer import module_text
 from netwright.testing import assert_close
+from netwright.text.printer import module_text
 from tests.mlir import named_cases, nest_cases, scalar_cases
 from tests.mlir.runner import Buffer, Case, differences, run, run_by_mlir, tool
 from tests.unit.helpers import after, normal, parse

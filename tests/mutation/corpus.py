@@ -8,7 +8,7 @@ from pathlib import Path
 import onnx
 
 import netwright as nw
-from netwright.ir.printer import PrintOptions, module_text
+from netwright.text.printer import PrintOptions, module_text
 from tests.unit.helpers import after, parse
 
 ROOT = Path(__file__).parents[2]

@@ -15,9 +15,9 @@ from xdsl.dialects.func import ReturnOp
 import netwright as nw
 from netwright.dialects import new_context
 from netwright.ir.functions import entry_function
-from netwright.ir.parser import parse_module
-from netwright.ir.printer import PrintOptions, module_text
-from netwright.transforms.registry import PASSES, pass_named
+from netwright.text.parser import parse_module
+from netwright.text.printer import PrintOptions, module_text
+from netwright.transforms import PASSES, pass_named
 from tests.mutation import corpus, protos, structure
 from tests.mutation.property import check_file, check_folder, check_pipeline
 from tests.mutation.text import mutated, mutated_bytes, mutated_json

@@ -13,14 +13,14 @@ from xdsl.dialects.builtin import MemRefType, TensorType
 
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared
-from netwright.checking.running import Bounded, Program
+from netwright.checking.programs import Bounded, CheckedProgram
 from netwright.ir.functions import defined_functions, entry_function, is_graph
-from netwright.ir.printer import PrintOptions, save_module
 from netwright.ir.sizes import substitute
+from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import is_float, is_integer
 from netwright.runtime.samples import converted, random_inputs
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import parse_pipeline
+from netwright.text.printer import PrintOptions, save_module
+from netwright.transforms import parse_pipeline
 
 SECONDS = 10
 """Of CPU, for each stage. Only a run may take longer, since a valid program need not end; it is cut off at a tenth."""
@@ -70,7 +70,7 @@ def check_file(path, rng, inputs=None):
     if (optimized := _attempt(nw.optimize, module)) is not None:
         _attempt(nw.save, optimized, path.with_name("again.onnx"))
     is_nn = _attempt(lambda: is_graph(entry_function(module)))
-    program = _attempt(Program, module) if is_nn else None
+    program = _attempt(CheckedProgram, module) if is_nn else None
     # The program's copy has seeds for its random ops.
     backends = ["numpy", "native"][: 1 + bool(is_nn and rng.random() < 0.25)]
     models = {name: _attempt(nw.compile, program.module if program else path, name) for name in backends}

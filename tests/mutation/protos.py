@@ -4,8 +4,8 @@ import numpy as np
 import onnx
 from google.protobuf.message import Message
 
-from netwright.frontends.onnx.functions import all_nodes, schema_of
-from netwright.frontends.onnx.graphs import RULES
+from netwright.formats.onnx.functions import all_nodes, schema_of
+from netwright.formats.onnx.importer.graphs import RULES
 from tests.mutation.text import FLOATS, NUMBERS, rearranged
 
 _WORDS = ["", "x", "N", "SAME_UPPER", "VALID", "linear", "cubic", "reflect", "none", "max", "i,i", "...->", "a\n'\""]

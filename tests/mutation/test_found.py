@@ -9,7 +9,7 @@ import pytest
 import netwright as nw
 from netwright.checking import Baseline
 from netwright.runtime.cpus import this_target
-from netwright.transforms.registry import parse_pipeline
+from netwright.transforms import parse_pipeline
 from tests.native.graphs import PLAINEST
 from tests.unit.helpers import after, netwright, normal, onnx_model, op_names, parse, reparsed
 

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from netwright.backends.numpy import scalars
+from netwright.codegen.python import scalars
 from netwright.dialects import nn
 from tests.mutation.corpus import ROOT
 from tests.mutation.property import check_file

@@ -5,10 +5,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from netwright.backends.base import Options
-from netwright.backends.native.jit import object_code
-from netwright.backends.native.team import team_text
-from netwright.backends.numpy.model import compile_to_source
+from netwright.codegen.llvm.jit import object_code
+from netwright.codegen.llvm.team import team_text
+from netwright.compiler.model import Options
+from netwright.compiler.numpy_backend import compile_to_source
 from netwright.runtime.context import Context
 from netwright.runtime.program import Program
 from tests.native.graphs import GRAPHS, assert_agrees_with_numpy, graph

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.backends.native.team import Team
+from netwright.codegen.llvm.team import Team
 from tests.unit.helpers import assert_same_bits, normal, onnx_model
 
 SOURCE = onnx_model("float[1,1,H,W] x", "y = MaxPool<kernel_shape = [1000, 1000]>(x)")

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.backends.base import Options
-from netwright.backends.numpy.model import remaining_passes
-from netwright.backends.numpy.source import generate
+from netwright.codegen.python.source import generate
+from netwright.compiler.model import Options
+from netwright.compiler.numpy_backend import remaining_passes
 from netwright.ir.functions import entry_function
 from netwright.ir.placement import native_target
+from netwright.rewrite.pass_manager import flatten, run_quickly
 from netwright.runtime.context import Context
 from netwright.runtime.cpus import CPUS, cpu_for, native_places, this_target
-from netwright.transforms.manager import flatten, run_quickly
 from tests.native.graphs import GRAPHS, PLAINEST, assert_agrees_with_numpy, graph
 from tests.unit.helpers import after, onnx_model
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.backends.native.team import Team, team
+from netwright.codegen.llvm.team import Team, team
 from netwright.runtime.cpus import cpu_for, this_target
 from tests.unit.helpers import assert_same_bits, normal, onnx_model
 
@@ -67,7 +67,7 @@ def test_a_forked_child_runs_the_parents_model(model, expected):
 
 def test_a_new_size_compiles_nothing(model, monkeypatch):
     copy = pickle.loads(pickle.dumps(model))
-    monkeypatch.setattr("netwright.backends.native.llvm.object_code", None)
+    monkeypatch.setattr("netwright.codegen.llvm.translation.object_code", None)
     for rows in (1, 13):
         np.testing.assert_allclose(copy.run({"x": normal(rows, 300)})["y"].sum(1), 1, rtol=1e-5)
 

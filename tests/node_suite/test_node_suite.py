@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.functions import all_nodes
-from netwright.frontends.onnx.node import RULES
+from netwright.formats.onnx.functions import all_nodes
+from netwright.formats.onnx.importer.node import RULES
 from tests.node_suite.suite import cases, run
 
 REFUSALS = dict(line.split(" ", 1) for line in Path(__file__).with_name("refusals.txt").read_text().splitlines())

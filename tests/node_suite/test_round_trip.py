@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.export import export
-from netwright.frontends.onnx.functions import op_counts
+from netwright.formats.onnx.exporter import export
+from netwright.formats.onnx.functions import op_counts
 from tests.node_suite.suite import cases, run
 from tests.node_suite.test_node_suite import REFUSALS
 

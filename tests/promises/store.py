@@ -28,7 +28,7 @@ def elements_taken(function):
 
 def every_op(known=()):
     """The small functions of lit files that bring an op which those before them lack. Those that are run come first."""
-    places = ("transforms/lower/rules/*", "transforms/lower/nn_to_linalg", "transforms/split/*", "dialects/**/*")
+    places = ("lowering/*", "transforms/lower/convert_nn_to_linalg", "transforms/split/*", "dialects/**/*")
     files = [file for place in places for file in sorted(LIT.glob(f"{place}.mlir"))]
     files = [file for file in files if "expected-error" not in file.read_text()]
     functions = [(file, function) for file in files for function in defined_functions(nw.load(file))]

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from xdsl.irdl import OptionalDef, VariadicDef
 
-from netwright.backends import BACKENDS
+from netwright.compiler import BACKENDS
 from netwright.dialects import new_context
 from netwright.ir.op import GraphOp
 from netwright.ir.params import REQUIRED, Param
+from netwright.loops.cursor import Cursor
 from netwright.runtime import places
 from netwright.runtime.kernels import LIBRARY
 from netwright.tools import cli, opt
-from netwright.transforms.lower.cursor import Cursor
-from netwright.transforms.registry import PASSES, pass_named
+from netwright.transforms import PASSES, pass_named
 
 PINNED = Path(__file__).with_suffix(".txt")
 MODULES = ("checking", "dialects.nn", "eager", "extend", "lit", "onnx_backend", "ops", "testing", "training")
@@ -124,7 +124,7 @@ def ir_facts():
         context.load_registered_dialect(dialect)
         for op in context.get_dialect(dialect).operations:
             yield from op_facts(op)
-    import_module("netwright.transforms.lower.rules")
+    import_module("netwright.lowering.rules")
     for name, kernel in LIBRARY.items():
         if kernel.__module__.startswith("netwright."):
             yield from call_facts(f"kernel {name}", kernel)

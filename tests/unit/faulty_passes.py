@@ -8,8 +8,8 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern, op_type_rewrite_pattern
 
 from netwright.dialects import nn
-from netwright.transforms.driver import PatternPass
-from netwright.transforms.patterns import constant, ensure, pattern, producer
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.patterns import constant, ensure, pattern, producer
 
 
 @dataclass(frozen=True)

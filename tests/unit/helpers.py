@@ -2,7 +2,7 @@
 
 import io
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest import mock
 
@@ -11,11 +11,12 @@ import onnx
 
 import netwright as nw
 from netwright.dialects import new_context
-from netwright.ir.parser import parse_module
-from netwright.ir.printer import module_text
+from netwright.rewrite.pass_manager import run_passes
+from netwright.support.registry import ENTRIES, is_ours
+from netwright.text.parser import parse_module
+from netwright.text.printer import module_text
 from netwright.tools import cli, opt
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import parse_pipeline
+from netwright.transforms import parse_pipeline
 
 BACKENDS = ("reference", "numpy")
 
@@ -81,3 +82,25 @@ def netwright_opt(*arguments, stdin=""):
 
 def netwright(*arguments, stdin=""):
     return _call(cli.main, arguments, stdin)
+
+
+@contextmanager
+def replaced(registry, key, value):
+    """Plants a fault, or a spy, in the place of one of our own rules."""
+    right, module = registry[key], registry.module_of(key)
+    registry.add(key, value, module)
+    try:
+        yield
+    finally:
+        registry.add(key, right, module)
+
+
+@contextmanager
+def unregistering():
+    """What a test registers is taken out again."""
+    earlier = set(ENTRIES)
+    try:
+        yield
+    finally:
+        for entry in [each for each in ENTRIES if each not in earlier and not is_ours(each.module)]:
+            entry.registry.remove(entry)

@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import netwright as nw
 from netwright import onnx_backend
 from netwright.dialects import nn
-from netwright.ir.printer import module_text
 from netwright.testing import assert_close, assert_same_numbers
-from netwright.transforms.registry import parse_pipeline
+from netwright.text.printer import module_text
+from netwright.transforms import parse_pipeline
 from tests import oracle
 from tests.unit.helpers import BACKENDS, after, assert_same_bits, netwright_opt, normal, onnx_model, op_names, parse
 

@@ -9,7 +9,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.ir.printer import module_text
+from netwright.text.printer import module_text
 from tests.unit.helpers import after, netwright, netwright_opt, normal, onnx_model
 
 HEADER = '<ir_version: 8, opset_import: ["" : 17]>\n'

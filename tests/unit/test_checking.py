@@ -101,7 +101,7 @@ ENDLESS = """%t = nn.constant true : tensor<i1>
     ],
 )
 def test_a_check_that_compares_nothing_does_not_pass(body, reason, monkeypatch):
-    monkeypatch.setattr("netwright.checking.running.Bounded.limit", 20)
+    monkeypatch.setattr("netwright.checking.programs.Bounded.limit", 20)
     with pytest.raises(NothingCompared, match=reason):
         Baseline(function(body))
 

@@ -4,7 +4,7 @@ import pytest
 
 from netwright.checking import ResultsDiffer
 from netwright.checking.sources import SourceBaseline
-from netwright.frontends.onnx import OnnxModel
+from netwright.formats.onnx.importer.model import OnnxModel
 from tests.unit.helpers import normal, onnx_model
 
 BY_SIGN = """s = ReduceMin<keepdims = 0>(x) c = Greater(s, far)

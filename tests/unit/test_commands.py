@@ -12,8 +12,8 @@ from xdsl.utils.exceptions import ShrinkException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 import netwright as nw
+from netwright.rewrite import pass_registry as registry
 from netwright.testing import assert_close
-from netwright.transforms import registry
 from tests.unit.helpers import BACKENDS, netwright, netwright_opt, normal, onnx_model, op_names, parse
 
 GOOD = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {

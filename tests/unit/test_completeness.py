@@ -11,11 +11,11 @@ import netwright as nw
 from netwright.dialects.nn import NN
 from netwright.ir.functions import defined_functions
 from netwright.ir.regions import RegionOp
-from netwright.transforms.driver import PatternPass, apply_patterns, pattern_name
-from netwright.transforms.lower.nn_to_linalg import LOWERINGS
-from netwright.transforms.manager import run_passes
-from netwright.transforms.patterns import Pattern
-from netwright.transforms.registry import PASSES, parse_pipeline, pass_named
+from netwright.lowering.interface import LOWERINGS
+from netwright.rewrite.driver import PatternPass, apply_patterns, pattern_name
+from netwright.rewrite.pass_manager import run_passes
+from netwright.rewrite.patterns import Pattern
+from netwright.transforms import PASSES, parse_pipeline, pass_named
 
 SUITE = Path(__file__).parents[1] / "lit"
 PATTERN_PASSES = [name for name in PASSES if issubclass(pass_named(name), PatternPass)]
@@ -37,8 +37,8 @@ def ops_in(files):
 
 
 def lit_file(name):
-    module = PASSES[name].partition(":")[0]
-    return SUITE / "transforms" / f"{module.replace('.', '/')}.mlir"
+    module = PASSES.module_of(name).removeprefix("netwright.")
+    return SUITE / f"{module.replace('.', '/')}.mlir"
 
 
 def checked_pipelines(name):
@@ -64,11 +64,11 @@ def test_every_op_has_inference_a_meaning_and_a_way_down(op):
 
     assert defines("infer", "result_types_from_operands")
     assert defines("evaluate", "evaluate_regions")
-    assert defines("decompose") or any(base in LOWERINGS for base in op.__mro__)
+    assert defines("decompose") or LOWERINGS.of(op)
 
 
 def test_every_op_is_lowered_and_run():
-    files = [lit_file("convert-nn-to-linalg"), *SUITE.glob("transforms/lower/rules/*.mlir")]
+    files = [lit_file("convert-nn-to-linalg"), *SUITE.glob("lowering/*.mlir")]
     run_line = "%check-numbers %s convert-nn-to-linalg lower lower-to-loops"
     # An opaque op runs only with a kernel from Python; see test_unknown_ops.py.
     assert missing_ops(ops_in(file for file in files if run_line in file.read_text())) == ["nn.opaque"]

@@ -10,11 +10,11 @@ import netwright as nw
 from netwright import ops
 from netwright.dialects import ctrl, nn
 from netwright.ir.functions import entry_function
-from netwright.ir.printer import module_text
 from netwright.ir.verify import check_dominance
+from netwright.rewrite.pass_manager import run_passes
 from netwright.testing import assert_close
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import PASSES, parse_pipeline
+from netwright.text.printer import module_text
+from netwright.transforms import PASSES, parse_pipeline
 from tests.unit.helpers import BACKENDS, after, netwright, netwright_opt, op_names, parse, reparsed
 
 T = "tensor<2x2xf32>"
@@ -268,7 +268,7 @@ def orderings(module, kinds=(nn.PrintOp, nn.AssertOp)):
     return pairs
 
 
-LOWERING = [name for name, home in PASSES.items() if home.startswith(("lower.", "native.")) or name.startswith("lower")]
+LOWERING = [name for name in PASSES if PASSES.module_of(name).split(".")[2] in ("lower", "native")]
 GRAPH_PASSES = [
     *(name for name in PASSES if name not in [*LOWERING, "fuse-elementwise"]),
     "optimize{inference=true}",

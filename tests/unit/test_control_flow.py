@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.backends.base import CACHED_VERSIONS
+from netwright.compiler.model import CACHED_VERSIONS
 from netwright.testing import assert_same_numbers
 from tests import oracle
 from tests.unit.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, parse, reparsed

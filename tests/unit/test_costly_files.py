@@ -10,7 +10,7 @@ import pytest
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared
 from netwright.dialects import nn
-from netwright.ir import limits
+from netwright.support import limits
 from tests.unit.helpers import after, netwright, normal, onnx_model, op_names
 
 

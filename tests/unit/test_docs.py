@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from netwright.ir.additions import ADDITIONS
+from tests.unit.helpers import unregistering
 from tests.unit.pages import ROOT, Reader
 
 FOLLOWED = {
@@ -27,10 +27,8 @@ FOLLOWED = {
 def scratch(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    earlier = list(ADDITIONS)
-    yield tmp_path
-    for addition in [each for each in ADDITIONS if each not in earlier]:
-        addition.undo()
+    with unregistering():
+        yield tmp_path
 
 
 def test_the_references_are_current():

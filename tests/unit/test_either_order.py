@@ -5,7 +5,7 @@ import pytest
 
 import netwright as nw
 from netwright.extend import either_order, ensure, nn, pattern, producer, scalar
-from netwright.transforms.driver import apply_patterns
+from netwright.rewrite.driver import apply_patterns
 
 X = np.zeros(3, np.float32)
 

@@ -9,9 +9,9 @@ from xdsl.pattern_rewriter import RewritePattern
 import netwright as nw
 from netwright import ops
 from netwright.dialects import ctrl, nn
-from netwright.transforms import progress
-from netwright.transforms.driver import Watcher, apply_patterns, watching
-from netwright.transforms.patterns import ensure, pattern, producer
+from netwright.rewrite import termination as progress
+from netwright.rewrite.driver import Watcher, apply_patterns, watching
+from netwright.rewrite.patterns import ensure, pattern, producer
 from tests.unit.helpers import op_names
 
 
@@ -53,7 +53,7 @@ def to_relu(op: nn.AbsOp):
 @pattern
 def wraps(op: nn.ReluOp):
     inner = nn.ReluOp(op.x)
-    return ctrl.NodeOp(regions=[Region(Block([inner, ctrl.YieldOp(inner)]))]).values
+    return ctrl.NodeOp(regions=[Region(Block([inner, ctrl.NodeYieldOp(inner)]))]).values
 
 
 class ClaimsAChange(RewritePattern):

@@ -11,9 +11,9 @@ import netwright as nw
 from netwright import ops
 from netwright.dialects import nn
 from netwright.ir.equality import first_difference
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.patterns import Replacement, pattern
 from netwright.testing import assert_rewrites
-from netwright.transforms.driver import PatternPass
-from netwright.transforms.patterns import Replacement, pattern
 from tests.unit.helpers import after, netwright, normal, parse, reparsed
 
 T = "tensor<2x2xf32>"

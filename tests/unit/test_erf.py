@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from netwright.backends.numpy.support import erf
+from netwright.codegen.python.helpers import erf
 from netwright.dialects.nn import elementwise
 from tests.unit.helpers import assert_same_bits
 

@@ -13,8 +13,8 @@ import pytest
 import netwright as nw
 from netwright import ops
 from netwright.extend import load_plugin, nn
-from netwright.ir.printer import module_text
 from netwright.testing import assert_close
+from netwright.text.printer import module_text
 from tests import oracle
 from tests.unit.gradient_cases import assert_matches_differences
 from tests.unit.helpers import after, netwright, netwright_opt, normal, onnx_model, op_names

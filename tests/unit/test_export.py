@@ -10,11 +10,11 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def
 
 import netwright as nw
-from netwright.backends.base import Options
-from netwright.backends.numpy.model import compile_to_source
+from netwright.compiler.model import Options
+from netwright.compiler.numpy_backend import compile_to_source
 from netwright.dialects import nn
-from netwright.frontends.onnx.export import EXPORT_RULES, export, export_rule, files
-from netwright.frontends.onnx.functions import op_counts
+from netwright.formats.onnx.exporter import EXPORT_RULES, export, export_rule, files
+from netwright.formats.onnx.functions import op_counts
 from netwright.ir.functions import signature_of
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close

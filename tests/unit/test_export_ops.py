@@ -9,13 +9,13 @@ from xdsl.dialects.builtin import ModuleOp
 import netwright as nw
 from netwright.checking import Baseline
 from netwright.dialects.nn import NN
-from netwright.frontends.onnx.export import export
+from netwright.formats.onnx.exporter import export
 from netwright.ir.functions import defined_functions
 from netwright.testing import assert_close
 from tests import oracle
 
-LIT = Path(__file__).parents[1] / "lit/transforms/lower"
-FILES = {path.stem: path for path in [LIT / "nn_to_linalg.mlir", *LIT.glob("rules/*.mlir")]}
+LIT = Path(__file__).parents[1] / "lit"
+FILES = {path.stem: path for path in [LIT / "transforms/lower/convert_nn_to_linalg.mlir", *LIT.glob("lowering/*.mlir")]}
 NEWER_OPSETS = [16, 17, 18, 26]
 
 

@@ -47,9 +47,9 @@ def test_the_custom_node_goes_out_and_comes_back(page, tmp_path):
 
 
 def test_the_protocols_promise_only_what_is_there():
-    from netwright.frontends.onnx.export import Writer
-    from netwright.frontends.onnx.node import Node
+    from netwright.formats.onnx.exporter import GraphWriter
+    from netwright.formats.onnx.importer.node import Node
 
     node = Node(onnx.NodeProto(), 18, [], None)
-    for protocol, real in (extend.OnnxNode, node), (extend.OnnxWriter, Writer(18, 18, {})):
+    for protocol, real in (extend.OnnxNode, node), (extend.OnnxWriter, GraphWriter(18, 18, {})):
         assert {name for name in vars(protocol) if not name.startswith("_")} <= set(dir(real))

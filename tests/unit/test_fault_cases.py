@@ -10,7 +10,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.frontends.loading import read_file
+from netwright.formats.loading import read_file
 from netwright.runtime.samples import random_inputs
 from tests import oracle
 from tests.unit.helpers import BACKENDS, netwright

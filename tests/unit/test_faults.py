@@ -15,7 +15,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.runtime import memory
+from netwright.support import memory
 from netwright.tools import reproducer
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
@@ -62,7 +62,7 @@ def process(*command, **keywords):
 
 @pytest.fixture
 def fault(monkeypatch):
-    from netwright.transforms.registry import pass_named
+    from netwright.transforms import pass_named
 
     monkeypatch.setattr(pass_named("cse"), "apply", pass_named("cse").apply)  # So that it is restored.
     Path("fault.py").write_text(FAULT)

@@ -9,17 +9,18 @@ import numpy as np
 import pytest
 
 import netwright as nw
+import netwright.lowering.rules
 from netwright.checking import Miscompiled, verify_numerics
-from netwright.checking.cases import Case, Draft, ops_of
-from netwright.checking.shrinking import smaller_sizes
+from netwright.checking.cases import Case, CaseDraft, ops_of
+from netwright.checking.smaller_cases import smaller_sizes
+from netwright.compiler.plugins import load_plugin
 from netwright.dialects import nn
 from netwright.ir.functions import entry_function
-from netwright.transforms.lower.nn_to_linalg import LOWERINGS
-from netwright.transforms.plugins import load_plugin
-from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
+from netwright.lowering.interface import LOWERINGS
+from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model, replaced
 
 FAULTS = Path(__file__).with_name("faulty_passes.py")
-RIGHT_LOWERINGS = dict(LOWERINGS)
+RIGHT_TANH = LOWERINGS[nn.TanhOp]
 
 GRAPH = """!t = tensor<?x6xf32, #nn.sizes<N>>
 func.func @main(%x: !t, %z: !t) -> !t {
@@ -104,7 +105,8 @@ def wrong_lowering(monkeypatch):
     def lower_tanh_as_itself(builder, op, x):
         return x
 
-    monkeypatch.setitem(LOWERINGS, nn.TanhOp, lower_tanh_as_itself)
+    with replaced(LOWERINGS, nn.TanhOp, lower_tanh_as_itself):
+        yield
 
 
 def test_a_wrong_lowering_is_named_with_its_node_from_python(wrong_lowering):
@@ -175,9 +177,8 @@ def reduced(tmp_path, source, pipeline, *options):
     outcome = netwright("reduce", model, "--load", FAULTS, "-p", pipeline, "-o", test, *options)
     assert outcome.status == 0, outcome.err
     assert fails(test)
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, replaced(LOWERINGS, nn.TanhOp, RIGHT_TANH):
         patch.setenv("MENDED", "1")
-        patch.setattr("netwright.transforms.lower.nn_to_linalg.LOWERINGS", RIGHT_LOWERINGS)
         assert not fails(test)
     return test.read_text(), [op.name for op in ops_of(entry_function(nw.load(test)))]
 
@@ -218,7 +219,7 @@ def test_a_size_that_is_only_inferred_does_not_stall_the_reducer():
     for make in smaller_sizes(Case(module)):
         with suppress(nw.NetwrightError):
             resized.append(make().module)
-    assert resized and not any(nw.equal(each, Draft(Case(module)).finish().module) for each in resized)
+    assert resized and not any(nw.equal(each, CaseDraft(Case(module)).finish().module) for each in resized)
 
 
 def test_the_test_carries_the_inputs_that_show_the_fault(large_input, tmp_path):

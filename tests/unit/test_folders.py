@@ -13,7 +13,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import netwright as nw
-from netwright.backends.numpy import saving
+from netwright.compiler import folder_writer as saving
 from netwright.testing import assert_close
 from tests import oracle
 from tests.unit.helpers import assert_same_bits, netwright, normal, onnx_model

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.backends.native.jit import binding
-from netwright.runtime import locks
+from netwright.codegen.llvm.jit import binding
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
+from netwright.support import locks
 from tests.unit.helpers import onnx_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

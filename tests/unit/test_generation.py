@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 import netwright as nw
-from netwright.backends.numpy import model as numpy_backend
+from netwright.compiler import numpy_backend as numpy_backend
 from netwright.testing import assert_close
 from tests.unit.helpers import normal
 

@@ -1,17 +1,19 @@
 """Every gradient rule against finite differences, and what it builds on the back ends and in ONNX Runtime."""
 
+from contextlib import ExitStack
 from functools import cache
 from unittest import mock
 
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.export import export
+import netwright.autodiff.rules
+from netwright.autodiff.gradient import gradient as GRADIENTS
+from netwright.formats.onnx.exporter import export
 from netwright.testing import assert_close
-from netwright.transforms.differentiate.backward import GRADIENTS
 from tests import oracle
 from tests.unit.gradient_cases import CASES, SIZES, assert_matches_differences, inputs_for, traced, with_cotangents
-from tests.unit.helpers import after
+from tests.unit.helpers import after, replaced
 
 EVERY_OUTPUT = 'differentiate{of="*"}'
 
@@ -20,8 +22,10 @@ EVERY_OUTPUT = 'differentiate{of="*"}'
 def differentiated(name):
     """The graph before and after, and the ops whose rules that took."""
     spies, module = {op: mock.Mock(wraps=rule) for op, rule in GRADIENTS.items()}, traced(name)
-    with mock.patch.dict(GRADIENTS, spies):
-        return module, after(EVERY_OUTPUT, module), {op.name for op, spy in spies.items() if spy.called}
+    with ExitStack() as stack:
+        for op, spy in spies.items():
+            stack.enter_context(replaced(GRADIENTS, op, spy))
+        return module, after(EVERY_OUTPUT, module), {op for op, spy in spies.items() if spy.called}
 
 
 def check(name, sizes):
@@ -37,7 +41,7 @@ def test_a_rule_matches_finite_differences(name):
 
 
 def test_every_rule_is_among_them():
-    ours = {op.name for op in GRADIENTS if op.name.startswith("nn.")}
+    ours = {op for op in GRADIENTS if op.__module__.startswith("netwright.")}
     assert ours - {op for name in CASES for op in differentiated(name)[2]} == set()
 
 

@@ -8,7 +8,7 @@ from onnx.reference import ReferenceEvaluator
 
 import netwright as nw
 from netwright.dialects import nn
-from netwright.frontends.onnx.rules.packed import _FORMATS
+from netwright.formats.onnx.importer.rules.packed import _FORMATS
 from netwright.testing import assert_close
 from tests.unit.helpers import BACKENDS, assert_same_bits, onnx_model
 from tests.unit.test_onnx_import import SPECIAL, X3, check, each

@@ -10,7 +10,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.export import export
+from netwright.formats.onnx.exporter import export
 from netwright.testing import assert_close
 from tests.unit.helpers import BACKENDS, onnx_model
 

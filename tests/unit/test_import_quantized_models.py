@@ -6,7 +6,7 @@ import pytest
 from onnxruntime import quantization
 
 import netwright as nw
-from netwright.frontends.onnx.node import RULES
+from netwright.formats.onnx.importer.node import RULES
 from tests import oracle
 from tests.unit.helpers import BACKENDS, normal, onnx_model
 

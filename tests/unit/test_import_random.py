@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.export import export
+from netwright.formats.onnx.exporter import export
 from tests import oracle
 from tests.unit.helpers import BACKENDS, normal, onnx_model
 

@@ -6,7 +6,7 @@ import pytest
 from onnxruntime.quantization import quantize_dynamic
 
 import netwright as nw
-from netwright.frontends.onnx.export import export
+from netwright.formats.onnx.exporter import export
 from tests.unit.helpers import normal, onnx_model
 from tests.unit.test_onnx_import import check
 

@@ -3,9 +3,9 @@
 import re
 
 from netwright.dialects import nn
-from netwright.ir.printer import module_text
-from netwright.transforms.explain import declined
-from netwright.transforms.patterns import ensure, pattern, private_producer, scalar
+from netwright.rewrite.explain import declined
+from netwright.rewrite.patterns import ensure, pattern, private_producer, scalar
+from netwright.text.printer import module_text
 from tests.unit.helpers import netwright_opt, parse
 
 

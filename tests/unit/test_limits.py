@@ -8,10 +8,10 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.ir import limits
-from netwright.ir.printer import PrintOptions, module_text
-from netwright.ir.screening import screen_mlir
+from netwright.support import limits
 from netwright.testing import assert_close
+from netwright.text.prescan import screen_mlir
+from netwright.text.printer import PrintOptions, module_text
 from tests.unit.helpers import after, normal, onnx_model, parse
 
 ALL = {name: limit for name, limit in vars(limits).items() if isinstance(limit, limits.Limit)}

@@ -11,12 +11,12 @@ import pytest
 
 import netwright as nw
 from netwright import ops
-from netwright.backends.base import CACHED_VERSIONS
+from netwright.compiler.model import CACHED_VERSIONS
+from netwright.loops.arena_layout import overlaps, stacking_order
 from netwright.runtime.allocators import RecyclingAllocator
 from netwright.runtime.standalone import StandaloneModel
 from netwright.testing import assert_close
 from netwright.tools.timing import peak_allocated
-from netwright.transforms.lower.arena_layout import overlaps, stacking_order
 from tests import oracle
 from tests.unit.helpers import normal, onnx_model
 

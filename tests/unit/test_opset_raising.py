@@ -8,12 +8,12 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.export import export
-from netwright.frontends.onnx.export.changelog import CONVERSIONS, HARMLESS
-from netwright.frontends.onnx.export.graph import Names
-from netwright.frontends.onnx.export.opsets import Converter
-from netwright.frontends.onnx.export.raising import Facts
-from netwright.frontends.onnx.functions import OLDEST_OPSET, op_counts
+from netwright.formats.onnx.exporter import export
+from netwright.formats.onnx.exporter.changelog import CONVERSIONS, HARMLESS
+from netwright.formats.onnx.exporter.graph import Names
+from netwright.formats.onnx.exporter.node_upgrade import Facts
+from netwright.formats.onnx.exporter.opsets import Converter
+from netwright.formats.onnx.functions import OLDEST_OPSET, op_counts
 from tests import oracle
 from tests.unit.helpers import normal, onnx_model
 from tests.unit.test_export import assert_same_results, optimized, samples, with_contrib
@@ -44,7 +44,7 @@ def test_a_harmless_version_keeps_attributes_defaults_and_positions():
 
 
 def test_a_version_without_a_verdict_is_declined(monkeypatch):
-    monkeypatch.setattr("netwright.frontends.onnx.export.opsets.HARMLESS", HARMLESS - {("Elu", 22)})
+    monkeypatch.setattr("netwright.formats.onnx.exporter.opsets.HARMLESS", HARMLESS - {("Elu", 22)})
     assert "Elu" not in op_counts(optimized(onnx_model("float[2] x", "y = Elu(x)"), 22))
     with pytest.raises(nw.NetwrightError, match=r"Elu has changed between opsets 18 and 22.*version 22 is not known"):
         converted(onnx_model("float[2] x", "y = Elu(x)"), 22)

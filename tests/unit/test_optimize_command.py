@@ -10,7 +10,7 @@ import pytest
 
 import netwright as nw
 from netwright.dialects import nn
-from netwright.frontends.onnx.export import EXPORT_RULES, files
+from netwright.formats.onnx.exporter import EXPORT_RULES, files
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 

@@ -10,8 +10,8 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.ir.printer import module_text
 from netwright.testing import assert_close
+from netwright.text.printer import module_text
 from tests import oracle
 from tests.unit.helpers import assert_same_bits, netwright, netwright_opt, normal, onnx_model
 

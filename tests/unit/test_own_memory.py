@@ -11,7 +11,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import netwright as nw
-from netwright.runtime import files
+from netwright.support import files
 from netwright.testing import assert_close
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 from tests.unit.test_replacing import X, folder, network, save, version_of, weights  # noqa: F401

@@ -10,9 +10,11 @@ import netwright as nw
 from netwright import ops
 from netwright.dialects import nn
 from netwright.ir.placement import place_of
+from netwright.lowering import kernels
+from netwright.lowering.kernels import Kernel, best_kernel, candidates, score
 from netwright.runtime.places import Place, parse_places
+from netwright.support.registry import Registry
 from netwright.testing import assert_close, assert_same_numbers
-from netwright.transforms.place.kernels import KERNELS, Kernel, best_kernel, candidates, register, score
 from tests import oracle
 from tests.unit.helpers import after, netwright, netwright_opt, normal, op_names, reparsed
 from tests.unit.test_cnns import both_networks
@@ -35,10 +37,10 @@ def fc_kernels(monkeypatch):
     """Replaces the kernels of `nn.fc` by those at the given places."""
 
     def replace(*places, **options):
-        monkeypatch.setitem(KERNELS, nn.FcOp, {})
+        monkeypatch.setattr(kernels, "KERNELS", Registry(str))
         for place in places:
             text, _, alias = place.partition(" ")
-            register(Kernel(nn.FcOp, Place.parse(text), alias or "default", **options))
+            kernels.add_kernel(Kernel(nn.FcOp, Place.parse(text), alias or "default", **options), place)
 
     return replace
 

@@ -1,6 +1,5 @@
 """Loading plugins, broken ones too, and finding the installed ones."""
 
-import copy
 import os
 import re
 import subprocess
@@ -14,19 +13,14 @@ import pytest
 
 import netwright as nw
 from netwright import dialects, extend
-from netwright.dialects.nn.opaque import OPAQUE_KERNELS
 from netwright.extend import load_plugin, parse_pipeline
-from netwright.frontends import added_rules
 from netwright.ir.functions import native_functions
+from netwright.rewrite.pass_manager import flatten
 from netwright.runtime.cpus import this_target
-from netwright.runtime.kernels import LIBRARY
+from netwright.support.registry import ENTRIES, is_ours
 from netwright.testing import assert_same_numbers
 from netwright.tools import cli
-from netwright.transforms.differentiate.registry import GRADIENTS
-from netwright.transforms.lower.builder import LOWERINGS
-from netwright.transforms.manager import flatten
-from netwright.transforms.place.kernels import KERNELS
-from netwright.transforms.registry import pass_names
+from netwright.transforms import PASSES
 from tests.unit.helpers import after, netwright, netwright_opt, onnx_model, parse, reparsed
 
 ROOT = Path(__file__).parents[2]
@@ -55,9 +49,12 @@ def optimize_steps():
 
 
 def registries():
-    tables = LOWERINGS, LIBRARY, GRADIENTS, OPAQUE_KERNELS, added_rules.IMPORTS, added_rules.EXPORTS
-    kernels = {(op, key) for op, table in KERNELS.items() for key, kernel in table.items() if kernel.lowering}
-    return *map(copy.copy, tables), kernels, set(dialects.dialects()), pass_names(), optimize_steps()
+    return (
+        {each for each in ENTRIES if not is_ours(each.module)},
+        set(dialects.dialects()),
+        list(PASSES),
+        optimize_steps(),
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,8 +103,8 @@ def test_loading_a_file_again_replaces_it(write):
     load_plugin(write("pattern_pass('one')"))
     with load_plugin(write("pattern_pass('two')")) as plugin:
         assert extend.plugins()[-1] is plugin and plugin.additions == ["the pass 'two'"]
-        assert "one" not in pass_names()
-    assert "two" not in pass_names() and plugin not in extend.plugins()
+        assert "one" not in PASSES
+    assert "two" not in PASSES and plugin not in extend.plugins()
 
 
 def test_a_module_that_a_broken_plugin_imported_registers_again(write, monkeypatch, tmp_path):
@@ -249,11 +246,12 @@ def test_installed_plugins_are_found_and_the_broken_ones_stop_nothing(site):
     code = f"""
     import sys, netwright as nw
     print("rope.rotate" in str(nw.optimize({str(EXAMPLE.parent / "tests/fuse.mlir")!r})), "onnx" in sys.modules)
-    from netwright.transforms.registry import ADDED
+    from netwright.transforms import PASSES
+    added = lambda: sorted(name for name in PASSES if not PASSES.module_of(name).startswith("netwright."))
     from netwright.dialects import dialects
-    print(sorted(ADDED), "my" in dialects())
+    print(added(), "my" in dialects())
     from netwright.tools import cli
-    print(cli.main(["plugins", "--load", {str(EXAMPLE)!r}]), sorted(ADDED))
+    print(cli.main(["plugins", "--load", {str(EXAMPLE)!r}]), added())
     """
     done = python(site, code)
     assert done.stdout.startswith("True False\n['fuse-rope', 'helped'] False\n"), done.stderr
@@ -297,4 +295,4 @@ def test_without_plugins_a_start_imports_nothing_for_them(tmp_path):
     done = python(tmp_path, code)
     has_plugins, imported = done.stdout.startswith("True"), done.stdout.split()
     assert "netwright.transforms.optimize" in imported and "netwright.tools.universe" not in imported
-    assert ("importlib.metadata" in imported) == ("netwright.transforms.plugins" in imported) == has_plugins
+    assert ("importlib.metadata" in imported) == has_plugins

@@ -17,9 +17,9 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.export import files
-from netwright.runtime import drafts
-from netwright.runtime.files import replacing, write_text
+from netwright.formats.onnx.exporter import files
+from netwright.support import outputs as drafts
+from netwright.support.files import replacing, write_text
 from netwright.testing import assert_close
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 

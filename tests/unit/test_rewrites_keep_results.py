@@ -4,7 +4,7 @@ import numpy as np
 import onnx.reference
 import pytest
 
-from netwright.frontends.onnx.export import export
+from netwright.formats.onnx.exporter import export
 from tests import oracle
 from tests.unit.helpers import assert_same_bits, normal, onnx_model, parse
 from tests.unit.test_export import assert_same_results, op_types, optimized

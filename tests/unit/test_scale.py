@@ -12,9 +12,9 @@ from bench import graphs
 from netwright import ops
 from netwright.dialects import ctrl, new_context
 from netwright.ir.functions import entry_function
+from netwright.loops.arena_layout import Skyline, overlaps
 from netwright.testing import assert_close
-from netwright.transforms.lower.arena_layout import Skyline, overlaps
-from netwright.transforms.registry import parse_pipeline
+from netwright.transforms import parse_pipeline
 from tests import oracle
 from tests.unit.helpers import after, normal, parse, reparsed
 

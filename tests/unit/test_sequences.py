@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.frontends.onnx.export import export
-from netwright.frontends.onnx.functions import op_counts
+from netwright.formats.onnx.exporter import export
+from netwright.formats.onnx.functions import op_counts
 from tests import oracle
 from tests.unit.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, reparsed
 

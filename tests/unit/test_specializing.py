@@ -8,8 +8,8 @@ import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 
 import netwright as nw
-from netwright.backends.numpy import model as numpy_model
-from netwright.frontends.onnx.export import export
+from netwright.compiler import numpy_backend as numpy_model
+from netwright.formats.onnx.exporter import export
 from tests import oracle
 from tests.unit.helpers import BACKENDS, normal, onnx_model
 

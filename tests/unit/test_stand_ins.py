@@ -6,7 +6,7 @@ import pytest
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared, ResultsDiffer
 from netwright.checking.sources import SourceBaseline
-from netwright.frontends.onnx import OnnxModel
+from netwright.formats.onnx.importer.model import OnnxModel
 from tests.unit.helpers import netwright, normal, onnx_model
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import netwright as nw
 from netwright import ops, training
-from netwright.runtime.lending import LendingAllocator
+from netwright.runtime.output_pool import LendingAllocator
 from netwright.testing import assert_close
 from tests import oracle
 from tests.unit.gradient_cases import assert_matches_differences, inputs_for, traced, with_cotangents

@@ -7,7 +7,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.ir.printer import module_text
+from netwright.text.printer import module_text
 from tests.unit.helpers import after, assert_same_bits, normal, onnx_model, op_names, parse
 from tests.unit.test_plugins import EXAMPLE, HEAD, ROOT, entry_points_of, install, python
 

@@ -6,9 +6,8 @@ import pytest
 
 import netwright as nw
 from netwright.dialects.nn import opaque
-from netwright.runtime.kernels import LIBRARY
 from tests import oracle
-from tests.unit.helpers import BACKENDS, normal, op_names, reparsed
+from tests.unit.helpers import BACKENDS, normal, op_names, reparsed, unregistering
 
 HEADER = '<ir_version: 10, opset_import: ["" : 18, "my" : 1]>\n'
 FUNCTION = '<domain: "my", opset_import: ["" : 18, "my" : 1]>\n'
@@ -40,11 +39,9 @@ UNTYPED = "g (float[N,2] x) => (float[N,2] y) { a = my.Scale<by = 3.0>(x) b = Re
 
 
 @pytest.fixture
-def register(monkeypatch):
-    monkeypatch.setitem(opaque.OPAQUE_KERNELS, "my.Scale", None)
-    yield opaque.opaque_kernel
-    for name in ("scale_by", "too_short"):
-        LIBRARY.pop(name, None)
+def register():
+    with unregistering():
+        yield opaque.opaque_kernel
 
 
 def scale_by(x, by):

@@ -14,8 +14,6 @@ import netwright as nw
 from netwright import ops
 from netwright.dialects import new_context, nn
 from netwright.ir.params import Float
-from netwright.ir.parser import parse_module
-from netwright.ir.printer import PrintOptions, module_text, save_module
 from netwright.ir.versions import (
     EQ,
     GE,
@@ -28,9 +26,11 @@ from netwright.ir.versions import (
     incompatibility,
     version_of,
 )
+from netwright.rewrite.pass_manager import run_passes
 from netwright.testing import assert_equal
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import is_compatible
+from netwright.text.parser import parse_module
+from netwright.text.printer import PrintOptions, module_text, save_module
+from netwright.transforms import is_compatible
 from tests.unit.helpers import netwright_opt, normal
 
 T = "tensor<2xf32>"

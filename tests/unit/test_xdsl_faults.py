@@ -11,11 +11,11 @@ import netwright as nw
 from netwright.dialects import nn
 from netwright.ir.functions import entry_function
 from netwright.ir.locations import where
-from netwright.ir.printer import PrintOptions, module_text
-from netwright.transforms import registry
-from netwright.transforms.driver import apply_patterns
-from netwright.transforms.manager import run_passes, run_quickly
-from netwright.transforms.patterns import pattern, producer
+from netwright.rewrite import pass_registry as registry
+from netwright.rewrite.driver import apply_patterns
+from netwright.rewrite.pass_manager import run_passes, run_quickly
+from netwright.rewrite.patterns import pattern, producer
+from netwright.text.printer import PrintOptions, module_text
 from tests.unit.helpers import after, assert_same_bits, netwright_opt, normal, op_names, parse
 
 T = "tensor<2xf32>"

@@ -10,10 +10,10 @@ import onnx
 import pytest
 
 import netwright as nw
+from netwright.rewrite.pass_manager import run_passes
 from netwright.tools.viewer import layout
 from netwright.tools.viewer.steps import Recorder
-from netwright.transforms.manager import run_passes
-from netwright.transforms.registry import parse_pipeline
+from netwright.transforms import parse_pipeline
 from tests.unit.helpers import netwright, onnx_model, parse
 from tests.viewer.models import CLASSIFIER, REGIONS
 

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 import netwright as nw
-from netwright.backends.base import OpProfile
+from netwright.compiler.model import OpProfile
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
-from netwright.runtime.drafts import is_stream
-from netwright.runtime.errors import errors_at
+from netwright.support.errors import errors_at
+from netwright.support.outputs import is_stream
 from netwright.tools import peer, timing
 from netwright.tools.commands import printable
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs

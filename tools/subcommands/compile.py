@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from netwright.backends.numpy.saving import check_replaceable
-from netwright.runtime.errors import errors_at
+from netwright.compiler.folder_writer import check_replaceable
+from netwright.support.errors import errors_at
 from netwright.tools.models import add_compile_options, compile_model, read_inputs
 from netwright.tools.options import MODEL_HELP, Collect, named_file, named_size
 from netwright.tools.progress import progress

@@ -14,25 +14,25 @@ from xdsl.ir import Operation
 
 import netwright as nw
 from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
-from netwright.frontends.loading import format_of, read_file
+from netwright.formats.loading import format_of, read_file
 from netwright.ir.op import GraphOp
-from netwright.ir.printer import save_module
+from netwright.rewrite.partial_pipeline import without
 from netwright.runtime.arrays import Array
-from netwright.runtime.drafts import check_writable, drafting, is_stream
-from netwright.runtime.errors import NetwrightError, OwnFault, errors_at, memory_errors
+from netwright.support.errors import NetwrightError, OwnFault, errors_at, memory_errors
+from netwright.support.outputs import check_writable, drafting, is_stream
+from netwright.text.printer import save_module
 from netwright.tools.commands import InputFile, output_path, printable, remarks_beside
 from netwright.tools.models import read_inputs
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, positive
 from netwright.tools.progress import progress
 from netwright.transforms.optimize import Optimize
-from netwright.transforms.skipping import without
-from netwright.transforms.split.kept_nodes import ExpandKeptNodes
+from netwright.transforms.split.expand_kept_nodes import ExpandKeptNodes
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
     from netwright.checking.sources import SourceBaseline
-    from netwright.frontends.onnx import OnnxModel
+    from netwright.formats.onnx.importer.model import OnnxModel
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -86,8 +86,8 @@ def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dic
         verdict = _verdict(baseline, module) if (baseline := _baseline(args, file, source, given)) else ""
         save_module(module, args.output)
         return _Report(_table(before, _op_counts(module)), verdict)
-    from netwright.frontends.onnx.export import export
-    from netwright.frontends.onnx.export.files import draft_onnx
+    from netwright.formats.onnx.exporter import export
+    from netwright.formats.onnx.exporter.files import draft_onnx
 
     exported = export(module, args.opset)
     after = _op_counts(exported.model)
@@ -145,8 +145,8 @@ def _is_obstacle(error: Exception, args: argparse.Namespace) -> bool:
 
 
 def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obstacle: Exception) -> _Report:
-    from netwright.frontends.onnx.export.unchanged import draft_unchanged, has_external_data
-    from netwright.frontends.onnx.validity import is_invalid
+    from netwright.formats.onnx.exporter.unchanged import draft_unchanged, has_external_data
+    from netwright.formats.onnx.importer.validity import is_invalid
 
     gc.collect()
     source = file.model()
@@ -176,8 +176,8 @@ def _hides_a_node(op: Operation) -> bool:
 
 
 def _opset(model: "ModuleOp | OnnxModel | ModelProto") -> int | None:
-    from netwright.frontends.onnx import OnnxModel
-    from netwright.frontends.onnx.functions import opsets_of
+    from netwright.formats.onnx.functions import opsets_of
+    from netwright.formats.onnx.importer.model import OnnxModel
 
     return (
         None
@@ -189,8 +189,8 @@ def _opset(model: "ModuleOp | OnnxModel | ModelProto") -> int | None:
 def _op_counts(model: "ModuleOp | OnnxModel | ModelProto") -> Counter[str]:
     if isinstance(model, ModuleOp):
         return Counter(op.name for op in model.walk() if isinstance(op, GraphOp))
-    from netwright.frontends.onnx import OnnxModel
-    from netwright.frontends.onnx.functions import op_counts
+    from netwright.formats.onnx.functions import op_counts
+    from netwright.formats.onnx.importer.model import OnnxModel
 
     return op_counts(model.proto if isinstance(model, OnnxModel) else model)
 

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 import netwright as nw
-from netwright.runtime.drafts import check_writable
-from netwright.runtime.errors import NetwrightError, errors_at
+from netwright.support.errors import NetwrightError, errors_at
+from netwright.support.outputs import check_writable
 from netwright.tools.commands import InputFile, check_is_not_the_model
 from netwright.tools.models import read_inputs
 from netwright.tools.options import add_input_options, add_tolerance_option
@@ -28,7 +28,7 @@ def main(args: argparse.Namespace) -> None:
     from netwright.checking.reducer import reduce
     from netwright.ir.functions import entry_function
     from netwright.tools.lit_tests import LitTest
-    from netwright.transforms.registry import parse_pipeline
+    from netwright.transforms import parse_pipeline
 
     _check_output(args.output, args.model)
     steps, inputs, tolerances = parse_pipeline(args.passes), read_inputs(args.input), Tolerances(args.tolerance)

@@ -8,8 +8,8 @@ import numpy as np
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
-from netwright.runtime.drafts import check_writable
-from netwright.runtime.errors import errors_at
+from netwright.support.errors import errors_at
+from netwright.support.outputs import check_writable
 from netwright.tools.arrays import check_can_hold, flattened, save_arrays
 from netwright.tools.commands import check_is_not_the_model, output_path, printable, remarks_beside
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs, type_text

@@ -7,8 +7,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from netwright.runtime.errors import errors_at
-from netwright.runtime.files import replacing
+from netwright.support.errors import errors_at
+from netwright.support.files import replacing
 from netwright.tools.commands import InputFile, check_is_not_the_model, output_path
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_places_option, positive, with_flags
 from netwright.tools.progress import progress
@@ -28,11 +28,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     import netwright as nw
+    from netwright.rewrite.pass_manager import flatten, run_passes
     from netwright.tools.viewer.document import Document
     from netwright.tools.viewer.layout import Engine, check_engine
     from netwright.tools.viewer.steps import Recorder
-    from netwright.transforms.manager import flatten, run_passes
-    from netwright.transforms.registry import parse_pipeline
+    from netwright.transforms import parse_pipeline
 
     check_engine()
     check_is_not_the_model(args.output, args.model)

@@ -7,7 +7,7 @@ from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Operation, SSAValue
 
 from netwright.ir.functions import declared_kernels
-from netwright.ir.nests import VIEW_OPS, buffer_of
+from netwright.loops.nests import VIEW_OPS, buffer_of
 from netwright.runtime.kernels import effects
 
 _ALIASES = (*VIEW_OPS, memref.ViewOp, memref.ExtractStridedMetaDataOp)

@@ -147,7 +147,7 @@ def _reductions(nest: GenericOp) -> int:
 
 
 def _details(op: Operation) -> Iterator[str]:
-    if isinstance(op, kept.NodeOp):
+    if isinstance(op, kept.KeptNodeOp):
         yield from re.findall(r"op_type: .(\w+)", op.node)[:1]
     elif isinstance(op, GraphOp):
         for name, param in op.PARAMS.items():

@@ -23,8 +23,8 @@ from xdsl.traits import IsTerminator
 from netwright.dialects import ctrl, nn
 from netwright.dialects.nn.control import CarryingOp
 from netwright.ir.functions import CPU, WEIGHT, argument_tags, input_name, output_names
-from netwright.ir.nests import VIEW_OPS, buffer_of
 from netwright.ir.op import GraphOp
+from netwright.loops.nests import VIEW_OPS, buffer_of
 from netwright.tools.viewer.buffers import Writes, arena_of
 from netwright.tools.viewer.cards import Card, constant_text, op_card, op_title, operand_roles, shape_text
 

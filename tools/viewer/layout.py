@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from itertools import accumulate
 from typing import Any, TypeAlias
 
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
 from netwright.tools.commands import printable
 from netwright.tools.viewer.cards import Card
 from netwright.tools.viewer.dot import clusters, nested

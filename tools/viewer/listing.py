@@ -9,8 +9,8 @@ from io import StringIO
 from xdsl.dialects.builtin import ArrayAttr, DenseIntOrFPElementsAttr, FloatAttr, ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from netwright.ir.changes import NamingPrinter
 from netwright.ir.constants import Constant
+from netwright.text.diff import NamingPrinter
 from netwright.tools.viewer.cards import is_shown
 
 LONGEST_STRING = 200
@@ -32,7 +32,7 @@ def _shortened(string: re.Match[str]) -> str:
     return text if len(text) <= LONGEST_STRING else f'{text[:40].rstrip(chr(92))}{_checksum(text.encode())}"'
 
 
-class _Printer(NamingPrinter):
+class _ListingPrinter(NamingPrinter):
     owners: list[Operation]
     """For each line so far, the innermost op that it is part of."""
 
@@ -63,7 +63,7 @@ class _Printer(NamingPrinter):
 
 class Listing:
     def __init__(self, module: ModuleOp, names: dict[SSAValue, str]) -> None:
-        printer = _Printer(stream := StringIO())
+        printer = _ListingPrinter(stream := StringIO())
         printer.names, printer.owners = names, []
         printer.print_op(module)
         self.lines = [_STRING.sub(_shortened, line) for line in stream.getvalue().split("\n")]

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from netwright.ir.changes import LastingNames, snapshot
-from netwright.runtime.errors import NetwrightError
+from netwright.support.errors import NetwrightError
+from netwright.text.diff import LastingNames, snapshot
 from netwright.tools.viewer.cards import Card
 from netwright.tools.viewer.graph import Box, Frame, graph_of
 from netwright.tools.viewer.listing import Listing
@@ -23,7 +23,7 @@ T = TypeVar("T", bound=Hashable)
 
 
 @dataclass(frozen=True)
-class Node:
+class StepNode:
     id: int
     """The same from step to step."""
     card: Card
@@ -47,7 +47,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Picture:
-    nodes: list[Node]
+    nodes: list[StepNode]
     links: dict[Link, Status]
 
     def result(self) -> Picture:
@@ -89,7 +89,7 @@ def _merged(before: Iterable[T], after: Iterable[T]) -> Iterator[tuple[T, Status
 
 class _Seen(NamedTuple):
     key: Hashable
-    node: Node
+    node: StepNode
     content: Hashable
     """Differs if the box has changed."""
 
@@ -153,7 +153,7 @@ class Recorder:
 
         def see(box: Box) -> _Seen:
             numbers = listing.numbers(box.ops)
-            node = Node(-1, box.card, box.frame, tuple(f"%{names[value]}" for value in box.values), numbers)
+            node = StepNode(-1, box.card, box.frame, tuple(f"%{names[value]}" for value in box.values), numbers)
             # All inputs share one line, and so do all outputs.
             text = () if box.card.family == "port" else tuple(listing.lines[number].strip() for number in numbers)
             return _Seen(box.key, node, (box.card, text))
@@ -171,7 +171,7 @@ class Recorder:
     def _identified(self, boxes: list[_Seen]) -> list[_Seen]:
         pairs = _pairs(self._seen, boxes)
 
-        def node(index: int, seen: _Seen) -> Node:
+        def node(index: int, seen: _Seen) -> StepNode:
             if index not in pairs:
                 return replace(seen.node, id=next(self._ids), status="added" if self.steps else "same")
             old = pairs[index]
@@ -183,7 +183,7 @@ class Recorder:
         diff, texts = dict(_merged(self._lines, lines)), self._lines | lines
         positions = {key: position for position, key in enumerate(diff)}
 
-        def placed(seen: list[_Seen], keys: list[Hashable]) -> dict[int, Node]:
+        def placed(seen: list[_Seen], keys: list[Hashable]) -> dict[int, StepNode]:
             return {n.id: replace(n, lines=[positions[keys[number]] for number in n.lines]) for _, n, _ in seen}
 
         before, after = placed(self._seen, list(self._lines)), placed(seen, list(lines))

@@ -1,12 +1,11 @@
 """One form for each way of writing the same thing, so that other patterns need to match only that."""
 
-from dataclasses import dataclass
-
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
-from netwright.transforms.driver import PatternPass
-from netwright.transforms.patterns import Pattern, Replacement, constant, ensure, pattern, producer
-from netwright.transforms.rebuilding import is_identity, transposed
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.pass_registry import define_pass
+from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, pattern, producer
+from netwright.rewrite.replacements import is_identity, transposed
 
 
 @pattern
@@ -62,11 +61,9 @@ def constant_commutes_to_the_right(op: nn.AddOp | nn.MulOp) -> Replacement:
     return op.rebuilt(op.rhs, op.lhs)
 
 
-@dataclass(frozen=True)
+@define_pass("canonicalize")
 class Canonicalize(PatternPass):
     """Remove ops that change nothing, merge reshapes and transposes, and move constants to the right."""
-
-    name = "canonicalize"
 
     def patterns(self) -> list[Pattern]:
         return [

@@ -1,6 +1,5 @@
 from collections import ChainMap
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -11,6 +10,7 @@ from xdsl.traits import IsolatedFromAbove
 
 from netwright.ir.effects import is_pure
 from netwright.ir.structure import structure
+from netwright.rewrite.pass_registry import define_pass
 
 
 def _merge_twins_inside(parent: Operation, visible: ChainMap[Hashable, Operation]) -> None:
@@ -23,11 +23,9 @@ def _merge_twins_inside(parent: Operation, visible: ChainMap[Hashable, Operation
                 Rewriter.replace_op(op, [], twin.results)
 
 
-@dataclass(frozen=True)
+@define_pass("cse")
 class Cse(ModulePass):
     """Merge pure ops that have the same operands, attributes, types and regions."""
-
-    name = "cse"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         _merge_twins_inside(op, ChainMap())

@@ -1,5 +1,3 @@
-from dataclasses import dataclass
-
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -9,6 +7,7 @@ from xdsl.rewriter import Rewriter
 from netwright.ir.effects import is_dead
 from netwright.ir.op import GraphOp
 from netwright.ir.types import symbols_of
+from netwright.rewrite.pass_registry import define_pass
 
 
 def erase_dead_ops(root: Operation) -> None:
@@ -21,11 +20,9 @@ def erase_dead_ops(root: Operation) -> None:
             needed_symbols |= op.symbols | symbols_of(t for region in op.regions for t in region.block.arg_types)
 
 
-@dataclass(frozen=True)
+@define_pass("dce")
 class Dce(ModulePass):
     """Remove pure ops whose results nothing uses."""
-
-    name = "dce"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         erase_dead_ops(op)

@@ -6,7 +6,6 @@ Arguments are never written, and each result has a buffer of its own.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import singledispatchmethod
 from typing import TypeVar
 
@@ -21,11 +20,12 @@ from xdsl.passes import ModulePass
 
 from netwright.ir.functions import ALLOCATES, defined_functions, is_graph
 from netwright.ir.locations import errors_in
-from netwright.ir.nests import VIEW_OPS, Nest, element_type_of, shape_of
 from netwright.ir.types import builtin_shape
-from netwright.runtime.errors import NetwrightError
-from netwright.transforms.lower.indices import IndexBuilder, dynamic, mixed
-from netwright.transforms.lower.library import Library
+from netwright.loops.indices import IndexBuilder, dynamic, mixed
+from netwright.loops.kernel_declarations import KernelDeclarations
+from netwright.loops.nests import VIEW_OPS, Nest, element_type_of, shape_of
+from netwright.rewrite.pass_registry import define_pass
+from netwright.support.errors import NetwrightError
 
 _Op = TypeVar("_Op", bound=Operation)
 _VIEWS = (tensor.CollapseShapeOp, tensor.ExpandShapeOp, tensor.CastOp, tensor.ExtractSliceOp)
@@ -76,7 +76,7 @@ def _reads(op: Operation) -> Sequence[SSAValue]:
 class _Bufferizer:
     """Converts one block. In a loop's body the arguments are ours, since the loop was given buffers to write."""
 
-    def __init__(self, source: Block, library: Library, outer: "_Bufferizer | None" = None) -> None:
+    def __init__(self, source: Block, library: KernelDeclarations, outer: "_Bufferizer | None" = None) -> None:
         self.source, self.library, self.owns_arguments = source, library, outer is not None
         self.block = Block(arg_types=map(_buffer_type, source.arg_types))
         self.indices = IndexBuilder(self.block.add_op)
@@ -276,7 +276,7 @@ class _Bufferizer:
         return []
 
 
-def _bufferize(function: FuncOp, library: Library) -> None:
+def _bufferize(function: FuncOp, library: KernelDeclarations) -> None:
     if is_graph(function):
         raise NetwrightError("cannot bufferize a graph; run convert-nn-to-linalg first")
     if len(function.body.blocks) > 1:
@@ -287,14 +287,12 @@ def _bufferize(function: FuncOp, library: Library) -> None:
     function.update_function_type()
 
 
-@dataclass(frozen=True)
+@define_pass("bufferize")
 class Bufferize(ModulePass):
     """Turn tensors into memrefs, writing in place where an operand is not needed again."""
 
-    name = "bufferize"
-
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        library = Library(op)
+        library = KernelDeclarations(op)
         for function in defined_functions(op):
             takes_tensors = any(isinstance(type, TensorType) for type in function.function_type.inputs)
             if takes_tensors or is_graph(function) or any(map(_has_tensors, function.walk())):

@@ -3,15 +3,14 @@
 NumPy would make that copy anyway. As a nest of its own, it gets planned memory and the best order of axes.
 """
 
-from dataclasses import dataclass
-
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from netwright.ir.nests import Nest
 from netwright.ir.placement import native_target
-from netwright.transforms.driver import PatternPass
-from netwright.transforms.lower.copies import read_from_copies
+from netwright.loops.copies import read_from_copies
+from netwright.loops.nests import Nest
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.pass_registry import define_pass
 
 
 class WindowsBecomeColumns(RewritePattern):
@@ -31,11 +30,9 @@ class WindowsBecomeColumns(RewritePattern):
         read_from_copies(nest, {windows: [loop for loop in groups if loop in windows.loops]}, rewriter)
 
 
-@dataclass(frozen=True)
+@define_pass("pack-windows")
 class PackWindows(PatternPass):
     """Copy the windows of each convolution into a matrix, so that it runs as one matrix product."""
-
-    name = "pack-windows"
 
     def patterns(self) -> list[RewritePattern]:
         return [WindowsBecomeColumns()]

@@ -22,10 +22,11 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator
 
 from netwright.ir.functions import ALLOCATES, defined_functions
-from netwright.ir.nests import element_type_of, shape_of
 from netwright.ir.types import builtin_shape, dtype_of
-from netwright.transforms.lower.arena_layout import Skyline, stacking_order
-from netwright.transforms.lower.indices import Index, IndexBuilder, as_index, dynamic
+from netwright.loops.arena_layout import Skyline, stacking_order
+from netwright.loops.indices import Index, IndexBuilder, as_index, dynamic
+from netwright.loops.nests import element_type_of, shape_of
+from netwright.rewrite.pass_registry import define_pass
 
 ALIGNMENT = 64
 GUESSES, GUESSED_SIZES = 12, (1, 8, 32, 64, 128, 256, 512)
@@ -232,11 +233,9 @@ def _share_an_arena(block: Block, buffers: list[_Buffer]) -> memref.AllocOp:
     return arena
 
 
-@dataclass(frozen=True)
+@define_pass("plan-memory")
 class PlanMemory(ModulePass):
     """Place temporary buffers in one arena, reusing memory by lifetime."""
-
-    name = "plan-memory"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in defined_functions(op):

@@ -4,15 +4,14 @@ NumPy runs one inner loop for each stretch in which all operands are contiguous.
 depthwise filter ends that stretch after one pixel. Repeated along the width, it lets the loop run over a whole row.
 """
 
-from dataclasses import dataclass
-
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from netwright.ir.nests import Nest
 from netwright.ir.placement import native_target
-from netwright.transforms.driver import PatternPass
-from netwright.transforms.lower.copies import read_from_copies
+from netwright.loops.copies import read_from_copies
+from netwright.loops.nests import Nest
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.pass_registry import define_pass
 
 LONG_ENOUGH = 1024
 """An inner loop of more elements than this gains too little."""
@@ -41,11 +40,9 @@ class ShortOperandsFillARow(RewritePattern):
             read_from_copies(nest, orders, rewriter)
 
 
-@dataclass(frozen=True)
+@define_pass("repeat-rows")
 class RepeatRows(PatternPass):
     """Repeat a bias or a depthwise filter along a row of the image, so that inner loops are long."""
-
-    name = "repeat-rows"
 
     def patterns(self) -> list[RewritePattern]:
         return [ShortOperandsFillARow()]

@@ -4,7 +4,6 @@ exp(x) = 2^n * (1 + q), where x = n * ln(2) + r with an integer n, and q = exp(r
 tanh(x) = e / (e + 2), where e = exp(2 x) - 1 = 2^n * q + (2^n - 1), which stays accurate near 0.
 """
 
-from dataclasses import dataclass
 from math import log
 
 from xdsl.context import Context
@@ -14,11 +13,12 @@ from xdsl.ir import Operation
 
 from netwright.ir.functions import native_functions
 from netwright.ir.op import Value
+from netwright.loops.scalars import constant_op
+from netwright.rewrite.driver import PatternPass, apply_patterns
+from netwright.rewrite.pass_registry import define_pass
+from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern
 from netwright.runtime.arrays import F32, numpy_dtype
 from netwright.runtime.kernels.arithmetic import ERF_TERMS
-from netwright.transforms.driver import PatternPass, apply_patterns
-from netwright.transforms.lower.scalars import constant_op
-from netwright.transforms.patterns import Pattern, Replacement, ensure, pattern
 
 _ROUNDER = 1.5 * 2**23
 """Added to a small float, it leaves the nearest integer in the last bits."""
@@ -83,11 +83,9 @@ def erf_is_the_tanh_of_a_polynomial(op: math.ErfOp) -> Replacement:
     return math.TanhOp(arith.MulfOp(x, _polynomial(arith.MulfOp(x, x), ERF_TERMS)))
 
 
-@dataclass(frozen=True)
+@define_pass("expand-math")
 class ExpandMath(PatternPass):
     """Write exp, tanh and erf in native functions as polynomials."""
-
-    name = "expand-math"
 
     def patterns(self) -> list[Pattern]:
         return [

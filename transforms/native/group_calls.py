@@ -1,7 +1,6 @@
 """A run of native calls becomes one, so that Python does not stand between the kernels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, cf, memref
@@ -12,8 +11,9 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.ir.functions import cpu_of, defined_functions, native_functions
-from netwright.ir.nests import VIEW_OPS
-from netwright.transforms.native.functions import Outliner
+from netwright.loops.native.functions import Outliner
+from netwright.loops.nests import VIEW_OPS
+from netwright.rewrite.pass_registry import define_pass
 
 _COPIED = (*VIEW_OPS, memref.ViewOp, arith.ConstantOp)
 LONGEST_RUN = 512
@@ -45,11 +45,9 @@ def _is_copied(op: Operation) -> bool:
     return isinstance(op, _COPIED)
 
 
-@dataclass(frozen=True)
+@define_pass("group-calls")
 class GroupCalls(ModulePass):
     """Move each run of native calls, and the views that they take, into one native function."""
-
-    name = "group-calls"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         cpus = {name: cpu_of(function).name for name, function in native_functions(op).items()}

@@ -18,18 +18,19 @@ from xdsl.rewriter import Rewriter
 
 from netwright.dialects import simd
 from netwright.ir.functions import TILE, native_functions
+from netwright.loops.indices import Index, as_index
+from netwright.loops.native.blocks import BlockBuilder
+from netwright.loops.native.elements import REDUCTIONS
+from netwright.loops.native.nests import LANEWISE
+from netwright.loops.scalars import constant_op
+from netwright.rewrite.pass_registry import define_pass
 from netwright.runtime.arrays import BOOL, F32
-from netwright.transforms.lower.indices import Index, as_index
-from netwright.transforms.lower.scalars import constant_op
-from netwright.transforms.native.blocks import Builder
-from netwright.transforms.native.elements import REDUCTIONS
-from netwright.transforms.native.nests import LANEWISE
 
 FEWEST_LANES = 4
 
 _ON_VECTORS: dict[type[Operation], type[Operation]] = {
     arith.CmpfOp: simd.CmpfOp,
-    arith.SelectOp: simd.SelectOp,
+    arith.SelectOp: simd.VectorSelectOp,
     FmaOp: vector.FMAOp,
 }
 
@@ -68,13 +69,13 @@ class _Lanes:
         known = self.values.get(value, [value])
         return known[row % len(known)]
 
-    def spread(self, b: Builder, value: SSAValue, row: int) -> SSAValue:
+    def spread(self, b: BlockBuilder, value: SSAValue, row: int) -> SSAValue:
         new = self.get(value, row)
         if value in self.varying or not self.varying:
             return new
         return b.indices.once((new, self.count), lambda: vector.BroadcastOp(new, VectorType(new.type, [self.count])))
 
-    def run(self, b: Builder, block: Block) -> list[SSAValue]:
+    def run(self, b: BlockBuilder, block: Block) -> list[SSAValue]:
         """Gives the terminator's operands, each for every row."""
         *ops, end = block.ops
         for op in ops:
@@ -86,11 +87,11 @@ class _Lanes:
             self.values.update((old, [new.results[i] for new in copies]) for i, old in enumerate(op.results))
         return [self.spread(b, value, row) for value in end.operands for row in range(self.rows)]
 
-    def loop(self, b: Builder, op: scf.ForOp) -> None:
+    def loop(self, b: BlockBuilder, op: scf.ForOp) -> None:
         def by_rows(old: Sequence[SSAValue], new: Sequence[SSAValue]) -> None:
             self.values.update((x, list(new[i * self.rows : (i + 1) * self.rows])) for i, x in enumerate(old))
 
-        def body(b: Builder, counter: Index, carried: Sequence[SSAValue]) -> list[SSAValue]:
+        def body(b: BlockBuilder, counter: Index, carried: Sequence[SSAValue]) -> list[SSAValue]:
             self.values[op.body.block.args[0]] = [b.indices.value(counter)]
             by_rows(op.body.block.args[1:], carried)
             return self.run(b, op.body.block)
@@ -98,7 +99,7 @@ class _Lanes:
         initial = [self.spread(b, value, row) for value in op.iter_args for row in range(self.rows)]
         by_rows(op.results, b.loop((self.get(op.lb, 0), self.get(op.ub, 0), self.get(op.step, 0)), body, initial))
 
-    def convert(self, b: Builder, op: Operation, row: int) -> Operation:
+    def convert(self, b: BlockBuilder, op: Operation, row: int) -> Operation:
         operands = [self.get(operand, row) for operand in op.operands]
         if self.varying.isdisjoint(op.operands) or isinstance(op, arith.AddiOp):
             return op.clone(dict(zip(op.operands, operands)))
@@ -129,7 +130,7 @@ class _Tile:
             self.lanes = 1 << max(self.columns - 1, 0).bit_length()
         self.varying = _varying(op) if self.lanes >= FEWEST_LANES else None
 
-    def step(self, b: Builder, column: Index, is_vector: bool, mask: SSAValue | None = None) -> list[SSAValue]:
+    def step(self, b: BlockBuilder, column: Index, is_vector: bool, mask: SSAValue | None = None) -> list[SSAValue]:
         # Rows past the end repeat the last. All rows load before any stores, so that does no harm.
         last = b.indices.sub(self.row_count, 1)
         rows = [b.indices.value(b.indices.min(row, last) if row else 0) for row in range(self.rows)]
@@ -137,14 +138,14 @@ class _Tile:
         varying = self.varying if is_vector and self.varying else set()
         return _Lanes(varying, self.lanes, mask, self.rows, values).run(b, self.body)
 
-    def build(self, b: Builder) -> Sequence[SSAValue]:
+    def build(self, b: BlockBuilder) -> Sequence[SSAValue]:
         rest = b.indices.divmod(self.columns, self.lanes)[1] if self.varying else self.columns
         whole = b.indices.sub(self.columns, rest)
         if self.op.results:
             return self.reduce(b, whole)
         b.loop((0, whole, self.lanes), lambda b, column, _: self.step(b, column, True))
 
-        def masked(b: Builder) -> None:
+        def masked(b: BlockBuilder) -> None:
             mask = b.add(vector.CreateMaskOp([b.indices.value(rest)], VectorType(i1, [self.lanes])))
             self.step(b, whole, True, mask.results[0])
 
@@ -156,13 +157,13 @@ class _Tile:
             masked(b)
         return []
 
-    def reduce(self, b: Builder, whole: Index) -> Sequence[SSAValue]:
+    def reduce(self, b: BlockBuilder, whole: Index) -> Sequence[SSAValue]:
         """Whole vectors first, and then the rest one by one."""
         assert self.body.last_op is not None
         (combining, _), (total,) = self.body.last_op.regions[0].ops, self.op.initVals
         kind, neutral = REDUCTIONS[type(combining)]
 
-        def combine(b: Builder, *pair: SSAValue) -> SSAValue:
+        def combine(b: BlockBuilder, *pair: SSAValue) -> SSAValue:
             return b.add(
                 combining.create(operands=pair, result_types=[pair[0].type], properties=combining.properties)
             ).results[0]
@@ -184,16 +185,14 @@ class _Tile:
         return [steps(whole, self.columns, 1, total)]
 
 
-@dataclass(frozen=True)
+@define_pass("vectorize")
 class Vectorize(ModulePass):
     """Turn each tile into vector ops, with its rows unrolled and a mask for its last columns."""
-
-    name = "vectorize"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for each in [each for function in native_functions(op).values() for each in function.walk()]:
             if isinstance(each, scf.ParallelOp) and isinstance(shape := each.attributes.get(TILE), DenseArrayBase):
-                builder = Builder(Block())
+                builder = BlockBuilder(Block())
                 results = _Tile(each, shape).build(builder)
                 ops = [builder.block.detach_op(new) for new in list(builder.block.ops)]
                 Rewriter.replace_op(each, ops, results)

@@ -1,7 +1,6 @@
 """Give each op the best kernel for the valid places, and convert tensors where neighbours disagree."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from xdsl.context import Context
@@ -14,12 +13,13 @@ from netwright.ir.locations import errors_in
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import place_of
 from netwright.ir.types import dtype_named, spec_of
+from netwright.lowering import rules  # noqa: F401 (some of them are kernels)
+from netwright.lowering.conversions import Form, Forms
+from netwright.lowering.kernels import Kernel, best_kernel, own_place
+from netwright.rewrite.matchers.transposed_ops import passage
+from netwright.rewrite.pass_registry import define_pass
+from netwright.rewrite.replacements import inverse, is_identity
 from netwright.runtime.places import ANY, Place, parse_places
-from netwright.transforms.eliminate.axes import passage
-from netwright.transforms.lower import rules  # noqa: F401 (some of them are kernels)
-from netwright.transforms.place.forms import Form, Forms
-from netwright.transforms.place.kernels import Kernel, best_kernel, own_place
-from netwright.transforms.rebuilding import inverse, is_identity
 
 
 def _wanted_forms(op: GraphOp, place: Place, forms: Forms) -> tuple[list[Form], list[Form], dict[str, Any]]:
@@ -72,11 +72,10 @@ def needs_kernel(op: GraphOp) -> bool:
     return not (op.regions or isinstance(op, nn.ConstantOp | nn.OpaqueOp) or place_of(op))
 
 
-@dataclass(frozen=True)
+@define_pass("select-kernels")
 class SelectKernels(ModulePass):
     """Pick a kernel for each op that has none yet, and insert layout and precision conversions."""
 
-    name = "select-kernels"
     places: tuple[str, ...] = ()
     """The valid places, the most wanted first. The default is `host`, which changes no precision or layout."""
 

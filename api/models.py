@@ -1,0 +1,183 @@
+"""The functions that `import netwright as nw` gives."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from numpy.typing import ArrayLike
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from netwright.compiler.factory import ModelFactory
+from netwright.compiler.generated_model import open_folder
+from netwright.compiler.model import CompiledModel, Options
+from netwright.compiler.plugins import entry_point
+from netwright.compiler.specialization import fixed
+from netwright.dialects.kept import has_kept_nodes, is_for_export
+from netwright.dialects.nn.opaque import is_left_to_the_run
+from netwright.formats.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file
+from netwright.ir.equality import first_difference
+from netwright.ir.verify import verify
+from netwright.rewrite import pass_manager
+from netwright.rewrite.partial_pipeline import without
+from netwright.rewrite.pass_manager import run_quickly
+from netwright.runtime.context import Context
+from netwright.runtime.places import Places, parse_places
+from netwright.support.errors import NetwrightError, errors_at, memory_errors
+from netwright.text.printer import module_text, save_module
+from netwright.transforms import parse_pipeline
+from netwright.transforms.optimize import Optimize
+from netwright.transforms.split.expand_kept_nodes import ExpandKeptNodes
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+    from netwright.formats.onnx.importer.model import OnnxModel
+
+__all__ = ["CompiledModel", "compile", "difference", "equal", "load", "optimize", "run_passes", "save", "to_text"]
+
+Source: TypeAlias = "str | os.PathLike[str] | ModelProto | OnnxModel | ModuleOp"
+
+
+def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
+    if isinstance(source, str | os.PathLike):
+        source = read_file(Path(source))
+    elif not isinstance(source, ModuleOp):
+        from netwright.formats.onnx.importer.model import OnnxModel
+
+        source = source if isinstance(source, OnnxModel) else OnnxModel(source)
+    return frozen(source) if freeze_initializers else source
+
+
+@entry_point
+def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = True) -> ModuleOp:
+    """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself.
+
+    An ONNX initializer that is also an input is that input's default, unless `freeze_initializers`.
+    An ONNX node that takes several ops stays one `kept.node`, so that `save` can write it as it came.
+    With `keep_nodes=False`, or after the pass `expand-kept-nodes`, passes see those ops.
+    """
+    module = as_module(_read(source, freeze_initializers), keep_nodes)
+    verify(module)
+    return module
+
+
+@entry_point
+def optimize(
+    module: Source,
+    *,
+    inference: bool = False,
+    dims: Mapping[str, int] | None = None,
+    skip: Iterable[str] = (),
+    keep_nodes: bool = True,
+) -> ModuleOp:
+    """A new module, after the pipeline `optimize`. The argument is unchanged.
+
+    `inference` removes asserts. `dims` fixes named sizes. `skip` names passes to leave out.
+    The nodes of an ONNX model are kept as `load` says, and epilogues left to `compile`, unless `keep_nodes=False`.
+    """
+    source = fixed(_read(module), None, dims, {}) if dims else module
+    optimized = load(source, keep_nodes=keep_nodes)
+    optimized = optimized.clone() if optimized is module else optimized
+    skipped = [skip] if isinstance(skip, str) else list(skip)
+    if keep_nodes and is_for_export(optimized):
+        # Export would only take epilogues apart again, without their names.
+        skipped.append("fuse-epilogues")
+    expansion = [] if keep_nodes else [ExpandKeptNodes()]
+    run_quickly(optimized, without([*expansion, Optimize(inference)], skipped))
+    if dims:
+        forget_names_of_fixed_sizes(optimized, dims)
+    return optimized
+
+
+@entry_point
+def run_passes(source: Source, passes: str | Iterable[ModulePass]) -> ModuleOp:
+    """A new module, after a pipeline such as "fuse-fc,dce", verified after each pass. The argument is unchanged."""
+    steps = parse_pipeline(passes) if isinstance(passes, str) else passes
+    module = load(source, keep_nodes=False)
+    pass_manager.run_passes(module := module.clone() if module is source else module, steps)
+    return module
+
+
+@entry_point
+def to_text(source: Source) -> str:
+    """The IR, as `netwright-opt` prints it."""
+    return module_text(load(source, keep_nodes=False))
+
+
+@entry_point
+def save(module: Source, path: str | os.PathLike[str], opset: int | None = None) -> None:
+    """Write a .onnx or .onnxtxt file, or a .mlir file with the weights beside it in a .safetensors file.
+
+    ONNX keeps the opset that the model came in, 13 at the least, unless `opset` raises it.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise NetwrightError(f"expected the path to write, not {type(path).__name__}")
+    path = Path(path)
+    if format_of(path) == "mlir":
+        if opset is not None:
+            raise NetwrightError("only an ONNX file has an opset", str(path))
+        return save_module(load(module), path)
+    from netwright.formats.onnx.exporter import export, write_onnx
+
+    write_onnx(export(load(module), opset), path)
+
+
+@entry_point
+def compile(
+    source: Source,
+    backend: str = "numpy",
+    threads: int | None = None,
+    *,
+    places: Places | None = None,
+    cpu: str | None = None,
+    inference: bool = False,
+    context: Context | None = None,
+    entry: str | None = None,
+    freeze_initializers: bool = False,
+    dims: Mapping[str, int] | None = None,
+    constants: Mapping[str, ArrayLike] | None = None,
+) -> CompiledModel:
+    """A model that is ready to run, from a source at any level or from a compiled folder.
+
+    `backend` is "numpy", "native" or "reference". `threads` limits BLAS and native code while the model runs.
+    `places` are where kernels may run, the most wanted first. `cpu` names what native code is made for.
+    `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
+    `dims` fixes named sizes, and `constants` the values of inputs, which the model then no longer takes.
+    """
+    listed = tuple(map(str, parse_places(places))) if places else ()
+    options = Options(threads, listed, inference, context or Context(), cpu or "")
+    builder = ModelFactory(backend, options, entry)
+    with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None), memory_errors():
+        if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+            if backend != "numpy" or any((places, cpu, inference, entry, freeze_initializers, dims, constants)):
+                raise NetwrightError("a folder is compiled already: it takes only the options threads and context")
+            return open_folder(Path(source), options)
+        model = _read(source, freeze_initializers)
+        if dims or constants:
+            model = fixed(model, entry, dims or {}, constants or {})
+        if isinstance(model, ModuleOp) and not is_left_to_the_run(model):
+            return builder.build(model)
+        from netwright.compiler.staged import compile_onnx
+
+        return compile_onnx(model, builder)
+
+
+@entry_point
+def difference(a: Source, b: Source) -> str | None:
+    """The first difference between two modules as graphs, or None if they are equal."""
+    sources = _read(a), _read(b)
+    # Not every kept node can be expanded, so an ONNX model is imported as the other side was.
+    keep_nodes = any(isinstance(source, ModuleOp) and has_kept_nodes(source) for source in sources)
+    modules = [load(source, keep_nodes=keep_nodes) for source in sources]
+    if keep_nodes:
+        modules = [module.clone() for module in modules]
+        for module in modules:
+            run_quickly(module, [ExpandKeptNodes()])
+    return first_difference(*modules)
+
+
+def equal(a: Source, b: Source) -> bool:
+    """Whether two modules are the same graphs, whatever their op order and value names."""
+    return difference(a, b) is None

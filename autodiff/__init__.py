@@ -1,0 +1,1 @@
+"""Reverse-mode differentiation. The gradients of `nn` are in `rules/`."""

@@ -1,0 +1,1 @@
+"""From the last level to source code. No graph op is known here."""

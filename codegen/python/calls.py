@@ -1,0 +1,66 @@
+"""Calls of library kernels."""
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr
+from xdsl.dialects.func import CallOp
+
+from netwright.codegen.python import helpers
+from netwright.codegen.python.embedded_source import python_literal
+from netwright.codegen.python.plugin_kernels import fill, is_foreign
+from netwright.codegen.python.writer import PythonWriter, dtype_of_value, dtype_text
+from netwright.ir.functions import ALLOCATES, CPU, KERNEL, KEYWORDS, OPERAND_TYPES
+from netwright.ir.keywords import read_keywords
+from netwright.ir.locations import where
+from netwright.ir.types import container_of, dtype_named
+from netwright.loops.nests import shape_of
+from netwright.runtime.arrays import DType
+from netwright.runtime.kernels import LIBRARY
+from netwright.support.errors import NetwrightError
+from netwright.support.registry import plugin_hint
+
+
+def _kernel_arguments(writer: PythonWriter, op: CallOp) -> list[str]:
+    texts = [writer[operand] for operand in op.operands]
+    for index, (operand, dtype) in enumerate(zip(op.operands, _kernel_dtypes(op))):
+        if dtype != dtype_of_value(operand):
+            texts[index] += f".view({dtype_text(dtype)})"
+    keywords = op.attributes.get(KEYWORDS)
+    return [*texts, f"**{python_literal(read_keywords(keywords))}"] if isinstance(keywords, DictionaryAttr) else texts
+
+
+def _kernel_dtypes(op: CallOp) -> list[DType]:
+    """As the kernel sees its operands, and then its results."""
+    names = op.attributes.get(OPERAND_TYPES)
+    if isinstance(names, ArrayAttr):
+        return [dtype_named(name.data) for name in names]
+    return [dtype_of_value(value) for value in (*op.operands, *op.results)]
+
+
+def emit_call(writer: PythonWriter, op: CallOp) -> None:
+    callee = writer.functions.get(op.callee.string_value())
+    if callee and CPU in callee.attributes:
+        arguments = [repr(callee.sym_name.data), repr(where(op)), *(writer[operand] for operand in op.operands)]
+        return writer.line(f"native({', '.join(arguments)})")
+    tag = callee.attributes.get(KERNEL) if callee else None
+    kernel = tag.data if isinstance(tag, StringAttr) else None
+    if kernel is None:
+        raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
+    if kernel not in LIBRARY:
+        raise NetwrightError(f"unknown library kernel {kernel!r}; {plugin_hint()}")
+    is_ours = not is_foreign(LIBRARY[kernel])
+    check = [] if is_ours or ALLOCATES in op.attributes else [writer.helper(fill)]
+    arguments = [repr(where(op)), *check, writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
+    call = f"{writer.helper(helpers.call_kernel)}({', '.join(arguments)})"
+    if not op.results:
+        return writer.line(call)
+    if container_of(op.results[0].type):
+        return writer.define(op.results[0], call)
+    results = list(zip(op.results, _kernel_dtypes(op)[len(op.operands) :], strict=True))
+    types = (f"({dtype_text(dtype)}, {tuple(n if n >= 0 else None for n in shape_of(y))})" for y, dtype in results)
+    checked = f"{writer.helper(helpers.kernel_results)}({call}, {where(op)!r}, {', '.join(types)})"
+    if not is_ours:
+        # It may return an operand, or an array that it keeps, and later nests write over their inputs.
+        checked = f"map(np.copy, {checked})"
+    writer.line(f"[{', '.join(writer.variables(op.results))}] = {checked}")
+    for result, dtype in results:
+        if dtype != dtype_of_value(result):
+            writer.line(f"{writer[result]} = {writer[result]}.view({dtype_text(dtype_of_value(result))})")

@@ -1,0 +1,42 @@
+"""From a module to a model of some back end."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.compiler import BACKENDS
+from netwright.compiler.model import CompiledModel, Options
+from netwright.dialects.nn.opaque import check_runnable
+from netwright.ir.functions import defined_functions, entry_function
+from netwright.ir.verify import verify
+from netwright.support.errors import unknown_name
+
+
+def isolate(module: ModuleOp, entry: str | None = None, must_run: bool = True) -> ModuleOp:
+    """A copy of `module` in which the entry function is the only one with a body."""
+    copy = module.clone()
+    function = entry_function(copy, entry)
+    for other in defined_functions(copy):
+        if other is not function:
+            copy.body.block.erase_op(other)
+    if must_run:
+        check_runnable(function)
+    return copy
+
+
+@dataclass(frozen=True)
+class ModelFactory:
+    backend: str
+    options: Options
+    entry: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.backend not in BACKENDS:
+            raise unknown_name("back end", self.backend, BACKENDS)
+
+    def build(self, module: ModuleOp) -> CompiledModel:
+        verify(module)
+        home, _, name = BACKENDS[self.backend].partition(":")
+        model: CompiledModel = getattr(import_module(home), name)(isolate(module, self.entry), self.options)
+        return model

@@ -1,0 +1,137 @@
+"""Writing a compiled folder: a Python package that needs only NumPy. `runtime/folder.py` reads it."""
+
+import hashlib
+import inspect
+import json
+import re
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from netwright.runtime.arrays import Array
+from netwright.runtime.folder import CODE, FORMAT, GRAPH, MANIFEST, WEIGHTS, Folder, checksum, read_manifest
+from netwright.runtime.weights import digest, write_weights
+from netwright.support.errors import NetwrightError, file_errors
+from netwright.support.outputs import drafting
+
+CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE = 1 << 20, 0.1
+"""Unless asked, the graph is kept only if its own weights add no more than either of these."""
+
+_RUNTIME_IMPORT = re.compile(r"^from netwright\.(\w+\.(\w+)) import", re.MULTILINE)
+_PACKAGE = '''"""A model compiled by Netwright. Import this folder, and call `run`. Netwright need not be installed."""
+
+from pathlib import Path
+
+from ._runtime.errors import NetwrightError
+from ._runtime.standalone import StandaloneModel
+
+__all__ = ["NetwrightError", "context", "run", "signature", "verify"]
+
+_model = StandaloneModel(Path(__file__).parent)
+signature, context, verify = _model.signature, _model.context, _model.verify
+
+
+def run(inputs):
+    """From a dict of arrays by name to a dict of new arrays by name. Threads may call it at once."""
+{remarks}
+    return _model.run(inputs)
+'''
+
+
+def check_replaceable(path: Path) -> None:
+    """`path` must be free, empty, or a compiled folder to which nothing was added."""
+    with file_errors(path, "write"):
+        if not path.exists():
+            path.parent.stat()  # Its error names a folder that is missing.
+            return
+        if not path.is_dir():
+            raise NetwrightError("this is a file, and a compiled model is a folder", str(path))
+        if Path.cwd().is_relative_to(path.resolve()):
+            raise NetwrightError("the working directory cannot be replaced; name a folder inside it", str(path))
+        files = (
+            Path(name) for name in ([MANIFEST, *read_manifest(path)["files"]] if (path / MANIFEST).exists() else [])
+        )
+        ours = {part for file in files for part in (file, *file.parents)}
+        for found in path.rglob("*"):
+            name = found.relative_to(path)
+            is_cache = name.name == "__pycache__" or (name.parent.name == "__pycache__" and name.suffix == ".pyc")
+            if name not in ours and not (ours and is_cache):
+                raise NetwrightError(
+                    f"the folder holds {name.as_posix()!r}, which is no part of a compiled model and would be lost",
+                    str(path),
+                )
+
+
+def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
+    check_replaceable(path)
+    tensors: dict[str, Array] = {}
+
+    def store(array: Array) -> str:
+        array = np.require(array, requirements="C")
+        tensors[key := digest(array)] = array
+        return key
+
+    weights = [store(weight) for weight in model.weights]
+    inputs = [
+        {
+            "name": x.name,
+            "dtype": x.dtype.name,
+            "shape": x.sizes,
+            "default": None if x.default is None else store(x.default),
+        }
+        | ({"container": x.container.value} if x.container else {})
+        for x in model.signature.inputs
+    ]
+    graph = model.graph
+    if graph and keep_graph is None:
+        added = sum(array.nbytes for key, array in graph.weights.items() if key not in tensors)
+        keep_graph = added <= max(CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE * sum(x.nbytes for x in tensors.values()))
+    graph = graph if keep_graph else None
+
+    id = hashlib.sha256(repr((model.program.text, weights, inputs, graph and graph.text)).encode()).hexdigest()[:32]
+    texts = {"__init__.py": _package(model), CODE: f"{model.program.text}# End of model {id}\n"}
+    if graph:
+        tensors |= graph.weights
+        texts[GRAPH] = f"{graph.text}// End of model {id}\n"
+    texts |= {"_runtime/__init__.py": "", **_runtime_sources("runtime.standalone")}
+    manifest = {
+        "format": FORMAT,
+        "files": sorted([*texts, WEIGHTS]),
+        "id": id,
+        "inputs": inputs,
+        "outputs": model.signature.outputs,
+        "places": model.places,
+        "inference": model.inference,
+        "weights": weights,
+        "graph_weights": graph and list(graph.weights),
+        "tensors": {key: {"dtype": array.dtype.name, "shape": array.shape} for key, array in tensors.items()},
+    }
+    manifest["checksum"] = checksum(manifest)
+    entries = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items())
+    texts[MANIFEST] = "{\n" + ",\n".join(entries) + "\n}\n"
+    with drafting(path, is_folder=True) as draft:
+        (draft.path / "_runtime").mkdir()
+        write_weights(draft.path / WEIGHTS, tensors)
+        for name, text in texts.items():
+            (draft.path / name).write_text(text, encoding="utf-8", newline="\n")
+        check_replaceable(path)  # Writing the weights takes a while.
+
+
+def _package(model: Folder) -> str:
+    remarks = [
+        f"Input {x.name!r}: {x.dtype.name} {list(x.shape or ())!r}{'' if x.default is None else ', optional'}"
+        for x in model.signature.inputs
+    ]
+    remarks += [f"Output {name!r}" for name in model.signature.outputs]
+    return _PACKAGE.format(remarks="\n".join(f"    # {remark}" for remark in remarks))
+
+
+def _runtime_sources(root: str) -> dict[str, str]:
+    """A module of `runtime` and all that it imports from there. Being copies, they check inputs just as we do."""
+    sources, names = {}, [root]
+    for name in names:
+        text = inspect.getsource(import_module(f"netwright.{name}"))
+        names += [other for other, _ in _RUNTIME_IMPORT.findall(text) if other not in names]
+        sources[f"_runtime/{name.partition('.')[2]}.py"] = _RUNTIME_IMPORT.sub(r"from .\2 import", text)
+    return sources

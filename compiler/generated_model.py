@@ -1,0 +1,190 @@
+"""A model that runs generated Python. It needs the compiler, and xDSL, only when a guard fails."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from netwright.compiler.folder_writer import write_folder
+from netwright.compiler.model import CACHED_VERSIONS, CompiledModel, OpProfile, Options
+from netwright.compiler.stored_graph import KeptModule
+from netwright.runtime.arrays import Array, DType, read_only
+from netwright.runtime.folder import WEIGHTS, Folder, StoredModule, read_folder
+from netwright.runtime.program import GuardFailed, Program
+from netwright.runtime.signature import Signature
+from netwright.runtime.tensor import Tensor
+from netwright.runtime.weights import verify_weights
+from netwright.support.errors import NetwrightError
+from netwright.support.locks import delaying_forks
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+
+_Sizes: TypeAlias = tuple[tuple[str, int], ...]
+
+
+class NumpyModel(CompiledModel):
+    """One version serves all sizes. Only inputs that fail one of its guards get a version of their own."""
+
+    def __init__(
+        self,
+        signature: Signature,
+        options: Options,
+        program: Program,
+        weights: Sequence[Array],
+        kept: KeptModule | None,
+    ) -> None:
+        super().__init__(signature, options)
+        self._program = program
+        self._weight_names = [f"weights[{index}]" for index in range(len(weights))]
+        for name, weight in zip(self._weight_names, weights):
+            self.scope[name] = weight
+        self._keep(kept)
+
+    def _keep(self, kept: KeptModule | None) -> None:
+        self._kept = kept
+        self._views: tuple[list[Tensor | None], list[Array]] = [], []
+        # Not a method: a cycle would hold the weights and the arena until the collector runs.
+        self._version_for = lru_cache(CACHED_VERSIONS)(partial(_compile_for, kept, self.options))
+
+    @property
+    def source(self) -> str:
+        """The generated Python."""
+        return self._program.text
+
+    @delaying_forks()
+    def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
+        if self._program.native:
+            raise NetwrightError("a compiled folder needs only NumPy, so it cannot hold native code")
+        options, kept = self.options, self._kept if keep_graph else self._fallback()
+        if keep_graph and not (kept and kept.is_graph):
+            raise NetwrightError("this model has no graph to keep; compile it from its source")
+        graph = kept.stored() if kept and keep_graph is not False else None
+        contents = Folder(self.signature, self._program, self._weights(), options.places, options.inference, graph)
+        write_folder(Path(folder), contents, keep_graph)
+
+    def graph(self) -> "ModuleOp | None":
+        return self._kept.copy() if self._kept and self._kept.is_graph else None
+
+    def _weights(self) -> list[Array]:
+        """The same arrays from run to run, until one is replaced in the scope."""
+        tensors, (known, views) = list(map(self.scope.local.get, self._weight_names)), self._views
+        if tensors != known:
+            views = [read_only(self.scope[name].numpy()) for name in self._weight_names]
+            self._views = tensors, views
+        return views
+
+    def _fallback(self) -> KeptModule | None:
+        """The graph, if some inputs could need a version of their own."""
+        is_needed = self._kept and self._kept.is_graph and self._program.has_guards and self.signature.size_names
+        return self._kept if is_needed else None
+
+    def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
+        try:
+            return self._program.run(arrays, self._weights(), self.context)
+        except GuardFailed as error:
+            if not (self._kept and self._kept.is_graph):
+                raise error.at(sizes) from None
+            printed = error.prints
+        except (TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            # IR that came lowered may give NumPy, or a kernel, any arguments. From a graph, that is a fault of ours.
+            if self._kept is None or self._kept.is_graph:
+                raise
+            raise NetwrightError(f"the lowered code failed: {error}") from error
+        for fixed in _specializations(sizes):
+            if (version := self._version_for(fixed)) is None:
+                break
+            try:
+                return version[0].run(arrays, version[1], self.context, printed)
+            except GuardFailed as error:
+                printed = max(printed, error.prints)
+        from netwright.compiler.reference_backend import run_again
+
+        return run_again(self._kept.copy(), self.options, arrays, printed)
+
+    def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
+        from netwright.compiler.profile import profile
+
+        if (kept := self._kept) is None:
+            raise NetwrightError(
+                "a profile needs the graph, which was not kept; use --keep-graph, or the model's source"
+            )
+
+        def attempt(fixed: dict[str, int] | None) -> list[OpProfile]:
+            return profile(kept.copy(fixed), self.options, arrays, runs)
+
+        try:
+            return attempt(None)
+        except GuardFailed as error:
+            if self._fallback() is None:
+                raise error.at(sizes) from None
+        return attempt(sizes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in ("_kept", "_version_for", "_views")}
+        if graph := self._fallback():
+            # Most of the graph's weights are the program's too, and are pickled once.
+            tensors = {_memory(x.numpy()): x for x in self.scope.local.values() if x.numpy().flags.c_contiguous}
+            stored = graph.stored()
+            weights: dict[str, Any] = {
+                key: _SameMemory(tensors[_memory(array)], array) if _memory(array) in tensors else array
+                for key, array in stored.weights.items()
+            }
+            state["graph"] = StoredModule(stored.text, weights)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        graph = state.pop("graph", None)
+        vars(self).update(state)
+        self._keep(graph and KeptModule(graph))
+
+
+def open_folder(path: Path, options: Options) -> NumpyModel:
+    folder = read_folder(path)
+    verify_weights(folder.tensors, path / WEIGHTS)
+    options = replace(options, places=folder.places, inference=folder.inference)
+    graph = KeptModule(folder.graph) if folder.graph else None
+    return NumpyModel(folder.signature, options, folder.program, folder.weights, graph)
+
+
+def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]] | None:
+    """None if these sizes are wrong for an op that may never run."""
+    from netwright.compiler.numpy_backend import compile_to_source
+    from netwright.dialects import nn
+
+    assert graph is not None
+    try:
+        source = compile_to_source(graph.copy(dict(sizes)), options)
+    except NetwrightError:
+        if any(isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp) for op in graph.copy().walk()):
+            return None
+        raise
+    return source.program(options.threads), source.weights
+
+
+def _specializations(sizes: dict[str, int]) -> list[_Sizes]:
+    """Most guards fail because an axis broadcasts or is empty, and one version then serves all other sizes."""
+    degenerate = tuple((name, size) for name, size in sizes.items() if size <= 1)
+    return list(filter(None, dict.fromkeys([degenerate, tuple(sizes.items())])))
+
+
+def _memory(array: Array) -> tuple[int, int]:
+    return array.ctypes.data, array.nbytes
+
+
+class _SameMemory:
+    """Unpickles as an array like `array` that views `tensor`."""
+
+    def __init__(self, tensor: Tensor, array: Array) -> None:
+        self._arguments = tensor, array.dtype, array.shape
+
+    def __reduce__(self) -> tuple[Callable[..., Array], tuple[object, ...]]:
+        return _view_of, self._arguments
+
+
+def _view_of(tensor: Tensor, dtype: DType, shape: tuple[int, ...]) -> Array:
+    return tensor.numpy().reshape(-1).view(np.uint8).view(dtype).reshape(shape)

@@ -1,0 +1,22 @@
+"""The native back end is the NumPy back end, with this CPU before `host` among its places."""
+
+from dataclasses import replace
+
+from xdsl.dialects.builtin import ModuleOp
+
+from netwright.codegen.llvm.jit import binding
+from netwright.compiler.generated_model import NumpyModel
+from netwright.compiler.model import Options
+from netwright.compiler.numpy_backend import compile_model
+from netwright.ir.functions import entry_function, is_graph
+from netwright.runtime.cpus import cpu_for, native_places, runs_here
+from netwright.support.errors import NetwrightError
+
+
+def compile_native(module: ModuleOp, options: Options) -> NumpyModel:
+    binding()
+    default = native_places(options.cpu)
+    if not runs_here(cpu := cpu_for(default[0], options.cpu)):
+        raise NetwrightError(f"this machine cannot run code for {cpu.name}")
+    places = options.places or default * is_graph(entry_function(module))
+    return compile_model(module, replace(options, places=places, cpu=cpu.name))

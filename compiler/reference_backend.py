@@ -1,0 +1,69 @@
+"""The reference back end: each `nn` op's own meaning, with no pass in between."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+
+from netwright.compiler.model import CompiledModel, Options
+from netwright.compiler.stored_graph import KeptModule
+from netwright.dialects import nn
+from netwright.interpret.interpreter import Interpreter
+from netwright.ir.functions import entry_function, is_lowered, signature_of
+from netwright.ir.locations import where
+from netwright.ir.op import GraphOp
+from netwright.rewrite.pass_manager import run_quickly
+from netwright.runtime.arrays import Array, Held
+from netwright.support.errors import NetwrightError
+from netwright.transforms import parse_pipeline
+
+
+class ReferenceModel(CompiledModel):
+    def __init__(self, module: ModuleOp, options: Options) -> None:
+        if options.places or options.cpu:
+            raise NetwrightError("the reference back end runs no kernels, and so takes no places")
+        if options.inference:
+            run_quickly(module, parse_pipeline("remove-asserts"))
+        function = entry_function(module)
+        if is_lowered(function):
+            raise NetwrightError("the reference back end runs `nn` graphs, and this is lowered IR", where(function))
+        super().__init__(signature_of(function), options)
+        self._kept = KeptModule(module)
+        self._function: FuncOp | None = function
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_function": None}
+
+    def graph(self) -> ModuleOp:
+        return self._kept.copy()
+
+    def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
+        function = self._function = self._function or entry_function(self._kept.copy())
+        return [self._hand_over(output) for output in Interpreter()(function.body, *arrays)]
+
+    def _hand_over(self, output: Held) -> Held:
+        if not isinstance(output, np.ndarray):
+            return None if output is None else list(map(self._hand_over, output))
+        # A meaning may give a view of an input or of a weight.
+        copy: Array = np.ndarray(output.shape, output.dtype, self.context.host.allocate(output.nbytes))
+        copy[...] = output
+        return copy
+
+
+class _Repeating(Interpreter):
+    def __init__(self, printed: int) -> None:
+        super().__init__()
+        self._to_skip = printed
+
+    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+        self._to_skip -= isinstance(op, nn.PrintOp)
+        return [] if isinstance(op, nn.PrintOp) and self._to_skip >= 0 else super()._run(op, operands)
+
+
+def run_again(module: ModuleOp, options: Options, arrays: list[Held], printed: int) -> list[Held]:
+    """For inputs that no compiled code takes. It checks only the ops that run, and leaves out the first prints."""
+    model = ReferenceModel(module, replace(options, places=(), cpu=""))
+    return list(map(model._hand_over, _Repeating(printed)(entry_function(module).body, *arrays)))

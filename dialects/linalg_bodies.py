@@ -1,0 +1,109 @@
+"""The bodies of linalg's named ops, as MLIR defines them. Importing this file puts them in the place of xDSL's.
+
+xDSL's pooling takes the maximum with the window, its ops do not convert their inputs to the type of the output, and
+they add booleans as one-bit numbers.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import AnyFloat, IntegerType, i1
+from xdsl.dialects.linalg import ops
+from xdsl.dialects.linalg.abstract_ops import ConvOperation, NamedOperation
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from netwright.ir.dialect_registry import EXTENSIONS
+from netwright.support.errors import NetwrightError
+
+_Build = Callable[..., Operation]
+
+
+class _ScalarBody:
+    def __init__(self, types: Sequence[Attribute]) -> None:
+        self.block, self.type = Block(arg_types=types), types[-1]
+
+    def emit(self, op: Operation) -> SSAValue:
+        self.block.add_op(op)
+        return op.results[0]
+
+    def cast(self, x: SSAValue) -> SSAValue:
+        """To the type of the output. Integers count as signed."""
+        source, target = x.type, self.type
+        if source == target:
+            return x
+        assert isinstance(source, AnyFloat | IntegerType) and isinstance(target, AnyFloat | IntegerType)
+        kinds: dict[tuple[bool, bool], tuple[_Build, _Build]] = {
+            (True, True): (arith.TruncFOp, arith.ExtFOp),
+            (True, False): (arith.FPToSIOp, arith.FPToSIOp),
+            (False, True): (arith.SIToFPOp, arith.SIToFPOp),
+            (False, False): (arith.TruncIOp, arith.ExtSIOp),
+        }
+        is_float = isinstance(source, AnyFloat), isinstance(target, AnyFloat)
+        if is_float[0] == is_float[1] and source.bitwidth == target.bitwidth:
+            raise NetwrightError(f"a named linalg op cannot convert {source} to {target}")
+        return self.emit(kinds[is_float][target.bitwidth > source.bitwidth](x, target))
+
+    def binary(self, floating: _Build, integer: _Build, boolean: _Build, a: SSAValue, b: SSAValue) -> SSAValue:
+        return self.emit((floating if isinstance(a.type, AnyFloat) else boolean if a.type == i1 else integer)(a, b))
+
+    def add(self, a: SSAValue, b: SSAValue) -> SSAValue:
+        return self.binary(arith.AddfOp, arith.AddiOp, arith.OrIOp, a, b)
+
+    def sub(self, a: SSAValue, b: SSAValue) -> SSAValue:
+        if a.type == i1:
+            raise NetwrightError("a named linalg op cannot subtract booleans")
+        return self.binary(arith.SubfOp, arith.SubiOp, arith.SubiOp, a, b)
+
+    def mul(self, a: SSAValue, b: SSAValue) -> SSAValue:
+        return self.binary(arith.MulfOp, arith.MuliOp, arith.AndIOp, a, b)
+
+    def max(self, a: SSAValue, b: SSAValue) -> SSAValue:
+        return self.binary(arith.MaximumfOp, arith.MaxSIOp, arith.MaxSIOp, a, b)
+
+    def min(self, a: SSAValue, b: SSAValue) -> SSAValue:
+        return self.binary(arith.MinimumfOp, arith.MinSIOp, arith.MinSIOp, a, b)
+
+
+def _product(b: _ScalarBody, x: SSAValue, w: SSAValue, total: SSAValue) -> SSAValue:
+    return b.add(total, b.mul(b.cast(x), b.cast(w)))
+
+
+def _quantized_product(
+    b: _ScalarBody, x: SSAValue, w: SSAValue, x_zero: SSAValue, w_zero: SSAValue, total: SSAValue
+) -> SSAValue:
+    return b.add(total, b.mul(b.sub(b.cast(x), b.cast(x_zero)), b.sub(b.cast(w), b.cast(w_zero))))
+
+
+_BODIES: dict[Any, Callable[..., SSAValue]] = {
+    ops.FillOp: lambda b, x, _: b.cast(x),
+    ops.CopyOp: lambda b, x, _: b.cast(x),
+    ops.ExpOp: lambda b, x, _: b.emit(math.ExpOp(x)),
+    ops.LogOp: lambda b, x, _: b.emit(math.LogOp(x)),
+    ops.SqrtOp: lambda b, x, _: b.emit(math.SqrtOp(x)),
+    ops.AddOp: lambda b, x, y, _: b.add(x, y),
+    ops.SubOp: lambda b, x, y, _: b.sub(x, y),
+    ops.MulOp: lambda b, x, y, _: b.mul(x, y),
+    ops.MaxOp: lambda b, x, y, _: b.max(x, y),
+    ops.MinOp: lambda b, x, y, _: b.min(x, y),
+    ops.SelectOp: lambda b, condition, x, y, _: b.emit(arith.SelectOp(condition, x, y)),
+    ops.MatmulOp: _product,
+    ops.QuantizedMatmulOp: _quantized_product,
+    ops.PoolingNchwMaxOp: lambda b, x, _window, largest: b.max(largest, b.cast(x)),
+    ConvOperation: _product,
+}
+
+
+def _region(result: Callable[..., SSAValue], inputs: Sequence[SSAValue], outputs: Sequence[SSAValue]) -> Region:
+    count = result.__code__.co_argcount - 2
+    if (len(inputs), len(outputs)) != (count, 1):
+        raise NetwrightError(f"this linalg op takes {count} input{'s' * (count > 1)} and one output")
+    body = _ScalarBody(NamedOperation.body_arg_types((*inputs, *outputs)))
+    body.block.add_op(ops.YieldOp(result(body, *body.block.args)))
+    return Region(body.block)
+
+
+for _op, _result in _BODIES.items():
+    _op.get_hidden_region = staticmethod(partial(_region, _result))
+EXTENSIONS.add("linalg", _BODIES, __name__)

@@ -1,0 +1,1 @@
+"""The files that models come from and go to."""

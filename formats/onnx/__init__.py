@@ -1,0 +1,1 @@
+"""ONNX: `importer/`, `exporter/`, and what both need."""

@@ -1,0 +1,74 @@
+"""The other ops that are no loop nest, and those with an effect."""
+
+import onnx
+from xdsl.ir import SSAValue
+
+from netwright.dialects import nn
+from netwright.formats.onnx.exporter.elements import working_type
+from netwright.formats.onnx.exporter.rules.elementwise import with_number
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
+from netwright.formats.onnx.importer.rules.random import seed_attribute
+from netwright.ir.op import Value, require
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import I64, widened
+
+
+@export_rule(nn.CumulativeOp)
+def cumulative(w: GraphWriter, op: nn.CumulativeOp) -> Wire:
+    return w.compute("CumSum" if op.reduction == "add" else "CumProd", op.x, w.constant(op.axis, I64))
+
+
+@export_rule(nn.DeterminantOp)
+def determinant(w: GraphWriter, op: nn.DeterminantOp) -> Wire:
+    return w.compute("Det", op.x)
+
+
+@export_rule(nn.DftOp)
+def dft(w: GraphWriter, op: nn.DftOp) -> Wire:
+    if w.opset >= 20:
+        return w.compute("DFT", op.x, None, w.constant(op.axis, I64), inverse=int(op.inverse))
+    return w.compute("DFT", op.x, axis=op.axis, inverse=int(op.inverse))
+
+
+@export_rule(nn.RoiAlignOp)
+def roi_align(w: GraphWriter, op: nn.RoiAlignOp) -> Results:
+    """Only "half_pixel" leaves the size of a small box alone, and it shifts all boxes."""
+    height, width = op.bins
+    attributes = {"mode": op.kind, "output_height": height, "output_width": width, "sampling_ratio": op.samples}
+    dtype = widened(spec_of(op).dtype)
+    x, boxes, images = w.cast(op.x, dtype), nn.cast(op.boxes, dtype), w.cast(op.images, I64)
+    if w.opset >= 16:
+        boxes = nn.AddOp(boxes, nn.constant(0.5, dtype))
+    else:
+        require(_spans_a_pixel(boxes), f"in opset {w.opset}, RoiAlign enlarges small boxes; in opset 16 it need not")
+    return w.cast(w.node("RoiAlign", x, boxes, images, **attributes), spec_of(op).dtype)  # type: ignore[arg-type]
+
+
+def _spans_a_pixel(boxes: Value) -> bool:
+    """Whether `boxes` are [starts, max(ends, starts + 1)], as the import of an older RoiAlign makes them."""
+    joined = SSAValue.get(boxes).owner
+    if not (isinstance(joined, nn.ConcatOp) and joined.axis == 1 and len(joined.others) == 1):
+        return False
+    ends = joined.others[0].owner
+    least = (with_number(x, nn.AddOp) for x in ends.operands) if isinstance(ends, nn.MaxOp) else ()
+    return (joined.first, 1) in least
+
+
+@export_rule(nn.RandomOp)
+def random(w: GraphWriter, op: nn.RandomOp) -> Wire:
+    op_type = f"Random{op.distribution.title()}Like"
+    dtype = working_type(op_type, w.opset, widened(spec_of(op).dtype))
+    seeded = {} if op.seed < 0 else {"seed": seed_attribute(op.seed)}
+    y = Wire(dtype)
+    w.add(onnx.helper.make_node(op_type, [], [], **seeded), [w.cast(op.like, dtype)], [y])  # type: ignore[arg-type]
+    return w.cast(y, spec_of(op).dtype)
+
+
+@export_rule(nn.AssertOp)
+def assertion(w: GraphWriter, op: nn.AssertOp) -> Results:
+    """ONNX has no such op. A Gather stands for it, whose index is out of range where the condition is false."""
+    failures = w.cast(nn.NotOp(op.condition), I64)
+    w.add(
+        onnx.NodeProto(op_type="Gather", doc_string=op.message), [w.ints([0]), failures], [Wire(I64)]
+    ).has_effect = True
+    return []

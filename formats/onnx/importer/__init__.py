@@ -1,0 +1,1 @@
+"""ONNX import. The rule for each op is in `rules/`."""

@@ -1,0 +1,119 @@
+"""In an import for export, a node that its rule expands goes into one `kept.node`, and so comes back as one node."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from netwright.dialects import kept, nn
+from netwright.formats.onnx.functions import captured_names
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.origin import message_text
+from netwright.formats.onnx.verbatim import anonymous
+from netwright.ir.locations import node_location
+from netwright.ir.op import GraphOp
+from netwright.ir.sizes import Size, symbols_in
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F64, bit_width
+
+_REBUILT = {"HardSigmoid", "IsNaN", "If"}
+"""Passes gain by seeing the parts of these, and export puts the parts together again."""
+_ON_CONTAINERS = {f"Sequence{name}" for name in ("At", "Erase", "Insert")} | {"SplitToSequence", "ConcatFromSequence"}
+"""Where the tensors are known, passes gain by seeing them."""
+_SPELLED_OUT_IN_F64 = ("Conv", "ConvTranspose", "Pool", "Gelu", "HardSwish", "LayerNormalization", "RMSNormalization")
+
+
+def _prepares_a_constant(op: Operation | Block, depth: int = 16) -> bool:
+    if depth and isinstance(op, nn.ReshapeOp | nn.CastOp | nn.BroadcastOp):
+        return not op.symbols and _prepares_a_constant(op.x.owner, depth - 1)
+    return isinstance(op, nn.ConstantOp)
+
+
+def _will_fold(node: Node) -> bool:
+    """Quantised weights do not."""
+    arrays = [nn.constant_array(value) for value in node.inputs if value]
+    return bool(arrays) and all(x is not None and (x.size == 1 or not 1 < bit_width(x.dtype) <= 8) for x in arrays)
+
+
+def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> bool:
+    if node.kind in _ON_CONTAINERS:
+        return False
+    if any(isinstance(op, nn.ReadSizesOp) for op in ops):
+        # Export would need several nodes to read the sizes.
+        return True
+    if "Quantize" in node.proto.op_type or "Dequantize" in node.proto.op_type:
+        # Runtimes look for these nodes, to compute on the codes.
+        return True
+    if any(isinstance(op, nn.RandomOp) for op in ops):
+        # In another form, a seed would give other numbers.
+        return True
+    if all(result in node.known for result in results) or _will_fold(node):
+        return False
+    lacks_kernel = node.kind.endswith(_SPELLED_OUT_IN_F64) and node.spec().dtype == F64
+    widens = node.kind in ("Gemm", "HardSigmoid") and any(isinstance(op, nn.CastOp) for op in ops)
+    if lacks_kernel or widens or node.kind in ("Scan", "Mod"):
+        # One op, but export may need several nodes for it.
+        return bool(ops)
+    if node.kind in ("ArgMax", "ArgMin"):
+        # The op would be written as TopK, where runtimes treat a NaN differently.
+        return True
+    if node.kind == "Split":
+        return not isinstance(node.spec().shape[node.attribute("axis", 0)], int) and len(ops) > 1
+    if node.kind == "Gemm":
+        return node.spec().rank != 2
+    if node.kind == "Loop":
+        # It gathers the rows of its outputs in sequences.
+        return any(isinstance(op, nn.SequenceOp) for op in ops)
+    return node.kind not in _REBUILT and sum(not _prepares_a_constant(op) for op in ops) > 1
+
+
+def keep(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> Sequence[SSAValue]:
+    """The node's results, after `ops`, which compute them, have been wrapped if that is of use."""
+    results = results[: len(node.proto.output)]
+    if not _is_worth_keeping(node, ops, results):
+        return results
+    operands = list(filter(None, [*node.inputs, *map(node.scope.value, captured_names(node.proto))]))
+    body, done = Block(), nn.YieldOp(*results)
+    for op in ops:
+        op.detach()
+        if isinstance(op, nn.ReadSizesOp):
+            node.known.pop(op.x, None)
+    body.add_ops([*ops, done])
+    _isolate(body, operands)
+
+    inner = {name for op in ops if isinstance(op, GraphOp) for name in op.new_symbols}
+    sizes = [size for result in results if isinstance(result.type, TensorType) for size in spec_of(result).shape]
+    shapes: list[Size] = [node.fresh_size("size") if symbols_in(size) & inner else size for size in sizes]
+    new_sizes = [new for new, old in zip(shapes, sizes) if new != old]
+    wrapper = kept.KeptNodeOp(
+        *operands,
+        regions=[Region(body)],
+        node=message_text(anonymous(node.proto, node.scope.shared.folder)),
+        opset=node.scope.opsets.get("", 0),
+        shapes=shapes if new_sizes else (),
+        new_sizes=new_sizes,
+    )
+    wrapper.location = node_location(node_name(node.proto))
+    node.scope.block.add_op(wrapper)
+    node.scope.shared.verbatim.append(node.proto)
+    for old, new in zip(results, wrapper.results):
+        if old in node.known and node.known[old].dtype != object:
+            node.known[new] = node.known[old]
+        if old in node.known.contents:
+            node.known.contents[new] = node.known.contents[old].outside(inner)
+    return wrapper.results
+
+
+def _isolate(body: Block, operands: list[SSAValue]) -> None:
+    """Make `body` read its arguments in the place of outer values. Those not among `operands` yet are added."""
+    arguments = {value: body.insert_arg(value.type, index) for index, value in enumerate(operands)}
+    ops = [inner for op in body.ops for inner in op.walk()]
+    own = {*ops, *(block for op in ops for region in op.regions for block in region.blocks)}
+    for op in ops:
+        for index, value in enumerate(op.operands):
+            if value.owner not in own:
+                if value not in arguments:
+                    arguments[value] = body.insert_arg(value.type, len(operands))
+                    operands.append(value)
+                op.operands[index] = arguments[value]

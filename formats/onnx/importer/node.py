@@ -1,0 +1,230 @@
+"""What an import rule sees: one node, with its inputs already in `nn`.
+
+@rule("Softsign")
+def softsign(node: Node) -> Value:
+    return nn.DivOp(node[0], nn.AddOp(nn.AbsOp(node[0]), nn.constant_like(1, node[0])))
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
+import onnx
+from xdsl.ir import Block, Region, SSAValue
+
+from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.functions import domain_of
+from netwright.formats.onnx.importer.known_values import KnownValues, NeedsBinding
+from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.protos import dense, tensor_array
+from netwright.ir.op import Value, require
+from netwright.ir.params import REQUIRED
+from netwright.ir.sizes import Size, SizeExpr
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.runtime.arrays import I64, Array
+from netwright.support import limits
+from netwright.support.errors import NetwrightError, Unsupported
+
+if TYPE_CHECKING:
+    from netwright.formats.onnx.importer.graphs import ImportScope
+
+
+_FAR = 2**60
+"""Further than any axis is long, and yet a sum of a few does not overflow."""
+
+Rule: TypeAlias = "Callable[[Node], Value | Sequence[Value]]"
+_Rule = TypeVar("_Rule", bound=Rule)
+
+RULES: dict[tuple[str, str], Rule] = {}
+"""By domain and op type."""
+UNOFFICIAL: set[str] = set()
+"""The ops that ONNX Runtime runs in opsets of the standard that lack them."""
+CONTAINER_RULES: set[Rule] = set()
+"""The rules whose inputs may be sequences or optionals."""
+
+
+def rule(
+    *op_types: str, domain: str = "", takes_containers: bool = False, unofficial: bool = False
+) -> Callable[[_Rule], _Rule]:
+    def register(function: _Rule) -> _Rule:
+        RULES.update({(domain, op_type): function for op_type in op_types})
+        if unofficial:
+            UNOFFICIAL.update(op_types)
+        if takes_containers:
+            CONTAINER_RULES.add(function)
+        return function
+
+    return register
+
+
+@dataclass(frozen=True)
+class Node:
+    proto: onnx.NodeProto
+    opset: int
+    inputs: Sequence[SSAValue | None]
+    scope: ImportScope
+
+    @property
+    def kind(self) -> str:
+        return ".".join(filter(None, (domain_of(self.proto), self.proto.op_type)))
+
+    @property
+    def known(self) -> KnownValues:
+        """The values that are known now, as numbers or as size expressions."""
+        return self.scope.shared.known
+
+    def optional(self, index: int) -> SSAValue | None:
+        return self.inputs[index] if index < len(self.inputs) else None
+
+    def __getitem__(self, index: int) -> SSAValue:
+        value = self.optional(index)
+        if value is None:
+            raise NetwrightError(f"input {index} is missing")
+        return value
+
+    @property
+    def operands(self) -> list[SSAValue]:
+        """All inputs of a variadic op, which needs one at least."""
+        return [self[index] for index in range(max(len(self.inputs), 1))]
+
+    def spec(self, index: int = 0) -> TensorSpec:
+        return spec_of(self[index])
+
+    def wants_output(self, index: int) -> bool:
+        return index < len(self.proto.output) and bool(self.proto.output[index])
+
+    def attribute(self, name: str, default: Any = REQUIRED) -> Any:
+        for attribute in self.proto.attribute:
+            if attribute.name == name:
+                value = onnx.helper.get_attribute_value(attribute)
+                value = dense(value) if isinstance(value, onnx.SparseTensorProto) else value
+                if isinstance(value, onnx.TensorProto):
+                    return tensor_array(value, self.scope.shared.folder)
+                return value.decode(errors="replace") if isinstance(value, bytes) else value
+        if default is REQUIRED:
+            raise NetwrightError(f"the attribute {name!r} is missing")
+        # A default is an f32 too, as a model of f64 can tell.
+        return float(np.float32(default)) if isinstance(default, float) else default
+
+    def emit(self, values: Value | Sequence[Value]) -> list[SSAValue]:
+        """Add new ops to the graph now. A rule needs this only to learn their values, or to use them in a region."""
+        return self.scope.emit(values, node_name(self.proto))
+
+    def fresh_size(self, hint: str) -> SizeExpr:
+        """A name for a size that an op of this node will define."""
+        return self.scope.shared.fresh_size(hint)
+
+    def leave_to_the_runtime(self, why: str) -> None:
+        """Where runtimes give a result another shape than the standard does, a written file must build on neither."""
+        if self.scope.shared.keeps_nodes:
+            raise Unsupported(why)
+
+    def expand(self) -> list[SSAValue]:
+        """The results by the standard's own definition of the op, for the forms that a rule leaves to it."""
+        return self.scope.expand(self)
+
+    def inline(self, graph: onnx.GraphProto, inputs: Sequence[Value]) -> list[SSAValue]:
+        require(len(inputs) == len(graph.input), f"a subgraph takes {len(graph.input)} inputs, not {len(inputs)}")
+        values = dict(zip((input.name for input in graph.input), self.emit(inputs)))
+        return self.scope.nested(self.scope.block).import_graph(graph, values)
+
+    def region(self, specs: Sequence[TensorSpec], build: Callable[..., Sequence[Value]]) -> Region:
+        """A region that yields `build(this node inside the region, *arguments)`."""
+        inner = replace(self, scope=self.scope.nested(Block(arg_types=[spec.type for spec in specs])))
+        block = inner.scope.block
+        try:
+            block.add_op(nn.YieldOp(*inner.emit(list(build(inner, *block.args)))))
+        except BaseException:
+            block.drop_all_references()
+            raise
+        return Region(block)
+
+    def known_input(self, index: int) -> Array:
+        """The numbers in an input that decides ranks or axes. A graph input is bound when the model runs."""
+        value = self[index]
+        if value in self.known and self.known[value].dtype != object:
+            return self.known[value]
+        cause = f"input {self.proto.input[index]!r} must be constant, not run-time data"
+        raise NeedsBinding(cause, self.known.inputs_that_decide(value) or ())
+
+    def sizes_of(self, source: Value) -> list[Size]:
+        """The integers in `source` as size expressions. Those that come from data must not be negative."""
+        return self._as_sizes(source, self._read_sizes)
+
+    def signed_sizes_of(self, source: Value) -> list[Size]:
+        """Like `sizes_of`, for positions and amounts, which may be negative or stand for "endless"."""
+        return self._as_sizes(source, self._read_signed_sizes)
+
+    def known_sizes(self, source: Value) -> list[Size | None]:
+        """Like `sizes_of`, with None for those that come from data."""
+        unread = self.fresh_size("unread")
+        sizes = self._as_sizes(source, lambda value: np.full(self._shape_of_sizes(value), unread, object))
+        return [None if size == unread else size for size in sizes]
+
+    def size_of(self, source: Value) -> Size:
+        sizes = self.sizes_of(source)
+        require(len(sizes) == 1, f"expected one size, but got {len(sizes)}")
+        return sizes[0]
+
+    def _as_sizes(self, source: Value, read: Callable[[SSAValue], Array]) -> list[Size]:
+        (value,) = self.emit(source)
+        require(spec_of(value).dtype.kind in "iu", f"sizes must be integers, not {spec_of(value)}")
+        inputs = self.known.inputs_that_decide(value, integers_only=True)
+        if inputs and inputs <= self.known.inputs_with_defaults and self.scope.shared.may_bind:
+            # Such a default is meant as a constant.
+            raise NeedsBinding("sizes come from an input", inputs)
+        if isinstance(count := spec_of(value).count, int):
+            limits.PARTS.check(count)
+        sizes: list[Size] = self.known.as_sizes(value, read).reshape(-1).tolist()
+        return sizes
+
+    def _shape_of_sizes(self, value: SSAValue) -> tuple[int, ...]:
+        if not spec_of(value).is_static:
+            raise NeedsBinding("the number of sizes is not known", self.known.inputs_that_decide(value) or ())
+        return spec_of(value).static_shape
+
+    def _named(self, value: Value, count: int) -> list[SizeExpr]:
+        names = [self.fresh_size("size") for _ in range(count)]
+        self.emit(nn.ReadSizesOp(value, sizes=names))
+        return names
+
+    def _read_sizes(self, value: SSAValue) -> Array:
+        shape = self._shape_of_sizes(value)
+        sizes = np.array(self._named(value, math.prod(shape)), object).reshape(shape)
+        if value.owner is self.scope.block or value.owner.parent is self.scope.block:
+            self.known[value] = sizes  # Names that are read in a region mean nothing outside it.
+        return sizes
+
+    def _read_signed_sizes(self, value: SSAValue) -> Array:
+        """A name is never negative, so each is the difference of two. Read together, their product could overflow."""
+        shape = self._shape_of_sizes(value)
+        flat = Term(value).cast(I64).reshape(math.prod(shape))
+        above, below = (
+            [self._named(nn.slice_axis(side, 0, index, 1), 1)[0] for index in range(math.prod(shape))]
+            for side in self.emit([flat.clip(0, _FAR).value, (-flat.clip(-_FAR, 0)).value])
+        )
+        return np.array([a - b for a, b in zip(above, below)], object).reshape(shape)
+
+    def signed_sizes(self, index: int, attribute: str) -> list[Size]:
+        """Like `sizes`, for what `signed_sizes_of` takes."""
+        return self.signed_sizes_of(self[index]) if self.optional(index) else self.sizes(index, attribute)
+
+    def sizes(self, index: int, attribute: str | None = None, default: Any = REQUIRED) -> list[Size]:
+        """Integers that newer opsets take as input `index`, and older ones as `attribute`."""
+        if self.optional(index) is None and (attribute or default is not REQUIRED):
+            sizes: list[Size] = self.attribute(attribute, default) if attribute else default
+            return sizes
+        return self.sizes_of(self[index])
+
+    def ints(self, index: int, attribute: str | None = None, default: Any = REQUIRED) -> list[int]:
+        """Like `sizes`, for axes and steps, which may not be symbolic."""
+        if self.optional(index) is None:
+            return self.sizes(index, attribute, default)  # type: ignore[return-value]
+        require(self.spec(index).dtype.kind in "iu", f"input {self.proto.input[index]!r} must hold integers")
+        values: list[int] = [] if self.spec(index).count == 0 else self.known_input(index).reshape(-1).tolist()
+        return values

@@ -1,0 +1,93 @@
+"""Changes of element type. `nn.cast` rounds to nearest and overflows; ONNX's other modes are built around it."""
+
+import math
+
+from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.protos import dtype_of_code
+from netwright.ir.op import Value, require
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import (
+    BOOL,
+    F32,
+    F64,
+    I8,
+    I32,
+    I64,
+    DType,
+    bit_width,
+    is_float,
+    is_storage_type,
+    numpy_dtype,
+)
+
+_LARGEST_FLOAT8 = {"float8_e4m3fn": 448, "float8_e4m3fnuz": 240, "float8_e5m2": 57344, "float8_e5m2fnuz": 57344}
+
+_F64_FRACTION_BITS, _F64_BIAS = 52, 1023
+_E8M0_BIAS, _E8M0_NAN = 127, 255
+_CARRIES = {"down": 0, "nearest": 2 ** (_F64_FRACTION_BITS - 1), "up": 2**_F64_FRACTION_BITS - 1}
+"""Added to the bits of an f64, this carries into the exponent just when the mode rounds up."""
+
+
+@rule("Cast")
+def cast(node: Node) -> Value:
+    return converted(node, node[0], dtype_of_code(node.attribute("to")))
+
+
+@rule("CastLike")
+def cast_like(node: Node) -> Value:
+    return converted(node, node[0], node.spec(1).dtype)
+
+
+@rule("BitCast")
+def bit_cast(node: Node) -> Value:
+    to = dtype_of_code(node.attribute("to"))
+    # To ONNX, a boolean is a byte.
+    source, target = (I8 if dtype == BOOL else dtype for dtype in (node.spec().dtype, to))
+    return nn.cast(nn.BitcastOp(nn.cast(node[0], source), to=target), to)
+
+
+def clipped(x: Value, low: float, high: float) -> Value:
+    return nn.ClipOp(x, nn.constant_like(low, x), nn.constant_like(high, x))
+
+
+def converted(node: Node, x: Value, to: DType) -> Value:
+    """`x` as `to`, under the node's `saturate` and `round_mode`."""
+    if spec_of(x).dtype == to:
+        return x
+    saturates = node.attribute("saturate", 1)
+    if to.name == "float8_e8m0fnu":
+        return nn.BitcastOp(_exponent_code(x, node.attribute("round_mode", "up"), saturates), to=to)
+    if is_float(spec_of(x).dtype) and is_storage_type(to) and not is_float(to):
+        # Unlike wider integers, these are the nearest ones.
+        return Term(x).cast(max(F32, spec_of(x).dtype, key=bit_width)).apply(nn.RoundOp).cast(I64).cast(to).value
+    rounds_twice = spec_of(x).dtype == F64 and is_float(to) and (bit_width(to) < 16 or to.name == "bfloat16")
+    near = _odd_unless_exact(Term(x)).value if rounds_twice else x
+    if not saturates or to.name not in _LARGEST_FLOAT8:
+        return nn.cast(near, to)
+    wide, largest = nn.cast(near, F32), _LARGEST_FLOAT8[to.name]
+    bounded = clipped(wide, -largest, largest)
+    if node.opset < 24 and to.name.endswith("fnuz"):
+        # These opsets let an infinity overflow to NaN.
+        bounded = nn.SelectOp(nn.EqualOp(nn.AbsOp(wide), nn.constant_like(math.inf, wide)), wide, bounded)
+    return nn.cast(bounded, to)
+
+
+def _odd_unless_exact(x: Term) -> Term:
+    """An f64 as one of its two neighbours in f32. The odd one is no tie, and so rounds to fewer bits as `x` would."""
+    nearest = x.cast(F32)
+    toward_zero = nearest.apply(nn.BitcastOp, to=I32) - (abs(nearest.cast(F64)) > abs(x)).cast(I32)
+    return (toward_zero | (~nearest.cast(F64).equals(x)).cast(I32)).apply(nn.BitcastOp, to=F32)
+
+
+def _exponent_code(x: Value, mode: str, saturates: bool) -> Value:
+    """The byte that stands for |x|, rounded to a power of two. In f64, every such power is a normal number."""
+    require(mode in _CARRIES, f"unknown round_mode {mode!r}")
+    magnitude = nn.AbsOp(nn.cast(x, F64))
+    bounded = clipped(magnitude, 2.0**-_E8M0_BIAS, 2.0**_E8M0_BIAS)
+    bits = nn.AddOp(nn.BitcastOp(bounded, to=I64), nn.constant(_CARRIES[mode], I64))
+    exponent = nn.ShiftRightOp(bits, nn.constant(_F64_FRACTION_BITS, I64))
+    code = nn.SubOp(exponent, nn.constant(_F64_BIAS - _E8M0_BIAS, I64))
+    is_number = nn.EqualOp(bounded, bounded if saturates else magnitude)
+    return nn.cast(nn.SelectOp(is_number, code, nn.constant(_E8M0_NAN, I64)), numpy_dtype("uint8"))

@@ -1,0 +1,103 @@
+"""Einsum as transposes, sums and matrix products, taking the operands from left to right."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from netwright.dialects import nn
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.rules.positions import fitted
+from netwright.ir.op import Value, require
+from netwright.ir.sizes import Shape, broadcast_shapes, product
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import widened
+
+_TERM = r"[A-Za-z]*(?:\.\.\.)?[A-Za-z]*"
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A tensor with a label for each axis."""
+
+    value: Value
+    labels: Sequence[str]
+
+    def sizes(self, labels: Sequence[str]) -> Shape:
+        return tuple(spec_of(self.value).shape[self.labels.index(label)] for label in labels)
+
+    def permuted(self, perm: list[int]) -> Value:
+        return self.value if perm == sorted(perm) else nn.TransposeOp(self.value, perm=perm)
+
+    def arranged(self, labels: Sequence[str]) -> Value:
+        return self.permuted([self.labels.index(label) for label in labels])
+
+
+def _diagonal(term: _Term) -> _Term:
+    """`term` with each label once."""
+    for label in dict.fromkeys(term.labels):
+        if (count := term.labels.count(label)) > 1:
+            others = [axis for axis, other in enumerate(term.labels) if other != label]
+            x = term.permuted([axis for axis in range(len(term.labels)) if axis not in others] + others)
+            shape = spec_of(x).shape
+            x = fitted(f"the operand that repeats {label!r}", x, shape[:1] * count + shape[count:])
+            diagonal = nn.GatherNdOp(x, *[nn.IotaOp(shape=shape[:1])] * count)
+            term = _Term(diagonal, [label, *(term.labels[axis] for axis in others)])
+    return term
+
+
+def _summed(term: _Term, kept: Collection[str]) -> _Term:
+    axes = [axis for axis, label in enumerate(term.labels) if label not in kept]
+    labels = [label for label in term.labels if label in kept]
+    return _Term(nn.ReduceSumOp(term.value, axes=axes), labels) if axes else term
+
+
+def _contracted(a: _Term, b: _Term, kept: Collection[str]) -> _Term:
+    """The product of two terms, summed over the labels that are not `kept`."""
+    a, b = _summed(a, {*kept, *b.labels}), _summed(b, {*kept, *a.labels})
+    batch = [label for label in a.labels if label in b.labels and label in kept]
+    inner = [label for label in a.labels if label not in kept]
+    rows = [label for label in a.labels if label not in b.labels]
+    columns = [label for label in b.labels if label not in a.labels]
+    depth = broadcast_shapes(a.sizes(inner), b.sizes(inner))
+    lhs = nn.broadcast(a.arranged(batch + rows + inner), a.sizes(batch + rows) + depth)
+    rhs = nn.broadcast(b.arranged(batch + inner + columns), b.sizes(batch) + depth + b.sizes(columns))
+    matrices = (nn.MatMulOp if inner else nn.MulOp)(
+        nn.reshape(lhs, (*a.sizes(batch), product(a.sizes(rows)), product(depth))),
+        nn.reshape(rhs, (*b.sizes(batch), product(depth), product(b.sizes(columns)))),
+    )
+    shape = spec_of(matrices).shape[:-2] + a.sizes(rows) + b.sizes(columns)
+    return _Term(nn.reshape(matrices, shape), batch + rows + columns)
+
+
+def _labels(text: str, ellipsis_rank: int) -> list[str]:
+    """The axes of an ellipsis are numbered from its end, as they broadcast."""
+    before, ellipsis, after = text.partition("...")
+    return [*before, *(str(axis) for axis in range(-ellipsis_rank, 0) if ellipsis), *after]
+
+
+@rule("Einsum")
+def einsum(node: Node) -> Value:
+    equation, dtype = node.attribute("equation").replace(" ", ""), node.spec().dtype
+    require(re.fullmatch(rf"{_TERM}(,{_TERM})*(->{_TERM})?", equation), f"the equation {equation!r} is not valid")
+    left, arrow, right = equation.partition("->")
+    texts = left.split(",")
+    require(len(texts) == len(node.operands), f"there are {len(texts)} terms for {len(node.operands)} operands")
+    terms, ellipsis_rank = [], 0
+    for text, x in zip(texts, node.operands):
+        spec = spec_of(x)
+        unnamed = spec.rank - len(text.replace("...", ""))
+        labels, ellipsis_rank = _labels(text, unnamed), max(ellipsis_rank, unnamed)
+        require(len(labels) == spec.rank, f"the term {text!r} does not fit an operand of rank {spec.rank}")
+        require(spec.dtype == dtype, "the operands differ in their element types")
+        terms.append(_diagonal(_Term(nn.cast(x, widened(dtype)), labels)))
+
+    if not arrow:
+        right = "..." + "".join(sorted(letter for letter in left if letter.isalpha() and left.count(letter) == 1))
+    output = _labels(right, ellipsis_rank)
+    require(len(set(output)) == len(output), "the output repeats a label")
+    require(set(right) <= {".", *left}, "the output has a label that no operand has")
+    result, *pending = terms
+    while pending:
+        following, *pending = pending
+        result = _contracted(result, following, set(output).union(*(term.labels for term in pending)))
+    return nn.cast(_summed(result, output).arranged(output), dtype)

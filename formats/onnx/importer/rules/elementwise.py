@@ -1,0 +1,215 @@
+"""Arithmetic, logic and activations."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import ml_dtypes
+
+from netwright.dialects import nn
+from netwright.dialects.nn.base import FLOATS
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.rules import integers
+from netwright.formats.onnx.importer.rules.precision import widening
+from netwright.ir.op import Value, require
+from netwright.ir.sizes import always_at_least
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F32, F64, extremes, is_float, is_storage_type, is_unsigned
+
+_DIRECT: dict[str, type[nn.ElementwiseOp]] = {
+    "Neg": nn.NegOp,
+    "Abs": nn.AbsOp,
+    "Not": nn.NotOp,
+    "Sqrt": nn.SqrtOp,
+    "Exp": nn.ExpOp,
+    "Expm1": nn.Expm1Op,
+    "Log1p": nn.Log1pOp,
+    "Tanh": nn.TanhOp,
+    "Erf": nn.ErfOp,
+    "Sin": nn.SinOp,
+    "Cos": nn.CosOp,
+    "Atan": nn.AtanOp,
+    "Floor": nn.FloorOp,
+    "Ceil": nn.CeilOp,
+    "Round": nn.RoundOp,
+    "Relu": nn.ReluOp,
+    "Sigmoid": nn.SigmoidOp,
+    "Add": nn.AddOp,
+    "Sub": nn.SubOp,
+    "Mul": nn.MulOp,
+    "Div": nn.DivOp,
+    "And": nn.AndOp,
+    "Or": nn.OrOp,
+    "Xor": nn.XorOp,
+    "BitwiseNot": nn.NotOp,
+    "BitwiseAnd": nn.AndOp,
+    "BitwiseOr": nn.OrOp,
+    "BitwiseXor": nn.XorOp,
+    "Equal": nn.EqualOp,
+    "Less": nn.LessOp,
+    "LessOrEqual": nn.LessEqualOp,
+    "Where": nn.SelectOp,
+}
+_MIRRORED: dict[str, type[nn.BinaryOp]] = {"Greater": nn.LessOp, "GreaterOrEqual": nn.LessEqualOp}
+_SHIFTS: dict[str, type[nn.BinaryOp]] = {"LEFT": nn.ShiftLeftOp, "RIGHT": nn.ShiftRightOp}
+_VARIADIC: dict[str, type[nn.BinaryOp]] = {"Max": nn.MaxOp, "Min": nn.MinOp}
+
+
+@rule(*_DIRECT)
+def direct(node: Node) -> Value:
+    return _DIRECT[node.proto.op_type](*node.operands)
+
+
+@rule(*_MIRRORED)
+def mirrored(node: Node) -> Value:
+    return _MIRRORED[node.proto.op_type](node[1], node[0])
+
+
+@rule(*_VARIADIC)
+def variadic(node: Node) -> Value:
+    operands: list[Value] = list(node.operands)
+    return reduce(_VARIADIC[node.proto.op_type], operands)
+
+
+@rule("Sum")
+def sum_(node: Node) -> Value | Sequence[Value]:
+    return widening(_total)(node) if len(node.inputs) > 2 else _total(node)
+
+
+def _total(node: Node) -> Value:
+    operands: list[Value] = list(node.operands)
+    return reduce(nn.AddOp, operands)
+
+
+@rule("Mean")
+@widening
+def mean(node: Node) -> Value:
+    FLOATS.check(node.spec())
+    return nn.DivOp(_total(node), nn.constant_like(len(node.operands), node[0]))
+
+
+@rule("BitShift")
+def bit_shift(node: Node) -> Value:
+    direction = node.attribute("direction")
+    require(direction in _SHIFTS, f"unknown direction {direction!r}")
+    return _SHIFTS[direction](node[0], node[1])
+
+
+@rule("Identity", takes_containers=True)
+def identity(node: Node) -> Value:
+    return node[0]
+
+
+@rule("Reciprocal")
+def reciprocal(node: Node) -> Value:
+    return nn.DivOp(nn.constant_like(1, node[0]), node[0])
+
+
+def _comparable(x: Value) -> Value:
+    return nn.cast(x, F32) if is_storage_type(spec_of(x).dtype) else x
+
+
+@rule("IsNaN")
+def is_nan(node: Node) -> Value:
+    x = _comparable(node[0])
+    return nn.NotOp(nn.EqualOp(x, x))
+
+
+@rule("IsInf")
+def is_inf(node: Node) -> Value:
+    x = _comparable(node[0])
+    FLOATS.check(spec_of(x))
+    ends = {"detect_negative": -math.inf, "detect_positive": math.inf}
+    tests: list[Value] = [nn.EqualOp(x, nn.constant_like(ends[name], x)) for name in ends if node.attribute(name, 1)]
+    return reduce(nn.OrOp, tests) if tests else nn.broadcast(nn.constant(False), node.spec().shape)
+
+
+@rule("Sign")
+def sign(node: Node) -> Value:
+    x = node[0]
+    zero = nn.constant_like(0, x)
+    # Zero and NaN are their own signs. Rounding leaves them alone, and has no gradient.
+    own = nn.FloorOp(x) if is_float(node.spec().dtype) else x
+    others = own if is_unsigned(node.spec().dtype) else nn.SelectOp(nn.LessOp(x, zero), nn.constant_like(-1, x), own)
+    return nn.SelectOp(nn.LessOp(zero, x), nn.constant_like(1, x), others)
+
+
+def _float_power(x: Term, exponent: Term) -> Term:
+    common = x.dtype if x.dtype == exponent.dtype else F64
+    return x.cast(common).apply(nn.PowOp, exponent.cast(common)).cast(x.dtype)
+
+
+@rule("Pow")
+def power(node: Node) -> Value:
+    x, exponent = Term(node[0]), Term(node[1])
+    known = node.known.get(node[1])
+    number = known.item() if known is not None and known.size == 1 and known.dtype != object else None
+    if is_float(x.dtype) or (number is not None and not float(number).is_integer()):
+        return _float_power(x, exponent).value
+    exact = integers.power(x, exponent, number)
+    is_whole = number is not None or not is_float(exponent.dtype)
+    return (exact if is_whole else exact.where(exponent.floor().equals(exponent), _float_power(x, exponent))).value
+
+
+@rule("Mod")
+def modulo(node: Node) -> Value:
+    known = [node.known[operand] for operand in node.operands if operand in node.known]
+    are_sizes = len(known) == 2 and any(array.dtype == object for array in known)
+    if are_sizes and all(always_at_least(size, 0) for array in known for size in array.ravel().tolist()):
+        # In this form the result is a size expression too.
+        return nn.SubOp(node[0], nn.MulOp(nn.DivOp(node[0], node[1]), node[1]))
+    remainder = nn.RemOp(node[0], node[1])
+    if node.attribute("fmod", 0):
+        return remainder
+    zero = nn.constant_like(0, node[0])
+    is_zero, divisor_is_negative = nn.EqualOp(remainder, zero), nn.LessOp(node[1], zero)
+    wraps = nn.AndOp(nn.XorOp(nn.LessOp(remainder, zero), divisor_is_negative), nn.NotOp(is_zero))
+    floored = nn.SelectOp(wraps, nn.AddOp(remainder, node[1]), remainder)
+    if not is_float(node.spec().dtype):
+        return floored
+    # A zero too has the sign of the divisor.
+    return nn.SelectOp(is_zero, nn.SelectOp(divisor_is_negative, nn.NegOp(zero), zero), floored)
+
+
+@rule("Clip")
+def clip(node: Node) -> Value:
+    x, dtype = node[0], node.spec().dtype
+    limits = extremes(dtype)
+    if is_float(dtype):  # A bound that is left out is the largest finite number, which as an attribute is that of f32.
+        largest = float(ml_dtypes.finfo(dtype if node.opset >= 11 else F32).max)  # type: ignore[no-untyped-call]
+        limits = -largest, largest
+    bounds = (
+        node.optional(index) or nn.constant_like(node.attribute(name, limit) if node.opset < 11 else limit, x)
+        for index, name, limit in zip((1, 2), ("min", "max"), limits)
+    )
+    return nn.ClipOp(x, *(nn.reshape(bound, ()) for bound in bounds))
+
+
+@rule("Gelu")
+def gelu(node: Node) -> Value:
+    return nn.GeluOp(node[0], approximate=node.attribute("approximate", "none"))
+
+
+@rule("PRelu")
+def parametric_relu(node: Node) -> Value:
+    x = Term(node[0])
+    return (x * Term(node[1])).broadcast(*x.shape).where(x < 0, x).value  # The slope may not enlarge x.
+
+
+@rule("HardSigmoid")
+@widening
+def hard_sigmoid(node: Node) -> Value:
+    x, alpha, beta = node[0], node.attribute("alpha", 0.2), node.attribute("beta", 0.5)
+    line = nn.AddOp(nn.MulOp(x, nn.constant_like(alpha, x)), nn.constant_like(beta, x))
+    return nn.ClipOp(line, nn.constant_like(0, x), nn.constant_like(1, x))
+
+
+@rule("HardSwish")
+def hard_swish(node: Node) -> Value:
+    return nn.HardSwishOp(node[0])
+
+
+@rule("Swish")
+def swish(node: Node) -> Value | Sequence[Value]:
+    return nn.SiluOp(node[0]) if node.attribute("alpha", 1.0) == 1 else widening(Node.expand)(node)

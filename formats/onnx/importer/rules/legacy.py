@@ -1,0 +1,55 @@
+"""Ops that have left the standard, or never entered it, and that ONNX Runtime runs in the standard's domain."""
+
+from netwright.dialects import nn
+from netwright.dialects.nn.base import require_length, require_rank
+from netwright.dialects.nn.normalization import along_channels
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.rules.attributes import takes
+from netwright.formats.onnx.importer.rules.curves import curve, softplus
+from netwright.formats.onnx.importer.rules.movement import slice_
+from netwright.ir.op import Value, require
+
+rule("DynamicSlice", unofficial=True)(takes()(slice_))
+
+
+@curve("Affine", unofficial=True, alpha=1.0, beta=0.0)
+def affine(x: Term, alpha: float, beta: float) -> Term:
+    return x * alpha + beta
+
+
+@curve("Scale", unofficial=True, scale=1.0)
+def scale(x: Term, scale: float) -> Term:
+    return x * scale
+
+
+@curve("ScaledTanh", unofficial=True, alpha=1.0, beta=1.0)
+def scaled_tanh(x: Term, alpha: float, beta: float) -> Term:
+    return (x * beta).apply(nn.TanhOp) * alpha
+
+
+@curve("ParametricSoftplus", unofficial=True, alpha=1.0, beta=1.0)
+def parametric_softplus(x: Term, alpha: float, beta: float) -> Term:
+    return softplus(x * beta) * alpha
+
+
+@rule("ImageScaler", unofficial=True)
+@takes(scale="FLOAT", bias="FLOATS")
+def image_scaler(node: Node) -> Value:
+    require_rank("the input", node.spec(), 2)
+    x = Term(node[0]).widened()
+    bias = Term(nn.constant_like(node.attribute("bias"), x.value)).with_shape(x.shape[1])
+    y: Term = x * node.attribute("scale", 1.0) + Term(along_channels(bias.value, x.value))
+    return y.cast(node.spec().dtype).value
+
+
+@rule("Crop", unofficial=True)
+@takes(border="INTS", scale="INTS")
+def crop(node: Node) -> Value:
+    require(node.spec().rank == 4, "the input must have rank 4")
+    x, border = Term(node[0]), node.attribute("border")
+    require_length("border", border, 4)
+    left, top, right, bottom = border
+    sizes = node.attribute("scale", (x.shape[2] - top - bottom, x.shape[3] - left - right))
+    require_length("scale", sizes, 2)
+    return x.slice(2, top, sizes[0]).slice(3, left, sizes[1]).value

@@ -1,0 +1,48 @@
+"""A node rounds once: however many ops it becomes, they compute f16 and bf16 in f32."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import onnx
+
+from netwright.dialects import nn
+from netwright.formats.onnx.functions import schema_of
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.ir.op import Value, as_values, require
+from netwright.ir.types import element_type, spec_of
+from netwright.runtime.arrays import DType, widened
+
+TensorRule = Callable[[Node], Value | Sequence[Value]]
+
+
+def _result_types(node: Node) -> list[DType | None]:
+    """For each output, the element type of the inputs that share its type variable, if any do."""
+    schema = schema_of(node.proto, node.opset) or schema_of(node.proto, onnx.defs.onnx_opset_version())
+    assert schema is not None
+    dtypes: dict[str, DType] = {}
+    for index, value in enumerate(node.inputs):
+        if value is not None:
+            variable, dtype = schema.inputs[min(index, len(schema.inputs) - 1)].type_str, spec_of(value).dtype
+            first = dtypes.setdefault(variable, dtype)
+            require(first == dtype, f"the element types {element_type(first)} and {element_type(dtype)} differ")
+    return [dtypes.get(output.type_str) for output in schema.outputs]
+
+
+def widening(formula: TensorRule) -> TensorRule:
+    """`formula` sees f32 in the place of narrower floats, and its results get the types that the standard states."""
+
+    def apply(node: Node) -> Value | Sequence[Value]:
+        inputs = [x and node.emit(nn.cast(x, widened(spec_of(x).dtype)))[0] for x in node.inputs]
+        if inputs == list(node.inputs):
+            return formula(node)
+        dtypes, results = _result_types(node), as_values(formula(replace(node, inputs=inputs)))
+        return [y if dtype is None else nn.cast(y, dtype) for y, dtype in zip(results, dtypes)]
+
+    return apply
+
+
+@rule("Attention", "CausalConvWithState", "GeGLU", "GroupedMatMul", "LogCumSumExp", "Mish")
+@rule("NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss", "Softsign", "SwiGLU")
+@widening
+def standard_body(node: Node) -> Sequence[Value]:
+    return node.expand()

@@ -1,0 +1,87 @@
+"""real = (code - zero_point) * scale, with one pair for the tensor, for each index of an axis, or for each block."""
+
+from netwright.dialects import nn
+from netwright.dialects.nn.base import require_shape
+from netwright.dialects.nn.movement import with_size
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.rules.attributes import takes
+from netwright.formats.onnx.importer.rules.casts import clipped, converted
+from netwright.formats.onnx.protos import dtype_of_code
+from netwright.ir.op import Value, require
+from netwright.ir.params import normalize_axis
+from netwright.ir.sizes import ceildiv
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F32, F64, I32, DType, bit_width, extremes, is_float, numpy_dtype, widened
+
+
+def zero_point(node: Node, index: int) -> Value | None:
+    """Input `index`, unless it is absent or known to be all zeros."""
+    value = node.optional(index)
+    return None if value is None or (value in node.known and not node.known[value].any()) else value
+
+
+def quantized(node: Node, steps: Value, zero: Value | None, to: DType) -> Value:
+    """The codes for `steps`, which are real values over their scale."""
+    require(1 < bit_width(to) <= (8 if is_float(to) else 16), f"cannot quantise to {to.name}")
+    wide = widened(spec_of(steps).dtype)
+    steps = nn.cast(steps, wide) if is_float(to) else nn.RoundOp(nn.cast(steps, wide))
+    if zero is not None:
+        steps = nn.AddOp(steps, nn.cast(zero, wide))
+    return converted(node, steps, to) if is_float(to) else nn.cast(clipped(steps, *extremes(to)), to)
+
+
+def along_axis(parameter: Value, x: Value, axis: int) -> Value:
+    """A scalar, or a vector with an entry for each index of `axis`, shaped to broadcast over `x`."""
+    if spec_of(parameter).count == 1:
+        return nn.reshape(parameter, ())
+    shape = spec_of(x).shape
+    axis = normalize_axis(axis, len(shape))
+    require_shape("a scale or zero point", spec_of(parameter), (shape[axis],))
+    return nn.reshape(nn.broadcast(parameter, (shape[axis],)), with_size((1,) * len(shape), axis, shape[axis])[axis:])
+
+
+def _spread(node: Node, parameter: Value, dtype: DType) -> Value:
+    """A scale or zero point as `dtype`, shaped to broadcast over the node's input."""
+    x, axis, block = node.spec(), node.attribute("axis", 1), node.attribute("block_size", 0)
+    require(block >= 0, "block_size must not be negative")
+    parameter = nn.cast(parameter, dtype)
+    if not block or spec_of(parameter).count == 1:
+        return along_axis(parameter, node[0], axis)
+    axis = normalize_axis(axis, x.rank)
+    blocks = with_size(x.shape, axis, ceildiv(x.shape[axis], block))
+    require_shape("a scale or zero point", spec_of(parameter), blocks)
+    owners = nn.DivOp(nn.IotaOp(shape=[x.shape[axis]]), nn.size_scalar(block))
+    return nn.GatherOp(nn.broadcast(parameter, blocks), owners, axis=axis)
+
+
+def _type_attribute(node: Node, name: str, default: DType) -> DType:
+    code = node.attribute(name, 0)
+    return dtype_of_code(code) if code else default
+
+
+@rule("QuantizeLinear", domain="com.microsoft")
+@rule("QuantizeLinear")
+@takes(axis="INT")
+def quantize_linear(node: Node) -> Value:
+    has_zero = node.optional(2) is not None
+    to = _type_attribute(node, "output_dtype", node.spec(2).dtype if has_zero else numpy_dtype("uint8"))
+    require(not has_zero or node.spec(2).dtype == to, "output_dtype is not the type of the zero point")
+    precision = _type_attribute(node, "precision", widened(node.spec(1).dtype))
+    # Neither an integer nor a bare exponent could hold the quotient.
+    precision = F64 if not is_float(precision) else F32 if bit_width(precision) < 16 else precision
+    steps = nn.DivOp(nn.cast(node[0], precision), _spread(node, node[1], precision))
+    zero = zero_point(node, 2)
+    return quantized(node, steps, zero and _spread(node, zero, F32), to)
+
+
+@rule("DequantizeLinear", domain="com.microsoft")
+@rule("DequantizeLinear")
+@takes(axis="INT")
+def dequantize_linear(node: Node) -> Value:
+    to = _type_attribute(node, "output_dtype", node.spec(1).dtype)
+    require(is_float(to) and bit_width(to) >= 16, f"cannot dequantise to {to.name}; state an output_dtype")
+    steps: Value = node[0]
+    if zero := zero_point(node, 2):
+        exact = F64 if node.spec().dtype == I32 else F32
+        steps = nn.SubOp(nn.cast(steps, exact), _spread(node, zero, exact))
+    return nn.cast(nn.MulOp(nn.cast(steps, widened(to)), _spread(node, node[1], widened(to))), to)

@@ -1,0 +1,84 @@
+"""The ops that ONNX Runtime's quantiser writes in operator form: a standard op between dequantising and quantising."""
+
+from dataclasses import replace
+
+import onnx
+
+from netwright.dialects import nn
+from netwright.formats.onnx.functions import attribute_types, check_attributes
+from netwright.formats.onnx.importer.node import RULES, Node, rule
+from netwright.formats.onnx.importer.rules.integer_layers import matrix_sums
+from netwright.formats.onnx.importer.rules.quantization import along_axis, quantized, zero_point
+from netwright.ir.op import Value, require
+from netwright.runtime.arrays import F32, I32, DType
+from netwright.support.errors import Unsupported
+
+_DOMAIN = "com.microsoft"
+_UNARY = ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool")
+
+
+def _real(node: Node, index: int) -> Value:
+    """Input `index`, by the scale and the zero point that follow it."""
+    steps, zero = nn.cast(node[index], F32), zero_point(node, index + 2)
+    if zero:
+        steps = nn.SubOp(steps, nn.cast(nn.reshape(zero, ()), F32))
+    return nn.MulOp(steps, nn.reshape(node[index + 1], ()))
+
+
+def _codes(node: Node, real: Value, index: int, dtype: DType) -> Value:
+    """`real`, by the scale in input `index` and the zero point that follows it."""
+    zero = zero_point(node, index + 1)
+    return quantized(node, nn.DivOp(real, nn.reshape(node[index], ())), zero and nn.reshape(zero, ()), dtype)
+
+
+def _check_attributes(node: Node, standard: str) -> None:
+    """ONNX has no schema of these ops. They take the attributes of the `standard` one, and two more."""
+    own = dict.fromkeys(["channels_last", "opset"], onnx.AttributeProto.INT)
+    check_attributes(node.proto, attribute_types(onnx.defs.get_schema(standard)) | own, node.opset)
+
+
+def _standard_op(node: Node, *inputs: Value) -> Value:
+    kind = node.proto.op_type.removeprefix("QLinear")
+    _check_attributes(node, kind)
+    if node.attribute("channels_last", 0):
+        raise Unsupported("channels_last is not supported")
+    proto = onnx.NodeProto(op_type=kind, name=node.proto.name, output=node.proto.output, attribute=node.proto.attribute)
+    result = RULES["", kind](replace(node, proto=proto, opset=node.attribute("opset", 13), inputs=node.emit(inputs)))
+    return node.emit(result)[0]
+
+
+@rule(*(f"QLinear{kind}" for kind in _UNARY), domain=_DOMAIN)
+def unary(node: Node) -> Value:
+    return _codes(node, _standard_op(node, _real(node, 0)), 3, node.spec().dtype)
+
+
+@rule("QLinearAdd", "QLinearMul", domain=_DOMAIN)
+def binary(node: Node) -> Value:
+    return _codes(node, _standard_op(node, _real(node, 0), _real(node, 3)), 6, node.spec().dtype)
+
+
+@rule("QLinearWhere", domain=_DOMAIN)
+def where(node: Node) -> Value:
+    return _codes(node, nn.SelectOp(node[0], _real(node, 1), _real(node, 4)), 7, node.spec(1).dtype)
+
+
+@rule("QLinearConcat", domain=_DOMAIN)
+def concat(node: Node) -> Value:
+    parts = (_real(node, index) for index in range(2, len(node.inputs), 3))
+    return _codes(node, _standard_op(node, *parts), 0, node.spec(2).dtype)
+
+
+@rule("QGemm", domain=_DOMAIN)
+def gemm(node: Node) -> Value:
+    _check_attributes(node, "Gemm")
+    require(node.attribute("beta", 1.0) == 1, "beta is not supported")
+    a, b = (
+        nn.TransposeOp(node[index], perm=[1, 0]) if node.attribute(flag, 0) else node[index]
+        for index, flag in ((0, "transA"), (3, "transB"))
+    )
+    sums = nn.cast(matrix_sums(node, a, zero_point(node, 2), b, zero_point(node, 5)), I32)
+    if bias := node.optional(6):
+        sums = nn.AddOp(sums, bias)
+    scale = nn.MulOp(nn.reshape(node[1], ()), along_axis(node[4], sums, 1))
+    real = nn.MulOp(nn.cast(sums, F32), nn.MulOp(scale, nn.constant(node.attribute("alpha", 1.0), F32)))
+    return _codes(node, real, 7, node.spec(8).dtype) if node.optional(7) else real

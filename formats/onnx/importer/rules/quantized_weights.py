@@ -1,0 +1,110 @@
+"""ONNX Runtime's layers that take and give floats, and whose weights are codes."""
+
+from dataclasses import replace
+
+import onnx
+
+from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.rules.attributes import takes
+from netwright.formats.onnx.importer.rules.fused import plus_optional
+from netwright.formats.onnx.importer.rules.integer_layers import matrix_sums
+from netwright.formats.onnx.importer.rules.layers import matrix_product
+from netwright.formats.onnx.importer.rules.quantization import zero_point
+from netwright.formats.onnx.importer.rules.recurrent import recurrent
+from netwright.ir.op import Value, require
+from netwright.ir.sizes import Size, ceildiv, product
+from netwright.runtime.arrays import F32, numpy_dtype
+
+_DOMAIN = "com.microsoft"
+_BYTE = numpy_dtype("uint8")
+
+
+def _unpacked(packed: Term, bits: int, rows: Size, length: Size) -> Term:
+    """The first `length` codes of each row. A byte holds its first code in its lowest bits."""
+    require(packed.dtype == _BYTE, "packed codes must be bytes")
+    width, shifts = product(packed.shape) // rows, Term(nn.constant(range(0, 8, bits), _BYTE))
+    codes = packed.reshape(rows, width, 1).apply(nn.ShiftRightOp, shifts) & Term.of(2**bits - 1, _BYTE)
+    return codes.reshape(rows, width * (8 // bits)).slice(1, 0, length).cast(F32)
+
+
+@rule("MatMulNBits", domain=_DOMAIN)
+@takes(K="INT", N="INT", bits="INT", block_size="INT", accuracy_level="INT", weight_prepacked="INT")
+def matmul_n_bits(node: Node) -> Value:
+    depth, columns, block, bits = *map(node.attribute, ("K", "N", "block_size")), node.attribute("bits", 4)
+    require(bits in (2, 4, 8), f"codes of {bits} bits are not supported")
+    require(min(depth, columns, block) > 0, "K, N and block_size must be positive")
+    require(not node.attribute("weight_prepacked", 0), "prepacked weights are not supported")
+    blocks = ceildiv(depth, block)
+    scales = Term(node[2]).cast(F32).reshape(columns, blocks)
+    if node.optional(3) is None:
+        zeros = Term.of(2 ** (bits - 1), F32).broadcast(columns, blocks)
+    elif node.spec(3).dtype == _BYTE:
+        zeros = _unpacked(Term(node[3]), bits, columns, blocks)
+    else:
+        zeros = Term(node[3]).cast(F32).reshape(columns, blocks)
+    owners = Term(node[4]).slice(0, 0, depth) if node.optional(4) else Term.iota(depth) / block
+    weight = (_unpacked(Term(node[1]), bits, columns, depth) - zeros.take(owners, 1)) * scales.take(owners, 1)
+    y = Term(matrix_product(Term(node[0]).widened().value, weight.mT.value))
+    return plus_optional(y, node, 5).cast(node.spec().dtype).value
+
+
+def _dynamic_codes(x: Term) -> tuple[Term, Term, Term]:
+    """The bytes, scale and zero point that DynamicQuantizeLinear gives."""
+    axes = range(len(x.shape))
+    low, high = (
+        x.apply(nn.ReduceMinOp, axes=axes).apply(nn.MinOp, 0),
+        x.apply(nn.ReduceMaxOp, axes=axes).apply(nn.ReluOp),
+    )
+    scale = ((high - low) / 255).where(high > low, 1)
+    zero = (-low / scale).apply(nn.RoundOp)
+    return ((x / scale).apply(nn.RoundOp) + zero).saturated(_BYTE), scale, zero.saturated(_BYTE)
+
+
+@rule("DynamicQuantizeMatMul", domain=_DOMAIN)
+@takes()
+def dynamic_quantize_matmul(node: Node) -> Value:
+    codes, scale, zero = _dynamic_codes(Term(node[0]))
+    sums = Term(matrix_sums(node, codes.value, zero.value, node[1], zero_point(node, 3)))
+    return plus_optional(sums.cast(F32) * (scale * Term(node[2])), node, 4).value
+
+
+@rule("MatMulIntegerToFloat", domain=_DOMAIN)
+@takes()
+def matmul_integer_to_float(node: Node) -> Value:
+    sums = Term(matrix_sums(node, node[0], zero_point(node, 4), node[1], zero_point(node, 5)))
+    y = sums.cast(F32) * (Term(node[2]).widened() * Term(node[3]).widened())
+    return plus_optional(y, node, 6).cast(node.spec(2).dtype).value
+
+
+@rule("DynamicQuantizeLSTM", domain=_DOMAIN)
+@takes(
+    hidden_size="INT",
+    input_forget="INT",
+    clip="FLOAT",
+    direction="STRING",
+    activations="STRINGS",
+    activation_alpha="FLOATS",
+    activation_beta="FLOATS",
+)
+def dynamic_quantize_lstm(node: Node) -> list[Value]:
+    """An LSTM whose weights are transposed codes, and which rounds to bytes what it multiplies them by."""
+
+    def weight(index: int, first: int) -> Value:
+        require(node.spec(index).rank == 3, "W and R must have rank 3")
+        count = node.spec(index).shape[0]
+        scale, zero = (
+            Term(node[i]).cast(F32).reshape(count, 1, node.spec(i).count // count) for i in (first, first + 1)
+        )
+        return ((Term(node[index]).cast(F32) - zero) * scale).mT.value
+
+    def rounded(x: Term) -> Term:
+        codes, scale, zero = _dynamic_codes(x)
+        return (codes.cast(F32) - zero.cast(F32)) * scale
+
+    proto = onnx.NodeProto(
+        op_type="LSTM", name=node.proto.name, output=node.proto.output, attribute=node.proto.attribute
+    )
+    inputs = [node[0], *node.emit([weight(1, 8), weight(2, 10)]), *node.inputs[3:8]]
+    return recurrent(replace(node, proto=proto, inputs=inputs), rounded)

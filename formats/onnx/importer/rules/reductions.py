@@ -1,0 +1,53 @@
+"""Reductions and softmax."""
+
+from collections.abc import Sequence
+
+from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.rules import integers
+from netwright.formats.onnx.importer.rules.movement import flattened
+from netwright.ir.op import Value
+from netwright.ir.params import normalize_axis
+from netwright.runtime.arrays import is_float
+
+_REDUCTIONS: dict[str, type[nn.ReduceOp]] = {
+    "ReduceSum": nn.ReduceSumOp,
+    "ReduceProd": nn.ReduceProdOp,
+    "ReduceMax": nn.ReduceMaxOp,
+    "ReduceMin": nn.ReduceMinOp,
+    "ReduceMean": nn.ReduceMeanOp,
+}
+
+
+def distinct_axes(listed: Sequence[int], rank: int) -> list[int]:
+    """None stand for all, and an axis that is named twice counts once."""
+    return sorted({normalize_axis(axis, rank) for axis in listed or range(rank)})
+
+
+def reduced_axes(node: Node) -> list[int]:
+    listed, rank = node.ints(1, "axes", []), node.spec().rank
+    if not listed and node.attribute("noop_with_empty_axes", 0):
+        return []
+    return distinct_axes(listed, rank)
+
+
+@rule(*_REDUCTIONS)
+def reduction(node: Node) -> Value:
+    x, kind = node.spec(), _REDUCTIONS[node.proto.op_type]
+    if not (axes := reduced_axes(node)):
+        return node[0]
+    keep_dims = node.attribute("keepdims", 1)
+    if kind is nn.ReduceMeanOp and not is_float(x.dtype):
+        return integers.mean(Term(node[0]), axes, keep_dims).value
+    return kind(node[0], axes=axes, keep_dims=keep_dims)
+
+
+@rule("Softmax")
+def softmax(node: Node) -> Value:
+    x = node.spec()
+    axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), x.rank)
+    if node.opset >= 13 or axis == x.rank - 1:
+        return nn.SoftmaxOp(node[0], axis=axis)
+    # Before opset 13, the op runs over all axes from `axis` on.
+    return nn.reshape(nn.SoftmaxOp(flattened(node[0], axis), axis=1), x.shape)

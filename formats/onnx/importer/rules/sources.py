@@ -1,0 +1,77 @@
+"""Constants, shapes and ranges."""
+
+import numpy as np
+
+from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.rules import integers
+from netwright.ir.op import Value, require
+from netwright.ir.sizes import ceildiv, maximum
+from netwright.runtime.arrays import F32, F64, I64, is_integer, widened
+from netwright.support.errors import Unsupported
+
+_CONSTANT_FORMS = {
+    "value": None,
+    "sparse_value": None,
+    "value_float": F32,
+    "value_floats": F32,
+    "value_int": I64,
+    "value_ints": I64,
+}
+
+
+@rule("Constant")
+def constant(node: Node) -> Value:
+    for name, dtype in _CONSTANT_FORMS.items():
+        if (value := node.attribute(name, None)) is not None:
+            return nn.constant(value, dtype)
+    raise Unsupported("only numeric constants are supported")
+
+
+@rule("ConstantOfShape")
+def constant_of_shape(node: Node) -> Value:
+    value = node.attribute("value", np.zeros(1, F32))
+    require(value.size == 1, "the value must have one element")
+    return nn.broadcast(nn.constant(value.reshape(())), node.sizes(0))
+
+
+@rule("Shape")
+def shape(node: Node) -> Value:
+    axes = range(node.spec().rank)[node.attribute("start", 0) : node.attribute("end", None)]
+    whole = nn.ShapeOp(node[0])
+    return whole if len(axes) == node.spec().rank else nn.slice_axis(whole, 0, axes.start, len(axes))
+
+
+@rule("Size")
+def size(node: Node) -> Value:
+    return nn.size_scalar(node.spec().count)
+
+
+def _count_of_integers(start: Term, limit: Term, delta: Term) -> Term:
+    """A delta of 0 gives -1, which is no size."""
+    low, high = start.where(delta > 0, limit), limit.where(delta > 0, start)
+    count = (integers.distance(low, high) - 1) / integers.magnitude(delta).apply(nn.MaxOp, 1) + 1
+    return count.cast(I64).where(low < high, 0).where(~delta.equals(0), -1)
+
+
+@rule("Range")
+def range_(node: Node) -> Value:
+    require(all(node.spec(index).count == 1 for index in range(3)), "start, limit and delta must be scalars")
+    start, limit, delta = node.emit([nn.reshape(node[index], ()) for index in range(3)])
+    dtype, known = node.spec().dtype, node.known
+    step = known[delta].item() if delta in known and known[delta].dtype != object else None
+    require(step != 0, "delta must not be 0")
+    if is_integer(dtype) and step and start in known and limit in known:
+        distance = known[limit].item() - known[start].item()
+        count = maximum(ceildiv(distance, step) if step > 0 else ceildiv(-distance, -step), 0)
+    elif is_integer(dtype):
+        count = node.size_of(_count_of_integers(Term(start), Term(limit), Term(delta)).value)
+    else:
+        exact = nn.DivOp(nn.SubOp(nn.cast(limit, F64), nn.cast(start, F64)), nn.cast(delta, F64))
+        count = node.size_of(nn.cast(nn.ReluOp(nn.CeilOp(exact)), I64))
+    wide = widened(dtype)
+    values = nn.cast(nn.IotaOp(shape=[count]), wide)
+    values = values if step == 1 else nn.MulOp(values, nn.cast(delta, wide))
+    values = values if start in known and known[start].item() == 0 else nn.AddOp(values, nn.cast(start, wide))
+    return nn.cast(values, dtype)

@@ -1,1 +1,0 @@
-"""Where modules come from."""

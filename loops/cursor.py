@@ -1,0 +1,111 @@
+"""The state of one function's lowering: where new ops go, and what its tensors, sizes and weights have become."""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from xdsl.dialects import arith, cf, tensor
+from xdsl.dialects.builtin import LocationAttr, TensorType, UnknownLoc
+from xdsl.dialects.func import CallOp
+from xdsl.dialects.linalg.ops import GenericOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from netwright.ir.constants import Constant
+from netwright.ir.locations import errors_in
+from netwright.ir.op import GraphOp
+from netwright.ir.placement import place_of, set_place
+from netwright.ir.sizes import symbol_name
+from netwright.ir.types import TensorSpec, builtin_shape, signless
+from netwright.loops.kernel_declarations import KernelDeclarations
+from netwright.loops.scalars import LoopTensor, scalar_type
+from netwright.loops.sizes import SizeLowering
+from netwright.runtime.places import Place
+
+_Op = TypeVar("_Op", bound=Operation)
+
+
+def builtin_type(spec: TensorSpec) -> Any:
+    """MLIR has no sequences or optionals, so those stay as they are."""
+    if spec.container:
+        return spec.type
+    return TensorType(scalar_type(spec.dtype), builtin_shape(spec.shape))
+
+
+class Cursor:
+    def __init__(
+        self, block: Block, library: KernelDeclarations, lower_op: Callable[..., Sequence[LoopTensor]]
+    ) -> None:
+        self.sizes = SizeLowering(lambda op: self._block.add_op(op))
+        self.weights: dict[Constant, SSAValue] = {}
+        self._place: Place | None = None
+        self._block, self._entry, self._library, self._lower_op = block, block, library, lower_op
+        self._tensors: dict[SSAValue, LoopTensor] = {}
+
+    def lower_block(self, block: Block, arguments: Sequence[LoopTensor]) -> list[LoopTensor]:
+        """Lower the ops of a graph's block to the present position, and give what its terminator takes."""
+        self._tensors.update(zip(block.args, arguments, strict=True))
+        origin = self.sizes.location, self._place
+        *ops, terminator = block.ops
+        for op in ops:
+            self.at(op.location, place_of(op))
+            with errors_in(op):
+                self._tensors.update(zip(op.results, self._lower_op(self, op, [self._tensors[x] for x in op.operands])))
+        self.at(*origin)
+        return [self._tensors[value] for value in terminator.operands]
+
+    @contextmanager
+    def inside(self, block: Block) -> Iterator[None]:
+        outer, self._block = self._block, block
+        with self.sizes.scope():
+            yield
+        self._block = outer
+
+    def define(self, op: GraphOp, values: Sequence[SSAValue], specs: Sequence[TensorSpec]) -> list[LoopTensor]:
+        """`values` as tensors, whose axes give values to the sizes that `op` defines."""
+        for value, spec in zip(values, specs, strict=True):
+            for axis, size in enumerate(spec.shape):
+                if (name := symbol_name(size)) and name in op.new_symbols:
+                    self.sizes.define(name, self.sizes.read_axis(value, axis))
+        return list(map(LoopTensor, specs, values))
+
+    def assume_axis(self, x: LoopTensor, axis: int) -> None:
+        """Guard that a tensor which we did not allocate has the size that its spec gives an axis."""
+        expected, indices = self.sizes.indices.value(self.sizes.index(x.shape[axis])), self.sizes.indices
+        actual = self.insert(tensor.DimOp(self.value(x), indices.value(axis)))
+        holds = self.insert(arith.CmpiOp(actual, expected, "eq"))
+        self.insert(cf.AssertOp(holds, f"the compiled code needs a result of size {x.shape[axis]}"))
+
+    def conform(self, x: LoopTensor, spec: TensorSpec, except_for: Container[str | None]) -> SSAValue:
+        """The value of `x` in the type of `spec`, whose sizes it must have."""
+        for actual, size in zip(x.shape, spec.shape, strict=True):
+            if symbol_name(size) not in except_for:
+                self.sizes.assume_equal(actual, size)
+        value, type = self.value(x), builtin_type(spec)
+        return value if value.type == type else self.insert(tensor.CastOp(value, type)).dest
+
+    def element(self, x: LoopTensor) -> SSAValue:
+        """The one element of a tensor of rank 0."""
+        return self.insert(tensor.ExtractOp(self.value(x), [], scalar_type(x.dtype))).result
+
+    def at(self, location: LocationAttr, place: Place | None) -> None:
+        """Say which op the next ops come from."""
+        self.sizes.location, self._place = location, place
+
+    def insert(self, op: _Op) -> _Op:
+        for inner in op.walk():
+            if isinstance(inner.location, UnknownLoc):
+                inner.location = self.sizes.location
+        if isinstance(op, GenericOp | CallOp):
+            set_place(op, self._place)
+        self._block.add_op(op)
+        return op
+
+    def value(self, x: LoopTensor) -> SSAValue:
+        """The SSA value of `x`. A constant becomes an argument of the function."""
+        if isinstance(x.source, SSAValue):
+            return x.source
+        weight = x.source if x.dtype == signless(x.dtype) else Constant(x.source.array.view(signless(x.dtype)))
+        if weight not in self.weights:
+            self.weights[weight] = self._entry.insert_arg(builtin_type(x.spec), len(self._entry.args))
+            self.weights[weight].name_hint = "weight"
+        return self.weights[weight]

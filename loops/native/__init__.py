@@ -1,0 +1,1 @@
+"""Loop nests as native kernels: flat memory, schedules and tiles."""

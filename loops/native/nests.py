@@ -1,0 +1,79 @@
+"""Which nests can be compiled, and how to read one whose operand is packed."""
+
+from dataclasses import dataclass
+
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, IndexType, MemRefType, f32, i1
+from xdsl.dialects.linalg.ops import YieldOp
+from xdsl.ir import SSAValue
+from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineConstantExpr, AffineDimExpr, AffineMap
+
+from netwright.loops.nests import Access, Nest, Subscript, buffer_of, element_type_of, read_subscript
+
+LANEWISE = (
+    *(arith.AddfOp, arith.SubfOp, arith.MulfOp, arith.DivfOp, arith.NegfOp, arith.MaximumfOp, arith.MinimumfOp),
+    *(arith.CmpfOp, arith.SelectOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.BitcastOp, arith.ShLIOp),
+    *(math.FmaOp, math.SqrtOp, math.AbsFOp, math.FloorOp, math.CeilOp, math.RoundEvenOp),
+)
+"""The scalar ops that have a form on vectors."""
+
+_COMPILED = (
+    *(*LANEWISE, math.ExpOp, math.TanhOp, math.ErfOp),
+    *(arith.ConstantOp, arith.IndexCastOp, arith.SIToFPOp, YieldOp),
+)
+
+
+@dataclass(frozen=True)
+class Packed(Access):
+    """Of x[n floordiv width, ..., n mod width]: panels of `width` columns. The subscripts read (0, ..., n)."""
+
+    width: int
+
+    def indexing_map(self, loop_count: int) -> AffineMapAttr:
+        *middle, column = (subscript.to_affine() for subscript in self.subscripts[1:])
+        return AffineMapAttr(AffineMap(loop_count, 0, (column // self.width, *middle, column % self.width)))
+
+
+class NativeNest(Nest):
+    def read(self, value: SSAValue, indexing: AffineMapAttr) -> Access:
+        match indexing.data.results:
+            case [
+                AffineBinaryOpExpr(AffineBinaryOpKind.FloorDiv, AffineDimExpr() as n, AffineConstantExpr(width)),
+                *middle,
+                last,
+            ] if width > 0 and last == n % width:
+                return Packed(value, (Subscript(), *map(read_subscript, (*middle, n))), width)
+        return super().read(value, indexing)
+
+    def sizing_accesses(self) -> list[Access]:
+        """The last axis of a packed operand is shorter than its loop."""
+        return [Access(x.value, x.subscripts[:-1]) if isinstance(x, Packed) else x for x in self.accesses]
+
+    def redirect(self, old: Access, new: Access) -> None:
+        """Let the op use `new` where it first used `old`. This reading of the op is not brought up to date."""
+        index, maps = self.accesses.index(old), list(self.op.get_indexing_maps())
+        maps[index] = new.indexing_map(len(self.loops))
+        self.op.operands[index], self.op.properties["indexing_maps"] = new.value, ArrayAttr(maps)
+
+    @property
+    def captures(self) -> list[SSAValue]:
+        """The values from outside that the body reads."""
+        operands = (operand for op in self.body.ops for operand in op.operands)
+        return [x for x in dict.fromkeys(operands) if self.body not in (x.owner, x.owner.parent)]
+
+    @property
+    def can_be_compiled(self) -> bool:
+        """The others run on NumPy, wherever they are placed."""
+        if len(self.outputs) != 1 or self.op.results or not all(isinstance(op, _COMPILED) for op in self.body.ops):
+            return False
+        (output,), buffers = self.outputs, [x for x in self.op.operands if isinstance(x.type, MemRefType)]
+        scalars = [*self.captures, *(x for x in self.op.inputs if x not in buffers)]
+        overlapping = [read for read in self.inputs if buffer_of(read.value) is buffer_of(output.value)]
+        return (
+            all(element_type_of(x) in (f32, i1) for x in buffers)
+            and all(isinstance(x.type, IndexType) or isinstance(x.owner, arith.ConstantOp) for x in scalars)
+            and output.is_direct
+            and {*self.loops} - self.unit_loops - {*self.reductions} == {*self.moving_loops(output)}
+            and all(read == output and not self.reductions for read in overlapping)
+            and (not self.reductions or (self.accumulation is not None and element_type_of(output.value) == f32))
+        )

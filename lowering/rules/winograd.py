@@ -1,0 +1,174 @@
+"""The kernel `winograd` of `nn.conv`, for 3x3 filters on enough channels and pixels.
+
+Along one axis, y = A^T ((G w) * (B^T x)): A and G evaluate polynomials at six points, and B interpolates.
+
+Its rounding error is a few times that of the direct sum, and is shared by a tile, so no result is exact. It is not
+used where the weights or the ops after it would show that, and at run time it leaves uneven tiles to the direct sum.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from xdsl.ir import Operation
+
+from netwright.dialects import nn
+from netwright.dialects.nn.elementwise import ComparisonOp
+from netwright.ir.constants import Constant
+from netwright.ir.op import GraphOp
+from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, minimum, product
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.loops.builder import SUM, LoopBuilder
+from netwright.loops.scalars import LoopTensor
+from netwright.lowering.kernels import Kernel, add_kernel
+from netwright.lowering.rules.windows import add_bias
+from netwright.runtime.arrays import F32, Array, is_float
+from netwright.runtime.kernels.winograd import redo_swamped_pixels, winograd_conv
+from netwright.runtime.places import TARGETS, Place
+
+POINTS = (0, 2 / 3, -2 / 3, 3 / 2, -3 / 2)
+"""The sixth is infinity. These round several times less than the usual 1 and 2."""
+
+# Below these, the transforms cost more than they save.
+FEWEST_CHANNELS, FEWEST_PIXELS = 32, 12
+
+TILES_AT_ONCE = 256
+
+LARGEST_WEIGHT = 1e12
+"""With this, and inputs whose squares are finite, no transform overflows."""
+_LAST_DIGITS = 0xFFF
+_STEPS = (
+    *(nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.RemOp, nn.BitcastOp, ComparisonOp),
+    *(nn.TopKOp, nn.NonZeroOp, nn.UniqueOp, nn.NonMaxSuppressionOp, nn.YieldOp),
+)
+"""Ops that jump where their operand changes by a little. What a region yields is not followed."""
+
+
+def _evaluation(terms: int) -> Array:
+    return np.vstack([np.vander(POINTS, terms, increasing=True), np.eye(terms)[-1]])
+
+
+_INTERPOLATION = np.linalg.inv(_evaluation(6)).T
+
+
+def _tensor(array: Array) -> LoopTensor:
+    constant = Constant(array.astype(F32, copy=False))
+    return LoopTensor(constant.spec, constant)
+
+
+def _gains(op: GraphOp) -> bool:
+    assert isinstance(op, nn.ConvOp)
+    weight = nn.constant_array(op.weight)
+    if weight is None or weight.dtype != F32 or op.groups > 1 or len(op.windows) != 2:
+        return False
+    fits = all(
+        (w.taps, w.stride, w.dilation) == (3, 1, 1) and not always_less(w.count, FEWEST_PIXELS) for w in op.windows
+    )
+    return fits and not any(always_less(channels, FEWEST_CHANNELS) for channels in op.nchw_shape(1)[:2])
+
+
+def _always_rounds(filters: Array) -> bool:
+    """Whether the direct sum with `filters`, which are features x channels x 3 x 3, is exact only on zeros.
+
+    It may be exact with weights of few digits, such as integers and those of f16, and with zeros among the weights.
+    A feature or a channel that is zero throughout does no harm.
+    """
+    is_set = filters != 0
+    features, channels = is_set.any((1, 2, 3)), is_set.any((0, 2, 3))
+    is_dense = np.count_nonzero(is_set) == features.sum() * channels.sum() * 9
+    is_long = (filters.view(np.uint32) & _LAST_DIGITS).any((1, 2, 3))
+    return bool(is_dense and np.all(is_long == features) and max(filters.max(), -filters.min()) < LARGEST_WEIGHT)
+
+
+def _reaches_a_step(op: Operation) -> bool:
+    """Whether the last digits of the result may decide something, before another product has mixed them."""
+    seen, waiting = set[Operation](), [op]
+    while waiting:
+        for user in {use.operation for result in waiting.pop().results for use in result.uses} - seen:
+            if isinstance(user, _STEPS) or user.regions or (isinstance(user, nn.CastOp) and not is_float(user.to)):
+                return True
+            seen.add(user)
+            waiting += [user] * (not isinstance(user, nn.ConvOp | nn.FcOp | nn.MatMulOp | nn.ShapeOp))
+    return False
+
+
+def _suits(op: Operation) -> bool:
+    assert isinstance(op, nn.ConvOp)
+    if not _gains(op) or _reaches_a_step(op):
+        return False
+    weight = nn.constant_array(op.weight)
+    assert weight is not None
+    return _always_rounds(weight.transpose(op.nchw_order(1)))
+
+
+@dataclass(frozen=True)
+class _Tiles:
+    """What both forms of the kernel start from."""
+
+    x: LoopTensor
+    """Padded to whole tiles."""
+    weight: LoopTensor
+    filters: LoopTensor
+    """6 x 6 x channels x features."""
+    sizes: tuple[Size, Size]
+    """The height and width that matter."""
+    counts: tuple[Size, Size, Size]
+    """Of images, and of the rows and columns of tiles in each."""
+
+    @property
+    def result_shape(self) -> Shape:
+        images, rows, columns = self.counts
+        return images, 4 * rows, 4 * columns, self.filters.shape[-1]
+
+
+def _by_library(b: LoopBuilder, tiles: _Tiles) -> LoopTensor:
+    backward = _tensor(np.kron(_evaluation(4), _evaluation(4)).T)
+    at_once = minimum(product(tiles.counts), maximum(tiles.counts[2], TILES_AT_ONCE))
+    scratch = TensorSpec(F32, (2, 36 * maximum(*tiles.filters.shape[2:]) * at_once))
+    operands = [tiles.x, tiles.weight, tiles.filters, _tensor(_INTERPOLATION), backward, *tiles.sizes]
+    return b.call(winograd_conv, operands, scratch, TensorSpec(F32, tiles.result_shape))[1]
+
+
+def _by_loops(b: LoopBuilder, tiles: _Tiles) -> LoopTensor:
+    x, forward, backward = tiles.x, _tensor(_INTERPOLATION), _tensor(_evaluation(4).T)
+    n, row, column, w, c, f = b.loops([*tiles.counts, x.shape[2], *tiles.filters.shape[2:]])
+    u, v, tap, i, j = b.loops([6, 6, 6, 4, 4])
+    half = b.reduce(SUM, [n, row, u, w, c], [tap], forward[u, tap] * x[n, row * 4 + tap * 1, w, c])
+    tile = [u, v, n, row, column]
+    points = b.reduce(SUM, [*tile, c], [tap], forward[v, tap] * half[n, row, u, column * 4 + tap * 1, c])
+    products = b.reduce(SUM, [*tile, f], [c], points[*tile, c] * tiles.filters[u, v, c, f])
+    half = b.reduce(SUM, [n, row, i, v, column, f], [u], backward[i, u] * products[*tile, f])
+    pixels = b.reduce(SUM, [n, row, i, column, j, f], [v], backward[j, v] * half[n, row, i, v, column, f])
+    y = b.reshape(pixels, tiles.result_shape)
+    *pixel, f = b.loops(y.shape)
+    energy = b.reduce(SUM, pixel, [f], y[*pixel, f] * y[*pixel, f])
+    return b.update(redo_swamped_pixels, [x, tiles.weight, energy, *tiles.sizes], y)
+
+
+def _lower(
+    form: Callable[[LoopBuilder, _Tiles], LoopTensor],
+    b: LoopBuilder,
+    op: nn.ConvOp,
+    x: LoopTensor,
+    weight: LoopTensor,
+    bias: LoopTensor | None = None,
+) -> LoopTensor:
+    assert isinstance(weight.source, Constant)
+    taps, (images, height, width, _) = weight.source.array, spec_of(op).shape
+    b.sizes.assume_equal(x.shape[3], taps.shape[2])
+    for window in op.windows:
+        b.sizes.assume_at_least(window.count, 1)
+    rows, columns = ceildiv(height, 4), ceildiv(width, 4)
+    after = [window.after + 4 * count - window.count for window, count in zip(op.windows, (rows, columns))]
+    padded = b.pad(x, [0, *(window.before for window in op.windows), 0], [0, *after, 0], 0)
+    with np.errstate(all="ignore"):
+        filters = np.kron(_evaluation(3), _evaluation(3)).astype(F32) @ taps.reshape(9, -1)
+    filters = filters.reshape(6, 6, *taps.shape[2:])
+    y = form(b, _Tiles(padded, weight, _tensor(filters), (height, width), (images, rows, columns)))
+    return add_bias(b, op, b.slice(y, [(0, size, 1) for size in spec_of(op).shape]), bias)
+
+
+for _target in TARGETS:
+    _form = _by_library if _target == "host" else _by_loops
+    add_kernel(Kernel(nn.ConvOp, Place(_target, "f32", "nhwc"), "winograd", partial(_lower, _form), _suits), __name__)

@@ -1,0 +1,1 @@
+"""Patterns, their driver, and the pass manager. No pass is here."""

@@ -1,0 +1,1 @@
+"""What several patterns match or ask of a graph."""

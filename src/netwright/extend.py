@@ -1,0 +1,133 @@
+"""All that a plugin imports. The other modules of Netwright may change; these names stay. See docs/extending.md."""
+
+# Our own rules come first, so that a plugin is told at once of a clash with one.
+import netwright.autodiff.rules
+import netwright.lowering.rules  # noqa: F401
+from netwright.api.passes import is_compatible, parse_pipeline
+from netwright.autodiff.gradient import gradient
+from netwright.compiler.plugins import Plugin, load_plugin, plugins
+from netwright.dialects import nn
+from netwright.dialects.nn.base import (
+    ANY,
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    PureOp,
+    TensorOp,
+    require_rank,
+    require_shape,
+    require_size,
+)
+from netwright.dialects.nn.opaque import opaque_kernel
+from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.interfaces import onnx_export, onnx_import
+from netwright.formats.onnx.protocols import OnnxNode, OnnxWriter
+from netwright.ir.definition import define_op, operand, register_dialect, result
+from netwright.ir.op import GraphOp, Value, require
+from netwright.ir.params import Axes, Axis, Choice, ElementType, Flag, Float, Int, Ints, NewSizes, Sizes, Text
+from netwright.ir.sizes import Shape, Size, broadcast_shapes
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.versions import EQ, GE, LE, NE, ChangedBehaviour, Checkpoint, NewAttribute, NewOperand
+from netwright.loops.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder
+from netwright.loops.scalars import Loop, Scalar
+from netwright.loops.scalars import LoopTensor as Tensor
+from netwright.lowering.interface import lowering
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.pass_manager import Pipeline
+from netwright.rewrite.pass_registry import define_pass, pattern_pass
+from netwright.rewrite.patterns import (
+    Decline,
+    Pattern,
+    Replacement,
+    constant,
+    either_order,
+    ensure,
+    pattern,
+    private_producer,
+    producer,
+    scalar,
+)
+from netwright.runtime.arrays import Array
+from netwright.runtime.kernels import KernelError, library_kernel
+
+__all__ = [
+    "ANY",
+    "EQ",
+    "FLOATS",
+    "GE",
+    "INTEGERS",
+    "LE",
+    "MAXIMUM",
+    "MINIMUM",
+    "NE",
+    "NUMBERS",
+    "PRODUCT",
+    "SUM",
+    "Array",
+    "Axes",
+    "Axis",
+    "ChangedBehaviour",
+    "Checkpoint",
+    "Choice",
+    "Decline",
+    "ElementType",
+    "Flag",
+    "Float",
+    "GraphOp",
+    "Int",
+    "Ints",
+    "KernelError",
+    "Loop",
+    "LoopBuilder",
+    "NewAttribute",
+    "NewOperand",
+    "NewSizes",
+    "OnnxNode",
+    "OnnxWriter",
+    "Pattern",
+    "PatternPass",
+    "Pipeline",
+    "Plugin",
+    "PureOp",
+    "Replacement",
+    "Scalar",
+    "Shape",
+    "Size",
+    "Sizes",
+    "Tensor",
+    "TensorOp",
+    "TensorSpec",
+    "Term",
+    "Text",
+    "Value",
+    "broadcast_shapes",
+    "constant",
+    "define_op",
+    "define_pass",
+    "either_order",
+    "ensure",
+    "gradient",
+    "is_compatible",
+    "library_kernel",
+    "load_plugin",
+    "lowering",
+    "nn",
+    "onnx_export",
+    "onnx_import",
+    "opaque_kernel",
+    "operand",
+    "parse_pipeline",
+    "pattern",
+    "pattern_pass",
+    "plugins",
+    "private_producer",
+    "producer",
+    "register_dialect",
+    "require",
+    "require_rank",
+    "require_shape",
+    "require_size",
+    "result",
+    "scalar",
+    "spec_of",
+]

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, locks, registries, and reading and writing files."""

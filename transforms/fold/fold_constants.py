@@ -1,0 +1,94 @@
+"""op(constants) = a constant, by the op's own meaning."""
+
+import math
+from itertools import accumulate
+
+from xdsl.ir import Operation, SSAValue
+
+from netwright.dialects import nn
+from netwright.dialects.nn.cost import is_cheap
+from netwright.interpret.interpreter import evaluate_op
+from netwright.ir.constants import INLINE_LIMIT
+from netwright.ir.effects import is_pure
+from netwright.ir.op import GraphOp
+from netwright.ir.types import TensorSpec, spec_of
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.matchers.constant_growth import FREE_ELEMENTS, is_slight
+from netwright.rewrite.matchers.facts import has_many_users, users
+from netwright.rewrite.pass_registry import define_pass
+from netwright.rewrite.patterns import Decline, Pattern, Replacement, constant, ensure, pattern
+from netwright.runtime.arrays import Array, DType, bit_width, is_float
+from netwright.support.errors import NetwrightError
+
+
+def _is_quantized(array: Array, result: DType) -> bool:
+    """Whether `array` holds several short codes, which `result` would spell out."""
+    is_code = 1 < bit_width(array.dtype) <= (8 if is_float(array.dtype) else 16)
+    return is_code and array.size > 1 and bit_width(result) > bit_width(array.dtype)
+
+
+def _folded_bytes(op: Operation) -> float:
+    """What the results of `op` take as constants: infinity, if they cannot become any."""
+    if not isinstance(op, GraphOp) or not all(isinstance(operand.owner, nn.ConstantOp) for operand in op.operands):
+        return math.inf
+    if not is_pure(op) or op.regions or not all(spec_of(result).is_static for result in op.results):
+        return math.inf
+    return sum(math.prod(spec.static_shape) * spec.dtype.itemsize for spec in map(spec_of, op.results))
+
+
+def _is_shared_out(value: SSAValue) -> bool:
+    """Whether all users of a constant fold into no more than it takes, as the slices of one weight do."""
+    if has_many_users(value):
+        return False
+    totals = accumulate(map(_folded_bytes, dict.fromkeys(users(value))))
+    return all(total <= constant(value).nbytes for total in totals)
+
+
+def _keeps_the_size(op: GraphOp) -> bool:
+    arrays = {operand: constant(operand) for operand in op.operands}
+    shared = [value for value in arrays if any(use.operation is not op for use in value.uses)]
+    if _folded_bytes(op) <= sum(array.nbytes for value, array in arrays.items() if value not in shared):
+        return True
+    weights = [value for value in shared if not is_slight(arrays[value])]
+    free = INLINE_LIMIT if weights else FREE_ELEMENTS
+    is_small = all(math.prod(spec_of(result).static_shape) <= free for result in op.results)
+    return is_small or any(map(_is_shared_out, weights))
+
+
+def foldable_results(op: GraphOp) -> list[TensorSpec]:
+    """Those of an op that could be evaluated now, were its operands known."""
+    ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
+    ensure(not op.new_symbols, "the op defines a size")
+    specs = [spec_of(result) for result in op.results]
+    ensure(not any(spec.container for spec in specs), "no constant is a sequence or an optional")
+    ensure(all(spec.is_static for spec in specs) and not op.symbols, "the result depends on a symbolic size")
+    return specs
+
+
+def folded(op: GraphOp, operands: list[Array]) -> Replacement:
+    ensure(is_cheap(op, operands), "the op takes far more work than its operands' size suggests")
+    try:
+        return [nn.constant(array) for array in evaluate_op(op, operands)]
+    except NetwrightError as error:
+        raise Decline(f"the op fails, which is for the run to report: {error.message}") from None
+    except MemoryError:
+        raise Decline("the result does not fit in memory") from None
+
+
+@pattern
+def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
+    ensure(not isinstance(op, nn.ConstantOp), "the op is a constant already")
+    operands = [constant(operand) for operand in op.operands]
+    specs = foldable_results(op)
+    widens = any(_is_quantized(array, spec.dtype) for array in operands for spec in specs)
+    ensure(not widens, "a quantised weight would be widened")
+    ensure(_keeps_the_size(op), "the result would enlarge the model")
+    return folded(op, operands)
+
+
+@define_pass("fold-constants")
+class FoldConstants(PatternPass):
+    """Evaluate ops on constants, unless that would enlarge the model or undo its quantisation."""
+
+    def patterns(self) -> list[Pattern]:
+        return [constant_operands_give_constant_results]

@@ -1,0 +1,18 @@
+"""The graph fusions, in order."""
+
+from xdsl.passes import ModulePass
+
+from netwright.rewrite.pass_manager import Pipeline
+from netwright.rewrite.pass_registry import define_pass, parse_pipeline
+
+
+@define_pass("fuse")
+class Fuse(Pipeline):
+    """The graph fusions but `fuse-epilogues`. They look for one value in several places, so run `cse` first."""
+
+    def passes(self) -> list[ModulePass]:
+        return parse_pipeline(
+            # A layer norm holds an RMS norm, and the masked scores of attention may look like an fc.
+            "fuse-layer-norm, fuse-rms-norm, fuse-gelu, fuse-silu, fuse-hard-swish,"
+            "fuse-softmax, fuse-attention, fuse-fc, fuse-parallel-fc"
+        )

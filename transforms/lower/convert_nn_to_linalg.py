@@ -1,0 +1,153 @@
+"""The step from graphs to loop nests on tensors. The rule for each op is in `rules/`."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+
+from netwright.dialects import ctrl, nn
+from netwright.dialects.nn.opaque import check_runnable
+from netwright.ir import functions
+from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.locations import errors_in
+from netwright.ir.op import GraphOp, as_values, detached_ops
+from netwright.ir.placement import place_of, set_place
+from netwright.ir.sizes import static_shape, symbol
+from netwright.ir.types import TensorSpec, signless, spec_of
+from netwright.loops.builder import LoopBuilder
+from netwright.loops.cursor import builtin_type
+from netwright.loops.kernel_declarations import KernelDeclarations
+from netwright.loops.scalars import LoopTensor
+from netwright.lowering import rules  # noqa: F401 (importing them registers them)
+from netwright.lowering.interface import lowering_of
+from netwright.rewrite.driver import apply_patterns
+from netwright.rewrite.pass_registry import define_pass
+from netwright.rewrite.patterns import Decline, Replacement, ensure, pattern, producer
+from netwright.runtime.arrays import is_unsigned, widened
+from netwright.runtime.signature import Input
+from netwright.support.errors import NetwrightError
+from netwright.transforms.eliminate.dce import erase_dead_ops
+
+
+@pattern
+def narrow_floats_widen(op: GraphOp) -> Replacement:
+    ensure(op.WIDENS, "the op rounds only once anyway")
+    dtypes = [spec_of(operand).dtype for operand in op.operands]
+    ensure(any(widened(dtype) != dtype for dtype in dtypes), "no operand is a narrow float")
+    wide = op.rebuilt(*(nn.cast(operand, widened(dtype)) for operand, dtype in zip(op.operands, dtypes)))
+    return _placed_like(op, [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)])
+
+
+@pattern
+def composite_is_its_parts(op: GraphOp) -> Replacement:
+    has_epilogue = isinstance(op, nn.EpilogueOp) and op.has_epilogue
+    ensure(has_epilogue or lowering_of(op) is None, "the op has a lowering of its own")
+    parts = op.decompose()
+    if parts is None:
+        raise Decline("the op has no decomposition")
+    # Where a symbolic size of x meets a literal one of a parameter, the parts have the literal one.
+    pairs = zip(as_values(parts), op.results, strict=True)
+    return _placed_like(op, [nn.broadcast(new, spec_of(old).shape) for new, old in pairs])
+
+
+@pattern
+def split_of_a_slice_is_a_slice(op: nn.ReshapeOp) -> Replacement:
+    """A slice must be copied before it is reshaped, as each of Q, K and V would be when its heads are split."""
+    part, (*outer, _, width) = producer(op.x, nn.SliceOp), (0, 0, *spec_of(op).shape)
+    *leading, (start, size, step) = part.ranges or [(0, 0, 0)]
+    *rows, length = spec_of(part.x).shape or [0]
+    is_split = outer[2:] == rows and leading == [(0, count, 1) for count in rows] and step == 1
+    ensure(is_split and static_shape([start, size, length, width]) and width, "the reshape splits no sliced last axis")
+    ensure(start // width * width == start and length // width * width == length, "the slice cuts through a piece")
+    pieces = nn.reshape(part.x, [*rows, length // width, width])
+    return nn.slice_axis(pieces, len(rows), start // width, size // width)
+
+
+def _placed_like(op: Operation, replacement: Replacement) -> Replacement:
+    for part in detached_ops(as_values(replacement)):
+        set_place(part, place_of(op))
+    return replacement
+
+
+def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[LoopTensor]) -> Sequence[LoopTensor]:
+    rule = lowering_of(op)
+    if rule is None:
+        raise NetwrightError(f"'{op.name}' has no lowering to loops")
+    lowered = rule(builder, op, *operands)
+    results: Sequence[LoopTensor] = [lowered] if isinstance(lowered, LoopTensor) else lowered
+    for result, old in zip(results, op.results, strict=True):
+        if result.spec != spec_of(old):
+            raise NetwrightError(f"the lowering of '{op.name}' gives {result.spec}, not {old.type}")
+    return results
+
+
+def _tags(name: str, spec: TensorSpec | Input) -> dict[str, Attribute]:
+    loses_its_sign = is_unsigned(spec.dtype) and not spec.container
+    return {functions.NAME: StringAttr(name)} | ({functions.UNSIGNED: UnitAttr()} if loses_its_sign else {})
+
+
+def _input_tags(input: Input) -> dict[str, Attribute]:
+    tags = _tags(input.name, input)
+    if input.container:
+        return tags | functions.item_shape_tags(input)
+    if names := [StringAttr(size) for size in input.sizes or () if isinstance(size, str)]:
+        tags[functions.SIZES] = ArrayAttr(names)
+    if input.default is not None:
+        tags[functions.DEFAULT] = ArgumentData(Constant(input.default.view(signless(input.dtype))))
+    return tags
+
+
+def _lower_argument(builder: LoopBuilder, old: BlockArgument, new: BlockArgument, input: Input) -> LoopTensor:
+    new.name_hint = old.name_hint
+    for axis, size in enumerate(() if input.container else input.sizes or ()):
+        # The caller has checked that arguments agree on a size that they share.
+        if isinstance(size, str) and not builder.sizes.is_defined(size):
+            builder.sizes.define(size, builder.sizes.read_axis(new, axis, of_input=True))
+    return LoopTensor(spec_of(old), new)
+
+
+def _lower_function(function: FuncOp, library: KernelDeclarations) -> FuncOp:
+    signature = functions.signature_of(function)
+    block = Block(arg_types=[builtin_type(spec_of(argument)) for argument in function.args])
+    builder = LoopBuilder(block, library, _lower_op)
+    arguments = list(map(partial(_lower_argument, builder), function.args, block.args, signature.inputs))
+    for argument, input in zip(function.args, signature.inputs):
+        for own, assumed in zip(input.sizes or (), spec_of(argument).shape):
+            builder.sizes.assume_equal(symbol(own) if isinstance(own, str) else own, assumed)
+    outputs = builder.lower_block(function.body.block, arguments)
+    block.add_op(done := ReturnOp(*map(builder.value, outputs)))
+    block.insert_ops_before(builder.sizes.prologue, block.first_op or done)
+
+    weight_tags = [{functions.WEIGHT: ArgumentData(weight)} for weight in builder.weights]
+    lowered = FuncOp(
+        function.sym_name.data,
+        (block.arg_types, done.operand_types),
+        Region(block),
+        function.sym_visibility,
+        arg_attrs=functions.tags_attr([*map(_input_tags, signature.inputs), *weight_tags]),
+        res_attrs=functions.tags_attr([_tags(name, y.spec) for name, y in zip(signature.outputs, outputs)]),
+    )
+    lowered.location = function.location
+    return lowered
+
+
+@define_pass("convert-nn-to-linalg")
+class ConvertNnToLinalg(ModulePass):
+    """Lower `nn` to linalg on tensors. Sizes become index values, and weights become arguments."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        library = KernelDeclarations(op)
+        for function in filter(functions.is_graph, functions.defined_functions(op)):
+            check_runnable(function)
+            ctrl.drop_edges(function)
+            erase_dead_ops(function)
+            apply_patterns(function, [narrow_floats_widen, composite_is_its_parts, split_of_a_slice_is_a_slice])
+            with errors_in(function):
+                lowered = _lower_function(function, library)
+            erase_dead_ops(lowered)
+            Rewriter.replace_op(function, lowered)

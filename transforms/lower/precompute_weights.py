@@ -1,0 +1,81 @@
+"""What is computed from weights alone is computed once, at compile time, even where it takes more memory.
+
+`fold-constants` keeps files small, so it leaves f16 and quantised weights for every run to widen.
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from xdsl.ir import Block, Operation
+
+from netwright.dialects import nn
+from netwright.ir.constants import INLINE_LIMIT
+from netwright.ir.op import GraphOp, as_values
+from netwright.ir.placement import place_of
+from netwright.ir.sizes import always_at_least
+from netwright.ir.types import spec_of
+from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.matchers.affine import batch_norm_as_affine
+from netwright.rewrite.pass_registry import define_pass
+from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, pattern
+from netwright.runtime.arrays import F64
+from netwright.transforms.fold.fold_constants import foldable_results, folded
+from netwright.transforms.lower.convert_nn_to_linalg import narrow_floats_widen
+
+LARGEST_BLOCK = 256
+"""How many elements may come from one. A block of quantised codes shares a scale; more is a mere broadcast."""
+
+
+def _ensure_weight(op: GraphOp) -> None:
+    arrays = map(nn.constant_array, op.operands)
+    ensure(any(array is not None and array.size > INLINE_LIMIT for array in arrays), "no operand is a weight")
+
+
+@pattern
+def narrow_weights_widen(op: nn.MatMulOp | nn.EpilogueOp) -> Replacement:
+    _ensure_weight(op)
+    ensure(place_of(op) is None, "the op has its precision already")
+    return narrow_floats_widen.rewrite(op)
+
+
+@pattern
+def batch_norm_is_a_scale_and_a_shift(norm: nn.BatchNormOp) -> Replacement:
+    x = spec_of(norm.x)
+    ensure(x.dtype.itemsize >= 4 and x.shape[1:2] == spec_of(norm.scale).shape, "x is narrow, or of unknown channels")
+    scale, shift, mean = (constant(v, "a statistic").astype(F64) for v in norm.operands[1:4])
+    affine = batch_norm_as_affine(norm)
+    factor, offset = affine.factor, affine.shift
+    ensure((abs(mean * factor) <= 16 * (abs(scale) + abs(shift))).all(), "the shift would cancel most of the product")
+    factor, offset = (v.astype(x.dtype).reshape(-1, *[1] * (x.rank - 2)) for v in (factor, offset))
+    return nn.AddOp(nn.MulOp(norm.x, nn.constant(factor)), nn.constant(offset))
+
+
+@define_pass("precompute-weights")
+class PrecomputeWeights(PatternPass):
+    """Widen and dequantise weights at compile time, until the model has grown by `megabytes`."""
+
+    megabytes: int = 2048
+    """How much the weights may grow, in MiB."""
+
+    def patterns(self) -> list[Pattern]:
+        room = self.megabytes << 20
+        # How many stored elements each new constant comes from, or else every op could double the last.
+        origins: WeakKeyDictionary[Operation | Block, int] = WeakKeyDictionary()
+
+        @pattern
+        def weights_give_weights(op: GraphOp) -> Replacement:
+            nonlocal room
+            operands = [constant(operand) for operand in op.operands]
+            _ensure_weight(op)
+            sources = {x.owner: origins.get(x.owner, array.size) for array, x in zip(operands, op.operands)}
+            specs, elements = foldable_results(op), sum(sources.values())
+            ensure(all(always_at_least(LARGEST_BLOCK * elements, y.count) for y in specs), "the op is a broadcast")
+            freed = sum(array.nbytes for array, x in zip(operands, op.operands) if x.has_one_use())
+            growth = sum(int(np.prod(y.static_shape)) * y.dtype.itemsize for y in specs) - freed
+            ensure(growth <= room, "the model has grown enough")
+            results = folded(op, operands)
+            room -= growth
+            origins.update((x.owner, min(elements, constant(x).size)) for x in as_values(results))
+            return results
+
+        return [weights_give_weights, narrow_weights_widen, batch_norm_is_a_scale_and_a_shift]

@@ -1,0 +1,153 @@
+"""B[k, n] = P[n floordiv w, k, n mod w]: the right side of a matrix product, in panels as wide as a register tile.
+
+The innermost loop then reads it in order. A weight is packed now, and any other operand at run time.
+A large left side that is transposed is copied into rows.
+"""
+
+import numpy as np
+from xdsl.context import Context
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import MemRefType, ModuleOp, f32
+from xdsl.dialects.func import FuncOp
+from xdsl.dialects.linalg.ops import GenericOp
+from xdsl.ir import BlockArgument, SSAValue
+from xdsl.passes import ModulePass
+
+from netwright.ir import functions
+from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.placement import native_target
+from netwright.ir.types import builtin_shape
+from netwright.loops.copies import copying
+from netwright.loops.indices import IndexBuilder, dynamic
+from netwright.loops.native.nests import NativeNest, Packed
+from netwright.loops.nests import Access, Subscript
+from netwright.rewrite.pass_registry import define_pass
+from netwright.runtime.allocators import HeapAllocator
+from netwright.runtime.arrays import Array
+from netwright.runtime.cpus import cpu_for
+
+WORTH_A_COPY = 256
+"""From this many rows and this depth on, a matrix in rows costs more cache misses than its copy costs time."""
+
+
+def _right_side(nest: NativeNest) -> Access | None:
+    """The factor that alone runs along the output's last axis."""
+    if nest.factors is None or not nest.can_be_compiled or any(isinstance(x, Packed) for x in nest.inputs):
+        return None
+    sides = [x for x in nest.factors for column in nest.moving_loops(nest.outputs[0])[-1:] if column in x.loops]
+    return sides[0] if len(sides) == 1 and sides[0].is_direct else None
+
+
+def _gains_from_a_copy(nest: NativeNest, rhs: Access) -> bool:
+    *outer, column = nest.moving_loops(nest.outputs[0])
+    if not (rows := [loop for loop in outer if loop not in rhs.loops]):
+        return False
+    extents = [max(map(nest.extent, loops), key=lambda n: n if n >= 0 else np.inf) for loops in (rows, nest.reductions)]
+    return nest.moving_loops(rhs)[-1] != column or all(not 0 <= extent < WORTH_A_COPY for extent in extents)
+
+
+def _transposed_left_side(nest: NativeNest) -> Access | None:
+    """As in a weight's gradient. Each step of the depth would read another cache line, once for every panel."""
+    if (rhs := _right_side(nest)) is None or nest.factors is None:
+        return None
+    lhs, column = nest.factors[nest.factors[0] == rhs], nest.moving_loops(nest.outputs[0])[-1]
+    is_across = lhs.is_direct and not {*nest.moving_loops(lhs)[-1:]} <= {*nest.reductions}
+    is_deep = any(not 0 <= nest.extent(loop) < WORTH_A_COPY for loop in nest.reductions)
+    return lhs if is_across and is_deep and nest.extent(column) >= WORTH_A_COPY else None
+
+
+def _in_panels(matrix: Array, width: int) -> Array:
+    *rows, columns = matrix.shape
+    full, shape = columns // width, (-(-columns // width), *rows, width)
+    panels = HeapAllocator().allocate(int(np.prod(shape)) * matrix.itemsize).view(matrix.dtype).reshape(shape)
+    panels[:full] = np.moveaxis(matrix[..., : full * width].reshape(*rows, full, width), -2, 0)
+    panels[full:] = 0
+    panels[full:, ..., : columns % width] = matrix[..., full * width :]
+    return panels
+
+
+class _Packer:
+    def __init__(self, function: FuncOp) -> None:
+        self.function = function
+        self.tags = dict(zip(function.args, functions.argument_tags(function)))
+        self.weights: dict[tuple[object, ...], BlockArgument] = {}
+        self.unpacked: set[BlockArgument] = set()
+
+    def pack(self, nest: NativeNest, rhs: Access, width: int) -> None:
+        column = nest.moving_loops(nest.outputs[0])[-1]
+        while 0 < nest.extent(column) <= width // 2:
+            width //= 2
+        order = [*(loop for loop in sorted(rhs.loops) if loop != column), column]
+        if isinstance(rhs.value, BlockArgument) and functions.WEIGHT in self.tags.get(rhs.value, ()):
+            panels: SSAValue = self.weight(rhs.value, rhs, order, width)
+        elif _gains_from_a_copy(nest, rhs):
+            panels = self.copy(nest, rhs, order, width)
+        else:
+            return
+        nest.redirect(rhs, _packed(panels, order, width))
+
+    def weight(self, argument: BlockArgument, read: Access, order: list[int], width: int) -> SSAValue:
+        picks = tuple(None if subscript.steps else subscript.offset for subscript in read.subscripts)
+        perm = tuple(map(read.loops.index, order))
+        if (key := (argument, picks, perm, width)) not in self.weights:
+            array = functions.tagged_data(self.tags[argument], functions.WEIGHT)
+            assert array is not None
+            panels = _in_panels(array[*(slice(None) if at is None else at for at in picks)].transpose(perm), width)
+            block = self.function.body.block
+            new = self.weights[key] = block.insert_arg(MemRefType(f32, panels.shape), len(block.args))
+            new.name_hint, self.tags[new] = "panels", {functions.WEIGHT: ArgumentData(Constant(panels))}
+            self.unpacked.add(argument)
+        return self.weights[key]
+
+    def put_in_rows(self, nest: NativeNest, lhs: Access) -> None:
+        order = sorted(lhs.loops, key=lambda loop: (loop in nest.reductions, loop))
+        nest.redirect(lhs, Access.over(self.copy(nest, lhs, order), order))
+
+    def copy(self, nest: NativeNest, read: Access, order: list[int], width: int = 0) -> SSAValue:
+        """In panels, if they have a `width`."""
+        start, block = nest.fill or nest.op, nest.op.parent
+        assert block is not None
+        indices = IndexBuilder(lambda op: block.insert_op_before(op, start))
+        *rows, columns = (indices.size_of(*nest.extent_source(loop)) for loop in order)
+        shape = [indices.ceildiv(columns, width), *rows, width] if width else [*rows, columns]
+        alloc = memref.AllocOp(dynamic(shape), [], MemRefType(f32, builtin_shape(shape)))
+        loops = list(range(len(order)))
+        target = _packed(alloc.memref, loops, width) if width else Access.over(alloc.memref, loops)
+        copy = copying(nest, read, order, target)
+        alloc.location = copy.location = nest.op.location
+        block.insert_ops_before([alloc, copy], start)
+        return alloc.memref
+
+    def finish(self) -> None:
+        for argument in self.unpacked:
+            if argument.first_use is None:
+                self.function.body.block.erase_arg(argument)
+        self.function.arg_attrs = functions.tags_attr([self.tags[argument] for argument in self.function.args])
+        self.function.update_function_type()
+
+
+def _packed(value: SSAValue, order: list[int], width: int) -> Packed:
+    return Packed(value, (Subscript(), *map(Subscript.of_loop, order)), width)
+
+
+@define_pass("pack-operands")
+class PackOperands(ModulePass):
+    """Put the right side of each native matrix product into panels: a weight now, and any other at run time."""
+
+    cpu: str = ""
+    """`avx512`, `avx2` or `neon`; by default this machine's."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions.defined_functions(op):
+            packer = _Packer(function)
+            for each in list(function.walk()):
+                target = native_target(each)
+                if not target or not isinstance(each, GenericOp):
+                    continue
+                if lhs := _transposed_left_side(nest := NativeNest(each)):
+                    packer.put_in_rows(nest, lhs)
+                    nest = NativeNest(each)
+                if rhs := _right_side(nest):
+                    packer.pack(nest, rhs, cpu_for(target, self.cpu).tile_lanes)
+            if packer.weights:
+                packer.finish()

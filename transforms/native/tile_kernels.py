@@ -1,0 +1,134 @@
+"""From the nests of a kernel to scalar loops in tasks and tiles; see `schedule`. Its sums stay in registers."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import ReturnOp
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.ir import Block
+from xdsl.passes import ModulePass
+
+from netwright.ir.functions import native_functions
+from netwright.ir.locations import errors_in
+from netwright.ir.sizes import product
+from netwright.loops.indices import Index, IndexBuilder
+from netwright.loops.native.blocks import BlockBuilder
+from netwright.loops.native.elements import Prefetch, as_tile, store_element
+from netwright.loops.native.functions import set_body
+from netwright.loops.native.kernel import Addresses, NativeKernel
+from netwright.loops.native.nests import NativeNest
+from netwright.rewrite.pass_registry import define_pass
+
+
+def _pieces(indices: IndexBuilder, count: Index, size: Index) -> Index:
+    return indices.divmod(indices.add(count, indices.sub(size, 1)), size)[0]
+
+
+@dataclass(frozen=True)
+class _Strip:
+    """The rows that a row of tiles has."""
+
+    first: Index
+    height: int
+    prefetch: Prefetch | None
+
+
+class _Tiler:
+    def __init__(self, kernel: NativeKernel) -> None:
+        self.kernel, self.plan = kernel, kernel.plan
+        self.rows = kernel.index(product(axis.extent for axis in self.plan.rows))
+        self.columns = kernel.index(self.plan.column.extent)
+        self.row_blocks = _pieces(kernel.top.indices, self.rows, self.plan.block_rows)
+        self.column_blocks = _pieces(kernel.top.indices, self.columns, self.plan.block_columns)
+
+    def build(self) -> Block:
+        top, batch = self.kernel.top, self.kernel.index(product(axis.extent for axis in self.plan.batch))
+        top.parallel([top.indices.product([batch, self.row_blocks, self.column_blocks])], self.task)
+        top.add(ReturnOp())
+        return top.block
+
+    def task(self, b: BlockBuilder, number: Index) -> None:
+        kernel, plan, indices = self.kernel, self.plan, b.indices
+        number, column_block = indices.divmod(number, self.column_blocks)
+        number, row_block = indices.divmod(number, self.row_blocks)
+        row, column = indices.mul(row_block, plan.block_rows), indices.mul(column_block, plan.block_columns)
+        end = self.rows if self.row_blocks == 1 else indices.min(indices.add(row, plan.block_rows), self.rows)
+        is_even = isinstance(self.columns, int) and self.columns % plan.block_columns == 0
+        columns = plan.block_columns if is_even else indices.min(indices.sub(self.columns, column), plan.block_columns)
+        starts = kernel.moved(b, {x: kernel.index(x.offset) for x in kernel.operands}, plan.batch, number)
+        starts = self.at_column(b, starts, column)
+        prefetch = self.next_panel(b, starts, indices.sub(end, row))
+
+        def row_of_tiles(height: int, b: BlockBuilder, first: Index, _: object) -> None:
+            done = _pieces(b.indices, b.indices.sub(first, row), plan.tile_rows) if prefetch else 0
+            depth = kernel.index(product(axis.extent for axis in plan.depth))
+            ahead = prefetch and prefetch.after(b, b.indices.mul(done, depth))
+            self.panels(b, _Strip(first, height, ahead), starts, columns)
+
+        middle = self.end_of_full_tiles(indices, row, end) if plan.short_rows else end
+        b.loop((row, middle, plan.tile_rows), partial(row_of_tiles, plan.tile_rows))
+        if plan.short_rows:
+            b.loop((middle, end, plan.short_rows), partial(row_of_tiles, plan.short_rows))
+
+    def end_of_full_tiles(self, indices: IndexBuilder, row: Index, end: Index) -> Index:
+        """As many tiles are short as can be without needing one more: 128 rows are 20 x 6 + 2 x 4."""
+        tall, count = self.plan.tile_rows, indices.sub(end, row)
+        tiles = _pieces(indices, count, tall)
+        short, _ = indices.divmod(indices.sub(indices.mul(tiles, tall), count), tall - self.plan.short_rows)
+        return indices.add(row, indices.mul(indices.sub(tiles, indices.min(short, tiles)), tall))
+
+    def at_column(self, b: BlockBuilder, starts: Addresses, column: Index) -> Addresses:
+        """`column` is the first of a panel, if there are any."""
+        strides = {x: self.kernel.index(x.panel[1] if x.panel else self.plan.column.stride(x)) for x in starts}
+        return {x: b.indices.add(start, b.indices.mul(column, strides[x])) for x, start in starts.items()}
+
+    def panels(self, b: BlockBuilder, strip: _Strip, starts: Addresses, columns: Index) -> None:
+        """A tile is contiguous along its columns, so it lies within one panel."""
+        width = next((x.panel[0] for x in starts if x.panel), self.plan.block_columns)
+        if width == self.plan.block_columns:
+            return self.tile(b, strip, starts, columns)
+        rest = columns % width if isinstance(columns, int) else 0
+        whole = b.indices.sub(columns, rest)
+
+        def panel(b: BlockBuilder, column: Index, _: object) -> None:
+            count = width if isinstance(columns, int) else b.indices.min(b.indices.sub(columns, column), width)
+            self.tile(b, strip, self.at_column(b, starts, column), count)
+
+        b.loop((0, whole, width), panel)
+        if rest:
+            self.tile(b, strip, self.at_column(b, starts, whole), rest)
+
+    def next_panel(self, b: BlockBuilder, starts: Addresses, rows: Index) -> Prefetch | None:
+        """The tiles of a task share the fetching of the next task's weights, which hides the time that memory takes."""
+        packed = next((x for x in self.kernel.inputs if x.panel), None)
+        if not (self.plan.prefetches and packed and packed.panel):
+            return None
+        (width, stride), indices = packed.panel, b.indices
+        rate = _pieces(indices, width, _pieces(indices, rows, self.plan.tile_rows))
+        return Prefetch(packed.memory, indices.add(starts[packed], self.kernel.index(width * stride)), rate)
+
+    def tile(self, b: BlockBuilder, strip: _Strip, starts: Addresses, columns: Index) -> None:
+        kernel, plan = self.kernel, self.plan
+        if plan.sums_across_lanes:
+            return store_element(kernel, b, kernel.moved(b, starts, plan.rows, strip.first))
+        is_whole = plan.tile_rows == 1 or (isinstance(self.rows, int) and self.rows % plan.tile_rows == 0)
+        rows = strip.height if is_whole else b.indices.min(b.indices.sub(self.rows, strip.first), strip.height)
+
+        def element(b: BlockBuilder, row: Index, column: Index) -> None:
+            at_row = kernel.moved(b, starts, plan.rows, b.indices.add(strip.first, row))
+            store_element(kernel, b, kernel.moved(b, at_row, [plan.column], column), strip.prefetch)
+
+        as_tile(b.parallel([rows, columns], element), strip.height, plan.lanes)
+
+
+@define_pass("tile-kernels")
+class TileKernels(ModulePass):
+    """Turn the nests of each native kernel into scalar loops, cut into tasks for threads and tiles for registers."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in native_functions(op).values():
+            if nests := [NativeNest(x) for x in function.body.ops if isinstance(x, LinalgStructuredOperation)]:
+                with errors_in(function):
+                    set_body(function, _Tiler(NativeKernel(function, nests)).build())
