@@ -10,7 +10,8 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 
 import netwright as nw
-from netwright.ir.functions import defined_functions, is_graph
+from netwright.ir.functions import defined_functions
+from netwright.ir.levels import needs_lowering
 from netwright.rewrite.pass_manager import run_passes
 from netwright.text.printer import module_text
 from netwright.transforms import parse_pipeline
@@ -33,7 +34,7 @@ def main():
     accepted, failures = 0, []
     for path in models():
         graph = nw.load(path, keep_nodes=False)
-        for stage in STAGES if any(map(is_graph, defined_functions(graph))) else []:
+        for stage in STAGES if any(map(needs_lowering, defined_functions(graph))) else []:
             module = graph.clone()
             run_passes(module, parse_pipeline(stage), check=None)
             # MLIR does not know the ops of `simd`, nor sequences and optionals.

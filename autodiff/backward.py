@@ -14,7 +14,7 @@ from netwright.dialects import ctrl, nn
 from netwright.dialects.nn.movement import MovementOp
 from netwright.dialects.nn.terms import Term
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp, detached_ops, require
+from netwright.ir.op import detached_ops, require
 from netwright.ir.sizes import Shape, Size, maximum, never_equal
 from netwright.ir.types import spec_of
 from netwright.rewrite.patterns import Decline
@@ -129,7 +129,7 @@ class Backward:
 
     def _apply_rule(self, op: Operation, given: Sequence[_Cotangent | None]) -> None:
         rule = gradient.of(op)
-        if rule is None or not isinstance(op, GraphOp):
+        if rule is None:
             raise Decline
         if not all(map(holds_floats, self.varied.intersection(op.operands))):
             raise Decline("it reads the bits of a float")

@@ -6,15 +6,20 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import ctrl, kept, nn
-from netwright.ir.op import GraphOp, Value, as_values, detached_ops
+from netwright.ir.op import Value, as_values, detached_ops
+from netwright.ir.semantics import (
+    decompose,
+    rebuilt,
+    widens,
+)
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import widened
 
 
-def in_wide_floats(op: GraphOp) -> GraphOp:
+def in_wide_floats(op: Operation) -> Operation:
     """`op`, or a new one like it on f32 in the place of narrower floats."""
     operands = [nn.cast(operand, widened(spec_of(operand).dtype)) for operand in op.operands]
-    return op if operands == list(op.operands) else op.rebuilt(*operands)
+    return op if operands == list(op.operands) else rebuilt(op, *operands)
 
 
 def _meaning(node: kept.KeptNodeOp) -> tuple[list[Operation], Sequence[Value]]:
@@ -31,8 +36,8 @@ def _meaning(node: kept.KeptNodeOp) -> tuple[list[Operation], Sequence[Value]]:
     return ops, [nn.reshape(new, spec_of(old).shape) for new, old in zip(end.operands, node.results)]
 
 
-def _decomposition(op: GraphOp) -> tuple[list[Operation], Sequence[Value]] | None:
-    parts = (in_wide_floats(op) if op.WIDENS else op).decompose()
+def _decomposition(op: Operation) -> tuple[list[Operation], Sequence[Value]] | None:
+    parts = decompose(in_wide_floats(op) if widens(op) else op)
     if parts is None:
         return None
     pairs = zip(as_values(parts), map(spec_of, op.results), strict=True)
@@ -41,7 +46,7 @@ def _decomposition(op: GraphOp) -> tuple[list[Operation], Sequence[Value]] | Non
 
 def open_up(op: Operation, is_ordered: bool) -> tuple[list[Operation], list[SSAValue]] | None:
     """Put the parts of a composite op or a kept node in its place. Gives them, and its new results."""
-    parts = _meaning(op) if isinstance(op, kept.KeptNodeOp) else _decomposition(op) if isinstance(op, GraphOp) else None
+    parts = _meaning(op) if isinstance(op, kept.KeptNodeOp) else _decomposition(op)
     if parts is None:
         return None
     ops, results = detached_ops([*parts[0], *parts[1]]), as_values(parts[1])

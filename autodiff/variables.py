@@ -13,6 +13,7 @@ from xdsl.rewriter import Rewriter
 from netwright.dialects import kept, nn
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.levels import is_lowered
 from netwright.ir.locations import name_hint
 from netwright.ir.op import require
 from netwright.ir.types import TensorSpec, spec_of
@@ -65,7 +66,7 @@ def _constants_in(parent: Operation) -> Iterator[nn.ConstantOp]:
 
 class Interface:
     def __init__(self, function: FuncOp) -> None:
-        is_graph = not functions.is_lowered(function) and isinstance(function.body.block.last_op, ReturnOp)
+        is_graph = not is_lowered(function) and isinstance(function.body.block.last_op, ReturnOp)
         require(is_graph, "only a graph of `nn` has weights and gradients, not lowered IR")
         self.function, self.block = function, function.body.block
         self._open_tags: list[functions.Tags] | None = None

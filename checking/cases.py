@@ -15,7 +15,12 @@ from netwright.checking.programs import Bounded, CheckedProgram
 from netwright.dialects import ctrl, nn
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData
-from netwright.ir.op import GraphOp, require
+from netwright.ir.op import require
+from netwright.ir.semantics import (
+    defined_sizes,
+    is_graph_op,
+    needed_sizes,
+)
 from netwright.ir.sizes import Size, substitute, symbol, symbol_name, symbols_in
 from netwright.ir.specialize import specialize
 from netwright.ir.types import TensorSpec, spec_of, symbols_of
@@ -29,7 +34,7 @@ class _Tracing(Bounded):
         super().__init__()
         self.first_values: dict[SSAValue, Array] = {}
 
-    def _define(self, values: Sequence[SSAValue], arrays: Sequence[Array], definer: GraphOp | None) -> None:
+    def _define(self, values: Sequence[SSAValue], arrays: Sequence[Array], definer: Operation | None) -> None:
         super()._define(values, arrays, definer)
         for value, array in zip(values, arrays):
             self.first_values.setdefault(value, array)
@@ -161,15 +166,15 @@ class CaseDraft:
         return symbol(name)
 
     def _defined_sizes(self) -> set[str]:
-        return {name for op in self.function.walk() if isinstance(op, GraphOp) for name in op.new_symbols}
+        return {name for op in self.function.walk() if is_graph_op(op) for name in defined_sizes(op)}
 
     def finish(self) -> Case:
         for op in list(self.function.walk()):
             if isinstance(op, nn.ConstantOp) and op.result.first_use is None:
                 Rewriter.erase_op(op)
-        ops = [op for op in self.function.walk() if isinstance(op, GraphOp)]
+        ops = [op for op in self.function.walk() if is_graph_op(op)]
         require(ops, "nothing is left")
-        needed = {name for op in ops for name in op.symbols | symbols_of(_types_in(op))} - self._defined_sizes()
+        needed = {name for op in ops for name in needed_sizes(op) | symbols_of(_types_in(op))} - self._defined_sizes()
         for argument in [x for x in self.block.args if x.first_use is None]:
             self.block.erase_arg(argument)
         unbound = needed - symbols_of(self.block.arg_types)

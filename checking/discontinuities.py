@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
 from netwright.checking.differences import Tolerances, gap
 from netwright.checking.domains import varying_values
 from netwright.checking.programs import Bounded
 from netwright.dialects import nn
 from netwright.dialects.nn.elementwise import ComparisonOp
-from netwright.ir.op import GraphOp
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array, bit_width, is_float
 
@@ -26,7 +26,7 @@ UNRELATED = 0.1
 _MOST_RECORDS = 1000
 
 
-def _is_step(op: GraphOp) -> bool:
+def _is_step(op: Operation) -> bool:
     if isinstance(op, nn.CastOp):
         return is_float(source := spec_of(op.x).dtype) and (not is_float(op.to) or bit_width(op.to) < bit_width(source))
     kinds = nn.RoundOp | nn.FloorOp | nn.CeilOp | nn.TopKOp | ComparisonOp
@@ -47,7 +47,7 @@ class _AtSteps(Bounded):
         super().__init__()
         self.steps, self._varying = steps, varying_values(function)
 
-    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if _is_step(op):
             operands = [self._see(x) if value in self._varying else x for value, x in zip(op.operands, operands)]
         return super()._run(op, operands)

@@ -9,7 +9,8 @@ from xdsl.ir import Operation, SSAValue
 from netwright.dialects import ctrl, nn
 from netwright.dialects.nn.control import CarryingOp
 from netwright.dialects.nn.movement import MovementOp
-from netwright.ir.functions import argument_tags, input_name, is_graph, signature_of
+from netwright.ir.functions import argument_tags, input_name, signature_of
+from netwright.ir.levels import needs_lowering
 from netwright.ir.sizes import Size, substitute
 from netwright.ir.types import is_typed, spec_of
 from netwright.runtime.arrays import BOOL, is_integer
@@ -35,7 +36,7 @@ def varying_values(function: FuncOp) -> set[SSAValue]:
 
 def input_domains(function: FuncOp, sizes: Mapping[str, int]) -> dict[str, Domain]:
     """By the inputs' names. Lowered IR says too little, and gives none."""
-    if not is_graph(function):
+    if not needs_lowering(function):
         return {}
     names = {input.name for input in signature_of(function).inputs}
     named = ((input_name(argument, tags), argument) for argument, tags in zip(function.args, argument_tags(function)))

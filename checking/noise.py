@@ -7,7 +7,7 @@ into a large change. To see how large, the graph runs again with every rounded v
 from collections.abc import Sequence
 
 import numpy as np
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from netwright.checking.differences import Tolerances, arrays_in, distances, magnitudes, ordinary
 from netwright.dialects import nn
@@ -15,7 +15,6 @@ from netwright.dialects.nn.elementwise import ComparisonOp
 from netwright.dialects.nn.movement import MovementOp
 from netwright.interpret.interpreter import Interpreter
 from netwright.ir.effects import is_pure
-from netwright.ir.op import GraphOp
 from netwright.runtime.arrays import Array, DType, float_for, is_float
 
 MARGIN = 4
@@ -41,7 +40,7 @@ _EXACT_NAMES = {
 }
 
 
-def _rounds(op: GraphOp) -> bool:
+def _rounds(op: Operation) -> bool:
     return not (isinstance(op, _EXACT) or op.name in _EXACT_NAMES or op.regions)
 
 
@@ -52,7 +51,7 @@ class Jitter(Interpreter):
         self.tolerances, self.rng, self.sign = tolerances, np.random.default_rng(run // 2), (-1) ** run
         self._fixed: set[SSAValue] = set()
 
-    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if is_pure(op) and not op.regions and self._fixed.issuperset(op.operands):
             self._fixed.update(op.results)
             if any(x.size > _WEIGHT_ELEMENTS for value in operands for x in arrays_in(value)):

@@ -13,7 +13,8 @@ from netwright.checking.blame import Culprit, guilty_op, guilty_rewrite
 from netwright.checking.cases import Case
 from netwright.checking.differences import Tolerances
 from netwright.compiler.factory import isolate
-from netwright.ir.functions import defined_functions, is_graph, signature_of
+from netwright.ir.functions import defined_functions, signature_of
+from netwright.ir.levels import needs_lowering
 from netwright.rewrite.driver import watching
 from netwright.rewrite.pass_manager import run_passes
 from netwright.support.errors import unknown_name
@@ -85,7 +86,7 @@ class NumericsVerifier:
             else:
                 self._check(step, module)
         self._last_good = module.clone()
-        if all(map(is_graph, defined_functions(module))):
+        if all(map(needs_lowering, defined_functions(module))):
             self._last_graph, self._since_graph = self._last_good, []
 
     def _check(self, step: ModulePass, module: ModuleOp) -> None:
@@ -98,7 +99,7 @@ class NumericsVerifier:
         if found := guilty_rewrite(self._last_good, step, lambda module: baseline.mismatch(module, [mismatch.sample])):
             return Miscompiled(step, *found, baseline)
         case = Case(isolate(self._last_graph, baseline.name), baseline.signature.bind(mismatch.sample.inputs)[0])
-        can_cut = self._locates and is_graph(case.function)
+        can_cut = self._locates and needs_lowering(case.function)
         culprit = guilty_op(case, self._since_graph, baseline.tolerances) if can_cut else None
         return Miscompiled(step, culprit, mismatch, baseline)
 

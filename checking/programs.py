@@ -10,7 +10,7 @@ from io import StringIO
 from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, ModuleOp, i64
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import GenericOp
-from xdsl.ir import Block, Region
+from xdsl.ir import Block, Operation, Region
 
 from netwright.checking.budget import Budget, TooCostly
 from netwright.checking.differences import arrays_in
@@ -20,17 +20,9 @@ from netwright.compiler.model import CompiledModel, Options
 from netwright.dialects import nn
 from netwright.dialects.nn.cost import Cost, cost_of
 from netwright.interpret.interpreter import Interpreter
-from netwright.ir.functions import (
-    KEYWORDS,
-    declared_kernels,
-    entry_function,
-    is_graph,
-    is_lowered,
-    native_functions,
-    signature_of,
-)
+from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, native_functions, signature_of
 from netwright.ir.keywords import read_keywords
-from netwright.ir.op import GraphOp
+from netwright.ir.levels import has_only_graph_ops, needs_lowering
 from netwright.ir.placement import native_target
 from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import Array, Held
@@ -81,13 +73,13 @@ class Bounded(Interpreter):
         if self.budget:
             self.budget.spend(Cost(0, 0, steps))
 
-    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if self.stand_ins and isinstance(op, nn.OpaqueOp) and needs_stand_in(op):
             self.spend_steps(1)
             return self.stand_ins.results(op, operands, self.sizes)
         return super()._run(op, operands)
 
-    def _evaluate(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+    def _evaluate(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if self.budget:
             self.budget.spend(cost_of(op, operands))
         return super()._evaluate(op, operands)
@@ -109,7 +101,7 @@ class CheckedProgram:
         _seed_random_ops(self.module)
         self.function = entry_function(self.module)
         self.signature = signature_of(self.function)
-        self.is_graph = is_graph(self.function) or not (len(self.function.body.ops) > 1 or is_lowered(self.function))
+        self.is_graph = needs_lowering(self.function) or has_only_graph_ops(self.function)
         controls = (op for op in self.function.walk() if isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp))
         self._regions = [region for op in controls for region in op.regions]
         self.region_count = len(self._regions)

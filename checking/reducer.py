@@ -19,7 +19,8 @@ from netwright.checking.failures import Crash, Failure, WrongResult
 from netwright.checking.passes import Miscompiled, NumericsVerifier
 from netwright.compiler.factory import isolate
 from netwright.dialects import nn
-from netwright.ir.functions import defined_functions, entry_function, is_graph
+from netwright.ir.functions import defined_functions, entry_function
+from netwright.ir.levels import needs_lowering
 from netwright.rewrite.pass_manager import flatten, run_passes
 from netwright.support.errors import NetwrightError
 from netwright.transforms import parse_pipeline
@@ -48,7 +49,7 @@ def reduce(
     steps = list(flatten(parse_pipeline(passes) if isinstance(passes, str) else passes))
     module = module.clone()
     function = entry_function(module, entry)
-    if not is_graph(function):
+    if not needs_lowering(function):
         raise NetwrightError("only a graph can be reduced; give the model, and put the lowering in the pipeline")
     for other in defined_functions(module):
         if other is not function:
@@ -79,7 +80,7 @@ def _first_failure(
         except Exception as error:
             return Reduced(Case(graph), steps[start : index + 1], Crash.of(error))
         # Kernels that are chosen for these ops would be in the way of other sizes.
-        if start == index and step.name != "select-kernels" and is_graph(entry_function(module)):
+        if start == index and step.name != "select-kernels" and needs_lowering(entry_function(module)):
             graph, start = module.clone(), index + 1
     raise NetwrightError(f"there is nothing to reduce: no pass fails, and {blind or 'the results agree'}")
 
@@ -136,6 +137,6 @@ class _Reducer:
 
     def after_first_step(self) -> Case:
         case = Case(replayed(self.case.module, self.steps[:1]), self.case.arrays)
-        if not is_graph(case.function):
+        if not needs_lowering(case.function):
             raise NetwrightError("the result is no graph")
         return case

@@ -9,7 +9,10 @@ from xdsl.ir import Operation
 from netwright.dialects import kept
 from netwright.dialects.nn.control import ControlOp
 from netwright.dialects.nn.windows import WindowOp
-from netwright.ir.op import GraphOp
+from netwright.ir.semantics import (
+    is_graph_op,
+    needed_sizes,
+)
 from netwright.ir.sizes import Size, substitute, symbols_in
 from netwright.ir.specialize import literal_twin
 from netwright.ir.types import spec_of, symbols_of
@@ -49,7 +52,7 @@ def accepted_sizes(
     `free` lists the sizes that may change, in groups that change together."""
     ops = [op for op in _ops(function, in_branches) if (names := _names(op)) and names <= wanted.keys()]
     images = set(room_for_windows(function))
-    sizes, mended, tries = dict(wanted), list[GraphOp](), iter(range(_MOST_TRIALS))
+    sizes, mended, tries = dict(wanted), list[Operation](), iter(range(_MOST_TRIALS))
     while len(mended) < _MOST_REPAIRS:
         if (refusing := next((op for op in ops if not _accepts(op, sizes)), None)) is None:
             return sizes
@@ -62,20 +65,20 @@ def accepted_sizes(
     return None
 
 
-def _ops(parent: Operation, in_branches: bool) -> Iterator[GraphOp]:
+def _ops(parent: Operation, in_branches: bool) -> Iterator[Operation]:
     """Those in a branch or loop may never run."""
     for op in (op for region in parent.regions for op in region.ops):
         if op.regions and (in_branches or not isinstance(op, ControlOp) or isinstance(op, kept.KeptNodeOp)):
             yield from _ops(op, in_branches)
-        elif isinstance(op, GraphOp) and not op.regions and all(isinstance(x, TensorType) for x in op.operand_types):
+        elif is_graph_op(op) and not op.regions and all(isinstance(x, TensorType) for x in op.operand_types):
             yield op
 
 
-def _names(op: GraphOp) -> set[str]:
-    return symbols_of(op.operand_types) | op.symbols
+def _names(op: Operation) -> set[str]:
+    return symbols_of(op.operand_types) | needed_sizes(op)
 
 
-def _accepts(op: GraphOp, sizes: Mapping[str, int]) -> bool:
+def _accepts(op: Operation, sizes: Mapping[str, int]) -> bool:
     try:
         sizes = {name: sizes[name] for name in _names(op)}
         specs = (spec.with_shape(substitute(size, sizes) for size in spec.shape) for spec in map(spec_of, op.operands))
@@ -86,7 +89,7 @@ def _accepts(op: GraphOp, sizes: Mapping[str, int]) -> bool:
 
 
 def _trials(
-    op: GraphOp, sizes: dict[str, int], free: Sequence[Sequence[str]], images: set[str]
+    op: Operation, sizes: dict[str, int], free: Sequence[Sequence[str]], images: set[str]
 ) -> Iterator[dict[str, int]]:
     """Larger sizes come first: a size of 1 mends much, by broadcasting, and shows little."""
     every = tuple(name for group in free for name in group)

@@ -8,7 +8,8 @@ from netwright.codegen.llvm.jit import binding
 from netwright.compiler.generated_model import NumpyModel
 from netwright.compiler.model import Options
 from netwright.compiler.numpy_backend import compile_model
-from netwright.ir.functions import entry_function, is_graph
+from netwright.ir.functions import entry_function
+from netwright.ir.levels import needs_lowering
 from netwright.runtime.cpus import cpu_for, native_places, runs_here
 from netwright.support.errors import NetwrightError
 
@@ -18,5 +19,5 @@ def compile_native(module: ModuleOp, options: Options) -> NumpyModel:
     default = native_places(options.cpu)
     if not runs_here(cpu := cpu_for(default[0], options.cpu)):
         raise NetwrightError(f"this machine cannot run code for {cpu.name}")
-    places = options.places or default * is_graph(entry_function(module))
+    places = options.places or default * needs_lowering(entry_function(module))
     return compile_model(module, replace(options, places=places, cpu=cpu.name))

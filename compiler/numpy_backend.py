@@ -8,7 +8,8 @@ from netwright.compiler.generated_model import NumpyModel
 from netwright.compiler.model import Options
 from netwright.compiler.shared_sizes import with_namesakes_equal
 from netwright.compiler.stored_graph import KeptModule
-from netwright.ir.functions import cpu_of, entry_function, is_graph, native_functions, signature_of
+from netwright.ir.functions import cpu_of, entry_function, native_functions, signature_of
+from netwright.ir.levels import needs_lowering
 from netwright.ir.placement import native_target
 from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.cpus import cpu_for
@@ -21,7 +22,7 @@ from netwright.transforms.split.expand_kept_nodes import ExpandKeptNodes
 
 def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
     """The rest of the way down, from whichever level `module` is at."""
-    if is_graph(entry_function(module)):
+    if needs_lowering(entry_function(module)):
         return [ExpandKeptNodes(), Optimize(options.inference), Lower(options.places, options.cpu)]
     if options.places or options.inference:
         raise NetwrightError("this IR is lowered already, so its places and asserts can no longer be changed")
@@ -32,7 +33,7 @@ def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
 
 def compile_to_source(module: ModuleOp, options: Options) -> Source:
     """Changes `module`."""
-    is_from_graph = is_graph(entry_function(module)) and not native_functions(module)
+    is_from_graph = needs_lowering(entry_function(module)) and not native_functions(module)
     module = with_namesakes_equal(module)
     run_quickly(module, remaining_passes(module, options))
     return generate(entry_function(module), is_from_graph=is_from_graph)
@@ -42,5 +43,5 @@ def compile_model(module: ModuleOp, options: Options) -> NumpyModel:
     """Takes over `module`, which has one function."""
     function = entry_function(module)
     signature, source = signature_of(function), compile_to_source(module.clone(), options)
-    kept = KeptModule(module, is_graph(function))
+    kept = KeptModule(module, needs_lowering(function))
     return NumpyModel(signature, options, source.program(options.threads), source.weights, kept)

@@ -21,7 +21,8 @@ from netwright.codegen.python.writer import Extent, PythonWriter, product_text
 from netwright.compiler.model import OpProfile, Options
 from netwright.compiler.numpy_backend import remaining_passes
 from netwright.compiler.shared_sizes import with_namesakes_equal
-from netwright.ir.functions import entry_function, is_graph, native_functions
+from netwright.ir.functions import entry_function, native_functions
+from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import where
 from netwright.loops.nests import Nest
 from netwright.rewrite.pass_manager import flatten, run_passes, run_quickly
@@ -110,7 +111,7 @@ class _Clock:
 
 def profile(module: ModuleOp, options: Options, inputs: list[Array], runs: int) -> list[OpProfile]:
     """The median of `runs` runs, after one more to warm up, in the order of execution. Changes `module`."""
-    is_from_graph = is_graph(entry_function(module)) and not native_functions(module)
+    is_from_graph = needs_lowering(entry_function(module)) and not native_functions(module)
     module = with_namesakes_equal(module)
     steps = [step for step in flatten(remaining_passes(module, options)) if step.name != "group-calls"]
     early = list(takewhile(lambda step: step.name != "tile-kernels", steps))

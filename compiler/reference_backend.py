@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
 from netwright.compiler.model import CompiledModel, Options
 from netwright.compiler.stored_graph import KeptModule
 from netwright.dialects import nn
 from netwright.interpret.interpreter import Interpreter
-from netwright.ir.functions import entry_function, is_lowered, signature_of
+from netwright.ir.functions import entry_function, signature_of
+from netwright.ir.levels import is_lowered
 from netwright.ir.locations import where
-from netwright.ir.op import GraphOp
 from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.arrays import Array, Held
 from netwright.support.errors import NetwrightError
@@ -58,7 +59,7 @@ class _Repeating(Interpreter):
         super().__init__()
         self._to_skip = printed
 
-    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         self._to_skip -= isinstance(op, nn.PrintOp)
         return [] if isinstance(op, nn.PrintOp) and self._to_skip >= 0 else super()._run(op, operands)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, TensorType
 
 from netwright.ir import functions
+from netwright.ir.levels import needs_lowering
 from netwright.ir.sizes import Size, SizeExpr, symbol, symbols_in
 from netwright.ir.specialize import specialize
 from netwright.ir.types import spec_of
@@ -37,7 +38,7 @@ def _representatives(module: ModuleOp) -> dict[str, Size]:
 
 def with_namesakes_equal(module: ModuleOp) -> ModuleOp:
     """Its inputs keep their own symbols in a tag, and lowering guards that those equal the ones in their types."""
-    if not functions.is_graph(functions.entry_function(module)) or not (equal := _representatives(module)):
+    if not needs_lowering(functions.entry_function(module)) or not (equal := _representatives(module)):
         return module
     function = functions.entry_function(merged := module.clone())
     inputs = functions.signature_of(function).inputs

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.ir.functions import entry_function, is_graph, signature_of
+from netwright.ir.functions import entry_function, signature_of
+from netwright.ir.levels import needs_lowering
 from netwright.ir.specialize import specialize
 from netwright.ir.verify import verify
 from netwright.runtime.signature import Signature, declared_name
@@ -29,7 +30,7 @@ def fixed(
     verify(source)
     module = source.clone()
     function = entry_function(module, entry)
-    if not is_graph(function):
+    if not needs_lowering(function):
         raise NetwrightError("this IR is lowered already, so its sizes can no longer be fixed")
     signature = signature_of(function)
     specialize(function, signature.symbols(_checked(dims, signature)))

@@ -31,6 +31,7 @@ from xdsl.traits import Commutative, RecursiveMemoryEffect
 from netwright.ir.definition import register_dialect
 from netwright.ir.op import InvalidOp, parse_defined_values
 from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
+from netwright.ir.traits import ControlNode
 from netwright.runtime.arrays import Array
 
 
@@ -55,7 +56,7 @@ class NodeOp(RegionOp):
     token = result_def(TokenType)
     values = var_result_def()
     body = region_def("single_block")
-    traits = traits_def(RecursiveMemoryEffect(), Commutative())
+    traits = traits_def(RecursiveMemoryEffect(), Commutative(), ControlNode())
 
     def result_types_from_operands(self) -> list[Attribute]:
         if self.body.block.args or not isinstance(self.body.block.last_op, NodeYieldOp):

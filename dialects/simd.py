@@ -5,7 +5,9 @@ from xdsl.ir import Dialect
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
+from netwright.dialects.upstream.checks import check_comparison, check_lanewise, need
 from netwright.ir.definition import register_dialect
+from netwright.ir.semantics import verifier
 
 
 @irdl_op_definition
@@ -43,3 +45,12 @@ class PrefetchOp(IRDLOperation):
 
 SIMD = Dialect("simd", [CmpfOp, VectorSelectOp, PrefetchOp])
 register_dialect(SIMD)
+
+
+@verifier
+def _select(op: VectorSelectOp) -> None:
+    need(op.if_true.type == op.if_false.type == op.result.type, "the choices and the result differ in type")
+    check_lanewise(op)
+
+
+verifier.attach(check_comparison, CmpfOp)

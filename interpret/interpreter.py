@@ -7,9 +7,17 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from netwright.ir.locations import errors_in
+from netwright.ir.locations import errors_in, where
 from netwright.ir.op import GraphOp, require
 from netwright.ir.regions import RegionOp
+from netwright.ir.semantics import (
+    defined_sizes,
+    inference,
+    is_graph_op,
+    meaning,
+    needed_sizes,
+    widens,
+)
 from netwright.ir.sizes import Size, SizeExpr, substitute, symbol_name
 from netwright.ir.specialize import literal_twin
 from netwright.ir.types import TensorSpec, spec_of
@@ -21,16 +29,19 @@ from netwright.support.memory import check_fits
 _MOST_TWINS = 1024
 
 
-def evaluate_op(op: GraphOp, operands: Sequence[Array]) -> list[Array]:
+def evaluate_op(op: Operation, operands: Sequence[Array]) -> list[Array]:
     """The results of an op whose sizes are literal, but for those that it defines itself."""
+    evaluate = meaning.of(op)
+    if evaluate is None:
+        raise NetwrightError(f"'{op.name}' has no meaning to evaluate", where(op))
     specs = list(map(spec_of, op.results))
     size = sum(math.prod(spec.static_shape) * spec.dtype.itemsize for spec in specs if spec.is_static)
     check_fits(size, f"the result of '{op.name}'")
-    if op.WIDENS:
+    if widens(op):
         operands = [array.astype(widened(array.dtype), copy=False) for array in operands]
     with errors_in(op), np.errstate(all="ignore"):
         try:
-            values = op.evaluate(*operands)
+            values = evaluate(op, *operands)
         except KernelError as error:
             raise NetwrightError(str(error)) from None
         values = values if isinstance(values, tuple) else (values,)
@@ -54,7 +65,7 @@ class Interpreter:
     def __init__(self) -> None:
         self.values: dict[SSAValue, Array] = {}
         self.sizes: dict[str, int] = {}
-        self._twins: dict[Hashable, GraphOp] = {}
+        self._twins: dict[Hashable, Operation] = {}
         self._steps: dict[Block, dict[Operation, list[SSAValue]]] = {}
 
     def literal(self, spec: TensorSpec) -> TensorSpec:
@@ -66,37 +77,37 @@ class Interpreter:
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         """The arrays that the region's terminator takes."""
         block, parent = region.block, region.parent
-        self._define(block.args, arguments, parent if isinstance(parent, GraphOp) else None)
+        self._define(block.args, arguments, parent if parent and is_graph_op(parent) else None)
         if block not in self._steps:
             self._steps[block] = _steps(block)
         *steps, (terminator, _) = self._steps[block].items()
         for op, dying in steps:
             with errors_in(op):
-                if not isinstance(op, GraphOp):
+                if not is_graph_op(op):
                     raise NetwrightError(f"the reference back end runs graph ops only, not '{op.name}'")
                 self._define(op.results, self._run(op, [self.values[operand] for operand in op.operands]), op)
             for value in dying:
                 del self.values[value]
         return [self.values[operand] for operand in terminator.operands]
 
-    def _run(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if isinstance(op, RegionOp):
             return op.evaluate_regions(self, *operands)
         stated = list(map(spec_of, op.operands))
         specs = [spec if spec.container else TensorSpec.of_array(array) for spec, array in zip(stated, operands)]
-        if not op.symbols and specs == stated:
+        if not needed_sizes(op) and specs == stated:
             return self._evaluate(op, operands)
         return self._evaluate(self._twin(op, specs), operands)
 
-    def _evaluate(self, op: GraphOp, operands: list[Array]) -> Sequence[Array]:
+    def _evaluate(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         """Of an op whose sizes are literal."""
         return evaluate_op(op, operands)
 
-    def _twin(self, op: GraphOp, specs: list[TensorSpec]) -> GraphOp:
+    def _twin(self, op: Operation, specs: list[TensorSpec]) -> Operation:
         """Layers repeat, and a twin costs more to make than a small op does to run."""
-        if op.attributes or op.new_symbols or type(op).infer is GraphOp.infer:
+        if op.attributes or defined_sizes(op) or not inference.of(op):
             return literal_twin(op, specs, self.sizes)
-        key = type(op), *op.properties.items(), *specs, *map(self.sizes.get, sorted(op.symbols))
+        key = type(op), *op.properties.items(), *specs, *map(self.sizes.get, sorted(needed_sizes(op)))
         if (twin := self._twins.get(key)) is None:
             twin = literal_twin(op, specs, self.sizes)
             if len(self._twins) < _MOST_TWINS:
@@ -104,14 +115,14 @@ class Interpreter:
         twin.location = op.location
         return twin
 
-    def _define(self, values: Sequence[SSAValue], arrays: Sequence[Array], definer: GraphOp | None) -> None:
+    def _define(self, values: Sequence[SSAValue], arrays: Sequence[Array], definer: Operation | None) -> None:
         """Without a `definer` the values are inputs, and every size that they name is new."""
         self.values.update(zip(values, arrays, strict=True))
-        if definer is not None and not definer.new_symbols and not definer.regions:
+        if definer is not None and not defined_sizes(definer) and not definer.regions:
             return
         for value, array in zip(values, arrays):
             for size, actual in zip(spec_of(value).shape, array.shape) if isinstance(value.type, TensorType) else ():
-                if (name := symbol_name(size)) and (definer is None or name in definer.new_symbols):
+                if (name := symbol_name(size)) and (definer is None or name in defined_sizes(definer)):
                     self.sizes[name] = actual
                 elif definer is not None and definer.regions and substitute(size, self.sizes) != actual:
                     raise NetwrightError(f"a value has the shape {list(array.shape)}, but its type is {value.type}")
@@ -130,14 +141,14 @@ def _steps(block: Block) -> dict[Operation, list[SSAValue]]:
     return steps
 
 
-def evaluate_on_sizes(op: GraphOp, operands: Sequence[Array]) -> Array | None:
+def evaluate_on_sizes(op: Operation, operands: Sequence[Array]) -> Array | None:
     """The only result of `op` where operands may hold symbolic sizes, or None if it cannot be known.
 
     An array that holds a symbolic size has the element type `object`.
     """
-    if len(op.results) != 1 or not (spec := spec_of(op)).is_static:
+    if not isinstance(op, GraphOp) or len(op.results) != 1 or not (spec := spec_of(op)).is_static:
         return None
-    if any(array.dtype.kind not in "Oib" for array in operands) or (operands and op.symbols):
+    if any(array.dtype.kind not in "Oib" for array in operands) or (operands and needed_sizes(op)):
         return None
     try:
         value = op.evaluate_sizes(*(array.astype(object) for array in operands))

@@ -31,7 +31,7 @@ def define_op(name: str, *, native: bool = False) -> Callable[[type[_Op]], type[
     def define(cls: type[_Op]) -> type[_Op]:
         require(issubclass(cls, GraphOp), f"{cls.__name__} must derive from TensorOp, PureOp or GraphOp")
         for method in ("infer", "evaluate"):
-            require(getattr(cls, method) is not getattr(GraphOp, method), f"'{name}' needs the method `{method}`")
+            require(hasattr(cls, method), f"'{name}' needs the method `{method}`")
         cls.name, cls.NATIVE = name, native
         for base in cls.__mro__[: cls.__mro__.index(GraphOp)]:
             # IRDL takes a constant only with this annotation.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
@@ -14,8 +15,8 @@ from netwright.support.registry import Registry, is_ours, taken
 
 DIALECTS: Registry[str, Dialect] = Registry("the dialect {!r}".format)
 OPS: Registry[str, type[Operation]] = Registry("the op {!r}".format)
-EXTENSIONS: Registry[str, object] = Registry("the extension of the dialect {!r}".format, overridable=True)
-"""As in MLIR: what attaches interfaces to the ops of another's dialect, and is loaded along with that."""
+EXTENSIONS: Registry[str, str] = Registry("the extension of the dialect {!r}".format)
+"""As in MLIR: the module that attaches interfaces to the ops of another's dialect, and is loaded along with that."""
 
 
 def add_dialect(dialect: Dialect, module: str) -> None:
@@ -53,8 +54,13 @@ def dialects() -> dict[str, Callable[[], Dialect]]:
     return {name: partial(_assembled, name) for name in (*DIALECTS, *(op.partition(".")[0] for op in OPS))}
 
 
+def load_extension(dialect: str) -> None:
+    if dialect in EXTENSIONS:
+        import_module(EXTENSIONS[dialect])
+
+
 def _extended(name: str, load: Callable[[], Dialect]) -> Dialect:
-    EXTENSIONS.all(name)
+    load_extension(name)
     return load()
 
 

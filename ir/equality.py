@@ -10,13 +10,14 @@ from collections.abc import Hashable, Iterable
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
-from xdsl.traits import Commutative
+from xdsl.traits import Commutative, ConstantLike
 
 from netwright.ir import functions
 from netwright.ir.effects import is_pure
 from netwright.ir.locations import where
 from netwright.ir.op import GraphOp
 from netwright.ir.structure import label
+from netwright.ir.traits import ControlNode
 
 
 class _Graph:
@@ -119,11 +120,11 @@ def _what_differs(a: Operation, b: Operation, same_operands: bool) -> str:
     if a.name != b.name:
         return "ops"
     if not same_operands:
-        return "control edges" if a.name == "ctrl.node" else "operands"
+        return "control edges" if a.has_trait(ControlNode, value_if_unregistered=False) else "operands"
     if isinstance(a, FuncOp):
         return "functions"
     if (a.properties, a.attributes) != (b.properties, b.attributes):
-        return "constants" if a.name == "nn.constant" else "attributes"
+        return "constants" if a.has_trait(ConstantLike, value_if_unregistered=False) else "attributes"
     return "types" if a.result_types != b.result_types else "regions" if a.regions else "places of these ops"
 
 

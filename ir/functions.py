@@ -19,11 +19,10 @@ from xdsl.ir import Attribute, BlockArgument
 
 from netwright.ir.constants import ArgumentData
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, symbol_name
 from netwright.ir.types import TensorSpec, UnknownType, container_of, dtype_of, spec_of
-from netwright.runtime.arrays import OBJECT, Array, DType, is_integer, is_unsigned, numpy_dtype
+from netwright.runtime.arrays import OBJECT, Array, DType, is_integer, numpy_dtype
 from netwright.runtime.cpus import Cpu, cpu_named
 from netwright.runtime.signature import Input, Signature
 from netwright.support.errors import NetwrightError, unknown_name
@@ -81,20 +80,6 @@ def declared_kernels(module: ModuleOp) -> dict[str, str]:
     """The library kernel behind each symbol that declares one."""
     tagged = ((op, op.attributes.get(KERNEL)) for op in module.ops if isinstance(op, FuncOp))
     return {op.sym_name.data: kernel.data for op, kernel in tagged if isinstance(kernel, StringAttr)}
-
-
-def is_graph(function: FuncOp) -> bool:
-    """Whether `function` is at the `nn` level. One without ops shows it by its types alone."""
-    tensors = [type for type in function.function_type.inputs if isinstance(type, TensorType)]
-    return any(isinstance(op, GraphOp) for op in function.walk()) or any(
-        isinstance(type.encoding, SizesAttr) or is_unsigned(dtype_of(type.element_type)) for type in tensors
-    )
-
-
-def is_lowered(function: FuncOp) -> bool:
-    """Whether the arguments of `function` follow the conventions of the levels below `nn`."""
-    tagged = any(tags.keys() & {WEIGHT, SIZES, UNSIGNED} for tags in argument_tags(function))
-    return tagged or any(isinstance(type, MemRefType) for type in function.function_type.inputs)
 
 
 def entry_function(module: ModuleOp, name: str | None = None) -> FuncOp:

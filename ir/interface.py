@@ -15,7 +15,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 from xdsl.ir import Operation
 
-from netwright.ir.dialect_registry import EXTENSIONS
+from netwright.ir.dialect_registry import load_extension
 from netwright.support.errors import NetwrightError
 from netwright.support.registry import Registry
 
@@ -49,12 +49,15 @@ class Interface(Registry[type[Operation], _Rule]):
         """The most specific first."""
         kind = op if isinstance(op, type) else type(op)
         if (rules := self._rules.get(kind)) is None:
-            EXTENSIONS.all(class_name(kind).partition(".")[0])
+            load_extension(class_name(kind).partition(".")[0])
             rules = self._rules[kind] = [rule for base in kind.__mro__ for rule in self._own_rules(base)]
         return rules
 
     def _own_rules(self, kind: type[Operation]) -> list[_Rule]:
-        return [vars(kind)[self._method]] if self._method in vars(kind) else self.all(kind)
+        return [self._call_method] if self._method in vars(kind) else self.all(kind)  # type: ignore[list-item]
+
+    def _call_method(self, op: Operation, *arguments: Any) -> Any:
+        return getattr(op, self._method)(*arguments)
 
     def _changed(self) -> None:
         self._rules = {}

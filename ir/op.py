@@ -9,7 +9,7 @@ Result types may be left out of the text, and are then inferred.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
@@ -19,17 +19,20 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from netwright.ir.checkpoints import Checkpoint
+from netwright.ir.interface import Interface
 from netwright.ir.params import REQUIRED, NewSizes, Param, Sizes
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbols_in
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.support.errors import NetwrightError, unknown_name
 
-if TYPE_CHECKING:
-    from netwright.ir.versions import Checkpoint
-
 Value: TypeAlias = SSAValue | Operation
 """An op with one result stands for that result, so that graphs nest like expressions."""
+
+
+inference: Interface[Callable[..., TensorSpec | Sequence[TensorSpec]]] = Interface("shape inference", method="infer")
+"""`rule(op, *specs)` checks the operands' specs, and gives the results'."""
 
 
 class InvalidOp(NetwrightError, VerifyException):
@@ -58,13 +61,13 @@ class GraphOp(IRDLOperation):
     CHECKPOINTS: ClassVar[Sequence[Checkpoint]] = ()
     """The op's history, oldest first; see `versions`."""
 
-    def infer(self, *operands: Any, **_: Any) -> TensorSpec | Sequence[TensorSpec]:
-        """Check the operands' specs and give the results'. Only what is wrong at every size is an error."""
-        raise NotImplementedError
+    if TYPE_CHECKING:  # A subclass that lacks one lacks the interface.
 
-    def evaluate(self, *operands: Any, **_: Any) -> Any:
-        """The op's meaning: its result, or a tuple of them, from its operands' arrays. Sizes are literal."""
-        raise NotImplementedError
+        def infer(self, *operands: Any, **_: Any) -> TensorSpec | Sequence[TensorSpec]:
+            """Check the operands' specs and give the results'. Only what is wrong at every size is an error."""
+
+        def evaluate(self, *operands: Any, **_: Any) -> Any:
+            """The op's meaning: its result, or a tuple of them, from its operands' arrays. Sizes are literal."""
 
     def evaluate_sizes(self, *operands: Any, **_: Any) -> Any:
         """`evaluate` on object arrays of symbolic sizes, or None where the op cannot do that."""
@@ -85,7 +88,7 @@ class GraphOp(IRDLOperation):
 
     def __init__(self, *operands: Value | None, regions: Sequence[Region] = (), **params: Any) -> None:
         """Build the op with inferred result types. An optional operand that is absent is None."""
-        with self._naming_errors():
+        with _naming_errors(self.name):
             properties = self._encode(params)
             for operand in operands:
                 is_value = isinstance(operand, SSAValue | Operation | None)
@@ -147,13 +150,11 @@ class GraphOp(IRDLOperation):
         return op
 
     def result_types_from_operands(self) -> list[Attribute]:
-        with self._naming_errors():
+        with _naming_errors(self.name):
             self._check_operand_count()
-            specs = [spec_of(operand) for operand in self.operands]
             for name in self.PARAMS:
                 getattr(self, name)  # Reading a parameter checks it.
-            results = self.infer(*specs)
-            return [spec.type for spec in ([results] if isinstance(results, TensorSpec) else results)]
+        return inferred_types(self)
 
     @classmethod
     def operand_definitions(cls) -> Sequence[tuple[str, OperandDef]]:
@@ -168,19 +169,8 @@ class GraphOp(IRDLOperation):
             names = ", ".join(name for name, _ in definitions)
             raise NetwrightError(f"expected the operands ({names}), but got {len(self.operands)}")
 
-    @classmethod
-    @contextmanager
-    def _naming_errors(cls) -> Iterator[None]:
-        try:
-            yield
-        except NetwrightError as error:
-            raise InvalidOp(f"'{cls.name}': {error.message}") from None
-
     def verify_(self) -> None:
-        inferred = self.result_types_from_operands()
-        if inferred != list(self.result_types):
-            expected, written = (", ".join(map(str, types)) for types in (inferred, self.result_types))
-            raise InvalidOp(f"'{self.name}': the result is {expected}, not {written}")
+        check_result_types(self, self.result_types_from_operands())
 
     def print(self, printer: Printer) -> None:
         if self.operands:
@@ -219,7 +209,7 @@ class GraphOp(IRDLOperation):
             parser.parse_punctuation("=")
             params[name] = cls.PARAMS[name].parse(parser)
 
-        with cls._naming_errors():
+        with _naming_errors(cls.name):
             is_readable = isinstance(parser, VersionedSource) or not cls.CHECKPOINTS
             require(is_readable, "only Netwright's own parser reads an op that has several versions")
             parser.parse_optional_comma_separated_list(parser.Delimiter.BRACES, parse_param)
@@ -237,6 +227,29 @@ class GraphOp(IRDLOperation):
             op.set_result_types(op.result_types_from_operands())
         op.attributes.update(extra.data if extra else {})
         return op
+
+
+@contextmanager
+def _naming_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except NetwrightError as error:
+        raise InvalidOp(f"'{name}': {error.message}") from None
+
+
+def inferred_types(op: Operation) -> list[Attribute]:
+    with _naming_errors(op.name):
+        infer = inference.of(op)
+        if infer is None:
+            raise NetwrightError("the op has no shape inference")
+        results = infer(op, *map(spec_of, op.operands))
+        return [spec.type for spec in ([results] if isinstance(results, TensorSpec) else results)]
+
+
+def check_result_types(op: Operation, inferred: Sequence[Attribute]) -> None:
+    if list(inferred) != list(op.result_types):
+        expected, written = (", ".join(map(str, types)) for types in (inferred, op.result_types))
+        raise InvalidOp(f"'{op.name}': the result is {expected}, not {written}")
 
 
 def _parse_region(parser: Parser, keyword: str) -> Region:

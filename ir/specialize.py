@@ -10,13 +10,13 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp
+from netwright.ir.semantics import defined_sizes, inference, is_graph_op, result_types_of
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, substitute
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.support.errors import NetwrightError
 
-_Op = TypeVar("_Op", bound=GraphOp)
+_Op = TypeVar("_Op", bound=Operation)
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def specialize(function: FuncOp, sizes: Mapping[str, Size]) -> None:
 
 def literal_twin(op: _Op, operands: Sequence[TensorSpec], sizes: Mapping[str, Size]) -> _Op:
     """A copy of `op`, outside any graph, for operands of these specs."""
-    known = {name: size for name, size in sizes.items() if name not in op.new_symbols}
+    known = {name: size for name, size in sizes.items() if name not in defined_sizes(op)}
     arguments = Block(arg_types=[spec.type for spec in operands]).args
     twin = op.clone(dict(zip(op.operands, arguments)))
     twin.operands = arguments
@@ -61,19 +61,19 @@ def _specialize_regions(parent: Operation, sizes: Mapping[str, Size]) -> None:
         for argument in block.args:
             _substitute_in(argument, sizes)
         for op in block.ops:
-            if isinstance(op, GraphOp):
+            if is_graph_op(op):
                 with errors_in(op):
                     _specialize_op(op, sizes)
 
 
-def _specialize_op(op: GraphOp, sizes: Mapping[str, Size]) -> None:
+def _specialize_op(op: Operation, sizes: Mapping[str, Size]) -> None:
     _specialize_regions(op, sizes)
     for name, attribute in op.properties.items():
         if isinstance(attribute, SizesAttr):
             op.properties[name] = SizesAttr(tuple(substitute(size, sizes) for size in attribute.data))
-    if type(op).infer is GraphOp.infer:
+    if not inference.of(op):
         # The op has no inference, only the types that it was given.
         for result in op.results:
             _substitute_in(result, sizes)
-    for result, inferred in zip(op.results, op.result_types_from_operands()):
+    for result, inferred in zip(op.results, result_types_of(op)):
         _retype(result, inferred)

@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from traceback import walk_tb
 
-from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.dialects.builtin import MemRefType, ModuleOp, StridedLayoutAttr, TensorType, VectorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from netwright.ir.locations import where
-from netwright.ir.op import GraphOp
+from netwright.ir.op import GraphOp, check_result_types
+from netwright.ir.semantics import defined_sizes, is_graph_op, needed_sizes, result_types_of, verifier
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbol_name
+from netwright.ir.traits import ControlFlow, Repeats
 from netwright.ir.types import symbols_of
 from netwright.ir.verify_tags import check_tags
-from netwright.loops.verifiers import check_lowered
 from netwright.support import limits
 from netwright.support.errors import NetwrightError
 
@@ -65,8 +66,8 @@ def check_dominance(op: Operation, defined: set[SSAValue] | None = None) -> None
 
 def _check_nesting(op: Operation, regions: int = 0, controls: int = 0, loops: int = 0) -> None:
     for child in (child for region in op.regions for block in region.blocks for child in block.ops if child.regions):
-        is_loop = child.name in ("nn.loop", "nn.while")
-        depths = regions + 1, controls + (is_loop or child.name == "nn.if"), loops + is_loop
+        is_control, is_loop = (child.get_trait(trait) is not None for trait in (ControlFlow, Repeats))
+        depths = regions + 1, controls + is_control, loops + is_loop
         for limit, depth in zip((limits.REGION_NESTING, limits.CONTROL_NESTING, limits.LOOP_NESTING), depths):
             if depth > limit.most:
                 raise limit.exceeded(where(child))
@@ -87,16 +88,39 @@ def _verify_tree(root: Operation) -> None:
         try:
             check_tags(op)
             if not isinstance(op, GraphOp):
-                check_lowered(op)
+                _check_from_outside(op)
         except NetwrightError as error:
             raise NetwrightError(error.message, where(op)) from None
     bound = _bound_symbols(root)
     _check_symbols(root, bound, set(bound))
 
 
+def _check_from_outside(op: Operation) -> None:
+    """By the interfaces that are attached to an op which is not of our base class."""
+    if is_graph_op(op):
+        check_result_types(op, result_types_of(op))
+    try:
+        for type in op.function_type.inputs if isinstance(op, FuncOp) else op.result_types:
+            _check_type(type)
+        for check in verifier.all_of(op):
+            check(op)
+    except NetwrightError as error:
+        raise NetwrightError(f"'{op.name}': {error.message}") from None
+
+
+def _check_type(type: Attribute) -> None:
+    if isinstance(type, MemRefType) and isinstance(type.layout, StridedLayoutAttr):
+        if len(type.layout.strides) != len(type.shape):
+            raise NetwrightError(f"{type} needs one stride for each axis")
+    elif isinstance(type, VectorType):
+        if min(type.get_shape(), default=1) <= 0:
+            raise NetwrightError(f"{type} has no elements")
+        limits.LANES.check(type.element_count())
+
+
 def _check_symbols(op: Operation, visible: set[str | None], defined: set[str | None]) -> None:
     """Each named size is defined once, before its uses, and does not leave the region that defines it."""
-    new, needed = (op.new_symbols, op.symbols) if isinstance(op, GraphOp) else (set(), set())
+    new, needed = defined_sizes(op), needed_sizes(op)
     if twice := new & defined:
         raise NetwrightError(f"'{op.name}': the size {min(twice)!r} is defined twice", where(op))
     defined |= new

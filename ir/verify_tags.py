@@ -75,8 +75,3 @@ def _check_function(function: FuncOp) -> None:
         require(tags is None or len(tags) == len(types), f"there must be one dictionary of tags for each {kind}")
         for entry in tags or ():
             _check_kinds(entry.data)
-    if functions.CPU in function.attributes:
-        require(len(function.body.blocks) == 1 and not type.outputs, "a native function has one block, and no results")
-        names = {op.name for op in function.body.ops} - {"arith.constant", "func.return"}
-        are_nests = {name.startswith("linalg.") for name in names}
-        require(len(are_nests) < 2, "a native function that holds nests can hold only constants beside them")

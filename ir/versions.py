@@ -11,18 +11,13 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from netwright.ir.op import GraphOp, Value
 from netwright.support.errors import NetwrightError
-
-
-class Change(Protocol):
-    def upgrade(self, op: Any) -> None:
-        """Make an op from before this change mean the same after it. New operands need no inserting."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +54,6 @@ class ChangedBehaviour:
         if self.restore is None:
             raise NetwrightError(f"'{op.name}' has changed, and older IR cannot be upgraded: {self.description}")
         self.restore(op)
-
-
-class Checkpoint:
-    def __init__(self, note: str, *changes: Change) -> None:
-        self.note, self.changes = note, changes
 
 
 def version_of(op: type[Operation] | Operation) -> int:

@@ -23,7 +23,7 @@ from xdsl.ir.affine import (
     AffineMap,
 )
 
-import netwright.dialects.linalg_bodies  # noqa: F401
+import netwright.dialects.upstream.linalg_bodies  # noqa: F401
 from netwright.support.errors import NetwrightError
 
 VIEW_OPS = (memref.CollapseShapeOp, memref.ExpandShapeOp, memref.ReinterpretCastOp, memref.CastOp, memref.SubviewOp)

@@ -20,6 +20,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.utils.worklist import Worklist
 
+from netwright.dialects import ctrl
 from netwright.ir.effects import is_dead
 from netwright.ir.locations import where
 from netwright.ir.op import detached_ops
@@ -86,7 +87,7 @@ class _Orderings:
             self.note(op)
 
     def note(self, op: Operation) -> None:
-        if op.name == "ctrl.node" or (self.downstream and any(x.owner in self.downstream for x in op.operands)):
+        if isinstance(op, ctrl.NodeOp) or (self.downstream and any(x.owner in self.downstream for x in op.operands)):
             self.downstream.add(op)
 
     def survive(self, old: Operation, new_values: Iterable[SSAValue]) -> bool:
@@ -96,7 +97,7 @@ class _Orderings:
         for op in pending:
             for owner in (operand.owner for operand in op.operands):
                 if isinstance(owner, Operation) and owner in self.downstream and owner not in seen:
-                    if owner.name == "ctrl.node":
+                    if isinstance(owner, ctrl.NodeOp):
                         return False
                     seen.add(owner)
                     pending.append(owner)

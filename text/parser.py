@@ -39,6 +39,7 @@ from xdsl.utils.hints import isa
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind, StringLiteral
 
+from netwright.dialects import dialects
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
 from netwright.ir.literals import parse_literal
@@ -115,7 +116,7 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         self._open_regions = self._filled_bytes = 0
 
     def parse_whole(self, implicit_module: bool) -> ModuleOp:
-        count_graph_ops(self._text, self._file_name.data)
+        count_graph_ops(self._text, self._file_name.data, dialects())
         screen_mlir(self._text, self._file_name.data, {})
         try:
             # Parser's constructor already reads a token, which may be bad.

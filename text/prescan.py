@@ -1,7 +1,7 @@
 """One quick look at a text, for what a recursive parser must not be given."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from netwright.support import limits
@@ -10,7 +10,6 @@ _BRACKET = r"[(\[{<>}\])]"
 # Strings, comments and arrows are matched so that their brackets do not count.
 _MLIR = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|//.*|->|[#!][\w$.-]+|{_BRACKET}')
 _ONNX = re.compile(rf'"(?:[^"\\]++|\\[\s\S])*+"?|#.*|=>|{_BRACKET}')
-_GRAPH_OP = re.compile(r'=\s*+"?(?:nn|ctrl|kept)\.')
 _OPENING = frozenset("([{<")
 _CLOSING = frozenset(")]}")
 
@@ -30,8 +29,9 @@ def screen_mlir(text: str, name: str, aliases: Mapping[str, Extent], span: range
     return _measure(_MLIR, text, name, span or range(len(text)), aliases)
 
 
-def count_graph_ops(text: str, name: str) -> None:
-    for count, match in enumerate(_GRAPH_OP.finditer(text), 1):
+def count_graph_ops(text: str, name: str, dialects: Iterable[str]) -> None:
+    op = rf'=\s*+"?(?:{"|".join(map(re.escape, dialects))})\.'
+    for count, match in enumerate(re.finditer(op, text), 1):
         if count > limits.OPS.most:
             raise limits.OPS.exceeded(_place(text, name, match.start()))
 

@@ -23,13 +23,12 @@ from netwright.formats.loading import (
 from netwright.support.errors import NetwrightError, OwnFault, errors_at, file_errors, memory_errors
 from netwright.support.files import files_read, note_read, read_bytes
 from netwright.support.outputs import STANDARD_OUTPUT, is_stream
+from netwright.tools.reporting import report
 
 if TYPE_CHECKING:
     from netwright.formats.onnx.importer.model import OnnxModel
 
 STANDARD_INPUT = Path("<stdin>")
-OUR_FAULT = 70
-"""The exit status after a fault in Netwright: EX_SOFTWARE of sysexits.h."""
 
 
 @dataclass(frozen=True)
@@ -90,16 +89,6 @@ def check_is_not_the_model(output: Path, model: str) -> None:
     with suppress(OSError, ValueError):
         if output.is_file() and output.samefile(model):
             raise NetwrightError("the output would replace the model; choose another name", str(output))
-
-
-def printable(text: str) -> str:
-    """Text from a model must not steer the terminal."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
-
-
-def report(error: NetwrightError) -> None:
-    place = f"{printable(error.where)}: " if error.where else ""
-    print(f"{place}error: " + "\n".join(map(printable, error.message.split("\n"))), file=sys.stderr)
 
 
 class _CheckedOutput:

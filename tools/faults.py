@@ -10,9 +10,12 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
 from netwright.support.errors import NetwrightError, OwnFault
-from netwright.tools import launch
-from netwright.tools.commands import OUR_FAULT, printable, report
+from netwright.tools.reporting import printable, report
 from netwright.tools.reproducer import LIBRARIES, write_reproducer
+from netwright.tools.signals import received
+
+OUR_FAULT = 70
+"""The exit status after a fault in Netwright: EX_SOFTWARE of sysexits.h."""
 
 _OURS = {"netwright", *sys.stdlib_module_names, *LIBRARIES.values()}
 
@@ -24,7 +27,7 @@ def _is_ours(module: str) -> bool:
 
 def report_fault(error: Exception, words: Sequence[str]) -> int:
     """Gives the exit status."""
-    if launch.received:
+    if received:
         return 130  # The command is stopping, and an import has turned the interrupt into an error of its own.
     if isinstance(error, OwnFault):
         report(error)
@@ -69,7 +72,7 @@ def foreign_places(error: Exception) -> list[str]:
 
 def _is_foreign(frame: FrameType) -> bool:
     is_generated = frame.f_code.co_filename.startswith("<")
-    return not is_generated and not _is_ours(frame.f_globals.get("__name__", ""))
+    return not is_generated and not _is_ours(frame.f_globals.get("__package__") or frame.f_globals.get("__name__", ""))
 
 
 def _definition(cls: type) -> str:

@@ -11,9 +11,9 @@ from io import TextIOWrapper
 from pathlib import Path
 from types import FrameType
 
+from netwright.tools.signals import received
+
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-received: list[int] = []
-"""The signal that is ending the process, if any."""
 
 
 def _launch(tool: str) -> None:

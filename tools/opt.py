@@ -22,11 +22,12 @@ from netwright.support.files import decode_text, read_bytes, read_one_version, w
 from netwright.support.outputs import check_writable
 from netwright.text.parser import parse_module
 from netwright.text.printer import PrintOptions, module_text, save_module
-from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status, report
+from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
 from netwright.tools.options import add_inference_options, add_load_option, add_places_option, with_flags
 from netwright.tools.plugin_options import list_plugins, with_plugins
+from netwright.tools.reporting import report
 from netwright.tools.targets import CODE_TARGETS, add_target_option, check_target, translate
 from netwright.transforms import PASSES, parse_pipeline, pass_named
 

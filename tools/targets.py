@@ -7,7 +7,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import ArgSpecParseError
 
-from netwright.ir.functions import entry_function, is_graph
+from netwright.ir.functions import entry_function
+from netwright.ir.levels import needs_lowering
 from netwright.runtime.cpus import native_places
 from netwright.support.errors import NetwrightError
 
@@ -42,7 +43,7 @@ def _code(module: ModuleOp, args: argparse.Namespace) -> str:
 
     places = args.places or (native_places(args.cpu) if args.target != "numpy" else ())
     # If the passes have lowered the graph, they have used the flags.
-    is_lowered = not is_graph(entry_function(module)) and (args.passes or not (args.places or args.inference))
+    is_lowered = not needs_lowering(entry_function(module)) and (args.passes or not (args.places or args.inference))
     options = Options(cpu=args.cpu) if is_lowered else Options(None, places, args.inference, cpu=args.cpu)
     source = compile_to_source(module, options)
     if args.target == "numpy":

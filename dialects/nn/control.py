@@ -14,6 +14,7 @@ from netwright.ir.op import require
 from netwright.ir.params import NewSizes, Sizes
 from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
 from netwright.ir.sizes import never_equal, symbols_in
+from netwright.ir.traits import ControlFlow, Repeats
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import BOOL, Array, Container, DType
 
@@ -67,6 +68,7 @@ class IfOp(ControlOp):
     """
 
     name = "nn.if"
+    traits = traits_def(ControlFlow())
     condition = operand_def(TensorType)
     shapes = Sizes(default=())
     then = region_def()
@@ -110,6 +112,7 @@ class LoopOp(CarryingOp):
     """
 
     name = "nn.loop"
+    traits = traits_def(Repeats())
     initial = var_operand_def()
     trips = Sizes()
     counter = NewSizes()
@@ -143,6 +146,7 @@ class WhileOp(CarryingOp):
     """Run `body` while the scalar `condition` is true. It yields the next condition, and then the carried values."""
 
     name = "nn.while"
+    traits = traits_def(Repeats())
     condition = operand_def(TensorType)
     initial = var_operand_def()
 

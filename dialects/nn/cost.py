@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Operation
 
 from netwright.dialects.nn.attention import AttentionOp
 from netwright.dialects.nn.convolution import ConvOp
@@ -15,7 +16,6 @@ from netwright.dialects.nn.movement import MovementOp
 from netwright.dialects.nn.pooling import PoolOp
 from netwright.dialects.nn.recurrences import DeterminantOp
 from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
-from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Size, product
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array
@@ -38,7 +38,7 @@ def _number(size: Size) -> int:
     return size if isinstance(size, int) else 1
 
 
-def cost_of(op: GraphOp, operands: Sequence[Array]) -> Cost:
+def cost_of(op: Operation, operands: Sequence[Array]) -> Cost:
     """For an op whose sizes are literal."""
     made = sum(_number(spec_of(result).count) for result in op.results if isinstance(result.type, TensorType))
     read = 0 if isinstance(op, MovementOp) else sum(x.size for x in operands if isinstance(x, np.ndarray))
@@ -46,7 +46,7 @@ def cost_of(op: GraphOp, operands: Sequence[Array]) -> Cost:
     return Cost(max(made, scratch), steps * (made + read) + scratch + products // _PRODUCTS_PER_ELEMENT, steps)
 
 
-def _inner_work(op: GraphOp, operands: Sequence[Array], made: int) -> tuple[int, int, int]:
+def _inner_work(op: Operation, operands: Sequence[Array], made: int) -> tuple[int, int, int]:
     """The elements of temporary arrays, the terms of matrix products, and the passes over the result."""
     if isinstance(op, PoolOp) and (op.adaptive or op.global_pooling):
         return 0, 0, max(sum(op.ksize) * op.adaptive, 1)
@@ -75,7 +75,7 @@ def _inner_work(op: GraphOp, operands: Sequence[Array], made: int) -> tuple[int,
     return 0, 0, 1
 
 
-def is_cheap(op: GraphOp, operands: Sequence[Array]) -> bool:
+def is_cheap(op: Operation, operands: Sequence[Array]) -> bool:
     """Whether to evaluate the op at compile time: it takes a millisecond, or is in proportion to its data."""
     cost, data = cost_of(op, operands), sum(x.size for x in operands if isinstance(x, np.ndarray))
     return cost.largest <= 2**16 + 256 * data and cost.elements <= 2**20 + 4096 * data and cost.steps <= 256 + data

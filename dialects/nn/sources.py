@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def
+from xdsl.irdl import irdl_op_definition, operand_def, traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.traits import ConstantLike
 
 from netwright.dialects.nn.base import TensorOp, require_length
 from netwright.ir.constants import Constant, ConstantAttr, parse_constant, print_constant
@@ -34,6 +35,7 @@ class ConstantOp(TensorOp):
     """A constant: `nn.constant [1.0, 2.0] : tensor<2xf32>`. One value fills the whole tensor."""
 
     name = "nn.constant"
+    traits = traits_def(ConstantLike())
     data = _Data()
 
     def infer(self) -> TensorSpec:

@@ -22,12 +22,14 @@ from netwright.dialects.nn.opaque import opaque_kernel
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.interfaces import onnx_export, onnx_import
 from netwright.formats.onnx.protocols import OnnxNode, OnnxWriter
+from netwright.ir.checkpoints import Checkpoint
 from netwright.ir.definition import define_op, operand, register_dialect, result
 from netwright.ir.op import GraphOp, Value, require
 from netwright.ir.params import Axes, Axis, Choice, ElementType, Flag, Float, Int, Ints, NewSizes, Sizes, Text
+from netwright.ir.semantics import decomposition, inference, meaning, verifier
 from netwright.ir.sizes import Shape, Size, broadcast_shapes
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.ir.versions import EQ, GE, LE, NE, ChangedBehaviour, Checkpoint, NewAttribute, NewOperand
+from netwright.ir.versions import EQ, GE, LE, NE, ChangedBehaviour, NewAttribute, NewOperand
 from netwright.loops.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder
 from netwright.loops.scalars import Loop, Scalar
 from netwright.loops.scalars import LoopTensor as Tensor
@@ -102,15 +104,18 @@ __all__ = [
     "Value",
     "broadcast_shapes",
     "constant",
+    "decomposition",
     "define_op",
     "define_pass",
     "either_order",
     "ensure",
     "gradient",
+    "inference",
     "is_compatible",
     "library_kernel",
     "load_plugin",
     "lowering",
+    "meaning",
     "nn",
     "onnx_export",
     "onnx_import",
@@ -130,4 +135,5 @@ __all__ = [
     "result",
     "scalar",
     "spec_of",
+    "verifier",
 ]

@@ -14,7 +14,8 @@ from xdsl.dialects.builtin import MemRefType, TensorType
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared
 from netwright.checking.programs import Bounded, CheckedProgram
-from netwright.ir.functions import defined_functions, entry_function, is_graph
+from netwright.ir.functions import defined_functions, entry_function
+from netwright.ir.levels import needs_lowering
 from netwright.ir.sizes import substitute
 from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import is_float, is_integer
@@ -69,7 +70,7 @@ def check_file(path, rng, inputs=None):
         assert (found := nw.difference(module, nw.load(again))) is None, f"the text reads back otherwise: {found}"
     if (optimized := _attempt(nw.optimize, module)) is not None:
         _attempt(nw.save, optimized, path.with_name("again.onnx"))
-    is_nn = _attempt(lambda: is_graph(entry_function(module)))
+    is_nn = _attempt(lambda: needs_lowering(entry_function(module)))
     program = _attempt(CheckedProgram, module) if is_nn else None
     # The program's copy has seeds for its random ops.
     backends = ["numpy", "native"][: 1 + bool(is_nn and rng.random() < 0.25)]

@@ -12,7 +12,8 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared
-from netwright.ir.functions import defined_functions, is_graph
+from netwright.ir.functions import defined_functions
+from netwright.ir.levels import needs_lowering
 
 ROOT = Path(__file__).parents[2]
 LIT = ROOT / "tests/lit"
@@ -34,7 +35,7 @@ def every_op(known=()):
     functions = [(file, function) for file in files for function in defined_functions(nw.load(file))]
     chosen, seen = [], set(known)
     for file, function in functions:
-        if is_graph(function) and names_in(function) - seen and elements_taken(function) < 2000:
+        if needs_lowering(function) and names_in(function) - seen and elements_taken(function) < 2000:
             seen |= names_in(function)
             chosen.append(function.clone())
             chosen[-1].sym_name = StringAttr(f"{file.stem}_{function.sym_name.data}")

@@ -60,7 +60,9 @@ def test_every_op_has_an_invalid_use():
 @pytest.mark.parametrize("op", [op for op in NN.operations if not op.has_trait(IsTerminator)], ids=lambda op: op.name)
 def test_every_op_has_inference_a_meaning_and_a_way_down(op):
     def defines(*methods):
-        return any(getattr(op, name, None) is not getattr(RegionOp, name) for name in methods if hasattr(op, name))
+        return any(
+            getattr(op, name, None) is not getattr(RegionOp, name, None) for name in methods if hasattr(op, name)
+        )
 
     assert defines("infer", "result_types_from_operands")
     assert defines("evaluate", "evaluate_regions")

@@ -13,10 +13,10 @@ from netwright.runtime.context import Context
 from netwright.support.errors import errors_at
 from netwright.support.outputs import is_stream
 from netwright.tools import peer, timing
-from netwright.tools.commands import printable
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs
 from netwright.tools.options import positive
 from netwright.tools.progress import progress
+from netwright.tools.reporting import printable
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

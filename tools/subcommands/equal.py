@@ -3,8 +3,9 @@
 import argparse
 
 import netwright as nw
-from netwright.tools.commands import InputFile, printable
+from netwright.tools.commands import InputFile
 from netwright.tools.options import MODEL_HELP
+from netwright.tools.reporting import printable
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

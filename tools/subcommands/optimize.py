@@ -15,16 +15,19 @@ from xdsl.ir import Operation
 import netwright as nw
 from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
 from netwright.formats.loading import format_of, read_file
-from netwright.ir.op import GraphOp
+from netwright.ir.semantics import (
+    is_graph_op,
+)
 from netwright.rewrite.partial_pipeline import without
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError, OwnFault, errors_at, memory_errors
 from netwright.support.outputs import check_writable, drafting, is_stream
 from netwright.text.printer import save_module
-from netwright.tools.commands import InputFile, output_path, printable, remarks_beside
+from netwright.tools.commands import InputFile, output_path, remarks_beside
 from netwright.tools.models import read_inputs
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, positive
 from netwright.tools.progress import progress
+from netwright.tools.reporting import printable
 from netwright.transforms.optimize import Optimize
 from netwright.transforms.split.expand_kept_nodes import ExpandKeptNodes
 
@@ -188,7 +191,7 @@ def _opset(model: "ModuleOp | OnnxModel | ModelProto") -> int | None:
 
 def _op_counts(model: "ModuleOp | OnnxModel | ModelProto") -> Counter[str]:
     if isinstance(model, ModuleOp):
-        return Counter(op.name for op in model.walk() if isinstance(op, GraphOp))
+        return Counter(op.name for op in model.walk() if is_graph_op(op))
     from netwright.formats.onnx.functions import op_counts
     from netwright.formats.onnx.importer.model import OnnxModel
 

@@ -11,8 +11,9 @@ from netwright.runtime.context import Context
 from netwright.support.errors import errors_at
 from netwright.support.outputs import check_writable
 from netwright.tools.arrays import check_can_hold, flattened, save_arrays
-from netwright.tools.commands import check_is_not_the_model, output_path, printable, remarks_beside
+from netwright.tools.commands import check_is_not_the_model, output_path, remarks_beside
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs, type_text
+from netwright.tools.reporting import printable
 from netwright.tools.timing import peak_allocated
 
 

@@ -20,7 +20,7 @@ from netwright.ir.op import GraphOp
 from netwright.ir.placement import PLACE
 from netwright.ir.size_syntax import SizesAttr
 from netwright.runtime.arrays import Array, is_float
-from netwright.tools.commands import printable
+from netwright.tools.reporting import printable
 
 Family: TypeAlias = Literal["port", "product", "reduction", "map", "movement", "control", "other"]
 Role: TypeAlias = Literal["title", "name", "detail", "constant", "shape", "place"]

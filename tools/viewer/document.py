@@ -10,7 +10,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
-from netwright.tools.commands import printable
+from netwright.tools.reporting import printable
 from netwright.tools.viewer.cards import Card
 from netwright.tools.viewer.layout import COLUMNS, Engine, frame_title
 from netwright.tools.viewer.steps import Picture, Step

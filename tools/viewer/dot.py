@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.tools.commands import printable
+from netwright.tools.reporting import printable
 from netwright.tools.viewer.cards import Card, Family
 from netwright.tools.viewer.graph import Frame, graph_of
 

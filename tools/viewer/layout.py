@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Any, TypeAlias
 
 from netwright.support.errors import NetwrightError
-from netwright.tools.commands import printable
+from netwright.tools.reporting import printable
 from netwright.tools.viewer.cards import Card
 from netwright.tools.viewer.dot import clusters, nested
 from netwright.tools.viewer.graph import Frame

@@ -10,7 +10,12 @@ from netwright.dialects.nn.cost import is_cheap
 from netwright.interpret.interpreter import evaluate_op
 from netwright.ir.constants import INLINE_LIMIT
 from netwright.ir.effects import is_pure
-from netwright.ir.op import GraphOp
+from netwright.ir.semantics import (
+    defined_sizes,
+    is_graph_op,
+    meaning,
+    needed_sizes,
+)
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.constant_growth import FREE_ELEMENTS, is_slight
@@ -29,7 +34,7 @@ def _is_quantized(array: Array, result: DType) -> bool:
 
 def _folded_bytes(op: Operation) -> float:
     """What the results of `op` take as constants: infinity, if they cannot become any."""
-    if not isinstance(op, GraphOp) or not all(isinstance(operand.owner, nn.ConstantOp) for operand in op.operands):
+    if not is_graph_op(op) or not all(isinstance(operand.owner, nn.ConstantOp) for operand in op.operands):
         return math.inf
     if not is_pure(op) or op.regions or not all(spec_of(result).is_static for result in op.results):
         return math.inf
@@ -44,7 +49,7 @@ def _is_shared_out(value: SSAValue) -> bool:
     return all(total <= constant(value).nbytes for total in totals)
 
 
-def _keeps_the_size(op: GraphOp) -> bool:
+def _keeps_the_size(op: Operation) -> bool:
     arrays = {operand: constant(operand) for operand in op.operands}
     shared = [value for value in arrays if any(use.operation is not op for use in value.uses)]
     if _folded_bytes(op) <= sum(array.nbytes for value, array in arrays.items() if value not in shared):
@@ -55,17 +60,17 @@ def _keeps_the_size(op: GraphOp) -> bool:
     return is_small or any(map(_is_shared_out, weights))
 
 
-def foldable_results(op: GraphOp) -> list[TensorSpec]:
+def foldable_results(op: Operation) -> list[TensorSpec]:
     """Those of an op that could be evaluated now, were its operands known."""
     ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
-    ensure(not op.new_symbols, "the op defines a size")
+    ensure(not defined_sizes(op), "the op defines a size")
     specs = [spec_of(result) for result in op.results]
     ensure(not any(spec.container for spec in specs), "no constant is a sequence or an optional")
-    ensure(all(spec.is_static for spec in specs) and not op.symbols, "the result depends on a symbolic size")
+    ensure(all(spec.is_static for spec in specs) and not needed_sizes(op), "the result depends on a symbolic size")
     return specs
 
 
-def folded(op: GraphOp, operands: list[Array]) -> Replacement:
+def folded(op: Operation, operands: list[Array]) -> Replacement:
     ensure(is_cheap(op, operands), "the op takes far more work than its operands' size suggests")
     try:
         return [nn.constant(array) for array in evaluate_op(op, operands)]
@@ -76,12 +81,13 @@ def folded(op: GraphOp, operands: list[Array]) -> Replacement:
 
 
 @pattern
-def constant_operands_give_constant_results(op: GraphOp) -> Replacement:
+def constant_operands_give_constant_results(op: Operation) -> Replacement:
+    ensure(is_graph_op(op) and meaning.of(op), "the op has no meaning to evaluate")
     ensure(not isinstance(op, nn.ConstantOp), "the op is a constant already")
     operands = [constant(operand) for operand in op.operands]
     specs = foldable_results(op)
-    widens = any(_is_quantized(array, spec.dtype) for array in operands for spec in specs)
-    ensure(not widens, "a quantised weight would be widened")
+    is_widened = any(_is_quantized(array, spec.dtype) for array in operands for spec in specs)
+    ensure(not is_widened, "a quantised weight would be widened")
     ensure(_keeps_the_size(op), "the result would enlarge the model")
     return folded(op, operands)
 

@@ -18,7 +18,8 @@ from xdsl.dialects.linalg.ops import CopyOp, FillOp, GenericOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
-from netwright.ir.functions import ALLOCATES, defined_functions, is_graph
+from netwright.ir.functions import ALLOCATES, defined_functions
+from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in
 from netwright.ir.types import builtin_shape
 from netwright.loops.indices import IndexBuilder, dynamic, mixed
@@ -277,7 +278,7 @@ class _Bufferizer:
 
 
 def _bufferize(function: FuncOp, library: KernelDeclarations) -> None:
-    if is_graph(function):
+    if needs_lowering(function):
         raise NetwrightError("cannot bufferize a graph; run convert-nn-to-linalg first")
     if len(function.body.blocks) > 1:
         raise NetwrightError("cannot bufferize a function with branches")
@@ -295,7 +296,7 @@ class Bufferize(ModulePass):
         library = KernelDeclarations(op)
         for function in defined_functions(op):
             takes_tensors = any(isinstance(type, TensorType) for type in function.function_type.inputs)
-            if takes_tensors or is_graph(function) or any(map(_has_tensors, function.walk())):
+            if takes_tensors or needs_lowering(function) or any(map(_has_tensors, function.walk())):
                 with errors_in(function):
                     _bufferize(function, library)
         library.drop_unused()

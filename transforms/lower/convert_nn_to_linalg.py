@@ -14,9 +14,15 @@ from netwright.dialects import ctrl, nn
 from netwright.dialects.nn.opaque import check_runnable
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp, as_values, detached_ops
+from netwright.ir.op import as_values, detached_ops
 from netwright.ir.placement import place_of, set_place
+from netwright.ir.semantics import (
+    decompose,
+    rebuilt,
+    widens,
+)
 from netwright.ir.sizes import static_shape, symbol
 from netwright.ir.types import TensorSpec, signless, spec_of
 from netwright.loops.builder import LoopBuilder
@@ -35,19 +41,19 @@ from netwright.transforms.eliminate.dce import erase_dead_ops
 
 
 @pattern
-def narrow_floats_widen(op: GraphOp) -> Replacement:
-    ensure(op.WIDENS, "the op rounds only once anyway")
+def narrow_floats_widen(op: Operation) -> Replacement:
+    ensure(widens(op), "the op rounds only once anyway")
     dtypes = [spec_of(operand).dtype for operand in op.operands]
     ensure(any(widened(dtype) != dtype for dtype in dtypes), "no operand is a narrow float")
-    wide = op.rebuilt(*(nn.cast(operand, widened(dtype)) for operand, dtype in zip(op.operands, dtypes)))
+    wide = rebuilt(op, *(nn.cast(operand, widened(dtype)) for operand, dtype in zip(op.operands, dtypes)))
     return _placed_like(op, [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)])
 
 
 @pattern
-def composite_is_its_parts(op: GraphOp) -> Replacement:
+def composite_is_its_parts(op: Operation) -> Replacement:
     has_epilogue = isinstance(op, nn.EpilogueOp) and op.has_epilogue
     ensure(has_epilogue or lowering_of(op) is None, "the op has a lowering of its own")
-    parts = op.decompose()
+    parts = decompose(op)
     if parts is None:
         raise Decline("the op has no decomposition")
     # Where a symbolic size of x meets a literal one of a parameter, the parts have the literal one.
@@ -142,7 +148,7 @@ class ConvertNnToLinalg(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         library = KernelDeclarations(op)
-        for function in filter(functions.is_graph, functions.defined_functions(op)):
+        for function in filter(needs_lowering, functions.defined_functions(op)):
             check_runnable(function)
             ctrl.drop_edges(function)
             erase_dead_ops(function)

@@ -5,13 +5,17 @@ from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp
 from netwright.ir.placement import place_of
+from netwright.ir.semantics import (
+    is_graph_op,
+    rebuilt,
+)
 from netwright.ir.types import dtype_named, spec_of
 from netwright.lowering import rules  # noqa: F401 (some of them are kernels)
 from netwright.lowering.conversions import Form, Forms
@@ -22,7 +26,7 @@ from netwright.rewrite.replacements import inverse, is_identity
 from netwright.runtime.places import ANY, Place, parse_places
 
 
-def _wanted_forms(op: GraphOp, place: Place, forms: Forms) -> tuple[list[Form], list[Form], dict[str, Any]]:
+def _wanted_forms(op: Operation, place: Place, forms: Forms) -> tuple[list[Form], list[Form], dict[str, Any]]:
     """The forms of the operands and of the results at `place`, and the parameters that change."""
     own, values = own_place(op), [*op.operands, *op.results]
     dtypes = [spec_of(value).dtype for value in values]
@@ -44,12 +48,12 @@ def _wanted_forms(op: GraphOp, place: Place, forms: Forms) -> tuple[list[Form], 
     return wanted[: len(op.operands)], wanted[len(op.operands) :], changes
 
 
-def convert_for(op: GraphOp, place: Place, forms: Forms) -> None:
+def convert_for(op: Operation, place: Place, forms: Forms) -> None:
     """Replace `op` by one in the precision and layout of `place`, between conversions."""
     operands, results, changes = _wanted_forms(op, place, forms)
     if operands == list(map(Form.plain, op.operands)) and not changes:
         return
-    new = op.rebuilt(*map(forms.get, op.operands, operands), **changes)
+    new = rebuilt(op, *map(forms.get, op.operands, operands), **changes)
     new.location = op.location
     Rewriter.insert_op(new, InsertPoint.before(op))
     plain = [
@@ -58,7 +62,7 @@ def convert_for(op: GraphOp, place: Place, forms: Forms) -> None:
     Rewriter.replace_op(op, [], plain)
 
 
-def assign_kernels(choices: Iterable[tuple[GraphOp, Kernel]]) -> None:
+def assign_kernels(choices: Iterable[tuple[Operation, Kernel]]) -> None:
     """Record each kernel on its op, with the conversions that it needs. The ops come in program order."""
     forms = Forms()
     for op, kernel in choices:
@@ -68,7 +72,7 @@ def assign_kernels(choices: Iterable[tuple[GraphOp, Kernel]]) -> None:
     forms.erase_unused()
 
 
-def needs_kernel(op: GraphOp) -> bool:
+def needs_kernel(op: Operation) -> bool:
     return not (op.regions or isinstance(op, nn.ConstantOp | nn.OpaqueOp) or place_of(op))
 
 
@@ -83,6 +87,6 @@ class SelectKernels(ModulePass):
         places, choices = parse_places(self.places), []
         for each in op.walk():
             with errors_in(each):
-                if isinstance(each, GraphOp) and needs_kernel(each):
+                if is_graph_op(each) and needs_kernel(each):
                     choices.append((each, best_kernel(each, places)))
         assign_kernels(choices)

@@ -21,6 +21,7 @@ from netwright.formats.onnx.functions import all_nodes, domain_of, function_key,
 from netwright.formats.onnx.origin import SourceNode, origin_of, source_nodes
 from netwright.formats.onnx.protos import declared_type
 from netwright.ir import functions
+from netwright.ir.levels import is_lowered
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
 from netwright.ir.sizes import symbol_name
@@ -67,7 +68,7 @@ def _export(module: ModuleOp, source: int, target: int) -> Exported:
     # Decomposing an op adds users to its operands, so that is done to a copy.
     function = functions.entry_function(module).clone()
     with errors_in(function):
-        require(not functions.is_lowered(function), "only a graph of `nn` can be written as ONNX, not lowered IR")
+        require(not is_lowered(function), "only a graph of `nn` can be written as ONNX, not lowered IR")
         ctrl.drop_edges(function)
         weights = _write_graph(function, writer, model.graph, source_nodes(module))
     _state_versions(model, writer.opset)

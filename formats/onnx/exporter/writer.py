@@ -33,7 +33,14 @@ from netwright.formats.onnx.interfaces import onnx_export
 from netwright.interpret.interpreter import evaluate_op
 from netwright.ir.constants import Constant
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp, Value, detached_ops, require
+from netwright.ir.op import Value, detached_ops, require
+from netwright.ir.semantics import (
+    decompose,
+    is_graph_op,
+    needed_sizes,
+    rebuilt,
+    widens,
+)
 from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec, container_of, element_type, spec_of
 from netwright.runtime.arrays import I64, Container, DType, bit_width, is_float, widened
@@ -90,7 +97,7 @@ class GraphWriter:
             return False
         largest = max(array.size for array in arrays)
         if (
-            op.symbols
+            needed_sizes(op)
             or math.prod(spec_of(op).static_shape) > largest
             or (isinstance(op, nn.CastOp) and largest > _FEW)
         ):
@@ -274,12 +281,12 @@ def _holds_a_zero(wire: Wire) -> bool:
 
 
 def _parts_of(op: Operation) -> Results:
-    if isinstance(op, GraphOp):
+    if is_graph_op(op):
         dtypes = [spec_of(operand).dtype for operand in op.operands]
         # The parts of an epilogue are ops in their own right, which a runtime computes well in any type.
-        if op.WIDENS and not isinstance(op, nn.FcOp | nn.ConvOp) and any(widened(each) != each for each in dtypes):
-            wide = op.rebuilt(*map(nn.cast, op.operands, map(widened, dtypes)))
+        if widens(op) and not isinstance(op, nn.FcOp | nn.ConvOp) and any(widened(each) != each for each in dtypes):
+            wide = rebuilt(op, *map(nn.cast, op.operands, map(widened, dtypes)))
             return [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)]
-        if (parts := op.decompose()) is not None:
+        if (parts := decompose(op)) is not None:
             return parts
     raise NetwrightError(f"ONNX has no form of '{op.name}' like this one")

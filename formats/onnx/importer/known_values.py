@@ -12,7 +12,10 @@ from netwright.dialects.nn.cost import is_cheap
 from netwright.formats.onnx.importer.container_contents import Contents
 from netwright.interpret.interpreter import evaluate_on_sizes, evaluate_op
 from netwright.ir.effects import is_pure
-from netwright.ir.op import GraphOp
+from netwright.ir.semantics import (
+    is_graph_op,
+    needed_sizes,
+)
 from netwright.ir.sizes import Size, always_at_least
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array, is_integer
@@ -53,7 +56,7 @@ class KnownValues(dict[SSAValue, Array]):
         self.inputs_with_defaults: set[str] = set()
 
     def learn(self, op: Operation) -> None:
-        if isinstance(op, GraphOp):
+        if is_graph_op(op):
             values = self._evaluate(op)
             self.update(zip(op.results, values))
             if values and values[0].dtype == object and self._keeps_signs(op):
@@ -63,12 +66,12 @@ class KnownValues(dict[SSAValue, Array]):
         """The size of a tensor is not, whatever its expression."""
         return size in self._extents or always_at_least(size, 0)
 
-    def _keeps_signs(self, op: GraphOp) -> bool:
+    def _keeps_signs(self, op: Operation) -> bool:
         if isinstance(op, nn.AddOp | nn.MulOp | nn.DivOp | nn.ReduceProdOp):
             return all(self.is_never_negative(size) for x in op.operands for size in self[x].reshape(-1).tolist())
         return isinstance(op, nn.ShapeOp | nn.SizesOp)
 
-    def _evaluate(self, op: GraphOp) -> list[Array]:
+    def _evaluate(self, op: Operation) -> list[Array]:
         if isinstance(op, nn.ConstantOp):
             return [op.data.array]
         if isinstance(op, nn.ShapeOp):
@@ -78,7 +81,7 @@ class KnownValues(dict[SSAValue, Array]):
         if not is_pure(op) or not all(map(_is_small, op.results)):
             return []
         operands = [self[operand] for operand in op.operands]
-        if op.symbols or any(array.dtype == object for array in operands):
+        if needed_sizes(op) or any(array.dtype == object for array in operands):
             sizes = evaluate_on_sizes(op, operands)
             return [] if sizes is None else [sizes]
         try:

@@ -14,7 +14,6 @@ from xdsl.dialects.linalg import ops
 from xdsl.dialects.linalg.abstract_ops import ConvOperation, NamedOperation
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from netwright.ir.dialect_registry import EXTENSIONS
 from netwright.support.errors import NetwrightError
 
 _Build = Callable[..., Operation]
@@ -106,4 +105,3 @@ def _region(result: Callable[..., SSAValue], inputs: Sequence[SSAValue], outputs
 
 for _op, _result in _BODIES.items():
     _op.get_hidden_region = staticmethod(partial(_region, _result))
-EXTENSIONS.add("linalg", _BODIES, __name__)

@@ -1,0 +1,89 @@
+"""The interfaces that say what an op means, and the questions that passes ask of any op.
+
+A `GraphOp` implements them as methods. Any other op gets them from outside, and is then a graph op too:
+
+    @inference
+    def infer_twice(op: TwiceOp, x: TensorSpec) -> TensorSpec:
+        return x
+
+    @meaning
+    def evaluate_twice(op: TwiceOp, x: Array) -> Array:
+        return 2 * x
+"""
+
+from collections.abc import Callable, Sequence, Set
+from typing import Any, TypeVar
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from netwright.ir.interface import Interface
+from netwright.ir.op import GraphOp, Value, inference, inferred_types, require
+from netwright.ir.types import container_of
+
+__all__ = ["decomposition", "inference", "meaning", "purity", "verifier"]
+
+_Op = TypeVar("_Op", bound=Operation)
+
+meaning: Interface[Callable[..., Any]] = Interface("a meaning", method="evaluate")
+"""`rule(op, *arrays)` gives the result, or a tuple of them. Sizes are literal."""
+
+decomposition: Interface[Callable[[Any], Value | Sequence[Value] | None]] = Interface(
+    "a decomposition", method="decompose"
+)
+"""`rule(op)` gives the results as new ops over the operands, or None."""
+
+verifier: Interface[Callable[[Any], None]] = Interface("a verifier")
+"""`rule(op)` refuses what the op's own verifier lets through. Those of all its bases run."""
+
+purity: Interface[Callable[[Any], bool]] = Interface("a rule of purity")
+"""For an op whose traits do not tell: `rule(op)` is whether it has no effect but those of its regions."""
+
+
+def is_graph_op(op: Operation) -> bool:
+    """Whether `op` computes on whole tensors by a meaning, so that loops need its lowering."""
+    if isinstance(op, GraphOp):
+        return True
+    if not (meaning.of(op) or decomposition.of(op)):
+        return False
+    return all(isinstance(type, TensorType) or container_of(type) for type in (*op.operand_types, *op.result_types))
+
+
+def decompose(op: Operation) -> Value | Sequence[Value] | None:
+    rule = decomposition.of(op)
+    return rule(op) if rule and is_graph_op(op) else None
+
+
+def widens(op: Operation) -> bool:
+    """Whether narrow floats are computed in f32, and rounded once at the end."""
+    return isinstance(op, GraphOp) and op.WIDENS
+
+
+def defined_sizes(op: Operation) -> Set[str]:
+    return op.new_symbols if isinstance(op, GraphOp) else frozenset()
+
+
+def needed_sizes(op: Operation) -> Set[str]:
+    """The named sizes that the parameters of `op` need from elsewhere."""
+    return op.symbols if isinstance(op, GraphOp) else frozenset()
+
+
+def result_types_of(op: Operation) -> Sequence[Attribute]:
+    """What the results' types must be, for the present operands. Without inference, they are what they are."""
+    if isinstance(op, GraphOp):
+        return op.result_types_from_operands()
+    return inferred_types(op) if inference.of(op) else op.result_types
+
+
+def rebuilt(op: _Op, *operands: Value, **changes: Any) -> _Op:
+    """A new op like `op`, on other operands. Only a `GraphOp` has parameters to change."""
+    if isinstance(op, GraphOp):
+        return op.rebuilt(*operands, **changes)
+    require(inference.of(op) and not op.regions, f"'{op.name}' needs shape inference to take operands of other types")
+    parts: dict[str, Any] = {"properties": dict(op.properties), "attributes": dict(op.attributes)}
+    values = [SSAValue.get(operand) for operand in operands]
+    untyped = op.create(operands=values, result_types=op.result_types, **parts)
+    try:
+        return op.create(operands=values, result_types=inferred_types(untyped), **parts)
+    finally:
+        untyped.drop_all_references()
