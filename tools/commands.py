@@ -23,12 +23,10 @@ from netwright.formats.loading import (
 from netwright.support.errors import NetwrightError, OwnFault, errors_at, file_errors, memory_errors
 from netwright.support.files import files_read, note_read, read_bytes
 from netwright.support.outputs import STANDARD_OUTPUT, is_stream
-from netwright.tools.reporting import report
+from netwright.tools.reporting import STANDARD_INPUT, report
 
 if TYPE_CHECKING:
     from netwright.formats.onnx.importer.model import OnnxModel
-
-STANDARD_INPUT = Path("<stdin>")
 
 
 @dataclass(frozen=True)

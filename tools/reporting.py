@@ -1,8 +1,11 @@
 """Messages on standard error."""
 
 import sys
+from pathlib import Path
 
 from netwright.support.errors import NetwrightError
+
+STANDARD_INPUT = Path("<stdin>")
 
 
 def printable(text: str) -> str:

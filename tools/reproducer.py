@@ -15,7 +15,7 @@ from pathlib import Path
 from netwright import __version__
 from netwright.support.files import files_read
 from netwright.support.outputs import is_stream
-from netwright.tools.commands import STANDARD_INPUT
+from netwright.tools.reporting import STANDARD_INPUT
 
 MOST_BYTES = 100 << 20
 """Larger inputs stay where they are."""
