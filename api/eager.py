@@ -36,6 +36,8 @@ class OpDescription:
 
 
 class AttachedOp:
+    """An op whose operands have been found in a scope."""
+
     def __init__(self, description: OpDescription, scope: Scope) -> None:
         self.description, self.scope = description, scope
         kind = description.type

@@ -47,6 +47,7 @@ def assert_same_numbers(
 
 
 def assert_equal(actual: ModuleOp, expected: ModuleOp) -> None:
+    """The two modules must be equal as graphs, as `nw.equal` compares them."""
     if (found := models.difference(actual, expected)) is not None:
         raise AssertionError(f"the graph (<) is not the expected one (>): {found}")
 

@@ -22,3 +22,4 @@ __all__ = ["Gradients", "Term", "gradient"]
 Gradients: TypeAlias = Term | Sequence[Term | None]
 
 gradient: Interface[Callable[..., Gradients]] = Interface("a gradient")
+"""`rule(op, dy, *operands)` gives the gradient of each operand as a term, or None."""

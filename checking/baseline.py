@@ -66,6 +66,8 @@ class Mismatch:
 
 
 class ResultsDiffer(NetwrightError):
+    """The changed model gives other results. `mismatch` says where."""
+
     def __init__(self, mismatch: Mismatch) -> None:
         super().__init__(f"the results differ: {mismatch}")
         self.mismatch = mismatch

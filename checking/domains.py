@@ -1,4 +1,16 @@
-"""Which values make sense for each input of a graph, from the ops that it reaches."""
+"""Which values make sense for each input of a graph, from the ops that it reaches.
+
+| an input that reaches | gets |
+|---|---|
+| the indices of a gather or scatter | integers over the whole of the smallest table |
+| a cast to `i1` or `1 - x`, or that has "mask" in its name | 0 and 1 |
+| a comparison with the positions along an axis | lengths, from 1 to that of the axis |
+| a divisor | no 0 |
+| a root, a logarithm or a variance | positive numbers |
+| a size, an exponent or a shift | integers up to 4 |
+
+An input reaches an op through data movement, casts, added constants and regions.
+"""
 
 import math
 from collections.abc import Iterator, Mapping

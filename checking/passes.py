@@ -25,6 +25,8 @@ _T = TypeVar("_T")
 
 
 class Miscompiled(ResultsDiffer):
+    """The pass `step` changed a result. `culprit` names the pattern or op, and `mismatch` the worst element."""
+
     def __init__(self, step: ModulePass, culprit: Culprit | None, mismatch: Mismatch, baseline: Baseline) -> None:
         super().__init__(mismatch)
         self.step, self.culprit, self.baseline = step, culprit, baseline

@@ -1,4 +1,9 @@
-"""From a model that a pipeline gets wrong to a few ops and passes that go wrong in the same way."""
+"""From a model that a pipeline gets wrong to a few ops and passes that go wrong in the same way.
+
+Until nothing helps, the reducer fixes symbolic sizes, cuts out runs of ops (their results become inputs with the same
+values), drops passes, lifts ops out of regions, drops outputs, bypasses ops, turns constants into inputs and shrinks
+sizes. `failures.py` says when a failure is still the same one.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress

@@ -22,7 +22,9 @@ NODES = "nw.onnx_nodes"
 
 @irdl_op_definition
 class KeptNodeOp(ControlOp):
-    """What `meaning` yields for the operands. No pass sees through it, so `node` stays true of it.
+    """An ONNX node, whose results the region `meaning` computes.
+
+    No pass sees through it, so `node` stays true of it.
 
     `node` is an ONNX node of `opset`, in protobuf's text format. `shapes` lists the sizes of all results, one after
     another, if some are known only inside; `new_sizes` names those.

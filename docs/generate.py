@@ -1,4 +1,4 @@
-"""Write docs/reference/ from the registries, the argument parsers and the lit files."""
+"""Write docs/reference/ from the registries, the docstrings, the argument parsers and the lit files."""
 
 import argparse
 import os
@@ -6,10 +6,18 @@ import sys
 from difflib import unified_diff
 from pathlib import Path
 
-from generators import commands, onnx_ops, ops, passes
+from generators import api, attributes, commands, limits, onnx_ops, ops, passes
 
 FOLDER = Path(__file__).parent / "reference"
-PAGES = {"commands.md": commands, "onnx-ops.md": onnx_ops, "ops.md": ops, "passes.md": passes}
+PAGES = {
+    "api.md": api,
+    "attributes.md": attributes,
+    "commands.md": commands,
+    "limits.md": limits,
+    "onnx-ops.md": onnx_ops,
+    "ops.md": ops,
+    "passes.md": passes,
+}
 NOTICE = "<!-- `python docs/generate.py` writes this page. Edit the docstrings, the help and the lit files instead. -->"
 
 

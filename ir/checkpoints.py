@@ -9,5 +9,7 @@ class Change(Protocol):
 
 
 class Checkpoint:
+    """One entry of an op's `CHECKPOINTS`: a note, and the changes that upgrade an older op."""
+
     def __init__(self, note: str, *changes: Change) -> None:
         self.note, self.changes = note, changes

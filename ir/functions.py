@@ -28,14 +28,15 @@ from netwright.runtime.signature import Input, Signature
 from netwright.support.errors import NetwrightError, unknown_name
 
 NAME = "nw.name"
+"""On an argument or a result: the name by which callers know it."""
 DEFAULT = "nw.default"
-"""The value of an input that the caller leaves out."""
+"""On an argument: the value of the input if the caller leaves it out."""
 WEIGHT = "nw.weight"
-"""Below `nn`: the value of an argument that is a constant, not an input."""
+"""On an argument in lowered IR: it is not an input but a constant, with this value."""
 SIZES = "nw.sizes"
-"""Below `nn`: the names of an input's dynamic sizes."""
+"""On an argument in lowered IR: the names of its dynamic sizes."""
 UNSIGNED = "nw.unsigned"
-"""Below `nn`: marks signless integers that the caller sees as unsigned."""
+"""On an argument or a result in lowered IR: the caller sees its signless integers as unsigned."""
 ITEM_SHAPE = "nw.item_shape"
 """On an input that is a sequence or an optional: the shape that its tensors should have, with -1 for any size."""
 KERNEL = "nw.kernel"
@@ -56,7 +57,7 @@ ALLOCATES = "nw.allocates"
 ATTRIBUTES = "nw.attributes"
 """On an opaque op: the attributes that it had in its source."""
 TILE = "nw.tile"
-"""On an `scf.parallel` over rows and columns: at most so many rows, and the lanes of its vectors."""
+"""On an `scf.parallel` that is a register tile: its most rows, and the lanes of its vectors."""
 
 Tags = Mapping[str, Attribute]
 

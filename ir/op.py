@@ -50,6 +50,8 @@ class VersionedSource:
 
 
 class GraphOp(IRDLOperation):
+    """The base of graph ops. An op that derives from it directly may have effects, and is never folded or removed."""
+
     PARAMS: ClassVar[dict[str, Param[Any]]] = {}
 
     WIDENS: ClassVar[bool] = False

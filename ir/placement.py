@@ -8,7 +8,9 @@ from xdsl.ir import Operation
 from netwright.runtime.places import NATIVE_TARGETS, Place
 
 PLACE = "nw.place"
+"""On a graph op, a linalg op or a call: the place where it runs."""
 ALIAS = "nw.alias"
+"""On a graph op: which kernel of that place it uses, if not the default one."""
 
 _parse = lru_cache(maxsize=256)(Place.parse)
 

@@ -26,7 +26,7 @@ __all__ = ["decomposition", "inference", "meaning", "purity", "verifier"]
 _Op = TypeVar("_Op", bound=Operation)
 
 meaning: Interface[Callable[..., Any]] = Interface("a meaning", method="evaluate")
-"""`rule(op, *arrays)` gives the result, or a tuple of them. Sizes are literal."""
+"""The reference semantics: `rule(op, *arrays)` gives the result, or a tuple of them. Sizes are literal."""
 
 decomposition: Interface[Callable[[Any], Value | Sequence[Value] | None]] = Interface(
     "a decomposition", method="decompose"

@@ -118,6 +118,8 @@ def builtin_shape(shape: Iterable[object]) -> list[int]:
 
 @dataclass(frozen=True)
 class TensorSpec:
+    """The `dtype` and `shape` of a value. Each size is an integer or a symbolic expression."""
+
     dtype: DType
     shape: Shape
     container: Container = Container.TENSOR

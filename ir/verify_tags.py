@@ -1,4 +1,4 @@
-"""Each `nw.` tag must hold what its readers take it for. docs/ir.md lists the tags."""
+"""Each `nw.` tag must hold what its readers take it for. docs/reference/attributes.md lists the tags."""
 
 from collections.abc import Callable, Mapping
 

@@ -22,6 +22,8 @@ from netwright.support.errors import NetwrightError
 
 @dataclass(frozen=True)
 class NewAttribute:
+    """Older ops get the attribute `name` with the value `default`, which may differ from the present default."""
+
     name: str
     default: Any
     """The value that older ops had without saying so."""
@@ -32,7 +34,7 @@ class NewAttribute:
 
 @dataclass(frozen=True)
 class NewOperand:
-    """A new last operand."""
+    """Older ops get `default(op)` as a new last operand. Without a `default`, the operand is optional."""
 
     name: str
     default: Callable[[Any], Value] | None = None
@@ -46,6 +48,8 @@ class NewOperand:
 
 @dataclass(frozen=True)
 class ChangedBehaviour:
+    """Older ops are passed to `restore`, so that they keep their results. Without it, they are refused."""
+
     description: str
     restore: Callable[[Any], None] | None = None
     """Changes an older op in place so that it keeps its results. Without it, older ops are refused."""

@@ -49,14 +49,19 @@ MINIMUM = Reduction(Scalar.minimum, lambda dtype: extremes(dtype)[1])
 
 
 class LoopBuilder(Cursor):
+    """Builds the linalg ops of a lowering. It proves each subscript in range, or emits a runtime check."""
+
     def loops(self, extents: Iterable[Size]) -> list[Loop]:
+        """A loop for each size."""
         return [Loop(extent) for extent in extents]
 
     def empty(self, spec: TensorSpec) -> LoopTensor:
+        """A tensor whose elements are still to be written."""
         sizes = dynamic(map(self.sizes.extent, spec.shape))
         return LoopTensor(spec, self.insert(tensor.EmptyOp(sizes, builtin_type(spec))).tensor)
 
     def full(self, spec: TensorSpec, value: Any) -> LoopTensor:
+        """A tensor that is filled with `value`."""
         destination = self.value(self.empty(spec))
         filler = constant_op(spec.dtype, value)
         self.sizes.insert(filler)
@@ -67,7 +72,7 @@ class LoopBuilder(Cursor):
         return self.reduce(SUM, loops, [], element)
 
     def reduce(self, reduction: Reduction, loops: Sequence[Loop], over: Sequence[Loop], term: Scalar) -> LoopTensor:
-        """At every value of `loops`, `term` combined over the loops `over`."""
+        """At every value of `loops`, the `SUM`, `PRODUCT`, `MAXIMUM` or `MINIMUM` of `term` over the loops `over`."""
         spec = TensorSpec(term.dtype, tuple(loop.extent for loop in loops))
         over = [loop for loop in over if loop.extent != 1]
         body = Body([*loops, *over], self.sizes, self.value)
@@ -107,6 +112,7 @@ class LoopBuilder(Cursor):
         return [self.stretched(x, loops).broadcast_over(loops) for x in operands]
 
     def reshape(self, x: LoopTensor, shape: Iterable[Size]) -> LoopTensor:
+        """The elements of `x` in another shape."""
         spec = x.spec.with_shape(shape)
         if spec == x.spec:
             return x
@@ -179,6 +185,7 @@ class LoopBuilder(Cursor):
         return LoopTensor(into.spec, self.insert(insertion).result)
 
     def pad(self, x: LoopTensor, before: Sequence[Size], after: Sequence[Size], value: Any) -> LoopTensor:
+        """`x`, with `value` before and after it on each axis."""
         if all(amount == 0 for amount in (*before, *after)):
             return x
         spec = x.spec.with_shape(a + size + b for a, size, b in zip(before, x.shape, after))

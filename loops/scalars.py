@@ -33,6 +33,8 @@ def scalar_type(dtype: DType) -> Attribute:
 
 @dataclass(frozen=True, eq=False)
 class Loop:
+    """One loop of a nest. It indexes a tensor, as in `x[i, j]` or `x[i * 2 + j * 1]`, which gives a `Scalar`."""
+
     extent: Size
 
     def __mul__(self, step: int) -> Position:
@@ -79,6 +81,12 @@ class LoopTensor:
 
 @dataclass(frozen=True, eq=False)
 class Scalar:
+    """One element in the body of a loop nest.
+
+    It has arithmetic, `<`, `<=`, `equals`, `select`, `maximum`, `minimum` and `cast`.
+    `x.apply(math.ExpOp)` applies an op of the `math` dialect.
+    """
+
     dtype: DType
 
     @property

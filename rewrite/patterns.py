@@ -27,7 +27,7 @@ _Op = TypeVar("_Op", bound=Operation)
 
 
 class Decline(Exception):
-    """Why a pattern does not apply."""
+    """Raised by a pattern that does not apply, with the reason."""
 
 
 class NoSuchProducer(Decline):
@@ -133,10 +133,12 @@ def replace_by(rewriter: PatternRewriter, op: Operation, replacement: Replacemen
 
 
 def pattern(rewrite: Callable[[Any], Replacement]) -> Pattern:
+    """Make a rewrite pattern from a function that takes an op and returns its replacement."""
     return Pattern(rewrite)
 
 
 def ensure(condition: object, reason: str) -> None:
+    """Decline the match for `reason`, unless `condition` holds."""
     if (probe := PROBE.get()) and probe.overlooks(bool(condition), reason):
         return
     if not condition:
@@ -144,6 +146,7 @@ def ensure(condition: object, reason: str) -> None:
 
 
 def producer(value: SSAValue, kind: type[_Op]) -> _Op:
+    """The op that defines `value`. Declines if it is not a `kind`."""
     if not isinstance(value.owner, kind):
         raise NoSuchProducer(f"an operand does not come from {class_name(kind)}")
     if probe := PROBE.get():
@@ -152,7 +155,7 @@ def producer(value: SSAValue, kind: type[_Op]) -> _Op:
 
 
 def private_producer(value: SSAValue, kind: type[_Op]) -> _Op:
-    """A producer that nothing else uses, so that the rewrite does not double its work."""
+    """Like `producer`, but also declines if the op has other users, since the rewrite would then double its work."""
     op = producer(value, kind)
     alone = value.has_one_use() and all(other is value or other.first_use is None for other in op.results)
     ensure(alone, f"the result of {op.name} has other users")
@@ -183,6 +186,7 @@ def operand_and_other(op: nn.BinaryOp, kind: type[Operation]) -> tuple[SSAValue,
 
 
 def constant(value: SSAValue, role: str = "an operand") -> Array:
+    """The array of a constant. Declines for any other value."""
     array = nn.constant_array(value)
     if array is None:
         raise Decline(f"{role} is not a constant")

@@ -60,9 +60,12 @@ from netwright.text.prescan import Extent, count_graph_ops, screen_mlir
 MLIRLexer._unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
 
 FORMAT = "nw.format"
+"""On a saved module: the version of the file format. An unknown version is refused."""
 FORMAT_VERSION = 1
 WEIGHTS_FILE = "nw.weights"
+"""On a saved module: the name of its weights file, which must be in the same folder."""
 OP_VERSIONS = "nw.op_versions"
+"""On a saved module: the version of each op in it."""
 _HEADERS = (FORMAT, WEIGHTS_FILE, OP_VERSIONS)
 _SPLAT = re.compile(r"<\s*[-\w(]")
 _HEADER_OR_TEXT = re.compile(

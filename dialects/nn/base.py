@@ -15,6 +15,8 @@ from netwright.support.errors import NetwrightError
 
 
 class PureOp(GraphOp):
+    """An op without effects, which declares each of its results with `result()`."""
+
     traits = traits_def(Pure())
 
 

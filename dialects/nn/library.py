@@ -1,4 +1,4 @@
-"""Ops that are no loop nest. One library kernel is both their meaning and their lowering."""
+"""Ops that are no loop nest. One library kernel is both their reference semantics and their lowering."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar

@@ -24,7 +24,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 Inference: TypeAlias = Callable[..., TensorSpec | Sequence[TensorSpec]]
 
 REFUSAL = "nw.refusal"
-"""Why a known op could not be imported. It can still be exported, so this is an error only once it is to run."""
+"""On an opaque op: why a known ONNX op was not imported. It can be exported, but running it is an error."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The commands, from their argument parsers. argparse's own layout varies with the terminal and with Python."""
 
 import argparse
+from collections import Counter
 
 from generators.markdown import entry_link, escaped, fenced, table
 from netwright.tools import cli, opt
@@ -42,11 +43,19 @@ def meaning(action):
 def paragraphs():
     parsers = [opt._argument_parser(), *commands(cli._argument_parser())]
     yield "# Commands"
-    yield "What `--help` says. [usage.md](../usage.md) has what the commands share, and the Python API."
+    yield "This page has what `--help` prints. [usage.md](../usage.md) introduces the commands."
     yield table(["command", "does"], [(entry_link(p.prog), escaped(p.description.splitlines()[0])) for p in parsers])
-    for parser in parsers:
+    rows = {
+        parser: [(f"`{spelling(a, a.option_strings)}`", meaning(a)) for a in arguments(parser)] for parser in parsers
+    }
+    counts = Counter(row for own in rows.values() for row in own if row[0].startswith("`-"))
+    common = [row for row, count in counts.items() if count > 2]
+    yield "## Common options"
+    yield table(["option", "meaning"], common)
+    for parser, own in rows.items():
         yield f"## `{parser.prog}`"
         yield fenced("text", [synopsis(parser)])
         yield escaped(parser.description.strip())
-        rows = [(f"`{spelling(action, action.option_strings)}`", meaning(action)) for action in arguments(parser)]
-        yield table(["argument", "meaning"], rows)
+        yield table(["argument", "meaning"], [row for row in own if row not in common])
+        if shared := [f"`{row[0].strip('`').split()[0]}`" for row in own if row in common]:
+            yield f"[Common options](#common-options): {', '.join(shared)}."

@@ -13,8 +13,8 @@ def paragraphs():
     ruled = {op for domain, op in RULES if not domain}
     defined = {op for op, s in schemas.items() if s.has_function or s.has_context_dependent_function} - ruled
     groups = {
-        "by a rule of ours": ruled,
-        "by a rule of ours, from other domains": {f"{domain}.{op}" for domain, op in RULES if domain},
+        "by an import rule": ruled,
+        "by an import rule, from other domains": {f"{domain}.{op}" for domain, op in RULES if domain},
         "by ONNX's function body, as far as the ops in it are supported": defined,
         "as `nn.opaque`, which runs only with a registered kernel": schemas.keys() - ruled - defined,
     }

@@ -1,11 +1,11 @@
 """The pipelines, and the passes by folder."""
 
-import ast
 from dataclasses import MISSING, fields
 from importlib import import_module
-from inspect import getmodule, getsource
-from itertools import groupby, pairwise
+from inspect import getmodule
+from itertools import groupby
 
+from generators.docstrings import variable_docstrings
 from generators.examples import change_by, lit_file
 from generators.markdown import entry_link, escaped, fenced, file_link, prose, source_link, summary, table
 from netwright.rewrite.driver import PatternPass, pattern_name
@@ -20,15 +20,6 @@ VARIANTS = {"lower": ["lower{places=x86,host}"]}
 """Options with which a pipeline runs other passes."""
 
 
-def field_docstrings(cls):
-    (definition,) = ast.parse(getsource(cls)).body
-    return {
-        field.target.id: " ".join(after.value.value.split())
-        for field, after in pairwise(definition.body)
-        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
-    }
-
-
 def default_text(value):
     if value is MISSING:
         return "required"
@@ -37,7 +28,7 @@ def default_text(value):
 
 
 def options(cls):
-    meanings = field_docstrings(cls) if fields(cls) else {}
+    meanings = variable_docstrings(cls) if fields(cls) else {}
     for field in fields(cls):
         yield f"`{field.name.replace('_', '-')}`", default_text(field.default), escaped(meanings.get(field.name, ""))
 
@@ -52,7 +43,7 @@ def entry(name):
     yield f"### `{name}`"
     yield prose(cls)
     if issubclass(cls, Pipeline):
-        yield f"Runs, in the order of each pass's first turn: {steps(name)}."
+        yield f"It runs these passes, some of them more than once: {steps(name)}."
         yield from (f"`{variant}` runs: {steps(variant)}." for variant in VARIANTS.get(name, ()))
     else:
         yield prose(getmodule(cls))

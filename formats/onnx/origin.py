@@ -20,7 +20,7 @@ from netwright.ir.types import spec_of
 from netwright.support.errors import NetwrightError
 
 ORIGIN = "nw.onnx"
-"""On a module: the model without its nodes and weights, in protobuf's text format."""
+"""On a module: the ONNX model without its nodes and weights, in protobuf's text format. Export restores it."""
 
 _MODEL_FIELDS = {"ir_version", "producer_name", "producer_version", "domain", "model_version"}
 _GRAPH_FIELDS = {"name", "input", "output"}

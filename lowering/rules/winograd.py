@@ -2,6 +2,7 @@
 
 Along one axis, y = A^T ((G w) * (B^T x)): A and G evaluate polynomials at six points, and B interpolates.
 
+It takes constant f32 filters without stride, dilation or groups.
 Its rounding error is a few times that of the direct sum, and is shared by a tile, so no result is exact. It is not
 used where the weights or the ops after it would show that, and at run time it leaves uneven tiles to the direct sum.
 """

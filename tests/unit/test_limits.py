@@ -14,7 +14,6 @@ from netwright.text.prescan import screen_mlir
 from netwright.text.printer import PrintOptions, module_text
 from tests.unit.helpers import after, normal, onnx_model, parse
 
-ALL = {name: limit for name, limit in vars(limits).items() if isinstance(limit, limits.Limit)}
 VECTOR = "tensor<2xf32>"
 X = np.float32([1, -2])
 
@@ -39,12 +38,6 @@ def assert_works(source, inputs, expected, folder):
 
 def function(body, arguments=f"%x: {VECTOR}", result=VECTOR):
     return f"func.func @main({arguments}) -> {result} {{\n{body}\nreturn %y : {result}\n}}"
-
-
-def test_the_page_lists_every_limit():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text()
-    rows = re.findall(r"(?m)^\| ([\d,]+) \| ([^|]+) \|", page)
-    assert sorted(rows) == sorted((f"{limit.most:,}", limit.what) for limit in ALL.values())
 
 
 def nested(branches, loops=0):

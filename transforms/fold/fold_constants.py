@@ -1,4 +1,4 @@
-"""op(constants) = a constant, by the op's own meaning."""
+"""op(constants) = a constant, by the op's reference semantics."""
 
 import math
 from itertools import accumulate

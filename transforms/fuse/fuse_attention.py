@@ -1,6 +1,7 @@
 """attention(q, k, v, mask) = guard(softmax(scale * q @ k^T + mask)) @ v.
 
 A boolean mask selects between the scores and a scalar instead, and the guard is none or one that zeroes rows.
+Two masks in a row stay unfused, since `nn.attention` has one.
 Positive scalar factors anywhere from q and k to the softmax become the scale.
 Casts to f32 around it stay: they keep the scores from overflowing, and export writes narrow attention as narrow ops.
 """

@@ -1,7 +1,7 @@
-"""map(f, map(g, x)) = map(f . g, x), for linalg nests on tensors.
+"""map(f, map(g, x)) = map(f . g, x), for linalg ops on tensors.
 
-A nest that only transposes or broadcasts costs nothing to repeat, and becomes its user's subscripts.
-Nests at different places stay apart; `any` agrees with every precision or layout.
+An op that only transposes or broadcasts costs nothing to repeat, and becomes its user's subscripts.
+Ops at different places stay apart; `any` agrees with every precision or layout.
 """
 
 from xdsl.dialects.arith import AddfOp, MulfOp
@@ -104,7 +104,7 @@ def producer_moves_into_its_user(op: GenericOp) -> Replacement:
 
 @define_pass("fuse-elementwise")
 class FuseElementwise(PatternPass):
-    """Merge element-wise nests, and fold transposes into the subscripts of their users."""
+    """Merge element-wise linalg ops, and fold transposes into the subscripts of their users."""
 
     def patterns(self) -> list[Pattern]:
         return [producer_moves_into_its_user]

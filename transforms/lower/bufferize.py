@@ -1,7 +1,7 @@
 """From tensors, which are values, to buffers, which are written.
 
-Reshapes and slices become views. A nest writes over an operand that dies there, and otherwise gets a
-new buffer, or writes straight into the padded or concatenated tensor that is its only user.
+Reshapes and slices become views. A linalg op reuses the buffer of an operand whose live range ends at that op. If its
+only user is a pad or a concat, it writes directly into that op's result. Otherwise it gets a new buffer.
 Arguments are never written, and each result has a buffer of its own.
 """
 

@@ -1,4 +1,4 @@
-"""xDSL's lowering of nests to loops, under our driver so that locations survive."""
+"""xDSL's lowering of linalg to loops, under our driver so that locations survive."""
 
 from xdsl.pattern_rewriter import RewritePattern
 from xdsl.transforms.convert_linalg_to_loops import LowerLinalgStructuredOpPattern

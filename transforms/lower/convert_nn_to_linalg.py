@@ -1,4 +1,4 @@
-"""The step from graphs to loop nests on tensors. The rule for each op is in `rules/`."""
+"""The step from graphs to linalg on tensors. The rule for each op is in `lowering/rules/`."""
 
 from collections.abc import Sequence
 from functools import partial

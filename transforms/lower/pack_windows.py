@@ -1,6 +1,6 @@
 """A convolution is a matrix product once its windows are copied into the columns of a matrix (im2col).
 
-NumPy would make that copy anyway. As a nest of its own, it gets planned memory and the best order of axes.
+NumPy would make that copy anyway. As a linalg op of its own, it gets planned memory and the best order of axes.
 """
 
 from xdsl.dialects.linalg.ops import GenericOp

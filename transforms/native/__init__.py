@@ -1,1 +1,1 @@
-"""Passes from the nests that are placed on x86 or arm to vector loops, which LLVM compiles."""
+"""Passes from the linalg ops that are placed on x86 or arm to vector loops, which LLVM compiles."""

@@ -1,4 +1,4 @@
-"""Each native nest becomes a function. A reduction takes along its fill, and the element-wise nest that finishes it."""
+"""Each native linalg op becomes a function. A reduction takes along its fill, and the element-wise op after it."""
 
 from xdsl.context import Context
 from xdsl.dialects import arith, memref
@@ -96,7 +96,7 @@ def _outline(function: FuncOp, outliner: Outliner, cpu: str) -> None:
 
 @define_pass("outline-kernels")
 class OutlineKernels(ModulePass):
-    """Move each native nest, with its fill and its epilogue, into a function that equal nests share."""
+    """Move each native linalg op, with its fill and its epilogue, into a function that equal ops share."""
 
     cpu: str = ""
     """`avx512`, `avx2` or `neon`; by default this machine's."""

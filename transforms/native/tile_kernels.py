@@ -1,4 +1,4 @@
-"""From the nests of a kernel to scalar loops in tasks and tiles; see `schedule`. Its sums stay in registers."""
+"""From a kernel's linalg ops to scalar loops in tasks and tiles; see `schedule`. Its sums stay in registers."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -125,7 +125,7 @@ class _Tiler:
 
 @define_pass("tile-kernels")
 class TileKernels(ModulePass):
-    """Turn the nests of each native kernel into scalar loops, cut into tasks for threads and tiles for registers."""
+    """Turn each native kernel into scalar loops, cut into tasks for threads and tiles for registers."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in native_functions(op).values():

@@ -1,4 +1,4 @@
-"""kept.node(x) = its meaning of x. ONNX export then no longer knows the node, but the other passes see its ops."""
+"""Each `kept.node` becomes the ops in its region. ONNX export then loses the node, but other passes see the ops."""
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -25,7 +25,7 @@ def _copy_constants_in(node: kept.KeptNodeOp) -> None:
 
 @define_pass("expand-kept-nodes")
 class ExpandKeptNodes(ModulePass):
-    """Replace each ONNX node that was kept for export by the ops that it means, unless it defines sizes."""
+    """Replace each ONNX node that was preserved for export by the `nn` ops that compute it, unless it defines sizes."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         ops = list(op.walk())
