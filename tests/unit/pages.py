@@ -95,8 +95,9 @@ def _patch(file, diff):
 
 
 class Reader:
-    def __init__(self, page):
-        self.page, self.names, self.printed = page, {"__name__": __name__}, ""
+    def __init__(self, page, shows=shows):
+        """`shows` compares an `output` block with what was printed."""
+        self.page, self.shows, self.names, self.printed = page, shows, {"__name__": __name__}, ""
 
     def follow(self, languages=None):
         """Gives the number of blocks in `languages`, by default all."""
@@ -127,7 +128,7 @@ class Reader:
             case _, "":
                 pass
             case "text", "output":
-                assert shows(block.text, self.printed), f"the code printed:\n{self.printed}"
+                assert self.shows(block.text, self.printed), f"the code printed:\n{self.printed}"
             case "diff", file:
                 _patch(Path(file), block.text)
             case _, file:
