@@ -13,7 +13,7 @@ from netwright.compiler.factory import ModelFactory
 from netwright.compiler.generated_model import open_folder
 from netwright.compiler.model import CompiledModel, Options
 from netwright.compiler.plugins import entry_point
-from netwright.compiler.specialization import fixed
+from netwright.compiler.specialization import with_fixed_inputs
 from netwright.dialects.kept import has_kept_nodes, is_for_export
 from netwright.dialects.nn.opaque import is_left_to_the_run
 from netwright.formats.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file
@@ -77,7 +77,7 @@ def optimize(
     `inference` removes asserts. `dims` fixes named sizes. `skip` names passes to leave out.
     The nodes of an ONNX model are kept as `load` says, and epilogues left to `compile`, unless `keep_nodes=False`.
     """
-    source = fixed(_read(module), None, dims, {}) if dims else module
+    source = with_fixed_inputs(_read(module), None, dims, {}) if dims else module
     optimized = load(source, keep_nodes=keep_nodes)
     optimized = optimized.clone() if optimized is module else optimized
     skipped = [skip] if isinstance(skip, str) else list(skip)
@@ -156,10 +156,10 @@ def compile(
             return open_folder(Path(source), options)
         model = _read(source, freeze_initializers)
         if dims or constants:
-            model = fixed(model, entry, dims or {}, constants or {})
+            model = with_fixed_inputs(model, entry, dims or {}, constants or {})
         if isinstance(model, ModuleOp) and not is_left_to_the_run(model):
             return builder.build(model)
-        from netwright.compiler.staged import compile_onnx
+        from netwright.compiler.staged_model import compile_onnx
 
         return compile_onnx(model, builder)
 

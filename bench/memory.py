@@ -7,8 +7,8 @@ from itertools import count
 import netwright as nw
 from netwright.codegen.python.source import generate
 from netwright.codegen.python.writer import PythonWriter
+from netwright.compiler.code_generation import remaining_passes
 from netwright.compiler.model import Options
-from netwright.compiler.numpy_backend import remaining_passes
 from netwright.ir.functions import entry_function, signature_of
 from netwright.loops.nests import VIEW_OPS, buffer_of
 from netwright.rewrite.pass_manager import run_quickly

@@ -15,9 +15,9 @@ from xdsl.dialects.builtin import ModuleOp
 
 import netwright as nw
 from netwright.codegen.python.source import generate
-from netwright.compiler.generated_model import NumpyModel
+from netwright.compiler.code_generation import remaining_passes
+from netwright.compiler.generated_model import GeneratedModel
 from netwright.compiler.model import Options
-from netwright.compiler.numpy_backend import remaining_passes
 from netwright.dialects import new_context
 from netwright.formats.onnx.exporter import export
 from netwright.ir.functions import entry_function, signature_of
@@ -77,7 +77,7 @@ def check_backend(measure, module, lower, inputs, expected, prefix=""):
     function = entry_function(module)
     source = measure(prefix + "generate", generate, function)
     program = measure(prefix + "compile the code", source.program, 1)
-    model = NumpyModel(signature_of(function), Options(), program, source.weights, None)
+    model = GeneratedModel(signature_of(function), Options(), program, source.weights, None)
     for name, output in measure(prefix + "run", model.run, inputs).items():
         assert_close(output, expected[name], name, 1e-4)
 

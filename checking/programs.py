@@ -110,12 +110,12 @@ class CheckedProgram:
     def _compile(self) -> CompiledModel:
         """With no pass but the one that it cannot do without, so that no other is blamed for their faults."""
         from netwright.codegen.python.source import generate
-        from netwright.compiler.generated_model import NumpyModel
+        from netwright.compiler.generated_model import GeneratedModel
         from netwright.transforms.lower.bufferize import Bufferize
 
         run_passes(self.module, [Bufferize(), *parse_pipeline(_native_passes(self.module))], check=None)
         source = generate(entry_function(self.module))
-        return NumpyModel(self.signature, Options(), source.program(None), source.weights, None)
+        return GeneratedModel(self.signature, Options(), source.program(None), source.weights, None)
 
     def replaying(self, calls: Sequence[Call]) -> "CheckedProgram":
         """With the stand-ins of another run."""

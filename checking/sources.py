@@ -47,7 +47,7 @@ class _Reading:
         if isinstance(source, ModuleOp):
             if self.is_outline or not is_left_to_the_run(source):
                 return CheckedProgram(source, stands_in=True)
-            from netwright.compiler.staged import onnx_form
+            from netwright.compiler.staged_model import onnx_form
 
             source = onnx_form(source)
         from netwright.checking.staged_programs import StagedProgram

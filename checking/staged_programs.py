@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from netwright.checking.programs import Bounded, CheckedProgram
 from netwright.compiler.factory import ModelFactory
 from netwright.compiler.model import CompiledModel, Options
-from netwright.compiler.staged import StagedModel
+from netwright.compiler.staged_model import StagedModel
 from netwright.formats.onnx.functions import all_nodes, called_functions, function_key, subgraphs
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.model import OnnxModel

@@ -1,7 +1,1 @@
-"""What runs a module: the meanings of `nn` ops, or Python generated from the last level."""
-
-BACKENDS = {
-    "numpy": "netwright.compiler.numpy_backend:compile_model",
-    "native": "netwright.compiler.native_backend:compile_native",
-    "reference": "netwright.compiler.reference_backend:ReferenceModel",
-}
+"""From a source to a model that runs: back ends, guards, specialising and compiled folders."""

@@ -1,11 +1,10 @@
 """From a module to a model of some back end."""
 
 from dataclasses import dataclass
-from importlib import import_module
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.compiler import BACKENDS
+from netwright.compiler.backends import BACKENDS
 from netwright.compiler.model import CompiledModel, Options
 from netwright.dialects.nn.opaque import check_runnable
 from netwright.ir.functions import defined_functions, entry_function
@@ -37,6 +36,4 @@ class ModelFactory:
 
     def build(self, module: ModuleOp) -> CompiledModel:
         verify(module)
-        home, _, name = BACKENDS[self.backend].partition(":")
-        model: CompiledModel = getattr(import_module(home), name)(isolate(module, self.entry), self.options)
-        return model
+        return BACKENDS[self.backend](isolate(module, self.entry), self.options)

@@ -1,17 +1,20 @@
-"""A model that runs generated Python. It needs the compiler, and xDSL, only when a guard fails."""
+"""A model that runs generated Python, which may call native code.
+
+It imports the compiler, and xDSL, only when a guard fails or a profile is asked for.
+"""
 
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from netwright.compiler.folder_writer import write_folder
+from netwright.compiler.lazy_module import LazyModule
 from netwright.compiler.model import CACHED_VERSIONS, CompiledModel, OpProfile, Options
-from netwright.compiler.stored_graph import KeptModule
 from netwright.runtime.arrays import Array, DType, read_only
 from netwright.runtime.folder import WEIGHTS, Folder, StoredModule, read_folder
 from netwright.runtime.program import GuardFailed, Program
@@ -24,10 +27,12 @@ from netwright.support.locks import delaying_forks
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
 
+    from netwright.compiler.reference_backend import ReferenceModel
+
 _Sizes: TypeAlias = tuple[tuple[str, int], ...]
 
 
-class NumpyModel(CompiledModel):
+class GeneratedModel(CompiledModel):
     """One version serves all sizes. Only inputs that fail one of its guards get a version of their own."""
 
     def __init__(
@@ -36,20 +41,22 @@ class NumpyModel(CompiledModel):
         options: Options,
         program: Program,
         weights: Sequence[Array],
-        kept: KeptModule | None,
+        module: LazyModule | None,
     ) -> None:
+        """`module` is what `program` was compiled from."""
         super().__init__(signature, options)
         self._program = program
         self._weight_names = [f"weights[{index}]" for index in range(len(weights))]
         for name, weight in zip(self._weight_names, weights):
             self.scope[name] = weight
-        self._keep(kept)
+        self._set_module(module)
 
-    def _keep(self, kept: KeptModule | None) -> None:
-        self._kept = kept
+    def _set_module(self, module: LazyModule | None) -> None:
+        self._module, self._graph = module, module if module and module.is_graph else None
         self._views: tuple[list[Tensor | None], list[Array]] = [], []
-        # Not a method: a cycle would hold the weights and the arena until the collector runs.
-        self._version_for = lru_cache(CACHED_VERSIONS)(partial(_compile_for, kept, self.options))
+        # Not methods: a cycle would hold the weights and the arena until the collector runs.
+        self._version_for = lru_cache(CACHED_VERSIONS)(partial(_compile_for, self._graph, self.options))
+        self._reference = cache(partial(_reference_model, self._graph, self.options))
 
     @property
     def source(self) -> str:
@@ -60,15 +67,15 @@ class NumpyModel(CompiledModel):
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
         if self._program.native:
             raise NetwrightError("a compiled folder needs only NumPy, so it cannot hold native code")
-        options, kept = self.options, self._kept if keep_graph else self._fallback()
-        if keep_graph and not (kept and kept.is_graph):
+        if keep_graph and not self._graph:
             raise NetwrightError("this model has no graph to keep; compile it from its source")
+        options, kept = self.options, self._graph if keep_graph else self._fallback()
         graph = kept.stored() if kept and keep_graph is not False else None
         contents = Folder(self.signature, self._program, self._weights(), options.places, options.inference, graph)
         write_folder(Path(folder), contents, keep_graph)
 
     def graph(self) -> "ModuleOp | None":
-        return self._kept.copy() if self._kept and self._kept.is_graph else None
+        return self._graph.copy() if self._graph else None
 
     def _weights(self) -> list[Array]:
         """The same arrays from run to run, until one is replaced in the scope."""
@@ -78,21 +85,20 @@ class NumpyModel(CompiledModel):
             self._views = tensors, views
         return views
 
-    def _fallback(self) -> KeptModule | None:
+    def _fallback(self) -> LazyModule | None:
         """The graph, if some inputs could need a version of their own."""
-        is_needed = self._kept and self._kept.is_graph and self._program.has_guards and self.signature.size_names
-        return self._kept if is_needed else None
+        return self._graph if self._program.has_guards and self.signature.size_names else None
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         try:
             return self._program.run(arrays, self._weights(), self.context)
         except GuardFailed as error:
-            if not (self._kept and self._kept.is_graph):
+            if not self._graph:
                 raise error.at(sizes) from None
             printed = error.prints
         except (TypeError, LookupError, AttributeError, ArithmeticError) as error:
             # IR that came lowered may give NumPy, or a kernel, any arguments. From a graph, that is a fault of ours.
-            if self._kept is None or self._kept.is_graph:
+            if self._graph or not self._module:
                 raise
             raise NetwrightError(f"the lowered code failed: {error}") from error
         for fixed in _specializations(sizes):
@@ -102,30 +108,25 @@ class NumpyModel(CompiledModel):
                 return version[0].run(arrays, version[1], self.context, printed)
             except GuardFailed as error:
                 printed = max(printed, error.prints)
-        from netwright.compiler.reference_backend import run_again
-
-        return run_again(self._kept.copy(), self.options, arrays, printed)
+        # The interpreter checks only the ops that run.
+        return self._reference().run_after_prints(arrays, printed)
 
     def _profile(self, arrays: list[Array], sizes: dict[str, int], runs: int) -> list[OpProfile]:
         from netwright.compiler.profile import profile
 
-        if (kept := self._kept) is None:
+        if self._module is None:
             raise NetwrightError(
                 "a profile needs the graph, which was not kept; use --keep-graph, or the model's source"
             )
-
-        def attempt(fixed: dict[str, int] | None) -> list[OpProfile]:
-            return profile(kept.copy(fixed), self.options, arrays, runs)
-
-        try:
-            return attempt(None)
-        except GuardFailed as error:
-            if self._fallback() is None:
-                raise error.at(sizes) from None
-        return attempt(sizes)
+        for fixed in [(), *(_specializations(sizes) if self._fallback() else [])]:
+            try:
+                return profile(self._module.copy(dict(fixed)), self.options, arrays, runs)
+            except GuardFailed as error:
+                failure = error.at(sizes)
+        raise failure
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name not in ("_kept", "_version_for", "_views")}
+        state = {name: vars(self)[name] for name in ("signature", "options", "scope", "_program", "_weight_names")}
         if graph := self._fallback():
             # Most of the graph's weights are the program's too, and are pickled once.
             tensors = {_memory(x.numpy()): x for x in self.scope.local.values() if x.numpy().flags.c_contiguous}
@@ -140,20 +141,20 @@ class NumpyModel(CompiledModel):
     def __setstate__(self, state: dict[str, Any]) -> None:
         graph = state.pop("graph", None)
         vars(self).update(state)
-        self._keep(graph and KeptModule(graph))
+        self._set_module(graph and LazyModule(graph))
 
 
-def open_folder(path: Path, options: Options) -> NumpyModel:
+def open_folder(path: Path, options: Options) -> GeneratedModel:
     folder = read_folder(path)
     verify_weights(folder.tensors, path / WEIGHTS)
     options = replace(options, places=folder.places, inference=folder.inference)
-    graph = KeptModule(folder.graph) if folder.graph else None
-    return NumpyModel(folder.signature, options, folder.program, folder.weights, graph)
+    graph = LazyModule(folder.graph) if folder.graph else None
+    return GeneratedModel(folder.signature, options, folder.program, folder.weights, graph)
 
 
-def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]] | None:
+def _compile_for(graph: LazyModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]] | None:
     """None if these sizes are wrong for an op that may never run."""
-    from netwright.compiler.numpy_backend import compile_to_source
+    from netwright.compiler.code_generation import compile_to_source
     from netwright.dialects import nn
 
     assert graph is not None
@@ -164,6 +165,13 @@ def _compile_for(graph: KeptModule | None, options: Options, sizes: _Sizes) -> t
             return None
         raise
     return source.program(options.threads), source.weights
+
+
+def _reference_model(graph: LazyModule | None, options: Options) -> "ReferenceModel":
+    from netwright.compiler.reference_backend import ReferenceModel
+
+    assert graph is not None
+    return ReferenceModel(graph.copy(), replace(options, places=(), cpu=""))
 
 
 def _specializations(sizes: dict[str, int]) -> list[_Sizes]:

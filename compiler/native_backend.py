@@ -5,19 +5,21 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.codegen.llvm.jit import binding
-from netwright.compiler.generated_model import NumpyModel
+from netwright.compiler.backends import define_backend
+from netwright.compiler.generated_model import GeneratedModel
 from netwright.compiler.model import Options
-from netwright.compiler.numpy_backend import compile_model
+from netwright.compiler.numpy_backend import compile_numpy
 from netwright.ir.functions import entry_function
 from netwright.ir.levels import needs_lowering
 from netwright.runtime.cpus import cpu_for, native_places, runs_here
 from netwright.support.errors import NetwrightError
 
 
-def compile_native(module: ModuleOp, options: Options) -> NumpyModel:
+@define_backend("native")
+def compile_native(module: ModuleOp, options: Options) -> GeneratedModel:
     binding()
     default = native_places(options.cpu)
     if not runs_here(cpu := cpu_for(default[0], options.cpu)):
         raise NetwrightError(f"this machine cannot run code for {cpu.name}")
     places = options.places or default * needs_lowering(entry_function(module))
-    return compile_model(module, replace(options, places=places, cpu=cpu.name))
+    return compile_numpy(module, replace(options, places=places, cpu=cpu.name))

@@ -18,9 +18,9 @@ from xdsl.ir import Operation
 from netwright.codegen.python.source import generate
 from netwright.codegen.python.views import loop_extents
 from netwright.codegen.python.writer import Extent, PythonWriter, product_text
+from netwright.compiler.code_generation import remaining_passes
 from netwright.compiler.model import OpProfile, Options
-from netwright.compiler.numpy_backend import remaining_passes
-from netwright.compiler.shared_sizes import with_namesakes_equal
+from netwright.compiler.shared_sizes import with_shared_sizes
 from netwright.ir.functions import entry_function, native_functions
 from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import where
@@ -112,7 +112,7 @@ class _Clock:
 def profile(module: ModuleOp, options: Options, inputs: list[Array], runs: int) -> list[OpProfile]:
     """The median of `runs` runs, after one more to warm up, in the order of execution. Changes `module`."""
     is_from_graph = needs_lowering(entry_function(module)) and not native_functions(module)
-    module = with_namesakes_equal(module)
+    module = with_shared_sizes(module)
     steps = [step for step in flatten(remaining_passes(module, options)) if step.name != "group-calls"]
     early = list(takewhile(lambda step: step.name != "tile-kernels", steps))
     run_passes(module, early, check=None)

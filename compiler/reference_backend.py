@@ -1,7 +1,6 @@
 """The reference back end: each `nn` op's own meaning, with no pass in between."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from netwright.compiler.backends import define_backend
+from netwright.compiler.lazy_module import LazyModule
 from netwright.compiler.model import CompiledModel, Options
-from netwright.compiler.stored_graph import KeptModule
 from netwright.dialects import nn
 from netwright.interpret.interpreter import Interpreter
 from netwright.ir.functions import entry_function, signature_of
@@ -22,6 +22,7 @@ from netwright.support.errors import NetwrightError
 from netwright.transforms import parse_pipeline
 
 
+@define_backend("reference")
 class ReferenceModel(CompiledModel):
     def __init__(self, module: ModuleOp, options: Options) -> None:
         if options.places or options.cpu:
@@ -32,29 +33,36 @@ class ReferenceModel(CompiledModel):
         if is_lowered(function):
             raise NetwrightError("the reference back end runs `nn` graphs, and this is lowered IR", where(function))
         super().__init__(signature_of(function), options)
-        self._kept = KeptModule(module)
+        self._module = LazyModule(module)
         self._function: FuncOp | None = function
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_function": None}
 
     def graph(self) -> ModuleOp:
-        return self._kept.copy()
+        return self._module.copy()
 
-    def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
-        function = self._function = self._function or entry_function(self._kept.copy())
-        return [self._hand_over(output) for output in Interpreter()(function.body, *arrays)]
+    def run_after_prints(self, arrays: list[Held], printed: int) -> list[Held]:
+        """For a run whose compiled code has failed a guard. It leaves out the prints that the code has made."""
+        return self._interpret(_PrintSkippingInterpreter(printed), arrays)
 
-    def _hand_over(self, output: Held) -> Held:
+    def _execute(self, arrays: list[Held], sizes: dict[str, int]) -> list[Held]:
+        return self._interpret(Interpreter(), arrays)
+
+    def _interpret(self, interpreter: Interpreter, arrays: list[Held]) -> list[Held]:
+        function = self._function = self._function or entry_function(self._module.copy())
+        return [self._copy_out(output) for output in interpreter(function.body, *arrays)]
+
+    def _copy_out(self, output: Held) -> Held:
         if not isinstance(output, np.ndarray):
-            return None if output is None else list(map(self._hand_over, output))
+            return None if output is None else list(map(self._copy_out, output))
         # A meaning may give a view of an input or of a weight.
         copy: Array = np.ndarray(output.shape, output.dtype, self.context.host.allocate(output.nbytes))
         copy[...] = output
         return copy
 
 
-class _Repeating(Interpreter):
+class _PrintSkippingInterpreter(Interpreter):
     def __init__(self, printed: int) -> None:
         super().__init__()
         self._to_skip = printed
@@ -62,9 +70,3 @@ class _Repeating(Interpreter):
     def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         self._to_skip -= isinstance(op, nn.PrintOp)
         return [] if isinstance(op, nn.PrintOp) and self._to_skip >= 0 else super()._run(op, operands)
-
-
-def run_again(module: ModuleOp, options: Options, arrays: list[Held], printed: int) -> list[Held]:
-    """For inputs that no compiled code takes. It checks only the ops that run, and leaves out the first prints."""
-    model = ReferenceModel(module, replace(options, places=(), cpu=""))
-    return list(map(model._hand_over, _Repeating(printed)(entry_function(module).body, *arrays)))

@@ -36,7 +36,7 @@ def _representatives(module: ModuleOp) -> dict[str, Size]:
     return {name: symbol(min(group)) for name, group in groups.items() if name != min(group)}
 
 
-def with_namesakes_equal(module: ModuleOp) -> ModuleOp:
+def with_shared_sizes(module: ModuleOp) -> ModuleOp:
     """Its inputs keep their own symbols in a tag, and lowering guards that those equal the ones in their types."""
     if not needs_lowering(functions.entry_function(module)) or not (equal := _representatives(module)):
         return module

@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from netwright.formats.onnx.importer.model import OnnxModel
 
 
-def fixed(
+def with_fixed_inputs(
     source: "ModuleOp | OnnxModel", entry: str | None, dims: Mapping[str, int], constants: Mapping[str, ArrayLike]
 ) -> "ModuleOp | OnnxModel":
     """A copy of `source` that takes only these sizes, and no longer takes the inputs that are `constants`."""
     if not isinstance(source, ModuleOp):
-        return _fixed_onnx(source, dims, constants)
+        return _with_fixed_onnx_inputs(source, dims, constants)
     if constants:
         raise NetwrightError("only the inputs of an ONNX model can be made constants")
     verify(source)
@@ -46,7 +46,9 @@ def _checked(dims: Mapping[str, int], signature: Signature) -> dict[str, int]:
     return {name: int(size) for name, size in dims.items()}
 
 
-def _fixed_onnx(source: "OnnxModel", dims: Mapping[str, int], constants: Mapping[str, ArrayLike]) -> "OnnxModel":
+def _with_fixed_onnx_inputs(
+    source: "OnnxModel", dims: Mapping[str, int], constants: Mapping[str, ArrayLike]
+) -> "OnnxModel":
     import onnx
 
     signature = source.signature()

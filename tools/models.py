@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import netwright as nw
-from netwright.compiler import BACKENDS
+from netwright.compiler.backends import BACKENDS
 from netwright.runtime.arrays import Array, Held
 from netwright.runtime.context import Context
 from netwright.runtime.samples import random_inputs

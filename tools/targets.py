@@ -38,8 +38,8 @@ def translate(module: ModuleOp, context: Context, args: argparse.Namespace) -> s
 
 
 def _code(module: ModuleOp, args: argparse.Namespace) -> str:
+    from netwright.compiler.code_generation import compile_to_source
     from netwright.compiler.model import Options
-    from netwright.compiler.numpy_backend import compile_to_source
 
     places = args.places or (native_places(args.cpu) if args.target != "numpy" else ())
     # If the passes have lowered the graph, they have used the flags.

@@ -11,7 +11,7 @@ import onnx
 from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 import netwright as nw
-from netwright.compiler import BACKENDS
+from netwright.compiler.backends import BACKENDS
 from netwright.rewrite.driver import watching
 from tests.fuzz.compare import Judge, tensors_in
 from tests.fuzz.hits import Hits

@@ -7,8 +7,8 @@ import pytest
 
 from netwright.codegen.llvm.jit import object_code
 from netwright.codegen.llvm.team import team_text
+from netwright.compiler.code_generation import compile_to_source
 from netwright.compiler.model import Options
-from netwright.compiler.numpy_backend import compile_to_source
 from netwright.runtime.context import Context
 from netwright.runtime.program import Program
 from tests.native.graphs import GRAPHS, assert_agrees_with_numpy, graph

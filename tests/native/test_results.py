@@ -10,8 +10,8 @@ import pytest
 
 import netwright as nw
 from netwright.codegen.python.source import generate
+from netwright.compiler.code_generation import remaining_passes
 from netwright.compiler.model import Options
-from netwright.compiler.numpy_backend import remaining_passes
 from netwright.ir.functions import entry_function
 from netwright.ir.placement import native_target
 from netwright.rewrite.pass_manager import flatten, run_quickly

@@ -10,8 +10,8 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.irdl import irdl_op_definition, operand_def
 
 import netwright as nw
+from netwright.compiler.code_generation import compile_to_source
 from netwright.compiler.model import Options
-from netwright.compiler.numpy_backend import compile_to_source
 from netwright.dialects import nn
 from netwright.formats.onnx.exporter import EXPORT_RULES, export, export_rule, files
 from netwright.formats.onnx.functions import op_counts

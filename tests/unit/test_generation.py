@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 import netwright as nw
-from netwright.compiler import numpy_backend as numpy_backend
+from netwright.compiler import code_generation
 from netwright.testing import assert_close
 from tests.unit.helpers import normal
 
@@ -25,7 +25,7 @@ def random_weights():
 def test_a_growing_cache_gives_the_logits_of_the_whole_text_and_compiles_nothing(monkeypatch):
     graph = EXAMPLE["gpt2"](random_weights(), LAYERS, heads=2)
     model, reference = nw.compile(graph), nw.compile(graph, "reference")
-    monkeypatch.delattr(numpy_backend, "compile_to_source")
+    monkeypatch.delattr(code_generation, "generate")
     text, empty = [3, 1, 4, 1, 5, 9, 2, 6], EXAMPLE["empty_cache"](model)
     cache, start = empty, 0
     for end in range(3, len(text) + 1):

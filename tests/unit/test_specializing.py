@@ -8,7 +8,7 @@ import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 
 import netwright as nw
-from netwright.compiler import numpy_backend as numpy_model
+from netwright.compiler import code_generation
 from netwright.formats.onnx.exporter import export
 from tests import oracle
 from tests.unit.helpers import BACKENDS, normal, onnx_model
@@ -19,7 +19,7 @@ SQUEEZE_OR_NOT = """s = ReduceSum<keepdims=0>({x}) c = Greater(s, zero)
 
 
 def compilations(model, samples):
-    with mock.patch.object(numpy_model, "generate", wraps=numpy_model.generate) as generate:
+    with mock.patch.object(code_generation, "generate", wraps=code_generation.generate) as generate:
         for inputs in samples:
             model.run(inputs)
     return generate.call_count

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
 
 
-class KeptModule:
+class LazyModule:
     """Text is parsed, and xDSL imported, only when somebody asks for the module."""
 
     def __init__(self, module: ModuleOp | StoredModule, is_graph: bool = True) -> None:
@@ -23,8 +23,8 @@ class KeptModule:
         # Even printing and cloning write to the IR for a moment.
         self._lock = Lock()
 
-    def __reduce__(self) -> tuple[type[KeptModule], tuple[StoredModule, bool]]:
-        return KeptModule, (self.stored(), self.is_graph)
+    def __reduce__(self) -> tuple[type[LazyModule], tuple[StoredModule, bool]]:
+        return LazyModule, (self.stored(), self.is_graph)
 
     @entry_point
     def copy(self, sizes: Mapping[str, int] | None = None) -> ModuleOp:

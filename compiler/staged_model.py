@@ -1,7 +1,7 @@
 """ONNX models in which a rank or an axis is known only to a run. They are compiled as they run, in stages.
 
 A stage takes the values at hand, and reaches up to the next node that cannot be imported without a later value.
-That node is a stage of its own: compiled for the values that it needs, or else stepped through (see `stepping`).
+That node is a stage of its own: compiled for the values that it needs, or else stepped through in Python.
 """
 
 from __future__ import annotations
@@ -17,7 +17,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from netwright.compiler.factory import ModelFactory
 from netwright.compiler.model import CACHED_VERSIONS, CompiledModel, OpProfile
-from netwright.compiler.stage_steps import STEPPERS, Typed, step_through_function
+from netwright.compiler.onnx_node_interpreter import STEPPERS, Typed, step_through_function
+from netwright.compiler.plugins import entry_point
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS, unsupported_ops
 from netwright.formats.onnx.exporter import export
 from netwright.formats.onnx.functions import (
@@ -229,6 +230,7 @@ class StagedModel(CompiledModel):
         """Without the stages, since each has weights of its own."""
         return vars(self) | {"_graph": None}
 
+    @entry_point
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._open()
