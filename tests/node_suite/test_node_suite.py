@@ -44,7 +44,7 @@ def test_every_import_rule_is_tested():
     """By a node test, or a test of ours that names the op. test_import_quantized_models.py has the other domains."""
     passing = (case for name, case in cases().items() if name not in REFUSALS)
     tested = {node.op_type for case in passing for node in all_nodes(case.model.graph.node)}
-    ours = "".join(path.read_text() for path in Path(__file__).parents[1].glob("unit/test_*import*.py"))
+    ours = "".join(path.read_text() for path in Path(__file__).parents[1].glob("formats/test_*import*.py"))
     assert [
         op for domain, op in RULES if not domain and op not in tested and f"{op}(" not in ours and f"{op}<" not in ours
     ] == []

@@ -1,7 +1,7 @@
 // RUN: netwright-opt %s -p select-kernels,convert-nn-to-linalg | filecheck %s
 // RUN: %check-numbers %s lower
 
-// tests/unit/test_winograd.py checks the numbers on varied weights and special values.
+// tests/lowering/test_winograd.py checks the numbers on varied weights and special values.
 // CHECK-LABEL: @whole_tiles(
 // CHECK-SAME: tensor<6x6x32x32xf32>
 // CHECK: call @winograd_conv

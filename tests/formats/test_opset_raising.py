@@ -15,8 +15,8 @@ from netwright.formats.onnx.exporter.node_upgrade import Facts
 from netwright.formats.onnx.exporter.opsets import Converter
 from netwright.formats.onnx.functions import OLDEST_OPSET, op_counts
 from tests import oracle
+from tests.formats.test_export import assert_same_results, optimized, samples, with_contrib
 from tests.unit.helpers import normal, onnx_model
-from tests.unit.test_export import assert_same_results, optimized, samples, with_contrib
 
 
 def steps():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import netwright as nw
+from tests.formats.test_onnx_import import SIZES, X3, X, check, each
 from tests.unit.helpers import BACKENDS, normal, onnx_model, op_names
-from tests.unit.test_onnx_import import SIZES, X3, X, check, each
 
 CASES = []
 EMPTY = (*SIZES, (0, 2), (2, 0))

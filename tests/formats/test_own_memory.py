@@ -13,8 +13,8 @@ from safetensors.numpy import load_file
 import netwright as nw
 from netwright.support import files
 from netwright.testing import assert_close
+from tests.support.test_replacing import X, folder, network, save, version_of, weights  # noqa: F401
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
-from tests.unit.test_replacing import X, folder, network, save, version_of, weights  # noqa: F401
 
 NAMES = ["m.mlir", "m.onnx", "m"]
 HARMS = {

@@ -16,8 +16,8 @@ from netwright.runtime.places import Place, parse_places
 from netwright.support.registry import Registry
 from netwright.testing import assert_close, assert_same_numbers
 from tests import oracle
+from tests.models.test_cnns import both_networks
 from tests.unit.helpers import after, netwright, netwright_opt, normal, op_names, reparsed
-from tests.unit.test_cnns import both_networks
 
 
 def found(module, name):
