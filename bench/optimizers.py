@@ -69,7 +69,7 @@ def examine(source, results, threads):
     import numpy as np
     import onnx
 
-    from netwright.formats.onnx.functions import op_counts
+    from netwright.formats.onnx.nodes import op_counts
     from netwright.tools import peer
     from netwright.tools.timing import take_turns
 

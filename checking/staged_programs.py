@@ -10,10 +10,10 @@ from netwright.checking.programs import Bounded, CheckedProgram
 from netwright.compiler.factory import ModelFactory
 from netwright.compiler.model import CompiledModel, Options
 from netwright.compiler.staged_model import StagedModel
-from netwright.formats.onnx.functions import all_nodes, called_functions, function_key, subgraphs
+from netwright.formats.onnx.functions import called_functions, functions_of
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.model import OnnxModel
-from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.nodes import all_nodes, node_name, subgraphs
 from netwright.ir.locations import describe, node_location, where
 from netwright.runtime.arrays import Held
 
@@ -46,7 +46,7 @@ class StagedProgram(CheckedProgram):
         super().__init__(outline, stands_in=True)
         self._running = running = list[Bounded]()
         self._model = StagedModel(source, _StageBuilder("reference", Options(), interpreter=lambda: running[-1]), need)
-        graph, functions = source.proto.graph, {function_key(each): each for each in source.proto.functions}
+        graph, functions = source.proto.graph, functions_of(source.proto)
         nodes = all_nodes(
             [*graph.node, *(node for each in called_functions(graph.node, functions) for node in each.node)]
         )

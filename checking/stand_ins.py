@@ -45,8 +45,8 @@ def _identity(op: nn.OpaqueOp) -> Hashable:
 def _without_names(text: str) -> bytes:
     import onnx
 
-    from netwright.formats.onnx.functions import all_nodes, captured_names, rename_inside, subgraphs
-    from netwright.formats.onnx.origin import read_message
+    from netwright.formats.onnx.metadata import read_message
+    from netwright.formats.onnx.nodes import all_nodes, captured_names, rename_inside, subgraphs
 
     read_message(text, node := onnx.NodeProto())
     numbers = map(str, count())

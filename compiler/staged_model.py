@@ -21,19 +21,11 @@ from netwright.compiler.onnx_node_interpreter import STEPPERS, Typed, step_throu
 from netwright.compiler.plugins import entry_point
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS, unsupported_ops
 from netwright.formats.onnx.exporter import export
-from netwright.formats.onnx.functions import (
-    all_nodes,
-    called_functions,
-    domain_of,
-    function_key,
-    functions_of,
-    inlined_opsets,
-)
-from netwright.formats.onnx.importer.graphs import is_understood
+from netwright.formats.onnx.functions import called_functions, function_key, functions_of, inlined_opsets
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.model import Bindings, OnnxModel
-from netwright.formats.onnx.importer.parts import SourceGraph, whole_graph
-from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.importer.model import Bindings, OnnxModel, is_understood
+from netwright.formats.onnx.importer.source_graph import SourceGraph, whole_graph
+from netwright.formats.onnx.nodes import all_nodes, domain_of, kind_of, node_name
 from netwright.ir.functions import entry_function
 from netwright.ir.types import spec_of
 from netwright.ir.verify import verify
@@ -72,7 +64,7 @@ def _check_is_understood(model: onnx.ModelProto) -> None:
     bodies = (model.graph.node, *(called.node for called in called_functions(model.graph.node, functions)))
     nodes = (node for body in bodies for node in all_nodes(body) if function_key(node) not in functions)
     unknown = [node for node in nodes if not is_understood(node, opsets.get(domain_of(node), 1))]
-    kinds = {".".join(filter(None, (domain_of(node), node.op_type))): node for node in unknown}
+    kinds = {kind_of(node): node for node in unknown}
     if missing := [kind for kind in kinds if kind not in OPAQUE_KERNELS]:
         raise unsupported_ops(missing, f"node {node_name(kinds[missing[0]])!r}")
 

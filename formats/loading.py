@@ -104,7 +104,7 @@ def as_module(source: "ModuleOp | OnnxModel", keep_nodes: bool = False) -> Modul
 def forget_names_of_fixed_sizes(module: ModuleOp, sizes: Mapping[str, int]) -> None:
     """Bring what an ONNX model declared of its inputs and outputs up to date, once `sizes` are fixed."""
     if "nw.onnx" in module.attributes:
-        from netwright.formats.onnx.origin import state_fixed_sizes
+        from netwright.formats.onnx.metadata import state_fixed_sizes
 
         state_fixed_sizes(module, sizes)
 

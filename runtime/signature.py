@@ -13,8 +13,12 @@ from netwright.support.errors import NetwrightError, errors_at, memory_errors, u
 from netwright.support.memory import check_fits
 
 
-def declared_name(symbol: str) -> str:
+def numbered_symbol(name: str, number: int) -> str:
     """Axes that a model calls `seq` need not be equal, so their symbols are `seq`, `seq'2`, `seq'3` and so on."""
+    return f"{name}'{number}"
+
+
+def declared_name(symbol: str) -> str:
     return re.sub(r"'\d+$", "", symbol)
 
 

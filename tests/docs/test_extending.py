@@ -47,7 +47,7 @@ def test_the_custom_node_goes_out_and_comes_back(page, tmp_path):
 
 
 def test_the_protocols_promise_only_what_is_there():
-    from netwright.formats.onnx.exporter import GraphWriter
+    from netwright.formats.onnx.exporter.writer import GraphWriter
     from netwright.formats.onnx.importer.node import Node
 
     node = Node(onnx.NodeProto(), 18, [], None)

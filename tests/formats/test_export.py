@@ -6,15 +6,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def
 
 import netwright as nw
 from netwright.compiler.code_generation import compile_to_source
 from netwright.compiler.model import Options
-from netwright.dialects import nn
-from netwright.formats.onnx.exporter import EXPORT_RULES, export, export_rule, files
-from netwright.formats.onnx.functions import op_counts
+from netwright.formats.onnx.exporter import export, files
 from netwright.ir.functions import signature_of
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close
@@ -375,31 +371,6 @@ def test_an_assert_stops_a_runtime_too():
     session.run(None, {"ok": np.array([True, True])})
     with pytest.raises(Exception, match="out of data bounds"):
         session.run(None, {"ok": np.array([True, False])})
-
-
-@irdl_op_definition
-class SoftplusOp(nn.TensorOp):
-    name = "test.softplus"
-    x = operand_def(TensorType)
-
-    def infer(self, x):
-        return x
-
-    def decompose(self):
-        return nn.LogOp(nn.AddOp(nn.ExpOp(self.x), nn.constant_like(1, self.x)))
-
-
-def test_a_plugin_op_is_decomposed_unless_it_has_a_rule(monkeypatch):
-    module = nw.load(onnx_model("float[N] x", "y = Identity(x)"))
-    block = module.body.block.first_op.body.block
-    block.insert_op_before(op := SoftplusOp(block.args[0]), block.last_op)
-    block.last_op.operands = op.results
-    parts = export(module).whole()
-    monkeypatch.setitem(EXPORT_RULES, SoftplusOp, [])
-    export_rule(SoftplusOp)(lambda w, op: w.compute("Softplus", op.x))
-    whole = export(module).whole()
-    assert (op_counts(parts).total(), op_types(whole)) == (3, ["Softplus"])
-    assert_same_results(parts, whole, {"x": normal(5)})
 
 
 def test_each_branch_of_an_opaque_if_reads_its_own_outer_value():

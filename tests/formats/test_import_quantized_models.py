@@ -6,7 +6,8 @@ import pytest
 from onnxruntime import quantization
 
 import netwright as nw
-from netwright.formats.onnx.importer.node import RULES
+from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the rules registers them)
+from netwright.formats.onnx.interfaces import IMPORTS
 from tests import oracle
 from tests.unit.helpers import BACKENDS, normal, onnx_model
 
@@ -36,7 +37,7 @@ def test_every_step_is_within_one_code_of_onnx_runtime(form, tmp_path):
     )
     model = onnx.load(tmp_path / "q.onnx")
     if form == quantization.QuantFormat.QOperator:
-        contributed = {op for domain, op in RULES if domain and op.startswith(("QLinear", "QGemm"))}
+        contributed = {op for domain, op in IMPORTS if domain and op.startswith(("QLinear", "QGemm"))}
         assert {node.op_type for node in model.graph.node if node.domain} == contributed
 
     # A rounding can flip, and later steps would magnify that. So each step gets ONNX Runtime's own inputs.

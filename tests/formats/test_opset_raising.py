@@ -9,11 +9,12 @@ import pytest
 
 import netwright as nw
 from netwright.formats.onnx.exporter import export
-from netwright.formats.onnx.exporter.changelog import CONVERSIONS, HARMLESS
 from netwright.formats.onnx.exporter.graph import Names
 from netwright.formats.onnx.exporter.node_upgrade import Facts
+from netwright.formats.onnx.exporter.op_versions import CONVERSIONS, HARMLESS
 from netwright.formats.onnx.exporter.opsets import Converter
-from netwright.formats.onnx.functions import OLDEST_OPSET, op_counts
+from netwright.formats.onnx.nodes import op_counts
+from netwright.formats.onnx.schemas import OLDEST_OPSET
 from tests import oracle
 from tests.formats.test_export import assert_same_results, optimized, samples, with_contrib
 from tests.unit.helpers import normal, onnx_model

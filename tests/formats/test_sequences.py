@@ -7,7 +7,7 @@ import pytest
 
 import netwright as nw
 from netwright.formats.onnx.exporter import export
-from netwright.formats.onnx.functions import op_counts
+from netwright.formats.onnx.nodes import op_counts
 from tests import oracle
 from tests.unit.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, reparsed
 

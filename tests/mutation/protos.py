@@ -4,8 +4,10 @@ import numpy as np
 import onnx
 from google.protobuf.message import Message
 
-from netwright.formats.onnx.functions import all_nodes, schema_of
-from netwright.formats.onnx.importer.graphs import RULES
+from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the rules registers them)
+from netwright.formats.onnx.interfaces import IMPORTS
+from netwright.formats.onnx.nodes import all_nodes
+from netwright.formats.onnx.schemas import schema_of
 from tests.mutation.text import FLOATS, NUMBERS, rearranged
 
 _WORDS = ["", "x", "N", "SAME_UPPER", "VALID", "linear", "cubic", "reflect", "none", "max", "i,i", "...->", "a\n'\""]
@@ -138,7 +140,7 @@ def _wiring(model, rng):
 
 def _op_type(model, rng):
     node = _any(onnx.NodeProto, model, rng)
-    node.domain, node.op_type = rng.choice(sorted(RULES))
+    node.domain, node.op_type = rng.choice(sorted(IMPORTS))
     if node.domain:
         model.opset_import.add(domain=node.domain, version=1)
     if rng.random() < 0.7:

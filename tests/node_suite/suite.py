@@ -16,7 +16,7 @@ from onnx.backend.test.runner import Runner
 
 import netwright as nw
 import netwright.onnx_backend
-from netwright.formats.onnx.functions import all_nodes
+from netwright.formats.onnx.nodes import all_nodes
 
 _RANDOM_OPS = {"Bernoulli", "RandomUniformLike", "RandomNormalLike", "RandomUniform", "RandomNormal", "Multinomial"}
 

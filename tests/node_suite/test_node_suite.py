@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import netwright as nw
-from netwright.formats.onnx.functions import all_nodes
-from netwright.formats.onnx.importer.node import RULES
+from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the rules registers them)
+from netwright.formats.onnx.interfaces import IMPORTS
+from netwright.formats.onnx.nodes import all_nodes
 from tests.node_suite.suite import cases, run
 
 REFUSALS = dict(line.split(" ", 1) for line in Path(__file__).with_name("refusals.txt").read_text().splitlines())
@@ -46,5 +47,7 @@ def test_every_import_rule_is_tested():
     tested = {node.op_type for case in passing for node in all_nodes(case.model.graph.node)}
     ours = "".join(path.read_text() for path in Path(__file__).parents[1].glob("formats/test_*import*.py"))
     assert [
-        op for domain, op in RULES if not domain and op not in tested and f"{op}(" not in ours and f"{op}<" not in ours
+        op
+        for domain, op in IMPORTS
+        if not domain and op not in tested and f"{op}(" not in ours and f"{op}<" not in ours
     ] == []

@@ -6,7 +6,7 @@ import pytest
 
 import netwright as nw
 from netwright.formats.onnx.exporter import export
-from netwright.formats.onnx.functions import op_counts
+from netwright.formats.onnx.nodes import op_counts
 from tests.node_suite.suite import cases, run
 from tests.node_suite.test_node_suite import REFUSALS
 

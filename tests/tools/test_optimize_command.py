@@ -10,7 +10,9 @@ import pytest
 
 import netwright as nw
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter import EXPORT_RULES, files
+from netwright.formats.onnx.exporter import files
+from netwright.formats.onnx.exporter.rules import elementwise
+from netwright.formats.onnx.exporter.writer import GraphWriter
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 
@@ -77,7 +79,7 @@ def test_refusals(options, message):
 @pytest.fixture
 def wrong_export(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("reproducers")))
-    monkeypatch.setitem(EXPORT_RULES, nn.SigmoidOp, [lambda w, op: w.node("Tanh", op.x)])
+    monkeypatch.setitem(elementwise._DIRECT, nn.SigmoidOp, "Tanh")
 
 
 def test_a_wrong_result_replaces_nothing(wrong_export):
@@ -121,7 +123,7 @@ def test_what_an_unchanged_model_cannot_honour_is_refused(options):
 
 @pytest.fixture
 def crashing_export(monkeypatch):
-    monkeypatch.setitem(EXPORT_RULES, nn.SigmoidOp, [operator.truediv])
+    monkeypatch.setattr(GraphWriter, "compute", operator.truediv)
 
 
 @pytest.mark.parametrize("output", ["other/out.onnx", "other/out.onnxtxt"])

@@ -148,8 +148,8 @@ def _is_obstacle(error: Exception, args: argparse.Namespace) -> bool:
 
 
 def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obstacle: Exception) -> _Report:
-    from netwright.formats.onnx.exporter.unchanged import draft_unchanged, has_external_data
     from netwright.formats.onnx.importer.validity import is_invalid
+    from netwright.formats.onnx.unchanged import draft_unchanged, has_external_data
 
     gc.collect()
     source = file.model()
@@ -179,8 +179,8 @@ def _hides_a_node(op: Operation) -> bool:
 
 
 def _opset(model: "ModuleOp | OnnxModel | ModelProto") -> int | None:
-    from netwright.formats.onnx.functions import opsets_of
     from netwright.formats.onnx.importer.model import OnnxModel
+    from netwright.formats.onnx.nodes import opsets_of
 
     return (
         None
@@ -192,8 +192,8 @@ def _opset(model: "ModuleOp | OnnxModel | ModelProto") -> int | None:
 def _op_counts(model: "ModuleOp | OnnxModel | ModelProto") -> Counter[str]:
     if isinstance(model, ModuleOp):
         return Counter(op.name for op in model.walk() if is_graph_op(op))
-    from netwright.formats.onnx.functions import op_counts
     from netwright.formats.onnx.importer.model import OnnxModel
+    from netwright.formats.onnx.nodes import op_counts
 
     return op_counts(model.proto if isinstance(model, OnnxModel) else model)
 

@@ -2,6 +2,5 @@
 
 from netwright.formats.onnx.exporter.files import write_onnx
 from netwright.formats.onnx.exporter.model import Exported, export
-from netwright.formats.onnx.exporter.writer import EXPORT_RULES, GraphWriter, Wire, export_rule
 
-__all__ = ["EXPORT_RULES", "Exported", "GraphWriter", "Wire", "export", "export_rule", "write_onnx"]
+__all__ = ["Exported", "export", "write_onnx"]

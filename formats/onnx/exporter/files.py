@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from netwright.formats.onnx.exporter.elements import type_code
+from netwright.formats.onnx.exporter.element_types import type_code
 from netwright.formats.onnx.exporter.model import Exported
 from netwright.formats.onnx.protos import parse_text
 from netwright.formats.onnx.wire_format import GRAPH, INITIALIZER, RAW_DATA, field_header

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import onnx
 
-from netwright.formats.onnx.functions import rename_inside
+from netwright.formats.onnx.nodes import rename_inside
 from netwright.ir.constants import Constant
 from netwright.ir.sizes import Shape
 from netwright.runtime.arrays import Container, DType

@@ -17,8 +17,9 @@ from netwright.formats.onnx.exporter.node_upgrade import CAST_LIKE_OPSET, Cannot
 from netwright.formats.onnx.exporter.opsets import target_opset
 from netwright.formats.onnx.exporter.validation import check_written
 from netwright.formats.onnx.exporter.writer import GraphWriter
-from netwright.formats.onnx.functions import all_nodes, domain_of, function_key, opsets_of
-from netwright.formats.onnx.origin import SourceNode, origin_of, source_nodes
+from netwright.formats.onnx.functions import function_key
+from netwright.formats.onnx.metadata import SourceNode, origin_of, source_nodes
+from netwright.formats.onnx.nodes import all_nodes, domain_of, opsets_of
 from netwright.formats.onnx.protos import declared_type
 from netwright.ir import functions
 from netwright.ir.levels import is_lowered
@@ -64,6 +65,7 @@ def export(module: ModuleOp, opset: int | None = None) -> Exported:
 
 def _export(module: ModuleOp, source: int, target: int) -> Exported:
     model = origin_of(module)
+    # Import has stored these as `functions_of` reads them. To read them so again could change their opsets.
     writer = GraphWriter(target, source, {function_key(each): each for each in model.functions})
     # Decomposing an op adds users to its operands, so that is done to a copy.
     function = functions.entry_function(module).clone()

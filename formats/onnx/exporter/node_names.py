@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 
 from netwright.formats.onnx.exporter.graph import ExportedGraph, ExportedNode
-from netwright.formats.onnx.origin import SourceNode
+from netwright.formats.onnx.metadata import SourceNode
 
 FARTHEST = 64
 """How many nodes are searched from each. Many may lie beside one long run of nodes that are gone."""

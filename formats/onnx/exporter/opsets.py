@@ -2,30 +2,22 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
 import onnx
 from onnx import TensorProto
 
-from netwright.formats.onnx.exporter.changelog import CONVERSIONS, HARMLESS
-from netwright.formats.onnx.exporter.elements import type_name
+from netwright.formats.onnx.exporter.element_types import type_name
 from netwright.formats.onnx.exporter.graph import Names
 from netwright.formats.onnx.exporter.node_upgrade import Facts, Raising
-from netwright.formats.onnx.functions import (
-    FunctionKey,
-    domain_of,
-    function_key,
-    inlined,
-    opsets_of,
-    schema_of,
-    subgraphs,
-)
-from netwright.formats.onnx.importer.model import NEWEST_OPSET
+from netwright.formats.onnx.exporter.op_versions import CONVERSIONS, HARMLESS
+from netwright.formats.onnx.functions import FunctionKey, function_key, inlined
+from netwright.formats.onnx.nodes import domain_of, opsets_of, subgraphs
+from netwright.formats.onnx.schemas import NEWEST_OPSET, inferred_types, schema_of
 from netwright.ir.op import require
 
-OLDEST_OPSET = 13
+OLDEST_TARGET = 13
 DEFAULT_OPSET = 18
 """For a graph that did not come from ONNX."""
 _OVERFLOW_IN_18 = ("Softplus", "ReduceLogSumExp")
@@ -35,9 +27,9 @@ _OVERFLOW_IN_18 = ("Softplus", "ReduceLogSumExp")
 def target_opset(source: int, wanted: int | None) -> int:
     require(source <= NEWEST_OPSET, f"opset {source} is not supported; the newest is {NEWEST_OPSET}")
     if wanted is None:
-        return max(source, OLDEST_OPSET) if source else DEFAULT_OPSET
-    is_known = isinstance(wanted, int) and OLDEST_OPSET <= wanted <= NEWEST_OPSET
-    require(is_known, f"the opset must lie between {OLDEST_OPSET} and {NEWEST_OPSET}, but is {wanted!r}")
+        return max(source, OLDEST_TARGET) if source else DEFAULT_OPSET
+    is_known = isinstance(wanted, int) and OLDEST_TARGET <= wanted <= NEWEST_OPSET
+    require(is_known, f"the opset must lie between {OLDEST_TARGET} and {NEWEST_OPSET}, but is {wanted!r}")
     require(wanted >= source, f"the model has opset {source}, which cannot be lowered to {wanted}")
     return wanted
 
@@ -108,8 +100,7 @@ class Converter:
     def _learn(self, node: onnx.NodeProto, opset: int) -> None:
         """The element types of the node's outputs, where ONNX can infer them."""
         elements = {name: self.known.get(name, Facts()).element for name in node.input if name}
-        if (schema := schema_of(node, opset)) and all(elements.values()) and not any(subgraphs(node)):
+        if all(elements.values()):
             types = {name: onnx.helper.make_tensor_type_proto(element, None) for name, element in elements.items()}
-            with suppress(onnx.shape_inference.InferenceError, onnx.checker.ValidationError):
-                inferred = onnx.shape_inference.infer_node_outputs(schema, node, types)
-                self.known.update({name: Facts(type.tensor_type.elem_type) for name, type in inferred.items() if name})
+            inferred = inferred_types(node, opset, types)
+            self.known.update({name: Facts(type.tensor_type.elem_type) for name, type in inferred.items() if name})

@@ -6,19 +6,16 @@ import math
 from collections import ChainMap
 from functools import reduce
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from netwright.formats.onnx.exporter.graph import Wire
-from netwright.ir.sizes import Factor, Shape, Size, SizeExpr, as_factor, bounds, ceildiv, static_shape
+from netwright.formats.onnx.exporter.node_writer import NodeWriter
+from netwright.ir.sizes import Factor, Shape, Size, SizeExpr, as_factor, bounds, broadcast, ceildiv, static_shape
 from netwright.runtime.arrays import I64
 from netwright.support.errors import NetwrightError
 
-if TYPE_CHECKING:
-    from netwright.formats.onnx.exporter.writer import GraphWriter
-
 
 class SizeWriter:
-    def __init__(self, writer: GraphWriter) -> None:
+    def __init__(self, writer: NodeWriter) -> None:
         self._writer = writer
         self._homes: ChainMap[Size, tuple[Wire, Shape]] = ChainMap()
         self._shapes: ChainMap[Shape, Wire] = ChainMap()
@@ -52,7 +49,7 @@ class SizeWriter:
         if size in self._homes:
             wire, shape = self._homes[size]
             return w.node("Gather", self._shape_of(wire), w.constant(shape.index(size), I64))
-        return w.node("Squeeze", self._element(size), w.ints([0]))
+        return w.node("Squeeze", self._element(size), self.vector((0,)))
 
     def vector(self, sizes: Shape) -> Wire:
         w = self._writer
@@ -84,14 +81,14 @@ class SizeWriter:
             return [self._shape_of(wire)]
         if self._writer.opset >= 15 and axes == list(range(axes[0], axes[-1] + 1)):
             return [self._shape_of(wire, axes[0], axes[-1] + 1)]
-        return [self._writer.node("Gather", self._shape_of(wire), self._writer.ints(axes))]
+        return [self._writer.node("Gather", self._shape_of(wire), self.vector(tuple(axes)))]
 
     def _element(self, size: Size) -> Wire:
         """A vector of one."""
         if isinstance(size, int) or size in self._homes:
             return self._run((size,))[0]
         if size in self._scalars:
-            return self._writer.node("Unsqueeze", self._scalars[size], self._writer.ints([0]))
+            return self._writer.node("Unsqueeze", self._scalars[size], self.vector((0,)))
         match list(size.terms.items()):
             case [((factor,), 1)]:
                 return self._factor(factor)
@@ -128,3 +125,10 @@ class SizeWriter:
             return self._apply("Sub", self._apply("Div", a + shift * b, b), shift)
         up = self._apply("Div", self._apply("Max", a, 0), b)
         return self._apply("Sub", up, self._apply("Div", self._apply("Max", b - 1 - a, 0), b))
+
+
+def to_expand_by(old: Size, new: Size) -> Size:
+    """Expand broadcasts both ways, so it need not be told what it has."""
+    factor = as_factor(new)
+    parts = factor.args if factor and factor.name == "broadcast" else ()
+    return 1 if old == new else next((part for part in parts if broadcast(old, part) == new), new)

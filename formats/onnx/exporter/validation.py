@@ -4,8 +4,9 @@ from collections.abc import Mapping, Set
 
 import onnx
 
-from netwright.formats.onnx.exporter.elements import type_code
-from netwright.formats.onnx.functions import all_nodes, domain_of, opsets_of, schema_of
+from netwright.formats.onnx.exporter.element_types import type_code
+from netwright.formats.onnx.nodes import all_nodes, domain_of, opsets_of
+from netwright.formats.onnx.schemas import schema_of
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError
 

@@ -1,39 +1,32 @@
-"""What an export rule sees.
+"""Writing ops by their export rules. This is what a rule sees.
 
-    @export_rule(MyOp)
-    def my_op(w: Writer, op: MyOp) -> Wire | None:
+    @onnx_export
+    def my_op(w: GraphWriter, op: MyOp) -> Wire | None:
         return w.compute("Softplus", op.x)
 
-A rule gives the op's results as wires, or as new `nn` ops, which are written in turn. If it gives None, the rule that
-was registered before it is asked, and at last the op's `decompose`. A rule may skip the op that made an operand, and
-read that op's operands: nodes that nothing reads are removed, and equal nodes are written once.
+A rule gives the op's results as wires, or as new `nn` ops, which are written in turn. If it gives None, the rule of a
+base class is asked, and at last the op's `decompose`. A rule may skip the op that made an operand, and read that op's
+operands: nodes that nothing reads are removed.
 """
 
 import math
-from collections import ChainMap, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
-from dataclasses import replace
-from itertools import chain
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
-import numpy as np
 import onnx
-from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import NameLoc, TensorType
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.elements import allows, schema_at, type_code, working_type
 from netwright.formats.onnx.exporter.graph import ExportedGraph, ExportedNode, Wire
+from netwright.formats.onnx.exporter.node_writer import FEW, NodeWriter, Operand
 from netwright.formats.onnx.exporter.sizes import SizeWriter
 from netwright.formats.onnx.functions import FunctionKey
 from netwright.formats.onnx.interfaces import onnx_export
 from netwright.interpret.interpreter import evaluate_op
-from netwright.ir.constants import Constant
 from netwright.ir.locations import errors_in
-from netwright.ir.op import Value, detached_ops, require
+from netwright.ir.op import detached_ops, require
 from netwright.ir.semantics import (
     decompose,
     is_graph_op,
@@ -42,43 +35,21 @@ from netwright.ir.semantics import (
     widens,
 )
 from netwright.ir.sizes import Size
-from netwright.ir.types import TensorSpec, container_of, element_type, spec_of
-from netwright.runtime.arrays import I64, Container, DType, bit_width, is_float, widened
+from netwright.ir.types import TensorSpec, container_of, spec_of
+from netwright.runtime.arrays import widened
 from netwright.support.errors import NetwrightError
+from netwright.support.registry import is_ours
 
-__all__ = ["EXPORT_RULES", "GraphWriter", "Operand", "Results", "Wire", "export_rule"]
-
-Operand: TypeAlias = Wire | Value
 Results: TypeAlias = Operand | Sequence[Operand | None] | None
-_Rule = TypeVar("_Rule", bound=Callable[..., Results])
-
-_FEW = 16
-"""A constant with more elements keeps its type, since that may be what makes the model small."""
-
-EXPORT_RULES: defaultdict[type[Operation], list[Callable[..., Results]]] = defaultdict(list)
-"""By op class, the latest first. A class also has the rules of its bases."""
 
 
-def export_rule(*kinds: type[Operation]) -> Callable[[_Rule], _Rule]:
-    def register(function: _Rule) -> _Rule:
-        for kind in kinds:
-            EXPORT_RULES[kind].insert(0, function)
-        return function
-
-    return register
-
-
-class GraphWriter:
+class GraphWriter(NodeWriter):
     def __init__(self, opset: int, source_opset: int, functions: Mapping[FunctionKey, onnx.FunctionProto]) -> None:
-        self.opset, self.source_opset, self.functions = opset, source_opset, functions
-        self.graph = ExportedGraph()
-        self.sizes = SizeWriter(self)
+        super().__init__(opset)
+        self.source_opset, self.functions, self.sizes = source_opset, functions, SizeWriter(self)
         self.opaque: list[Wire] = []
         """What the nodes give that import did not understand."""
         self._wires: dict[SSAValue, Wire] = {}
-        self._constants: dict[Constant, Wire] = {}
-        self._nodes: ChainMap[Hashable, list[Wire]] = ChainMap()
-        self._place = ""
 
     def __getitem__(self, operand: Operand) -> Wire:
         if isinstance(operand, Wire):
@@ -99,7 +70,7 @@ class GraphWriter:
         if (
             needed_sizes(op)
             or math.prod(spec_of(op).static_shape) > largest
-            or (isinstance(op, nn.CastOp) and largest > _FEW)
+            or (isinstance(op, nn.CastOp) and largest > FEW)
         ):
             return False
         self.bind(op.result, self.constant(evaluate_op(op, arrays)[0]))
@@ -116,51 +87,9 @@ class GraphWriter:
         self._wires[value] = wire
         return value
 
-    def constant(self, values: ArrayLike | Constant, dtype: DType | None = None) -> Wire:
-        """Equal constants are one initializer."""
-        data = values if isinstance(values, Constant) else Constant(np.asarray(values, dtype))
-        if data not in self._constants:
-            self._constants[data] = Wire(data.spec.dtype, hint=f"{self._place or 'a'}_constant", constant=data)
-        return self._constants[data]
-
     def ints(self, sizes: Iterable[Size]) -> Wire:
         """An i64 vector."""
         return self.sizes.vector(tuple(sizes))
-
-    def add(self, proto: onnx.NodeProto, inputs: Sequence[Wire | None], outputs: Sequence[Wire | None]) -> ExportedNode:
-        """A node that is shared with no other."""
-        if proto.op_type in ("Div", "Mod") and len(inputs) == 2 and (divisor := inputs[1]) and _holds_a_zero(divisor):
-            # ONNX Runtime does not load a file with such an initializer, even in a branch that never runs.
-            inputs = inputs[0], self.node("Identity", divisor)
-        name = "_".join(filter(None, (self._place, proto.op_type)))
-        node = ExportedNode(proto, tuple(inputs), tuple(outputs), name, self._place)
-        for wire in filter(None, outputs):
-            wire.producer = node
-            self.graph.inner.add(wire)
-        self.graph.nodes.append(node)
-        return node
-
-    def nodes(
-        self, op_type: str, operands: Sequence[Operand | None], dtypes: Sequence[DType | None], **attributes: Any
-    ) -> list[Wire]:
-        """The outputs of a pure node. An attribute that is None or empty is left out."""
-        schema_at(op_type, self.opset)
-        inputs = [None if operand is None else self[operand] for operand in operands]
-        while inputs and inputs[-1] is None:
-            inputs.pop()
-        given = {name: value for name, value in attributes.items() if value is not None and value not in ((), [])}
-        proto = onnx.helper.make_node(op_type, [], [], **given)
-        key = proto.SerializeToString(), tuple(inputs), len(dtypes)
-        if key not in self._nodes:
-            self._nodes[key] = [Wire(dtype) for dtype in dtypes]
-            self.add(proto, inputs, self._nodes[key])
-        return self._nodes[key]
-
-    def node(self, op_type: str, *operands: Operand | None, gives: DType | None = None, **attributes: Any) -> Wire:
-        """A pure node with one output, which by default has the element type of the first input."""
-        first = operands[0]
-        dtype = self[first].dtype if gives is None and first is not None else gives
-        return self.nodes(op_type, operands, [dtype], **attributes)[0]
 
     def custom_node(self, op: Operation, kind: str, *operands: Operand | None, **attributes: Any) -> list[Wire]:
         """A node of another domain, whose outputs are the results of `op`. Nothing can infer their types."""
@@ -171,42 +100,6 @@ class GraphWriter:
         self.add(onnx.helper.make_node(op_type, [], [], domain=domain, **attributes), inputs, outputs)
         return outputs
 
-    def compute(
-        self, op_type: str, *operands: Operand | None, gives: DType | None = None, data: int = 0, **attributes: Any
-    ) -> Wire:
-        """Like `node`, but in a wider element type if the op lacks that of input `data`."""
-        wires = [None if operand is None else self[operand] for operand in operands]
-        dtype = self.dtype(wires[data])
-        wide = working_type(op_type, self.opset, dtype, data)
-        if wide != dtype:
-            kinds = [input.type_str for input in schema_at(op_type, self.opset).inputs]
-            kinds += kinds[-1:] * len(wires)
-            wires = [self.cast(x, wide) if x and kind == kinds[data] else x for x, kind in zip(wires, kinds)]
-        y = self.node(op_type, *wires, gives=wide if gives is None else gives, **attributes)
-        return self.cast(y, dtype) if gives is None else y
-
-    def dtype(self, operand: Operand | None) -> DType:
-        dtype = None if operand is None else self[operand].dtype
-        if dtype is None:
-            raise NetwrightError("the element type of an operand is not known")
-        return dtype
-
-    def cast(self, operand: Operand, to: DType) -> Wire:
-        """As `nn.cast` does it."""
-        x, source = self[operand], self.dtype(operand)
-        if source == to:
-            return x
-        if x.constant and x.constant.array.size <= _FEW:
-            return self.constant(evaluate_op(nn.CastOp(nn.ConstantOp(data=x.constant), to=to), [x.constant.array])[0])
-        for dtype in (source, to):
-            require(allows("Cast", self.opset, dtype), f"opset {self.opset} has no {element_type(dtype)} elements")
-        if is_float(source) and not is_float(to) and 1 < bit_width(to) < 8:
-            # ONNX rounds to the nearest of such integers.
-            x = self.cast(x, I64)
-        saturate = 0 if is_float(to) and bit_width(to) == 8 else None
-        round_mode = "nearest" if to.name == "float8_e8m0fnu" else None
-        return self.node("Cast", x, gives=to, to=type_code(to), saturate=saturate, round_mode=round_mode)
-
     def write_block(self, block: Block, arguments: Sequence[Wire]) -> list[Wire]:
         """What the block's terminator takes."""
         for argument, wire in zip(block.args, arguments, strict=True):
@@ -214,10 +107,8 @@ class GraphWriter:
         *ops, terminator = block.ops
         outer = self._place
         for op in ops:
-            self._place, count = (
-                op.location.desc.data if isinstance(op.location, NameLoc) else "",
-                len(self.graph.nodes),
-            )
+            self._place = op.location.desc.data if isinstance(op.location, NameLoc) else ""
+            count = len(self.graph.nodes)
             with errors_in(op):
                 self._write(op)
             self._name_after(op, self.graph.nodes[count:])
@@ -236,8 +127,8 @@ class GraphWriter:
             wire.hint = self._place
 
     def _write(self, op: Operation) -> None:
-        ours = (rule for kind in type(op).__mro__ for rule in EXPORT_RULES.get(kind, ()))
-        rules = chain(onnx_export.all_of(op), ours)
+        # A plugin's rule comes first, even that for a base class.
+        rules = sorted(onnx_export.all_of(op), key=lambda rule: is_ours(rule.__module__))
         results = next((made for rule in rules if (made := rule(self, op)) is not None), None)
         results = _parts_of(op) if results is None else results
         if isinstance(results, Operation):
@@ -255,29 +146,6 @@ class GraphWriter:
             yield
         finally:
             self.graph, self._nodes, self.sizes = outer
-
-    def add_output(self, wire: Wire) -> Wire:
-        """Make `wire` an output of the present graph, which needs a node of its own there for each."""
-        if (node := wire.producer) and node.proto.op_type in ("Optional", "SequenceEmpty") and not any(node.inputs):
-            # Being empty, it fits any shape. A runtime would hold its other readers to the one that is declared here.
-            self.add(deepcopy(node.proto), [], [wire := replace(wire, name="")])
-        elif wire not in self.graph.inner:
-            wire = self._copy(wire)
-        self.graph.inner.remove(wire)
-        self.graph.outputs.append(wire)
-        return wire
-
-    def _copy(self, wire: Wire) -> Wire:
-        copy, op_type = Wire(wire.dtype, container=wire.container), "Identity"
-        if wire.container == Container.SEQUENCE and self.opset < 14:
-            # Identity takes only tensors there.
-            wire, op_type = self.node("SequenceInsert", wire, self.constant(0, wire.dtype)), "SequenceErase"
-        self.add(onnx.NodeProto(op_type=op_type), [wire], [copy])
-        return copy
-
-
-def _holds_a_zero(wire: Wire) -> bool:
-    return wire.constant is not None and wire.constant.array.dtype.kind in "iu" and not wire.constant.array.all()
 
 
 def _parts_of(op: Operation) -> Results:

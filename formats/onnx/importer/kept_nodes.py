@@ -6,22 +6,20 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.dialects import kept, nn
-from netwright.formats.onnx.functions import captured_names
+from netwright.dialects.nn.normalization import LayerNormFamilyOp
+from netwright.formats.onnx.embedded_nodes import anonymous
 from netwright.formats.onnx.importer.node import Node
-from netwright.formats.onnx.node_order import node_name
-from netwright.formats.onnx.origin import message_text
-from netwright.formats.onnx.verbatim import anonymous
+from netwright.formats.onnx.interfaces import Keep
+from netwright.formats.onnx.metadata import message_text
+from netwright.formats.onnx.nodes import node_name
 from netwright.ir.locations import node_location
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Size, symbols_in
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F64, bit_width
 
-_REBUILT = {"HardSigmoid", "IsNaN", "If"}
-"""Passes gain by seeing the parts of these, and export puts the parts together again."""
-_ON_CONTAINERS = {f"Sequence{name}" for name in ("At", "Erase", "Insert")} | {"SplitToSequence", "ConcatFromSequence"}
-"""Where the tensors are known, passes gain by seeing them."""
-_SPELLED_OUT_IN_F64 = ("Conv", "ConvTranspose", "Pool", "Gelu", "HardSwish", "LayerNormalization", "RMSNormalization")
+_SPELLED_OUT_IN_F64 = nn.WindowOp | nn.ConvTransposeOp | nn.GeluOp | nn.HardSwishOp | LayerNormFamilyOp
+"""ONNX Runtime lacks these in f64, so export would write several nodes for one."""
 
 
 def _prepares_a_constant(op: Operation | Block, depth: int = 16) -> bool:
@@ -36,44 +34,36 @@ def _will_fold(node: Node) -> bool:
     return bool(arrays) and all(x is not None and (x.size == 1 or not 1 < bit_width(x.dtype) <= 8) for x in arrays)
 
 
-def _is_worth_keeping(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> bool:
-    if node.kind in _ON_CONTAINERS:
-        return False
-    if any(isinstance(op, nn.ReadSizesOp) for op in ops):
-        # Export would need several nodes to read the sizes.
-        return True
-    if "Quantize" in node.proto.op_type or "Dequantize" in node.proto.op_type:
-        # Runtimes look for these nodes, to compute on the codes.
-        return True
-    if any(isinstance(op, nn.RandomOp) for op in ops):
-        # In another form, a seed would give other numbers.
+def has_ops(node: Node, ops: Sequence[Operation]) -> bool:
+    """For the `keep` of a rule whose ops, however few, would not come back as the node."""
+    return bool(ops)
+
+
+def has_casts(node: Node, ops: Sequence[Operation]) -> bool:
+    """For the `keep` of a rule whose ops export puts together again, unless they compute in a wider type."""
+    return any(isinstance(op, nn.CastOp) for op in ops)
+
+
+def _is_worth_keeping(node: Node, keep: Keep, ops: Sequence[Operation], results: Sequence[SSAValue]) -> bool:
+    if isinstance(keep, bool):
+        return keep
+    if any(isinstance(op, nn.ReadSizesOp | nn.RandomOp) for op in ops):
+        # Export would need several nodes to read sizes, and in another form a seed would give other numbers.
         return True
     if all(result in node.known for result in results) or _will_fold(node):
         return False
-    lacks_kernel = node.kind.endswith(_SPELLED_OUT_IN_F64) and node.spec().dtype == F64
-    widens = node.kind in ("Gemm", "HardSigmoid") and any(isinstance(op, nn.CastOp) for op in ops)
-    if lacks_kernel or widens or node.kind in ("Scan", "Mod"):
-        # One op, but export may need several nodes for it.
-        return bool(ops)
-    if node.kind in ("ArgMax", "ArgMin"):
-        # The op would be written as TopK, where runtimes treat a NaN differently.
-        return True
-    if node.kind == "Split":
-        return not isinstance(node.spec().shape[node.attribute("axis", 0)], int) and len(ops) > 1
-    if node.kind == "Gemm":
-        return node.spec().rank != 2
-    if node.kind == "Loop":
-        # It gathers the rows of its outputs in sequences.
-        return any(isinstance(op, nn.SequenceOp) for op in ops)
-    return node.kind not in _REBUILT and sum(not _prepares_a_constant(op) for op in ops) > 1
+    if keep:
+        return keep(node, ops)
+    lacks_kernel = any(isinstance(op, _SPELLED_OUT_IN_F64) and spec_of(op.operands[0]).dtype == F64 for op in ops)
+    return lacks_kernel or sum(not _prepares_a_constant(op) for op in ops) > 1
 
 
-def keep(node: Node, ops: Sequence[Operation], results: Sequence[SSAValue]) -> Sequence[SSAValue]:
+def keep_if_useful(node: Node, keep: Keep, ops: Sequence[Operation], results: Sequence[SSAValue]) -> Sequence[SSAValue]:
     """The node's results, after `ops`, which compute them, have been wrapped if that is of use."""
     results = results[: len(node.proto.output)]
-    if not _is_worth_keeping(node, ops, results):
+    if not _is_worth_keeping(node, keep, ops, results):
         return results
-    operands = list(filter(None, [*node.inputs, *map(node.scope.value, captured_names(node.proto))]))
+    operands = node.reads
     body, done = Block(), nn.YieldOp(*results)
     for op in ops:
         op.detach()

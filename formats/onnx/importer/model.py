@@ -12,16 +12,20 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 from netwright.dialects import nn
 from netwright.dialects.kept import NODES
 from netwright.formats.onnx.external_data import DataFolder
-from netwright.formats.onnx.functions import called_functions, domain_of, functions_of
+from netwright.formats.onnx.functions import called_functions, functions_of
+from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the rules registers them)
 from netwright.formats.onnx.importer.container_contents import Contents
-from netwright.formats.onnx.importer.expansion import OpLimit, check_expansion
-from netwright.formats.onnx.importer.graphs import ImportScope, Shared
+from netwright.formats.onnx.importer.graphs import import_graph, rule_for
 from netwright.formats.onnx.importer.guessed_types import Guess
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.rules.reshape import between_layers
+from netwright.formats.onnx.importer.scope import ImportScope, Shared
+from netwright.formats.onnx.importer.size_limits import OpLimit, check_expansion
 from netwright.formats.onnx.importer.wellformed import check_wellformed
-from netwright.formats.onnx.origin import ORIGIN, nodes_attr, origin_attr
+from netwright.formats.onnx.metadata import ORIGIN, nodes_attr, origin_attr
+from netwright.formats.onnx.nodes import opsets_of
 from netwright.formats.onnx.protos import dtype_of_code, held_type, tensor_array
+from netwright.formats.onnx.schemas import NEWEST_OPSET, schema_of
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.locations import name_hint
@@ -29,10 +33,8 @@ from netwright.ir.op import require
 from netwright.ir.sizes import symbol
 from netwright.ir.types import TensorSpec, UnknownType, element_type
 from netwright.runtime.arrays import OBJECT, Array
-from netwright.runtime.signature import Input, Signature, declared_name
+from netwright.runtime.signature import Input, Signature, declared_name, numbered_symbol
 from netwright.support.errors import NetwrightError, Unsupported, errors_at
-
-NEWEST_OPSET = onnx.defs.onnx_opset_version()
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class OnnxModel:
 
     def _module(self, bindings: Bindings) -> ModuleOp:
         model = self.proto
-        opsets = {domain_of(entry): entry.version for entry in model.opset_import}
+        opsets = opsets_of(model)
         if not model.graph.output or not opsets:
             raise NetwrightError("the file is cut off, or is not an ONNX model: it has no outputs or no opset")
         check_wellformed(model)
@@ -131,9 +133,8 @@ class OnnxModel:
         )
         scope = ImportScope(shared, Block(), opsets)
         values = {input.name: _add_argument(scope, input, bindings) for input in signature.inputs}
-        outputs = dict(
-            zip((output.name for output in model.graph.output), scope.import_graph(model.graph, values, self.weights))
-        )
+        results = import_graph(scope, model.graph, values, self.weights)
+        outputs = dict(zip((output.name for output in model.graph.output), results))
         scope.block.add_op(done := ReturnOp(*outputs.values()))
         input_tags = [_tags(input) for input in signature.inputs]
         function = FuncOp(
@@ -149,6 +150,11 @@ class OnnxModel:
         weights = [StringAttr(tensor.name) for tensor in model.graph.initializer if tensor.dims]
         origin[functions.INITIALIZERS] = ArrayAttr(weights)
         return ModuleOp([function], origin | ({NODES: nodes_attr(model)} if self.keep_nodes else {}))
+
+
+def is_understood(node: onnx.NodeProto, opset: int) -> bool:
+    """Whether the op has a rule, or a body in the standard."""
+    return rule_for(node, schema_of(node, opset)) is not None
 
 
 def _drop_stray_users(function: FuncOp) -> None:
@@ -174,7 +180,7 @@ def _input(info: onnx.ValueInfoProto, default: Array | None, taken: Collection[s
             while name in taken:
                 name += "_"
         # Exporters give one name to axes of different lengths, and runtimes take that.
-        numbered = (f"{declared_name(name)}'{number}" for number in count(2))
+        numbered = (numbered_symbol(declared_name(name), number) for number in count(2))
         symbols.add(own := next(each for each in chain([name], numbered) if each not in symbols))
         return own
 

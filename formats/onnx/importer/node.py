@@ -1,6 +1,6 @@
 """What an import rule sees: one node, with its inputs already in `nn`.
 
-@rule("Softsign")
+@onnx_import("Softsign")
 def softsign(node: Node) -> Value:
     return nn.DivOp(node[0], nn.AddOp(nn.AbsOp(node[0]), nn.constant_like(1, node[0])))
 """
@@ -10,7 +10,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import onnx
@@ -18,10 +19,11 @@ from xdsl.ir import Block, Region, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.functions import domain_of
 from netwright.formats.onnx.importer.known_values import KnownValues, NeedsBinding
-from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.importer.scope import ImportScope
+from netwright.formats.onnx.nodes import captured_names, kind_of, node_name
 from netwright.formats.onnx.protos import dense, tensor_array
+from netwright.formats.onnx.schemas import schema_of
 from netwright.ir.op import Value, require
 from netwright.ir.params import REQUIRED
 from netwright.ir.sizes import Size, SizeExpr
@@ -30,36 +32,8 @@ from netwright.runtime.arrays import I64, Array
 from netwright.support import limits
 from netwright.support.errors import NetwrightError, Unsupported
 
-if TYPE_CHECKING:
-    from netwright.formats.onnx.importer.graphs import ImportScope
-
-
 _FAR = 2**60
 """Further than any axis is long, and yet a sum of a few does not overflow."""
-
-Rule: TypeAlias = "Callable[[Node], Value | Sequence[Value]]"
-_Rule = TypeVar("_Rule", bound=Rule)
-
-RULES: dict[tuple[str, str], Rule] = {}
-"""By domain and op type."""
-UNOFFICIAL: set[str] = set()
-"""The ops that ONNX Runtime runs in opsets of the standard that lack them."""
-CONTAINER_RULES: set[Rule] = set()
-"""The rules whose inputs may be sequences or optionals."""
-
-
-def rule(
-    *op_types: str, domain: str = "", takes_containers: bool = False, unofficial: bool = False
-) -> Callable[[_Rule], _Rule]:
-    def register(function: _Rule) -> _Rule:
-        RULES.update({(domain, op_type): function for op_type in op_types})
-        if unofficial:
-            UNOFFICIAL.update(op_types)
-        if takes_containers:
-            CONTAINER_RULES.add(function)
-        return function
-
-    return register
 
 
 @dataclass(frozen=True)
@@ -71,7 +45,16 @@ class Node:
 
     @property
     def kind(self) -> str:
-        return ".".join(filter(None, (domain_of(self.proto), self.proto.op_type)))
+        return kind_of(self.proto)
+
+    @cached_property
+    def schema(self) -> onnx.defs.OpSchema | None:
+        return schema_of(self.proto, self.opset)
+
+    @property
+    def reads(self) -> list[SSAValue]:
+        """The inputs that are there, and then the outer values that its subgraphs read."""
+        return list(filter(None, [*self.inputs, *map(self.scope.value, captured_names(self.proto))]))
 
     @property
     def known(self) -> KnownValues:
@@ -123,15 +106,6 @@ class Node:
         """Where runtimes give a result another shape than the standard does, a written file must build on neither."""
         if self.scope.shared.keeps_nodes:
             raise Unsupported(why)
-
-    def expand(self) -> list[SSAValue]:
-        """The results by the standard's own definition of the op, for the forms that a rule leaves to it."""
-        return self.scope.expand(self)
-
-    def inline(self, graph: onnx.GraphProto, inputs: Sequence[Value]) -> list[SSAValue]:
-        require(len(inputs) == len(graph.input), f"a subgraph takes {len(graph.input)} inputs, not {len(inputs)}")
-        values = dict(zip((input.name for input in graph.input), self.emit(inputs)))
-        return self.scope.nested(self.scope.block).import_graph(graph, values)
 
     def region(self, specs: Sequence[TensorSpec], build: Callable[..., Sequence[Value]]) -> Region:
         """A region that yields `build(this node inside the region, *arguments)`."""

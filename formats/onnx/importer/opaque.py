@@ -8,16 +8,16 @@ from xdsl.ir import Attribute, Operation
 
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS
-from netwright.formats.onnx.functions import captured_names
-from netwright.formats.onnx.importer.annotations import result_type
+from netwright.formats.onnx.embedded_nodes import NODE, OPSET, anonymous, plain_node
 from netwright.formats.onnx.importer.node import Node
-from netwright.formats.onnx.origin import message_text
+from netwright.formats.onnx.importer.stated_types import result_type
+from netwright.formats.onnx.metadata import message_text
 from netwright.formats.onnx.protos import dtype_of_code
-from netwright.formats.onnx.verbatim import NODE, OPSET, anonymous, plain_node
 from netwright.ir.functions import ATTRIBUTES
 from netwright.ir.keywords import keywords_attr
 from netwright.ir.sizes import Size, symbol
 from netwright.ir.types import TensorSpec, UnknownType, spec_of
+from netwright.runtime.signature import numbered_symbol
 from netwright.support.errors import NetwrightError
 
 
@@ -40,7 +40,7 @@ def _stated_type(node: Node, name: str, new_sizes: list[Size]) -> Attribute:
         if dim.HasField("dim_value") and dim.dim_value >= 0:
             return int(dim.dim_value)
         # Of several axes with one name, any could be meant.
-        if dim.dim_param in shared.input_symbols and f"{dim.dim_param}'2" not in shared.input_symbols:
+        if dim.dim_param in shared.input_symbols and numbered_symbol(dim.dim_param, 2) not in shared.input_symbols:
             return symbol(dim.dim_param)
         new_sizes.append(shared.fresh_size("size"))
         return new_sizes[-1]
@@ -53,8 +53,7 @@ def _stated_type(node: Node, name: str, new_sizes: list[Size]) -> Attribute:
 
 
 def import_opaque(node: Node, untyped_input: bool = False) -> Operation:
-    proto, kind = node.proto, node.kind
-    operands = list(filter(None, [*node.inputs, *map(node.scope.value, captured_names(proto))]))
+    proto, kind, operands = node.proto, node.kind, node.reads
     attributes = {attribute.name: _plain_value(attribute) for attribute in proto.attribute}
     last_given = max((index for index, value in enumerate(node.inputs) if value), default=0)
     if absent := tuple(index for index, value in enumerate(node.inputs[:last_given]) if value is None):

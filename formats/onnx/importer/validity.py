@@ -4,16 +4,18 @@ import math
 import subprocess
 import sys
 from collections import ChainMap
+from collections.abc import Collection
 from contextlib import suppress
 
 import onnx
 
-from netwright.formats.onnx.functions import attribute_types, check_attributes, domain_of, schema_of, subgraphs
-from netwright.formats.onnx.importer.expansion import check_no_recursion
-from netwright.formats.onnx.importer.model import NEWEST_OPSET, OnnxModel
+from netwright.formats.onnx.functions import FunctionKey, function_key, functions_of
+from netwright.formats.onnx.importer.model import OnnxModel
+from netwright.formats.onnx.importer.size_limits import check_no_recursion
 from netwright.formats.onnx.importer.wellformed import check_wellformed
-from netwright.formats.onnx.node_order import sorted_nodes
+from netwright.formats.onnx.nodes import domain_of, opsets_of, sorted_nodes, subgraphs
 from netwright.formats.onnx.protos import dtype_of_code, tensor_array
+from netwright.formats.onnx.schemas import NEWEST_OPSET, attribute_types, check_attributes, schema_of
 from netwright.ir.op import require
 from netwright.support.errors import NetwrightError
 
@@ -46,9 +48,9 @@ def is_invalid(source: OnnxModel) -> bool:
 def _check_file(source: OnnxModel) -> None:
     model = source.proto
     check_wellformed(model)
-    check_no_recursion(model.graph, {(domain_of(f), f.name, f.overload): f for f in model.functions})
+    check_no_recursion(model.graph, functions_of(model))
     require(model.graph.output and model.opset_import, "the file is cut off")
-    is_newer = any(entry.version > NEWEST_OPSET for entry in model.opset_import if not domain_of(entry))
+    is_newer = opsets_of(model).get("", 0) > NEWEST_OPSET
     require(model.ir_version <= onnx.IR_VERSION and not is_newer, "the file is newer than ONNX")
     for tensor in model.graph.initializer:
         try:
@@ -77,17 +79,16 @@ def _outline(source: OnnxModel) -> onnx.ModelProto:
     given = dict.fromkeys([*inputs, *(tensor.name for tensor in constants)])
     defined = given.keys() | {name for node in graph.node for name in node.output}
     require(all(output.name in defined for output in graph.output), "an output is never defined")
-    opsets = {domain_of(entry): entry.version for entry in model.opset_import}
-    local = {(domain_of(function), function.name) for function in model.functions}
+    opsets, local = opsets_of(model), functions_of(model)
     nodes = [_node(node, opsets, local) for node in sorted_nodes(graph.node, ChainMap(given))]
     imports = [onnx.helper.make_opsetid(*entry) for entry in ({"unknown": 1} | opsets).items()]
     outline = onnx.GraphProto(name="outline", node=nodes, input=inputs.values(), initializer=constants)
     return onnx.ModelProto(ir_version=onnx.IR_VERSION, opset_import=imports, graph=outline)
 
 
-def _node(node: onnx.NodeProto, opsets: dict[str, int], local: set[tuple[str, str]]) -> onnx.NodeProto:
+def _node(node: onnx.NodeProto, opsets: dict[str, int], local: Collection[FunctionKey]) -> onnx.NodeProto:
     domain = domain_of(node)
-    schema = schema_of(node, opsets.get(domain, 0)) if (domain, node.op_type) not in local else None
+    schema = schema_of(node, opsets.get(domain, 0)) if function_key(node) not in local else None
     if schema is None or any(subgraphs(node)):
         return onnx.NodeProto(op_type="Unknown", domain="unknown", input=node.input, output=node.output)
     copy = onnx.NodeProto(op_type=node.op_type, domain=domain, input=node.input, output=node.output)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import onnx
 
-from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.nodes import node_name
 from netwright.support.errors import NetwrightError, errors_at
 
 

@@ -1,9 +1,10 @@
-"""The export rule of each op, by family."""
+"""The export rules, by family."""
 
-from netwright.formats.onnx.exporter.rules import (
+from netwright.formats.onnx.exporter.rules import (  # noqa: F401 (importing a rule registers it)
     attention,
     control,
     elementwise,
+    embedded_nodes,
     indexing,
     library,
     movement,
@@ -11,21 +12,5 @@ from netwright.formats.onnx.exporter.rules import (
     products,
     sequences,
     slices,
-    verbatim,
     windows,
 )
-
-__all__ = [
-    "attention",
-    "control",
-    "elementwise",
-    "indexing",
-    "library",
-    "movement",
-    "normalization",
-    "products",
-    "sequences",
-    "slices",
-    "verbatim",
-    "windows",
-]

@@ -7,8 +7,10 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.exporter.rules.movement import to_expand_by  # The general rule of a reshape comes first.
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
+from netwright.formats.onnx.exporter.graph import Wire
+from netwright.formats.onnx.exporter.sizes import to_expand_by
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import BOOL, F32
@@ -109,7 +111,7 @@ def _parts(op: nn.AttentionOp) -> Value:
     return op.rebuilt(query, key, *op.operands[2:], scale=1)
 
 
-@export_rule(nn.AttentionOp)
+@onnx_export
 def attention(w: GraphWriter, op: nn.AttentionOp) -> Results:
     if not _is_expressible(w, op):
         return _parts(op)
@@ -117,7 +119,6 @@ def attention(w: GraphWriter, op: nn.AttentionOp) -> Results:
     return _attend(w, op, *_inputs(op), **heads)
 
 
-@export_rule(nn.ReshapeOp)
 def attention_with_merged_heads(w: GraphWriter, merge: nn.ReshapeOp) -> Results:
     swap = merge.x.owner
     # The merge may be a new op, that of an fc which reads several axes as one.

@@ -6,8 +6,9 @@ import onnx
 from xdsl.ir import Block
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.graph import ExportedGraph
-from netwright.formats.onnx.exporter.writer import GraphWriter, Wire, export_rule
+from netwright.formats.onnx.exporter.graph import ExportedGraph, Wire
+from netwright.formats.onnx.exporter.writer import GraphWriter
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.sizes import never_equal, static_shape
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import BOOL, I64
@@ -37,7 +38,7 @@ def _yield_a_filler(w: GraphWriter, op: nn.ControlOp) -> None:
         w.add_output(w.constant(True)).shape = ()
 
 
-@export_rule(nn.IfOp)
+@onnx_export
 def if_(w: GraphWriter, op: nn.IfOp) -> list[Wire]:
     branches = {"then_branch": ExportedGraph(), "else_branch": ExportedGraph()}
     for graph, region in zip(branches.values(), op.regions):
@@ -52,7 +53,7 @@ def _body(op: nn.LoopOp | nn.WhileOp) -> ExportedGraph:
     return ExportedGraph([Wire(I64, (), hint="iteration"), Wire(BOOL, (), hint="condition"), *carried])
 
 
-@export_rule(nn.LoopOp)
+@onnx_export
 def loop(w: GraphWriter, op: nn.LoopOp) -> list[Wire]:
     body, trips = _body(op), w.sizes.scalar(op.trips[0])
     with w.inside(body):
@@ -70,7 +71,7 @@ def loop(w: GraphWriter, op: nn.LoopOp) -> list[Wire]:
     return results
 
 
-@export_rule(nn.WhileOp)
+@onnx_export
 def while_(w: GraphWriter, op: nn.WhileOp) -> list[Wire]:
     body = _body(op)
     with w.inside(body):

@@ -7,31 +7,17 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.exporter.elements import allows, has_kernel, type_code
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
+from netwright.formats.onnx.conventions import ELEMENTWISE
+from netwright.formats.onnx.exporter.element_types import allows, has_kernel, type_code
+from netwright.formats.onnx.exporter.graph import Wire
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import BOOL, F64, DType, bit_width, is_float, is_unsigned, numpy_dtype
 
-_DIRECT: dict[type[nn.ElementwiseOp], str] = {
-    nn.NegOp: "Neg",
-    nn.AbsOp: "Abs",
-    nn.SqrtOp: "Sqrt",
-    nn.ExpOp: "Exp",
+_DIRECT = {kind: name for name, kind in ELEMENTWISE.items()} | {
     nn.LogOp: "Log",
-    nn.TanhOp: "Tanh",
-    nn.ErfOp: "Erf",
-    nn.SinOp: "Sin",
-    nn.CosOp: "Cos",
-    nn.AtanOp: "Atan",
-    nn.FloorOp: "Floor",
-    nn.CeilOp: "Ceil",
-    nn.RoundOp: "Round",
-    nn.SigmoidOp: "Sigmoid",
-    nn.AddOp: "Add",
-    nn.SubOp: "Sub",
-    nn.MulOp: "Mul",
-    nn.DivOp: "Div",
     nn.PowOp: "Pow",
     nn.MaxOp: "Max",
     nn.MinOp: "Min",
@@ -67,24 +53,11 @@ def with_number(value: SSAValue, kind: type[nn.AddOp | nn.MulOp]) -> tuple[SSAVa
     return None
 
 
-@export_rule(*_DIRECT)
-def direct(w: GraphWriter, op: nn.ElementwiseOp) -> Wire:
-    return w.compute(_DIRECT[type(op)], *op.operands)
-
-
-@export_rule(*_COMPARISONS)
-def comparison(w: GraphWriter, op: nn.BinaryOp) -> Wire:
-    return w.compute(_COMPARISONS[type(op)], *op.operands, gives=BOOL)
-
-
-@export_rule(*_LOGIC)
-def logic(w: GraphWriter, op: nn.ElementwiseOp) -> Results:
-    x, name = op.operands[0], _LOGIC[type(op)]
-    if spec_of(op).dtype == BOOL:
-        return w.node(name, *op.operands)
-    if name == "Not" and w.opset < 18:
-        return nn.SubOp(nn.constant(~np.zeros((), spec_of(x).dtype)), x)
-    return w.compute(f"Bitwise{name}", *op.operands)
+@onnx_export
+def elementwise(w: GraphWriter, op: nn.ElementwiseOp) -> Wire | None:
+    if op_type := _COMPARISONS.get(type(op)):
+        return w.compute(op_type, *op.operands, gives=BOOL)
+    return w.compute(op_type, *op.operands) if (op_type := _DIRECT.get(type(op))) else None
 
 
 def _compared_with_itself(value: SSAValue) -> SSAValue | None:
@@ -92,20 +65,26 @@ def _compared_with_itself(value: SSAValue) -> SSAValue | None:
     return op.lhs if isinstance(op, nn.EqualOp) and op.lhs is op.rhs and is_float(spec_of(op.lhs).dtype) else None
 
 
-@export_rule(nn.NotOp)
-def is_nan(w: GraphWriter, op: nn.NotOp) -> Wire | None:
-    x = _compared_with_itself(op.x)
-    return w.compute("IsNaN", x, gives=BOOL) if x else None
+@onnx_export
+def logic(w: GraphWriter, op: nn.NotOp | nn.AndOp | nn.OrOp | nn.XorOp) -> Results:
+    x, name = op.operands[0], _LOGIC[type(op)]
+    if name == "Not" and (number := _compared_with_itself(x)):
+        return w.compute("IsNaN", number, gives=BOOL)
+    if spec_of(op).dtype == BOOL:
+        return w.node(name, *op.operands)
+    if name == "Not" and w.opset < 18:
+        return nn.SubOp(nn.constant(~np.zeros((), spec_of(x).dtype)), x)
+    return w.compute(f"Bitwise{name}", *op.operands)
 
 
-@export_rule(nn.SelectOp)
+@onnx_export
 def select(w: GraphWriter, op: nn.SelectOp) -> Wire:
     if (x := _compared_with_itself(op.condition)) is not None:
         return w.compute("Where", w.compute("IsNaN", x, gives=BOOL), op.if_false, op.if_true, data=1)
     return w.compute("Where", *op.operands, data=1)
 
 
-@export_rule(nn.RemOp)
+@onnx_export
 def remainder(w: GraphWriter, op: nn.RemOp) -> Results:
     if spec_of(op).dtype.kind in "iu" and spec_of(op).dtype.itemsize == 8:
         # ONNX Runtime's fmod goes through f64, which is inexact above 2^53.
@@ -113,8 +92,8 @@ def remainder(w: GraphWriter, op: nn.RemOp) -> Results:
     return w.compute("Mod", op.lhs, op.rhs, fmod=1)
 
 
-@export_rule(nn.ShiftLeftOp, nn.ShiftRightOp)
-def shift(w: GraphWriter, op: nn.BinaryOp) -> Results:
+@onnx_export
+def shift(w: GraphWriter, op: nn.ShiftLeftOp | nn.ShiftRightOp) -> Results:
     dtype, direction = spec_of(op).dtype, "LEFT" if isinstance(op, nn.ShiftLeftOp) else "RIGHT"
     if allows("BitShift", w.opset, dtype):
         return w.compute("BitShift", op.lhs, op.rhs, direction=direction)
@@ -126,19 +105,19 @@ def shift(w: GraphWriter, op: nn.BinaryOp) -> Results:
     return (~shifted).where(x < 0, shifted).value
 
 
-@export_rule(nn.CastOp)
+@onnx_export
 def cast(w: GraphWriter, op: nn.CastOp) -> Wire:
     return w.cast(op.x, op.to)
 
 
-@export_rule(nn.BitcastOp)
+@onnx_export
 def bitcast(w: GraphWriter, op: nn.BitcastOp) -> Wire:
     if not is_float(op.to) and not is_float(spec_of(op.x).dtype) and bit_width(op.to) >= 8:
         return w.cast(op.x, op.to)
     return w.node("BitCast", op.x, gives=op.to, to=type_code(op.to))
 
 
-@export_rule(nn.Expm1Op)
+@onnx_export
 def expm1(w: GraphWriter, op: nn.Expm1Op) -> Results:
     if allows("Expm1", w.opset, spec_of(op).dtype):
         return w.node("Expm1", op.x)
@@ -147,7 +126,7 @@ def expm1(w: GraphWriter, op: nn.Expm1Op) -> Results:
     return ((x * 0.5).apply(nn.TanhOp) * (x.apply(nn.ExpOp) + 1)).cast(spec_of(op).dtype).value
 
 
-@export_rule(nn.Log1pOp)
+@onnx_export
 def log1p(w: GraphWriter, op: nn.Log1pOp) -> Results:
     if allows("Log1p", w.opset, spec_of(op).dtype):
         return w.node("Log1p", op.x)
@@ -158,20 +137,11 @@ def log1p(w: GraphWriter, op: nn.Log1pOp) -> Results:
     return y.cast(spec_of(op).dtype).value
 
 
-@export_rule(nn.ReluOp)
+@onnx_export
 def relu(w: GraphWriter, op: nn.ReluOp) -> Results:
     if is_unsigned(spec_of(op).dtype):
         return op.x
     return w.node("Relu", op.x) if has_kernel("Relu", w.opset, spec_of(op).dtype) else None
-
-
-@export_rule(nn.ClipOp)
-def clip(w: GraphWriter, op: nn.ClipOp) -> Wire | None:
-    bounds: list[Value] = [op.low, op.high]
-    if any(spec_of(bound).count != 1 for bound in bounds) or spec_of(op) != spec_of(op.x):
-        return None
-    # ONNX Runtime takes a bound that is left out for the largest finite number, so infinite ones are stated.
-    return w.compute("Clip", op.x, *(_scalar(bound) for bound in bounds))
 
 
 def _scalar(x: Value) -> Value:
@@ -179,8 +149,7 @@ def _scalar(x: Value) -> Value:
     return nn.reshape(x, ()) if array is None else nn.constant(array.reshape(()))
 
 
-@export_rule(nn.ClipOp)
-def hard_sigmoid(w: GraphWriter, op: nn.ClipOp) -> Wire | None:
+def _hard_sigmoid(w: GraphWriter, op: nn.ClipOp) -> Wire | None:
     if (number_in(op.low, op.x), number_in(op.high, op.x)) != (0, 1) or spec_of(op).dtype == F64:
         return None
     scaled, beta = with_number(op.x, nn.AddOp) or (op.x, 0.0)
@@ -188,20 +157,31 @@ def hard_sigmoid(w: GraphWriter, op: nn.ClipOp) -> Wire | None:
     return None if x is op.x else w.compute("HardSigmoid", x, alpha=alpha, beta=beta)
 
 
-@export_rule(nn.GeluOp)
+@onnx_export
+def clip(w: GraphWriter, op: nn.ClipOp) -> Wire | None:
+    if sigmoid := _hard_sigmoid(w, op):
+        return sigmoid
+    bounds: list[Value] = [op.low, op.high]
+    if any(spec_of(bound).count != 1 for bound in bounds) or spec_of(op) != spec_of(op.x):
+        return None
+    # ONNX Runtime takes a bound that is left out for the largest finite number, so infinite ones are stated.
+    return w.compute("Clip", op.x, *(_scalar(bound) for bound in bounds))
+
+
+@onnx_export
 def gelu(w: GraphWriter, op: nn.GeluOp) -> Results:
     # The standard's body of Gelu has constants of f32, whatever the type of its input.
     is_native = allows("Gelu", w.opset, spec_of(op).dtype) and spec_of(op).dtype != F64
     return w.node("Gelu", op.x, approximate=op.approximate) if is_native else op.decompose()
 
 
-@export_rule(nn.SiluOp)
+@onnx_export
 def silu(w: GraphWriter, op: nn.SiluOp) -> Results:
     # ONNX Runtime finds the body of Swish only in the opset that brought it.
     return w.node("Swish", op.x) if w.opset == 24 else op.decompose()
 
 
-@export_rule(nn.HardSwishOp)
+@onnx_export
 def hard_swish(w: GraphWriter, op: nn.HardSwishOp) -> Results:
     # ONNX Runtime has no HardSigmoid for f64, and computes HardSwish by it.
     is_native = allows("HardSwish", w.opset, spec_of(op).dtype) and spec_of(op).dtype != F64

@@ -4,33 +4,35 @@ import onnx
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.elements import working_type
+from netwright.formats.onnx.conventions import seed_attribute
+from netwright.formats.onnx.exporter.element_types import working_type
+from netwright.formats.onnx.exporter.graph import Wire
 from netwright.formats.onnx.exporter.rules.elementwise import with_number
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
-from netwright.formats.onnx.importer.rules.random import seed_attribute
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.op import Value, require
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import I64, widened
 
 
-@export_rule(nn.CumulativeOp)
+@onnx_export
 def cumulative(w: GraphWriter, op: nn.CumulativeOp) -> Wire:
     return w.compute("CumSum" if op.reduction == "add" else "CumProd", op.x, w.constant(op.axis, I64))
 
 
-@export_rule(nn.DeterminantOp)
+@onnx_export
 def determinant(w: GraphWriter, op: nn.DeterminantOp) -> Wire:
     return w.compute("Det", op.x)
 
 
-@export_rule(nn.DftOp)
+@onnx_export
 def dft(w: GraphWriter, op: nn.DftOp) -> Wire:
     if w.opset >= 20:
         return w.compute("DFT", op.x, None, w.constant(op.axis, I64), inverse=int(op.inverse))
     return w.compute("DFT", op.x, axis=op.axis, inverse=int(op.inverse))
 
 
-@export_rule(nn.RoiAlignOp)
+@onnx_export
 def roi_align(w: GraphWriter, op: nn.RoiAlignOp) -> Results:
     """Only "half_pixel" leaves the size of a small box alone, and it shifts all boxes."""
     height, width = op.bins
@@ -54,7 +56,7 @@ def _spans_a_pixel(boxes: Value) -> bool:
     return (joined.first, 1) in least
 
 
-@export_rule(nn.RandomOp)
+@onnx_export
 def random(w: GraphWriter, op: nn.RandomOp) -> Wire:
     op_type = f"Random{op.distribution.title()}Like"
     dtype = working_type(op_type, w.opset, widened(spec_of(op).dtype))
@@ -64,7 +66,7 @@ def random(w: GraphWriter, op: nn.RandomOp) -> Wire:
     return w.cast(y, spec_of(op).dtype)
 
 
-@export_rule(nn.AssertOp)
+@onnx_export
 def assertion(w: GraphWriter, op: nn.AssertOp) -> Results:
     """ONNX has no such op. A Gather stands for it, whose index is out of range where the condition is false."""
     failures = w.cast(nn.NotOp(op.condition), I64)

@@ -1,12 +1,14 @@
 """Constants, sizes, and ops that move elements."""
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
+from netwright.formats.onnx.exporter.graph import Wire
+from netwright.formats.onnx.exporter.rules.attention import attention_with_merged_heads
+from netwright.formats.onnx.exporter.sizes import to_expand_by
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.sizes import (
     Shape,
     Size,
-    as_factor,
-    broadcast,
     minimum,
     never_equal,
     product,
@@ -19,29 +21,29 @@ from netwright.runtime.arrays import BOOL, F32, I64
 from netwright.support.errors import NetwrightError
 
 
-@export_rule(nn.ConstantOp)
+@onnx_export
 def constant(w: GraphWriter, op: nn.ConstantOp) -> Wire:
     return w.constant(op.data)
 
 
-@export_rule(nn.SizesOp)
+@onnx_export
 def sizes(w: GraphWriter, op: nn.SizesOp) -> Wire:
     return w.sizes.scalar(op.values[0]) if op.scalar else w.ints(op.values)
 
 
-@export_rule(nn.ShapeOp)
+@onnx_export
 def shape(w: GraphWriter, op: nn.ShapeOp) -> Wire:
     return w.node("Shape", op.x, gives=I64)
 
 
-@export_rule(nn.ReadSizesOp)
+@onnx_export
 def read_sizes(w: GraphWriter, op: nn.ReadSizesOp) -> Wire:
     """An empty tensor of these sizes, so that a runtime too refuses a negative one."""
     wanted = w.node("Concat", nn.reshape(nn.cast(op.x, I64), [len(op.sizes)]), w.ints([0]), axis=0)
     return w.cast(w.node("ConstantOfShape", wanted, gives=F32), BOOL)
 
 
-@export_rule(nn.IotaOp)
+@onnx_export
 def iota(w: GraphWriter, op: nn.IotaOp) -> Results:
     if len(op.shape) != 1:
         return nn.reshape(nn.IotaOp(shape=[product(op.shape)]), op.shape)
@@ -81,8 +83,10 @@ def _zero_copies_zero(size: Size, copied: Shape) -> bool:
         return False
 
 
-@export_rule(nn.ReshapeOp)
+@onnx_export
 def reshape(w: GraphWriter, op: nn.ReshapeOp) -> Results:
+    if (attention := attention_with_merged_heads(w, op)) is not None:
+        return attention
     source, target = spec_of(op.x).shape, spec_of(op).shape
     if source == target:
         return op.x
@@ -108,21 +112,14 @@ def reshape(w: GraphWriter, op: nn.ReshapeOp) -> Results:
     return w.compute("Reshape", emptied, w.ints(target))
 
 
-@export_rule(nn.TransposeOp)
+@onnx_export
 def transpose(w: GraphWriter, op: nn.TransposeOp) -> Results:
     if isinstance(inner := op.x.owner, nn.TransposeOp):
         return nn.TransposeOp(inner.x, perm=[inner.perm[axis] for axis in op.perm])
     return op.x if list(op.perm) == sorted(op.perm) else w.compute("Transpose", op.x, perm=op.perm)
 
 
-def to_expand_by(old: Size, new: Size) -> Size:
-    """Expand broadcasts both ways, so it need not be told what it has."""
-    factor = as_factor(new)
-    parts = factor.args if factor and factor.name == "broadcast" else ()
-    return 1 if old == new else next((part for part in parts if broadcast(old, part) == new), new)
-
-
-@export_rule(nn.BroadcastOp)
+@onnx_export
 def broadcast_(w: GraphWriter, op: nn.BroadcastOp) -> Wire:
     source = spec_of(op.x).shape
     padded = (1,) * (len(op.shape) - len(source)) + source
@@ -131,11 +128,11 @@ def broadcast_(w: GraphWriter, op: nn.BroadcastOp) -> Wire:
     return w.compute("Expand", op.x, w.ints(op.shape if is_cheaper else needed))
 
 
-@export_rule(nn.ConcatOp)
+@onnx_export
 def concat(w: GraphWriter, op: nn.ConcatOp) -> Wire:
     return w.compute("Concat", *op.operands, axis=op.axis)
 
 
-@export_rule(nn.PadOp)
+@onnx_export
 def pad(w: GraphWriter, op: nn.PadOp) -> Results:
     return w.compute("Pad", op.x, w.ints(op.low + op.high), op.value) if op.low else op.x

@@ -3,22 +3,18 @@
 from netwright.dialects import nn
 from netwright.dialects.nn.normalization import LayerNormFamilyOp
 from netwright.dialects.nn.sources import is_filled_with
-from netwright.formats.onnx.exporter.elements import allows
+from netwright.formats.onnx.conventions import REDUCTIONS
+from netwright.formats.onnx.exporter.element_types import allows
+from netwright.formats.onnx.exporter.graph import Wire
 from netwright.formats.onnx.exporter.rules.elementwise import as_attribute
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F64
 
-_REDUCTIONS: dict[type[nn.ReduceOp], str] = {
-    nn.ReduceSumOp: "ReduceSum",
-    nn.ReduceProdOp: "ReduceProd",
-    nn.ReduceMaxOp: "ReduceMax",
-    nn.ReduceMinOp: "ReduceMin",
-    nn.ReduceMeanOp: "ReduceMean",
-}
+_REDUCTIONS = {kind: name for name, kind in REDUCTIONS.items()}
 
 
-@export_rule(*_REDUCTIONS)
 def reduction(w: GraphWriter, op: nn.ReduceOp) -> Results:
     if not op.axes:
         return op.x
@@ -32,7 +28,10 @@ def reduction(w: GraphWriter, op: nn.ReduceOp) -> Results:
     return w.compute(op_type, op.x, axes=axes, keepdims=keepdims)
 
 
-@export_rule(nn.SoftmaxOp)
+onnx_export.attach(reduction, *_REDUCTIONS)
+
+
+@onnx_export
 def softmax(w: GraphWriter, op: nn.SoftmaxOp) -> Wire:
     return w.compute("Softmax", op.x, axis=op.axis)
 
@@ -45,7 +44,7 @@ def _epsilon(w: GraphWriter, op: LayerNormFamilyOp, op_type: str) -> float | Non
     return as_attribute(op.epsilon, x.dtype) if fits and x.dtype != F64 and allows(op_type, w.opset, x.dtype) else None
 
 
-@export_rule(nn.LayerNormOp)
+@onnx_export
 def layer_norm(w: GraphWriter, op: nn.LayerNormOp) -> Results:
     if (epsilon := _epsilon(w, op, "LayerNormalization")) is None:
         return None
@@ -54,14 +53,14 @@ def layer_norm(w: GraphWriter, op: nn.LayerNormOp) -> Results:
     return [w.node("LayerNormalization", op.x, op.gamma, beta, axis=axis, epsilon=epsilon), None, None]
 
 
-@export_rule(nn.RmsNormOp)
+@onnx_export
 def rms_norm(w: GraphWriter, op: nn.RmsNormOp) -> Wire | None:
     if (epsilon := _epsilon(w, op, "RMSNormalization")) is None:
         return None
     return w.node("RMSNormalization", op.x, op.gamma, axis=op.begin_norm_axis - spec_of(op.x).rank, epsilon=epsilon)
 
 
-@export_rule(nn.BatchNormOp)
+@onnx_export
 def batch_norm(w: GraphWriter, op: nn.BatchNormOp) -> Wire | None:
     epsilon, dtype = as_attribute(op.epsilon, spec_of(op).dtype), spec_of(op).dtype
     if epsilon is None or not allows("BatchNormalization", w.opset, dtype):

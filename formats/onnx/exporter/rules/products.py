@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.formats.onnx.exporter.graph import Wire
 from netwright.formats.onnx.exporter.rules.elementwise import as_attribute, with_number
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.types import spec_of
 from netwright.rewrite.matchers.sensitivity import shows_last_bit
 from netwright.runtime.arrays import is_float
@@ -77,19 +79,19 @@ def _fits(c: SSAValue, product: SSAValue) -> bool:
     return spec_of(c).rank <= 2 and all(size in (1, whole) for size, whole in sizes)
 
 
-@export_rule(nn.MatMulOp)
+@onnx_export
 def matmul(w: GraphWriter, op: nn.MatMulOp) -> Wire:
     gemm = _product(op.result)
     return gemm.write(w, op.result) if gemm else w.compute("MatMul", op.lhs, op.rhs)
 
 
-@export_rule(nn.MulOp)
+@onnx_export
 def scaled_product(w: GraphWriter, op: nn.MulOp) -> Wire | None:
     gemm = _product(op.result)
     return gemm.write(w, op.result) if gemm else None
 
 
-@export_rule(nn.AddOp)
+@onnx_export
 def product_and_sum(w: GraphWriter, op: nn.AddOp) -> Wire | None:
     for product, c in ((op.lhs, op.rhs), (op.rhs, op.lhs)):
         if product.has_one_use() and (gemm := _product(product)) and _fits(c, product):
@@ -97,7 +99,7 @@ def product_and_sum(w: GraphWriter, op: nn.AddOp) -> Wire | None:
     return None
 
 
-@export_rule(nn.FcOp)
+@onnx_export
 def fc(w: GraphWriter, op: nn.FcOp) -> Results:
     if op.has_epilogue or spec_of(op.x).rank != 2 or not is_float(spec_of(op).dtype):
         return None

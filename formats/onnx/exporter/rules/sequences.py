@@ -3,8 +3,10 @@
 import onnx
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.elements import type_code
-from netwright.formats.onnx.exporter.writer import GraphWriter, Wire, export_rule
+from netwright.formats.onnx.exporter.element_types import type_code
+from netwright.formats.onnx.exporter.graph import Wire
+from netwright.formats.onnx.exporter.writer import GraphWriter
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.formats.onnx.protos import declared_type
 from netwright.ir.op import require
 from netwright.ir.types import spec_of
@@ -20,19 +22,21 @@ _PLAIN = {
 }
 
 
-@export_rule(*_PLAIN)
 def plain(w: GraphWriter, op: nn.ContainerOp) -> Wire:
     return w.node(_PLAIN[type(op)], *op.operands, gives=spec_of(op).dtype)
 
 
-@export_rule(nn.SequenceOp)
+onnx_export.attach(plain, *_PLAIN)
+
+
+@onnx_export
 def sequence(w: GraphWriter, op: nn.SequenceOp) -> Wire:
     if op.tensors:
         return w.node("SequenceConstruct", *op.tensors)
     return w.node("SequenceEmpty", None, gives=op.of, dtype=type_code(op.of))
 
 
-@export_rule(nn.SplitSequenceOp)
+@onnx_export
 def split_sequence(w: GraphWriter, op: nn.SplitSequenceOp) -> Wire:
     sizes = nn.constant_array(op.sizes)
     if sizes is not None and sizes.tolist() == 1:
@@ -41,12 +45,12 @@ def split_sequence(w: GraphWriter, op: nn.SplitSequenceOp) -> Wire:
     return w.node("SplitToSequence", op.x, op.sizes, axis=op.axis)
 
 
-@export_rule(nn.ConcatSequenceOp)
+@onnx_export
 def concat_sequence(w: GraphWriter, op: nn.ConcatSequenceOp) -> Wire:
     return w.node("ConcatFromSequence", op.sequence, axis=op.axis, new_axis=int(op.new_axis))
 
 
-@export_rule(nn.OptionalOp)
+@onnx_export
 def optional(w: GraphWriter, op: nn.OptionalOp) -> Wire:
     inner = Container.SEQUENCE if op.of_sequence else Container.TENSOR
     stated: onnx.TypeProto | None = None if op.value else declared_type(op.of, None, inner)

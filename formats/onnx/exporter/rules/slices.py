@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.elements import allows
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
-from netwright.formats.onnx.importer.rules.movement import sliced_range
+from netwright.formats.onnx.conventions import sliced_range
+from netwright.formats.onnx.exporter.element_types import allows
+from netwright.formats.onnx.exporter.graph import Wire
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.sizes import Size, SizeExpr, always_at_least, always_less, minimum
 from netwright.ir.types import spec_of
 from netwright.rewrite.matchers.facts import has_many_users
@@ -49,15 +51,6 @@ def _bounds(length: Size, start: Size, size: Size, step: int) -> tuple[Size, Siz
     return (start - length) * is_filled, (end - length) * is_filled
 
 
-@export_rule(nn.SliceOp)
-def slice_(w: GraphWriter, op: nn.SliceOp) -> Results:
-    if not (axes := _cut_axes(op)):
-        return op.x
-    starts, ends = zip(*(_bounds(spec_of(op.x).shape[axis], *op.ranges[axis]) for axis in axes))
-    steps = [op.ranges[axis][2] for axis in axes]
-    return w.compute("Slice", op.x, *map(w.ints, (starts, ends, axes)), w.ints(steps) if set(steps) != {1} else None)
-
-
 def _part(op: nn.SliceOp) -> tuple[int, int, int] | None:
     """The axis, start and end of a slice that a Split could give."""
     match [(axis, *op.ranges[axis]) for axis in _cut_axes(op)]:
@@ -66,8 +59,7 @@ def _part(op: nn.SliceOp) -> tuple[int, int, int] | None:
     return None
 
 
-@export_rule(nn.SliceOp)
-def split(w: GraphWriter, op: nn.SliceOp) -> Wire | None:
+def _part_of_split(w: GraphWriter, op: nn.SliceOp) -> Wire | None:
     x = spec_of(op.x)
     if op.parent is None or (part := _part(op)) is None or not allows("Split", w.opset, x.dtype):
         return None
@@ -85,3 +77,14 @@ def split(w: GraphWriter, op: nn.SliceOp) -> Wire | None:
         return None
     sizes = [b - a for a, b in pairwise(cuts)]
     return w.nodes("Split", [op.x, w.ints(sizes)], [x.dtype] * len(sizes), axis=axis)[cuts.index(part[1])]
+
+
+@onnx_export
+def slice_(w: GraphWriter, op: nn.SliceOp) -> Results:
+    if part := _part_of_split(w, op):
+        return part
+    if not (axes := _cut_axes(op)):
+        return op.x
+    starts, ends = zip(*(_bounds(spec_of(op.x).shape[axis], *op.ranges[axis]) for axis in axes))
+    steps = [op.ranges[axis][2] for axis in axes]
+    return w.compute("Slice", op.x, *map(w.ints, (starts, ends, axes)), w.ints(steps) if set(steps) != {1} else None)

@@ -7,8 +7,10 @@ from typing import Any, cast
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.dialects.nn.windows import Window
-from netwright.formats.onnx.exporter.writer import GraphWriter, Results, Wire, export_rule
-from netwright.formats.onnx.importer.rules.windows import same_pads
+from netwright.formats.onnx.conventions import same_pads
+from netwright.formats.onnx.exporter.graph import Wire
+from netwright.formats.onnx.exporter.writer import GraphWriter, Results
+from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.op import Value
 from netwright.ir.sizes import Size, ceildiv, never_equal, product, static_shape
 from netwright.ir.types import spec_of
@@ -68,7 +70,7 @@ def _as_product(op: nn.ConvOp) -> Value:
     return nn.AddOp(y, nn.along_channels(op.bias, y)) if op.bias else y
 
 
-@export_rule(nn.ConvOp)
+@onnx_export
 def conv(w: GraphWriter, op: nn.ConvOp) -> Results:
     if op.has_epilogue:
         return None
@@ -81,7 +83,7 @@ def conv(w: GraphWriter, op: nn.ConvOp) -> Results:
     return w.compute("Conv", *op.operands, group=op.groups, **attributes)
 
 
-@export_rule(nn.ConvTransposeOp)
+@onnx_export
 def conv_transpose(w: GraphWriter, op: nn.ConvTransposeOp) -> Wire | None:
     windows = op.windows
     before, after = static_shape(each.before for each in windows), static_shape(each.after for each in windows)
@@ -140,7 +142,7 @@ def _drops_a_position(window: Window) -> bool:
     )
 
 
-@export_rule(nn.PoolOp)
+@onnx_export
 def pool(w: GraphWriter, op: nn.PoolOp) -> Results:
     x, op_type = spec_of(op.x), "MaxPool" if op.kind == "max" else "AveragePool"
     if op.layout != "NCHW":

@@ -1,7 +1,37 @@
 """The import rules, by family. They normalise opsets, negative axes and `auto_pad` away."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
-for _family in iter_modules(__path__):
-    import_module(f"{__name__}.{_family.name}")
+from netwright.formats.onnx.importer.rules import (  # noqa: F401 (importing a rule registers it)
+    blocks,
+    casts,
+    control,
+    cumulative,
+    einsum,
+    elementwise,
+    features,
+    float_functions,
+    fused,
+    indexing,
+    integer_layers,
+    movement,
+    normalization,
+    optimizers,
+    packed,
+    precision,
+    products,
+    quantization,
+    quantized_operators,
+    quantized_weights,
+    random,
+    recurrent,
+    reductions,
+    reshape,
+    resize,
+    sampling,
+    searching,
+    sequences,
+    signals,
+    sources,
+    sums,
+    unofficial,
+    windows,
+)

@@ -5,13 +5,14 @@ from netwright.dialects.nn.base import require_length, require_rank
 from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import overlap_add
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.windows import auto_pad, kernel_shape, per_axis, windows_of, without_defaults
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, always_less, maximum, product, static_shape
 
 
-@rule("ConvTranspose")
+@onnx_import("ConvTranspose")
 def conv_transpose(node: Node) -> Value:
     require_rank("X", node.spec(), 3)
     require(node.spec(1).rank == node.spec().rank, "X and W must have the same rank")
@@ -41,7 +42,7 @@ def conv_transpose(node: Node) -> Value:
     return nn.ConvTransposeOp(node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **params)
 
 
-@rule("Col2Im")
+@onnx_import("Col2Im")
 def col2im(node: Node) -> Value:
     require(node.spec().rank == 3, "the input must have rank 3")
     (batch, rows, _), taps = node.spec().shape, node.ints(2)
@@ -51,7 +52,7 @@ def col2im(node: Node) -> Value:
     return nn.cast(overlap_add(blocks.reshape(batch, channels, *taps, *counts).value, windows), node.spec().dtype)
 
 
-@rule("MaxUnpool")
+@onnx_import("MaxUnpool")
 def max_unpool(node: Node) -> Value:
     require_rank("X", node.spec(), 3)
     (batch, channels, *counts), taps = node.spec().shape, node.attribute("kernel_shape")
@@ -74,7 +75,7 @@ def _block_params(node: Node) -> tuple[int, bool]:
     return size, mode == "DCR"
 
 
-@rule("DepthToSpace")
+@onnx_import("DepthToSpace")
 def depth_to_space(node: Node) -> Value:
     size, channel_is_last = _block_params(node)
     x, (batch, depth, height, width) = Term(node[0]), node.spec().shape
@@ -86,7 +87,7 @@ def depth_to_space(node: Node) -> Value:
     return x.reshape(batch, channels, height * size, width * size).value
 
 
-@rule("SpaceToDepth")
+@onnx_import("SpaceToDepth")
 def space_to_depth(node: Node) -> Value:
     size, channel_is_last = _block_params(node)
     batch, channels, height, width = node.spec().shape

@@ -4,7 +4,8 @@ import math
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.types import spec_of
@@ -30,17 +31,17 @@ _CARRIES = {"down": 0, "nearest": 2 ** (_F64_FRACTION_BITS - 1), "up": 2**_F64_F
 """Added to the bits of an f64, this carries into the exponent just when the mode rounds up."""
 
 
-@rule("Cast")
+@onnx_import("Cast")
 def cast(node: Node) -> Value:
     return converted(node, node[0], dtype_of_code(node.attribute("to")))
 
 
-@rule("CastLike")
+@onnx_import("CastLike")
 def cast_like(node: Node) -> Value:
     return converted(node, node[0], node.spec(1).dtype)
 
 
-@rule("BitCast")
+@onnx_import("BitCast")
 def bit_cast(node: Node) -> Value:
     to = dtype_of_code(node.attribute("to"))
     # To ONNX, a boolean is a byte.

@@ -13,10 +13,13 @@ from netwright.dialects.nn.control import yielded_specs
 from netwright.dialects.nn.movement import with_size
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.container_contents import Contents
+from netwright.formats.onnx.importer.graphs import import_subgraph
+from netwright.formats.onnx.importer.kept_nodes import has_ops
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import row
 from netwright.formats.onnx.importer.rules.sequences import as_optional, concatenated, inserted, unwrapped
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, maximum, symbols_in
@@ -33,7 +36,7 @@ def _is_known_true(node: Node, value: SSAValue | None) -> bool:
 def _when_run(node: Node, graph: onnx.GraphProto, inputs: Sequence[Value] = ()) -> list[SSAValue]:
     """A subgraph that may never run, or only on other sizes, is wrong only once a run finds it so."""
     try:
-        return node.inline(graph, inputs)
+        return import_subgraph(node, graph, inputs)
     except (NeedsBinding, limits.LimitExceeded):
         raise
     except NetwrightError as error:
@@ -54,12 +57,12 @@ def _require_same_kinds(first: Sequence[TensorSpec], second: Sequence[TensorSpec
             raise NeedsBinding(f"{what} in rank: value {index} has {a.rank} and {b.rank}")
 
 
-@rule("If")
+@onnx_import("If", keep=False)
 def if_(node: Node) -> Sequence[Value]:
     graphs = [node.attribute(name) for name in ("then_branch", "else_branch")]
     (condition,) = node.emit(nn.reshape(node[0], ()))
     if condition in node.known:
-        return node.inline(graphs[0 if node.known[condition] else 1], [])
+        return import_subgraph(node, graphs[0 if node.known[condition] else 1], [])
     return _branches(node, condition, *(partial(_when_run, graph=graph) for graph in graphs))
 
 
@@ -194,7 +197,11 @@ def _run_body(node: Node, graph: onnx.GraphProto, count: Value, carried: Sequenc
     return [again, *updated, *outputs[len(carried) :]]
 
 
-@rule("Loop", takes_containers=True)
+def _gathers_rows(node: Node, ops: Sequence[Operation]) -> bool:
+    return any(isinstance(op, nn.SequenceOp) for op in ops)
+
+
+@onnx_import("Loop", takes_containers=True, keep=_gathers_rows)
 def loop(node: Node) -> Sequence[Value]:
     graph, given = node.attribute("body"), [node[index] for index in range(2, len(node.inputs))]
     require(len(graph.input) == len(given) + 2, f"the body must take {len(given) + 2} inputs")
@@ -280,7 +287,7 @@ def _scan(node: Node, operands: Sequence[Value], directions: Sequence[int]) -> l
     return results
 
 
-@rule("Scan")
+@onnx_import("Scan", keep=has_ops)
 def scan(node: Node) -> Sequence[Value]:
     if node.opset >= 9:
         return _scan(node, node.operands, node.attribute("scan_input_directions", []))

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from netwright.dialects import nn
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import fitted
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Shape, broadcast_shapes, product
 from netwright.ir.types import spec_of
@@ -16,7 +17,7 @@ _TERM = r"[A-Za-z]*(?:\.\.\.)?[A-Za-z]*"
 
 
 @dataclass(frozen=True)
-class _Term:
+class _Labelled:
     """A tensor with a label for each axis."""
 
     value: Value
@@ -32,7 +33,7 @@ class _Term:
         return self.permuted([self.labels.index(label) for label in labels])
 
 
-def _diagonal(term: _Term) -> _Term:
+def _diagonal(term: _Labelled) -> _Labelled:
     """`term` with each label once."""
     for label in dict.fromkeys(term.labels):
         if (count := term.labels.count(label)) > 1:
@@ -41,17 +42,17 @@ def _diagonal(term: _Term) -> _Term:
             shape = spec_of(x).shape
             x = fitted(f"the operand that repeats {label!r}", x, shape[:1] * count + shape[count:])
             diagonal = nn.GatherNdOp(x, *[nn.IotaOp(shape=shape[:1])] * count)
-            term = _Term(diagonal, [label, *(term.labels[axis] for axis in others)])
+            term = _Labelled(diagonal, [label, *(term.labels[axis] for axis in others)])
     return term
 
 
-def _summed(term: _Term, kept: Collection[str]) -> _Term:
+def _summed(term: _Labelled, kept: Collection[str]) -> _Labelled:
     axes = [axis for axis, label in enumerate(term.labels) if label not in kept]
     labels = [label for label in term.labels if label in kept]
-    return _Term(nn.ReduceSumOp(term.value, axes=axes), labels) if axes else term
+    return _Labelled(nn.ReduceSumOp(term.value, axes=axes), labels) if axes else term
 
 
-def _contracted(a: _Term, b: _Term, kept: Collection[str]) -> _Term:
+def _contracted(a: _Labelled, b: _Labelled, kept: Collection[str]) -> _Labelled:
     """The product of two terms, summed over the labels that are not `kept`."""
     a, b = _summed(a, {*kept, *b.labels}), _summed(b, {*kept, *a.labels})
     batch = [label for label in a.labels if label in b.labels and label in kept]
@@ -66,7 +67,7 @@ def _contracted(a: _Term, b: _Term, kept: Collection[str]) -> _Term:
         nn.reshape(rhs, (*b.sizes(batch), product(depth), product(b.sizes(columns)))),
     )
     shape = spec_of(matrices).shape[:-2] + a.sizes(rows) + b.sizes(columns)
-    return _Term(nn.reshape(matrices, shape), batch + rows + columns)
+    return _Labelled(nn.reshape(matrices, shape), batch + rows + columns)
 
 
 def _labels(text: str, ellipsis_rank: int) -> list[str]:
@@ -75,7 +76,7 @@ def _labels(text: str, ellipsis_rank: int) -> list[str]:
     return [*before, *(str(axis) for axis in range(-ellipsis_rank, 0) if ellipsis), *after]
 
 
-@rule("Einsum")
+@onnx_import("Einsum")
 def einsum(node: Node) -> Value:
     equation, dtype = node.attribute("equation").replace(" ", ""), node.spec().dtype
     require(re.fullmatch(rf"{_TERM}(,{_TERM})*(->{_TERM})?", equation), f"the equation {equation!r} is not valid")
@@ -89,7 +90,7 @@ def einsum(node: Node) -> Value:
         labels, ellipsis_rank = _labels(text, unnamed), max(ellipsis_rank, unnamed)
         require(len(labels) == spec.rank, f"the term {text!r} does not fit an operand of rank {spec.rank}")
         require(spec.dtype == dtype, "the operands differ in their element types")
-        terms.append(_diagonal(_Term(nn.cast(x, widened(dtype)), labels)))
+        terms.append(_diagonal(_Labelled(nn.cast(x, widened(dtype)), labels)))
 
     if not arrow:
         right = "..." + "".join(sorted(letter for letter in left if letter.isalpha() and left.count(letter) == 1))

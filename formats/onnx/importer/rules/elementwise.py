@@ -9,36 +9,23 @@ import ml_dtypes
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.conventions import ELEMENTWISE
+from netwright.formats.onnx.importer.graphs import import_standard_body
+from netwright.formats.onnx.importer.kept_nodes import has_casts, has_ops
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules import integers
 from netwright.formats.onnx.importer.rules.precision import widening
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import always_at_least
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F32, F64, extremes, is_float, is_storage_type, is_unsigned
 
-_DIRECT: dict[str, type[nn.ElementwiseOp]] = {
-    "Neg": nn.NegOp,
-    "Abs": nn.AbsOp,
+_DIRECT: dict[str, type[nn.ElementwiseOp]] = ELEMENTWISE | {
     "Not": nn.NotOp,
-    "Sqrt": nn.SqrtOp,
-    "Exp": nn.ExpOp,
     "Expm1": nn.Expm1Op,
     "Log1p": nn.Log1pOp,
-    "Tanh": nn.TanhOp,
-    "Erf": nn.ErfOp,
-    "Sin": nn.SinOp,
-    "Cos": nn.CosOp,
-    "Atan": nn.AtanOp,
-    "Floor": nn.FloorOp,
-    "Ceil": nn.CeilOp,
-    "Round": nn.RoundOp,
     "Relu": nn.ReluOp,
-    "Sigmoid": nn.SigmoidOp,
-    "Add": nn.AddOp,
-    "Sub": nn.SubOp,
-    "Mul": nn.MulOp,
-    "Div": nn.DivOp,
     "And": nn.AndOp,
     "Or": nn.OrOp,
     "Xor": nn.XorOp,
@@ -56,23 +43,23 @@ _SHIFTS: dict[str, type[nn.BinaryOp]] = {"LEFT": nn.ShiftLeftOp, "RIGHT": nn.Shi
 _VARIADIC: dict[str, type[nn.BinaryOp]] = {"Max": nn.MaxOp, "Min": nn.MinOp}
 
 
-@rule(*_DIRECT)
+@onnx_import(*_DIRECT)
 def direct(node: Node) -> Value:
     return _DIRECT[node.proto.op_type](*node.operands)
 
 
-@rule(*_MIRRORED)
+@onnx_import(*_MIRRORED)
 def mirrored(node: Node) -> Value:
     return _MIRRORED[node.proto.op_type](node[1], node[0])
 
 
-@rule(*_VARIADIC)
+@onnx_import(*_VARIADIC)
 def variadic(node: Node) -> Value:
     operands: list[Value] = list(node.operands)
     return reduce(_VARIADIC[node.proto.op_type], operands)
 
 
-@rule("Sum")
+@onnx_import("Sum")
 def sum_(node: Node) -> Value | Sequence[Value]:
     return widening(_total)(node) if len(node.inputs) > 2 else _total(node)
 
@@ -82,26 +69,26 @@ def _total(node: Node) -> Value:
     return reduce(nn.AddOp, operands)
 
 
-@rule("Mean")
+@onnx_import("Mean")
 @widening
 def mean(node: Node) -> Value:
     FLOATS.check(node.spec())
     return nn.DivOp(_total(node), nn.constant_like(len(node.operands), node[0]))
 
 
-@rule("BitShift")
+@onnx_import("BitShift")
 def bit_shift(node: Node) -> Value:
     direction = node.attribute("direction")
     require(direction in _SHIFTS, f"unknown direction {direction!r}")
     return _SHIFTS[direction](node[0], node[1])
 
 
-@rule("Identity", takes_containers=True)
+@onnx_import("Identity", takes_containers=True)
 def identity(node: Node) -> Value:
     return node[0]
 
 
-@rule("Reciprocal")
+@onnx_import("Reciprocal")
 def reciprocal(node: Node) -> Value:
     return nn.DivOp(nn.constant_like(1, node[0]), node[0])
 
@@ -110,13 +97,13 @@ def _comparable(x: Value) -> Value:
     return nn.cast(x, F32) if is_storage_type(spec_of(x).dtype) else x
 
 
-@rule("IsNaN")
+@onnx_import("IsNaN", keep=False)
 def is_nan(node: Node) -> Value:
     x = _comparable(node[0])
     return nn.NotOp(nn.EqualOp(x, x))
 
 
-@rule("IsInf")
+@onnx_import("IsInf")
 def is_inf(node: Node) -> Value:
     x = _comparable(node[0])
     FLOATS.check(spec_of(x))
@@ -125,7 +112,7 @@ def is_inf(node: Node) -> Value:
     return reduce(nn.OrOp, tests) if tests else nn.broadcast(nn.constant(False), node.spec().shape)
 
 
-@rule("Sign")
+@onnx_import("Sign")
 def sign(node: Node) -> Value:
     x = node[0]
     zero = nn.constant_like(0, x)
@@ -140,7 +127,7 @@ def _float_power(x: Term, exponent: Term) -> Term:
     return x.cast(common).apply(nn.PowOp, exponent.cast(common)).cast(x.dtype)
 
 
-@rule("Pow")
+@onnx_import("Pow")
 def power(node: Node) -> Value:
     x, exponent = Term(node[0]), Term(node[1])
     known = node.known.get(node[1])
@@ -152,7 +139,7 @@ def power(node: Node) -> Value:
     return (exact if is_whole else exact.where(exponent.floor().equals(exponent), _float_power(x, exponent))).value
 
 
-@rule("Mod")
+@onnx_import("Mod", keep=has_ops)
 def modulo(node: Node) -> Value:
     known = [node.known[operand] for operand in node.operands if operand in node.known]
     are_sizes = len(known) == 2 and any(array.dtype == object for array in known)
@@ -172,7 +159,7 @@ def modulo(node: Node) -> Value:
     return nn.SelectOp(is_zero, nn.SelectOp(divisor_is_negative, nn.NegOp(zero), zero), floored)
 
 
-@rule("Clip")
+@onnx_import("Clip")
 def clip(node: Node) -> Value:
     x, dtype = node[0], node.spec().dtype
     limits = extremes(dtype)
@@ -186,18 +173,18 @@ def clip(node: Node) -> Value:
     return nn.ClipOp(x, *(nn.reshape(bound, ()) for bound in bounds))
 
 
-@rule("Gelu")
+@onnx_import("Gelu")
 def gelu(node: Node) -> Value:
     return nn.GeluOp(node[0], approximate=node.attribute("approximate", "none"))
 
 
-@rule("PRelu")
+@onnx_import("PRelu")
 def parametric_relu(node: Node) -> Value:
     x = Term(node[0])
     return (x * Term(node[1])).broadcast(*x.shape).where(x < 0, x).value  # The slope may not enlarge x.
 
 
-@rule("HardSigmoid")
+@onnx_import("HardSigmoid", keep=has_casts)
 @widening
 def hard_sigmoid(node: Node) -> Value:
     x, alpha, beta = node[0], node.attribute("alpha", 0.2), node.attribute("beta", 0.5)
@@ -205,11 +192,11 @@ def hard_sigmoid(node: Node) -> Value:
     return nn.ClipOp(line, nn.constant_like(0, x), nn.constant_like(1, x))
 
 
-@rule("HardSwish")
+@onnx_import("HardSwish")
 def hard_swish(node: Node) -> Value:
     return nn.HardSwishOp(node[0])
 
 
-@rule("Swish")
+@onnx_import("Swish")
 def swish(node: Node) -> Value | Sequence[Value]:
-    return nn.SiluOp(node[0]) if node.attribute("alpha", 1.0) == 1 else widening(Node.expand)(node)
+    return nn.SiluOp(node[0]) if node.attribute("alpha", 1.0) == 1 else widening(import_standard_body)(node)

@@ -2,36 +2,35 @@
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
-from netwright.formats.onnx.importer.rules.attributes import takes
-from netwright.formats.onnx.importer.rules.layers import matrix_product
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.importer.rules.products import matrix_product
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
-
-_DOMAIN = "com.microsoft"
 
 
 def plus_optional(x: Term, node: Node, index: int) -> Term:
     return x if node.optional(index) is None else x + Term(node[index]).widened()
 
 
-@rule("Gelu", "BiasGelu", "FastGelu", domain=_DOMAIN)
-@takes()
+@onnx_import("com.microsoft.Gelu", "com.microsoft.BiasGelu", "com.microsoft.FastGelu", attributes={})
 def gelu(node: Node) -> Value:
     x = plus_optional(Term(node[0]).widened(), node, 1)
     y = x.apply(nn.GeluOp, approximate="tanh" if node.proto.op_type == "FastGelu" else "none")
     return y.cast(node.spec().dtype).value
 
 
-@rule("QuickGelu", domain=_DOMAIN)
-@takes(alpha="FLOAT")
+@onnx_import("com.microsoft.QuickGelu", attributes={"alpha": float})
 def quick_gelu(node: Node) -> Value:
     x = Term(node[0]).widened()
     alpha: float = node.attribute("alpha", 1.702)
     return (x * (x * alpha).apply(nn.SigmoidOp)).cast(node.spec().dtype).value
 
 
-@rule("SkipLayerNormalization", "SkipSimplifiedLayerNormalization", domain=_DOMAIN)
-@takes(epsilon="FLOAT")
+@onnx_import(
+    "com.microsoft.SkipLayerNormalization",
+    "com.microsoft.SkipSimplifiedLayerNormalization",
+    attributes={"epsilon": float},
+)
 def skip_layer_normalization(node: Node) -> list[Value]:
     """The outputs are the norm, two statistics, and the sum that was normalised."""
     require(not (node.wants_output(1) or node.wants_output(2)), "the statistics are not supported")
@@ -46,8 +45,10 @@ def skip_layer_normalization(node: Node) -> list[Value]:
     return [term.cast(node.spec().dtype).value for term in (y, y, y, total)[: len(node.proto.output)]]
 
 
-@rule("FusedMatMul", domain=_DOMAIN)
-@takes(alpha="FLOAT", transA="INT", transB="INT", transBatchA="INT", transBatchB="INT")
+@onnx_import(
+    "com.microsoft.FusedMatMul",
+    attributes={"alpha": float, "transA": int, "transB": int, "transBatchA": int, "transBatchB": int},
+)
 def fused_matmul(node: Node) -> Value:
     def factor(index: int, name: str) -> Value:
         x, rank = Term(node[index]).widened(), node.spec(index).rank

@@ -4,8 +4,9 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import require_rank
 from netwright.dialects.nn.movement import with_size
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import coordinate, element_indices, fitted, row, wrapped
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
@@ -21,12 +22,12 @@ def _indices_along_axis(node: Node) -> list[Value]:
     return element_indices(node[1], normalize_axis(node.attribute("axis", 0), rank))
 
 
-@rule("GatherElements")
+@onnx_import("GatherElements")
 def gather_elements(node: Node) -> Value:
     return nn.GatherNdOp(node[0], *_indices_along_axis(node))
 
 
-@rule("ScatterElements", "Scatter")
+@onnx_import("ScatterElements", "Scatter")
 def scatter_elements(node: Node) -> Value:
     return nn.ScatterNdOp(node[0], node[2], *_indices_along_axis(node), reduction=node.attribute("reduction", "none"))
 
@@ -46,7 +47,7 @@ def _as_only_entry(node: Node) -> tuple[Value, Value]:
     return nn.reshape(node[0], (1, *node.spec().shape)), nn.broadcast(nn.constant(0, I64), node.spec(1).shape[:-1])
 
 
-@rule("GatherND")
+@onnx_import("GatherND")
 def gather_nd(node: Node) -> Value:
     x, positions, batch_rank = node.spec(), node.spec(1).shape[:-1], node.attribute("batch_dims", 0)
     require(0 <= batch_rank < min(x.rank, node.spec(1).rank), f"batch_dims is {batch_rank}, which is out of range")
@@ -61,7 +62,7 @@ def gather_nd(node: Node) -> Value:
     return nn.GatherNdOp(*_as_only_entry(node), *batches)
 
 
-@rule("ScatterND")
+@onnx_import("ScatterND")
 def scatter_nd(node: Node) -> Value:
     shape, reduction = node.spec().shape, node.attribute("reduction", "none")
     if components := _components(node[1]):
@@ -78,7 +79,7 @@ def _per_batch(node: Node, index: int, shape: Shape, axis: int) -> Value:
     return nn.reshape(counts, with_size((1,) * len(shape), axis, shape[axis]))
 
 
-@rule("TensorScatter")
+@onnx_import("TensorScatter")
 def tensor_scatter(node: Node) -> Value:
     cache, mode = node.spec(), node.attribute("mode", "linear")
     axis = normalize_axis(node.attribute("axis", -2), cache.rank)
@@ -94,7 +95,7 @@ def tensor_scatter(node: Node) -> Value:
     )
 
 
-@rule("ReverseSequence")
+@onnx_import("ReverseSequence")
 def reverse_sequence(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     time_axis, batch_axis = node.attribute("time_axis", 0), node.attribute("batch_axis", 1)
@@ -110,7 +111,7 @@ def _diagonal_numbers(shape: Shape) -> Value:
     return nn.SubOp(coordinate(shape[-2:], 1), coordinate(shape[-2:], 0))
 
 
-@rule("Trilu")
+@onnx_import("Trilu")
 def trilu(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     diagonals, k = _diagonal_numbers(node.spec().shape), nn.reshape(node.optional(1) or nn.constant(0, I64), ())
@@ -118,7 +119,7 @@ def trilu(node: Node) -> Value:
     return nn.SelectOp(kept, node[0], nn.constant_like(0, node[0]))
 
 
-@rule("EyeLike")
+@onnx_import("EyeLike")
 def eye_like(node: Node) -> Value:
     x, code = node.spec(), node.attribute("dtype", None)
     require(x.rank == 2, f"the input must have rank 2, but has rank {x.rank}")
@@ -126,7 +127,7 @@ def eye_like(node: Node) -> Value:
     return nn.cast(ones, x.dtype if code is None else dtype_of_code(code))
 
 
-@rule("OneHot")
+@onnx_import("OneHot")
 def one_hot(node: Node) -> Value:
     x, depth = node.spec(), node.size_of(nn.cast(node[1], I64))
     axis = normalize_axis(node.attribute("axis", -1), x.rank + 1)

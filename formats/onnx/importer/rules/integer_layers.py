@@ -11,10 +11,11 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_rank
-from netwright.formats.onnx.importer.node import Node, rule
-from netwright.formats.onnx.importer.rules.layers import matrix_product
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.importer.rules.products import matrix_product
 from netwright.formats.onnx.importer.rules.quantization import along_axis, quantized, zero_point
 from netwright.formats.onnx.importer.rules.windows import conv
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import always_at_least, broadcast_shapes, product
 from netwright.ir.types import spec_of
@@ -92,12 +93,12 @@ def matrix_sums(node: Node, a: Value, a_zero: Value | None, b: Value, b_zero: Va
     return matrix_product(lhs.centred(dtype), rhs.centred(dtype))
 
 
-@rule("MatMulInteger")
+@onnx_import("MatMulInteger")
 def matmul_integer(node: Node) -> Value:
     return _accumulator(matrix_sums(node, node[0], zero_point(node, 2), node[1], zero_point(node, 3)))
 
 
-@rule("QLinearMatMul")
+@onnx_import("QLinearMatMul")
 def qlinear_matmul(node: Node) -> Value:
     a, b = node[0], node[3]
     sums = matrix_sums(node, a, zero_point(node, 2), b, zero_point(node, 5))
@@ -113,12 +114,12 @@ def _window_sums(node: Node, x: Value, x_zero: Value | None, w: Value, w_zero: V
     return _accumulator(conv(replace(node, inputs=node.emit([image.centred(dtype), filters.centred(dtype)]))))
 
 
-@rule("ConvInteger")
+@onnx_import("ConvInteger")
 def conv_integer(node: Node) -> Value:
     return _window_sums(node, node[0], zero_point(node, 2), node[1], zero_point(node, 3))
 
 
-@rule("QLinearConv")
+@onnx_import("QLinearConv")
 def qlinear_conv(node: Node) -> Value:
     sums = _window_sums(node, node[0], zero_point(node, 2), node[3], zero_point(node, 5))
     if bias := node.optional(8):

@@ -1,19 +1,23 @@
 """Ops that move elements. Their shape operands become size expressions."""
 
+from collections.abc import Sequence
 from itertools import accumulate, cycle
+
+from xdsl.ir import Operation
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.conventions import ENDLESS, sliced_range
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import wrapped
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes, normalize_axis
 from netwright.ir.sizes import (
     Size,
     always_at_least,
-    always_less,
     broadcast_shapes,
     ceildiv,
     maximum,
@@ -24,8 +28,6 @@ from netwright.ir.sizes import (
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import I64
 
-_ENDLESS = 2**62
-"""Exporters write the largest or smallest int64 for "to the end"."""
 _LARGEST = 2**31 - 1, 2**63 - 1
 
 
@@ -36,12 +38,12 @@ def flattened(x: Value, axis: int) -> Value:
     return nn.reshape(x, [product(shape[:axis]), product(shape[axis:])])
 
 
-@rule("Flatten")
+@onnx_import("Flatten")
 def flatten(node: Node) -> Value:
     return flattened(node[0], node.attribute("axis", 1))
 
 
-@rule("Squeeze")
+@onnx_import("Squeeze")
 def squeeze(node: Node) -> Value:
     x = node.spec()
     if not (listed := node.ints(1, "axes", None)):
@@ -54,7 +56,7 @@ def squeeze(node: Node) -> Value:
     return nn.reshape(node[0], (size for axis, size in enumerate(x.shape) if axis not in axes))
 
 
-@rule("Unsqueeze")
+@onnx_import("Unsqueeze")
 def unsqueeze(node: Node) -> Value:
     shape, axes = list(node.spec().shape), node.ints(1, "axes")
     for axis in sorted(normalize_axes(axes, len(shape) + len(axes))):
@@ -62,17 +64,17 @@ def unsqueeze(node: Node) -> Value:
     return nn.reshape(node[0], shape)
 
 
-@rule("Transpose")
+@onnx_import("Transpose")
 def transpose(node: Node) -> Value:
     return nn.TransposeOp(node[0], perm=node.attribute("perm", range(node.spec().rank)[::-1]))
 
 
-@rule("Expand")
+@onnx_import("Expand")
 def expand(node: Node) -> Value:
     return nn.broadcast(node[0], broadcast_shapes(node.spec().shape, tuple(node.sizes(1))))
 
 
-@rule("Tile")
+@onnx_import("Tile")
 def tile(node: Node) -> Value:
     shape, repeats = node.spec().shape, node.sizes(1)
     require(len(repeats) == len(shape), f"there are {len(repeats)} repeats for rank {len(shape)}")
@@ -81,12 +83,17 @@ def tile(node: Node) -> Value:
     return nn.reshape(copies, (count * size for count, size in zip(repeats, shape)))
 
 
-@rule("Concat")
+@onnx_import("Concat")
 def concat(node: Node) -> Value:
     return nn.ConcatOp(*node.operands, axis=normalize_axis(node.attribute("axis"), node.spec().rank))
 
 
-@rule("Split")
+def _splits_a_symbolic_length(node: Node, ops: Sequence[Operation]) -> bool:
+    """Export makes one Split again only of slices whose bounds are numbers."""
+    return not isinstance(node.spec().shape[node.attribute("axis", 0)], int) and len(ops) > 1
+
+
+@onnx_import("Split", keep=_splits_a_symbolic_length)
 def split(node: Node) -> list[Value]:
     axis = normalize_axis(node.attribute("axis", 0), node.spec().rank)
     length, count = node.spec().shape[axis], len(node.proto.output)
@@ -102,31 +109,6 @@ def split(node: Node) -> list[Value]:
     return [nn.slice_axis(whole, axis, start, size) for start, size in zip(accumulate([0, *sizes]), sizes)]
 
 
-def _position(index: Size, length: Size, low: Size, high: Size) -> Size:
-    """`index`, counted from the end if it is negative, and then clamped."""
-    if isinstance(index, int) and abs(index) >= _ENDLESS:
-        return high if index > 0 else low
-    if always_less(index, 0):
-        return maximum(index + length, low)
-    is_negative = minimum(maximum(-index, 0), 1)
-    return minimum(maximum(index + is_negative * length, low), high)
-
-
-def sliced_range(length: Size, first: Size, end: Size, step: int) -> tuple[Size, Size]:
-    """The start and the size of what Slice takes from an axis."""
-    if step > 0:
-        start, stop = _position(first, length, 0, length), _position(end, length, 0, length)
-        # The last few elements, in a form that shows how few.
-        is_tail = always_less(first, 0) and stop == length
-        # A start past the end gives nothing either way. Naming the length twice would double the form at each Slice.
-        skipped = first if isinstance(first, int) and 0 <= first < _ENDLESS else start
-        size = ceildiv(minimum(length, -first) if is_tail else stop - skipped, step)
-    else:
-        start, stop = _position(first, length, 0, length - 1), _position(end, length, -1, length - 1)
-        size = minimum(ceildiv(start - stop, -step), length)
-    return start, maximum(size, 0)
-
-
 def _ends(node: Node, strides: list[int]) -> list[Size]:
     """To ONNX Runtime, and so to the files made for it, the largest integer is the far end in either direction."""
     if min(strides, default=0) >= 0:
@@ -134,14 +116,14 @@ def _ends(node: Node, strides: list[int]) -> list[Size]:
     known = node.known_sizes(node[2])
     if None not in known or len(known) != len(strides):
         ends = node.signed_sizes_of(node[2])
-        return [-_ENDLESS if step < 0 and end in _LARGEST else end for end, step in zip(ends, cycle(strides))]
+        return [-ENDLESS if step < 0 and end in _LARGEST else end for end, step in zip(ends, cycle(strides))]
     given = Term(node[2]).cast(I64)
     is_largest = nn.OrOp(*(given.equals(largest).value for largest in _LARGEST))
     turns = nn.AndOp(is_largest, nn.constant([step < 0 for step in strides]))
-    return node.signed_sizes_of(nn.SelectOp(turns, nn.constant(-_ENDLESS, I64), given.value))
+    return node.signed_sizes_of(nn.SelectOp(turns, nn.constant(-ENDLESS, I64), given.value))
 
 
-@rule("Slice")
+@onnx_import("Slice")
 def slice_(node: Node) -> Value:
     x = node.spec()
     firsts = node.signed_sizes(1, "starts")
@@ -159,7 +141,7 @@ def slice_(node: Node) -> Value:
     return nn.SliceOp(node[0], starts=starts, sizes=sizes, steps=steps if set(steps) != {1} else ())
 
 
-@rule("Gather")
+@onnx_import("Gather")
 def gather(node: Node) -> Value:
     return nn.GatherOp(node[0], node[1], axis=normalize_axis(node.attribute("axis", 0), node.spec().rank))
 
@@ -183,7 +165,7 @@ def _padded_from_itself(x: Value, axis: int, before: Size, after: Size, mode: st
     return nn.GatherOp(x, index, axis=axis)
 
 
-@rule("Pad")
+@onnx_import("Pad")
 def pad(node: Node) -> Value:
     x, mode = node.spec(), node.attribute("mode", "constant")
     require(mode in ("constant", "edge", "reflect", "wrap"), f"the mode {mode!r} is not supported")

@@ -1,18 +1,69 @@
-"""Normalisation by the statistics of a batch, an instance, a group or a neighbourhood."""
+"""Normalisation by the statistics of a layer, a batch, an instance, a group or a neighbourhood."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS, require_rank
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
-from netwright.formats.onnx.importer.rules.attributes import takes
-from netwright.formats.onnx.importer.rules.layers import epsilon_of, in_common_type
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.precision import widening
 from netwright.formats.onnx.importer.rules.reductions import distinct_axes
+from netwright.formats.onnx.interfaces import onnx_import
+from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, never_equal, product
+from netwright.ir.types import spec_of
+from netwright.runtime.arrays import F64, widened
+
+
+def _epsilon(node: Node) -> float:
+    """The attribute is an f32. Its shortest decimal reads better, and differs only in f64."""
+    epsilon = np.float32(node.attribute("epsilon", 1e-5))
+    return float(epsilon) if node.spec().dtype == F64 else float(str(epsilon))
+
+
+def _in_common_type(*values: Value) -> list[Value]:
+    dtypes = {spec_of(value).dtype for value in values}
+    common = dtypes.pop() if len(dtypes) == 1 else max(map(widened, dtypes))
+    return [nn.cast(value, common) for value in values]
+
+
+@onnx_import("LayerNormalization", attributes={"axis": int, "stash_type": int, "epsilon": float})
+def layer_normalization(node: Node) -> list[Value]:
+    x, wants_statistics = node.spec(), any(node.proto.output[1:])
+    axis = normalize_axis(node.attribute("axis", -1), x.rank)
+    # The variance may overflow a narrow type.
+    given = Term(node[0]).widened().value if wants_statistics else node[0]
+    data, gamma, beta = _in_common_type(given, node[1], node.optional(2) or nn.constant_like(0, node[1]))
+    # gamma and beta may each broadcast over any axes of x.
+    rank = max(spec_of(gamma).rank, spec_of(beta).rank, 1)
+    require(rank <= x.rank, "Scale and B must broadcast to X")
+    params = [nn.broadcast(value, x.shape[-rank:]) for value in (gamma, beta)]
+    norm = nn.LayerNormOp(data, *params, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=_epsilon(node))
+    statistics = [norm.mean, norm.inverse_deviation(norm.variance)] if wants_statistics else []
+    return [nn.cast(norm.y, node.spec(1).dtype), *(_stashed(node, each) for each in statistics)]
+
+
+def _stashed(node: Node, statistic: Value) -> Value:
+    return nn.cast(statistic, dtype_of_code(node.attribute("stash_type", 1)))
+
+
+@onnx_import("RMSNormalization")
+@onnx_import("SimplifiedLayerNormalization", attributes={"axis": int, "stash_type": int, "epsilon": float})
+def rms_normalization(node: Node) -> list[Value]:
+    x, scale = node.spec(), node.spec(1)
+    axis, rank = normalize_axis(node.attribute("axis", -1), x.rank), max(scale.rank, 1)
+    require(rank <= x.rank, "the scale must broadcast to X")
+    data, gamma = _in_common_type(node[0], node[1])
+    gamma = nn.broadcast(gamma, x.shape[-rank:])
+    norm = nn.RmsNormOp(data, gamma, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=_epsilon(node))
+    if not node.wants_output(1):
+        return [nn.cast(norm, scale.dtype)]
+    mean_square = (Term(data).widened() ** 2).mean(norm.norm_axes)
+    return [nn.cast(norm, scale.dtype), _stashed(node, norm.inverse_deviation(mean_square.value))]
 
 
 def _moments(x: Term, axes: Sequence[int]) -> tuple[Term, Term, Term]:
@@ -22,11 +73,11 @@ def _moments(x: Term, axes: Sequence[int]) -> tuple[Term, Term, Term]:
     return mean, centred, (centred * centred).mean(axes)
 
 
-@rule("BatchNormalization")
+@onnx_import("BatchNormalization")
 def batch_normalization(node: Node) -> list[Value]:
     spec = node.spec()
     require_rank("X", spec, 1)
-    x, scale, shift, mean, variance = map(Term, in_common_type(*(node[index] for index in range(5))))
+    x, scale, shift, mean, variance = map(Term, _in_common_type(*(node[index] for index in range(5))))
     if spec.rank == 1 or not node.attribute("spatial", 1):
         # Every activation is a channel of its own.
         channels = product(spec.shape[1:])
@@ -43,9 +94,9 @@ def batch_normalization(node: Node) -> list[Value]:
             running.append(blend.reshape(*node.spec(index).shape).cast(node.spec(index).dtype).value)
         if node.opset < 14:
             # The standard leaves open what is saved. ONNX Runtime and cuDNN save the inverse deviation.
-            saved = mean, 1 / (variance + epsilon_of(node)) ** 0.5
+            saved = mean, 1 / (variance + _epsilon(node)) ** 0.5
             running += [term.reshape(*node.spec(3).shape).cast(spec.dtype).value for term in saved]
-    y = x.apply(nn.BatchNormOp, scale, shift, mean, variance, epsilon=epsilon_of(node))
+    y = x.apply(nn.BatchNormOp, scale, shift, mean, variance, epsilon=_epsilon(node))
     return [y.reshape(*spec.shape).cast(spec.dtype).value, *running]
 
 
@@ -57,17 +108,17 @@ def _normalize_groups(node: Node, groups: Size, per_group: Size, params_per_grou
         for index in (1, 2)
     )
     _, centred, variance = _moments(x, [2, 3])
-    y = centred * (scale / (variance + epsilon_of(node)) ** 0.5) + shift
+    y = centred * (scale / (variance + _epsilon(node)) ** 0.5) + shift
     return y.reshape(*spec.shape).cast(spec.dtype).value
 
 
-@rule("InstanceNormalization")
+@onnx_import("InstanceNormalization")
 def instance_normalization(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     return _normalize_groups(node, node.spec().shape[1], 1, 1)
 
 
-@rule("GroupNormalization")
+@onnx_import("GroupNormalization")
 def group_normalization(node: Node) -> Value:
     require_rank("X", node.spec(), 2)
     groups, channels = node.attribute("num_groups"), node.spec().shape[1]
@@ -77,8 +128,7 @@ def group_normalization(node: Node) -> Value:
     return _normalize_groups(node, groups, channels // groups, channels // groups if node.opset >= 21 else 1)
 
 
-@rule("MeanVarianceNormalization", unofficial=True)
-@takes(across_channels="INT", normalize_variance="INT")
+@onnx_import("MeanVarianceNormalization", attributes={"across_channels": int, "normalize_variance": int})
 @widening
 def mean_variance_normalization(node: Node) -> Value:
     """The standard's body subtracts the square of the mean from the mean square, which cancels."""
@@ -89,7 +139,7 @@ def mean_variance_normalization(node: Node) -> Value:
     return (centred / (variance**0.5 + epsilon) if node.attribute("normalize_variance", 1) else centred).value
 
 
-@rule("LRN")
+@onnx_import("LRN")
 def local_response_normalization(node: Node) -> Value:
     spec, size = node.spec(), node.attribute("size")
     require_rank("X", spec, 2)
@@ -101,7 +151,7 @@ def local_response_normalization(node: Node) -> Value:
     return (x / base ** float(node.attribute("beta", 0.75))).cast(spec.dtype).value
 
 
-@rule("LpNormalization")
+@onnx_import("LpNormalization")
 def lp_normalization(node: Node) -> Value:
     p, axis = node.attribute("p", 2), normalize_axis(node.attribute("axis", -1), node.spec().rank)
     require(p in (1, 2), f"p must be 1 or 2, not {p}")

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 
 Update = Callable[..., list[Term]]
@@ -14,7 +15,7 @@ def optimizer(op_type: str, states: int) -> Callable[[Update], Update]:
     """Register `update(node, rate, step, weight, gradient, *states)`, which gives the next weight and states."""
 
     def register(update: Update) -> Update:
-        @rule(op_type, domain="ai.onnx.preview.training")
+        @onnx_import(f"ai.onnx.preview.training.{op_type}")
         def apply(node: Node) -> list[Value]:
             count, surplus = divmod(len(node.inputs) - 2, 2 + states)
             require(count > 0 and not surplus, f"each weight needs {2 + states} inputs")

@@ -10,7 +10,8 @@ import numpy as np
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_shape
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import product
@@ -44,7 +45,7 @@ def _format(elements: int, *fields: int) -> Callable[[Callable[..., Value]], Cal
     return register
 
 
-@rule("DequantizePacked")
+@onnx_import("DequantizePacked", keep=True)
 def dequantize_packed(node: Node) -> Value:
     name, shape = node.attribute("format"), node.attribute("shape")
     if name not in _FORMATS:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import onnx
-
 from netwright.dialects import nn
-from netwright.formats.onnx.functions import schema_of
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.graphs import import_standard_body
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
+from netwright.formats.onnx.schemas import NEWEST_OPSET, schema_of
 from netwright.ir.op import Value, as_values, require
 from netwright.ir.types import element_type, spec_of
 from netwright.runtime.arrays import DType, widened
@@ -17,7 +17,7 @@ TensorRule = Callable[[Node], Value | Sequence[Value]]
 
 def _result_types(node: Node) -> list[DType | None]:
     """For each output, the element type of the inputs that share its type variable, if any do."""
-    schema = schema_of(node.proto, node.opset) or schema_of(node.proto, onnx.defs.onnx_opset_version())
+    schema = node.schema or schema_of(node.proto, NEWEST_OPSET)
     assert schema is not None
     dtypes: dict[str, DType] = {}
     for index, value in enumerate(node.inputs):
@@ -41,8 +41,8 @@ def widening(formula: TensorRule) -> TensorRule:
     return apply
 
 
-@rule("Attention", "CausalConvWithState", "GeGLU", "GroupedMatMul", "LogCumSumExp", "Mish")
-@rule("NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss", "Softsign", "SwiGLU")
+@onnx_import("Attention", "CausalConvWithState", "GeGLU", "GroupedMatMul", "LogCumSumExp", "Mish")
+@onnx_import("NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss", "Softsign", "SwiGLU")
 @widening
-def standard_body(node: Node) -> Sequence[Value]:
-    return node.expand()
+def by_standard_body(node: Node) -> Sequence[Value]:
+    return import_standard_body(node)

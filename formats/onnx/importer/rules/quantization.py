@@ -1,11 +1,17 @@
-"""real = (code - zero_point) * scale, with one pair for the tensor, for each index of an axis, or for each block."""
+"""real = (code - zero_point) * scale, with one pair for the tensor, for each index of an axis, or for each block.
+
+The nodes are kept, since runtimes look for them to compute on the codes.
+"""
+
+from collections.abc import Sequence
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_shape
 from netwright.dialects.nn.movement import with_size
-from netwright.formats.onnx.importer.node import Node, rule
-from netwright.formats.onnx.importer.rules.attributes import takes
+from netwright.formats.onnx.importer.graphs import import_standard_body
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.casts import clipped, converted
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
@@ -59,9 +65,8 @@ def _type_attribute(node: Node, name: str, default: DType) -> DType:
     return dtype_of_code(code) if code else default
 
 
-@rule("QuantizeLinear", domain="com.microsoft")
-@rule("QuantizeLinear")
-@takes(axis="INT")
+@onnx_import("com.microsoft.QuantizeLinear", attributes={"axis": int}, keep=True)
+@onnx_import("QuantizeLinear", keep=True)
 def quantize_linear(node: Node) -> Value:
     has_zero = node.optional(2) is not None
     to = _type_attribute(node, "output_dtype", node.spec(2).dtype if has_zero else numpy_dtype("uint8"))
@@ -74,9 +79,8 @@ def quantize_linear(node: Node) -> Value:
     return quantized(node, steps, zero and _spread(node, zero, F32), to)
 
 
-@rule("DequantizeLinear", domain="com.microsoft")
-@rule("DequantizeLinear")
-@takes(axis="INT")
+@onnx_import("com.microsoft.DequantizeLinear", attributes={"axis": int}, keep=True)
+@onnx_import("DequantizeLinear", keep=True)
 def dequantize_linear(node: Node) -> Value:
     to = _type_attribute(node, "output_dtype", node.spec(1).dtype)
     require(is_float(to) and bit_width(to) >= 16, f"cannot dequantise to {to.name}; state an output_dtype")
@@ -85,3 +89,8 @@ def dequantize_linear(node: Node) -> Value:
         exact = F64 if node.spec().dtype == I32 else F32
         steps = nn.SubOp(nn.cast(steps, exact), _spread(node, zero, exact))
     return nn.cast(nn.MulOp(nn.cast(steps, widened(to)), _spread(node, node[1], widened(to))), to)
+
+
+@onnx_import("DynamicQuantizeLinear", keep=True)
+def dynamic_quantize_linear(node: Node) -> Sequence[Value]:
+    return import_standard_body(node)

@@ -5,15 +5,15 @@ from dataclasses import replace
 import onnx
 
 from netwright.dialects import nn
-from netwright.formats.onnx.functions import attribute_types, check_attributes
-from netwright.formats.onnx.importer.node import RULES, Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.integer_layers import matrix_sums
 from netwright.formats.onnx.importer.rules.quantization import along_axis, quantized, zero_point
+from netwright.formats.onnx.interfaces import IMPORTS, onnx_import
+from netwright.formats.onnx.schemas import attribute_types, check_attributes
 from netwright.ir.op import Value, require
 from netwright.runtime.arrays import F32, I32, DType
 from netwright.support.errors import Unsupported
 
-_DOMAIN = "com.microsoft"
 _UNARY = ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool")
 
 
@@ -33,7 +33,7 @@ def _codes(node: Node, real: Value, index: int, dtype: DType) -> Value:
 
 def _check_attributes(node: Node, standard: str) -> None:
     """ONNX has no schema of these ops. They take the attributes of the `standard` one, and two more."""
-    own = dict.fromkeys(["channels_last", "opset"], onnx.AttributeProto.INT)
+    own = dict.fromkeys(["channels_last", "opset"], "INT")
     check_attributes(node.proto, attribute_types(onnx.defs.get_schema(standard)) | own, node.opset)
 
 
@@ -43,32 +43,32 @@ def _standard_op(node: Node, *inputs: Value) -> Value:
     if node.attribute("channels_last", 0):
         raise Unsupported("channels_last is not supported")
     proto = onnx.NodeProto(op_type=kind, name=node.proto.name, output=node.proto.output, attribute=node.proto.attribute)
-    result = RULES["", kind](replace(node, proto=proto, opset=node.attribute("opset", 13), inputs=node.emit(inputs)))
-    return node.emit(result)[0]
+    standard = replace(node, proto=proto, opset=node.attribute("opset", 13), inputs=node.emit(inputs))
+    return node.emit(IMPORTS["", kind].apply(standard))[0]
 
 
-@rule(*(f"QLinear{kind}" for kind in _UNARY), domain=_DOMAIN)
+@onnx_import(*(f"com.microsoft.QLinear{kind}" for kind in _UNARY))
 def unary(node: Node) -> Value:
     return _codes(node, _standard_op(node, _real(node, 0)), 3, node.spec().dtype)
 
 
-@rule("QLinearAdd", "QLinearMul", domain=_DOMAIN)
+@onnx_import("com.microsoft.QLinearAdd", "com.microsoft.QLinearMul")
 def binary(node: Node) -> Value:
     return _codes(node, _standard_op(node, _real(node, 0), _real(node, 3)), 6, node.spec().dtype)
 
 
-@rule("QLinearWhere", domain=_DOMAIN)
+@onnx_import("com.microsoft.QLinearWhere")
 def where(node: Node) -> Value:
     return _codes(node, nn.SelectOp(node[0], _real(node, 1), _real(node, 4)), 7, node.spec(1).dtype)
 
 
-@rule("QLinearConcat", domain=_DOMAIN)
+@onnx_import("com.microsoft.QLinearConcat")
 def concat(node: Node) -> Value:
     parts = (_real(node, index) for index in range(2, len(node.inputs), 3))
     return _codes(node, _standard_op(node, *parts), 0, node.spec(2).dtype)
 
 
-@rule("QGemm", domain=_DOMAIN)
+@onnx_import("com.microsoft.QGemm")
 def gemm(node: Node) -> Value:
     _check_attributes(node, "Gemm")
     require(node.attribute("beta", 1.0) == 1, "beta is not supported")

@@ -6,18 +6,17 @@ import onnx
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
-from netwright.formats.onnx.importer.rules.attributes import takes
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.fused import plus_optional
 from netwright.formats.onnx.importer.rules.integer_layers import matrix_sums
-from netwright.formats.onnx.importer.rules.layers import matrix_product
+from netwright.formats.onnx.importer.rules.products import matrix_product
 from netwright.formats.onnx.importer.rules.quantization import zero_point
 from netwright.formats.onnx.importer.rules.recurrent import recurrent
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, ceildiv, product
 from netwright.runtime.arrays import F32, numpy_dtype
 
-_DOMAIN = "com.microsoft"
 _BYTE = numpy_dtype("uint8")
 
 
@@ -29,8 +28,10 @@ def _unpacked(packed: Term, bits: int, rows: Size, length: Size) -> Term:
     return codes.reshape(rows, width * (8 // bits)).slice(1, 0, length).cast(F32)
 
 
-@rule("MatMulNBits", domain=_DOMAIN)
-@takes(K="INT", N="INT", bits="INT", block_size="INT", accuracy_level="INT", weight_prepacked="INT")
+@onnx_import(
+    "com.microsoft.MatMulNBits",
+    attributes={"K": int, "N": int, "bits": int, "block_size": int, "accuracy_level": int, "weight_prepacked": int},
+)
 def matmul_n_bits(node: Node) -> Value:
     depth, columns, block, bits = *map(node.attribute, ("K", "N", "block_size")), node.attribute("bits", 4)
     require(bits in (2, 4, 8), f"codes of {bits} bits are not supported")
@@ -62,31 +63,32 @@ def _dynamic_codes(x: Term) -> tuple[Term, Term, Term]:
     return ((x / scale).apply(nn.RoundOp) + zero).saturated(_BYTE), scale, zero.saturated(_BYTE)
 
 
-@rule("DynamicQuantizeMatMul", domain=_DOMAIN)
-@takes()
+@onnx_import("com.microsoft.DynamicQuantizeMatMul", attributes={}, keep=True)
 def dynamic_quantize_matmul(node: Node) -> Value:
     codes, scale, zero = _dynamic_codes(Term(node[0]))
     sums = Term(matrix_sums(node, codes.value, zero.value, node[1], zero_point(node, 3)))
     return plus_optional(sums.cast(F32) * (scale * Term(node[2])), node, 4).value
 
 
-@rule("MatMulIntegerToFloat", domain=_DOMAIN)
-@takes()
+@onnx_import("com.microsoft.MatMulIntegerToFloat", attributes={})
 def matmul_integer_to_float(node: Node) -> Value:
     sums = Term(matrix_sums(node, node[0], zero_point(node, 4), node[1], zero_point(node, 5)))
     y = sums.cast(F32) * (Term(node[2]).widened() * Term(node[3]).widened())
     return plus_optional(y, node, 6).cast(node.spec(2).dtype).value
 
 
-@rule("DynamicQuantizeLSTM", domain=_DOMAIN)
-@takes(
-    hidden_size="INT",
-    input_forget="INT",
-    clip="FLOAT",
-    direction="STRING",
-    activations="STRINGS",
-    activation_alpha="FLOATS",
-    activation_beta="FLOATS",
+@onnx_import(
+    "com.microsoft.DynamicQuantizeLSTM",
+    attributes={
+        "hidden_size": int,
+        "input_forget": int,
+        "clip": float,
+        "direction": str,
+        "activations": list[str],
+        "activation_alpha": list[float],
+        "activation_beta": list[float],
+    },
+    keep=True,
 )
 def dynamic_quantize_lstm(node: Node) -> list[Value]:
     """An LSTM whose weights are transposed codes, and which rounds to bytes what it multiplies them by."""

@@ -1,37 +1,20 @@
 """Random numbers. The standard fixes their distribution, and not the values that a seed gives."""
 
-import numpy as np
-
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.conventions import seed_of
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import BOOL, F32, F64, I32, I64, DType
 
-_EXACT = 2**24
-
-
-def _seed(attribute: float) -> int:
-    """A small whole number is itself, and any other stands for its bits."""
-    return (
-        int(attribute)
-        if attribute.is_integer() and 0 <= attribute < _EXACT
-        else int(np.float32(attribute).view(np.uint32))
-    )
-
-
-def seed_attribute(seed: int) -> float:
-    """The f32 that imports as `seed`, if there is one."""
-    attribute = float(np.uint32(seed % 2**32).view(np.float32))
-    return attribute if seed >= _EXACT and np.isfinite(attribute) else float(seed % _EXACT)
-
 
 def _draw(node: Node, distribution: str, like: TensorSpec) -> Term:
     seed = node.attribute("seed", None)
     zeros = Term.of(0, like.dtype).broadcast(*like.shape)
-    return zeros.apply(nn.RandomOp, distribution=distribution, seed=-1 if seed is None else _seed(seed))
+    return zeros.apply(nn.RandomOp, distribution=distribution, seed=-1 if seed is None else seed_of(seed))
 
 
 def _result_type(node: Node, default: DType) -> DType:
@@ -39,7 +22,7 @@ def _result_type(node: Node, default: DType) -> DType:
     return default if code is None else dtype_of_code(code)
 
 
-@rule("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
+@onnx_import("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
 def random(node: Node) -> Value:
     like = node.spec() if node.proto.op_type.endswith("Like") else TensorSpec(F32, tuple(node.attribute("shape")))
     dtype = _result_type(node, like.dtype)
@@ -52,14 +35,14 @@ def random(node: Node) -> Value:
     return numbers.cast(dtype).value
 
 
-@rule("Bernoulli")
+@onnx_import("Bernoulli")
 def bernoulli(node: Node) -> Value:
     """The standard's body gives 1 with the probability 1 - p, against its text."""
     p = Term(node[0]).widened()
     return (_draw(node, "uniform", spec_of(p.value)) < p).cast(_result_type(node, node.spec().dtype)).value
 
 
-@rule("Multinomial")
+@onnx_import("Multinomial")
 def multinomial(node: Node) -> Value:
     """A sample is the number of classes whose running sum of weights a uniform number reaches."""
     require(node.spec().rank == 2, f"the input must have rank 2, but has rank {node.spec().rank}")
@@ -73,7 +56,7 @@ def multinomial(node: Node) -> Value:
     return (sums <= points).cast(dtype).sum([2], keep_dims=False).value
 
 
-@rule("Dropout")
+@onnx_import("Dropout")
 def dropout(node: Node) -> list[Value]:
     x, given, training = Term(node[0]), node.optional(1), node.optional(2)
     known = [node.known[value] for value in (given, training) if value is not None and value in node.known]

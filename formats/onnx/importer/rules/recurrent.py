@@ -6,10 +6,11 @@ from functools import partial
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.control import counted_loop
-from netwright.formats.onnx.importer.rules.curves import elu, softplus
+from netwright.formats.onnx.importer.rules.float_functions import elu, softplus
 from netwright.formats.onnx.importer.rules.positions import row
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, never_equal
 from netwright.runtime.arrays import I64
@@ -150,7 +151,7 @@ def _stacked(parts: Sequence[Term], axis: int) -> Term:
     return first.apply(nn.ConcatOp, *others, axis=axis) if others else first
 
 
-@rule(*_KINDS)
+@onnx_import(*_KINDS)
 def recurrent(node: Node, rounded: _Activation = lambda x: x) -> list[Value]:
     """A quantised LSTM multiplies its weights by `rounded` inputs and hidden states."""
     kind, direction = _KINDS[node.proto.op_type], node.attribute("direction", "forward")

@@ -4,20 +4,14 @@ from collections.abc import Sequence
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.conventions import REDUCTIONS
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules import integers
 from netwright.formats.onnx.importer.rules.movement import flattened
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value
 from netwright.ir.params import normalize_axis
 from netwright.runtime.arrays import is_float
-
-_REDUCTIONS: dict[str, type[nn.ReduceOp]] = {
-    "ReduceSum": nn.ReduceSumOp,
-    "ReduceProd": nn.ReduceProdOp,
-    "ReduceMax": nn.ReduceMaxOp,
-    "ReduceMin": nn.ReduceMinOp,
-    "ReduceMean": nn.ReduceMeanOp,
-}
 
 
 def distinct_axes(listed: Sequence[int], rank: int) -> list[int]:
@@ -32,9 +26,9 @@ def reduced_axes(node: Node) -> list[int]:
     return distinct_axes(listed, rank)
 
 
-@rule(*_REDUCTIONS)
+@onnx_import(*REDUCTIONS)
 def reduction(node: Node) -> Value:
-    x, kind = node.spec(), _REDUCTIONS[node.proto.op_type]
+    x, kind = node.spec(), REDUCTIONS[node.proto.op_type]
     if not (axes := reduced_axes(node)):
         return node[0]
     keep_dims = node.attribute("keepdims", 1)
@@ -43,7 +37,7 @@ def reduction(node: Node) -> Value:
     return kind(node[0], axes=axes, keep_dims=keep_dims)
 
 
-@rule("Softmax")
+@onnx_import("Softmax")
 def softmax(node: Node) -> Value:
     x = node.spec()
     axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), x.rank)

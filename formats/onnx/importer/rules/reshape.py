@@ -8,8 +8,9 @@ import onnx
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.functions import all_nodes
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
+from netwright.formats.onnx.nodes import all_nodes
 from netwright.ir.op import Value
 from netwright.ir.sizes import Shape, Size, SizeExpr, maximum, unless_zero, vanishing_parts
 from netwright.runtime.arrays import I64
@@ -58,7 +59,7 @@ def _may_copy(node: Node, target: Sequence[Size], axis: int) -> bool:
     return stays_empty and next(iter(node.proto.output), "") not in node.scope.shared.between_layers
 
 
-@rule("Reshape")
+@onnx_import("Reshape")
 def reshape(node: Node) -> Value:
     allow_zero = bool(node.attribute("allowzero", 0))
     known = node.known_sizes(node[1]) if node.opset >= 5 else node.attribute("shape")

@@ -9,7 +9,8 @@ import numpy as np
 
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes
 from netwright.ir.sizes import Size, always_less, maximum, static_shape
@@ -181,7 +182,7 @@ def _crop(node: Node, mode: str, x: Term, axes: list[_Axis]) -> Term:
     return x.where(~outside, Term.of(node.attribute("extrapolation_value", 0.0), F32).cast(x.dtype))
 
 
-@rule("Resize", "Upsample")
+@onnx_import("Resize", "Upsample")
 def resize(node: Node) -> Value:
     require(node.proto.op_type == "Resize" or node.opset < 10, "Resize has replaced Upsample since opset 10")
     dtype, mode = node.spec().dtype, node.attribute("mode", "nearest")

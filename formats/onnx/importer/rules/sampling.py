@@ -8,12 +8,13 @@ from netwright.dialects.nn.base import require_rank
 from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.control import counted_loop
 from netwright.formats.onnx.importer.rules.positions import row
 from netwright.formats.onnx.importer.rules.precision import widening
 from netwright.formats.onnx.importer.rules.resize import cubic_weights
 from netwright.formats.onnx.importer.rules.windows import kernel_shape, windows_of
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, maximum, product
 from netwright.runtime.arrays import I64, float_for
@@ -64,7 +65,7 @@ def _kept_inside(at: Term, length: Size, padding: str, align_corners: bool) -> T
     return at if padding == "zeros" else at.clip(0, length - 1)
 
 
-@rule("GridSample")
+@onnx_import("GridSample")
 def grid_sample(node: Node) -> Value:
     spec, outputs = node.spec(), node.spec(1).shape[1:-1]
     require_rank("X", spec, 3)
@@ -93,7 +94,7 @@ def grid_sample(node: Node) -> Value:
     return y.value if picks_integers else y.saturated(spec.dtype).value
 
 
-@rule("AffineGrid")
+@onnx_import("AffineGrid")
 @widening
 def affine_grid(node: Node) -> Value:
     """The standard's body fails on an axis of one pixel."""
@@ -112,7 +113,7 @@ def affine_grid(node: Node) -> Value:
     return grid.value
 
 
-@rule("DeformConv")
+@onnx_import("DeformConv")
 def deform_conv(node: Node) -> Value:
     require_rank("X", node.spec(), 3)
     require(node.spec(1).rank == node.spec().rank, "X and W must have the same rank")
@@ -146,7 +147,7 @@ def deform_conv(node: Node) -> Value:
     return y.cast(node.spec().dtype).value
 
 
-@rule("RoiAlign")
+@onnx_import("RoiAlign")
 def roi_align(node: Node) -> Value:
     default = "half_pixel" if node.opset >= 16 else "output_half_pixel"
     transform = node.attribute("coordinate_transformation_mode", default)
@@ -177,7 +178,7 @@ def _cells(low: Term, high: Term, count: int, length: Size) -> Term:
     return (pixels >= (cell * width).floor()) & (pixels < ((cell + 1) * width).ceil())
 
 
-@rule("MaxRoiPool")
+@onnx_import("MaxRoiPool")
 def max_roi_pool(node: Node) -> Value:
     bins = node.attribute("pooled_shape")
     require(node.spec().rank == 4 and node.spec(1).rank == 2, "X must have rank 4, and the regions rank 2")

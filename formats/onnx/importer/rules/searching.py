@@ -2,9 +2,11 @@
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.kept_nodes import has_ops
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.movement import flattened
 from netwright.formats.onnx.importer.rules.positions import coordinate, element_indices, row
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import minimum
@@ -12,8 +14,9 @@ from netwright.ir.types import spec_of
 from netwright.runtime.arrays import I64, is_float
 
 
-@rule("ArgMax", "ArgMin")
+@onnx_import("ArgMax", "ArgMin", keep=has_ops)
 def arg_extreme(node: Node) -> Value:
+    """The node is kept, since runtimes treat a NaN differently in the TopK that export would write."""
     spec = node.spec()
     axis = normalize_axis(node.attribute("axis", 0), spec.rank)
     x: Value = node[0]
@@ -30,7 +33,7 @@ def arg_extreme(node: Node) -> Value:
     return index if node.attribute("keepdims", 1) else nn.reshape(index, spec.shape[:axis] + spec.shape[axis + 1 :])
 
 
-@rule("Hardmax")
+@onnx_import("Hardmax")
 def hardmax(node: Node) -> Value:
     spec = node.spec()
     axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), spec.rank)
@@ -42,7 +45,7 @@ def hardmax(node: Node) -> Value:
     return nn.reshape(nn.cast(nn.EqualOp(best, coordinate(shape, axis)), spec.dtype), spec.shape)
 
 
-@rule("TopK")
+@onnx_import("TopK")
 def top_k(node: Node) -> list[Value]:
     axis = normalize_axis(node.attribute("axis", -1), node.spec().rank)
     k = node.size_of(node[1]) if node.opset >= 10 else node.attribute("k")
@@ -50,7 +53,7 @@ def top_k(node: Node) -> list[Value]:
     return [nn.GatherNdOp(node[0], *element_indices(indices, axis)), indices]
 
 
-@rule("NonZero")
+@onnx_import("NonZero")
 def non_zero(node: Node) -> Value:
     return nn.NonZeroOp(node[0], count=[node.fresh_size("found")])
 
@@ -62,7 +65,7 @@ def _input_and_axis(node: Node) -> tuple[Value, int]:
     return node[0], normalize_axis(axis, node.spec().rank)
 
 
-@rule("Compress")
+@onnx_import("Compress")
 def compress(node: Node) -> Value:
     require(node.spec(1).rank == 1, f"the condition must have rank 1, but has rank {node.spec(1).rank}")
     x, axis = _input_and_axis(node)
@@ -71,7 +74,7 @@ def compress(node: Node) -> Value:
     return nn.GatherOp(x, row(nn.NonZeroOp(condition, count=[node.fresh_size("found")]), 0), axis=axis)
 
 
-@rule("Unique")
+@onnx_import("Unique")
 def unique(node: Node) -> list[Value]:
     x, axis = _input_and_axis(node)
     others = [each for each in range(spec_of(x).rank) if each != axis]
@@ -80,7 +83,7 @@ def unique(node: Node) -> list[Value]:
     return [nn.GatherOp(x, found.firsts, axis=axis), *found.results]
 
 
-@rule("NonMaxSuppression")
+@onnx_import("NonMaxSuppression")
 def non_max_suppression(node: Node) -> Value:
     limit = node.optional(2) or nn.constant(0, I64)
     iou_threshold = node.optional(3) or nn.constant_like(0, node[0])

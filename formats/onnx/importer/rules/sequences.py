@@ -1,4 +1,7 @@
-"""Sequences and optionals. Where the tensors of a sequence and a position are known, the tensor is read directly."""
+"""Sequences and optionals. Where the tensors of a sequence and a position are known, the tensor is read directly.
+
+Passes gain by seeing those tensors, so such nodes are not kept.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +16,9 @@ from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.formats.onnx.importer.container_contents import Contents
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import fitted, row
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code, held_type
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
@@ -59,7 +63,7 @@ def _known_index(node: Node, position: SSAValue, items: Sequence[SSAValue] | Non
     return index + length if index < 0 else index
 
 
-@rule("SequenceEmpty", "SequenceConstruct")
+@onnx_import("SequenceEmpty", "SequenceConstruct")
 def construct(node: Node) -> Value:
     tensors = node.operands if node.kind == "SequenceConstruct" else []
     dtype = node.spec().dtype if tensors else dtype_of_code(node.attribute("dtype", onnx.TensorProto.FLOAT))
@@ -78,7 +82,7 @@ def _known_parts(node: Node, sizes: SSAValue, axis: int, keep_dims: bool) -> lis
     return [nn.slice_axis(whole, axis, start, size) if keep_dims else row(whole, start, axis) for start, size in parts]
 
 
-@rule("SplitToSequence")
+@onnx_import("SplitToSequence", keep=False)
 def split(node: Node) -> Value:
     shape = node.spec().shape
     axis = normalize_axis(node.attribute("axis", 0), len(shape))
@@ -91,13 +95,13 @@ def split(node: Node) -> Value:
     return _holding(node, op, Contents((*shape[:axis], *part, *shape[axis + 1 :])))
 
 
-@rule("SequenceLength", takes_containers=True)
+@onnx_import("SequenceLength", takes_containers=True)
 def length(node: Node) -> Value:
     items = _sequence(node).items
     return nn.SequenceLengthOp(node[0]) if items is None else nn.constant(len(items), I64)
 
 
-@rule("SequenceAt", takes_containers=True)
+@onnx_import("SequenceAt", takes_containers=True, keep=False)
 def at(node: Node) -> Value:
     require(node.optional(1), "the position is missing")
     contents, position = _sequence(node), _position(node, 1)
@@ -116,12 +120,12 @@ def inserted(node: Node, sequence: SSAValue, x: SSAValue, position: SSAValue | N
     return _holding(node, op, Contents(joined.shape, items=(*items[:index], x, *items[index:])))
 
 
-@rule("SequenceInsert", takes_containers=True)
+@onnx_import("SequenceInsert", takes_containers=True, keep=False)
 def insert(node: Node) -> Value:
     return inserted(node, node[0], node[1], node.optional(2) and _position(node, 2))
 
 
-@rule("SequenceErase", takes_containers=True)
+@onnx_import("SequenceErase", takes_containers=True, keep=False)
 def erase(node: Node) -> Value:
     contents, position = _sequence(node), _position(node, 1)
     op, items = nn.SequenceEraseOp(node[0], position), contents.items or ()
@@ -143,7 +147,7 @@ def concatenated(node: Node, sequence: SSAValue, axis: int, new_axis: bool) -> V
     return nn.ConcatSequenceOp(sequence, axis=axis, new_axis=new_axis, **_stated(node, joined))
 
 
-@rule("ConcatFromSequence", takes_containers=True)
+@onnx_import("ConcatFromSequence", takes_containers=True, keep=False)
 def concat(node: Node) -> Value:
     _sequence(node)
     return concatenated(node, node[0], node.attribute("axis"), bool(node.attribute("new_axis", 0)))
@@ -166,7 +170,7 @@ def unwrapped(node: Node, value: SSAValue) -> SSAValue:
     return node.emit(nn.ValueOfOp(value, **_stated(node, contents.shape)))[0]
 
 
-@rule("Optional", takes_containers=True)
+@onnx_import("Optional", takes_containers=True)
 def optional(node: Node) -> Value:
     if node.optional(0):
         return as_optional(node, node[0])
@@ -175,12 +179,12 @@ def optional(node: Node) -> Value:
     return _holding(node, op, Contents(is_empty=True))
 
 
-@rule("OptionalHasElement", takes_containers=True)
+@onnx_import("OptionalHasElement", takes_containers=True)
 def has_element(node: Node) -> Value:
     is_optional = node.optional(0) and Container.OPTIONAL in node.spec().container
     return nn.HasValueOp(node[0]) if is_optional else nn.constant(node.optional(0) is not None)
 
 
-@rule("OptionalGetElement", takes_containers=True)
+@onnx_import("OptionalGetElement", takes_containers=True)
 def get_element(node: Node) -> Value:
     return unwrapped(node, node[0])

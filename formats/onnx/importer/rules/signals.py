@@ -8,7 +8,8 @@ from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.formats.onnx.importer.known_values import NeedsBinding
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
@@ -44,7 +45,7 @@ def _real_signal(half: Term, axis: int, length: Size) -> Term:
     return whole.apply(nn.DftOp, axis=axis, inverse=True).slice(last, 0, 1)
 
 
-@rule("DFT")
+@onnx_import("DFT")
 def dft(node: Node) -> Value:
     x, inverse, onesided = _signal(node), node.attribute("inverse", 0), node.attribute("onesided", 0)
     axes = node.ints(2, None, [-2]) if node.opset >= 20 else [node.attribute("axis", 1)]
@@ -63,7 +64,7 @@ def dft(node: Node) -> Value:
     return y.cast(node.spec().dtype).value
 
 
-@rule("STFT")
+@onnx_import("STFT")
 def stft(node: Node) -> Value:
     require(node.spec().rank in (2, 3), "the signal must have rank 2 or 3")
     # PyTorch exports a real signal without the last axis of size 1.
@@ -78,7 +79,7 @@ def stft(node: Node) -> Value:
     return _spectrum(frames, 2, node.attribute("onesided", 1)).cast(node.spec().dtype).value
 
 
-@rule("MelWeightMatrix")
+@onnx_import("MelWeightMatrix")
 def mel_weight_matrix(node: Node) -> Value:
     bands, length = node.size_of(node[0]), node.size_of(node[1])
     rate, lowest, highest = (Term(node[index]).reshape().cast(F64) for index in (2, 3, 4))
@@ -92,7 +93,7 @@ def mel_weight_matrix(node: Node) -> Value:
     return weights.cast(dtype_of_code(node.attribute("output_datatype", 1))).value
 
 
-@rule("HannWindow", "HammingWindow", "BlackmanWindow")
+@onnx_import("HannWindow", "HammingWindow", "BlackmanWindow")
 def cosine_window(node: Node) -> Value:
     """The coefficients are those of the standard's bodies, whose angles in f32 would spoil a window of f64."""
     hamming = (node.attribute("alpha", 0.54), node.attribute("beta", 0.46)) if node.opset >= 29 else (25 / 46, 21 / 46)

@@ -4,8 +4,9 @@ import numpy as np
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules import integers
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import ceildiv, maximum
 from netwright.runtime.arrays import F32, F64, I64, is_integer, widened
@@ -21,7 +22,7 @@ _CONSTANT_FORMS = {
 }
 
 
-@rule("Constant")
+@onnx_import("Constant")
 def constant(node: Node) -> Value:
     for name, dtype in _CONSTANT_FORMS.items():
         if (value := node.attribute(name, None)) is not None:
@@ -29,21 +30,21 @@ def constant(node: Node) -> Value:
     raise Unsupported("only numeric constants are supported")
 
 
-@rule("ConstantOfShape")
+@onnx_import("ConstantOfShape")
 def constant_of_shape(node: Node) -> Value:
     value = node.attribute("value", np.zeros(1, F32))
     require(value.size == 1, "the value must have one element")
     return nn.broadcast(nn.constant(value.reshape(())), node.sizes(0))
 
 
-@rule("Shape")
+@onnx_import("Shape")
 def shape(node: Node) -> Value:
     axes = range(node.spec().rank)[node.attribute("start", 0) : node.attribute("end", None)]
     whole = nn.ShapeOp(node[0])
     return whole if len(axes) == node.spec().rank else nn.slice_axis(whole, 0, axes.start, len(axes))
 
 
-@rule("Size")
+@onnx_import("Size")
 def size(node: Node) -> Value:
     return nn.size_scalar(node.spec().count)
 
@@ -55,7 +56,7 @@ def _count_of_integers(start: Term, limit: Term, delta: Term) -> Term:
     return count.cast(I64).where(low < high, 0).where(~delta.equals(0), -1)
 
 
-@rule("Range")
+@onnx_import("Range")
 def range_(node: Node) -> Value:
     require(all(node.spec(index).count == 1 for index in range(3)), "start, limit and delta must be scalars")
     start, limit, delta = node.emit([nn.reshape(node[index], ()) for index in range(3)])

@@ -5,10 +5,11 @@ import math
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS, NUMBERS
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules import integers
 from netwright.formats.onnx.importer.rules.precision import widening
 from netwright.formats.onnx.importer.rules.reductions import reduced_axes
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value
 from netwright.ir.params import normalize_axis
 from netwright.runtime.arrays import F64, I64, float_for, is_float, widened
@@ -23,7 +24,7 @@ def _sum(node: Node, x: Value) -> Value:
     return nn.ReduceSumOp(x, axes=axes, keep_dims=node.attribute("keepdims", 1)) if axes else x
 
 
-@rule("ReduceL1")
+@onnx_import("ReduceL1")
 def reduce_l1(node: Node) -> Value:
     return _sum(node, nn.AbsOp(node[0]))
 
@@ -34,13 +35,13 @@ def _without_axes(node: Node, y: Term, axes: list[int]) -> Value:
     return y.reshape(*shape).cast(node.spec().dtype).value
 
 
-@rule("ReduceSumSquare")
+@onnx_import("ReduceSumSquare")
 @widening
 def reduce_sum_square(node: Node) -> Value:
     return _sum(node, nn.MulOp(node[0], node[0]))
 
 
-@rule("ReduceL2")
+@onnx_import("ReduceL2")
 @widening
 def reduce_l2(node: Node) -> Value:
     if is_float(NUMBERS.check(node.spec())):
@@ -49,7 +50,7 @@ def reduce_l2(node: Node) -> Value:
     return _without_axes(node, integers.norm(Term(node[0]), axes), axes)
 
 
-@rule("ReduceLogSum")
+@onnx_import("ReduceLogSum")
 def reduce_log_sum(node: Node) -> Value:
     return nn.cast(nn.LogOp(_sum(node, _as_float(node))), node.spec().dtype)
 
@@ -61,7 +62,7 @@ def _log_of_sum(powers: Value, axes: list[int], keep_dims: bool = True) -> Value
     return nn.Log1pOp(nn.AddOp(nn.SubOp(count, nn.constant_like(1, powers)), rest))
 
 
-@rule("ReduceLogSumExp")
+@onnx_import("ReduceLogSumExp")
 def reduce_log_sum_exp(node: Node) -> Value:
     if not (axes := reduced_axes(node)):
         return node[0]
@@ -76,7 +77,7 @@ def reduce_log_sum_exp(node: Node) -> Value:
     return _without_axes(node, peak + ((near + gain).cast(I64) - near.cast(I64)).cast(x.dtype), axes)
 
 
-@rule("LogSoftmax")
+@onnx_import("LogSoftmax")
 def log_softmax(node: Node) -> Value:
     dtype, rank = FLOATS.check(node.spec()), node.spec().rank
     axis = normalize_axis(node.attribute("axis", -1 if node.opset >= 13 else 1), rank)
@@ -96,7 +97,7 @@ def _is_sum_of_shifted_powers(total: nn.ReduceSumOp) -> bool:
     return isinstance(peak, nn.ReduceMaxOp) and peak.x is shifted.lhs and peak.keep_dims and peak.axes == total.axes
 
 
-@rule("Log")
+@onnx_import("Log")
 def log(node: Node) -> Value:
     """A log-softmax that is written out, as the standard's own body is, gets the accuracy of the op."""
     total = node[0].owner

@@ -8,9 +8,11 @@ from netwright.dialects.nn.base import require_length
 from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.dialects.nn.windows import Window, slide
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.conventions import same_pads
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import Shape, Size, ceildiv, maximum, never_equal, product
+from netwright.ir.sizes import Shape, Size, never_equal, product
 from netwright.runtime.arrays import BOOL
 from netwright.support.errors import Unsupported
 
@@ -21,17 +23,6 @@ def auto_pad(node: Node) -> str:
     mode: str = node.attribute("auto_pad", "NOTSET")
     require(mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", ""), f"unknown auto_pad {mode!r}")
     return mode
-
-
-def same_pads(
-    mode: str, lengths: Sequence[Size], taps: Sequence[Size], strides: Sequence[int], dilations: Sequence[int]
-) -> list[Size]:
-    totals = [
-        maximum((ceildiv(length, stride) - 1) * stride + (size - 1) * dilation + 1 - length, 0)
-        for length, size, stride, dilation in zip(lengths, taps, strides, dilations)
-    ]
-    small, large = [total // 2 for total in totals], [total - total // 2 for total in totals]
-    return small + large if mode == "SAME_UPPER" else large + small
 
 
 def window_params(node: Node, taps: Shape, lengths: Shape = ()) -> dict[str, Any]:
@@ -75,7 +66,7 @@ def kernel_shape(node: Node) -> Shape:
     return taps
 
 
-@rule("Conv")
+@onnx_import("Conv")
 def conv(node: Node) -> Value:
     if node.spec().rank > 5:
         raise Unsupported("a convolution over more than three axes is not supported")
@@ -96,7 +87,7 @@ def _pool(node: Node, x: Value, **params: Any) -> nn.PoolOp:
     return _POOLS[rank](x, kind="max" if "Max" in node.proto.op_type else "avg", **params)
 
 
-@rule("MaxPool", "AveragePool")
+@onnx_import("MaxPool", "AveragePool")
 def pool(node: Node) -> list[Value]:
     ksize, exclusive = node.attribute("kernel_shape"), not node.attribute("count_include_pad", 0)
     y = _pool(node, node[0], ksize=ksize, ceil_mode=_ceil_mode(node), exclusive=exclusive, **window_params(node, ksize))
@@ -128,12 +119,12 @@ def _indices_of_maxima(node: Node, maxima: Term, windows: list[Window]) -> Term:
     return first + Term.iota(batch, channels, *[1] * rank) * product(lengths)
 
 
-@rule("GlobalMaxPool", "GlobalAveragePool")
+@onnx_import("GlobalMaxPool", "GlobalAveragePool")
 def global_pool(node: Node) -> Value:
     return _pool(node, node[0], global_pooling=True)
 
 
-@rule("LpPool", "GlobalLpPool")
+@onnx_import("LpPool", "GlobalLpPool")
 def lp_pool(node: Node) -> Value:
     p: int = node.attribute("p", 2)
     require(p > 0, "p must be positive")

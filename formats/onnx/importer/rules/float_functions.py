@@ -6,10 +6,10 @@ from collections.abc import Callable
 from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules import integers
-from netwright.formats.onnx.importer.rules.attributes import takes
 from netwright.formats.onnx.importer.rules.precision import widening
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value
 from netwright.runtime.arrays import is_float
 
@@ -23,8 +23,7 @@ def curve(op_type: str, unofficial: bool = False, **defaults: float) -> Callable
     """Register a formula in x and the attributes. Narrow floats go through it in f32, and are rounded once."""
 
     def register(formula: Curve) -> Curve:
-        @rule(op_type, unofficial=unofficial)
-        @takes(**dict.fromkeys(defaults, "FLOAT"))
+        @onnx_import(op_type, attributes=dict.fromkeys(defaults, float) if unofficial else None)
         def apply(node: Node) -> Value:
             dtype = FLOATS.check(node.spec())
             attributes = {name: node.attribute(name, default) for name, default in defaults.items()}
@@ -122,7 +121,7 @@ def thresholded_relu(x: Term, alpha: float) -> Term:
     return x.where(x > alpha, 0)
 
 
-@rule("Shrink")
+@onnx_import("Shrink")
 @widening
 def shrink(node: Node) -> Value:
     """The standard's body would round `lambd` and `bias` to an integer input's type, and negate them there."""

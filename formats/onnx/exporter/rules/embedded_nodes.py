@@ -9,16 +9,17 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, TensorType
 from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import kept, nn
-from netwright.formats.onnx.exporter.elements import type_code
-from netwright.formats.onnx.exporter.graph import ExportedNode, Names
+from netwright.formats.onnx.embedded_nodes import NODE, OPSET, plain_node
+from netwright.formats.onnx.exporter.element_types import type_code
+from netwright.formats.onnx.exporter.graph import ExportedNode, Names, Wire
 from netwright.formats.onnx.exporter.node_upgrade import CannotRaise, Facts
 from netwright.formats.onnx.exporter.opsets import Converter
-from netwright.formats.onnx.exporter.writer import GraphWriter, Wire, export_rule
-from netwright.formats.onnx.functions import all_nodes, captured_names, domain_of, names_inside, type_proto
-from netwright.formats.onnx.importer.model import NEWEST_OPSET
-from netwright.formats.onnx.origin import read_message
+from netwright.formats.onnx.exporter.writer import GraphWriter
+from netwright.formats.onnx.interfaces import onnx_export
+from netwright.formats.onnx.metadata import read_message
+from netwright.formats.onnx.nodes import all_nodes, captured_names, domain_of, names_inside
 from netwright.formats.onnx.protos import tensor_array
-from netwright.formats.onnx.verbatim import NODE, OPSET, plain_node
+from netwright.formats.onnx.schemas import NEWEST_OPSET, type_proto
 from netwright.ir.op import require
 from netwright.ir.types import is_typed, spec_of
 from netwright.support import limits
@@ -88,7 +89,7 @@ def _state_types(op: Operation, results: Sequence[Wire]) -> None:
         wire.shape = spec_of(type).shape if isinstance(type, TensorType) else None
 
 
-@export_rule(kept.KeptNodeOp)
+@onnx_export
 def kept_node(w: GraphWriter, op: kept.KeptNodeOp) -> list[Wire]:
     read_message(op.node, proto := onnx.NodeProto())
     with suppress(CannotRaise):
@@ -99,7 +100,7 @@ def kept_node(w: GraphWriter, op: kept.KeptNodeOp) -> list[Wire]:
     return w.write_block(op.meaning.block, [w[operand] for operand in op.operands])
 
 
-@export_rule(nn.OpaqueOp)
+@onnx_export
 def opaque(w: GraphWriter, op: nn.OpaqueOp) -> list[Wire]:
     text, opset = op.attributes.get(NODE), op.attributes.get(OPSET)
     if isinstance(text, StringAttr):

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field, replace
 
 import onnx
 
-from netwright.formats.onnx import functions
-from netwright.formats.onnx.functions import captured_names, domain_of, function_key
+from netwright.formats.onnx.functions import function_key, functions_of, instantiate
 from netwright.formats.onnx.importer.model import OnnxModel
-from netwright.formats.onnx.node_order import sorted_nodes
+from netwright.formats.onnx.nodes import captured_names, domain_of, opsets_of, sorted_nodes
 from netwright.formats.onnx.protos import declared_type, initializers, tensor_array
 from netwright.runtime.arrays import Array
 from netwright.runtime.signature import Input
@@ -51,7 +50,7 @@ class SourceGraph:
         return next((index, node) for index, node in enumerate(self.nodes) if list(node.output) == list(outputs))
 
     def calls_a_function(self, node: onnx.NodeProto) -> bool:
-        return function_key(node) in functions.functions_of(self.source.proto)
+        return function_key(node) in functions_of(self.source.proto)
 
     def part(self, start: int, end: int, inputs: Sequence[Input]) -> OnnxModel:
         """Its outputs are the values that are needed later."""
@@ -77,19 +76,19 @@ class SourceGraph:
             graph = onnx.helper.get_node_attr_value(node, attribute)
             outer = replace(self, captured=captured_names(node))
             return _graph(outer, graph, [input.name for input in graph.input], {})
-        function = functions.functions_of(self.source.proto)[function_key(node)]
+        function = functions_of(self.source.proto)[function_key(node)]
         given = [name for name, actual in zip(function.input, node.input) if actual]
         body = onnx.GraphProto(
-            node=functions.instantiate(function, node, [name for name in function.input if name not in given]),
+            node=instantiate(function, node, [name for name in function.input if name not in given]),
             output=[onnx.ValueInfoProto(name=name) for name in function.output[: len(node.output)]],
             value_info=function.value_info,
         )
-        outer = replace(self, opsets={**self.opsets, **functions.opsets_of(function)}, constants={}, captured=())
+        outer = replace(self, opsets={**self.opsets, **opsets_of(function)}, constants={}, captured=())
         return _graph(outer, body, function.input, {})
 
 
 def whole_graph(source: OnnxModel) -> SourceGraph:
-    outer = SourceGraph(source, functions.opsets_of(source.proto), (), (), {}, (), (), ())
+    outer = SourceGraph(source, opsets_of(source.proto), (), (), {}, (), (), ())
     signature = source.signature()
     graph = _graph(outer, source.proto.graph, [input.name for input in signature.inputs], source.weights)
     return replace(graph, outputs=signature.outputs)

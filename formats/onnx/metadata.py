@@ -13,8 +13,8 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.ir import Attribute
 
 from netwright.dialects.kept import NODES
-from netwright.formats.onnx.functions import all_nodes, inlined_opsets
-from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.functions import inlined_opsets
+from netwright.formats.onnx.nodes import all_nodes, node_name
 from netwright.ir.functions import entry_function, output_names, signature_of
 from netwright.ir.types import spec_of
 from netwright.support.errors import NetwrightError

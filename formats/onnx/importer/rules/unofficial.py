@@ -4,13 +4,13 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import require_length, require_rank
 from netwright.dialects.nn.normalization import along_channels
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
-from netwright.formats.onnx.importer.rules.attributes import takes
-from netwright.formats.onnx.importer.rules.curves import curve, softplus
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.importer.rules.float_functions import curve, softplus
 from netwright.formats.onnx.importer.rules.movement import slice_
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 
-rule("DynamicSlice", unofficial=True)(takes()(slice_))
+onnx_import("DynamicSlice", attributes={})(slice_)
 
 
 @curve("Affine", unofficial=True, alpha=1.0, beta=0.0)
@@ -33,8 +33,7 @@ def parametric_softplus(x: Term, alpha: float, beta: float) -> Term:
     return softplus(x * beta) * alpha
 
 
-@rule("ImageScaler", unofficial=True)
-@takes(scale="FLOAT", bias="FLOATS")
+@onnx_import("ImageScaler", attributes={"scale": float, "bias": list[float]})
 def image_scaler(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     x = Term(node[0]).widened()
@@ -43,8 +42,7 @@ def image_scaler(node: Node) -> Value:
     return y.cast(node.spec().dtype).value
 
 
-@rule("Crop", unofficial=True)
-@takes(border="INTS", scale="INTS")
+@onnx_import("Crop", attributes={"border": list[int], "scale": list[int]})
 def crop(node: Node) -> Value:
     require(node.spec().rank == 4, "the input must have rank 4")
     x, border = Term(node[0]), node.attribute("border")

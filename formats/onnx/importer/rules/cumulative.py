@@ -3,12 +3,13 @@
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.dialects.nn.terms import Term
-from netwright.formats.onnx.importer.node import Node, rule
+from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 
 
-@rule("CumSum", "CumProd")
+@onnx_import("CumSum", "CumProd")
 def cumulative(node: Node) -> Value:
     spec, axes = node.spec(), node.ints(1)
     require(len(axes) == 1, f"expected one axis, but got {len(axes)}")
@@ -24,6 +25,6 @@ def cumulative(node: Node) -> Value:
     return Term(y).reversed(axis).value if backwards else y
 
 
-@rule("Det")
+@onnx_import("Det")
 def determinant(node: Node) -> Value:
     return nn.DeterminantOp(node[0])

@@ -9,7 +9,7 @@ from typing import Any
 import onnx
 
 from netwright.formats.onnx.external_data import DataFolder
-from netwright.formats.onnx.functions import domain_of
+from netwright.formats.onnx.nodes import domain_of
 from netwright.formats.onnx.protos import external_tensors, tensor_array
 
 NODE = "nw.node"

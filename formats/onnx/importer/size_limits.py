@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import onnx
 
-from netwright.formats.onnx.functions import all_nodes, called_functions, domain_of, subgraphs
-from netwright.formats.onnx.node_order import node_name
+from netwright.formats.onnx.functions import FunctionKey, called_functions, function_key
+from netwright.formats.onnx.nodes import all_nodes, node_name, subgraphs
 from netwright.support import limits
 from netwright.support.errors import NetwrightError
-
-_Key: TypeAlias = tuple[str, str, str]
 
 
 class _Nesting(NamedTuple):
@@ -38,9 +36,9 @@ class OpLimit:
             raise limits.OPS_PER_BYTE.exceeded()
 
 
-def check_no_recursion(graph: onnx.GraphProto, functions: Mapping[_Key, onnx.FunctionProto]) -> None:
-    bodies = {(domain_of(f), f.name, f.overload): all_nodes(f.node) for f in called_functions(graph.node, functions)}
-    calls = {key: [(domain_of(node), node.op_type, node.overload) for node in body] for key, body in bodies.items()}
+def check_no_recursion(graph: onnx.GraphProto, functions: Mapping[FunctionKey, onnx.FunctionProto]) -> None:
+    called = called_functions(graph.node, functions)
+    calls = {function_key(each): list(map(function_key, all_nodes(each.node))) for each in called}
     try:
         TopologicalSorter(calls).prepare()
     except CycleError as error:
@@ -48,16 +46,18 @@ def check_no_recursion(graph: onnx.GraphProto, functions: Mapping[_Key, onnx.Fun
         raise NetwrightError(f"the function {cycle[0]!r} calls itself: {' -> '.join(cycle)}") from None
 
 
-def check_expansion(graph: onnx.GraphProto, functions: Mapping[_Key, onnx.FunctionProto], limit: OpLimit) -> None:
+def check_expansion(
+    graph: onnx.GraphProto, functions: Mapping[FunctionKey, onnx.FunctionProto], limit: OpLimit
+) -> None:
     if functions:
         check_no_recursion(graph, functions)
     _Counter(functions, limit).count(graph.node, _Nesting())
 
 
 class _Counter:
-    def __init__(self, functions: Mapping[_Key, onnx.FunctionProto], limit: OpLimit) -> None:
+    def __init__(self, functions: Mapping[FunctionKey, onnx.FunctionProto], limit: OpLimit) -> None:
         self._functions, self._limit = functions, limit
-        self._counts: dict[tuple[_Key, _Nesting], int] = {}
+        self._counts: dict[tuple[FunctionKey, _Nesting], int] = {}
 
     def count(self, nodes: Sequence[onnx.NodeProto], nesting: _Nesting) -> int:
         total = 0
@@ -77,7 +77,7 @@ class _Counter:
                 nesting.calls + 1, nesting.controls + 1, nesting.loops + (node.op_type in ("Loop", "Scan"))
             )
             total += self.count(graph.node, _checked(inner))
-        if not self._functions or (key := (domain_of(node), node.op_type, node.overload)) not in self._functions:
+        if not self._functions or (key := function_key(node)) not in self._functions:
             return total + 1
         inner = _checked(nesting._replace(calls=nesting.calls + 1))
         if (key, inner) not in self._counts:

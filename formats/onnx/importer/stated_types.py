@@ -1,6 +1,5 @@
 """The type of an unknown op's result. What a model states may be stale, as when its batch was changed afterwards."""
 
-from contextlib import suppress
 from functools import partial
 
 import onnx
@@ -8,20 +7,18 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import SSAValue
 
 from netwright.dialects.nn.opaque import OPAQUE_KERNELS
-from netwright.formats.onnx.functions import schema_of, subgraphs, type_proto
 from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.schemas import inferred_types, type_proto
 from netwright.ir.types import spec_of
 
 
 def _inferred(node: Node, name: str) -> onnx.TypeProto:
     """By ONNX's own rule for the op, if it has one."""
     inputs = {input: value for input, value in zip(node.proto.input, node.inputs) if input}
-    is_typed = all(value and isinstance(value.type, TensorType) for value in inputs.values())
-    if is_typed and not any(subgraphs(node.proto)) and (schema := schema_of(node.proto, node.opset)):
-        types = {input: type_proto(value) for input, value in inputs.items()}
-        with suppress(onnx.shape_inference.InferenceError, onnx.checker.ValidationError):
-            return onnx.shape_inference.infer_node_outputs(schema, node.proto, types).get(name, onnx.TypeProto())
-    return onnx.TypeProto()
+    if not all(value and isinstance(value.type, TensorType) for value in inputs.values()):
+        return onnx.TypeProto()
+    types = {input: type_proto(value) for input, value in inputs.items()}
+    return inferred_types(node.proto, node.opset, types).get(name, onnx.TypeProto())
 
 
 def _is_contradicted(node: Node, name: str, value: SSAValue | None) -> bool:
