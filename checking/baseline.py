@@ -215,6 +215,7 @@ class Baseline:
         return summary([self])
 
     def check(self, changed: ModuleOp | CheckedProgram) -> None:
+        """Raise `ResultsDiffer` if there is a `mismatch`."""
         if mismatch := self.mismatch(changed):
             raise ResultsDiffer(mismatch)
 

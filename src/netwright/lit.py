@@ -1,4 +1,6 @@
-"""Netwright's configuration of lit. A `lit.cfg.py` beside the tests needs two lines:
+"""Netwright's configuration of lit.
+
+A `lit.cfg.py` beside the tests needs two lines:
 
 from netwright.lit import configure
 configure(config, lit_config)

@@ -6,21 +6,11 @@ import sys
 import pytest
 
 from tests.unit.helpers import unregistering
-from tests.unit.pages import ROOT, Reader
+from tests.unit.pages import ROOT, Reader, blocks
 
-FOLLOWED = {
-    "README.md": None,
-    "docs/tutorial.md": None,
-    "docs/checking.md": None,
-    "docs/compiled.md": ["python", "console"],
-    "docs/export.md": ["python", "console"],
-    "docs/ir.md": ["mlir", "console"],
-    "docs/onnx.md": ["python", "console"],
-    "docs/tracing.md": ["python", "console"],
-    "docs/training.md": None,
-    "docs/viewer.md": ["console"],
-}
-"""The kinds of block that run on each page; None is all."""
+NOT_RUN = {"extending.md", "performance.md"}
+"""test_extending.py has the first, and the second shows benchmarks."""
+PAGES = [ROOT / "README.md", *sorted(page for page in ROOT.glob("docs/*.md") if page.name not in NOT_RUN)]
 
 
 @pytest.fixture
@@ -37,9 +27,9 @@ def test_the_references_are_current():
     assert process.returncode == 0, process.stderr
 
 
-@pytest.mark.parametrize("page", FOLLOWED)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_page_shows_what_happens(page, scratch):
-    assert Reader(ROOT / page).follow(FOLLOWED[page])
+    Reader(page).follow()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 import netwright as nw
 from netwright import extend
-from tests.unit.helpers import after, onnx_model, op_names
+from tests.unit.helpers import after, onnx_model, op_names, parse
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
@@ -44,6 +44,13 @@ def test_the_custom_node_goes_out_and_comes_back(page, tmp_path):
     assert [node.op_type for node in saved.graph.node] == ["Scale", "Neg"]
     assert {entry.domain: entry.version for entry in saved.opset_import}["com.example"] == 2
     assert nw.compile(saved, "reference").run({"x": [1.0, 2]})["y"].tolist() == [-3, -6]
+
+
+def test_the_op_of_another_dialect_runs_and_has_a_gradient(page):
+    vector = "tensor<2xf32>"
+    module = parse(f"func.func @main(%x: {vector}) -> {vector} {{ %y = math.absf %x : {vector} return %y : {vector} }}")
+    outputs = nw.compile(nw.grad(module)).run({"x": [-2, 3], "output0.grad": [1, 1]})
+    assert [array.tolist() for array in outputs.values()] == [[2, 3], [-1, 1]]
 
 
 def test_the_protocols_promise_only_what_is_there():

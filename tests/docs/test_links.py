@@ -10,7 +10,7 @@ from tests.unit.pages import FENCE, ROOT
 
 PAGES = sorted(
     str(page.relative_to(ROOT))
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md")]
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md")]
 )
 
 anchor = runpy.run_path(str(ROOT / "docs/generators/markdown.py"))["anchor"]

@@ -1,4 +1,4 @@
-"""Check many generated graphs, or check saved ones again. See docs/fuzzing.md."""
+"""Check many generated graphs, or check saved ones again. See CONTRIBUTING.md."""
 
 import argparse
 import contextlib

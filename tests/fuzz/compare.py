@@ -3,6 +3,9 @@
 Most results agree with the oracle within a tight tolerance. For the others, the original graph runs again with noise
 the size of rounding on every op, and each element may be off by a few times as much as that moves it. So an element
 after cancellation, or at the edge of a Floor, is excused, while its neighbours are still held tight.
+
+It cannot tell NaN from an infinity, or 0 from -0. Nor does it judge what depends on an overflow, on a divisor that
+rounding may make 0, or on what ONNX leaves open, such as NaN in a maximum.
 """
 
 from functools import cached_property

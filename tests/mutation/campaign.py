@@ -1,4 +1,4 @@
-"""Mutants of our own test files, each of which must be refused clearly or work. See docs/fuzzing.md."""
+"""Mutants of our own test files, each of which must be refused clearly or work. See CONTRIBUTING.md."""
 
 import argparse
 import faulthandler

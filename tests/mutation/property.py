@@ -118,7 +118,11 @@ def _run(models, program, given):
 
 
 def _is_undefined(program, sample):
-    """Whether the run meets one of the cases that docs/fuzzing.md excuses."""
+    """Whether the run is excused.
+
+    It is if it meets an infinity or a NaN, divides an integer by 0 or casts a float out of range. So is one in which a
+    symbolic entry of a reshape's target is 0 and copies another size: a pass may have removed that reshape.
+    """
     watcher = _Watcher()
     program.run(sample.inputs, watcher)
     return watcher.is_undefined
