@@ -11,7 +11,7 @@ from netwright.api import models
 from netwright.api.tracing import TypeLike, trace
 from netwright.checking.baseline import SIZES, Baseline, NothingCompared, ResultsDiffer
 from netwright.checking.differences import Tolerances, difference, magnitudes
-from netwright.ir.functions import defined_functions
+from netwright.ir.functions import entry_points
 from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import Array
 from netwright.transforms import parse_pipeline
@@ -39,7 +39,7 @@ def assert_same_numbers(
     tolerance: float | None = None,
 ) -> None:
     """Each function of `after` must give the results of `before`; see `netwright.checking.Baseline`."""
-    for name in (function.sym_name.data for function in defined_functions(before)):
+    for name in (function.sym_name.data for function in entry_points(before)):
         try:
             Baseline(before, inputs, sizes=sizes, tolerances=_tolerances(tolerance), entry=name).check(after)
         except (ResultsDiffer, NothingCompared) as error:

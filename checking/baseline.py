@@ -17,7 +17,7 @@ from netwright.checking.programs import Bounded, CheckedProgram, Results
 from netwright.checking.search import elsewhere, far, near
 from netwright.checking.stand_ins import Call, MadeUp, Unmatched
 from netwright.checking.verdicts import Judge
-from netwright.ir.functions import defined_functions
+from netwright.ir.functions import entry_points
 from netwright.runtime.arrays import Array
 from netwright.runtime.program import GuardFailed
 from netwright.runtime.samples import converted
@@ -223,7 +223,7 @@ class Baseline:
         """The first way in which `changed`, at any level, differs. Inputs and outputs correspond by position."""
         samples = samples or self.samples
         try:
-            has_several = isinstance(changed, ModuleOp) and len(defined_functions(changed)) > 1
+            has_several = isinstance(changed, ModuleOp) and len(entry_points(changed)) > 1
             program = _program(changed, self.name if has_several else None, self._stands_in)
         except NetwrightError as error:
             return Mismatch(f"@{self.name} can no longer run: {error}", samples[0])

@@ -13,7 +13,7 @@ from netwright.checking.blame import Culprit, guilty_op, guilty_rewrite
 from netwright.checking.cases import Case
 from netwright.checking.differences import Tolerances
 from netwright.compiler.factory import isolate
-from netwright.ir.functions import defined_functions, signature_of
+from netwright.ir.functions import entry_points, signature_of
 from netwright.ir.levels import needs_lowering
 from netwright.rewrite.driver import watching
 from netwright.rewrite.pass_manager import run_passes
@@ -57,7 +57,7 @@ class NumericsVerifier:
         locates: bool = True,
     ) -> None:
         """Unless it `locates`, it spends no time on the op at fault in a pass that has no patterns."""
-        if not (functions := defined_functions(module)):
+        if not (functions := entry_points(module)):
             raise NothingCompared("nothing was compared: there is no function to run")
         signatures = [signature_of(function) for function in functions]
         each_inputs = _share_out("input", inputs or {}, [[x.name for x in each.inputs] for each in signatures])
@@ -88,7 +88,7 @@ class NumericsVerifier:
             else:
                 self._check(step, module)
         self._last_good = module.clone()
-        if all(map(needs_lowering, defined_functions(module))):
+        if all(map(needs_lowering, entry_points(module))):
             self._last_graph, self._since_graph = self._last_good, []
 
     def _check(self, step: ModulePass, module: ModuleOp) -> None:

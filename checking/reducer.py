@@ -24,7 +24,8 @@ from netwright.checking.failures import Crash, Failure, WrongResult
 from netwright.checking.passes import Miscompiled, NumericsVerifier
 from netwright.compiler.factory import isolate
 from netwright.dialects import nn
-from netwright.ir.functions import defined_functions, entry_function
+from netwright.ir.calls import keep_only
+from netwright.ir.functions import entry_function
 from netwright.ir.levels import needs_lowering
 from netwright.rewrite.pass_manager import flatten, run_passes
 from netwright.support.errors import NetwrightError
@@ -56,9 +57,7 @@ def reduce(
     function = entry_function(module, entry)
     if not needs_lowering(function):
         raise NetwrightError("only a graph can be reduced; give the model, and put the lowering in the pipeline")
-    for other in defined_functions(module):
-        if other is not function:
-            module.body.block.erase_op(other)
+    keep_only(function, module)
     verifier = partial(NumericsVerifier, inputs=inputs, dims=dims, seed=seed, tolerances=tolerances, locates=False)
     return _Reducer(_first_failure(module, steps, verifier), on_progress).run()
 

@@ -7,11 +7,12 @@ from netwright.codegen.python.source import Source, generate
 from netwright.compiler.model import Options
 from netwright.compiler.shared_sizes import with_shared_sizes
 from netwright.ir.functions import cpu_of, entry_function, native_functions
-from netwright.ir.levels import needs_lowering
+from netwright.ir.levels import has_only_graph_ops, needs_lowering
 from netwright.ir.placement import native_target
 from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.cpus import cpu_for
 from netwright.support.errors import NetwrightError
+from netwright.transforms.inline import Inline
 from netwright.transforms.lower.lower import Lower
 from netwright.transforms.optimize import Optimize
 from netwright.transforms.split.expand_kept_nodes import ExpandKeptNodes
@@ -20,7 +21,7 @@ from netwright.transforms.split.expand_kept_nodes import ExpandKeptNodes
 def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
     """The rest of the way down, from whichever level `module` is at."""
     if needs_lowering(entry_function(module)):
-        return [ExpandKeptNodes(), Optimize(options.inference), Lower(options.places, options.cpu)]
+        return [Inline(), ExpandKeptNodes(), Optimize(options.inference), Lower(options.places, options.cpu)]
     if options.places or options.inference:
         raise NetwrightError("this IR is lowered already, so its places and asserts can no longer be changed")
     target = next(filter(None, map(native_target, module.walk())), None)
@@ -30,7 +31,7 @@ def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
 
 def compile_to_source(module: ModuleOp, options: Options) -> Source:
     """Changes `module`."""
-    is_from_graph = needs_lowering(entry_function(module)) and not native_functions(module)
+    is_from_graph = has_only_graph_ops(entry_function(module)) and not native_functions(module)
     module = with_shared_sizes(module)
     run_quickly(module, remaining_passes(module, options))
     return generate(entry_function(module), is_from_graph=is_from_graph)

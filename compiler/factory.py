@@ -7,20 +7,19 @@ from xdsl.dialects.builtin import ModuleOp
 from netwright.compiler.backends import BACKENDS
 from netwright.compiler.model import CompiledModel, Options
 from netwright.dialects.nn.opaque import check_runnable
-from netwright.ir.functions import defined_functions, entry_function
+from netwright.ir.calls import keep_only
+from netwright.ir.functions import entry_function
 from netwright.ir.verify import verify
 from netwright.support.errors import unknown_name
 
 
 def isolate(module: ModuleOp, entry: str | None = None, must_run: bool = True) -> ModuleOp:
-    """A copy of `module` in which the entry function is the only one with a body."""
+    """A copy of `module` with only the entry function, and those that it calls."""
     copy = module.clone()
     function = entry_function(copy, entry)
-    for other in defined_functions(copy):
-        if other is not function:
-            copy.body.block.erase_op(other)
+    keep_only(function, copy)
     if must_run:
-        check_runnable(function)
+        check_runnable(copy)
     return copy
 
 

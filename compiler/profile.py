@@ -22,7 +22,7 @@ from netwright.compiler.code_generation import remaining_passes
 from netwright.compiler.model import OpProfile, Options
 from netwright.compiler.shared_sizes import with_shared_sizes
 from netwright.ir.functions import entry_function, native_functions
-from netwright.ir.levels import needs_lowering
+from netwright.ir.levels import has_only_graph_ops
 from netwright.ir.locations import where
 from netwright.loops.nests import Nest
 from netwright.rewrite.pass_manager import flatten, run_passes, run_quickly
@@ -111,7 +111,7 @@ class _Clock:
 
 def profile(module: ModuleOp, options: Options, inputs: list[Array], runs: int) -> list[OpProfile]:
     """The median of `runs` runs, after one more to warm up, in the order of execution. Changes `module`."""
-    is_from_graph = needs_lowering(entry_function(module)) and not native_functions(module)
+    is_from_graph = has_only_graph_ops(entry_function(module)) and not native_functions(module)
     module = with_shared_sizes(module)
     steps = [step for step in flatten(remaining_passes(module, options)) if step.name != "group-calls"]
     early = list(takewhile(lambda step: step.name != "tile-kernels", steps))

@@ -5,17 +5,18 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.ir.locations import errors_in, where
 from netwright.ir.op import GraphOp, require
-from netwright.ir.regions import RegionOp
 from netwright.ir.semantics import (
     defined_sizes,
     inference,
     is_graph_op,
     meaning,
     needed_sizes,
+    region_meaning,
     widens,
 )
 from netwright.ir.sizes import Size, SizeExpr, substitute, symbol_name
@@ -23,6 +24,7 @@ from netwright.ir.specialize import literal_twin
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, widened
 from netwright.runtime.kernels import KernelError
+from netwright.support import limits
 from netwright.support.errors import NetwrightError
 from netwright.support.memory import check_fits
 
@@ -65,6 +67,7 @@ class Interpreter:
     def __init__(self) -> None:
         self.values: dict[SSAValue, Array] = {}
         self.sizes: dict[str, int] = {}
+        self._callers: list[tuple[dict[SSAValue, Array], dict[str, int]]] = []
         self._twins: dict[Hashable, Operation] = {}
         self._steps: dict[Block, dict[Operation, list[SSAValue]]] = {}
 
@@ -73,6 +76,16 @@ class Interpreter:
 
     def bind(self, size: Size, value: int) -> None:
         self.sizes[str(symbol_name(size))] = value
+
+    def call(self, function: FuncOp, *arguments: Array) -> list[Array]:
+        limits.CALL_DEPTH.check(len(self._callers) + 1)
+        # A callee has its own names for sizes, and may be running already.
+        self._callers.append((self.values, self.sizes))
+        self.values, self.sizes = {}, {}
+        try:
+            return self(function.body, *arguments)
+        finally:
+            self.values, self.sizes = self._callers.pop()
 
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         """The arrays that the region's terminator takes."""
@@ -83,7 +96,7 @@ class Interpreter:
         *steps, (terminator, _) = self._steps[block].items()
         for op, dying in steps:
             with errors_in(op):
-                if not is_graph_op(op):
+                if not (is_graph_op(op) or region_meaning.of(op)):
                     raise NetwrightError(f"the reference back end runs graph ops only, not '{op.name}'")
                 self._define(op.results, self._run(op, [self.values[operand] for operand in op.operands]), op)
             for value in dying:
@@ -91,8 +104,8 @@ class Interpreter:
         return [self.values[operand] for operand in terminator.operands]
 
     def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
-        if isinstance(op, RegionOp):
-            return op.evaluate_regions(self, *operands)
+        if evaluate := region_meaning.of(op):
+            return list(evaluate(op, self, *operands))
         stated = list(map(spec_of, op.operands))
         specs = [spec if spec.container else TensorSpec.of_array(array) for spec, array in zip(stated, operands)]
         if not needed_sizes(op) and specs == stated:

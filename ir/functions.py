@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, BlockArgument
+from xdsl.ir import Attribute, BlockArgument, Operation
 
 from netwright.ir.constants import ArgumentData
 from netwright.ir.locations import errors_in
@@ -63,8 +63,28 @@ Tags = Mapping[str, Attribute]
 
 
 def defined_functions(module: ModuleOp) -> list[FuncOp]:
-    """The models."""
+    """Those that have a body, other than native code."""
     return [op for op in module.ops if isinstance(op, FuncOp) and not op.is_declaration and CPU not in op.attributes]
+
+
+def entry_points(module: ModuleOp) -> list[FuncOp]:
+    """The models: the public functions, or all of them if none is public."""
+    functions = defined_functions(module)
+    return [function for function in functions if not is_private(function)] or functions
+
+
+def function_around(op: Operation) -> FuncOp | None:
+    parent = op.parent_op()
+    return parent if parent is None or isinstance(parent, FuncOp) else function_around(parent)
+
+
+def symbol_of(op: Operation) -> str | None:
+    name = op.get_attr_or_prop("sym_name")
+    return name.data if isinstance(name, StringAttr) else None
+
+
+def is_private(op: Operation) -> bool:
+    return symbol_of(op) is not None and op.get_attr_or_prop("sym_visibility") == StringAttr("private")
 
 
 def native_functions(module: ModuleOp) -> dict[str, FuncOp]:
@@ -84,10 +104,10 @@ def declared_kernels(module: ModuleOp) -> dict[str, str]:
 
 
 def entry_function(module: ModuleOp, name: str | None = None) -> FuncOp:
-    """The function called `name`; by default `main`, or the only one."""
+    """The function called `name`; by default the only public one, or `main`."""
     functions = {function.sym_name.data: function for function in defined_functions(module)}
-    if name is None and len(functions) == 1:
-        return next(iter(functions.values()))
+    if name is None and len(models := entry_points(module)) == 1:
+        return models[0]
     if (name or "main") not in functions:
         raise unknown_name("entry function", name or "main", functions)
     return functions[name or "main"]
@@ -148,7 +168,7 @@ def static_argument_spec(type: Attribute) -> TensorSpec:
 def signature_of(function: FuncOp) -> Signature:
     with errors_in(function):
         inputs = tuple(
-            _input(argument, tags)
+            _input(argument, tags, is_private(function))
             for argument, tags in zip(function.args, argument_tags(function))
             if WEIGHT not in tags
         )
@@ -159,7 +179,7 @@ def signature_of(function: FuncOp) -> Signature:
         return Signature(inputs, outputs)
 
 
-def _input(argument: BlockArgument, tags: Tags) -> Input:
+def _input(argument: BlockArgument, tags: Tags, is_only_called: bool) -> Input:
     name, type = input_name(argument, tags), argument.type
     dtype = outer_dtype(type, tags)
     if not isinstance(type, TensorType | MemRefType):
@@ -168,7 +188,9 @@ def _input(argument: BlockArgument, tags: Tags) -> Input:
         expected = tuple(f"{name}_{axis}" if size < 0 else int(size) for axis, size in enumerate(sizes or ()))
         return Input(name, dtype, None if sizes is None else expected, container=container_of(type))
     if isinstance(type, TensorType) and isinstance(type.encoding, SizesAttr) and SIZES not in tags:
-        shape = tuple(_input_size(size) for size in spec_of(type).shape)
+        shape = tuple(
+            _input_size(size, f"{name}_{axis}" * is_only_called) for axis, size in enumerate(spec_of(type).shape)
+        )
     else:
         tagged = tags.get(SIZES)
         names = iter([item.data for item in tagged] if isinstance(tagged, ArrayAttr) else [])
@@ -186,8 +208,9 @@ def item_shape_tags(input: Input) -> dict[str, Attribute]:
     return {ITEM_SHAPE: DenseArrayBase.from_list(i64, [size if isinstance(size, int) else -1 for size in input.sizes])}
 
 
-def _input_size(size: Size) -> int | str:
-    literal_or_name = size if isinstance(size, int) else symbol_name(size)
+def _input_size(size: Size, fallback: str) -> int | str:
+    """The argument of a private function may have an expression, which its calls then prove or guard."""
+    literal_or_name = size if isinstance(size, int) else symbol_name(size) or fallback or None
     if literal_or_name is None:
         raise NetwrightError(f"the size of an input is a number or a name, not {size}")
     return literal_or_name

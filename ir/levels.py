@@ -1,10 +1,11 @@
 """Graphs and loops are two levels of one IR. Each op and type says where it belongs, and many belong to both."""
 
 from xdsl.dialects.builtin import MemRefType, TensorType
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute
 from xdsl.traits import IsTerminator
 
+from netwright.ir.calls import called_by, callee_of, reachable
 from netwright.ir.functions import SIZES, UNSIGNED, WEIGHT, argument_tags
 from netwright.ir.semantics import is_graph_op
 from netwright.ir.size_syntax import SizesAttr
@@ -20,8 +21,13 @@ def is_graph_type(type: Attribute) -> bool:
 
 
 def needs_lowering(function: FuncOp) -> bool:
-    """Whether `function` has an op or an argument that only graphs have."""
-    return any(map(is_graph_op, function.walk())) or any(map(is_graph_type, function.function_type.inputs))
+    """Whether `function`, or one that it calls, has an op or an argument that only graphs have."""
+    return _has_graph_parts(function) or any(map(_has_graph_parts, called_by(function)))
+
+
+def _has_graph_parts(function: FuncOp) -> bool:
+    has_graph_op = any(is_graph_op(op) for op in function.walk() if not isinstance(op, CallOp))
+    return has_graph_op or any(map(is_graph_type, function.function_type.inputs))
 
 
 def is_lowered(function: FuncOp) -> bool:
@@ -31,4 +37,6 @@ def is_lowered(function: FuncOp) -> bool:
 
 
 def has_only_graph_ops(function: FuncOp) -> bool:
-    return not is_lowered(function) and all(is_graph_op(op) or op.has_trait(IsTerminator) for op in function.body.ops)
+    functions = reachable(function)
+    ops = (op for each in functions for op in each.body.walk() if not op.has_trait(IsTerminator))
+    return not any(map(is_lowered, functions)) and all(callee_of(op) or is_graph_op(op) for op in ops)

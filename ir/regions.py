@@ -1,8 +1,9 @@
 """The bases of graph ops that hold regions, and of the ops that end those."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, traits_def, var_operand_def
 from xdsl.parser import Parser
@@ -19,6 +20,9 @@ class RunRegion(Protocol):
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         """What the region yields for these block arguments."""
 
+    def call(self, function: FuncOp, *arguments: Array) -> list[Array]:
+        """What the function returns."""
+
     def literal(self, spec: TensorSpec) -> TensorSpec:
         """`spec` with the present values of its sizes."""
 
@@ -29,9 +33,10 @@ class RunRegion(Protocol):
 class RegionOp(GraphOp):
     """Its regions may read values from outside."""
 
-    def evaluate_regions(self, run: RunRegion, *operands: Any, **_: Any) -> Sequence[Array]:
-        """The op's meaning, in place of `evaluate`."""
-        raise NotImplementedError
+    if TYPE_CHECKING:
+
+        def evaluate_regions(self, run: RunRegion, *operands: Any, **_: Any) -> Sequence[Array]:
+            """The op's meaning, in place of `evaluate`."""
 
 
 class TerminatorOp(IRDLOperation):

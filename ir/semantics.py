@@ -18,10 +18,9 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from netwright.ir.interface import Interface
-from netwright.ir.op import GraphOp, Value, inference, inferred_types, require
+from netwright.ir.op import GraphOp, Value, inferred_types, require
+from netwright.ir.op import inference as inference
 from netwright.ir.types import container_of
-
-__all__ = ["decomposition", "inference", "meaning", "purity", "verifier"]
 
 _Op = TypeVar("_Op", bound=Operation)
 
@@ -32,6 +31,20 @@ decomposition: Interface[Callable[[Any], Value | Sequence[Value] | None]] = Inte
     "a decomposition", method="decompose"
 )
 """`rule(op)` gives the results as new ops over the operands, or None."""
+
+region_meaning: Interface[Callable[..., Any]] = Interface("a meaning with regions", method="evaluate_regions")
+"""In the place of `meaning`: `rule(op, run, *arrays)` gives all results, and `run(region, *arrays)` runs a region."""
+
+level: Interface[Callable[[Any], bool]] = Interface("a rule of its level")
+"""For an op that is used both in graphs and below them: `rule(op)` is whether this one is a graph op."""
+
+size_definition: Interface[Callable[[Any], Set[str]]] = Interface("a definition of sizes")
+"""`rule(op)` gives the named sizes that the op takes from data, as a `GraphOp` does by its `NewSizes`."""
+
+type_inference: Interface[Callable[[Any], Sequence[Attribute]]] = Interface(
+    "type inference", method="result_types_from_operands"
+)
+"""In the place of `inference`, where the operands' specs do not suffice: `rule(op)` gives the results' types."""
 
 verifier: Interface[Callable[[Any], None]] = Interface("a verifier")
 """`rule(op)` refuses what the op's own verifier lets through. Those of all its bases run."""
@@ -44,7 +57,9 @@ def is_graph_op(op: Operation) -> bool:
     """Whether `op` computes on whole tensors by a meaning, so that loops need its lowering."""
     if isinstance(op, GraphOp):
         return True
-    if not (meaning.of(op) or decomposition.of(op)):
+    if rule := level.of(op):
+        return rule(op)
+    if not (meaning.of(op) or region_meaning.of(op) or decomposition.of(op)):
         return False
     return all(isinstance(type, TensorType) or container_of(type) for type in (*op.operand_types, *op.result_types))
 
@@ -60,7 +75,10 @@ def widens(op: Operation) -> bool:
 
 
 def defined_sizes(op: Operation) -> Set[str]:
-    return op.new_symbols if isinstance(op, GraphOp) else frozenset()
+    if isinstance(op, GraphOp):
+        return op.new_symbols
+    rule = size_definition.of(op)
+    return rule(op) if rule else frozenset()
 
 
 def needed_sizes(op: Operation) -> Set[str]:
@@ -70,8 +88,8 @@ def needed_sizes(op: Operation) -> Set[str]:
 
 def result_types_of(op: Operation) -> Sequence[Attribute]:
     """What the results' types must be, for the present operands. Without inference, they are what they are."""
-    if isinstance(op, GraphOp):
-        return op.result_types_from_operands()
+    if rule := type_inference.of(op):
+        return rule(op)
     return inferred_types(op) if inference.of(op) else op.result_types
 
 

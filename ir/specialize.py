@@ -72,7 +72,7 @@ def _specialize_op(op: Operation, sizes: Mapping[str, Size]) -> None:
         if isinstance(attribute, SizesAttr):
             op.properties[name] = SizesAttr(tuple(substitute(size, sizes) for size in attribute.data))
     if not inference.of(op):
-        # The op has no inference, only the types that it was given.
+        # Its results' types are stated, wholly or in the sizes that come from data.
         for result in op.results:
             _substitute_in(result, sizes)
     for result, inferred in zip(op.results, result_types_of(op)):

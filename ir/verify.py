@@ -129,7 +129,7 @@ def _check_symbols(op: Operation, visible: set[str | None], defined: set[str | N
         inner = set(visible)
         for child in block.ops:
             _check_symbols(child, inner, defined)
-    if isinstance(op, GraphOp) and (op.regions or new):
+    if (op.regions or new) and is_graph_op(op):
         needed |= symbols_of([*op.result_types, *(t for r in op.regions for t in r.block.arg_types)])
     if unbound := needed - visible:
         raise NetwrightError(f"'{op.name}': no input has a size called {min(unbound)!r}", where(op))

@@ -12,8 +12,8 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.ir.constants import Constant
 from netwright.ir.locations import errors_in
-from netwright.ir.op import GraphOp
 from netwright.ir.placement import place_of, set_place
+from netwright.ir.semantics import defined_sizes
 from netwright.ir.sizes import symbol_name
 from netwright.ir.types import TensorSpec, builtin_shape, signless
 from netwright.loops.kernel_declarations import KernelDeclarations
@@ -60,11 +60,11 @@ class Cursor:
             yield
         self._block = outer
 
-    def define(self, op: GraphOp, values: Sequence[SSAValue], specs: Sequence[TensorSpec]) -> list[LoopTensor]:
+    def define(self, op: Operation, values: Sequence[SSAValue], specs: Sequence[TensorSpec]) -> list[LoopTensor]:
         """`values` as tensors, whose axes give values to the sizes that `op` defines."""
         for value, spec in zip(values, specs, strict=True):
             for axis, size in enumerate(spec.shape):
-                if (name := symbol_name(size)) and name in op.new_symbols:
+                if (name := symbol_name(size)) and name in defined_sizes(op):
                     self.sizes.define(name, self.sizes.read_axis(value, axis))
         return list(map(LoopTensor, specs, values))
 
@@ -80,7 +80,11 @@ class Cursor:
         for actual, size in zip(x.shape, spec.shape, strict=True):
             if symbol_name(size) not in except_for:
                 self.sizes.assume_equal(actual, size)
-        value, type = self.value(x), builtin_type(spec)
+        return self.cast(self.value(x), spec)
+
+    def cast(self, value: SSAValue, spec: TensorSpec) -> SSAValue:
+        """`value`, whose sizes are known to be those of `spec`, in that type."""
+        type = builtin_type(spec)
         return value if value.type == type else self.insert(tensor.CastOp(value, type)).dest
 
     def element(self, x: LoopTensor) -> SSAValue:

@@ -44,6 +44,7 @@ LOOP_NESTING = Limit(6, "loops inside each other")
 """The importer may need three attempts at each level. LSTM, GRU and RNN count as loops. Real models need 1."""
 CALL_NESTING = Limit(32, "ONNX subgraphs and function calls inside each other")
 """A function that calls itself is refused."""
+CALL_DEPTH = Limit(64, "calls inside each other in a run")
 REGION_NESTING = Limit(40, "regions inside each other")
 BRACKET_NESTING = Limit(80, "brackets inside each other")
 """In `.mlir` and `.onnxtxt`. An alias counts as if it were written out."""

@@ -19,6 +19,7 @@ from netwright.codegen.llvm.machine_code import Entry, MachineCode, Parameter
 from netwright.codegen.llvm.memory import buffer_from_words, from_words, static_strides, to_words, words_of
 from netwright.codegen.llvm.scalars import translate
 from netwright.codegen.llvm.writer import LlvmWriter, Span, Unit, type_text
+from netwright.ir.calls import reachable
 from netwright.ir.functions import cpu_of, native_functions
 from netwright.ir.locations import errors_in
 from netwright.ir.types import dtype_of
@@ -238,7 +239,7 @@ def to_llvm(caller: FuncOp, is_guarded: bool) -> Translation | None:
     """The native functions that `caller` needs, if it needs any."""
     module = caller.parent_op()
     assert isinstance(module, ModuleOp)
-    functions, called = native_functions(module), _callees(caller)
+    functions, called = native_functions(module), set[str]().union(*map(_callees, reachable(caller)))
     needed = set(called)
     for name, function in reversed(functions.items()):
         needed |= _callees(function) if name in needed else set()

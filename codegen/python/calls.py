@@ -36,6 +36,11 @@ def _kernel_dtypes(op: CallOp) -> list[DType]:
 
 
 def emit_call(writer: PythonWriter, op: CallOp) -> None:
+    if name := writer.callees.get(op.callee.string_value()):
+        memory = "allocator" if writer.returned.isdisjoint(op.results) else "output_allocator"
+        depth = "depth + 1" if writer.is_in_callee else "1"
+        call = f"{name}({', '.join([*(writer[operand] for operand in op.operands), 'allocator', memory, depth])})"
+        return writer.line(f"[{', '.join(writer.variables(op.results))}] = {call}" if op.results else call)
     callee = writer.functions.get(op.callee.string_value())
     if callee and CPU in callee.attributes:
         arguments = [repr(callee.sym_name.data), repr(where(op)), *(writer[operand] for operand in op.operands)]
@@ -43,7 +48,7 @@ def emit_call(writer: PythonWriter, op: CallOp) -> None:
     tag = callee.attributes.get(KERNEL) if callee else None
     kernel = tag.data if isinstance(tag, StringAttr) else None
     if kernel is None:
-        raise NetwrightError(f"the numpy back end calls only library kernels, and {op.callee} is none")
+        raise NetwrightError(f"{op.callee} has no body, and is no library kernel")
     if kernel not in LIBRARY:
         raise NetwrightError(f"unknown library kernel {kernel!r}; {plugin_hint()}")
     is_ours = not is_foreign(LIBRARY[kernel])

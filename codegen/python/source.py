@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import MemRefType, ModuleOp
-from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.dialects.func import FuncOp
 
 from netwright.codegen.python import helpers
+from netwright.codegen.python.functions import define_callees, returned_buffers
 from netwright.codegen.python.statements import emit_block
 from netwright.codegen.python.writer import PythonWriter, dtype_of_value, dtype_text
 from netwright.ir import functions
+from netwright.ir.calls import reachable
 from netwright.ir.locations import errors_in
 from netwright.ir.types import container_of
-from netwright.loops.nests import buffer_of
 from netwright.runtime.allocators import HeapAllocator
 from netwright.runtime.arrays import Array, is_numpy_type
 from netwright.runtime.kernels import sequences
@@ -65,11 +66,10 @@ def generate(function: FuncOp, writer: PythonWriter | None = None, *, is_from_gr
             as_signless = f"{writer.helper(helpers.signed)}({inputs[-1]})" if functions.UNSIGNED in tags else None
             writer.texts[argument] = as_signless or inputs[-1]
 
+    define_callees(writer, function)
     heap = f"{writer.helper(HeapAllocator)}()"
     parameters = [*inputs, "*", "weights=()", f"allocator={heap}", f"output_allocator={heap}"]
-    writer.returned = {
-        buffer_of(value) for op in function.body.ops if isinstance(op, ReturnOp) for value in op.operands
-    }
+    writer.returned = returned_buffers(function)
     writer.line('@np.errstate(all="ignore")')
     with writer.block(f"def main({', '.join(parameters)})"):
         for remark in [*remarks, f"# The outputs are {list(signature.outputs)!r}."]:
@@ -82,7 +82,7 @@ def generate(function: FuncOp, writer: PythonWriter | None = None, *, is_from_gr
             elif functions.UNSIGNED in tags:
                 outputs[index] += f".view({dtype_text(functions.outer_dtype(type, tags))})"
         writer.line(f"return [{', '.join(outputs)}]")
-    values = [*function.args, *(result for op in function.walk() for result in op.results)]
+    values = [*function.args, *(y for each in reachable(function) for op in each.walk() for y in op.results)]
     is_exotic = any(not is_numpy_type(dtype_of_value(value)) for value in values)
     header = _HEADER.replace("import numpy", "import ml_dtypes\nimport numpy") if is_exotic else _HEADER
     if native := _native_part(function, writer.is_guarded):

@@ -29,6 +29,9 @@ class PythonWriter:
         """The buffers that go to the caller."""
         self.functions: dict[str, FuncOp] = {}
         """Those of the module, by name."""
+        self.callees: dict[str, str] = {}
+        """The name in Python of each function that the model calls."""
+        self.is_in_callee = False
         self.is_guarded = False
         """Whether the IR may come from outside, so that nothing is known of how it uses its buffers and indices."""
         self.sizes: set[SSAValue] = set()

@@ -1,6 +1,7 @@
 """The lowering of each primitive op of `nn`, by family. Composite ops are decomposed first."""
 
 from netwright.lowering.rules import (
+    calls,
     control,
     effects,
     elementwise,
@@ -12,4 +13,15 @@ from netwright.lowering.rules import (
     winograd,
 )
 
-__all__ = ["control", "effects", "elementwise", "layers", "movement", "places", "reductions", "windows", "winograd"]
+__all__ = [
+    "calls",
+    "control",
+    "effects",
+    "elementwise",
+    "layers",
+    "movement",
+    "places",
+    "reductions",
+    "windows",
+    "winograd",
+]

@@ -35,6 +35,7 @@ from netwright.loops.scalars import Loop, Scalar
 from netwright.loops.scalars import LoopTensor as Tensor
 from netwright.lowering.interface import lowering
 from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.outlining import outline
 from netwright.rewrite.pass_manager import Pipeline
 from netwright.rewrite.pass_registry import define_pass, pattern_pass
 from netwright.rewrite.patterns import (
@@ -121,6 +122,7 @@ __all__ = [
     "onnx_import",
     "opaque_kernel",
     "operand",
+    "outline",
     "parse_pipeline",
     "pattern",
     "pattern_pass",

@@ -75,7 +75,7 @@ def registries():
         ("define_op('a.b')(type('A', (TensorOp,), dict(infer=turned)))", "'a.b' needs the method `evaluate`"),
         ("define_op(RotateOp)", "the decorator takes a name"),
         ("lowering(turned)", "needs a parameter `op` that is annotated"),
-        ("@lowering\ndef mine(b, op: nn.TanhOp, x): ...", "Netwright lowers 'nn.tanh' already"),
+        ("@lowering\ndef mine(b, op: nn.TanhOp, x): ...", "Netwright has a lowering of 'nn.tanh' already"),
         ("@gradient\ndef mine(op: nn.TanhOp, dy, x): ...", "Netwright has a gradient of 'nn.tanh' already"),
         ("@library_kernel\ndef gather(): ...", "Netwright has the library kernel 'gather' already"),
     ],

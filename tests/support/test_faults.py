@@ -21,7 +21,7 @@ from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 SCRIPTS = Path(sys.executable).parent
 FAULT = """
-from netwright.transforms.registry import pass_named
+from netwright.transforms import pass_named
 pass_named("cse").apply = len  # Our own call of it fails, with no frame from this file.
 """
 PASSES = """from xdsl.passes import ModulePass

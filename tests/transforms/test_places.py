@@ -106,11 +106,6 @@ def test_ties_do_not_depend_on_the_order_of_registration(fc_kernels):
         assert listed(fc(), "host") == ["host/f32/any (a)", "host/f32/any (b)", "host/any/any (a)"]
 
 
-def test_a_key_is_registered_once(fc_kernels):
-    with pytest.raises(nw.NetwrightError, match="already has the kernel host/f32/any"):
-        fc_kernels("host/f32", "host/f32")
-
-
 def test_no_candidate():
     message = "no kernel for the places x86/f64/any, host/i8/any; its kernels are: host/f16/any, host/f32/any, host/f64"
     with pytest.raises(nw.NetwrightError, match=message):

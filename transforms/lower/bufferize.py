@@ -18,6 +18,7 @@ from xdsl.dialects.linalg.ops import CopyOp, FillOp, GenericOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
+from netwright.ir.calls import callee_of
 from netwright.ir.functions import ALLOCATES, defined_functions
 from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in
@@ -236,7 +237,13 @@ class _Bufferizer:
     def _(self, op: CallOp) -> Sequence[SSAValue]:
         kernel = self.library.kernels.get(op.callee.string_value())
         if kernel is None:
-            raise NetwrightError(f"cannot bufferize a call of {op.callee}, which is no library kernel")
+            if callee_of(op) is None and _has_tensors(op):
+                raise NetwrightError(
+                    f"cannot bufferize a call of {op.callee}, which has no body and is no library kernel"
+                )
+            call = CallOp(op.callee, list(map(self.contiguous, op.operands)), list(map(_buffer_type, op.result_types)))
+            call.attributes.update(op.attributes)
+            return self.add(call).results
         if ALLOCATES in op.attributes:
             call = self.library.call(
                 kernel, list(map(self.read, op.operands)), list(map(_buffer_type, op.result_types))

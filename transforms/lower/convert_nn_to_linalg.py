@@ -29,6 +29,7 @@ from netwright.loops.builder import LoopBuilder
 from netwright.loops.cursor import builtin_type
 from netwright.loops.kernel_declarations import KernelDeclarations
 from netwright.loops.scalars import LoopTensor
+from netwright.loops.weights import hand_down_weights
 from netwright.lowering import rules  # noqa: F401 (importing them registers them)
 from netwright.lowering.interface import lowering_of
 from netwright.rewrite.driver import apply_patterns
@@ -139,6 +140,7 @@ def _lower_function(function: FuncOp, library: KernelDeclarations) -> FuncOp:
         res_attrs=functions.tags_attr([_tags(name, y.spec) for name, y in zip(signature.outputs, outputs)]),
     )
     lowered.location = function.location
+    lowered.attributes.update(function.attributes)
     return lowered
 
 
@@ -147,13 +149,17 @@ class ConvertNnToLinalg(ModulePass):
     """Lower `nn` to linalg on tensors. Sizes become index values, and weights become arguments."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        library = KernelDeclarations(op)
-        for function in filter(needs_lowering, functions.defined_functions(op)):
-            check_runnable(function)
-            ctrl.drop_edges(function)
+        library, lowered = KernelDeclarations(op), {}
+        for graph in filter(needs_lowering, functions.defined_functions(op)):
+            check_runnable(graph)
+            ctrl.drop_edges(graph)
+            erase_dead_ops(graph)
+            apply_patterns(graph, [narrow_floats_widen, composite_is_its_parts, split_of_a_slice_is_a_slice])
+            with errors_in(graph):
+                lowered[graph] = _lower_function(graph, library)
+        # A call is lowered by the sizes of its callee, so all stay graphs until here.
+        for graph, function in lowered.items():
+            Rewriter.replace_op(graph, function)
+        for function in lowered.values():
             erase_dead_ops(function)
-            apply_patterns(function, [narrow_floats_widen, composite_is_its_parts, split_of_a_slice_is_a_slice])
-            with errors_in(function):
-                lowered = _lower_function(function, library)
-            erase_dead_ops(lowered)
-            Rewriter.replace_op(function, lowered)
+        hand_down_weights(list(lowered.values()))

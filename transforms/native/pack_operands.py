@@ -21,6 +21,7 @@ from netwright.loops.copies import copying
 from netwright.loops.indices import IndexBuilder, dynamic
 from netwright.loops.native.nests import NativeNest, Packed
 from netwright.loops.nests import Access, Subscript
+from netwright.loops.weights import hand_down_weights
 from netwright.rewrite.pass_registry import define_pass
 from netwright.runtime.allocators import HeapAllocator
 from netwright.runtime.arrays import Array
@@ -71,7 +72,6 @@ class _Packer:
         self.function = function
         self.tags = dict(zip(function.args, functions.argument_tags(function)))
         self.weights: dict[tuple[object, ...], BlockArgument] = {}
-        self.unpacked: set[BlockArgument] = set()
 
     def pack(self, nest: NativeNest, rhs: Access, width: int) -> None:
         column = nest.moving_loops(nest.outputs[0])[-1]
@@ -96,7 +96,6 @@ class _Packer:
             block = self.function.body.block
             new = self.weights[key] = block.insert_arg(MemRefType(f32, panels.shape), len(block.args))
             new.name_hint, self.tags[new] = "panels", {functions.WEIGHT: ArgumentData(Constant(panels))}
-            self.unpacked.add(argument)
         return self.weights[key]
 
     def put_in_rows(self, nest: NativeNest, lhs: Access) -> None:
@@ -119,11 +118,7 @@ class _Packer:
         return alloc.memref
 
     def finish(self) -> None:
-        for argument in self.unpacked:
-            if argument.first_use is None:
-                self.function.body.block.erase_arg(argument)
         self.function.arg_attrs = functions.tags_attr([self.tags[argument] for argument in self.function.args])
-        self.function.update_function_type()
 
 
 def _packed(value: SSAValue, order: list[int], width: int) -> Packed:
@@ -138,6 +133,7 @@ class PackOperands(ModulePass):
     """`avx512`, `avx2` or `neon`; by default this machine's."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        is_changed = False
         for function in functions.defined_functions(op):
             packer = _Packer(function)
             for each in list(function.walk()):
@@ -151,3 +147,6 @@ class PackOperands(ModulePass):
                     packer.pack(nest, rhs, cpu_for(target, self.cpu).tile_lanes)
             if packer.weights:
                 packer.finish()
+                is_changed = True
+        if is_changed:
+            hand_down_weights(functions.defined_functions(op))

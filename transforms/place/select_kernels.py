@@ -5,6 +5,7 @@ from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import CallOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -73,7 +74,7 @@ def assign_kernels(choices: Iterable[tuple[Operation, Kernel]]) -> None:
 
 
 def needs_kernel(op: Operation) -> bool:
-    return not (op.regions or isinstance(op, nn.ConstantOp | nn.OpaqueOp) or place_of(op))
+    return not (op.regions or isinstance(op, nn.ConstantOp | nn.OpaqueOp | CallOp) or place_of(op))
 
 
 @define_pass("select-kernels")
