@@ -52,10 +52,10 @@ def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | Onnx
 
 @entry_point
 def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = True) -> ModuleOp:
-    """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is itself.
+    """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is returned as it is.
 
     An ONNX initializer that is also an input is that input's default, unless `freeze_initializers`.
-    An ONNX node that takes several ops stays one `kept.node`, so that `save` can write it as it came.
+    An ONNX node that imports as several ops is wrapped in a `kept.node`, so that `save` can write it back unchanged.
     With `keep_nodes=False`, or after the pass `expand-kept-nodes`, passes see those ops.
     """
     module = as_module(_read(source, freeze_initializers), keep_nodes)
@@ -75,7 +75,7 @@ def optimize(
     """A new module, after the pipeline `optimize`. The argument is unchanged.
 
     `inference` removes asserts. `dims` fixes named sizes. `skip` names passes to leave out.
-    The nodes of an ONNX model are kept as `load` says, and epilogues left to `compile`, unless `keep_nodes=False`.
+    Unless `keep_nodes=False`, an ONNX model's nodes are preserved as in `load`, and `fuse-epilogues` does not run.
     """
     source = with_fixed_inputs(_read(module), None, dims, {}) if dims else module
     optimized = load(source, keep_nodes=keep_nodes)
@@ -110,7 +110,7 @@ def to_text(source: Source) -> str:
 def save(module: Source, path: str | os.PathLike[str], opset: int | None = None) -> None:
     """Write a .onnx or .onnxtxt file, or a .mlir file with the weights beside it in a .safetensors file.
 
-    ONNX keeps the opset that the model came in, 13 at the least, unless `opset` raises it.
+    An ONNX file keeps the model's opset, but gets at least 13. `opset` raises it.
     """
     if not isinstance(path, str | os.PathLike):
         raise NetwrightError(f"expected the path to write, not {type(path).__name__}")
@@ -142,7 +142,7 @@ def compile(
     """A model that is ready to run, from a source at any level or from a compiled folder.
 
     `backend` is "numpy", "native" or "reference". `threads` limits BLAS and native code while the model runs.
-    `places` are where kernels may run, the most wanted first. `cpu` names what native code is made for.
+    `places` are where kernels may run, best first. `cpu` is the CPU to generate native code for.
     `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
     `dims` fixes named sizes, and `constants` the values of inputs, which the model then no longer takes.
     """

@@ -1,4 +1,4 @@
-"""Whether a changed model still gives the results of the original.
+"""Checks that a changed model still gives the results of the original.
 
 baseline = Baseline(original)   # runs it, once
 baseline.check(changed)         # raises ResultsDiffer or NothingCompared

@@ -78,11 +78,11 @@ class NothingCompared(NetwrightError):
 
 
 class Baseline:
-    """Runs `module` on `inputs`, completed by seeded ones in several `sizes`; `dims` fixes some of those.
+    """Runs `module` on `inputs`. Missing ones are seeded, with each of `sizes` for the sizes not fixed by `dims`.
 
     The module may then be changed. To tell a fault from rounding noise it may have to run again, so a copy is kept,
-    which shares its weights. With `reload`, which gives the original again, nothing of it is kept.
-    If it `stands_in`, an op that cannot run gives made-up results, and its operands are compared.
+    which shares its weights. `reload`, a function that loads the original again, avoids that copy.
+    With `stands_in`, an op that cannot run gives seeded results, and its operands are compared instead.
     """
 
     def __init__(
@@ -211,7 +211,7 @@ class Baseline:
         return max(sample.judge.excused for sample in self.samples)
 
     def summary(self) -> str:
-        """What a check that passed has shown."""
+        """A sentence that says what the check has covered."""
         return summary([self])
 
     def check(self, changed: ModuleOp | CheckedProgram) -> None:

@@ -80,7 +80,7 @@ class CompiledModel:
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
         """Write a Python package that needs only NumPy, and that `nw.compile` opens too.
 
-        `keep_graph` lets Netwright compile again where a guard fails. None does so if that adds little to the folder.
+        `keep_graph` stores the graph, to recompile when a size check fails. By default it is stored if it is small.
         """
         raise NetwrightError("only a model of the numpy back end can be saved as a folder")
 

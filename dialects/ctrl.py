@@ -49,7 +49,7 @@ class NodeYieldOp(TerminatorOp):
 
 @irdl_op_definition
 class NodeOp(RegionOp):
-    """Any number of ops, as one end of control edges."""
+    """Wraps any number of ops, so that control edges can lead to them and from them."""
 
     name = "ctrl.node"
     after = var_operand_def(TokenType)

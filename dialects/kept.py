@@ -1,4 +1,4 @@
-"""A node of the source that is to be written again as it was, together with what it means."""
+"""An ONNX node that is preserved for export, together with the `nn` ops that compute it."""
 
 from itertools import islice
 
@@ -17,14 +17,14 @@ from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array
 
 NODES = "nw.onnx_nodes"
-"""On a module that was imported with its nodes kept: the type and the producers of each node, as JSON."""
+"""On a module that was imported for export: the type and the producers of each node, as JSON."""
 
 
 @irdl_op_definition
 class KeptNodeOp(ControlOp):
     """An ONNX node, whose results the region `meaning` computes.
 
-    No pass sees through it, so `node` stays true of it.
+    No pass looks inside, so the two stay equivalent.
 
     `node` is an ONNX node of `opset`, in protobuf's text format. `shapes` lists the sizes of all results, one after
     another, if some are known only inside; `new_sizes` names those.

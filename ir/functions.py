@@ -45,7 +45,7 @@ CPU = "nw.cpu"
 """On a function: it is compiled to machine code for the CPU of this name, and a model calls it."""
 
 INITIALIZERS = "nw.initializers"
-"""On a module from ONNX: the names of the constants that are weights, and not the work of a node."""
+"""On a module from ONNX: the names of the constants that were initializers, and so count as weights."""
 
 KEYWORDS = "nw.keywords"
 """On a call of a library kernel: its keyword arguments, as a dictionary."""

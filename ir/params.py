@@ -199,7 +199,7 @@ def normalize_axes(axes: Iterable[int], rank: int) -> tuple[int, ...]:
 
 
 class Axis(Int):
-    """An axis of the first operand. It may be written from the end, and never reads as negative."""
+    """An axis of the first operand. It may be written as a negative number, but always reads as a non-negative one."""
 
     def interpret(self, value: int, op: Operation) -> int:
         return normalize_axis(value, spec_of(op.operands[0]).rank)
@@ -213,7 +213,7 @@ class Axes(Ints):
 
 
 class NewSizes(Sizes):
-    """Names that the op gives to sizes which only the run will know. Each is the size of an axis of a result."""
+    """Names that the op defines for sizes that are known only at run time. Each is the size of an axis of a result."""
 
     def interpret(self, value: Shape, op: Operation) -> Shape:
         if not all(map(symbol_name, value)) or len(set(value)) < len(value):

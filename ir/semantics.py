@@ -47,7 +47,7 @@ type_inference: Interface[Callable[[Any], Sequence[Attribute]]] = Interface(
 """In the place of `inference`, where the operands' specs do not suffice: `rule(op)` gives the results' types."""
 
 verifier: Interface[Callable[[Any], None]] = Interface("a verifier")
-"""`rule(op)` refuses what the op's own verifier lets through. Those of all its bases run."""
+"""`rule(op)` adds checks to the op's own verifier. The rules of its base classes run too."""
 
 purity: Interface[Callable[[Any], bool]] = Interface("a rule of purity")
 """For an op whose traits do not tell: `rule(op)` is whether it has no effect but those of its regions."""

@@ -7,7 +7,7 @@ from os import PathLike
 
 
 class NetwrightError(Exception):
-    """A problem in what the user gave us: `where` names the place, `message` the cause."""
+    """The error for bad input. `where` is its location, and `message` its cause."""
 
     def __init__(self, message: str, where: str | None = None) -> None:
         super().__init__(message)

@@ -94,15 +94,15 @@ def _places(text: str) -> tuple[str, ...]:
 
 
 def add_places_option(parser: argparse.ArgumentParser) -> None:
-    help = "where kernels may run, the most wanted first, as in host/f32/nhwc,host"
+    help = "where kernels may run, best first, as in host/f32/nhwc,host"
     parser.add_argument("--places", type=_places, default=(), metavar="PLACE,...", help=help)
-    parser.add_argument("--cpu", choices=CPUS, default="", help="what native code is made for; default: this machine")
+    parser.add_argument("--cpu", choices=CPUS, default="", help="the CPU for native code; default: this machine")
 
 
 def add_inference_options(parser: argparse.ArgumentParser) -> None:
-    help = "take ONNX initializers that are also inputs for constants"
+    help = "treat ONNX initializers that are also inputs as constants"
     parser.add_argument("--freeze-initializers", action="store_true", help=help)
-    parser.add_argument("--inference", action="store_true", help="remove asserts, and what only they need")
+    parser.add_argument("--inference", action="store_true", help="remove asserts, and the ops that only feed them")
 
 
 def with_flags(passes: "list[ModulePass]", args: argparse.Namespace, must_apply: bool = True) -> "list[ModulePass]":

@@ -1,4 +1,4 @@
-"""Ops that are no loop nest. One library kernel is both their reference semantics and their lowering."""
+"""Ops that are not loop nests. One library kernel is both their reference semantics and their lowering."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -41,7 +41,7 @@ class LibraryOp(KernelOp, PureOp):
 
 @irdl_op_definition
 class ReadSizesOp(LibraryOp):
-    """Give the elements of `x`, which must not be negative, the names `sizes`.
+    """Define the symbolic sizes `sizes` as the elements of `x`, which must not be negative.
 
     The result has no elements. Its shape is those sizes and a 0.
     """

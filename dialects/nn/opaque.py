@@ -52,7 +52,7 @@ def opaque_kernel(kind: str, infer: Inference | None = None) -> Callable[[_Funct
 
 @irdl_op_definition
 class OpaqueOp(KernelOp):
-    """An op of the source, called `kind` there. With `untyped_input` it is a known op after an unknown type."""
+    """An ONNX op of the type `kind`. With `untyped_input`, it is a known op whose operand has an unknown type."""
 
     name = "nn.opaque"
     inputs = var_operand_def()

@@ -1,4 +1,4 @@
-"""Arithmetic in which each step needs the one before, so that it is no loop nest."""
+"""Arithmetic in which each step needs the one before, so that it is not a loop nest."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar

@@ -44,7 +44,7 @@ class ContainerOp(LibraryOp):
 
 
 class UnpackingOp(ContainerOp):
-    """A tensor result must turn out to have `shape`. `new_sizes` names the sizes in it that may be any."""
+    """A tensor result must turn out to have `shape`. `new_sizes` names those that are unknown."""
 
     shape = Sizes(default=())
     new_sizes = NewSizes(default=())
@@ -128,7 +128,7 @@ class SequenceEraseOp(ContainerOp):
 
 @irdl_op_definition
 class SequenceAtOp(UnpackingOp):
-    """The tensor at `position`, which must have `shape`. `new_sizes` names the sizes that may be any."""
+    """The tensor at `position`, which must have `shape`. `new_sizes` names the sizes that are unknown."""
 
     name = "nn.sequence_at"
     KERNEL: ClassVar[Callable[..., Any]] = sequences.sequence_at
@@ -207,7 +207,7 @@ class HasValueOp(ContainerOp):
 
 @irdl_op_definition
 class ValueOfOp(UnpackingOp):
-    """What `optional` holds. A tensor must have `shape`, in which `new_sizes` names the sizes that may be any."""
+    """What `optional` holds. A tensor must have `shape`, in which `new_sizes` names the sizes that are unknown."""
 
     name = "nn.value_of"
     KERNEL: ClassVar[Callable[..., Any]] = sequences.value_of

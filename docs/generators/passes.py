@@ -13,7 +13,7 @@ from netwright.rewrite.pass_manager import Pipeline
 from netwright.transforms import PASSES, parse_pipeline, pass_named
 
 INTRODUCTION = """\
-[passes.md](../passes.md) says how to run passes, and which rules they keep. Each example is a function from the pass's
+[passes.md](../passes.md) says how to run passes, and what they may change. Each example is a function from the pass's
 lit file, as a diff of the IR before and after that pass. `…` stands for digits or data that are left out."""
 
 VARIANTS = {"lower": ["lower{places=x86,host}"]}
@@ -43,7 +43,7 @@ def entry(name):
     yield f"### `{name}`"
     yield prose(cls)
     if issubclass(cls, Pipeline):
-        yield f"It runs these passes, some of them more than once: {steps(name)}."
+        yield f"It runs, once or more: {steps(name)}."
         yield from (f"`{variant}` runs: {steps(variant)}." for variant in VARIANTS.get(name, ()))
     else:
         yield prose(getmodule(cls))
@@ -60,7 +60,7 @@ def entry(name):
 
 def sections():
     pipelines = [name for name in PASSES if issubclass(pass_named(name), Pipeline)]
-    yield "Pipelines", "Passes that stand for a list of passes.", pipelines
+    yield "Pipelines", "Pipelines, which run a list of other passes.", pipelines
     others = (name for name in PASSES if name not in pipelines)
     for folder, names in groupby(others, key=lambda name: PASSES.module_of(name).rpartition(".")[0]):
         yield f"`{folder.removeprefix('netwright.').replace('.', '/')}/`", summary(import_module(folder)), sorted(names)

@@ -13,7 +13,7 @@ LIBRARY: Registry[str, Callable[..., Any]] = Registry("the library kernel {!r}".
 
 
 class KernelError(ValueError):
-    """The data is not what the op accepts."""
+    """Raised by a kernel or by `evaluate` for data that the op does not accept."""
 
 
 def library_kernel(function: _Kernel) -> _Kernel:

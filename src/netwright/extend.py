@@ -1,4 +1,4 @@
-"""All that a plugin imports. The other modules of Netwright may change; these names stay. See docs/extending.md."""
+"""Everything that a plugin needs to import. These names are stable; docs/extending.md shows how to use them."""
 
 # Our own rules come first, so that a plugin is told at once of a clash with one.
 import netwright.autodiff.rules

@@ -16,7 +16,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help=help)
     help = "fix a symbolic size; the others stay free"
     parser.add_argument("--dim", type=named_size, action=Collect, default={}, metavar="NAME=N", help=help)
-    help = "fix the value of an ONNX model's input, which is then no input any more"
+    help = "fix the value of an ONNX model's input, and remove that input"
     parser.add_argument("--constant", type=named_file, action=Collect, default={}, metavar="NAME=FILE.npy", help=help)
     help = "let Netwright compile again for sizes that fail a guard; default: where that adds little to the folder"
     parser.add_argument("--keep-graph", action=argparse.BooleanOptionalAction, help=help)

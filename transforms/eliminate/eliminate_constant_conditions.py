@@ -70,7 +70,7 @@ def true_assert_never_stops(op: nn.AssertOp) -> Replacement:
 
 @define_pass("eliminate-constant-conditions")
 class EliminateConstantConditions(PatternPass):
-    """Decide the selects, branches, loops of no trips and asserts whose conditions are constants."""
+    """Decide the selects, branches, zero-trip loops and asserts whose conditions are constants."""
 
     def patterns(self) -> list[Pattern]:
         return [

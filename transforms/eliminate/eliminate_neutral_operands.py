@@ -59,7 +59,7 @@ def zero_bias_is_no_bias(op: nn.ConvOp | nn.ConvTransposeOp | nn.FcOp) -> Replac
 
 @define_pass("eliminate-neutral-operands")
 class EliminateNeutralOperands(PatternPass):
-    """Remove additions of 0, products with 1 and their like, unless they broadcast or the sign of a zero may matter."""
+    """Remove additions of 0, products with 1 and the like, unless they broadcast or the sign of a zero may matter."""
 
     def patterns(self) -> list[Pattern]:
         return [

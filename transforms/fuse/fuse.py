@@ -8,7 +8,7 @@ from netwright.rewrite.pass_registry import define_pass, parse_pipeline
 
 @define_pass("fuse")
 class Fuse(Pipeline):
-    """The graph fusions but `fuse-epilogues`. They look for one value in several places, so run `cse` first."""
+    """All graph fusions except `fuse-epilogues`. Run `cse` first, since they match repeated uses of one value."""
 
     def passes(self) -> list[ModulePass]:
         return parse_pipeline(

@@ -17,7 +17,7 @@ class Lower(Pipeline):
     """From `nn` to linalg on planned buffers, the level that back ends run."""
 
     places: tuple[str, ...] = ()
-    """Where kernels may run, the most wanted first; by default `host`."""
+    """Where kernels may run, best first; by default `host`."""
     cpu: str = ""
     """For the places x86 and arm, by default this machine's. Without `places`, it means its target and `host`."""
 

@@ -12,7 +12,7 @@ class LowerToLoops(Pipeline):
     """`lower`, and on to scalar `scf.for` loops."""
 
     places: tuple[str, ...] = ()
-    """Where kernels may run, the most wanted first; by default `host`."""
+    """Where kernels may run, best first; by default `host`."""
 
     def passes(self) -> list[ModulePass]:
         return [Lower(self.places), *parse_pipeline("convert-linalg-to-loops")]

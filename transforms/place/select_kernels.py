@@ -82,7 +82,7 @@ class SelectKernels(ModulePass):
     """Pick a kernel for each op that has none yet, and insert layout and precision conversions."""
 
     places: tuple[str, ...] = ()
-    """The valid places, the most wanted first. The default is `host`, which changes no precision or layout."""
+    """The valid places, best first. The default is `host`, which changes no precision or layout."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         places, choices = parse_places(self.places), []
