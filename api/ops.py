@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from xdsl.dialects.builtin import NameLoc, StringAttr
 
-from netwright.api.tracing import Effect, Traced, apply
+from netwright.api.tracing import Effect, apply
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.constants import Constant
 from netwright.ir.op import GraphOp
 from netwright.ir.types import dtype_named
 from netwright.support.errors import unknown_name
 
-__all__ = ["Effect", "Traced", "apply", "constant"]
+__all__ = ["Effect", "Term", "apply", "constant"]
 
 _OPS = {op.name.removeprefix("nn."): op for op in nn.NN.operations if issubclass(op, GraphOp)}
 

@@ -1,4 +1,4 @@
-"""Graphs from Python: a function over traced tensors becomes a module.
+"""Graphs from Python: a function over terms becomes a module.
 
 def layer(x, w):
     return ops.relu(x @ w + 1)
@@ -10,26 +10,30 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import pairwise
-from typing import Any, NoReturn, TypeAlias
+from itertools import pairwise, takewhile
+from types import FrameType
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.traits import Pure
 
 from netwright.compiler.plugins import entry_point
 from netwright.dialects import ctrl, new_context, nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir import functions
 from netwright.ir.locations import describe, name_hint
-from netwright.ir.op import GraphOp
-from netwright.ir.sizes import Shape, Size, symbol
+from netwright.ir.op import BUILD_LISTENER, GraphOp, Value, detached_ops, require
+from netwright.ir.sizes import Size, symbol
 from netwright.ir.types import TensorSpec, dtype_named, spec_of
-from netwright.runtime.arrays import DType
-from netwright.support.errors import NetwrightError, errors_at
+from netwright.support.errors import NetwrightError
 from netwright.text.parser import parse_type
 
 TypeLike: TypeAlias = TensorSpec | Attribute | str | np.ndarray[Any, Any]
@@ -41,45 +45,64 @@ def tensor(dtype: DTypeLike, *shape: Size | str) -> TensorSpec:
 
 
 class _Trace:
+    """Inserts the ops that are built on its values, in that order, each at the line that built it."""
+
     def __init__(self) -> None:
         self.block = Block()
         self.edges: dict[Operation, list[Operation]] = {}
 
-    def add(self, op: Operation) -> Operation:
-        op.location = _caller()
-        self.block.add_op(op)
+    def add(self, op: Operation) -> None:
+        for new in detached_ops(op):
+            require(all(map(self.holds, new.operands)), "this tensor belongs to another trace")
+            new.location = _location(traceback.walk_stack(sys._getframe()))
+            self.block.add_op(new)
+
+    def holds(self, value: SSAValue) -> bool:
+        return self.block in (value.owner, value.owner.parent)
+
+    def notice(self, op: Operation) -> None:
+        # The function may also work on other graphs, say to compute a weight.
+        if any(map(self.holds, op.operands)):
+            self.add(op)
+
+    def op_behind(self, item: Any) -> Operation:
+        if isinstance(item, tuple) and item:
+            return self.op_behind(item[0])
+        op = item.op if isinstance(item, Effect) else item.value.owner if isinstance(item, Term) else None
+        if not isinstance(op, Operation) or op.parent is not self.block:
+            raise NetwrightError("a control edge must start at an op of this trace, not at an input or a plain value")
         return op
 
-    def value(self, operand: Any, beside: DType | None = None) -> SSAValue:
-        """A Python number takes the element type of the tensor `beside` it."""
-        if isinstance(operand, Traced):
-            if operand.trace is not self:
-                raise NetwrightError("this tensor belongs to another trace")
-            return operand.value
-        try:
-            array = np.asarray(operand)
-        except ValueError as error:
-            raise NetwrightError(f"not an array: {error}") from None
-        if array.dtype.kind not in "biufV":
-            raise NetwrightError(f"expected a traced tensor, an array or a number, not {type(operand).__name__}")
-        if hasattr(operand, "dtype"):
-            return self.add(nn.constant(array.copy())).results[0]
-        dtype = beside or (np.dtype(np.float32) if array.dtype.kind == "f" else array.dtype)
-        with np.errstate(all="ignore"):
-            converted = array.astype(dtype)
-        if (converted != array if dtype.kind in "biu" else np.isinf(converted) != np.isinf(array)).any():
-            raise NetwrightError(f"{operand} is not a value of type {dtype.name}")
-        return self.add(nn.constant(converted)).results[0]
+
+_current: ContextVar[_Trace | None] = ContextVar("trace", default=None)
 
 
-_current: ContextVar[_Trace] = ContextVar("trace")
+@contextmanager
+def _recording(graph: _Trace) -> Iterator[None]:
+    tokens = _current.set(graph), BUILD_LISTENER.set(graph.notice)
+    try:
+        yield
+    except NetwrightError as error:
+        # Beyond the op's constructor lies its `infer`, which may be a plugin's but is not the line to blame.
+        calls = takewhile(lambda call: _module(call[0]) != GraphOp.__module__, traceback.walk_tb(error.__traceback__))
+        frames = [*reversed(list(calls)), *traceback.walk_stack(sys._getframe())]
+        error.where = error.where or describe(_location(frames))
+        raise
+    finally:
+        _current.reset(tokens[0])
+        BUILD_LISTENER.reset(tokens[1])
 
 
-def _caller() -> FileLineColLoc:
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("netwright."):
-        frame = frame.f_back
-    return FileLineColLoc(StringAttr(frame.f_code.co_filename), IntAttr(frame.f_lineno), IntAttr(1))
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def _location(frames: Iterable[tuple[FrameType, int]]) -> FileLineColLoc:
+    """Of the first frame, from the innermost on, that is the user's."""
+    for frame, line in frames:  # noqa: B007
+        if _module(frame).partition(".")[0] not in ("netwright", "numpy", "contextlib"):
+            break
+    return FileLineColLoc(StringAttr(frame.f_code.co_filename), IntAttr(line), IntAttr(1))
 
 
 class Effect:
@@ -90,95 +113,25 @@ class Effect:
 
 
 def apply(op: type[GraphOp], *operands: Any, after: Any = (), **params: Any) -> Any:
-    """Add `op`, which may be a plugin's, to the graph. It gives one tensor, a tuple of them, or an `Effect`.
+    """Build `op`, which may be a plugin's. It gives one term, a tuple of them, or an `Effect`.
 
-    `after` is a tensor or an effect, or a list of them, from whose ops control edges lead to this one.
+    `after` is a term or an effect, or a list of them, from whose ops control edges lead to this one.
     """
-    with errors_at(describe(_caller())):
-        trace = _current.get(None)
-        if trace is None:
-            raise NetwrightError(f"'{op.name}' was called outside a function that nw.trace is running")
-        # A condition says nothing about the type of the values beside it, and a table nothing about its indices.
-        first = int(issubclass(op, nn.SelectOp))
-        peers = [x for x in operands[first:] if isinstance(x, Traced)]
-        beside = peers[0].dtype if peers and issubclass(op, nn.ElementwiseOp | nn.PadOp) else None
-        if any(x is None and later is not None for x, later in pairwise(operands)):
-            raise NetwrightError(f"'{op.name}': only the last operands may be None")
-        values = [trace.value(x, beside if i >= first else None) for i, x in enumerate(operands) if x is not None]
-        built = trace.add(op(*values, **params))
-        trace.edges[built] = [_op_behind(x, trace) for x in (after if isinstance(after, list | tuple) else [after])]
-    results = tuple(Traced(trace, result) for result in built.results)
+    graph, earlier = _current.get(), after if isinstance(after, list | tuple) else [after]
+    if graph is None and (earlier or not op.has_trait(Pure)):
+        raise NetwrightError(f"'{op.name}' has an effect or control edges, and so needs a function that nw.trace runs")
+    if any(x is None and later is not None for x, later in pairwise(operands)):
+        raise NetwrightError(f"'{op.name}': only the last operands may be None")
+    # A condition says nothing about the type of the values beside it, and a table nothing about its indices.
+    first = int(issubclass(op, nn.SelectOp))
+    peers = [x for x in operands[first:] if isinstance(x, Value)]
+    beside = spec_of(peers[0]).dtype if peers and issubclass(op, nn.ElementwiseOp | nn.PadOp) else None
+    built = op(*(Term.of(x, beside if i >= first else None) for i, x in enumerate(operands) if x is not None), **params)
+    if graph:
+        graph.add(built)
+        graph.edges[built] = [graph.op_behind(item) for item in earlier]
+    results = tuple(map(Term, built.results))
     return Effect(built) if not results else results[0] if len(results) == 1 else results
-
-
-def _op_behind(item: Any, trace: _Trace) -> Operation:
-    if isinstance(item, tuple) and item:
-        return _op_behind(item[0], trace)
-    op = item.op if isinstance(item, Effect) else item.value.owner if isinstance(item, Traced) else None
-    if not isinstance(op, Operation) or op.parent is not trace.block:
-        raise NetwrightError("a control edge must start at an op of this trace, not at an input or a plain value")
-    return op
-
-
-def _operator(op: type[GraphOp], swapped: bool = False) -> Callable[[Traced, Any], Traced]:
-    def method(self: Traced, other: Any) -> Traced:
-        result: Traced = apply(op, other, self) if swapped else apply(op, self, other)
-        return result
-
-    return method
-
-
-class Traced:
-    """A tensor in a function that is being traced. Its operators add ops to the graph."""
-
-    __array_ufunc__ = None  # So that `array * tensor` comes to us.
-
-    def __init__(self, trace: _Trace, value: SSAValue) -> None:
-        self.trace, self.value = trace, value
-
-    @property
-    def shape(self) -> Shape:
-        return spec_of(self.value).shape
-
-    @property
-    def dtype(self) -> DType:
-        return spec_of(self.value).dtype
-
-    __add__, __radd__ = _operator(nn.AddOp), _operator(nn.AddOp, True)
-    __sub__, __rsub__ = _operator(nn.SubOp), _operator(nn.SubOp, True)
-    __mul__, __rmul__ = _operator(nn.MulOp), _operator(nn.MulOp, True)
-    __truediv__, __rtruediv__ = _operator(nn.DivOp), _operator(nn.DivOp, True)
-    __pow__, __rpow__ = _operator(nn.PowOp), _operator(nn.PowOp, True)
-    __matmul__, __rmatmul__ = _operator(nn.MatMulOp), _operator(nn.MatMulOp, True)
-    __and__, __rand__ = _operator(nn.AndOp), _operator(nn.AndOp, True)
-    __or__, __ror__ = _operator(nn.OrOp), _operator(nn.OrOp, True)
-    __xor__, __rxor__ = _operator(nn.XorOp), _operator(nn.XorOp, True)
-    __lt__, __gt__ = _operator(nn.LessOp), _operator(nn.LessOp, True)
-    __le__, __ge__ = _operator(nn.LessEqualOp), _operator(nn.LessEqualOp, True)
-
-    def __eq__(self, other: Any) -> Any:
-        return apply(nn.EqualOp, self, other)
-
-    def __ne__(self, other: Any) -> Any:
-        return ~(self == other)
-
-    __hash__ = object.__hash__
-
-    def __neg__(self) -> Any:
-        return apply(nn.NegOp, self)
-
-    def __abs__(self) -> Any:
-        return apply(nn.AbsOp, self)
-
-    def __invert__(self) -> Any:
-        return apply(nn.NotOp, self)
-
-    def __bool__(self) -> NoReturn:
-        message = "a traced tensor has no value yet, so Python cannot branch on it; use ops.select"
-        raise NetwrightError(message, describe(_caller()))
-
-    def __repr__(self) -> str:
-        return f"Traced({self.value.type})"
 
 
 def _type_of(type: TypeLike) -> Attribute:
@@ -207,15 +160,12 @@ def trace(function: Callable[..., Any], *types: TypeLike) -> ModuleOp:
     names = list(_parameter_names(function, len(types)))
     for name, type in zip(names, types):
         graph.block.insert_arg(_type_of(type), len(graph.block.args)).name_hint = name_hint(name)
-    reset = _current.set(graph)
-    try:
-        returned = function(*(Traced(graph, argument) for argument in graph.block.args))
-    finally:
-        _current.reset(reset)
-    if not isinstance(returned, Mapping):
-        several = returned if isinstance(returned, tuple | list) else [] if returned is None else [returned]
-        returned = {f"output{index}": value for index, value in enumerate(several)}
-    done = graph.add(ReturnOp(*map(graph.value, returned.values())))
+    with _recording(graph):
+        returned = function(*map(Term, graph.block.args))
+        if not isinstance(returned, Mapping):
+            several = returned if isinstance(returned, tuple | list) else [] if returned is None else [returned]
+            returned = {f"output{index}": value for index, value in enumerate(several)}
+        graph.add(done := ReturnOp(*(Term.of(output).value for output in returned.values())))
     ctrl.add_edges(graph.edges)
 
     input_tags, output_tags = ([{functions.NAME: StringAttr(name)} for name in each] for each in (names, returned))

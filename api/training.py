@@ -12,9 +12,10 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.api import ops
 from netwright.api.models import Source, compile, load
-from netwright.api.tracing import Traced, TypeLike, trace
+from netwright.api.tracing import TypeLike, trace
 from netwright.autodiff.variables import Interface
 from netwright.compiler.plugins import entry_point
+from netwright.dialects.nn.terms import Term
 from netwright.ir.functions import INITIALIZERS, defined_functions, entry_function
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
@@ -22,7 +23,7 @@ from netwright.ir.types import TensorSpec, spec_of
 from netwright.ir.verify import verify
 from netwright.rewrite.partial_pipeline import without
 from netwright.rewrite.pass_manager import run_quickly
-from netwright.runtime.arrays import F32, I64, Array, DType, widened
+from netwright.runtime.arrays import F32, I64, Array, widened
 from netwright.runtime.context import Context
 from netwright.runtime.output_pool import LendingAllocator
 from netwright.runtime.signature import Input, Signature
@@ -145,7 +146,7 @@ def with_loss(
             graph.add_input(name, spec_of(entry_function(trace(lambda x: x, type)).args[0]))
     named = {**graph.inputs, **graph.outputs}
 
-    def by_name(*tensors: Traced) -> Any:
+    def by_name(*tensors: Term) -> Any:
         result = loss(_Tensors(zip(named, tensors)))
         return result if isinstance(result, Mapping) else {"loss": result}
 
@@ -156,12 +157,12 @@ def with_loss(
     return _finished(module)
 
 
-class _Tensors(dict[str, Traced]):
-    def __missing__(self, name: str) -> Traced:
+class _Tensors(dict[str, Term]):
+    def __missing__(self, name: str) -> Term:
         raise unknown_name("input or output", name, self)
 
 
-def cross_entropy(logits: Traced, labels: Traced) -> Any:
+def cross_entropy(logits: Term, labels: Term) -> Any:
     """For traced code: the mean of -log(softmax(logits))[label], with the classes on the last axis."""
     rows = list(logits.shape[:-1])
     require(len(labels.shape) == len(rows), f"the labels must have the shape {rows}, but have {list(labels.shape)}")
@@ -174,13 +175,13 @@ def cross_entropy(logits: Traced, labels: Traced) -> Any:
 def sgd(momentum: float = 0.0, weight_decay: float = 0.0) -> Update:
     """Stochastic gradient descent, as in PyTorch."""
 
-    def decayed(weight: Traced, gradient: Traced) -> Traced:
+    def decayed(weight: Term, gradient: Term) -> Term:
         return gradient + weight_decay * weight if weight_decay else gradient
 
-    def plain(weight: Traced, gradient: Traced, learning_rate: Traced) -> Any:
+    def plain(weight: Term, gradient: Term, learning_rate: Term) -> Any:
         return weight - learning_rate * decayed(weight, gradient)
 
-    def with_momentum(weight: Traced, gradient: Traced, learning_rate: Traced, velocity: Traced) -> Any:
+    def with_momentum(weight: Term, gradient: Term, learning_rate: Term, velocity: Term) -> Any:
         velocity = momentum * velocity + decayed(weight, gradient)
         return weight - learning_rate * velocity, velocity
 
@@ -190,17 +191,13 @@ def sgd(momentum: float = 0.0, weight_decay: float = 0.0) -> Update:
 def adam(beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-8, weight_decay: float = 0.0) -> Update:
     """Adam, with the decoupled weight decay of PyTorch's AdamW."""
 
-    def update(weight: Traced, gradient: Traced, learning_rate: Traced, step: Traced, m: Traced, v: Traced) -> Any:
+    def update(weight: Term, gradient: Term, learning_rate: Term, step: Term, m: Term, v: Term) -> Any:
         m, v = beta1 * m + (1 - beta1) * gradient, beta2 * v + (1 - beta2) * (gradient * gradient)
         weight = weight * (1 - learning_rate * weight_decay) if weight_decay else weight
         deviation = ops.sqrt(v * (1 / (1 - beta2**step))) + epsilon
         return weight - learning_rate / (1 - beta1**step) * (m / deviation), m, v
 
     return update
-
-
-def _as(x: Traced, dtype: DType) -> Any:
-    return x if x.dtype == dtype else ops.cast(x, to=dtype)
 
 
 def _add_update(
@@ -213,14 +210,14 @@ def _add_update(
     zeros = np.zeros(wide.static_shape, wide.dtype) if states and wide.is_static else None
     extras = [graph.add_input(states[each], wide, zeros) if each in states else shared[each] for each in parameters]
 
-    def traced(*tensors: Traced) -> Any:
-        weight, gradient, *others = (_as(x, wide.dtype) for x in tensors)
+    def traced(*tensors: Term) -> Any:
+        weight, gradient, *others = (x.cast(wide.dtype) for x in tensors)
         returned = update(weight, gradient, **dict(zip(parameters, others)))
         results = returned if isinstance(returned, tuple | list) else [returned]
-        fits = [(x.dtype, x.shape) if isinstance(x, Traced) else None for x in results]
+        fits = [(x.dtype, x.shape) if isinstance(x, Term) else None for x in results]
         wanted = ", ".join(["the weight", *states])
         require(fits == [(wide.dtype, wide.shape)] * (1 + len(states)), f"the update must give {wanted}, as {wide}")
-        return dict(zip([name, *states.values()], [_as(results[0], spec.dtype), *results[1:]]))
+        return dict(zip([name, *states.values()], [results[0].cast(spec.dtype), *results[1:]]))
 
     return _append(graph, traced, [graph.inputs[name], gradient, *extras])
 

@@ -17,6 +17,7 @@ from netwright.ir.locations import errors_in
 from netwright.ir.op import detached_ops, require
 from netwright.ir.sizes import Shape, Size, maximum, never_equal
 from netwright.ir.types import spec_of
+from netwright.ir.values import as_value
 from netwright.rewrite.patterns import Decline
 from netwright.runtime.arrays import is_integer, widened
 from netwright.support.errors import NetwrightError
@@ -63,7 +64,7 @@ def _without_unused(op: Operation, dy: Term, dx: Term) -> Term:
         dy = abs(dy).sum([op.axis])
     elif not isinstance(op, nn.ElementwiseOp) or isinstance(op, _CHOOSING + _LINEAR):
         return dx
-    return dx.where(dx.equals(dx) | ~dy.equals(0), 0)
+    return dx.where((dx == dx) | (dy != 0), 0)
 
 
 class Backward:
@@ -134,7 +135,7 @@ class Backward:
         if not all(map(holds_floats, self.varied.intersection(op.operands))):
             raise Decline("it reads the bits of a float")
         operands = list(op.operands)  # A rule may replace the op.
-        wide, dys = in_wide_floats(op), tuple(cotangent and cotangent.term for cotangent in given)
+        wide, dys = in_wide_floats(op), tuple(each.term if each else None for each in given)
         found = rule(wide, dys[0] if len(dys) == 1 else dys, *map(Term, wide.operands))
         dxs = [found] if isinstance(found, Term) else found
         require(len(dxs) >= len(operands), f"the rule of '{op.name}' must give a gradient or None for each operand")
@@ -142,8 +143,8 @@ class Backward:
         keeps_holes = isinstance(op, nn.ElementwiseOp | nn.ReduceOp | nn.SoftmaxOp | MovementOp)
         has_holes = isinstance(op, _CHOOSING) or (had_holes and keeps_holes)
         for x, dx in zip(operands, dxs):
-            if dx and x in self.varied:
-                dx = _without_unused(op, dys[0], dx) if had_holes and dys[0] else dx
+            if dx is not None and x in self.varied:
+                dx = _without_unused(op, dys[0], dx) if had_holes and dys[0] is not None else dx
                 self._accumulate(x, _Cotangent(dx, has_holes), op)
 
     def _accumulate(self, x: SSAValue, share: _Cotangent, source: Operation | None) -> None:
@@ -159,7 +160,7 @@ class Backward:
         for op in detached_ops([term.value]):
             op.location = (source or self.block.last_op).location
             self.block.insert_op_before(op, self.block.last_op)
-        return SSAValue.get(term.value)
+        return as_value(term.value)
 
     def _drop_unused_ops(self) -> None:
         """Rules build gradients that nothing wants, and those would still count as users."""

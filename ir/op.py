@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue, SSAValues
@@ -25,14 +26,19 @@ from netwright.ir.params import REQUIRED, NewSizes, Param, Sizes
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbols_in
 from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.values import ValueWrapper, as_value
 from netwright.support.errors import NetwrightError, unknown_name
 
-Value: TypeAlias = SSAValue | Operation
+Value: TypeAlias = SSAValue | Operation | ValueWrapper
 """An op with one result stands for that result, so that graphs nest like expressions."""
 
 
 inference: Interface[Callable[..., TensorSpec | Sequence[TensorSpec]]] = Interface("shape inference", method="infer")
 """`rule(op, *specs)` checks the operands' specs, and gives the results'."""
+
+
+BUILD_LISTENER: ContextVar[Callable[[Operation], None] | None] = ContextVar("build listener", default=None)
+"""Is told of each graph op that a constructor builds."""
 
 
 class InvalidOp(NetwrightError, VerifyException):
@@ -93,9 +99,9 @@ class GraphOp(IRDLOperation):
         with _naming_errors(self.name):
             properties = self._encode(params)
             for operand in operands:
-                is_value = isinstance(operand, SSAValue | Operation | None)
-                require(is_value, f"an operand is a {type(operand).__name__}; in a traced function, use netwright.ops")
-        values = [SSAValue.get(operand) for operand in operands if operand is not None]
+                is_value = operand is None or isinstance(operand, Value)
+                require(is_value, f"an operand is a {type(operand).__name__}, not a value or a term")
+        values = [as_value(operand) for operand in operands if operand is not None]
         Operation.__init__(self, operands=values, properties=properties, regions=regions)
         try:
             types = self.result_types_from_operands()
@@ -103,6 +109,8 @@ class GraphOp(IRDLOperation):
             self.drop_all_references()
             raise
         self.set_result_types(types)
+        if listener := BUILD_LISTENER.get():
+            listener(self)
 
     def set_result_types(self, types: Sequence[Attribute]) -> None:
         """For an op that has no results yet."""
@@ -291,13 +299,14 @@ def as_values(values: Value | Sequence[Value]) -> list[SSAValue]:
     """An op stands for all its results; in a list, each item stands for one."""
     if isinstance(values, Operation):
         return list(values.results)
-    return [values] if isinstance(values, SSAValue) else [SSAValue.get(value) for value in values]
+    return [as_value(values)] if isinstance(values, Value) else [as_value(value) for value in values]
 
 
-def detached_ops(roots: Sequence[Value]) -> list[Operation]:
+def detached_ops(roots: Value | Sequence[Value]) -> list[Operation]:
     """The ops that `roots` need and that are in no block yet, each after its operands."""
     ordered: dict[Operation, None] = {}
-    stack = [(root if isinstance(root, Operation) else root.owner, False) for root in reversed(roots)]
+    roots = [roots] if isinstance(roots, Value) else roots
+    stack = [(root if isinstance(root, Operation) else as_value(root).owner, False) for root in reversed(roots)]
     while stack:
         op, operands_done = stack.pop()
         if not isinstance(op, Operation) or op.parent is not None or op in ordered:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Operation, Region
 from xdsl.irdl import IRDLOperation, traits_def, var_operand_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -13,6 +13,7 @@ from xdsl.traits import IsTerminator, Pure
 from netwright.ir.op import GraphOp, Value, parse_defined_values
 from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec
+from netwright.ir.values import as_value
 from netwright.runtime.arrays import Array
 
 
@@ -44,7 +45,7 @@ class TerminatorOp(IRDLOperation):
     traits = traits_def(IsTerminator(), Pure())
 
     def __init__(self, *values: Value) -> None:
-        Operation.__init__(self, operands=[SSAValue.get(value) for value in values])
+        Operation.__init__(self, operands=[as_value(value) for value in values])
 
     def print(self, printer: Printer) -> None:
         if self.values:

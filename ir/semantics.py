@@ -15,12 +15,13 @@ from collections.abc import Callable, Sequence, Set
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation
 
 from netwright.ir.interface import Interface
 from netwright.ir.op import GraphOp, Value, inferred_types, require
 from netwright.ir.op import inference as inference
 from netwright.ir.types import container_of
+from netwright.ir.values import as_value
 
 _Op = TypeVar("_Op", bound=Operation)
 
@@ -99,7 +100,7 @@ def rebuilt(op: _Op, *operands: Value, **changes: Any) -> _Op:
         return op.rebuilt(*operands, **changes)
     require(inference.of(op) and not op.regions, f"'{op.name}' needs shape inference to take operands of other types")
     parts: dict[str, Any] = {"properties": dict(op.properties), "attributes": dict(op.attributes)}
-    values = [SSAValue.get(operand) for operand in operands]
+    values = [as_value(operand) for operand in operands]
     untyped = op.create(operands=values, result_types=op.result_types, **parts)
     try:
         return op.create(operands=values, result_types=inferred_types(untyped), **parts)

@@ -12,8 +12,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
+from netwright.ir.values import ValueWrapper
 from netwright.support import limits
 from netwright.support.errors import NetwrightError
 
@@ -47,6 +48,12 @@ class Factor:
 
 
 Monomial: TypeAlias = tuple[Factor, ...]
+_Result = TypeVar("_Result")
+
+
+def _unless_term(method: Callable[[SizeExpr, Any], _Result]) -> Callable[[SizeExpr, Any], _Result]:
+    """Leave `size * term` and its like to the term."""
+    return lambda size, other: NotImplemented if isinstance(other, ValueWrapper) else method(size, other)
 
 
 class SizeExpr:
@@ -78,17 +85,20 @@ class SizeExpr:
     def __repr__(self) -> str:
         return self._text
 
+    @_unless_term
     def __eq__(self, other: object) -> bool:
         return isinstance(other, SizeExpr) and self._text == other._text
 
     def __hash__(self) -> int:
         return hash(self._text)
 
+    @_unless_term
     def __add__(self, other: Size) -> Size:
         if isinstance(other, int) and other == 0:
             return self
         return _polynomial([*self.terms.items(), *_terms(other).items()])
 
+    @_unless_term
     def __mul__(self, other: Size) -> Size:
         if isinstance(other, int) and other == 1:
             return self
@@ -105,12 +115,14 @@ class SizeExpr:
     def __neg__(self) -> Size:
         return self * -1
 
+    @_unless_term
     def __sub__(self, other: Size) -> Size:
         return self + -other
 
     def __rsub__(self, other: Size) -> Size:
         return -self + other
 
+    @_unless_term
     def __floordiv__(self, other: Size) -> Size:
         return floordiv(self, other)
 

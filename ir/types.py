@@ -14,6 +14,7 @@ from xdsl.irdl import irdl_attr_definition
 
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Shape, Size, product, static_shape, symbols_in
+from netwright.ir.values import ValueWrapper, as_value
 from netwright.runtime.arrays import I64, Array, Container, DType, is_unsigned, numpy_dtype
 from netwright.support import limits
 from netwright.support.errors import NetwrightError
@@ -179,13 +180,13 @@ def _tensor_type(spec: TensorSpec) -> TensorType:
     return TensorType(element_type(spec.dtype), builtin_shape(spec.shape), encoding)
 
 
-def spec_of(source: SSAValue | Operation | Attribute) -> TensorSpec:
+def spec_of(source: SSAValue | Operation | ValueWrapper | Attribute) -> TensorSpec:
     """The element type and shape of a value, of an op's only result, or of a tensor type."""
     type: Attribute
     if source.__class__ is OpResult:  # By far the commonest, and `isinstance` is slow on xDSL's classes.
         type = source.type
     else:
-        type = source if isinstance(source, Attribute) else SSAValue.get(source).type
+        type = source if isinstance(source, Attribute) else as_value(source).type
     # Kept on the type itself: hashing an xDSL type costs more than reading it.
     spec: TensorSpec | None = vars(type).get("_spec")
     if spec is None:

@@ -14,9 +14,10 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from netwright.ir.op import GraphOp, Value
+from netwright.ir.values import as_value
 from netwright.support.errors import NetwrightError
 
 
@@ -43,7 +44,7 @@ class NewOperand:
     def upgrade(self, op: GraphOp) -> None:
         names = [name for name, _ in op.get_irdl_definition().operands]
         if self.default and len(op.operands) == names.index(self.name):
-            op.operands = [*op.operands, SSAValue.get(self.default(op))]
+            op.operands = [*op.operands, as_value(self.default(op))]
 
 
 @dataclass(frozen=True)

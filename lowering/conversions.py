@@ -13,6 +13,7 @@ from netwright.ir.effects import is_dead
 from netwright.ir.op import Value, detached_ops
 from netwright.ir.placement import set_place
 from netwright.ir.types import element_type, spec_of
+from netwright.ir.values import as_value
 from netwright.runtime.arrays import DType
 from netwright.runtime.places import Place
 from netwright.support.errors import NetwrightError
@@ -88,4 +89,4 @@ class Forms:
             set_place(op, None if isinstance(op, nn.ConstantOp) else self._place)
         Rewriter.insert_op(ops, InsertPoint.at_start(owner) if isinstance(owner, Block) else InsertPoint.after(owner))
         self._may_be_unused += [owner, *ops] if isinstance(owner, nn.ConstantOp) else ops
-        return SSAValue.get(converted)
+        return as_value(converted)

@@ -128,8 +128,7 @@ class Pattern(RewritePattern):
 
 
 def replace_by(rewriter: PatternRewriter, op: Operation, replacement: Replacement) -> None:
-    roots = [replacement] if isinstance(replacement, Operation | SSAValue) else replacement
-    rewriter.replace(op, detached_ops(roots), as_values(replacement))
+    rewriter.replace(op, detached_ops(replacement), as_values(replacement))
 
 
 def pattern(rewrite: Callable[[Any], Replacement]) -> Pattern:

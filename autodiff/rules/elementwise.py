@@ -30,7 +30,7 @@ def absolute(op: nn.AbsOp, dy: Term, x: Term) -> Gradients:
 
 @gradient
 def sqrt(op: nn.SqrtOp, dy: Term, x: Term) -> Gradients:
-    return dy / (2 * Term(op))
+    return dy / (Term(op) * 2)
 
 
 @gradient
@@ -45,17 +45,17 @@ def log(op: nn.LogOp, dy: Term, x: Term) -> Gradients:
 
 @gradient
 def log1p(op: nn.Log1pOp, dy: Term, x: Term) -> Gradients:
-    return dy / (1 + x)
+    return dy / (x + 1)
 
 
 @gradient
 def tanh(op: nn.TanhOp, dy: Term, x: Term) -> Gradients:
-    return dy * (1 - Term(op) ** 2)
+    return dy * (1 - Term(op).square())
 
 
 @gradient
 def erf(op: nn.ErfOp, dy: Term, x: Term) -> Gradients:
-    return dy * (-(x**2)).exp() * (2 / math.sqrt(math.pi))
+    return dy * (-x.square()).exp() * (2 / math.sqrt(math.pi))
 
 
 @gradient
@@ -70,7 +70,7 @@ def cos(op: nn.CosOp, dy: Term, x: Term) -> Gradients:
 
 @gradient
 def atan(op: nn.AtanOp, dy: Term, x: Term) -> Gradients:
-    return dy / (1 + x**2)
+    return dy / (x.square() + 1)
 
 
 @gradient
@@ -104,15 +104,15 @@ def power(op: nn.PowOp, dy: Term, a: Term, b: Term) -> Gradients:
     """a^0 does not vary with a, nor 0^b with b, although the formulas give 0 * inf there."""
     slope = b * a.apply(nn.PowOp, b - 1)
     if (exponents := nn.constant_array(b.value)) is None or not exponents.all():
-        slope = slope.where(slope.equals(slope) | ~b.equals(0), 0)
-    return dy * slope, dy * Term(op) * a.where(~a.equals(0), 1).apply(nn.LogOp)
+        slope = slope.where((slope == slope) | (b != 0), 0)
+    return dy * slope, dy * Term(op) * a.where(a != 0, 1).apply(nn.LogOp)
 
 
 @gradient
 def extreme(op: nn.MaxOp | nn.MinOp, dy: Term, a: Term, b: Term) -> Gradients:
     """A tie gives each a half, so that max(x, 0) + min(x, 0) has the slope 1 everywhere."""
-    share = (dy * 0.5).where(a.equals(b), dy)
-    return share.where(a.equals(Term(op)), 0), share.where(b.equals(Term(op)), 0)
+    share = (dy * 0.5).where(a == b, dy)
+    return share.where(a == Term(op), 0), share.where(b == Term(op), 0)
 
 
 @gradient
@@ -137,7 +137,7 @@ def sigmoid(op: nn.SigmoidOp, dy: Term, x: Term) -> Gradients:
 
 
 def _normal_density(x: Term) -> Term:
-    return (x**2 * -0.5).exp() * (1 / math.sqrt(2 * math.pi))
+    return (x.square() * -0.5).exp() * (1 / math.sqrt(2 * math.pi))
 
 
 @gradient
@@ -150,8 +150,8 @@ def gelu(op: nn.GeluOp, dy: Term, x: Term) -> Gradients:
     if op.approximate == "tanh":
         # The gate is 0 or 1 long before these bounds, and within them nothing overflows.
         near, linear, cubic = x.clip(-40, 40), 2 * GELU_SLOPE, 2 * GELU_SLOPE * GELU_CUBIC
-        gate = (near * (linear + cubic * near**2)).apply(nn.SigmoidOp)
-        slope = gate * (1 - gate) * (linear + 3 * cubic * near**2)
+        gate = (near * (near.square() * cubic + linear)).apply(nn.SigmoidOp)
+        slope = gate * (1 - gate) * (near.square() * (3 * cubic) + linear)
     else:
         gate, slope = x.apply(nn.NormalCdfOp), _normal_density(x)
     compute_as(op, (x * gate).value)

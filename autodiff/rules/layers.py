@@ -29,14 +29,14 @@ def softmax(op: nn.SoftmaxOp, dy: Term, x: Term) -> Gradients:
 @gradient
 def attention(op: nn.AttentionOp, dy: Term, q: Term, k: Term, v: Term, mask: Term | None = None) -> Gradients:
     """A weight of zero stops the gradient of its score, so hidden keys and zero rows need no care."""
-    shapes = [(*q.shape[:-1], k.shape[-2]), *([mask.shape] if mask else [])]
+    shapes = [(*q.shape[:-1], k.shape[-2]), *([] if mask is None else [mask.shape])]
     ensure(broadcast_shapes(*shapes)[-2:] == shapes[0][-2:], "the mask may repeat the queries or the keys")
     scaled = Term(op.build_scaled_query())
     weights = Term(op.build_weights(scaled.value))
     y = weights @ v
     # The sum of weights * dweights along a row is that of y * dy, which is shorter.
     dscores = weights * (dy @ v.mT - (y * dy).sum([-1]))
-    if mask and op.fill != -math.inf:
+    if mask is not None and op.fill != -math.inf:
         dscores = dscores.where(mask, 0)
     compute_as(op, y.value)
     return dscores @ k * op.scale, dscores.mT @ scaled, weights.mT @ dy, dscores
@@ -45,11 +45,11 @@ def attention(op: nn.AttentionOp, dy: Term, q: Term, k: Term, v: Term, mask: Ter
 @gradient
 def layer_norm(op: nn.LayerNormOp, given: tuple[Term | None, ...], x: Term, gamma: Term, beta: Term) -> Gradients:
     dy, dmean, dvariance = given
-    grad = nn.LayerNormGradOp(op.x, (dy or x.zeros()).value, op.variance, op.mean, op.gamma, **op.params)
+    grad = nn.LayerNormGradOp(op.x, x.zeros() if dy is None else dy, op.variance, op.mean, op.gamma, **op.params)
     dx, count = Term(grad.dx), product(x.shape[op.begin_norm_axis :])
-    if dmean:
+    if dmean is not None:
         dx += dmean / count
-    if dvariance:
+    if dvariance is not None:
         dx += dvariance / count * 2 * (x - Term(op.mean))
     return dx, Term(grad.dgamma), Term(grad.dbeta)
 
@@ -83,4 +83,5 @@ def batch_norm(op: nn.BatchNormOp, dy: Term, x: Term, scale: Term, shift: Term, 
     dx, dscale, dshift = map(Term, grad.results)
     if training:
         return dx, dscale, dshift, None, None
-    return dx, dscale, dshift, -dshift * scale / (var + op.epsilon) ** 0.5, dscale * scale / (var + op.epsilon) * -0.5
+    dmean, dvar = -dshift * scale / (var + op.epsilon).sqrt(), dscale * scale / (var + op.epsilon) * -0.5
+    return dx, dscale, dshift, dmean, dvar

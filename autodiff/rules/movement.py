@@ -89,5 +89,5 @@ def scatter_nd(op: nn.ScatterNdOp, dy: Term, x: Term, updates: Term, *indices: T
         # Of several updates for one place, only the one that stayed counts.
         numbers = Term.iota(*updates.shape)
         stayed = Term.of(-1, I64).broadcast(*x.shape).apply(nn.ScatterNdOp, numbers, *indices)
-        dx, dupdates = dy.where(stayed < 0, 0), dupdates.where(stayed.apply(nn.GatherNdOp, *indices).equals(numbers), 0)
+        dx, dupdates = dy.where(stayed < 0, 0), dupdates.where(stayed.apply(nn.GatherNdOp, *indices) == numbers, 0)
     return dx, dupdates, *(None for _ in indices)

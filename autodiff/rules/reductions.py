@@ -23,18 +23,18 @@ def reduce_mean(op: nn.ReduceMeanOp, dy: Term, x: Term) -> Gradients:
 @gradient
 def reduce_extreme(op: nn.ReduceMaxOp | nn.ReduceMinOp, dy: Term, x: Term) -> Gradients:
     """Elements that tie share it equally."""
-    wins = x.equals(_with_axes(op, Term(op), x))
+    wins = x == _with_axes(op, Term(op), x)
     return (_with_axes(op, dy, x) / wins.cast(x.dtype).sum(op.axes)).where(wins, 0)
 
 
 @gradient
 def reduce_prod(op: nn.ReduceProdOp, dy: Term, x: Term) -> Gradients:
     """The product of the other elements, without a division by zero."""
-    factors, zeros = x.where(~x.equals(0), 1), x.equals(0).cast(x.dtype)
+    factors, zeros = x.where(x != 0, 1), (x == 0).cast(x.dtype)
     others = factors.apply(nn.ReduceProdOp, axes=op.axes, keep_dims=True) / factors
     # One other zero stays a factor, and so has its part in a second derivative.
-    other_zeros, kept = zeros.sum(op.axes) - zeros, x.where(x.equals(0), 0)
-    factor = (kept.sum(op.axes) - kept).where(other_zeros.equals(1), other_zeros.equals(0).cast(x.dtype))
+    other_zeros, kept = zeros.sum(op.axes) - zeros, x.where(x == 0, 0)
+    factor = (kept.sum(op.axes) - kept).where(other_zeros == 1, (other_zeros == 0).cast(x.dtype))
     return _with_axes(op, dy, x) * others * factor
 
 

@@ -74,8 +74,8 @@ def _maximum_blocks(op: nn.PoolOp, dy: Term, x: Term, y: Term) -> Term:
     for tap in np.ndindex(op.ksize):
         starts = [0, 0, *(index * w.dilation for index, w in zip(tap, windows))]
         seen = padded.apply(nn.SliceOp, starts=starts, sizes=dy.shape, steps=[1, 1, *(w.stride for w in windows)])
-        blocks.append(left.where(seen.equals(y), 0).reshape(batch, channels, 1, *cells))
-        left = left.where(~seen.equals(y), 0)
+        blocks.append(left.where(seen == y, 0).reshape(batch, channels, 1, *cells))
+        left = left.where(seen != y, 0)
     return blocks[0].apply(nn.ConcatOp, *blocks[1:], axis=2).reshape(batch, channels, *op.ksize, *cells)
 
 
@@ -95,8 +95,8 @@ def _adaptive(kind: str, cells: Sequence[int], dy: Term, x: Term, axis: int = 2)
             ksize = [cells[later - 2], product(dy.shape[later + 1 :])]
             rows = rows.apply(nn.Pool2dOp, kind="max", adaptive=True, ksize=ksize)
         seen = rows.reshape(product(before), 1, length, product(after)).where(takes, -math.inf)
-        takes &= seen.equals(seen.apply(nn.ReduceMaxOp, axes=[2], keep_dims=True))
-        takes = position.equals(position.where(takes, length).apply(nn.ReduceMinOp, axes=[2], keep_dims=True))
+        takes &= seen == seen.apply(nn.ReduceMaxOp, axes=[2], keep_dims=True)
+        takes = position == position.where(takes, length).apply(nn.ReduceMinOp, axes=[2], keep_dims=True)
     dx = shares.where(takes, 0).sum([1]).reshape(*before, length, *after)
     return dx if axis == rank - 1 else _adaptive(kind, cells, dx, x, axis + 1)
 

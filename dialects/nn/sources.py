@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation
 from xdsl.irdl import irdl_op_definition, operand_def, traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -16,6 +16,7 @@ from netwright.ir.constants import Constant, ConstantAttr, parse_constant, print
 from netwright.ir.op import Value
 from netwright.ir.params import Flag, Param, Sizes
 from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.values import as_value
 from netwright.runtime.arrays import I64, Array
 from netwright.support.errors import NetwrightError
 
@@ -130,7 +131,7 @@ def constant_like(values: ArrayLike, like: Value) -> ConstantOp:
 
 def constant_array(value: Value) -> Array | None:
     """The contents of `value` if it is a constant."""
-    op: Operation | object = value.owner if isinstance(value, SSAValue) else value
+    op = value if isinstance(value, Operation) else as_value(value).owner
     return op.data.array if isinstance(op, ConstantOp) else None
 
 

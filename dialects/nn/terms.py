@@ -1,32 +1,66 @@
-"""Arithmetic notation for rules that are long formulas: `(Term(x) * 2 - 1).floor().value` is three new ops."""
+"""The one notation for building graphs: in traced functions, decompositions, gradients, patterns and ONNX rules.
+
+`(Term(x) * 2 - 1).floor()` is five new ops, which need no inserting. Each operator is the `nn` op of that name, on its
+operands in the order in which they are written. Element types are never promoted.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_shape
-from netwright.ir.op import Value
+from netwright.ir.op import Value, require
+from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Shape, Size, SizeExpr
-from netwright.ir.types import spec_of
-from netwright.runtime.arrays import I64, DType, extremes, is_float, widened
+from netwright.ir.types import dtype_named, spec_of
+from netwright.ir.values import ValueWrapper, as_value
+from netwright.runtime.arrays import F32, I64, Array, DType, extremes, is_float, widened
+from netwright.support.errors import NetwrightError
 
-Operand: TypeAlias = "Term | float | Size"
+Operand: TypeAlias = "Value | Array | float | Size"
 
 
-@dataclass(frozen=True, eq=False)
-class Term:
-    """A value with operators. A number or size on the other side takes the value's element type."""
+def _constant_of(data: Any, dtype: DType | None) -> Array:
+    try:
+        array = np.array(data)
+    except ValueError as error:
+        raise NetwrightError(f"not an array: {error}") from None
+    require(array.dtype.kind in "biufV", f"expected a tensor, an array or a number, not {type(data).__name__}")
+    if hasattr(data, "dtype") and (dtype is None or not isinstance(data, np.generic)):
+        return array
+    dtype = dtype or (F32 if array.dtype.kind == "f" else array.dtype)
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype)
+    fits = np.isfinite(converted) == np.isfinite(array) if is_float(dtype) else converted == array
+    if not fits.all():
+        raise NetwrightError(f"{data} is not a value of type {dtype.name}")
+    return converted
 
-    value: Value
+
+def _operators(op: Callable[..., Value]) -> tuple[Callable[[Term, Operand], Term], Callable[[Term, Operand], Term]]:
+    """An operator, and its reflection."""
+    return lambda x, other: x.apply(op, other), lambda x, other: Term.of(other, x.dtype).apply(op, x)
+
+
+class Term(ValueWrapper):
+    """A tensor with operators. A number or size on the other side takes its element type, and must fit that."""
+
+    def __init__(self, value: Value) -> None:
+        self.value = as_value(value)
 
     @staticmethod
-    def of(operand: Operand, dtype: DType) -> Term:
-        if isinstance(operand, Term):
-            return operand
-        return Term(nn.size_scalar(operand, dtype) if isinstance(operand, SizeExpr) else nn.constant(operand, dtype))
+    def of(operand: Operand, dtype: DType | None = None) -> Term:
+        """Tensors and arrays keep their element type. Numbers take `dtype`, by default f32, i64 or i1."""
+        if isinstance(operand, Value):
+            return Term(operand)
+        if isinstance(operand, SizeExpr):
+            return Term(nn.size_scalar(operand, dtype or I64))
+        return Term(nn.constant(_constant_of(operand, dtype)))
 
     @staticmethod
     def iota(*shape: Size, dtype: DType = I64) -> Term:
@@ -41,69 +75,65 @@ class Term:
         return spec_of(self.value).shape
 
     def apply(self, op: Callable[..., Value], *others: Operand, **params: object) -> Term:
-        return Term(op(self.value, *(Term.of(other, self.dtype).value for other in others), **params))
+        return Term(op(self, *(Term.of(other, self.dtype) for other in others), **params))
 
-    def __add__(self, other: Operand) -> Term:
-        return self.apply(nn.AddOp, other)
+    __add__, __radd__ = _operators(nn.AddOp)
+    __sub__, __rsub__ = _operators(nn.SubOp)
+    __mul__, __rmul__ = _operators(nn.MulOp)
+    __truediv__, __rtruediv__ = _operators(nn.DivOp)
+    __matmul__, __rmatmul__ = _operators(nn.MatMulOp)
+    __and__, __rand__ = _operators(nn.AndOp)
+    __or__, __ror__ = _operators(nn.OrOp)
+    __xor__, __rxor__ = _operators(nn.XorOp)
+    __lt__, __gt__ = _operators(nn.LessOp)
+    __le__, __ge__ = _operators(nn.LessEqualOp)
 
-    def __radd__(self, other: float) -> Term:
-        return self + other
+    def __eq__(self, other: Operand) -> Term:  # type: ignore[override]
+        return self.apply(nn.EqualOp, other)
+
+    def __ne__(self, other: Operand) -> Term:  # type: ignore[override]
+        return ~(self == other)
+
+    def __pow__(self, exponent: Operand) -> Term:
+        """`nn.pow` takes only floats, so a fixed power of integers is a product."""
+        if is_float(self.dtype) or not isinstance(exponent, int) or exponent < 1:
+            return self.apply(nn.PowOp, exponent)
+        if exponent == 1:
+            return self
+        even = (self ** (exponent // 2)).square()
+        return even * self if exponent % 2 else even
+
+    def __rpow__(self, base: Operand) -> Term:
+        return Term.of(base, self.dtype) ** self
 
     def __neg__(self) -> Term:
         return self.apply(nn.NegOp)
 
-    def __sub__(self, other: Operand) -> Term:
-        return self.apply(nn.SubOp, other)
-
-    def __rsub__(self, other: float) -> Term:
-        return Term.of(other, self.dtype) - self
-
-    def __mul__(self, other: Operand) -> Term:
-        return self.apply(nn.MulOp, other)
-
-    def __rmul__(self, other: float) -> Term:
-        return self * other
-
-    def __truediv__(self, other: Operand) -> Term:
-        return self.apply(nn.DivOp, other)
-
-    def __rtruediv__(self, other: float) -> Term:
-        return Term.of(other, self.dtype) / self
-
-    def __pow__(self, exponent: float) -> Term:
-        if exponent in (1, 2):
-            return self if exponent == 1 else self * self
-        return self.apply(nn.SqrtOp) if exponent == 0.5 else self.apply(nn.PowOp, exponent)
-
-    def __matmul__(self, other: Term) -> Term:
-        return self.apply(nn.MatMulOp, other)
-
     def __abs__(self) -> Term:
         return self.apply(nn.AbsOp)
-
-    def __lt__(self, other: Operand) -> Term:
-        return self.apply(nn.LessOp, other)
-
-    def __gt__(self, other: Operand) -> Term:
-        return Term.of(other, self.dtype) < self
-
-    def __le__(self, other: Operand) -> Term:
-        return self.apply(nn.LessEqualOp, other)
-
-    def __ge__(self, other: Operand) -> Term:
-        return Term.of(other, self.dtype) <= self
-
-    def __and__(self, other: Term) -> Term:
-        return self.apply(nn.AndOp, other)
-
-    def __or__(self, other: Term) -> Term:
-        return self.apply(nn.OrOp, other)
 
     def __invert__(self) -> Term:
         return self.apply(nn.NotOp)
 
-    def equals(self, other: Operand) -> Term:
-        return self.apply(nn.EqualOp, other)
+    def __floordiv__(self, other: object) -> NoReturn:
+        raise NetwrightError("// and % round down, which no op does; / on integers and ops.rem round toward zero")
+
+    __rfloordiv__ = __mod__ = __rmod__ = __floordiv__
+
+    def __bool__(self) -> NoReturn:
+        raise NetwrightError("a term has no value yet, so Python cannot branch on it; use ops.select, or `is None`")
+
+    def __hash__(self) -> int:
+        """Two terms of one value collide, so that a set refuses the second and does not count the value twice."""
+        return hash(self.value)
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise NetwrightError("a term has no value yet, so NumPy cannot compute with it; use netwright.ops")
+
+    __array_ufunc__ = None  # So that `array * term` comes to us.
+
+    def __repr__(self) -> str:
+        return f"Term({self.value.type})"
 
     def is_between(self, low: Operand, high: Operand) -> Term:
         """Both ends count."""
@@ -111,6 +141,12 @@ class Term:
 
     def where(self, condition: Term, otherwise: Operand) -> Term:
         return condition.apply(nn.SelectOp, self, Term.of(otherwise, self.dtype))
+
+    def square(self) -> Term:
+        return self * self
+
+    def sqrt(self) -> Term:
+        return self.apply(nn.SqrtOp)
 
     def exp(self) -> Term:
         return self.apply(nn.ExpOp)
@@ -130,8 +166,8 @@ class Term:
     def mean(self, axes: Iterable[int]) -> Term:
         return self.apply(nn.ReduceMeanOp, axes=list(axes), keep_dims=True)
 
-    def cast(self, dtype: DType) -> Term:
-        return Term(nn.cast(self.value, dtype))
+    def cast(self, dtype: DTypeLike) -> Term:
+        return Term(nn.cast(self.value, dtype_named(dtype)))
 
     def widened(self) -> Term:
         return self.cast(widened(self.dtype))
@@ -168,9 +204,10 @@ class Term:
         return Term.of(0, self.dtype).broadcast(*self.shape)
 
     def slice(self, axis: int, start: Size, size: Size) -> Term:
-        return Term(nn.slice_axis(self.value, axis, start, size))
+        return Term(nn.slice_axis(self.value, normalize_axis(axis, len(self.shape)), start, size))
 
     def reversed(self, axis: int) -> Term:
+        axis = normalize_axis(axis, len(self.shape))
         starts = [size - 1 if index == axis else 0 for index, size in enumerate(self.shape)]
         steps = [-1 if index == axis else 1 for index in range(len(self.shape))]
         return self.apply(nn.SliceOp, starts=starts, sizes=self.shape, steps=steps)

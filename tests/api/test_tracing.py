@@ -5,13 +5,11 @@ import operator
 
 import numpy as np
 import pytest
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def
+from xdsl.irdl import irdl_op_definition
 
 import netwright as nw
 from netwright import ops
-from netwright.dialects import nn
-from netwright.ir.params import Float
+from netwright.extend import Float, Term, nn, operand, require
 from netwright.testing import assert_close, assert_equal
 from tests.unit.helpers import BACKENDS, assert_same_bits, normal, parse, reparsed
 
@@ -29,7 +27,7 @@ def test_binary_operators_are_numpys(name):
     a, b = np.float32([[1, 2], [3, 4]]), np.float32([[4, 2], [0.5, 3]])
 
     def all_ways(x, y):
-        with_numbers = [] if name == "matmul" else [apply(x, 2), apply(2, x)]
+        with_numbers = [] if name == "matmul" else [apply(x, 2), apply(2, x), apply(np.float32(2), x)]
         return [apply(x, y), apply(x, b), apply(b, x), *with_numbers]
 
     for got, wanted in zip(run(all_ways, a, b), all_ways(a, b), strict=True):
@@ -43,6 +41,44 @@ def test_unary_and_bitwise_operators_are_numpys():
     a, b = np.int16([-3, 5, 12]), np.int16([9, -1, 10])
     for got, wanted in zip(run(bits, a, b), bits(a, b), strict=True):
         assert_same_bits(got, wanted)
+
+
+def test_integers_divide_toward_zero_and_have_exact_powers():
+    quotients, powers = run(lambda x: (x / 2, x**5), np.int64([-7, 6001]))
+    assert (quotients.tolist(), powers.tolist()) == ([-3, 3000], [(-7) ** 5, 6001**5])
+
+
+def test_a_numpy_scalar_is_a_number():
+    x = np.float16([1, 3])
+    assert_same_bits(run(lambda x: np.sqrt(4) * x, x)[0], x * 2)
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "lt", "eq", "ne"])
+def test_a_symbolic_size_is_a_number(name):
+    apply, x = getattr(operator, name), np.float32([1, 3, 5])
+    module = nw.trace(lambda x: (apply(x, x.shape[0]), apply(x.shape[0], x)), nw.tensor("f32", "n"))
+    for got, wanted in zip(nw.compile(module, "reference").run({"x": x}).values(), (apply(x, 3), apply(3, x))):
+        assert_close(got, wanted)
+
+
+def test_constructors_methods_and_functions_build_alike():
+    def by_functions(x):
+        ops.assert_(ops.reduce_max(ops.less(0, x), axes=[0]), message="none is positive")
+        return ops.relu(ops.exp(ops.add(1, x)))
+
+    def mixed(x):
+        nn.AssertOp(nn.ReduceMaxOp(x > 0, axes=[0]), message="none is positive")
+        return nn.ReluOp((1 + x).exp())
+
+    assert_equal(nw.trace(mixed, VECTOR), nw.trace(by_functions, VECTOR))
+
+
+def test_work_on_another_graph_leaves_the_trace_alone():
+    def function(x):
+        slopes = nw.compile(nw.grad(nw.trace(lambda y: ops.sigmoid(y).sum([0]), VECTOR)))
+        return x * slopes.run({"y": np.zeros(3, np.float32)})["y.grad"]
+
+    assert_equal(nw.trace(function, VECTOR), nw.trace(lambda x: x * np.full(3, 0.25, np.float32), VECTOR))
 
 
 @pytest.mark.parametrize("type", [VECTOR, VECTOR.type, "tensor<3xf32>", normal(3), nw.tensor(np.float32, 3)])
@@ -117,17 +153,18 @@ def test_control_edges():
 @irdl_op_definition
 class LeakyOp(nn.TensorOp):
     name = "plugin.leaky"
-    x = operand_def(TensorType)
+    x = operand()
     slope = Float()
 
     def infer(self, x):
+        require(x.dtype.kind == "f", "the elements are no floats")
         return x
 
     def evaluate(self, x):
         return np.maximum(x, x * self.slope)
 
     def decompose(self):
-        return nn.MaxOp(self.x, nn.MulOp(self.x, nn.constant_like(self.slope, self.x)))
+        return ops.max(self.x, Term(self.x) * self.slope)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -140,6 +177,15 @@ def test_a_plugins_op_needs_no_extra_code(backend):
     ("function", "message"),
     [
         (lambda x: x if x > 0 else -x, "Python cannot branch on it"),
+        (lambda x: x in [-x], "Python cannot branch on it"),
+        (lambda x: {x, Term(x)}, "Python cannot branch on it"),
+        (lambda x: 0 < x < 1, "Python cannot branch on it"),
+        (lambda x: np.dot(np.ones(3), x), "NumPy cannot compute with it"),
+        (lambda x: x // 2, "// and % round down"),
+        (lambda x: 2 % x, "// and % round down"),
+        (lambda x: x.cast("i32") ** -1, "expected floating-point elements"),
+        (lambda x: x + x.cast("f64"), "the element types f32 and f64 differ"),
+        (lambda x: ops.apply(LeakyOp, x.cast("i8"), slope=1), "the elements are no floats"),
         (lambda x: x + np.ones(4, np.float32), "do not broadcast"),
         (lambda x: x + np.ones(3), "the element types f32 and f64 differ"),
         (lambda x: x + "one", "not str"),
@@ -167,8 +213,7 @@ def test_errors_name_the_line(function, message):
         ((lambda x: x, 3), "expected a tensor type, its text or an example array"),
         ((lambda x: x, "tensor<3x"), "cannot read the type"),
         ((lambda x: x, "f32"), "expected a ranked tensor"),
-        ((lambda x: "x", VECTOR), "expected a traced tensor"),
-        ((lambda x: nn.ReluOp(x), VECTOR), "in a traced function, use netwright.ops"),
+        ((lambda x: "x", VECTOR), "expected a tensor, an array or a number"),
     ],
 )
 def test_bad_calls(arguments, message):
@@ -179,8 +224,8 @@ def test_bad_calls(arguments, message):
 def test_a_tensor_stays_in_its_trace():
     kept = []
     nw.trace(lambda x: kept.append(-x), VECTOR)
-    with pytest.raises(nw.NetwrightError, match="outside a function"):
-        ops.relu(kept[0])
+    with pytest.raises(nw.NetwrightError, match=r"needs a function that nw\.trace runs"):
+        ops.print(kept[0], message="lost")
     with pytest.raises(nw.NetwrightError, match="belongs to another trace"):
         nw.trace(lambda x: x + kept[0], VECTOR)
     with pytest.raises(nw.NetwrightError, match="must start at an op of this trace"):

@@ -9,10 +9,9 @@ from math import log
 from xdsl.context import Context
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import ModuleOp, f32, i32
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from netwright.ir.functions import native_functions
-from netwright.ir.op import Value
 from netwright.loops.scalars import constant_op
 from netwright.rewrite.driver import PatternPass, apply_patterns
 from netwright.rewrite.pass_registry import define_pass
@@ -32,28 +31,28 @@ def _number(value: float) -> Operation:
     return constant_op(F32, value)
 
 
-def _clip(x: Value, low: float, high: float) -> Operation:
+def _clip(x: Operation | SSAValue, low: float, high: float) -> Operation:
     return arith.MinimumfOp(arith.MaximumfOp(x, _number(low)), _number(high))
 
 
-def _polynomial(x: Value, terms: tuple[float, ...]) -> Operation:
+def _polynomial(x: Operation | SSAValue, terms: tuple[float, ...]) -> Operation:
     return math.FmaOp(_polynomial(x, terms[1:]), x, _number(terms[0])) if len(terms) > 1 else _number(terms[0])
 
 
-def _reduced(x: Value) -> tuple[Operation, Operation]:
+def _reduced(x: Operation | SSAValue) -> tuple[Operation, Operation]:
     """n and q."""
     n = arith.SubfOp(math.FmaOp(x, _number(1 / log(2)), _number(_ROUNDER)), _number(_ROUNDER))
     r = math.FmaOp(n, _number(_LN2_HIGH - log(2)), math.FmaOp(n, _number(-_LN2_HIGH), x))
     return n, math.FmaOp(arith.MulfOp(r, r), _polynomial(r, _EXP_TERMS), r)
 
 
-def _power_of_two(n: Value) -> Operation:
+def _power_of_two(n: Operation | SSAValue) -> Operation:
     """For n from -126 to 127. -127 gives 0."""
     biased = arith.BitcastOp(arith.AddfOp(n, _number(_ROUNDER + 127)), i32)
     return arith.BitcastOp(arith.ShLIOp(biased, constant_op(numpy_dtype("int32"), 23)), f32)
 
 
-def _operand(op: Operation) -> Value:
+def _operand(op: Operation) -> Operation | SSAValue:
     ensure(op.results[0].type == f32, "the elements are not f32")
     return op.operands[0]
 

@@ -36,6 +36,7 @@ from netwright.ir.semantics import (
 )
 from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec, container_of, spec_of
+from netwright.ir.values import as_value
 from netwright.runtime.arrays import widened
 from netwright.support.errors import NetwrightError
 from netwright.support.registry import is_ours
@@ -54,7 +55,7 @@ class GraphWriter(NodeWriter):
     def __getitem__(self, operand: Operand) -> Wire:
         if isinstance(operand, Wire):
             return operand
-        value = SSAValue.get(operand)
+        value = as_value(operand)
         if value not in self._wires:
             for op in detached_ops([value]):
                 if not any(result in self._wires for result in op.results) and not self._fold(op):

@@ -90,7 +90,7 @@ class ImportScope:
     def emit(self, values: Value | Sequence[Value], name: str) -> list[SSAValue]:
         """Add the new ops behind `values` to the block."""
         results = as_values(values)
-        for op in detached_ops(values if isinstance(values, Sequence) else [values]):
+        for op in detached_ops(values):
             op.location = node_location(self.caller or name)
             self.block.add_op(op)
             self.shared.count_work(1)

@@ -42,7 +42,7 @@ def _mask(op: nn.AttentionOp) -> Value | None:
         # ONNX gives zeros for such a row. This gives the NaN that a softmax does.
         largest = mask.reshape(*mask.shape or (1,)).apply(nn.ReduceMaxOp, axes=[-1], keep_dims=True)
         mask = mask + (largest - largest)
-    mask = Term.of(next_lowest, q.dtype).where(mask.equals(float(lowest)), mask)
+    mask = Term.of(next_lowest, q.dtype).where(mask == float(lowest), mask)
     shape = (1,) * (2 - len(mask.shape)) + mask.shape
     shape = (shape[0], 1, *shape[1:]) if q.rank == len(shape) == 3 else shape
     # ONNX Runtime does not broadcast the last two axes, and ONNX pads a last axis that is too short.

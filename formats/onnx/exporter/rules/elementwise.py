@@ -133,7 +133,7 @@ def log1p(w: GraphWriter, op: nn.Log1pOp) -> Results:
     # With u = 1 + x as it is rounded, log(u) * x / (u - 1) makes up for that rounding.
     x = Term(op.x).widened()
     u = x + 1
-    y = x.where(u.equals(1) | u.equals(math.inf), u.apply(nn.LogOp) * (x / (u - 1)))
+    y = x.where((u == 1) | (u == math.inf), u.apply(nn.LogOp) * (x / (u - 1)))
     return y.cast(spec_of(op).dtype).value
 
 

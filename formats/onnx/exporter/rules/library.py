@@ -1,7 +1,6 @@
 """The other ops that are no loop nest, and those with an effect."""
 
 import onnx
-from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.formats.onnx.conventions import seed_attribute
@@ -12,6 +11,7 @@ from netwright.formats.onnx.exporter.writer import GraphWriter, Results
 from netwright.formats.onnx.interfaces import onnx_export
 from netwright.ir.op import Value, require
 from netwright.ir.types import spec_of
+from netwright.ir.values import as_value
 from netwright.runtime.arrays import I64, widened
 
 
@@ -48,7 +48,7 @@ def roi_align(w: GraphWriter, op: nn.RoiAlignOp) -> Results:
 
 def _spans_a_pixel(boxes: Value) -> bool:
     """Whether `boxes` are [starts, max(ends, starts + 1)], as the import of an older RoiAlign makes them."""
-    joined = SSAValue.get(boxes).owner
+    joined = as_value(boxes).owner
     if not (isinstance(joined, nn.ConcatOp) and joined.axis == 1 and len(joined.others) == 1):
         return False
     ends = joined.others[0].owner

@@ -79,7 +79,7 @@ def _odd_unless_exact(x: Term) -> Term:
     """An f64 as one of its two neighbours in f32. The odd one is no tie, and so rounds to fewer bits as `x` would."""
     nearest = x.cast(F32)
     toward_zero = nearest.apply(nn.BitcastOp, to=I32) - (abs(nearest.cast(F64)) > abs(x)).cast(I32)
-    return (toward_zero | (~nearest.cast(F64).equals(x)).cast(I32)).apply(nn.BitcastOp, to=F32)
+    return (toward_zero | (nearest.cast(F64) != x).cast(I32)).apply(nn.BitcastOp, to=F32)
 
 
 def _exponent_code(x: Value, mode: str, saturates: bool) -> Value:

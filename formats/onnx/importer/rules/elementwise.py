@@ -136,7 +136,7 @@ def power(node: Node) -> Value:
         return _float_power(x, exponent).value
     exact = integers.power(x, exponent, number)
     is_whole = number is not None or not is_float(exponent.dtype)
-    return (exact if is_whole else exact.where(exponent.floor().equals(exponent), _float_power(x, exponent))).value
+    return (exact if is_whole else exact.where(exponent.floor() == exponent, _float_power(x, exponent))).value
 
 
 @onnx_import("Mod", keep=has_ops)

@@ -38,6 +38,13 @@ def _times(x: Term, number: float) -> Term:
     return x if number == 1 else x * number
 
 
+def raised(x: Term, exponent: float) -> Term:
+    """x ** exponent, by a cheaper op where there is one."""
+    if exponent in (1, 2):
+        return x if exponent == 1 else x.square()
+    return x.sqrt() if exponent == 0.5 else x**exponent
+
+
 @curve("Tan")
 def tan(x: Term) -> Term:
     return x.apply(nn.SinOp) / x.apply(nn.CosOp)
@@ -45,12 +52,12 @@ def tan(x: Term) -> Term:
 
 @curve("Asin")
 def asin(x: Term) -> Term:
-    return (x / ((1 - x) * (x + 1)) ** 0.5).apply(nn.AtanOp)
+    return (x / ((1 - x) * (x + 1)).sqrt()).apply(nn.AtanOp)
 
 
 @curve("Acos")
 def acos(x: Term) -> Term:
-    return (((1 - x) / (x + 1)) ** 0.5).apply(nn.AtanOp) * 2
+    return (((1 - x) / (x + 1)).sqrt()).apply(nn.AtanOp) * 2
 
 
 @curve("Cosh")
@@ -72,16 +79,16 @@ def _log_of_double_if_huge(x: Term, otherwise: Term) -> Term:
 @curve("Asinh")
 def asinh(x: Term) -> Term:
     size, square = abs(x), x * x
-    excess = square / ((square + 1) ** 0.5 + 1)
+    excess = square / ((square + 1).sqrt() + 1)
     y = _log_of_double_if_huge(size, (size + excess).apply(nn.Log1pOp))
     # A zero keeps its sign.
-    return (-y).where(x < 0, x.where(x.equals(0), y))
+    return (-y).where(x < 0, x.where(x == 0, y))
 
 
 @curve("Acosh")
 def acosh(x: Term) -> Term:
     excess = x - 1
-    return _log_of_double_if_huge(x, (excess + excess**0.5 * (x + 1) ** 0.5).apply(nn.Log1pOp))
+    return _log_of_double_if_huge(x, (excess + excess.sqrt() * (x + 1).sqrt()).apply(nn.Log1pOp))
 
 
 @curve("Atanh")

@@ -58,17 +58,11 @@ def mean(x: Term, axes: Sequence[int], keep_dims: bool) -> Term:
     return whole - ((whole > 0) & (rest < 0)).cast(x.dtype) + ((whole < 0) & (rest > 0)).cast(x.dtype)
 
 
-def _fixed_power(x: Term, exponent: int) -> Term:
-    if exponent < 2:
-        return x if exponent else Term.of(1, x.dtype).broadcast(*x.shape)
-    square: Term = _fixed_power(x, exponent // 2) ** 2
-    return square * x if exponent % 2 else square
-
-
 def power(x: Term, exponent: Term, known: float | None) -> Term:
     """By squaring, and rounded toward zero. `known` is the exponent, if that is one known number."""
     if known is not None and known in range(2**_EXPONENT_BITS):
-        return _fixed_power(x, int(known)).broadcast(*broadcast_shapes(x.shape, exponent.shape))
+        y = x ** int(known) if known else Term.of(1, x.dtype).broadcast(*x.shape)
+        return y.broadcast(*broadcast_shapes(x.shape, exponent.shape))
     is_small = exponent.is_between(0, 2**_EXPONENT_BITS - 1)
     # For the bases that any other exponent leaves whole, only its parity counts.
     bits = exponent.where(is_small, abs(exponent.apply(nn.RemOp, 2)) + 2).cast(I64)
@@ -95,7 +89,7 @@ def norm(x: Term, axes: Sequence[int]) -> Term:
         upper, lowest = (part.cast(I64).cast(F64) for part in (upper, lowest))
         return (upper + (rest - lowest) / 2.0**64).apply(nn.RoundOp) * 2.0**64 + lowest
 
-    estimate = ((sizes.cast(F64) ** 2).sum(axes) ** 0.5).floor().clip(1, math.nextafter(2.0**64, 0))
+    estimate = sizes.cast(F64).square().sum(axes).sqrt().floor().clip(1, math.nextafter(2.0**64, 0))
     step = (excess(estimate.cast(U64)) / (estimate * 2)).apply(nn.RoundOp)
     root = estimate.cast(U64) + step.cast(I64).cast(U64)
     return (root - (excess(root) < 0).cast(U64)).cast(x.dtype)

@@ -118,7 +118,7 @@ def _ends(node: Node, strides: list[int]) -> list[Size]:
         ends = node.signed_sizes_of(node[2])
         return [-ENDLESS if step < 0 and end in _LARGEST else end for end, step in zip(ends, cycle(strides))]
     given = Term(node[2]).cast(I64)
-    is_largest = nn.OrOp(*(given.equals(largest).value for largest in _LARGEST))
+    is_largest = nn.OrOp(*((given == largest).value for largest in _LARGEST))
     turns = nn.AndOp(is_largest, nn.constant([step < 0 for step in strides]))
     return node.signed_sizes_of(nn.SelectOp(turns, nn.constant(-ENDLESS, I64), given.value))
 

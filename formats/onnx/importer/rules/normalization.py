@@ -8,6 +8,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS, require_rank
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.importer.rules.curves import raised
 from netwright.formats.onnx.importer.rules.precision import widening
 from netwright.formats.onnx.importer.rules.reductions import distinct_axes
 from netwright.formats.onnx.interfaces import onnx_import
@@ -62,7 +63,7 @@ def rms_normalization(node: Node) -> list[Value]:
     norm = nn.RmsNormOp(data, gamma, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=_epsilon(node))
     if not node.wants_output(1):
         return [nn.cast(norm, scale.dtype)]
-    mean_square = (Term(data).widened() ** 2).mean(norm.norm_axes)
+    mean_square = Term(data).widened().square().mean(norm.norm_axes)
     return [nn.cast(norm, scale.dtype), _stashed(node, norm.inverse_deviation(mean_square.value))]
 
 
@@ -94,7 +95,7 @@ def batch_normalization(node: Node) -> list[Value]:
             running.append(blend.reshape(*node.spec(index).shape).cast(node.spec(index).dtype).value)
         if node.opset < 14:
             # The standard leaves open what is saved. ONNX Runtime and cuDNN save the inverse deviation.
-            saved = mean, 1 / (variance + _epsilon(node)) ** 0.5
+            saved = mean, 1 / (variance + _epsilon(node)).sqrt()
             running += [term.reshape(*node.spec(3).shape).cast(spec.dtype).value for term in saved]
     y = x.apply(nn.BatchNormOp, scale, shift, mean, variance, epsilon=_epsilon(node))
     return [y.reshape(*spec.shape).cast(spec.dtype).value, *running]
@@ -108,7 +109,7 @@ def _normalize_groups(node: Node, groups: Size, per_group: Size, params_per_grou
         for index in (1, 2)
     )
     _, centred, variance = _moments(x, [2, 3])
-    y = centred * (scale / (variance + _epsilon(node)) ** 0.5) + shift
+    y = centred * (scale / (variance + _epsilon(node)).sqrt()) + shift
     return y.reshape(*spec.shape).cast(spec.dtype).value
 
 
@@ -136,7 +137,7 @@ def mean_variance_normalization(node: Node) -> Value:
     FLOATS.check(node.spec())
     epsilon = node.attribute("epsilon", 1e-9)
     _, centred, variance = _moments(Term(node[0]), distinct_axes(node.attribute("axes", default), node.spec().rank))
-    return (centred / (variance**0.5 + epsilon) if node.attribute("normalize_variance", 1) else centred).value
+    return (centred / (variance.sqrt() + epsilon) if node.attribute("normalize_variance", 1) else centred).value
 
 
 @onnx_import("LRN")
@@ -148,7 +149,7 @@ def local_response_normalization(node: Node) -> Value:
     pads = [(size - 1) // 2, 0, size // 2, 0]
     means = squares.apply(nn.Pool2dOp, kind="avg", ksize=[size, 1], pads=pads, exclusive=False).reshape(*spec.shape)
     base: Term = means * node.attribute("alpha", 1e-4) + node.attribute("bias", 1.0)
-    return (x / base ** float(node.attribute("beta", 0.75))).cast(spec.dtype).value
+    return (x / raised(base, float(node.attribute("beta", 0.75)))).cast(spec.dtype).value
 
 
 @onnx_import("LpNormalization")
@@ -156,5 +157,5 @@ def lp_normalization(node: Node) -> Value:
     p, axis = node.attribute("p", 2), normalize_axis(node.attribute("axis", -1), node.spec().rank)
     require(p in (1, 2), f"p must be 1 or 2, not {p}")
     x = Term(node[0]).widened()
-    norm: Term = (abs(x) ** p).sum([axis]) ** (1 / p)
-    return (x / norm).where(~norm.equals(0), 0).cast(node.spec().dtype).value
+    norm = raised(raised(abs(x), p).sum([axis]), 1 / p)
+    return (x / norm).where(norm != 0, 0).cast(node.spec().dtype).value

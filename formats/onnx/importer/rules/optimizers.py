@@ -42,15 +42,15 @@ def momentum(node: Node, rate: Term, step: Term, weight: Term, gradient: Term, v
 
 @optimizer("Adagrad", states=1)
 def adagrad(node: Node, rate: Term, step: Term, weight: Term, gradient: Term, squares: Term) -> list[Term]:
-    rate, squares = rate / (step * node.attribute("decay_factor", 0.0) + 1), squares + gradient**2
-    return [weight - rate * gradient / (squares**0.5 + node.attribute("epsilon", 1e-6)), squares]
+    rate, squares = rate / (step * node.attribute("decay_factor", 0.0) + 1), squares + gradient.square()
+    return [weight - rate * gradient / (squares.sqrt() + node.attribute("epsilon", 1e-6)), squares]
 
 
 @optimizer("Adam", states=2)
 def adam(node: Node, rate: Term, step: Term, weight: Term, gradient: Term, mean: Term, squares: Term) -> list[Term]:
     alpha, beta = node.attribute("alpha", 0.9), node.attribute("beta", 0.999)
-    mean, squares = mean * alpha + gradient * (1 - alpha), squares * beta + gradient**2 * (1 - beta)
+    mean, squares = mean * alpha + gradient * (1 - alpha), squares * beta + gradient.square() * (1 - beta)
     first, second = (1 - Term.of(decay, step.dtype).apply(nn.PowOp, step) for decay in (alpha, beta))
-    rate = (rate * second**0.5 / first).where(step > 0, rate)
-    weight = weight - rate * mean / (squares**0.5 + node.attribute("epsilon", 1e-6))
+    rate = (rate * second.sqrt() / first).where(step > 0, rate)
+    weight = weight - rate * mean / (squares.sqrt() + node.attribute("epsilon", 1e-6))
     return [weight * (1 - node.attribute("norm_coefficient_post", 0.0)), mean, squares]

@@ -79,7 +79,8 @@ class _Cell:
         both = self.activate(0, self.gates(x, 0, 2) + self.gates(product, 0, 2))
         update, reset = self.gates(both, 0), self.gates(both, 1)
         if resets_product:
-            recalled = reset * (self.gates(product, 2) + self.reset_bias if self.reset_bias else self.gates(product, 2))
+            hidden = self.gates(product, 2)
+            recalled = reset * (hidden if self.reset_bias is None else hidden + self.reset_bias)
         else:
             recalled = (reset * h) @ self.gates(self.recurrence, 2)
         return [(1 - update) * self.activate(1, self.gates(x, 2) + recalled) + update * h]
@@ -89,7 +90,9 @@ class _Cell:
 
         def gate(index: int, cell: Term) -> Term:
             total = self.gates(sums, index)
-            return self.activate(0, total + self.gates(self.peepholes, index) * cell if self.peepholes else total)
+            if self.peepholes is not None:
+                total += self.gates(self.peepholes, index) * cell
+            return self.activate(0, total)
 
         admit = gate(0, c)
         keep = 1 - admit if self.node.attribute("input_forget", 0) else gate(2, c)
@@ -136,13 +139,13 @@ def _run(
         time, old = steps - 1 - counter if backwards else counter, list(map(Term, carried))
         new = cell(Term(row(x.value, time)), *old)
         output = new[0]
-        if lengths:
+        if lengths is not None:
             running = lengths > time
             new, output = [a.where(running, b) for a, b in zip(new, old)], output.where(running, 0)
         return [term.value for term in new + [output] * wants_all]
 
     results = counted_loop(node, steps, [state.value for state in states], step)
-    last = [Term(state).where(lengths > 0, 0) if lengths else Term(state) for state in results[: len(states)]]
+    last = [x if lengths is None else x.where(lengths > 0, 0) for x in map(Term, results[: len(states)])]
     return [Term(results[-1]).reversed(0) if backwards and wants_all else Term(results[-1]), *last]
 
 

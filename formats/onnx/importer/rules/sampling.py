@@ -27,7 +27,7 @@ def _taps(at: Term, mode: str) -> tuple[Term, Term]:
     at = at.reshape(*at.shape, 1)
     if mode == "nearest":
         up = (at + 0.5).floor()
-        nearest_even = ((up / 2).floor() * 2).where((up - at).equals(0.5), up)
+        nearest_even = ((up / 2).floor() * 2).where(up - at == 0.5, up)
         return nearest_even, Term(nn.broadcast(nn.constant(1, at.dtype), at.shape))
     radius = 2 if mode == "cubic" else 1
     pixels = at.floor() + (Term.iota(2 * radius, dtype=at.dtype) - (radius - 1))
@@ -44,8 +44,8 @@ def _sample(x: Term, taps: Sequence[tuple[Term, Term]]) -> Term:
         shape = (batch, points, *(pixels.shape[2] if other == axis else 1 for other in range(rank)))
         pixels = pixels.where(pixels.is_between(0, length - 1), -1).cast(I64).reshape(*shape)
         index = index * (length + 2) + (pixels + 1)
-        weight = weight * weights.reshape(*shape) if weight else weights.reshape(*shape)
-    assert weight
+        weight = weights.reshape(*shape) if weight is None else weight * weights.reshape(*shape)
+    assert weight is not None
     count = product(index.shape[2:])
     table = Term(framed).reshape(batch * product(length + 2 for length in lengths), channels)
     rows = table.take(index.reshape(batch, points, count), 0)

@@ -89,7 +89,7 @@ def mel_weight_matrix(node: Node) -> Value:
     left, peak, right = (edges.slice(0, start, bands) for start in range(3))
     bins = Term.iota(length // 2 + 1, 1, dtype=F64)
     slopes = ((bins - left) / (peak - left)).where(bins < peak, (right - bins) / (right - peak))
-    weights = slopes.clip(0, 1).where(~bins.equals(peak), 1)
+    weights = slopes.clip(0, 1).where(bins != peak, 1)
     return weights.cast(dtype_of_code(node.attribute("output_datatype", 1))).value
 
 

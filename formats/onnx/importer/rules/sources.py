@@ -53,7 +53,7 @@ def _count_of_integers(start: Term, limit: Term, delta: Term) -> Term:
     """A delta of 0 gives -1, which is no size."""
     low, high = start.where(delta > 0, limit), limit.where(delta > 0, start)
     count = (integers.distance(low, high) - 1) / integers.magnitude(delta).apply(nn.MaxOp, 1) + 1
-    return count.cast(I64).where(low < high, 0).where(~delta.equals(0), -1)
+    return count.cast(I64).where(low < high, 0).where(delta != 0, -1)
 
 
 @onnx_import("Range")

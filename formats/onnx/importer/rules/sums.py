@@ -69,7 +69,7 @@ def reduce_log_sum_exp(node: Node) -> Value:
     x = Term(node[0]).widened()
     peak = x.apply(nn.ReduceMaxOp, axes=axes, keep_dims=True)
     if is_float(NUMBERS.check(node.spec())):
-        y = peak.where(abs(peak).equals(math.inf), peak + Term(_log_of_sum((x - peak).exp().value, axes)))
+        y = peak.where(abs(peak) == math.inf, peak + Term(_log_of_sum((x - peak).exp().value, axes)))
         return _without_axes(node, y, axes)
     gain = Term(_log_of_sum((-integers.distance(x, peak).cast(F64)).exp().value, axes))
     # Only so much of the peak goes through f64 as decides which way the sum is cut.

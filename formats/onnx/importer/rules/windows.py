@@ -10,6 +10,7 @@ from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.dialects.nn.windows import Window, slide
 from netwright.formats.onnx.conventions import same_pads
 from netwright.formats.onnx.importer.node import Node
+from netwright.formats.onnx.importer.rules.curves import raised
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Shape, Size, never_equal, product
@@ -110,8 +111,8 @@ def _indices_of_maxima(node: Node, maxima: Term, windows: list[Window]) -> Term:
         seen = seen.take(reads.clip(0, w.length - 1), 2 + 2 * axis)
         reads = reads.reshape(*reads.shape, *[1, 1] * (rank - 1 - axis))
         inside, offsets = inside & reads.is_between(0, w.length - 1), offsets * w.length + reads
-    wins = seen.equals(maxima.reshape(batch, channels, *(size for w in windows for size in (w.count, 1))))
-    candidates = offsets.where(inside & (wins | ~seen.equals(seen)), product(lengths))
+    wins = seen == maxima.reshape(batch, channels, *(size for w in windows for size in (w.count, 1)))
+    candidates = offsets.where(inside & (wins | (seen != seen)), product(lengths))
     first = candidates.apply(nn.ReduceMinOp, axes=range(3, 2 + 2 * rank, 2))
     if node.attribute("storage_order", 0):
         column_major = Term.iota(*lengths[::-1]).transpose(*range(rank)[::-1])
@@ -128,7 +129,7 @@ def global_pool(node: Node) -> Value:
 def lp_pool(node: Node) -> Value:
     p: int = node.attribute("p", 2)
     require(p > 0, "p must be positive")
-    powers = abs(Term(node[0]).widened()) ** p
+    powers = raised(abs(Term(node[0]).widened()), p)
     if node.proto.op_type == "GlobalLpPool":
         sums = powers.sum(range(2, node.spec().rank))
     else:
@@ -140,4 +141,4 @@ def lp_pool(node: Node) -> Value:
         )
         steps = {name: values for name, values in window_params(node, ksize).items() if name != "pads"}
         sums = Term(_pool(node, padded, ksize=ksize, **steps)) * product(ksize)
-    return (sums ** (1 / p)).cast(node.spec().dtype).value
+    return raised(sums, 1 / p).cast(node.spec().dtype).value

@@ -58,7 +58,7 @@ def scale_back(op: ScaleOp, dy, _):
 
 @x.onnx_export
 def scale_as_a_product(writer, op: ScaleOp):
-    return (x.Term(op.input) * op.factor.value.data).value
+    return x.Term(op.input) * op.factor.value.data
 
 
 @x.meaning
