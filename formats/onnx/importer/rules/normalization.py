@@ -8,7 +8,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import FLOATS, require_rank
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
-from netwright.formats.onnx.importer.rules.curves import raised
+from netwright.formats.onnx.importer.rules.float_functions import raised
 from netwright.formats.onnx.importer.rules.precision import widening
 from netwright.formats.onnx.importer.rules.reductions import distinct_axes
 from netwright.formats.onnx.interfaces import onnx_import

@@ -10,7 +10,7 @@ from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.dialects.nn.windows import Window, slide
 from netwright.formats.onnx.conventions import same_pads
 from netwright.formats.onnx.importer.node import Node
-from netwright.formats.onnx.importer.rules.curves import raised
+from netwright.formats.onnx.importer.rules.float_functions import raised
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Shape, Size, never_equal, product
