@@ -10,10 +10,8 @@ from netwright.checking.noise import Jitter, Noise
 from netwright.checking.programs import Bounded, CheckedProgram
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError
-from netwright.support.memory import check_fits
 
 NOISY_RUNS = 8
-_BYTES_TO_COMPARE = 48
 """For each element."""
 
 Finding = tuple[int, Difference]
@@ -69,7 +67,6 @@ class Judge:
         for position, (got, wanted) in enumerate(zip(actual, self.expected)):
             if is_identical(got, wanted):
                 continue
-            check_fits(_BYTES_TO_COMPARE * wanted.size, "comparing an output")
             allowed = self.tolerances.of(wanted.dtype) * scale_of(wanted)
             if noise and got.shape != wanted.shape and noise[position].changes_shape:
                 continue

@@ -13,7 +13,7 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.folder import CODE, FORMAT, GRAPH, MANIFEST, WEIGHTS, Folder, checksum, read_manifest
 from netwright.runtime.weights import digest, write_weights
 from netwright.support.errors import NetwrightError, file_errors
-from netwright.support.outputs import drafting
+from netwright.support.outputs import replacing_folder
 
 CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE = 1 << 20, 0.1
 """Unless asked, the graph is kept only if its own weights add no more than either of these."""
@@ -110,11 +110,11 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
     manifest["checksum"] = checksum(manifest)
     entries = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items())
     texts[MANIFEST] = "{\n" + ",\n".join(entries) + "\n}\n"
-    with drafting(path, is_folder=True) as draft:
-        (draft.path / "_runtime").mkdir()
-        write_weights(draft.path / WEIGHTS, tensors)
+    with replacing_folder(path) as new:
+        (new / "_runtime").mkdir()
+        write_weights(new / WEIGHTS, tensors)
         for name, text in texts.items():
-            (draft.path / name).write_text(text, encoding="utf-8", newline="\n")
+            (new / name).write_text(text, encoding="utf-8", newline="\n")
         check_replaceable(path)  # Writing the weights takes a while.
 
 

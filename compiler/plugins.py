@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import ParamSpec, Self, TypeVar
 
 from netwright.support.errors import NetwrightError, memory_errors
-from netwright.support.files import read_bytes
+from netwright.support.inputs import read_bytes
 from netwright.support.locks import Lock, delaying_forks
 from netwright.support.registry import ABSENT, ENTRIES, LOADING, Entry, is_ours, package_of
 

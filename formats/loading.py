@@ -11,9 +11,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from netwright.dialects import new_context
 from netwright.support.errors import NetwrightError, errors_at, memory_errors
-from netwright.support.files import check_not_a_pointer, decode_text, read_bytes, read_one_version
-from netwright.support.model_files import followed
-from netwright.support.outputs import is_stream
+from netwright.support.inputs import check_not_a_pointer, decode_text, read_bytes, read_one_version
+from netwright.support.links import followed, is_stream
 from netwright.text.parser import parse_module
 
 if TYPE_CHECKING:
@@ -49,25 +48,11 @@ def folder_of(path: Path) -> Path:
 
 
 def read_file(path: Path, format: str | None = None) -> "ModuleOp | OnnxModel":
-    """The bytes of a large model are never all in memory, unless they come from a pipe."""
-    format = format or format_to_read(path)
-    return read_one_version(path, lambda: _read_file(path, format), has_digests=format == "mlir")
-
-
-def _read_file(path: Path, format: str | None) -> "ModuleOp | OnnxModel":
-    name = name_of(path)
+    format, name = format or format_to_read(path), name_of(path)
     with errors_at(name), memory_errors():
-        if format == "onnx" and os.path.isfile(path):
-            from netwright.formats.onnx.importer.model import OnnxModel
-            from netwright.formats.onnx.protos import parse_binary, read_external_data
-            from netwright.formats.onnx.wire_format import read_apart
-
-            message, weights = read_apart(path) or (b"", {})
-            if weights:
-                model = parse_binary(message)
-                return OnnxModel(model, read_external_data(model, folder_of(path)), name, weights=weights)
-        data = read_bytes(path)
-        return read_bytes_as(data, format or format_by_content(data), name, folder_of(path))
+        return read_one_version(
+            path, lambda: read_bytes_as(read_bytes(path), format, name, folder_of(path)), has_digests=format == "mlir"
+        )
 
 
 def name_of(path: Path) -> str:
@@ -81,20 +66,23 @@ def check_has_content(data: bytes, name: str) -> None:
     check_not_a_pointer(data, name)
 
 
-def read_bytes_as(data: bytes, format: str, name: str, folder: Path) -> "ModuleOp | OnnxModel":
+def read_bytes_as(data: bytes, format: str | None, name: str, folder: Path) -> "ModuleOp | OnnxModel":
     """A module that is not yet verified, or an ONNX model that is not yet imported.
 
     Weights that are stored apart are looked for in `folder`."""
     check_has_content(data, name)
+    format = format or format_by_content(data)
     with errors_at(name):
         if format == "mlir":
             return parse_module(new_context(), decode_text(data), name, folder)
         # Importing onnx takes longer than all else that a small .mlir file needs.
         from netwright.formats.onnx.importer.model import OnnxModel
-        from netwright.formats.onnx.protos import parse_binary, parse_text, read_external_data
+        from netwright.formats.onnx.protos import parse_binary, parse_text, read_external_data, split_weights
 
         model = parse_binary(data) if format == "onnx" else parse_text(decode_text(data), name)
-        return OnnxModel(model, read_external_data(model, folder), name)
+        del data  # Or there would be three copies of the weights.
+        model, weights = split_weights(model)
+        return OnnxModel(model, read_external_data(model, folder), name, weights=weights)
 
 
 def as_module(source: "ModuleOp | OnnxModel", keep_nodes: bool = False) -> ModuleOp:

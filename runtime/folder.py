@@ -11,7 +11,7 @@ from netwright.runtime.program import Program
 from netwright.runtime.signature import Input, Signature
 from netwright.runtime.weights import WeightsFile
 from netwright.support.errors import NetwrightError, errors_at
-from netwright.support.files import decode_text, read_bytes, read_one_version
+from netwright.support.inputs import decode_text, read_bytes, read_one_version
 
 FORMAT = 1
 MANIFEST, CODE, WEIGHTS, GRAPH = "netwright.json", "model.py", "weights.safetensors", "graph.mlir"

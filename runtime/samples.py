@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from netwright.runtime.arrays import BOOL, Array, Container, DType, Held, bit_width, extremes, is_float
 from netwright.runtime.signature import Input, Signature, declared_name
 from netwright.support.errors import NetwrightError, unknown_name
-from netwright.support.memory import check_fits
 
 DEFAULT_SIZE = 2
 """For a named size that nothing fixes. 1 would hide mistakes, because it broadcasts."""
@@ -75,7 +74,6 @@ def random_array(
     shape = [sizes[size] if isinstance(size, str) else size for size in input.sizes]
     domain = domain or (Domain() if is_float(input.dtype) else Domain(0, 1))
     try:
-        check_fits(math.prod(shape) * (8 + input.dtype.itemsize))  # Values are drawn in 64 bits.
         return np.asarray(domain.draw(input.dtype, shape, rng)).astype(input.dtype)
     except (MemoryError, ValueError):
         raise NetwrightError(f"the shape {shape} is too large to allocate", f"input {input.name!r}") from None

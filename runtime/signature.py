@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from netwright.runtime.arrays import Array, Container, DType, Held, is_integer, is_numpy_type, read_only
 from netwright.support.errors import NetwrightError, errors_at, memory_errors, unknown_name
-from netwright.support.memory import check_fits
 
 
 def numbered_symbol(name: str, number: int) -> str:
@@ -67,7 +66,6 @@ class Input:
         if array.dtype == self.dtype and array.flags.c_contiguous and array.flags.aligned:
             return array
         with np.errstate(all="ignore"), memory_errors():
-            check_fits(array.size * self.dtype.itemsize, "a copy of it")
             converted = np.require(array, self.dtype, ["C", "A"])
             if array.dtype != self.dtype and not _keeps_values(array, converted):
                 raise NetwrightError(f"these {array.dtype.name} values do not all fit in {self.dtype.name}")

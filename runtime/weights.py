@@ -1,83 +1,67 @@
-"""Weights files: safetensors, with each tensor stored under the digest of its contents.
-
-The safetensors library cannot align tensors, and is not there for a compiled folder.
-"""
+"""Weights files: safetensors, with each tensor stored under the digest of its contents."""
 
 import hashlib
-import json
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from io import SEEK_END, BufferedReader
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
-from netwright.runtime.arrays import BOOL, Array, DType, is_numpy_type, read_only
+from netwright.runtime.allocators import HeapAllocator
+from netwright.runtime.arrays import Array, DType, is_numpy_type, read_only
 from netwright.support.errors import NetwrightError
-from netwright.support.files import check_not_a_pointer, read_span, reading
+from netwright.support.inputs import check_not_a_pointer, reading
 
-ALIGNMENT = 64
 _METADATA = {"format": "netwright"}
-
-
-def _bytes_of(array: Array) -> Array:
-    return array.reshape(-1).view(np.uint8)
 
 
 def digest(array: Array) -> str:
     """A name for the element type, shape and bits of a C-contiguous array."""
     state = hashlib.sha256(f"{array.dtype.name}{array.shape}".encode())
-    state.update(_bytes_of(array).data)
+    state.update(array.reshape(-1).view(np.uint8).data)
     return state.hexdigest()[:32]
 
 
-def _type_code(dtype: DType) -> str:
-    """The types of ml_dtypes are stored as their bits. The digest in the name still covers the real type."""
-    return "BOOL" if dtype == BOOL else f"{dtype.kind.upper() if is_numpy_type(dtype) else 'U'}{dtype.itemsize * 8}"
-
-
 def write_weights(path: Path, weights: Mapping[str, Array]) -> None:
-    """Each tensor starts on a cache line. The format allows no gaps, so tensors of padding fill them."""
-    tensors: dict[str, Array] = {}
-    entries: dict[str, object] = {"__metadata__": _METADATA}
-    end = 0
-    for key, weight in weights.items():
-        padding = {f"padding before {key}": np.zeros(-end % ALIGNMENT, np.uint8)} if end % ALIGNMENT else {}
-        for name, array in (padding | {key: weight}).items():
-            start, end, tensors[name] = end, end + array.nbytes, array
-            entries[name] = {"dtype": _type_code(array.dtype), "shape": array.shape, "data_offsets": [start, end]}
-    header = json.dumps(entries, separators=(",", ":")).encode()
-    header += b" " * (-(8 + len(header)) % ALIGNMENT)
-    with path.open("wb") as file:
-        file.write(len(header).to_bytes(8, "little") + header)
-        file.writelines(_bytes_of(array).data for array in tensors.values())
+    """The types of ml_dtypes are stored as their bits. The digest in the name still covers the real type."""
+    tensors = {key: x if is_numpy_type(x.dtype) else x.view(f"u{x.itemsize}") for key, x in weights.items()}
+    path.touch()
+    mode = path.stat().st_mode  # The library ignores the umask.
+    try:
+        save_file({key: np.require(x, requirements="C") for key, x in tensors.items()}, path, _METADATA)
+    except SafetensorError as error:
+        raise OSError(str(error).rpartition("I/O error: ")[2]) from None
+    path.chmod(mode)
+
+
+def _open(path: Path) -> safe_open:
+    with reading(path) as start, suppress(SafetensorError):
+        check_not_a_pointer(start.read(64), str(path))
+        # With a map, a file that is cut short meanwhile would kill the process.
+        if (file := safe_open(path, "numpy", backend="pread")).metadata() == _METADATA:
+            return file
+    raise _damaged(path)
 
 
 def is_weights_file(path: Path) -> bool:
     """Whether Netwright wrote this file, so that it may replace it."""
-    if not path.is_file():
-        return False
-    try:
-        with reading(path) as file:
-            _read_header(file, path)
-    except NetwrightError:
-        return False
-    return True
+    with suppress(NetwrightError):
+        return path.is_file() and _open(path) is not None
+    return False
 
 
-def _read_header(file: BufferedReader, path: Path) -> dict[str, range]:
-    """Where each tensor is."""
-    check_not_a_pointer(first := file.read(64), str(path))
-    start, size = 8 + int.from_bytes(first[:8], "little"), file.seek(0, SEEK_END)
-    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        entries = json.loads(read_span(file, range(8, start), "the header").tobytes()) if start <= size else {}
-        metadata = entries.pop("__metadata__")
-        spans = {key: range(*(start + offset for offset in entry["data_offsets"])) for key, entry in entries.items()}
-        ends = [start, *(end for span in spans.values() for end in (span.start, span.stop))]
-        if (metadata, min(ends), max(ends), sum(map(len, spans.values()))) == (_METADATA, start, size, size - start):
-            return spans
-    raise NetwrightError("the weights file is cut off, or is not one of Netwright's", str(path))
+def _damaged(path: Path) -> NetwrightError:
+    return NetwrightError("the weights file is cut off, or is not one of Netwright's", str(path))
+
+
+def _aligned_bytes(array: Array) -> Array:
+    """On a cache line, where native code reads it fastest."""
+    block = HeapAllocator().allocate(array.nbytes)
+    block[:] = array.reshape(-1).view(np.uint8)
+    return read_only(block)
 
 
 def verify_weights(weights: Mapping[str, Array], path: Path) -> None:
@@ -95,9 +79,11 @@ class WeightsFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with reading(path) as file:
-            spans = _read_header(file, path)
-            self._data = {key: read_only(read_span(file, span, f"tensor {key!r}")) for key, span in spans.items()}
+        with _open(path) as file:
+            try:
+                self._data = {key: _aligned_bytes(file.get_tensor(key)) for key in file.offset_keys()}
+            except (SafetensorError, TypeError, AttributeError, ValueError):  # The header may name what NumPy lacks.
+                raise _damaged(path) from None
 
     def get(self, key: str, dtype: DType, shape: tuple[int, ...]) -> Array:
         """Its bits are for `verify_weights` to check."""

@@ -52,7 +52,7 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.weights import WeightsFile, verify_weights
 from netwright.support import limits
 from netwright.support.errors import NetwrightError, errors_at
-from netwright.support.model_files import file_inside
+from netwright.support.links import file_inside
 from netwright.support.registry import plugin_hint
 from netwright.text.prescan import Extent, count_graph_ops, screen_mlir
 

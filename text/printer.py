@@ -27,7 +27,9 @@ from netwright.ir.versions import versions_in
 from netwright.runtime.arrays import Array
 from netwright.runtime.weights import is_weights_file, write_weights
 from netwright.support.errors import NetwrightError
-from netwright.support.outputs import Draft, drafting
+from netwright.support.links import followed, is_stream
+from netwright.support.outputs import write_text
+from netwright.support.sidecars import Sidecar
 from netwright.text.parser import FORMAT, FORMAT_VERSION, OP_VERSIONS, WEIGHTS_FILE
 
 SELF_CONTAINED_BYTES = 64 * 1024
@@ -110,31 +112,33 @@ def text_and_weights(module: ModuleOp) -> tuple[str, dict[str, Array]]:
 def save_module(module: ModuleOp, path: Path, options: PrintOptions = PrintOptions(), comments: str = "") -> None:
     """Write `path`, and the weights, if there are any, under the same name with the suffix .safetensors."""
     header: dict[str, Attribute] = {FORMAT: IntegerAttr(FORMAT_VERSION, i64)}
-    with drafting(path) as draft:
-        if draft.is_stream:
-            draft.path.write_bytes((comments + module_text(module, options)).encode())
-        elif not (weights := _weights(module)):
-            draft.path.write_bytes((comments + _print(module, options, inline_weights=False, header=header)).encode())
-        else:
-            # The text may be needed with two names of the weights, and printing is slow.
-            blank = StringAttr(os.urandom(16).hex())
-            text = comments + _print(module, options, inline_weights=False, header=header | {WEIGHTS_FILE: blank})
-            draft.write_pair(
-                _weights_path(draft),
-                lambda file: write_weights(file, weights),
-                lambda name: text.encode().replace(_mention(blank.data), _mention(name)),
-            )
+    if is_stream(path):
+        write_text(path, comments + module_text(module, options))
+    elif not (weights := _weights(module)):
+        write_text(path, comments + _print(module, options, inline_weights=False, header=header))
+    else:
+        with _SIDECAR.replacing(path) as new:
+            header[WEIGHTS_FILE] = StringAttr(name := _weights_name(followed(path)))
+            write_weights(new.with_name(name), weights)
+            new.write_bytes((comments + _print(module, options, inline_weights=False, header=header)).encode())
 
 
-def _mention(name: str) -> bytes:
-    return str(StringAttr(name)).encode()
-
-
-def _weights_path(draft: Draft) -> Path:
-    stem = draft.target.stem if draft.target.suffix.lower() == ".mlir" else draft.target.name
-    path = draft.free_name(stem, ".safetensors", _mention)
+def _weights_name(model: Path) -> str:
+    path = _SIDECAR.path_for(model, model.stem if model.suffix.lower() == ".mlir" else model.name)
     if os.path.exists(path) and not is_weights_file(path):
         raise NetwrightError(
             "the weights would replace this file, which is not Netwright's; choose another output name", str(path)
         )
-    return path
+    return path.name
+
+
+def _reference(name: str) -> bytes:
+    return str(StringAttr(name)).encode()
+
+
+def _relinked(text: bytes, old: str, new: str) -> bytes:
+    key = f"{WEIGHTS_FILE} = ".encode()
+    return text.replace(key + _reference(old), key + _reference(new))
+
+
+_SIDECAR = Sidecar(".mlir", ".safetensors", _reference, _relinked)

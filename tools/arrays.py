@@ -12,8 +12,8 @@ import numpy as np
 
 from netwright.runtime.arrays import Array, Held, is_numpy_type
 from netwright.support.errors import NetwrightError, errors_at, memory_errors, unknown_name
-from netwright.support.files import check_not_a_pointer, note_read, reading, replacing
-from netwright.support.memory import check_fits
+from netwright.support.inputs import check_not_a_pointer, note_read, reading
+from netwright.support.outputs import replacing
 
 
 def flattened(values: Mapping[str, Held]) -> dict[str, Array]:
@@ -64,7 +64,6 @@ def _read_npy(file: IO[bytes], size: int) -> Array:
     shape, _, dtype = (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
     if math.prod(shape) * dtype.itemsize > size:
         raise ValueError("the data is cut off")
-    check_fits(size)
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
 
@@ -85,7 +84,7 @@ def check_can_hold(path: Path, names: list[str]) -> None:
 def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     """As .npz, unless the suffix is .npy."""
     check_can_hold(path, list(arrays))
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path) as new, new.open("wb") as file:
         if path.suffix.lower() == ".npy":
             return np.save(file, _storable(next(iter(arrays.values()))), allow_pickle=False)
         # np.savez takes names as keywords, and so cannot save an output called "file".

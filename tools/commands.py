@@ -21,8 +21,9 @@ from netwright.formats.loading import (
     read_file,
 )
 from netwright.support.errors import NetwrightError, OwnFault, errors_at, file_errors, memory_errors
-from netwright.support.files import files_read, note_read, read_bytes
-from netwright.support.outputs import STANDARD_OUTPUT, is_stream
+from netwright.support.inputs import files_read, note_read, read_bytes
+from netwright.support.links import is_stream
+from netwright.support.outputs import STANDARD_OUTPUT
 from netwright.tools.reporting import STANDARD_INPUT, report
 
 if TYPE_CHECKING:

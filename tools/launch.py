@@ -5,12 +5,12 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
 from types import FrameType
 
+from netwright.support.memory import available_memory
 from netwright.tools.signals import received
 
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -67,19 +67,15 @@ def _flushed(main: Callable[[], int]) -> int | str | None:
 
 
 def _limit_memory() -> None:
-    """So that an allocation that nothing has checked fails, where the system would grant it and then kill us."""
+    """So that any allocation too many raises MemoryError, where the system would grant it and then kill us."""
     if sys.platform == "linux":
         import resource
-
-        from netwright.support.memory import free_memory, statistic
 
         # Threads and BLAS reserve memory that they never fill.
         reserve = (256 + 48 * len(os.sched_getaffinity(0))) << 20
         soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        with suppress(OSError, KeyError, OverflowError):
-            if soft == resource.RLIM_INFINITY:
-                limit = statistic(Path("/proc/self/status"), "VmData") + int(free_memory()) + reserve
-                resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
+        if soft == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (available_memory() + reserve, hard))
 
 
 def netwright() -> None:

@@ -19,7 +19,7 @@ from netwright.ir.types import spec_of
 from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError
-from netwright.support.files import write_text
+from netwright.support.outputs import write_text
 from netwright.text.printer import SELF_CONTAINED_BYTES, module_text, save_module, text_and_weights
 from netwright.tools.arrays import save_arrays
 

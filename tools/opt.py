@@ -18,8 +18,8 @@ from netwright.formats.loading import FORMATS, as_module, check_has_content
 from netwright.ir.verify import verification_errors, verify
 from netwright.rewrite.pass_manager import flatten, run_passes
 from netwright.support.errors import NetwrightError, errors_at
-from netwright.support.files import decode_text, read_bytes, read_one_version, write_text
-from netwright.support.outputs import check_writable
+from netwright.support.inputs import decode_text, read_bytes, read_one_version
+from netwright.support.outputs import check_writable, write_text
 from netwright.text.parser import parse_module
 from netwright.text.printer import PrintOptions, module_text, save_module
 from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status

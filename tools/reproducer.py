@@ -13,8 +13,8 @@ from importlib import metadata
 from pathlib import Path
 
 from netwright import __version__
-from netwright.support.files import files_read
-from netwright.support.outputs import is_stream
+from netwright.support.inputs import files_read
+from netwright.support.links import is_stream
 from netwright.tools.reporting import STANDARD_INPUT
 
 MOST_BYTES = 100 << 20

@@ -1,6 +1,6 @@
 """The data of a tensor that is in a file beside the model.
 
-The onnx package refuses every link, and so each model in a Hugging Face cache.
+The onnx package refuses symbolic and hard links, and so each model in a Hugging Face cache, and ignores checksums.
 """
 
 import hashlib
@@ -11,12 +11,13 @@ from functools import partial
 from io import BufferedReader
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 from netwright.runtime.arrays import Array, DType, bit_width, read_only
 from netwright.support.errors import NetwrightError
-from netwright.support.files import check_not_a_pointer, read_span, reading
-from netwright.support.model_files import file_inside
+from netwright.support.inputs import check_not_a_pointer, reading
+from netwright.support.links import file_inside
 
 _sha1 = partial(hashlib.sha1, usedforsecurity=False)
 
@@ -30,9 +31,17 @@ def _length(tensor: onnx.TensorProto, dtype: DType) -> int:
     return int(math.prod(tensor.dims) * bits + 7) // 8
 
 
-def check_length(tensor: onnx.TensorProto, dtype: DType, length: int) -> None:
+def _check_length(tensor: onnx.TensorProto, dtype: DType, length: int) -> None:
     if length != (needed := _length(tensor, dtype)):
         raise NetwrightError(f"it has {length} bytes, but {dtype.name}{list(tensor.dims)} takes {needed}")
+
+
+def raw_array(tensor: onnx.TensorProto, dtype: DType, data: bytes) -> Array:
+    """The tensor whose raw data this is. Unless its elements are packed, it is a read-only view."""
+    _check_length(tensor, dtype, len(data))
+    if _is_packed(dtype):
+        return onnx.numpy_helper.to_array(onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=data))
+    return np.frombuffer(data, dtype).reshape(tensor.dims)
 
 
 def _key(tensor: onnx.TensorProto) -> tuple[object, ...]:
@@ -66,23 +75,21 @@ class DataFolder:
         with reading(path) as file:
             check_not_a_pointer(file.read(64), str(path))
             size, offset = file.seek(0, os.SEEK_END), _number(entries, "offset", 0)
-            check_length(tensor, dtype, length := _number(entries, "length", _length(tensor, dtype)))
+            _check_length(tensor, dtype, length := _number(entries, "length", _length(tensor, dtype)))
             if offset + length > size:
                 raise NetwrightError(f"the file is cut off: it has {size} bytes, not {offset + length}", str(path))
-            data = read_span(file, range(offset, offset + length), f"tensor {tensor.name!r}")
+            file.seek(offset)
+            data = file.read(length)
             if (checksum := entries.get("checksum")) and not self._matches(checksum.lower(), path, file, data):
                 raise NetwrightError(f"the file has changed: its SHA-1 is not the checksum {checksum!r}", str(path))
-        if _is_packed(dtype):
-            packed = onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=data.tobytes())
-            return onnx.numpy_helper.to_array(packed)
-        return data.view(dtype).reshape(tensor.dims)
+        return raw_array(tensor, dtype, data)
 
-    def _matches(self, checksum: str, path: Path, file: BufferedReader, data: Array) -> bool:
+    def _matches(self, checksum: str, path: Path, file: BufferedReader, data: bytes) -> bool:
         """ONNX defines it over the whole file. One over the tensor's own bytes vouches for them just as well."""
         if path not in self._checksums:
             file.seek(0)
             self._checksums[path] = hashlib.file_digest(file, _sha1).hexdigest()
-        return checksum == self._checksums[path] or checksum == _sha1(data.data).hexdigest()
+        return checksum == self._checksums[path] or checksum == _sha1(data).hexdigest()
 
 
 def _number(entries: dict[str, str], key: str, default: int) -> int:

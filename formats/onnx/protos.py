@@ -1,5 +1,6 @@
 """ONNX's messages as Python values, with clear errors for broken ones."""
 
+import copy
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,23 +11,26 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError, Message
 
-from netwright.formats.onnx.external_data import DataFolder, check_length
+from netwright.formats.onnx.external_data import DataFolder, raw_array
 from netwright.ir.types import element_type
 from netwright.runtime.arrays import Array, Container, DType, bit_width
 from netwright.support import limits
 from netwright.support.errors import NetwrightError, Unsupported
 from netwright.text.prescan import screen_onnx_text
 
-NOT_ONNX = "the file is cut off, or is not an ONNX model"
+_LARGE = 4096
+"""Shape inference reads the values of tensors with fewer elements, so those stay in the message."""
 
 
 def parse_binary(data: bytes) -> onnx.ModelProto:
     try:
         return onnx.ModelProto.FromString(data)
     except DecodeError as error:
+        if "alloc" in str(error).lower():
+            raise MemoryError from None
         if "depth" in str(error).lower():
             raise limits.CONTROL_NESTING.exceeded() from None
-        raise NetwrightError(NOT_ONNX) from None
+        raise NetwrightError("the file is cut off, or is not an ONNX model") from None
 
 
 def parse_text(text: str, name: str) -> onnx.ModelProto:
@@ -55,8 +59,6 @@ def dtype_of_code(code: int) -> DType:
 
 
 def _check_count(tensor: onnx.TensorProto, dtype: DType) -> None:
-    if tensor.HasField("raw_data"):
-        return check_length(tensor, dtype, len(tensor.raw_data))
     count = len(getattr(tensor, onnx.helper.tensor_dtype_to_field(tensor.data_type)))
     needed = math.prod(tensor.dims)
     if count != needed and bit_width(dtype) not in (2, 4):  # Those are packed.
@@ -83,6 +85,17 @@ def external_tensors(message: Message) -> Iterator[onnx.TensorProto]:
         if field.name in holders:
             for part in [value] if isinstance(value, Message) else value:
                 yield from external_tensors(part)
+
+
+def split_weights(model: onnx.ModelProto) -> tuple[onnx.ModelProto, dict[str, Array]]:
+    """Take the data out of the large initializers. The model that is returned is new: a message never frees memory."""
+    weights = {}
+    for tensor in model.graph.initializer:
+        if tensor.HasField("raw_data") and math.prod(tensor.dims) >= _LARGE:
+            with suppress(NetwrightError):  # It is raised again if the tensor is used.
+                weights[tensor.name] = tensor_array(tensor, None)
+                tensor.ClearField("raw_data")
+    return copy.deepcopy(model), weights
 
 
 def read_external_data(model: onnx.ModelProto, folder: Path) -> DataFolder:
@@ -138,6 +151,8 @@ def tensor_array(
         if any(size < 0 for size in tensor.dims):
             raise ValueError(f"its shape is {list(tensor.dims)}")
         if not onnx.external_data_helper.uses_external_data(tensor):
+            if tensor.HasField("raw_data"):
+                return raw_array(tensor, dtype, tensor.raw_data)
             _check_count(tensor, dtype)
             return onnx.numpy_helper.to_array(tensor)
         if folder is None:

@@ -1,19 +1,17 @@
-"""Writing a model as it came, with none of its files left behind."""
+"""Exporting a model as it came, with none of its files left behind."""
 
 import onnx
 
-from netwright.formats.onnx.exporter.files import draft_onnx
 from netwright.formats.onnx.exporter.model import Exported
 from netwright.formats.onnx.importer.model import OnnxModel
 from netwright.formats.onnx.protos import external_tensors, tensor_array
-from netwright.support.outputs import Draft
 
 
 def has_external_data(source: OnnxModel) -> bool:
     return next(external_tensors(source.proto), None) is not None
 
 
-def draft_unchanged(source: OnnxModel, draft: Draft, as_text: bool) -> None:
+def export_unchanged(source: OnnxModel) -> Exported:
     """External data goes where export puts weights: into the file, or beside it if that would be too large."""
     model, weights = onnx.ModelProto(), {}
     model.CopyFrom(source.proto)
@@ -23,4 +21,4 @@ def draft_unchanged(source: OnnxModel, draft: Draft, as_text: bool) -> None:
             del model.graph.initializer[index]
     for tensor in list(external_tensors(model)):
         tensor.CopyFrom(onnx.numpy_helper.from_array(tensor_array(tensor, source.folder), tensor.name))
-    draft_onnx(Exported(model, dict(reversed(weights.items()))), draft, as_text)
+    return Exported(model, dict(reversed(weights.items())))

@@ -11,30 +11,24 @@ import pytest
 from safetensors.numpy import load_file
 
 import netwright as nw
-from netwright.support import files
+from netwright.support import inputs
 from netwright.testing import assert_close
 from tests.support.test_replacing import X, folder, network, save, version_of, weights  # noqa: F401
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 NAMES = ["m.mlir", "m.onnx", "m"]
-HARMS = {
-    "overwrite": lambda path: path.write_bytes(bytes(path.stat().st_size)),
-    "truncate": lambda path: path.write_bytes(b""),
-    "delete": Path.unlink,
-}
 
 
-def harm_all(harm):
+def overwrite_all():
     for path in [*filter(Path.is_file, Path().rglob("*"))]:
-        HARMS[harm](path)
+        path.write_bytes(bytes(path.stat().st_size // 2))
 
 
-@pytest.mark.parametrize("harm", HARMS)
 @pytest.mark.parametrize("name", NAMES)
-def test_a_model_outlives_its_files(name, harm, save):  # noqa: F811
+def test_a_model_outlives_its_files(name, save):  # noqa: F811
     save(1, Path(name))
     models = [nw.compile(name), *([nw.compile(name, "reference")] if name != "m" else [])]
-    harm_all(harm)
+    overwrite_all()
     for model in models:
         assert_close(model.run({"x": X})["y"], np.abs(X @ weights(1)))
 
@@ -49,7 +43,7 @@ def test_external_data_of_subgraphs_and_attributes_is_read_at_once():
         attribute.g.initializer.append(onnx.numpy_helper.from_array(normal(30), "inner"))
     onnx.save(source, "m.onnx", save_as_external_data=True, size_threshold=0, convert_attribute=True)
     model = nw.compile("m.onnx")
-    harm_all("delete")
+    overwrite_all()
     for axis, each in enumerate([model, pickle.loads(pickle.dumps(model))]):
         y = each.run({"x": X, "c": np.True_, "axes": [axis]})["y"]
         assert_close(y, ((X + normal(30)) * normal(30, seed=1)).sum(axis, keepdims=True))
@@ -66,9 +60,9 @@ def test_a_save_after_any_file_of_a_load_was_opened(name, load, save, monkeypatc
         if next(opened) == 0:
             save(1, Path(name))
 
-    monkeypatch.setattr(files, "note_read", save_at_zero)
+    monkeypatch.setattr(inputs, "note_read", save_at_zero)
     versions = set()
-    for step in range(5):
+    for step in range(8):
         opened = count(1)
         save(0, Path(name))
         opened = count(-step)

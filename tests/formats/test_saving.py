@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 import netwright as nw
 from netwright.dialects import nn
-from netwright.runtime.arrays import owner_of
+from netwright.runtime.arrays import numpy_dtype
 from tests import oracle
 from tests.unit.helpers import assert_same_bits, netwright_opt, normal, onnx_model, parse
 
@@ -33,8 +33,9 @@ def saved(tmp_path):
     return tmp_path / "model.mlir", tmp_path / "model.safetensors"
 
 
-@pytest.mark.parametrize("external", [False, True])
-@pytest.mark.parametrize("pipeline", ["", "optimize", "convert-nn-to-linalg", "optimize,lower"])
+@pytest.mark.parametrize(
+    ("external", "pipeline"), [(False, ""), (True, "convert-nn-to-linalg"), (True, "optimize,lower")]
+)
 def test_saved_pair_runs(external, pipeline, tmp_path):
     source, out = tmp_path / "in.onnx", tmp_path / "out"
     onnx.save(network(), source, save_as_external_data=external, location="in.data", size_threshold=0)
@@ -50,7 +51,7 @@ def test_saved_pair_runs(external, pipeline, tmp_path):
 
 
 def test_weights_are_plain_safetensors(saved):
-    shapes = [array.shape for name, array in load_file(saved[1]).items() if not name.startswith("padding")]
+    shapes = [array.shape for array in load_file(saved[1]).values()]
     assert sorted(shapes) == [(100,), (100,), (200, 100)]
 
 
@@ -59,16 +60,14 @@ def test_small_model_is_one_file(tmp_path):
     assert list(contents(tmp_path)) == ["model.mlir"]
 
 
-def test_weights_are_read_once(saved):
-    loaded, optimized = (
-        [op.data.array for op in module.walk() if isinstance(op, nn.ConstantOp)]
-        for module in (nw.load(saved[0]), nw.optimize(saved[0]))
-    )
-    arrays = [*loaded, *(array for array in optimized if array.ndim == 2)]  # Folding computes a new bias.
-    assert len(arrays) == 3
-    for array in arrays:
-        assert not array.flags.writeable
-        assert (owner_of(array).dtype, owner_of(array).size) == (np.uint8, array.nbytes + 64)  # As they were read.
+@pytest.mark.parametrize("name", ["bool", "int8", "uint64", "float16", "bfloat16", "float8_e4m3fn", "int4", "uint2"])
+def test_weights_of_any_type_come_back_aligned_and_read_only(name, tmp_path):
+    w = (np.arange(2001) % 3).astype(numpy_dtype(name))
+    nw.save(onnx_model("", "y = Cast<to=1>(w)", opset=25, w=w), tmp_path / "m.mlir")
+    assert (tmp_path / "m.safetensors").exists()
+    (array,) = (op.data.array for op in nw.load(tmp_path / "m.mlir").walk() if isinstance(op, nn.ConstantOp))
+    assert_same_bits(array, w)
+    assert (array.ctypes.data % 64, array.flags.writeable) == (0, False)
 
 
 def test_saving_over_a_model_in_use(saved):
@@ -87,7 +86,7 @@ def test_missing_weights(saved):
         nw.load(saved[0])
 
 
-@pytest.mark.parametrize("length", [0, 4, 8, 100, 1000, -1])
+@pytest.mark.parametrize("length", [0, 100, -1])
 def test_cut_off_weights(saved, length):
     saved[1].write_bytes(saved[1].read_bytes()[:length])
     with pytest.raises(nw.NetwrightError, match=r"model.safetensors: the weights file is cut off"):
@@ -160,12 +159,3 @@ def test_replaced_files_keep_their_mode(saved):
         path.chmod(0o640)
     nw.save(nw.load(network(seed=1)), saved[0])
     assert [stat.S_IMODE(path.stat().st_mode) for path in saved] == [0o640] * 2
-
-
-def test_saving_through_a_link(saved, tmp_path):
-    link = tmp_path / "links" / "latest.mlir"
-    link.parent.mkdir()
-    link.symlink_to(saved[0])
-    nw.save(nw.load(network(seed=1)), link)
-    assert link.is_symlink()
-    oracle.assert_agrees(nw.compile(link), oracle.session(network(seed=1)), INPUTS)

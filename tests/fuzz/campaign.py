@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from netwright.support.files import write_text
+from netwright.support.outputs import write_text
 from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
 from tests.fuzz.motifs import MOTIFS

@@ -190,25 +190,16 @@ def system(tmp_path, monkeypatch):
 
     monkeypatch.setattr(memory, "_ROOT", tmp_path)
     write({"proc/meminfo": "MemTotal: 900000 kB\nMemAvailable:  97000 kB\nSwapFree: 0 kB\n", "proc/self/cgroup": ""})
-    write({"proc/self/limits": "Max address space    unlimited    unlimited    bytes\n"})
     return write
 
 
 @pytest.mark.parametrize(
-    ("line", "folder", "limit", "used", "prefix"),
-    [
-        ("0::/a/b", "a", "memory.max", "memory.current", ""),
-        ("4:memory:/a/b", "memory/a", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
-    ],
+    ("line", "limit"), [("0::/a/b", "a/memory.max"), ("4:memory:/a/b", "memory/a/memory.limit_in_bytes")]
 )
-def test_free_memory_is_that_of_the_container(system, line, folder, limit, used, prefix):
-    assert memory.free_memory() == 97000 * 1024
-    files = {limit: "5000", used: "4000", "memory.stat": f"anon 9\n{prefix}active_file 200\n{prefix}inactive_file 30"}
-    system({f"sys/fs/cgroup/{folder}/{name}": text for name, text in (files | {f"b/{limit}": "max"}).items()})
-    system({"proc/self/cgroup": f"5:cpu:/\n{line}\n"})
-    assert memory.free_memory() == 1230
-    system({"proc/self/limits": "Max address space   2100   unlimited  bytes", "proc/self/status": "VmSize:\t 2 kB"})
-    assert memory.free_memory() == 52
+def test_the_limit_of_a_container_counts(system, line, limit):
+    assert memory.available_memory() == 97000 * 1024
+    system({f"sys/fs/cgroup/{limit}": "5000", "sys/fs/cgroup/a/b/memory.max": "max", "proc/self/cgroup": line})
+    assert memory.available_memory() == 5000
 
 
 SIDE = 8000
@@ -219,20 +210,14 @@ SIDE = 8000
 @pytest.mark.parametrize(
     ("inputs", "nodes", "options"),
     [
-        ("float[N,N] x", "y = Neg(x)", f"--dim N={SIDE}"),
         ("float[N,1] x", "t = Transpose(x) y = Add(x, t)", f"--dim N={SIDE}"),
         ("float[N,1] x", "t = Transpose(x) p = MatMul(x, t) y = MatMul(p, x)", f"--dim N={SIDE}"),
         ("float[1] x", "c = ConstantOfShape(shape) y = Add(c, x)", ""),
     ],
-    ids=["input", "output", "arena", "constant"],
+    ids=["output", "arena", "constant"],
 )
 def test_what_the_system_would_grant_but_lacks_is_refused(system, backend, inputs, nodes, options):
     onnx.save(onnx_model(inputs, nodes, shape=[SIDE, SIDE]), "a.onnx")
     status, _, err = netwright("run", "a.onnx", "--backend", backend, *options.split())
     assert status == 1
-    assert re.search(r"too large to allocate|takes 0.3 GB, and 0.1 GB are free", err)
-
-
-def test_so_is_the_copy_of_a_strided_input(system):
-    with pytest.raises(nw.NetwrightError, match=r"input 'x': .*takes 0\.4 GB"):
-        nw.compile("m.mlir").run({"x": np.broadcast_to(np.float32(1), (10**6, 99))})
+    assert re.search(r"more memory than there is: .* takes 0.3 GB", err)

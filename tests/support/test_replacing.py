@@ -18,8 +18,7 @@ import pytest
 
 import netwright as nw
 from netwright.formats.onnx.exporter import files
-from netwright.support import outputs as drafts
-from netwright.support.files import replacing, write_text
+from netwright.support import outputs
 from netwright.testing import assert_close
 from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
@@ -84,7 +83,7 @@ OUTPUTS = {"m.mlir": ["m.mlir", "m.safetensors"], "m.onnx": ["m.onnx", "m.onnx.d
 
 
 @pytest.mark.parametrize("name", OUTPUTS)
-def test_a_kill_at_any_step_leaves_a_model_and_the_next_save_clears_up(name, save, tmp_path):
+def test_a_kill_at_any_step_leaves_a_model_with_its_own_weights(name, save, tmp_path):
     def remains(copies=[], states=[]):  # noqa: B006
         if state() not in states:
             states.append(state())
@@ -103,7 +102,35 @@ def test_a_kill_at_any_step_leaves_a_model_and_the_next_save_clears_up(name, sav
         seen = []
         with before_each_step(lambda seen=seen: state() in seen or (seen.append(state()), version_of(Path(name)))):
             save(0, Path(name))
-        assert (version_of(Path(name)), listing()) == (0, OUTPUTS[name])
+        assert (version_of(Path(name)), [x for x in listing() if x[0] != "."]) == (0, OUTPUTS[name])
+
+
+def test_a_model_whose_weights_are_lost_never_gets_those_of_a_later_save(save):
+    def check():
+        with suppress(nw.NetwrightError):
+            version_of(Path("m.onnx"))
+
+    save(0, Path("m.onnx"))
+    shutil.copy("m.onnx", "copy.onnx")
+    os.unlink("m.onnx.data")
+    save(1, Path("m.onnx"))
+    assert listing() == ["copy.onnx", "m.onnx", "m.onnx.2.data"]
+    os.unlink("m.onnx.2.data")
+    with before_each_step(check, {"replace"}):
+        save(0, Path("m.onnx"))
+    assert version_of(Path("m.onnx")) == 0
+
+
+def test_a_copy_that_was_made_after_a_kill_keeps_its_weights(save):
+    def copy_the_interim_model():
+        if b".weights" in Path("m.onnx").read_bytes():
+            shutil.copy("m.onnx", "copy.onnx")
+
+    save(0, Path("m.onnx"))
+    with before_each_step(copy_the_interim_model, {"replace"}):
+        save(1, Path("m.onnx"))
+    save(0, Path("m.onnx"))
+    assert version_of(Path("copy.onnx")) == 1
 
 
 @pytest.mark.parametrize(
@@ -116,7 +143,7 @@ def test_a_kill_at_any_step_leaves_a_model_and_the_next_save_clears_up(name, sav
 )
 def test_an_interrupt_or_a_full_disk_at_any_step_leaves_a_model(name, error, can_exchange, save, monkeypatch):
     if not can_exchange:
-        monkeypatch.setattr(drafts, "_exchange", lambda first, second: False)
+        monkeypatch.setattr(outputs, "_exchange", lambda first, second: False)
 
     def fail_at_zero(steps):
         if next(steps) == 0:
@@ -141,22 +168,16 @@ def test_an_interrupt_or_a_full_disk_at_any_step_leaves_a_model(name, error, can
     assert (versions, set(versions)) == (sorted(versions), {0, 1})
 
 
-def test_a_draft_in_progress_is_not_cleared_up():
-    with replacing(Path("a.txt")) as draft:
-        draft.write_text("slow")
-        write_text(Path("a.txt"), "quick")
-    assert (Path("a.txt").read_text(), listing()) == ("slow", ["a.txt"])
-
-
 @pytest.mark.parametrize("suffix", [".mlir", ".onnx"])
-@pytest.mark.parametrize("keep", [shutil.copy, shutil.move])
-def test_a_copy_under_another_name_keeps_its_weights(suffix, keep, save):
+@pytest.mark.parametrize(("keep", "ending"), [(shutil.copy, ".old"), (shutil.move, ""), (os.link, "")])
+def test_a_copy_under_another_name_keeps_its_weights(suffix, keep, ending, save):
     path, backup = Path(f"é{suffix}"), Path(f"backup{suffix}")
     save(0, path)
-    keep(path, backup)
+    keep(path, f"{backup}{ending}")
     for _ in range(2):
         save(1, path)
-        assert (version_of(backup), version_of(path), len(listing())) == (0, 1, 4)
+    os.rename(f"{backup}{ending}", backup)
+    assert (version_of(backup), version_of(path), len(listing())) == (0, 1, 4)
 
 
 def test_text_with_another_suffix_has_weights_of_its_own(save):

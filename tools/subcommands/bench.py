@@ -11,7 +11,7 @@ from netwright.compiler.model import OpProfile
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.support.errors import errors_at
-from netwright.support.outputs import is_stream
+from netwright.support.links import is_stream
 from netwright.tools import peer, timing
 from netwright.tools.models import add_run_options, complete_inputs, model_to_run, read_inputs
 from netwright.tools.options import positive

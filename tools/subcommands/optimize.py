@@ -21,7 +21,8 @@ from netwright.ir.semantics import (
 from netwright.rewrite.partial_pipeline import without
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError, OwnFault, errors_at, memory_errors
-from netwright.support.outputs import check_writable, drafting, is_stream
+from netwright.support.links import is_stream
+from netwright.support.outputs import check_writable, replacing
 from netwright.text.printer import save_module
 from netwright.tools.commands import InputFile, output_path, remarks_beside
 from netwright.tools.models import read_inputs
@@ -90,19 +91,18 @@ def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dic
         save_module(module, args.output)
         return _Report(_table(before, _op_counts(module)), verdict)
     from netwright.formats.onnx.exporter import export
-    from netwright.formats.onnx.exporter.files import draft_onnx
+    from netwright.formats.onnx.exporter.files import writing_onnx
 
     exported = export(module, args.opset)
     after = _op_counts(exported.model)
     guesses = _opset(exported.model) != _opset(source) and any(map(_hides_a_node, module.walk()))
-    with drafting(args.output) as draft:
-        draft_onnx(exported, draft, as_text=format == "onnxtxt")
+    with writing_onnx(exported, args.output, as_text=format == "onnxtxt") as written:
         # Graphs are cycles of objects, and they hold the weights.
         del module, exported
         baseline = _baseline(args, file, source, given, guesses)
         del source
         gc.collect()
-        return _Report(_table(before, after), _verdict(baseline, read_file(draft.path, format)) if baseline else "")
+        return _Report(_table(before, after), _verdict(baseline, read_file(written, format)) if baseline else "")
 
 
 def _baseline(
@@ -148,19 +148,20 @@ def _is_obstacle(error: Exception, args: argparse.Namespace) -> bool:
 
 
 def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obstacle: Exception) -> _Report:
+    from netwright.formats.onnx.exporter.files import write_onnx
     from netwright.formats.onnx.importer.validity import is_invalid
-    from netwright.formats.onnx.unchanged import draft_unchanged, has_external_data
+    from netwright.formats.onnx.unchanged import export_unchanged, has_external_data
 
     gc.collect()
     source = file.model()
     assert not isinstance(source, ModuleOp)
     if _asks_for_a_change(args, source.proto) or is_invalid(source):
         raise obstacle
-    with drafting(args.output) as draft:
-        if format == file.format and not has_external_data(source):
-            draft.path.write_bytes(file.data)
-        else:
-            draft_unchanged(source, draft, as_text=format == "onnxtxt")
+    if format == file.format and not has_external_data(source):
+        with replacing(args.output) as new:
+            new.write_bytes(file.data)
+    else:
+        write_onnx(export_unchanged(source), args.output, as_text=format == "onnxtxt")
     counts = _op_counts(source)
     if not isinstance(obstacle, NetwrightError) or isinstance(obstacle, OwnFault):
         obstacle = NetwrightError(f"a fault in Netwright, which NETWRIGHT_TRACEBACK=1 shows: {obstacle!r}")

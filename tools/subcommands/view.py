@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from netwright.support.errors import errors_at
-from netwright.support.files import replacing
+from netwright.support.outputs import replacing
 from netwright.tools.commands import InputFile, check_is_not_the_model, output_path
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_places_option, positive, with_flags
 from netwright.tools.progress import progress
@@ -39,8 +39,8 @@ def main(args: argparse.Namespace) -> None:
     source = InputFile.read(args.model)
     passes = list(flatten(with_flags(parse_pipeline(args.passes), args)))
     failure = None
-    # The draft comes first, so that an output that cannot be written is found before the work.
-    with replacing(args.output) as draft:
+    # This comes first, so that an output that cannot be written is found before the work.
+    with replacing(args.output) as new:
         with errors_at(source.name), progress("loading"):
             module = nw.load(source.model(args.freeze_initializers), keep_nodes=False)
             recorder = Recorder(module)
@@ -58,7 +58,7 @@ def main(args: argparse.Namespace) -> None:
             for recorded in recorder.steps:
                 advance(recorded.name)
                 document.add(recorded)
-        draft.write_text(document.html(), encoding="utf-8", newline="\n")
+        new.write_text(document.html(), encoding="utf-8", newline="\n")
     for note in document.notes:
         print(f"note: {note}", file=sys.stderr)
     if failure:

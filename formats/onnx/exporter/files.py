@@ -1,5 +1,10 @@
-"""Writing an exported model. The weights go from their arrays straight into the file."""
+"""Writing an exported model.
 
+The weights go from their arrays straight into the file, since `onnx.save` would hold three more copies of them.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +12,11 @@ import onnx
 
 from netwright.formats.onnx.exporter.element_types import type_code
 from netwright.formats.onnx.exporter.model import Exported
-from netwright.formats.onnx.protos import parse_text
-from netwright.formats.onnx.wire_format import GRAPH, INITIALIZER, RAW_DATA, field_header
+from netwright.formats.onnx.protos import external_tensors, parse_text
 from netwright.runtime.arrays import Array, bit_width
 from netwright.support.errors import NetwrightError
-from netwright.support.outputs import Draft, drafting
+from netwright.support.links import followed, is_stream
+from netwright.support.sidecars import Sidecar
 
 LARGEST_MESSAGE = 2**31 - 1
 """Protobuf's limit, in bytes. The weights of a larger model are written beside it."""
@@ -29,45 +34,56 @@ def _without_data(name: str, array: Array) -> onnx.TensorProto:
     return onnx.TensorProto(name=name, data_type=type_code(array.dtype), dims=array.shape)
 
 
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+
+
+def _field(number: int, pieces: list[bytes | Array]) -> list[bytes | Array]:
+    """A string or a message, as a field in protobuf's encoding."""
+    return [_varint(number << 3 | 2) + _varint(sum(map(len, pieces))), *pieces]
+
+
 def _pieces(exported: Exported) -> list[bytes | Array]:
     """The bytes of the whole message."""
     graph: list[bytes | Array] = [exported.model.graph.SerializeToString()]
     for name, array in exported.weights.items():
-        data = _raw_data(array)
-        start = _without_data(name, array).SerializeToString() + field_header(RAW_DATA, len(data))
-        graph += [field_header(INITIALIZER, len(start) + len(data)) + start, data]
+        data = _field(onnx.TensorProto.RAW_DATA_FIELD_NUMBER, [_raw_data(array)])
+        tensor = [_without_data(name, array).SerializeToString(), *data]
+        graph += _field(onnx.GraphProto.INITIALIZER_FIELD_NUMBER, tensor)
     rest = onnx.ModelProto()
     rest.CopyFrom(exported.model)
     rest.ClearField("graph")
-    return [rest.SerializeToString(), field_header(GRAPH, sum(map(len, graph))), *graph]
+    return [rest.SerializeToString(), *_field(onnx.ModelProto.GRAPH_FIELD_NUMBER, graph)]
 
 
-def _location(name: str) -> onnx.StringStringEntryProto:
-    return onnx.StringStringEntryProto(key="location", value=name)
+def _reference(name: str) -> bytes:
+    return onnx.StringStringEntryProto(key="location", value=name).SerializeToString()
 
 
-def _draft_with_external_data(exported: Exported, draft: Draft) -> None:
-    spans: dict[str, dict[str, int]] = {}
+def _relinked(message: bytes, old: str, new: str) -> bytes:
+    model = onnx.ModelProto.FromString(message)
+    for entry in (entry for tensor in external_tensors(model) for entry in tensor.external_data):
+        if (entry.key, entry.value) == ("location", old):
+            entry.value = new
+    return model.SerializeToString()
 
-    def write_weights(path: Path) -> None:
-        with path.open("wb") as file:
-            for name, array in exported.weights.items():
-                file.write(bytes(-file.tell() % _ALIGNMENT))
-                spans[name] = {"offset": file.tell(), "length": file.write(_raw_data(array).data)}
 
-    def message(location: str) -> bytes:
-        model = onnx.ModelProto()
-        model.CopyFrom(exported.model)
+_SIDECAR = Sidecar(".onnx", ".data", _reference, _relinked)
+
+
+def _write_with_external_data(exported: Exported, path: Path, location: str) -> None:
+    model = onnx.ModelProto()
+    model.CopyFrom(exported.model)
+    with path.with_name(location).open("wb") as file:
         for name, array in exported.weights.items():
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            entries = {"location": location, "offset": file.tell(), "length": file.write(_raw_data(array).data)}
             tensor = _without_data(name, array)
             tensor.data_location = onnx.TensorProto.EXTERNAL
-            span = (onnx.StringStringEntryProto(key=key, value=str(number)) for key, number in spans[name].items())
-            tensor.external_data.extend([_location(location), *span])
+            for key, value in entries.items():
+                tensor.external_data.add(key=key, value=str(value))
             model.graph.initializer.append(tensor)
-        return bytes(model.SerializeToString())
-
-    path = draft.free_name(draft.target.name, ".data", lambda name: _location(name).SerializeToString())
-    draft.write_pair(path, write_weights, message)
+    path.write_bytes(model.SerializeToString())
 
 
 def _text(model: onnx.ModelProto) -> str:
@@ -82,20 +98,29 @@ def _text(model: onnx.ModelProto) -> str:
     return text + "\n"
 
 
-def draft_onnx(exported: Exported, draft: Draft, as_text: bool) -> None:
+def _write(exported: Exported, new: Path, path: Path, as_text: bool) -> None:
     pieces = _pieces(exported)
     if sum(map(len, pieces)) <= LARGEST_MESSAGE:
         pieces = [_text(exported.whole()).encode()] if as_text else pieces
-        with draft.path.open("wb") as file:
+        with new.open("wb") as file:
             file.writelines(piece if isinstance(piece, bytes) else piece.data for piece in pieces)
-    elif as_text or draft.is_stream:
+    elif as_text or is_stream(path):
         kind = "text" if as_text else "a pipe"
-        raise NetwrightError(f"the model is too large for {kind}; write a .onnx file", str(draft.target))
+        raise NetwrightError(f"the model is too large for {kind}; write a .onnx file", str(path))
     else:
-        _draft_with_external_data(exported, draft)
+        _write_with_external_data(exported, new, _SIDECAR.path_for(followed(path), new.name).name)
 
 
-def write_onnx(exported: Exported, path: Path) -> None:
-    """Binary or text, by the suffix. Past 2 GB, the weights go to the same name with .data added."""
-    with drafting(path) as draft:
-        draft_onnx(exported, draft, as_text=path.suffix.lower() == ".onnxtxt")
+@contextmanager
+def writing_onnx(exported: Exported, path: Path, as_text: bool) -> Iterator[Path]:
+    """Yield the written model for a check. It takes the place of `path` only if the block succeeds."""
+    with _SIDECAR.replacing(path) as new:
+        _write(exported, new, path, as_text)
+        del exported  # The check needs the memory.
+        yield new
+
+
+def write_onnx(exported: Exported, path: Path, as_text: bool | None = None) -> None:
+    """By default, the suffix tells binary from text. Past 2 GB, the weights go to the same name with .data added."""
+    with writing_onnx(exported, path, path.suffix.lower() == ".onnxtxt" if as_text is None else as_text):
+        pass

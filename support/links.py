@@ -1,4 +1,4 @@
-"""Where a model really is, and which files it may refer to."""
+"""Where a path really leads: through links, to a stream, or out of a model's folder."""
 
 import os
 import re
@@ -34,6 +34,12 @@ def followed(path: Path) -> Path:
             break
         path = path.parent / path.readlink()
     return path
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe, a device or an open file. It cannot be renamed over, and has no folder for weights."""
+    is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return is_special or descriptor_of(followed(path)) is not None
 
 
 def file_inside(folder: Path, name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Reading with clear errors, and writing whole or not at all."""
+"""Reading files, with clear errors."""
 
 import os
 import stat
@@ -9,11 +9,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import TypeVar
 
-from netwright.runtime.allocators import HeapAllocator
-from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError, file_errors
-from netwright.support.memory import check_fits
-from netwright.support.outputs import drafting
 
 T = TypeVar("T")
 
@@ -34,19 +30,8 @@ def reading(path: Path) -> Iterator[BufferedReader]:
 
 def read_bytes(path: Path) -> bytes:
     with reading(path) as file:
-        check_fits(os.fstat(file.fileno()).st_size, "the file")
         data = file.read()
     note_read(path, None if os.path.isfile(path) else data)
-    return data
-
-
-def read_span(file: BufferedReader, span: range, what: str) -> Array:
-    """These bytes, starting on a cache line. Unlike a map of the file, they stay as they are whatever happens to it."""
-    check_fits(len(span), what)
-    data = HeapAllocator().allocate(len(span))
-    file.seek(span.start)
-    if file.readinto(data.data) != len(span):
-        raise NetwrightError("the file was cut off while it was read", os.fsdecode(file.name))
     return data
 
 
@@ -84,15 +69,3 @@ def decode_text(data: bytes) -> str:
 def check_not_a_pointer(start: bytes, name: str) -> None:
     if start.startswith(b"version https://git-lfs"):
         raise NetwrightError("this is a Git LFS pointer, not the data; run `git lfs pull`", name)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write, which takes the place of `path` only if the block succeeds."""
-    with drafting(path) as draft:
-        yield draft.path
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
