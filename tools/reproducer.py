@@ -23,6 +23,7 @@ LIBRARIES = {
     **{name: name for name in ("xdsl", "numpy", "onnx", "ml_dtypes", "llvmlite", "threadpoolctl", "rich")},
     **{name: name.replace("-", "_") for name in ("immutabledict", "ordered-set", "typing-extensions", "pygments")},
     "protobuf": "google",
+    "safetensors": "safetensors",
 }
 """Each with the name that it is imported by."""
 
