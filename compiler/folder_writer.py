@@ -1,42 +1,21 @@
 """Writing a compiled folder: a Python package that needs only NumPy. `runtime/folder.py` reads it."""
 
 import hashlib
-import inspect
 import json
-import re
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
+from netwright.compiler.folder_package import package_text
 from netwright.runtime.arrays import Array
 from netwright.runtime.folder import CODE, FORMAT, GRAPH, MANIFEST, WEIGHTS, Folder, checksum, read_manifest
 from netwright.runtime.weights import digest, write_weights
 from netwright.support.errors import NetwrightError, file_errors
 from netwright.support.outputs import replacing_folder
 
+PACKAGE = "__init__.py"
 CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE = 1 << 20, 0.1
 """Unless asked, the graph is kept only if its own weights add no more than either of these."""
-
-_RUNTIME_IMPORT = re.compile(r"^from netwright\.(\w+\.(\w+)) import", re.MULTILINE)
-_PACKAGE = '''"""A model compiled by Netwright. Import this folder, and call `run`. Netwright need not be installed."""
-
-from pathlib import Path
-
-from ._runtime.errors import NetwrightError
-from ._runtime.standalone import StandaloneModel
-
-__all__ = ["NetwrightError", "context", "run", "signature", "verify"]
-
-_model = StandaloneModel(Path(__file__).parent)
-signature, context, verify = _model.signature, _model.context, _model.verify
-
-
-def run(inputs):
-    """From a dict of arrays by name to a dict of new arrays by name. Threads may call it at once."""
-{remarks}
-    return _model.run(inputs)
-'''
 
 
 def check_replaceable(path: Path) -> None:
@@ -90,15 +69,13 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
     graph = graph if keep_graph else None
 
     id = hashlib.sha256(repr((model.program.text, weights, inputs, graph and graph.text)).encode()).hexdigest()[:32]
-    texts = {"__init__.py": _package(model), CODE: f"{model.program.text}# End of model {id}\n"}
+    texts = {CODE: f"{model.program.text}# End of model {id}\n"}
     if graph:
         tensors |= graph.weights
         texts[GRAPH] = f"{graph.text}// End of model {id}\n"
-    texts |= {"_runtime/__init__.py": "", **_runtime_sources("runtime.standalone")}
     manifest = {
         "format": FORMAT,
-        "files": sorted([*texts, WEIGHTS]),
-        "id": id,
+        "files": sorted([*texts, PACKAGE, WEIGHTS]),
         "inputs": inputs,
         "outputs": model.signature.outputs,
         "places": model.places,
@@ -106,32 +83,14 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
         "weights": weights,
         "graph_weights": graph and list(graph.weights),
         "tensors": {key: {"dtype": array.dtype.name, "shape": array.shape} for key, array in tensors.items()},
+        "id": id,  # At the end, where the package misses it if the file is cut off.
     }
-    manifest["checksum"] = checksum(manifest)
+    manifest = {"checksum": checksum(manifest), **manifest}
+    texts[PACKAGE] = package_text(model, manifest)
     entries = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items())
     texts[MANIFEST] = "{\n" + ",\n".join(entries) + "\n}\n"
     with replacing_folder(path) as new:
-        (new / "_runtime").mkdir()
         write_weights(new / WEIGHTS, tensors)
         for name, text in texts.items():
             (new / name).write_text(text, encoding="utf-8", newline="\n")
         check_replaceable(path)  # Writing the weights takes a while.
-
-
-def _package(model: Folder) -> str:
-    remarks = [
-        f"Input {x.name!r}: {x.dtype.name} {list(x.shape or ())!r}{'' if x.default is None else ', optional'}"
-        for x in model.signature.inputs
-    ]
-    remarks += [f"Output {name!r}" for name in model.signature.outputs]
-    return _PACKAGE.format(remarks="\n".join(f"    # {remark}" for remark in remarks))
-
-
-def _runtime_sources(root: str) -> dict[str, str]:
-    """A module of `runtime` and all that it imports from there. Being copies, they check inputs just as we do."""
-    sources, names = {}, [root]
-    for name in names:
-        text = inspect.getsource(import_module(f"netwright.{name}"))
-        names += [other for other, _ in _RUNTIME_IMPORT.findall(text) if other not in names]
-        sources[f"_runtime/{name.partition('.')[2]}.py"] = _RUNTIME_IMPORT.sub(r"from .\2 import", text)
-    return sources

@@ -63,8 +63,8 @@ class CompiledModel:
 
     def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, in the graph's order. They share memory with nothing."""
-        arrays, sizes = self.signature.bind(inputs)
         with delaying_forks(), memory_errors(), blas_threads(self.options.threads):
+            arrays, sizes = self.signature.bind(inputs)
             return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
 
     def graph(self) -> "ModuleOp | None":

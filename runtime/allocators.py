@@ -35,6 +35,9 @@ class HeapAllocator:
     def release(self, block: Array) -> None:
         pass
 
+    def clear(self) -> None:
+        pass
+
 
 class CheckedAllocator(HeapAllocator):
     """Refuses a block that does not fit in the free memory. Generated code carries the plain one, which is short."""
@@ -44,7 +47,7 @@ class CheckedAllocator(HeapAllocator):
         return super().allocate(size)
 
 
-class RecyclingAllocator:
+class ArenaCache(HeapAllocator):
     """Keeps released blocks, so that repeated runs fault in no new pages. Callers that overlap get one each.
 
     A block serves requests down to a `SLACK`th of its size, and is dropped after `PATIENCE` runs without it.
@@ -58,7 +61,7 @@ class RecyclingAllocator:
         """Each block with the count of runs when it came back. Whoever pops an entry owns it, so there is no
         lock, which a fork could leave held."""
 
-    def __reduce__(self) -> tuple[type["RecyclingAllocator"], tuple[()]]:
+    def __reduce__(self) -> tuple[type["ArenaCache"], tuple[()]]:
         return type(self), ()
 
     def allocate(self, size: int) -> Array:
@@ -72,10 +75,10 @@ class RecyclingAllocator:
         outgrown = [key for capacity, _, key in by_size if capacity < size <= self.SLACK * capacity]
         spares.clear()
         if not outgrown:
-            return CheckedAllocator().allocate(size)
+            return super().allocate(size)
         self._spares.pop(outgrown[-1], None)
         # Sizes that grow tend to go on, as a cache of keys and values does.
-        return CheckedAllocator().allocate(size + size // 8)[:size]
+        return super().allocate(size + size // 8)[:size]
 
     def release(self, block: Array) -> None:
         memory = owner_of(block)
@@ -91,6 +94,10 @@ class RecyclingAllocator:
     def clear(self) -> None:
         """Give back all the memory that is not in use."""
         self._spares.clear()
+
+
+class RecyclingAllocator(ArenaCache, CheckedAllocator):
+    """An `ArenaCache` whose new blocks must fit in the free memory."""
 
 
 class CountingAllocator:

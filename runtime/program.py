@@ -1,6 +1,7 @@
 """Generated Python, loaded and ready to call."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -57,7 +58,7 @@ class Program:
     def __init__(self, text: str, file: str = "<netwright>", native: Callable[..., None] | None = None) -> None:
         """`native` is what the text calls machine code through."""
         self.text, self.file, self.native = text, file, native
-        self.names: dict[str, Any] = {"__name__": "model", "native": native, "print": _print}
+        self.names: dict[str, Any] = {"native": native, "print": _print}
         exec(_code(text, file), self.names)
 
     def __reduce__(self) -> tuple[type["Program"], tuple[object, ...]]:
@@ -68,21 +69,35 @@ class Program:
         return "SizeError" in self.names
 
     def run(self, inputs: Sequence[Array], weights: Sequence[Array], context: Context, printed: int = 0) -> list[Array]:
-        """`inputs` and `weights` must be read-only, which is how an output that views one is found.
-
-        The first `printed` prints are left out, since an attempt that failed a guard has made them.
-        """
-        main, outer = self.names["main"], _PRINTS.set(prints := _Prints(printed))
+        """The first `printed` prints are left out, since an attempt that failed a guard has made them."""
+        outer = _PRINTS.set(prints := _Prints(printed))
         try:
-            outputs = main(*inputs, weights=weights, allocator=context.device, output_allocator=context.host)
+            return call_main(self.names, inputs, weights, context)
         except self.names.get("SizeError", ()) as error:
             raise GuardFailed(*error.args).after(prints.count) from None
-        except self.names.get("ModelError", ()) as error:
-            raise NetwrightError(*error.args) from None
-        except (ValueError, IndexError, ZeroDivisionError) as error:
-            # Lowered IR can be written by hand, and nothing verifies its dynamic sizes.
-            raise NetwrightError(f"the lowered code failed: {error}") from error
         finally:
             _PRINTS.reset(outer)
-            end_run(context.device)
-        return [y.copy() if isinstance(y, np.ndarray) and not y.flags.writeable else y for y in outputs]
+
+
+def call_main(code: dict[str, Any], inputs: Sequence[Array], weights: Sequence[Array], context: Context) -> list[Array]:
+    """`inputs` and `weights` must be read-only, which is how an output that views one is found."""
+    try:
+        outputs = code["main"](*inputs, weights=weights, allocator=context.device, output_allocator=context.host)
+    except code.get("SizeError", ()):
+        raise
+    except code.get("ModelError", ()) as error:
+        raise NetwrightError(*error.args) from None
+    except (ValueError, IndexError, ZeroDivisionError) as error:  # Nothing verifies the dynamic sizes of lowered IR.
+        raise NetwrightError(f"the lowered code failed: {error}") from error
+    finally:
+        end_run(context.device)
+    return [y.copy() if isinstance(y, np.ndarray) and not y.flags.writeable else y for y in outputs]
+
+
+@contextmanager
+def guard_errors(code: dict[str, Any], sizes: Mapping[str, int]) -> Iterator[None]:
+    """A compiled folder alone cannot compile again for other sizes."""
+    try:
+        yield
+    except code["SizeError"] as error:
+        raise GuardFailed(*error.args).at(sizes) from None

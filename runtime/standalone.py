@@ -1,40 +1,43 @@
-"""A compiled folder, run without Netwright. Each folder carries a copy of this module and of those that it imports."""
+"""How a compiled folder loads itself without Netwright. Its package carries those of these functions that it calls."""
 
-from collections.abc import Mapping
-from pathlib import Path
+import json
+import pathlib
+from typing import Any
 
-from numpy.typing import ArrayLike
-
-from netwright.runtime.arrays import Array
-from netwright.runtime.context import Context
-from netwright.runtime.folder import WEIGHTS, read_folder
-from netwright.runtime.program import GuardFailed
-from netwright.runtime.signature import Signature
-from netwright.runtime.weights import verify_weights
-from netwright.support.errors import memory_errors
-from netwright.support.locks import delaying_forks
+from netwright.runtime.allocators import HeapAllocator
+from netwright.runtime.arrays import Array, numpy_dtype, read_only
+from netwright.runtime.folder import MANIFEST, WEIGHTS, checksum
+from netwright.support.errors import NetwrightError, file_errors
 
 
-class StandaloneModel:
-    def __init__(self, path: Path) -> None:
-        with memory_errors():
-            self._path, self._folder = path, read_folder(path)
-        self._is_verified = False
-        self.signature: Signature = self._folder.signature
-        self.context = Context()
+def load_code(folder: pathlib.Path, files: list[str], id: str) -> dict[str, Any]:
+    """The globals of the last of these files. Each must have the model's `id`, which is written at its end."""
+    for path in map(folder.joinpath, files):
+        if not path.exists() or id not in (text := path.read_text("utf-8-sig", "replace")):
+            raise NetwrightError("the file is missing or cut off, or belongs to another model", str(path))
+    code: dict[str, Any] = {}
+    exec(compile(text, path, "exec"), code)
+    return code
 
-    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
-        if not self._is_verified:
-            self.verify()
-        arrays, sizes = self.signature.bind(inputs)
-        try:
-            with delaying_forks(), memory_errors():
-                outputs = self._folder.program.run(arrays, self._folder.weights, self.context)
-        except GuardFailed as error:
-            raise error.at(sizes) from None
-        return dict(zip(self.signature.outputs, outputs, strict=True))
 
-    def verify(self) -> None:
-        """Raise an error if any byte of the weights is not as it was saved. The first run does so too."""
-        verify_weights(self._folder.tensors, self._path / WEIGHTS)
-        self._is_verified = True
+def load_weights(folder: pathlib.Path, manifest_checksum: str) -> tuple[dict[str, Array], list[Array]]:
+    """All tensors by digest, and those that `main` takes. Their bits are for `verify_weights` to check."""
+    path = folder / MANIFEST
+    try:
+        if checksum(manifest := json.loads(path.read_bytes())) != manifest_checksum:
+            raise ValueError
+        tensors, path = {}, folder / WEIGHTS
+        with file_errors(path, "read"), path.open("rb") as file:
+            start = 8 + min(int.from_bytes(file.read(8), "little"), path.stat().st_size)
+            header = json.loads(file.read(start - 8))
+            for key, entry in manifest["tensors"].items():
+                if key not in header:
+                    raise NetwrightError(f"it has no tensor {key!r}: it was saved with another model", str(path))
+                begin, end = header[key]["data_offsets"]
+                file.seek(start + begin)
+                if file.readinto((block := HeapAllocator().allocate(end - begin)).data) != block.size:
+                    raise ValueError
+                tensors[key] = read_only(block.view(numpy_dtype(entry["dtype"])).reshape(entry["shape"]))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise NetwrightError("the file is cut off, or is not one of Netwright's", str(path)) from None
+    return tensors, [tensors[key] for key in manifest["weights"]]

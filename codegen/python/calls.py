@@ -4,8 +4,7 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr
 from xdsl.dialects.func import CallOp
 
 from netwright.codegen.python import helpers
-from netwright.codegen.python.embedded_source import python_literal
-from netwright.codegen.python.plugin_kernels import fill, is_foreign
+from netwright.codegen.python.embedding import python_literal
 from netwright.codegen.python.writer import PythonWriter, dtype_of_value, dtype_text
 from netwright.ir.functions import ALLOCATES, CPU, KERNEL, KEYWORDS, OPERAND_TYPES
 from netwright.ir.keywords import read_keywords
@@ -15,7 +14,7 @@ from netwright.loops.nests import shape_of
 from netwright.runtime.arrays import DType
 from netwright.runtime.kernels import LIBRARY
 from netwright.support.errors import NetwrightError
-from netwright.support.registry import plugin_hint
+from netwright.support.registry import is_ours, plugin_hint
 
 
 def _kernel_arguments(writer: PythonWriter, op: CallOp) -> list[str]:
@@ -51,8 +50,8 @@ def emit_call(writer: PythonWriter, op: CallOp) -> None:
         raise NetwrightError(f"{op.callee} has no body, and is no library kernel")
     if kernel not in LIBRARY:
         raise NetwrightError(f"unknown library kernel {kernel!r}; {plugin_hint()}")
-    is_ours = not is_foreign(LIBRARY[kernel])
-    check = [] if is_ours or ALLOCATES in op.attributes else [writer.helper(fill)]
+    is_trusted = is_ours(LIBRARY[kernel].__module__)
+    check = [] if is_trusted or ALLOCATES in op.attributes else [writer.helper(helpers.fill)]
     arguments = [repr(where(op)), *check, writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
     call = f"{writer.helper(helpers.call_kernel)}({', '.join(arguments)})"
     if not op.results:
@@ -62,7 +61,7 @@ def emit_call(writer: PythonWriter, op: CallOp) -> None:
     results = list(zip(op.results, _kernel_dtypes(op)[len(op.operands) :], strict=True))
     types = (f"({dtype_text(dtype)}, {tuple(n if n >= 0 else None for n in shape_of(y))})" for y, dtype in results)
     checked = f"{writer.helper(helpers.kernel_results)}({call}, {where(op)!r}, {', '.join(types)})"
-    if not is_ours:
+    if not is_trusted:
         # It may return an operand, or an array that it keeps, and later nests write over their inputs.
         checked = f"map(np.copy, {checked})"
     writer.line(f"[{', '.join(writer.variables(op.results))}] = {checked}")

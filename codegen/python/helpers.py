@@ -27,6 +27,14 @@ def call_kernel(where: str | None, kernel: Callable[..., object], /, *arguments:
         raise ModelError(str(error), where) from None
 
 
+def fill(kernel: Callable[..., object], /, *arguments: object, **keywords: object) -> None:
+    """A plugin's kernel that returned its result instead would leave garbage in the array that it was given."""
+    returned = kernel(*arguments, **keywords)
+    for value in returned if isinstance(returned, tuple) else (returned,):
+        if value is not None and not any(value is argument for argument in arguments):
+            raise ValueError(f"the kernel {kernel.__name__} must fill the arrays after its inputs, and return nothing")
+
+
 def kernel_results(values: object, where: str | None, *types: tuple[type, tuple[int | None, ...]]) -> list[Array]:
     """What a kernel returned, as arrays of our own in the element types and static sizes of `types`."""
     results = values if isinstance(values, tuple) else (values,)

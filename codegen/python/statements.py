@@ -56,9 +56,8 @@ def _extents(writer: PythonWriter, static: Iterable[int], values: Sequence[SSAVa
     return mixed(static, (writer[value] for value in values))
 
 
-def _define_view(writer: PythonWriter, result: SSAValue, memory: str, offset: str, shape: list[Extent]) -> None:
-    arguments = f"{memory}, {offset}, {tuple_text(shape)}, {dtype_text(dtype_of_value(result))}"
-    writer.define(result, f"{writer.helper(helpers.view)}({arguments})", shape)
+def _shape_and_type(value: SSAValue, shape: list[Extent]) -> str:
+    return f"{tuple_text(shape)}, {dtype_text(dtype_of_value(value))}"
 
 
 @emit.register
@@ -69,7 +68,7 @@ def _(op: memref.AllocOp, writer: PythonWriter) -> None:
     size = product_text([*shape, dtype_of_value(op.memref).itemsize])
     allocator = "output_allocator" if op.memref in writer.returned else "allocator"
     writer.blocks[op.memref] = writer.assign(f"{allocator}.allocate({size})", "memory")
-    _define_view(writer, op.memref, writer.blocks[op.memref], "0", shape)
+    writer.define(op.memref, f"np.ndarray({_shape_and_type(op.memref, shape)}, {writer.blocks[op.memref]})", shape)
 
 
 @emit.register
@@ -81,7 +80,8 @@ def _(op: memref.DeallocOp, writer: PythonWriter) -> None:
 @emit.register
 def _(op: memref.ViewOp, writer: PythonWriter) -> None:
     shape = _extents(writer, shape_of(op.result), op.sizes)
-    _define_view(writer, op.result, writer[op.source], writer[op.byte_shift], shape)
+    arguments = f"{writer[op.source]}, {writer[op.byte_shift]}, {_shape_and_type(op.result, shape)}"
+    writer.define(op.result, f"{writer.helper(helpers.view)}({arguments})", shape)
 
 
 @emit.register

@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from netwright.codegen.python.embedded_source import read_definition
-from netwright.codegen.python.plugin_kernels import ForeignSources, is_foreign
+from netwright.codegen.python.embedding import GeneratedModule
 from netwright.ir.types import dtype_of
 from netwright.loops.nests import element_type_of, shape_of
 from netwright.runtime.arrays import DType, is_numpy_type
@@ -38,9 +37,7 @@ class PythonWriter:
         """Indices that are made of sizes, counters and small constants alone, and so do not overflow."""
         self.node: str | None = None
         """The source node that the last comment named."""
-        self._helpers: dict[str, str] = {}
-        self._definitions: dict[str, object] = {}
-        self._foreign = ForeignSources()
+        self.module = GeneratedModule()
         self._depth = self._loops = 0
         self._count = 0
 
@@ -93,22 +90,7 @@ class PythonWriter:
 
     def helper(self, definition: Callable[..., Any]) -> str:
         """The name of a function or class, which the source will carry along with those that it uses."""
-        if is_foreign(definition):
-            return self._foreign.name_of(definition)
-        name = definition.__name__
-        assert self._definitions.setdefault(name, definition) is definition, f"two helpers are called {name}"
-        if name not in self._helpers:
-            source, needs = read_definition(definition)
-            self._helpers[name] = ""
-            for needed in needs:
-                self.helper(needed)
-            del self._helpers[name]  # Put it after what it needs: a class must follow its base.
-            self._helpers[name] = source
-        return name
-
-    @property
-    def helper_sources(self) -> list[str]:
-        return [*self._helpers.values(), *self._foreign.sources]
+        return self.module.embed(definition)
 
 
 def dtype_text(dtype: DType) -> str:

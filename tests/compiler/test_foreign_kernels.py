@@ -59,6 +59,7 @@ def test_two_plugins_with_the_same_helpers_and_constants(load):
         ("def kernel(x): return x + len('''a\nb''')", [4, 5, 6]),
         ("from functools import cache\n@cache\ndef two(): return 2\ndef kernel(x, by=two()): return x * by", [2, 4, 6]),
         ("def f(n): return n and 1 + g(n - 1)\ndef g(n): return f(n)\ndef kernel(x): return x + f(2)", [3, 4, 5]),
+        ("import dataclasses as d\n@d.dataclass\nclass A: b: int\ndef kernel(x): return x + A(1).b", [2, 3, 4]),
         ("class Half:\n    by = 2\ndef kernel(x): return x / Half.by", [0.5, 1, 1.5]),
     ],
 )

@@ -5,6 +5,7 @@ import random
 import runpy
 import tracemalloc
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from netwright import ops
 from netwright.compiler.model import CACHED_VERSIONS
 from netwright.loops.arena_layout import overlaps, stacking_order
 from netwright.runtime.allocators import RecyclingAllocator
-from netwright.runtime.standalone import StandaloneModel
 from netwright.testing import assert_close
 from netwright.tools.timing import peak_allocated
 from tests import oracle
@@ -70,7 +70,9 @@ def layers(x):
 def model(request, tmp_path):
     model = nw.compile(nw.trace(layers, nw.tensor("f32", "N", 8)))
     model.save(tmp_path / "net")
-    return model if request.param == "compiled" else StandaloneModel(tmp_path / "net")
+    return (
+        model if request.param == "compiled" else SimpleNamespace(**runpy.run_path(str(tmp_path / "net/__init__.py")))
+    )
 
 
 def test_a_repeated_run_allocates_no_large_array(model):

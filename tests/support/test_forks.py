@@ -1,9 +1,11 @@
 """A child works, whatever the parent's other threads were doing at the fork."""
 
 import multiprocessing
+import runpy
 import threading
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +13,6 @@ import pytest
 import netwright as nw
 from netwright.codegen.llvm.jit import binding
 from netwright.runtime.allocators import CountingAllocator
-from netwright.runtime.context import Context
 from netwright.support import locks
 from tests.unit.helpers import onnx_model
 
@@ -69,7 +70,8 @@ def test_a_fork_while_another_thread_compiles(backend):
     thread.join()
 
 
-def test_a_fork_waits_for_a_run():
+@pytest.mark.parametrize("is_alone", [False, True])
+def test_a_fork_waits_for_a_run(is_alone, tmp_path):
     """OpenBLAS would hang the parent, if it forked in the middle of a product on several threads."""
 
     class Slow(CountingAllocator):
@@ -79,8 +81,12 @@ def test_a_fork_waits_for_a_run():
             return super().allocate(size)
 
     has_begun, done = threading.Event(), []
-    model = nw.compile(onnx_model("float[3] x", "y = Neg(x)"), context=Context(Slow(), Slow()))
-    (thread := threading.Thread(target=model.run, args=[{"x": np.ones(3, np.float32)}])).start()
+    model = nw.compile(onnx_model("float[3,3] x", "y = MatMul(x, x)"))
+    if is_alone:
+        model.save(tmp_path / "net")
+        model = SimpleNamespace(**runpy.run_path(str(tmp_path / "net/__init__.py")))
+    model.context.host = Slow()
+    (thread := threading.Thread(target=model.run, args=[{"x": np.ones((3, 3), np.float32)}])).start()
     has_begun.wait()
     assert works_in_a_child(done.pop)
     thread.join()

@@ -4,14 +4,14 @@
 // A product is one matmul with no fill, and the element-wise chain runs in its output.
 // CHECK-NOT: netwright
 // CHECK: def main(input0, input1, *, weights=(), allocator=HeapAllocator(), output_allocator=HeapAllocator()):
-// CHECK: [[Y:v[0-9]+]] = view({{.*}}, 3), np.float32)
+// CHECK: [[Y:v[0-9]+]] = np.ndarray({{.*}}, 3), np.float32, memory{{[0-9]+}})
 // CHECK-NEXT: np.matmul(input0, input1, out=[[Y]])
 // CHECK-NEXT: [[B:v[0-9]+]] = weights[0][None, :]
 // CHECK-NEXT: np.add([[Y]], [[B]], out=[[Y]])
 // CHECK-NEXT: np.tanh([[Y]], out=[[Y]])
 // CHECK-NEXT: np.multiply([[Y]], np.float32(0.1), out=[[Y]])
 // CHECK-NEXT: [[MEMORY:memory[0-9]+]] = output_allocator.allocate(
-// CHECK-NEXT: [[Z:v[0-9]+]] = view([[MEMORY]],
+// CHECK-NEXT: [[Z:v[0-9]+]] = np.ndarray({{.*}}, [[MEMORY]])
 // CHECK-NEXT: [[OUT:v[0-9]+]] = [[Z]][:, None]
 // CHECK-NEXT: np.maximum.reduce([[Y]], (1,), np.float32, out=[[OUT]], keepdims=True, initial=np.float32('-inf'))
 // CHECK-NEXT: return {{.}}[[Y]], [[Z]]{{.}}
