@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from netwright.codegen.llvm.jit import binding
+import netwright.codegen.llvm.jit  # noqa: F401  # It says so if llvmlite is missing.
 from netwright.compiler.backends import define_backend
 from netwright.compiler.generated_model import GeneratedModel
 from netwright.compiler.model import Options
@@ -17,7 +17,6 @@ from netwright.support.errors import NetwrightError
 
 @define_backend("native")
 def compile_native(module: ModuleOp, options: Options) -> GeneratedModel:
-    binding()
     default = native_places(options.cpu)
     if not runs_here(cpu := cpu_for(default[0], options.cpu)):
         raise NetwrightError(f"this machine cannot run code for {cpu.name}")

@@ -50,7 +50,7 @@ def _code(module: ModuleOp, args: argparse.Namespace) -> str:
         return source.text
     if source.native is None:
         raise NetwrightError("no part of this model is placed on x86 or arm, so it has no native code")
-    return source.native.text if args.target == "llvm" else source.native.assembly()
+    return source.native.printed() if args.target == "llvm" else source.native.assembly()
 
 
 def _by_xdsl(module: ModuleOp, context: Context, target: str) -> str:

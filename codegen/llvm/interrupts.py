@@ -7,114 +7,77 @@ raises an exception, every thread stops at its next poll, and the call ends with
 import ctypes
 import time
 
-from netwright.codegen.llvm.writer import LlvmWriter
+from llvmlite import ir
+
+from netwright.codegen.llvm.builder import I1, I32, I64, PTR, VOID, LlvmBuilder, LlvmModule, Word
+from netwright.codegen.llvm.scheduler import Field, load_atomic, polling, store_atomic
 
 FUEL = 1 << 18
-"""Steps of loops between two polls: about a millisecond."""
-POLL = 6
-"""The word of a team that holds the address of `poll`, or 0 if the caller takes no signals."""
+"""Iterations between two polls: about a millisecond."""
 _PERIOD_NANOSECONDS = 200_000_000
-"""Each time, the caller may have to wait some milliseconds for the interpreter's lock."""
+"""Each time, the caller may have to wait some milliseconds for the GIL."""
+_ENTRY = ir.FunctionType(I32, [PTR, PTR]).as_pointer()
 
 
-def burn(w: LlvmWriter, steps: str) -> str:
+def burn(b: LlvmBuilder, iterations: Word) -> ir.Value:
     """Gives the fuel that is left."""
-    if not w.has_fuel:
-        w.has_fuel = True
-        w.prologue += ["%fuel = alloca i64", f"store i64 {FUEL}, ptr %fuel"]
-    left = w.assign(f"sub i64 {w.assign('load i64, ptr %fuel')}, {steps}")
-    w.line(f"store i64 {left}, ptr %fuel")
+    if b.fuel is None:
+        with b.goto_entry_block():
+            b.fuel = b.alloca(I64, name="fuel")
+            b.store(I64(FUEL), b.fuel)
+    b.store(left := b.minus(b.load(b.fuel), iterations), b.fuel)
     return left
 
 
-def poll(w: LlvmWriter) -> None:
+def poll(b: LlvmBuilder) -> None:
     """Leave the function if the call is interrupted."""
-    ask, stop, go_on = (w.fresh(name) for name in ("ask", "interrupted", "polled"))
-    function = w.assign(f"load ptr, ptr {w.assign(f'getelementptr i64, ptr %team, i64 {POLL}')}")
-    w.line(f"br i1 {w.assign(f'icmp ne ptr {function}, null')}, label %{ask}, label %{go_on}")
-    w.start(ask)
-    w.line(f"br i1 {w.assign(f'call i1 {function}(ptr %team)')}, label %{stop}, label %{go_on}")
-    w.start(stop)
-    w.line("ret void" if w.is_task else "ret i32 -1")
-    w.start(go_on)
+    with polling(b) as is_interrupted, b.when(is_interrupted, "interrupted"):
+        b.leave(I32(-1))
 
 
-def poll_when_out_of_fuel(w: LlvmWriter) -> None:
-    empty, go_on = w.fresh("empty"), w.fresh("fuelled")
-    is_empty = w.assign(f"icmp slt i64 {burn(w, '1')}, 0")
-    is_empty = w.intrinsic("expect.i1", "i1", [("i1", is_empty), ("i1", "false")])
-    w.line(f"br i1 {is_empty}, label %{empty}, label %{go_on}")
-    w.start(empty)
-    w.line(f"store i64 {FUEL}, ptr %fuel")
-    poll(w)
-    w.line(f"br label %{go_on}")
-    w.start(go_on)
+def poll_when_out_of_fuel(b: LlvmBuilder) -> None:
+    with b.when(b.intrinsic("expect", b.compare("slt", burn(b, 1), 0), False), "refuel"):
+        b.store(I64(FUEL), b.fuel)
+        poll(b)
 
 
-def _python(name: str) -> str:
+def _call_python(b: LlvmBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
     """By address: a linker cannot see the symbols of every build of Python."""
-    return f"inttoptr (i64 {ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value} to ptr)"
+    address = ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value
+    type = ir.FunctionType(result, [x.type for x in arguments]).as_pointer()
+    return b.call(b.inttoptr(I64(address), type), arguments)
 
 
-def interrupts_text(fields: str) -> str:
-    """`fields` defines the addresses of a team's words. `run` is called with the interpreter's lock."""
-    leave_python, enter_python = _python("PyEval_SaveThread"), _python("PyEval_RestoreThread")
-    return f"""
-declare i32 @clock_gettime(i32, ptr)
-declare i64 @pthread_self()
+def _nanoseconds(b: LlvmBuilder) -> ir.Value:
+    b.external("clock_gettime", I32, I32(time.CLOCK_MONOTONIC), timespec := b.stack_words(2, "timespec"))
+    return b.plus(b.times(b.load_word(timespec, 0), 10**9), b.load_word(timespec, 1))
 
-define internal i64 @now() {{
-  %time = alloca [2 x i64]
-  call i32 @clock_gettime(i32 {time.CLOCK_MONOTONIC}, ptr %time)
-  %both = load [2 x i64], ptr %time
-  %seconds = extractvalue [2 x i64] %both, 0
-  %rest = extractvalue [2 x i64] %both, 1
-  %whole = mul i64 %seconds, 1000000000
-  %nanoseconds = add i64 %whole, %rest
-  ret i64 %nanoseconds
-}}
 
-define i32 @run(ptr %entry, ptr %team, ptr %arguments) {{
-  {fields}
-  %thread = call i64 @pthread_self()
-  store i64 %thread, ptr %caller
-  store atomic i64 0, ptr %stopped monotonic, align 8
-  %now = call i64 @now()
-  store i64 %now, ptr %asked
-  %state = call ptr {leave_python}()
-  store ptr %state, ptr %python
-  %status = call i32 %entry(ptr %team, ptr %arguments)
-  call void {enter_python}(ptr %state)
-  ret i32 %status
-}}
+def define_run(module: LlvmModule) -> None:
+    """Python calls an entry through it, and it releases the GIL meanwhile."""
+    b = LlvmBuilder(module, "run", I32, function=_ENTRY, team=PTR, words=PTR)
+    entry, team, words = b.function.args
+    b.store_word(b.external("pthread_self", I64), team, Field.CALLER)
+    store_atomic(b, I64(0), Field.IS_STOPPED)
+    b.store_word(_nanoseconds(b), team, Field.LAST_POLL)
+    b.store_word(state := _call_python(b, "PyEval_SaveThread", PTR), team, Field.THREAD_STATE)
+    status = b.call(entry, [team, words])
+    _call_python(b, "PyEval_RestoreThread", VOID, state)
+    b.ret(status)
 
-define i1 @poll(ptr %team) {{
-entry:
-  {fields}
-  %flag = load atomic i64, ptr %stopped monotonic, align 8
-  %is_stopped = icmp ne i64 %flag, 0
-  %thread = call i64 @pthread_self()
-  %main = load i64, ptr %caller
-  %is_worker = icmp ne i64 %thread, %main
-  %is_known = or i1 %is_stopped, %is_worker
-  br i1 %is_known, label %known, label %clock
-known:
-  ret i1 %is_stopped
-clock:
-  %now = call i64 @now()
-  %then = load i64, ptr %asked
-  %passed = sub i64 %now, %then
-  %is_due = icmp sgt i64 %passed, {_PERIOD_NANOSECONDS}
-  br i1 %is_due, label %ask, label %known
-ask:
-  store i64 %now, ptr %asked
-  %state = load ptr, ptr %python
-  call void {enter_python}(ptr %state)
-  %outcome = call i32 {_python("PyErr_CheckSignals")}()
-  call ptr {leave_python}()
-  %has_raised = icmp ne i32 %outcome, 0
-  %word = zext i1 %has_raised to i64
-  store atomic i64 %word, ptr %stopped monotonic, align 8
-  ret i1 %has_raised
-}}
-"""
+
+def define_poll(module: LlvmModule) -> None:
+    b = LlvmBuilder(module, "poll", I1, team=PTR)
+    is_stopped = b.compare("ne", load_atomic(b, Field.IS_STOPPED), 0)
+    is_worker = b.compare("ne", b.external("pthread_self", I64), b.load_word(b.team, Field.CALLER))
+    with b.when(b.any(is_stopped, is_worker), "known"):
+        b.ret(is_stopped)
+    now = _nanoseconds(b)
+    with b.when(b.compare("sle", b.minus(now, b.load_word(b.team, Field.LAST_POLL)), _PERIOD_NANOSECONDS), "early"):
+        b.ret(I1(False))
+    b.store_word(now, b.team, Field.LAST_POLL)
+    _call_python(b, "PyEval_RestoreThread", VOID, b.load_word(b.team, Field.THREAD_STATE, PTR))
+    has_raised = b.compare("ne", _call_python(b, "PyErr_CheckSignals", I32), I32(0))
+    _call_python(b, "PyEval_SaveThread", PTR)
+    store_atomic(b, b.zext(has_raised, I64), Field.IS_STOPPED)
+    b.ret(has_raised)

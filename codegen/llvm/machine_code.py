@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from netwright.codegen.llvm.jit import Loaded, binding
+from netwright.codegen.llvm.jit import Loaded
 from netwright.codegen.llvm.team import runtime, team
 from netwright.runtime.arrays import Array, DType
 from netwright.runtime.cpus import Cpu, runs_here
@@ -84,10 +84,9 @@ class MachineCode:
     def __init__(
         self, code: bytes, cpu: Cpu, entries: dict[str, Entry], errors: tuple[str, ...], threads: int | None
     ) -> None:
-        binding()
         if not runs_here(cpu):
             raise NetwrightError(f"this machine cannot run code for {cpu.name}")
-        run = _RUN(runtime(cpu).run)
+        run = _RUN(runtime(cpu).addresses["run"])
         self._arguments = code, cpu, entries, errors, threads
         self._loaded = Loaded(code, cpu, (entry.symbol for entry in entries.values()))
         self._cpu, self._errors, self._threads = cpu, errors, threads or default_threads()

@@ -5,6 +5,7 @@ import netwright.autodiff.rules
 import netwright.lowering.rules  # noqa: F401
 from netwright.api.passes import is_compatible, parse_pipeline
 from netwright.autodiff.gradient import gradient
+from netwright.codegen.interfaces import llvm_translation
 from netwright.compiler.plugins import Plugin, load_plugin, plugins
 from netwright.dialects import nn
 from netwright.dialects.nn.base import (
@@ -114,6 +115,7 @@ __all__ = [
     "inference",
     "is_compatible",
     "library_kernel",
+    "llvm_translation",
     "load_plugin",
     "lowering",
     "meaning",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from netwright.codegen.llvm.jit import object_code
-from netwright.codegen.llvm.team import team_text
+from netwright.codegen.llvm.scheduler import scheduler
 from netwright.compiler.code_generation import compile_to_source
 from netwright.compiler.model import Options
 from netwright.runtime.context import Context
@@ -57,7 +57,7 @@ class Emulator:
             entries=", ".join(f"ptr @{symbol}" for symbol in symbols),
             declarations="\n".join(f"declare i32 @{symbol}(ptr, ptr)" for symbol in symbols),
         )
-        texts = {"start.o": start, "model.o": translation.text, "team.o": team_text(translation.cpu)}
+        texts = {"start.o": start, "model.o": translation.text, "team.o": str(scheduler(translation.cpu))}
         for name, text in texts.items():
             (folder / name).write_bytes(object_code(text, translation.cpu))
         subprocess.run(["aarch64-linux-gnu-as", "-o", "system.o"], input=SYSTEM, text=True, cwd=folder, check=True)

@@ -1,5 +1,6 @@
 """What native code refuses, and what it says."""
 
+import subprocess
 import sys
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import netwright as nw
 from netwright.runtime.cpus import this_target
 from tests.native.graphs import PLAINEST
-from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model, parse
+from tests.unit.helpers import netwright, normal, onnx_model, parse
 
 PRODUCT = onnx_model("float[N, 4] x", "y = MatMul(x, w)", w=normal(4, 20))
 LAYER = """
@@ -77,14 +78,22 @@ def test_a_gather_index_out_of_range():
         model.run({"i": [0, 4]})
 
 
-def test_without_llvmlite(monkeypatch):
-    for name in ("llvmlite", "llvmlite.binding"):
-        monkeypatch.setitem(sys.modules, name, None)
-    with pytest.raises(nw.NetwrightError, match=r'pip install "\.\[native\]"'):
-        nw.compile(PRODUCT, "native")
-    assert "vector.fma" in netwright_opt("-p", "lower{places=arm,host}", stdin=LAYER).out
-    assert "vector.fma" in netwright_opt("-p", "lower{places=x86,host}", stdin=LAYER).out
-    assert "llvm.fma" in netwright_opt("-t", "llvm", "--cpu", "avx2", stdin=LAYER).out
+WITHOUT_LLVMLITE = f"""
+import sys
+sys.modules["llvmlite"] = None
+from {netwright.__module__} import netwright, netwright_opt
+
+layer = sys.stdin.read()
+print(netwright_opt("-p", "lower{{places=arm,host}}", stdin=layer).out)
+print(netwright_opt("-t", "llvm", "--cpu", "avx2", stdin=layer).err)
+print(netwright("run", "-", "--backend", "native", stdin=layer).err)
+"""
+
+
+def test_without_llvmlite():
+    printed = subprocess.check_output([sys.executable, "-c", WITHOUT_LLVMLITE], input=LAYER, text=True)
+    assert "vector.fma" in printed
+    assert printed.count('needs llvmlite: in a clone of Netwright, pip install ".[native]"') == 2
 
 
 def test_another_machines_cpu():

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.codegen.llvm.jit import binding
+from netwright.codegen.llvm.jit import llvm
 from netwright.runtime.allocators import CountingAllocator
 from netwright.support import locks
 from tests.unit.helpers import onnx_model
@@ -40,7 +40,7 @@ def held_by_a_thread(lock, work):
     thread.join()
 
 
-@pytest.mark.parametrize("make", [locks.Lock, locks.delaying_forks, lambda: binding().ffi.lib._lock])
+@pytest.mark.parametrize("make", [locks.Lock, locks.delaying_forks, lambda: llvm.ffi.lib._lock])
 def test_a_fork_waits_for_work_in_progress(make):
     done = []
     with held_by_a_thread(make(), lambda: done.append(time.sleep(0.05))):

@@ -1,0 +1,130 @@
+"""`arith`, `math` and `vector` ops as LLVM instructions. The same instruction serves a scalar and a vector."""
+
+from collections.abc import Callable
+from functools import cache
+
+from llvmlite import ir
+from llvmlite.ir import Value
+from xdsl.dialects import arith, math, vector
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32
+from xdsl.ir import Operation
+
+from netwright.codegen.interfaces import llvm_translation
+from netwright.codegen.llvm.builder import F32, I1, I32, I64, LlvmBuilder, Word, llvm_type
+from netwright.dialects import simd
+from netwright.loops.nests import orders_zeros
+from netwright.support.errors import NetwrightError
+
+
+def _instruction(method: Callable[..., Value], *kinds: type[Operation]) -> None:
+    llvm_translation.attach(lambda op, b, *operands: method(b, *operands), *kinds)
+
+
+def _intrinsic(name: str, *kinds: type[Operation]) -> None:
+    llvm_translation.attach(lambda op, b, *operands: b.intrinsic(name, *operands), *kinds)
+
+
+_instruction(LlvmBuilder.fadd, arith.AddfOp)
+_instruction(LlvmBuilder.fsub, arith.SubfOp)
+_instruction(LlvmBuilder.fmul, arith.MulfOp)
+_instruction(LlvmBuilder.fdiv, arith.DivfOp)
+_instruction(LlvmBuilder.fneg, arith.NegfOp)
+_instruction(LlvmBuilder.add, arith.AddiOp)
+_instruction(LlvmBuilder.sub, arith.SubiOp)
+_instruction(LlvmBuilder.mul, arith.MuliOp)
+_instruction(LlvmBuilder.and_, arith.AndIOp)
+_instruction(LlvmBuilder.or_, arith.OrIOp)
+_instruction(LlvmBuilder.xor, arith.XOrIOp)
+_instruction(LlvmBuilder.select, arith.SelectOp, simd.VectorSelectOp)
+_intrinsic("smin", arith.MinSIOp)
+_intrinsic("smax", arith.MaxSIOp)
+_intrinsic("sqrt", math.SqrtOp)
+_intrinsic("fabs", math.AbsFOp)
+_intrinsic("floor", math.FloorOp)
+_intrinsic("ceil", math.CeilOp)
+_intrinsic("roundeven", math.RoundEvenOp)
+_intrinsic("fma", math.FmaOp, vector.FMAOp)
+
+
+@llvm_translation
+def _constant(op: arith.ConstantOp, b: LlvmBuilder) -> Value:
+    if not isinstance(op.value, FloatAttr | IntegerAttr):
+        raise NetwrightError("native code takes only scalar constants")
+    type, number = llvm_type(op.result.type), op.value.value.data
+    return type(bool(number) if type is I1 else number)
+
+
+@llvm_translation
+def _divide(op: arith.DivUIOp | arith.RemUIOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    if b.module.is_guarded:
+        if isinstance(y.type, ir.VectorType):
+            raise NetwrightError(f"native code cannot run '{op.name}' on vectors")
+        b.require(b.compare("ne", y, y.type(0)), "an integer is divided by 0")
+    return b.udiv(x, y) if isinstance(op, arith.DivUIOp) else b.urem(x, y)
+
+
+@llvm_translation
+def _shift(op: arith.ShLIOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    # Too long a shift gives poison, and LLVM may drop any check of that.
+    return b.insert(ir.Instruction, x.type, "freeze", [b.shl(x, y)])
+
+
+@llvm_translation
+def _extremum(op: arith.MinimumfOp | arith.MaximumfOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    name = "minimum" if isinstance(op, arith.MinimumfOp) else "maximum"
+    return b.intrinsic(name, x, y, flags=[] if orders_zeros(op) else ["nsz"])
+
+
+@llvm_translation
+def _cast(op: arith.BitcastOp | arith.SIToFPOp, b: LlvmBuilder, x: Value) -> Value:
+    return (b.bitcast if isinstance(op, arith.BitcastOp) else b.sitofp)(x, llvm_type(op.result.type))
+
+
+@llvm_translation
+def _index_cast(op: arith.IndexCastOp, b: LlvmBuilder, x: Value) -> Value:
+    if x.type != llvm_type(op.result.type):
+        raise NetwrightError("native code casts an index only to and from i64")
+    return x
+
+
+@llvm_translation
+def _compare_integers(op: arith.CmpiOp, b: LlvmBuilder, x: Value, y: Value) -> Word:
+    return b.compare(arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data], x, y)
+
+
+@llvm_translation
+def _compare_floats(op: arith.CmpfOp | simd.CmpfOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    return b.insert(ir.FCMPInstr, arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data], x, y)
+
+
+@cache
+def _filled(element: ir.Type, count: int, value: object) -> Value:
+    return ir.VectorType(element, count)(value)
+
+
+def _splat(b: LlvmBuilder, x: Value, count: int) -> Value:
+    undefined = _filled(x.type, count, ir.Undefined)
+    return b.shuffle_vector(b.insert_element(undefined, x, I64(0)), undefined, _filled(I32, count, 0))
+
+
+@llvm_translation
+def _broadcast(op: vector.BroadcastOp, b: LlvmBuilder, x: Value) -> Value:
+    if isinstance(x.type, ir.VectorType):
+        raise NetwrightError("native code broadcasts only scalars")
+    return _splat(b, x, llvm_type(op.vector.type).count)
+
+
+@llvm_translation
+def _create_mask(op: vector.CreateMaskOp, b: LlvmBuilder, *lengths: Value) -> Word:
+    count = llvm_type(op.mask_vector.type).count
+    lanes = ir.VectorType(I32, count)(list(range(count)))
+    return b.compare("slt", lanes, _splat(b, b.trunc(lengths[0], I32), count))
+
+
+@llvm_translation
+def _reduce(op: vector.ReductionOp, b: LlvmBuilder, x: Value, *accumulator: Value) -> Value:
+    kind, starts = op.kind.data.value, {"add": [F32(-0.0)], "mul": [F32(1)], "maximumf": [], "minimumf": []}
+    if kind not in starts or accumulator or op.dest.type != f32:
+        raise NetwrightError(f"native code cannot run this reduction by {kind}")
+    name = f"vector.reduce.f{kind.removesuffix('f')}"
+    return b.intrinsic(name, *starts[kind], x, result=F32, types=[x.type], flags=["reassoc"])
