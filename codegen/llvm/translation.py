@@ -88,7 +88,7 @@ def _callees(op: Operation) -> set[str]:
     return {each.callee.string_value() for each in op.walk() if isinstance(each, CallOp)}
 
 
-def _reachable(functions: dict[str, FuncOp], called: set[str]) -> dict[str, FuncOp]:
+def _needed(functions: dict[str, FuncOp], called: set[str]) -> dict[str, FuncOp]:
     needed = set(called)
     for name, function in reversed(functions.items()):
         needed |= _callees(function) if name in needed else set()
@@ -99,7 +99,7 @@ def to_llvm(caller: FuncOp, is_guarded: bool) -> Translation | None:
     """The native functions that `caller` needs, if it needs any."""
     parent, called = caller.parent_op(), set[str]().union(*map(_callees, reachable(caller)))
     assert isinstance(parent, ModuleOp)
-    if not (functions := _reachable(native_functions(parent), called)):
+    if not (functions := _needed(native_functions(parent), called)):
         return None
     cpu, *others = dict.fromkeys(map(cpu_of, functions.values()))
     if others:

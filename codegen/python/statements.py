@@ -1,7 +1,6 @@
 """The Python for each op of a function's body: memory, control flow, calls and scalars."""
 
 from collections.abc import Iterable, Sequence
-from functools import singledispatch
 
 from xdsl.dialects import affine, cf, memref, scf
 from xdsl.dialects.builtin import IndexType, MemRefType, NameLoc, NoneAttr
@@ -9,6 +8,7 @@ from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.ir import Block, Operation, SSAValue
 
+from netwright.codegen.interfaces import python_translation
 from netwright.codegen.python import helpers, scalars
 from netwright.codegen.python.calls import emit_call
 from netwright.codegen.python.nests import emit_nest
@@ -27,12 +27,11 @@ def emit_block(writer: PythonWriter, block: Block) -> list[str]:
             writer.node = op.location.desc.data
             writer.line(f"# {writer.node!r}")
         with errors_in(op), writer.emitting(op):
-            emit(op, writer)
+            (python_translation.of(op) or _scalar)(op, writer)
     return [writer[operand] for operand in terminator.operands]
 
 
-@singledispatch
-def emit(op: Operation, writer: PythonWriter) -> None:
+def _scalar(op: Operation, writer: PythonWriter) -> None:
     if len(op.results) != 1 or not op.name.startswith(("arith.", "math.")) or shape_of(op.results[0]):
         raise NetwrightError(f"the numpy back end cannot run '{op.name}'")
     result, operands = op.results[0], [writer[operand] for operand in op.operands]
@@ -47,8 +46,8 @@ def emit(op: Operation, writer: PythonWriter) -> None:
         writer.texts[result] = scalars.literal_text(number, dtype_of_value(result))
 
 
-@emit.register
-def _(op: LinalgStructuredOperation, writer: PythonWriter) -> None:
+@python_translation
+def _nest(op: LinalgStructuredOperation, writer: PythonWriter) -> None:
     emit_nest(writer, op)
 
 
@@ -60,8 +59,8 @@ def _shape_and_type(value: SSAValue, shape: list[Extent]) -> str:
     return f"{tuple_text(shape)}, {dtype_text(dtype_of_value(value))}"
 
 
-@emit.register
-def _(op: memref.AllocOp, writer: PythonWriter) -> None:
+@python_translation
+def _alloc(op: memref.AllocOp, writer: PythonWriter) -> None:
     if not isinstance(op.memref.type.layout, NoneAttr):
         raise NetwrightError("the numpy back end cannot allocate a buffer with a layout")
     shape = _extents(writer, shape_of(op.memref), op.dynamic_sizes)
@@ -71,37 +70,37 @@ def _(op: memref.AllocOp, writer: PythonWriter) -> None:
     writer.define(op.memref, f"np.ndarray({_shape_and_type(op.memref, shape)}, {writer.blocks[op.memref]})", shape)
 
 
-@emit.register
-def _(op: memref.DeallocOp, writer: PythonWriter) -> None:
+@python_translation
+def _dealloc(op: memref.DeallocOp, writer: PythonWriter) -> None:
     if op.memref in writer.blocks:
         writer.line(f"allocator.release({writer.blocks[op.memref]})")
 
 
-@emit.register
-def _(op: memref.ViewOp, writer: PythonWriter) -> None:
+@python_translation
+def _view(op: memref.ViewOp, writer: PythonWriter) -> None:
     shape = _extents(writer, shape_of(op.result), op.sizes)
     arguments = f"{writer[op.source]}, {writer[op.byte_shift]}, {_shape_and_type(op.result, shape)}"
     writer.define(op.result, f"{writer.helper(helpers.view)}({arguments})", shape)
 
 
-@emit.register
-def _(op: memref.CastOp, writer: PythonWriter) -> None:
+@python_translation
+def _cast(op: memref.CastOp, writer: PythonWriter) -> None:
     writer.texts[op.dest] = writer[op.source]
 
 
-@emit.register
-def _(op: memref.CollapseShapeOp, writer: PythonWriter) -> None:
+@python_translation
+def _collapse(op: memref.CollapseShapeOp, writer: PythonWriter) -> None:
     groups = [[axis.value.data for axis in group] for group in op.reassociation]
     _reshape(writer, op, [product_text(writer.extent(op.src, axis) for axis in group) for group in groups])
 
 
-@emit.register
-def _(op: memref.ExpandShapeOp, writer: PythonWriter) -> None:
+@python_translation
+def _expand(op: memref.ExpandShapeOp, writer: PythonWriter) -> None:
     _reshape(writer, op, _extents(writer, op.static_output_shape.get_values(), op.output_shape))
 
 
-@emit.register
-def _(op: memref.ReinterpretCastOp, writer: PythonWriter) -> None:
+@python_translation
+def _reinterpret(op: memref.ReinterpretCastOp, writer: PythonWriter) -> None:
     is_plain = all(
         isinstance(x.type, MemRefType) and isinstance(x.type.layout, NoneAttr) for x in (op.source, op.result)
     )
@@ -122,8 +121,8 @@ def _reshape(writer: PythonWriter, op: Operation, shape: list[Extent]) -> None:
         writer.define(result, f"{source}.reshape({tuple_text(shape)}, copy=False)", shape)
 
 
-@emit.register
-def _(op: memref.SubviewOp, writer: PythonWriter) -> None:
+@python_translation
+def _subview(op: memref.SubviewOp, writer: PythonWriter) -> None:
     lists = ((op.static_offsets, op.offsets), (op.static_sizes, op.sizes), (op.static_strides, op.strides))
     starts, sizes, steps = (_extents(writer, static.get_values(), values) for static, values in lists)
     if len(sizes) != len(shape_of(op.result)):
@@ -138,8 +137,8 @@ def _(op: memref.SubviewOp, writer: PythonWriter) -> None:
     writer.define(op.result, f"{writer[op.source]}[{', '.join(map(slice_text, starts, sizes, steps)) or '...'}]", sizes)
 
 
-@emit.register
-def _(op: memref.DimOp, writer: PythonWriter) -> None:
+@python_translation
+def _dim(op: memref.DimOp, writer: PythonWriter) -> None:
     writer.define(op.result, f"{writer[op.source]}.shape[{writer[op.index]}]")
     writer.sizes.add(op.result)
 
@@ -148,23 +147,23 @@ def _element(writer: PythonWriter, op: memref.LoadOp | memref.StoreOp) -> str:
     return f"{writer[op.memref]}[{', '.join(writer[index] for index in op.indices) or '()'}]"
 
 
-@emit.register
-def _(op: memref.LoadOp, writer: PythonWriter) -> None:
+@python_translation
+def _load(op: memref.LoadOp, writer: PythonWriter) -> None:
     writer.define(op.res, _element(writer, op))
 
 
-@emit.register
-def _(op: memref.StoreOp, writer: PythonWriter) -> None:
+@python_translation
+def _store(op: memref.StoreOp, writer: PythonWriter) -> None:
     writer.line(f"{_element(writer, op)} = {writer[op.value]}")
 
 
-@emit.register
-def _(op: memref.CopyOp, writer: PythonWriter) -> None:
+@python_translation
+def _copy(op: memref.CopyOp, writer: PythonWriter) -> None:
     writer.line(f"{writer[op.destination]}[...] = {writer[op.source]}")
 
 
-@emit.register
-def _(op: affine.ApplyOp, writer: PythonWriter) -> None:
+@python_translation
+def _apply(op: affine.ApplyOp, writer: PythonWriter) -> None:
     subscript = read_subscript(op.map.data.results[0])
     terms = [str(product_text([writer[op.operands[number]], step])) for number, step in subscript.steps]
     writer.define(op.result, " + ".join(terms + ([str(subscript.offset)] if subscript.offset or not terms else [])))
@@ -175,8 +174,8 @@ def _set_all(writer: PythonWriter, names: Sequence[str], values: Sequence[str]) 
         writer.line(f"{', '.join(names)} = {', '.join(values)}")
 
 
-@emit.register
-def _(op: scf.ForOp, writer: PythonWriter) -> None:
+@python_translation
+def _for(op: scf.ForOp, writer: PythonWriter) -> None:
     counter, *carried = op.body.block.args
     names = writer.variables(carried)
     _set_all(writer, names, [writer[value] for value in op.iter_args])
@@ -192,8 +191,8 @@ def _(op: scf.ForOp, writer: PythonWriter) -> None:
     writer.texts.update(zip(op.results, names))
 
 
-@emit.register
-def _(op: scf.WhileOp, writer: PythonWriter) -> None:
+@python_translation
+def _while(op: scf.WhileOp, writer: PythonWriter) -> None:
     test, body = op.before_region.block, op.after_region.block
     state, names = writer.variables(test.args), writer.variables(op.results)
     writer.texts.update(zip(body.args, names))
@@ -206,8 +205,8 @@ def _(op: scf.WhileOp, writer: PythonWriter) -> None:
         _set_all(writer, state, emit_block(writer, body))
 
 
-@emit.register
-def _(op: scf.IfOp, writer: PythonWriter) -> None:
+@python_translation
+def _if(op: scf.IfOp, writer: PythonWriter) -> None:
     names = writer.variables(op.results)
     for header, region in ((f"if {writer[op.cond]}", op.true_region), ("else", op.false_region)):
         if region.blocks:
@@ -215,12 +214,12 @@ def _(op: scf.IfOp, writer: PythonWriter) -> None:
                 _set_all(writer, names, emit_block(writer, region.block))
 
 
-@emit.register
-def _(op: cf.AssertOp, writer: PythonWriter) -> None:
+@python_translation
+def _assert(op: cf.AssertOp, writer: PythonWriter) -> None:
     with writer.block(f"if not {writer[op.arg]}"):
         writer.line(f"raise {writer.helper(helpers.SizeError)}({op.msg.data!r}, {where(op)!r})")
 
 
-@emit.register
-def _(op: CallOp, writer: PythonWriter) -> None:
+@python_translation
+def _call(op: CallOp, writer: PythonWriter) -> None:
     emit_call(writer, op)

@@ -5,7 +5,7 @@ import netwright.autodiff.rules
 import netwright.lowering.rules  # noqa: F401
 from netwright.api.passes import is_compatible, parse_pipeline
 from netwright.autodiff.gradient import gradient
-from netwright.codegen.interfaces import llvm_translation
+from netwright.codegen.interfaces import llvm_translation, python_translation
 from netwright.compiler.plugins import Plugin, load_plugin, plugins
 from netwright.dialects import nn
 from netwright.dialects.nn.base import (
@@ -131,6 +131,7 @@ __all__ = [
     "plugins",
     "private_producer",
     "producer",
+    "python_translation",
     "register_dialect",
     "require",
     "require_rank",
