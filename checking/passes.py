@@ -16,6 +16,7 @@ from netwright.compiler.factory import isolate
 from netwright.ir.functions import entry_points, signature_of
 from netwright.ir.levels import needs_lowering
 from netwright.rewrite.driver import watching
+from netwright.rewrite.nested_pass import unnested
 from netwright.rewrite.pass_manager import run_passes
 from netwright.support.errors import unknown_name
 from netwright.text.diff import snapshot
@@ -82,7 +83,7 @@ class NumericsVerifier:
             return
         self._since_graph.append(step)
         with watching():
-            if getattr(step, "CHANGES_RESULTS", False):
+            if getattr(unnested(step)[1], "CHANGES_RESULTS", False):
                 self.baselines = [make(module) for make in self._baseline_makers]
                 self._restarts.append(step.name)
             else:

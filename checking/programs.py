@@ -30,7 +30,7 @@ from netwright.runtime.kernels.random import draw
 from netwright.runtime.kernels.sequences import unshared
 from netwright.support.errors import NetwrightError
 from netwright.transforms import parse_pipeline
-from netwright.transforms.lower.lower import KERNEL_PASSES
+from netwright.transforms.lower.lower import KERNEL_PASSES, TO_SCF
 
 MOST_ITERATIONS = 10_000
 
@@ -113,7 +113,11 @@ class CheckedProgram:
         from netwright.compiler.generated_model import GeneratedModel
         from netwright.transforms.lower.bufferize import Bufferize
 
-        run_passes(self.module, [Bufferize(), *parse_pipeline(_native_passes(self.module))], check=None)
+        run_passes(
+            self.module,
+            [*parse_pipeline(TO_SCF), Bufferize(), *parse_pipeline(_native_passes(self.module))],
+            check=None,
+        )
         source = generate(entry_function(self.module))
         return GeneratedModel(self.signature, Options(), source.program(None), source.weights, None)
 

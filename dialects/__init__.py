@@ -6,5 +6,5 @@ __all__ = ["dialects", "new_context"]
 
 for _name in ("nn", "ctrl", "kept", "simd"):
     DIALECTS.defer(_name, f"{__name__}.{_name}")
-for _name in ("arith", "func", "linalg", "math", "memref", "scf", "tensor", "vector"):
+for _name in ("affine", "arith", "cf", "func", "linalg", "math", "memref", "scf", "tensor", "vector"):
     EXTENSIONS.add(_name, f"{__name__}.upstream.{_name}", __name__)

@@ -3,7 +3,7 @@
 import re
 from contextlib import AbstractContextManager
 
-from xdsl.dialects.builtin import FileLineColLoc, NameLoc, NoneAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, CallSiteLoc, FileLineColLoc, FusedLoc, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import Attribute, Operation
 
 from netwright.support.errors import errors_at
@@ -24,6 +24,10 @@ def describe(location: Attribute) -> str | None:
         return f"{location.filename.data}:{location.line.data}:{location.column.data}"
     if isinstance(location, NameLoc):
         return describe(location.location) or f"node {location.desc.data!r}"
+    if isinstance(location, CallSiteLoc):
+        return describe(location.callee) or describe(location.caller)
+    if isinstance(location, FusedLoc) and isinstance(location.locations, ArrayAttr):
+        return next(filter(None, map(describe, location.locations)), None)
     return None
 
 

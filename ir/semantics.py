@@ -53,6 +53,9 @@ verifier: Interface[Callable[[Any], None]] = Interface("a verifier")
 purity: Interface[Callable[[Any], bool]] = Interface("a rule of purity")
 """For an op whose traits do not tell: `rule(op)` is whether it has no effect but those of its regions."""
 
+misfolds: Interface[Callable[[Any], bool]] = Interface("a warning about folds")
+"""`rule(op)` is whether the folder or the canonicalization patterns of the op's class would get this op wrong."""
+
 
 def is_graph_op(op: Operation) -> bool:
     """Whether `op` computes on whole tensors by a meaning, so that loops need its lowering."""

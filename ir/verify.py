@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp, StridedLayoutAttr, Tenso
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from netwright.ir.control_flow import dominators
 from netwright.ir.locations import where
 from netwright.ir.op import GraphOp, check_result_types
 from netwright.ir.semantics import defined_sizes, is_graph_op, needed_sizes, result_types_of, verifier
@@ -52,16 +53,18 @@ def check_dominance(op: Operation, defined: set[SSAValue] | None = None) -> None
         if operand not in defined:
             raise NetwrightError(f"'{op.name}': operand {index} is used before it is defined", where(op))
     for region in op.regions:
-        arguments = [value for block in region.blocks for value in block.args]
-        children = [child for block in region.blocks for child in block.ops]
-        results = [result for child in children for result in child.results]
-        # Dominance between blocks is not checked: no pass of ours makes or reads branches.
-        defined.update(arguments if region.first_block is region.last_block else arguments + results)
-        for child in children:
-            if child.regions or not defined.issuperset(child.operands):
-                check_dominance(child, defined)
-            defined.update(child.results)
-        defined.difference_update(arguments, results)
+        has_branches = region.first_block is not region.last_block
+        values = {block: [*block.args, *(x for child in block.ops for x in child.results)] for block in region.blocks}
+        passed = dominators(region) if has_branches else {}
+        for block in region.blocks:
+            # As in MLIR, all other blocks dominate one that cannot be reached.
+            visible = [x for other in passed.get(block, values) if other is not block for x in values[other]]
+            defined.update(visible, block.args)
+            for child in block.ops:
+                if child.regions or not defined.issuperset(child.operands):
+                    check_dominance(child, defined)
+                defined.update(child.results)
+            defined.difference_update(visible, values[block])
 
 
 def _check_nesting(op: Operation, regions: int = 0, controls: int = 0, loops: int = 0) -> None:

@@ -43,12 +43,18 @@ class PatternPass(ModulePass):
 
 
 def pattern_name(pattern: RewritePattern) -> str:
-    return pattern.name if isinstance(pattern, Pattern) else type(pattern).__name__
+    return getattr(pattern, "name", type(pattern).__name__)
 
 
-def apply_patterns(root: Operation, patterns: Sequence[RewritePattern]) -> Counter[str]:
+PatternsOf: TypeAlias = Callable[[type[Operation]], Sequence[RewritePattern]]
+"""Further patterns for the ops of one class."""
+
+
+def apply_patterns(
+    root: Operation, patterns: Sequence[RewritePattern], patterns_of: PatternsOf = lambda kind: ()
+) -> Counter[str]:
     """Rewrite the ops inside `root` to a fixed point, and count each pattern's hits."""
-    return _Driver(root, patterns).run()
+    return _Driver(root, patterns, patterns_of).run()
 
 
 Attempt: TypeAlias = Callable[[RewritePattern, Operation], bool]
@@ -159,8 +165,8 @@ _is_root: Callable[..., bool] = cache(issubclass)
 
 
 class _Driver:
-    def __init__(self, root: Operation, patterns: Sequence[RewritePattern]) -> None:
-        self.root, self.patterns = root, patterns
+    def __init__(self, root: Operation, patterns: Sequence[RewritePattern], patterns_of: PatternsOf) -> None:
+        self.root, self.patterns, self.patterns_of = root, patterns, patterns_of
         self.patterns_by_type: dict[type[Operation], list[RewritePattern]] = {}
         self.pending: Worklist[Operation] = Worklist()
         self.orphans: Worklist[Operation] = Worklist()
@@ -196,6 +202,7 @@ class _Driver:
     def candidates(self, op: Operation) -> list[RewritePattern]:
         if (fitting := self.patterns_by_type.get(type(op))) is None:
             fitting = [p for p in self.patterns if not isinstance(p, Pattern) or _is_root(type(op), p.root)]
+            fitting += self.patterns_of(type(op))
             self.patterns_by_type[type(op)] = fitting
         return fitting
 
@@ -235,8 +242,9 @@ class _Driver:
 
     def rewriter_at(self, matched: Operation) -> PatternRewriter:
         def inserted(op: Operation) -> None:
-            if isinstance(op.location, UnknownLoc):
-                op.location = matched.location
+            for each in _ops_inside(op, [op]):
+                if isinstance(each.location, UnknownLoc):
+                    each.location = matched.location
             self.orderings.note(op)
             for each in filter(self.candidates, _ops_inside(op, [])):
                 self.pending.push(each)

@@ -13,6 +13,7 @@ from xdsl.utils.exceptions import DiagnosticException
 from netwright.dialects import new_context
 from netwright.ir.verify import check_dominance, verify
 from netwright.ir.versions import incompatibility
+from netwright.rewrite.nested_pass import nested, unnested
 from netwright.support.errors import NetwrightError, OwnFault
 
 Observer: TypeAlias = Callable[[ModulePass, ModuleOp, float], None]
@@ -31,8 +32,10 @@ class Pipeline(ModulePass):
 
 
 def flatten(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
-    for step in passes:
-        yield from flatten(step.passes()) if isinstance(step, Pipeline) else [step]
+    for anchors, step in map(unnested, passes):
+        for leaf in flatten(step.passes()) if isinstance(step, Pipeline) else [step]:
+            inner, leaf = unnested(leaf)
+            yield nested(anchors + inner, leaf)
 
 
 def check_compatible(step: type[ModulePass]) -> None:
@@ -51,9 +54,10 @@ def run_passes(
     """Change `module` in place, and `check` it after each pass."""
     context = context or new_context()
     steps = list(flatten(passes))
-    for step in steps:
-        check_compatible(type(step))
-    for step in steps:
+    kinds = [type(unnested(step)[1]) for step in steps]
+    for kind in kinds:
+        check_compatible(kind)
+    for step, kind in zip(steps, kinds):
         start = time.perf_counter()
         _apply(step, context, module)
         seconds = time.perf_counter() - start
@@ -61,8 +65,8 @@ def run_passes(
             try:
                 check(module)
             except NetwrightError as error:
-                kind = OwnFault if type(step).__module__.startswith("netwright.") else NetwrightError
-                raise kind(f"pass '{step.name}' left invalid IR: {error.message}", error.where) from None
+                fault = OwnFault if kind.__module__.startswith("netwright.") else NetwrightError
+                raise fault(f"pass '{step.name}' left invalid IR: {error.message}", error.where) from None
         for observe in observers:
             observe(step, module, seconds)
 

@@ -12,6 +12,7 @@ from xdsl.pattern_rewriter import RewritePattern
 
 from netwright.ir.op import require
 from netwright.rewrite.driver import PatternPass, pattern_name
+from netwright.rewrite.nested_pass import nested
 from netwright.rewrite.pass_manager import check_compatible
 from netwright.rewrite.pipeline_syntax import pass_specs, with_options
 from netwright.support.errors import NetwrightError, unknown_name
@@ -77,13 +78,17 @@ def passes_at(stage: str) -> list[ModulePass]:
     return [step for (own, _), step in _JOINED.items() if own == stage]
 
 
+def stock_passes() -> dict[str, Callable[[], type[ModulePass]]]:
+    from xdsl.transforms import get_all_passes
+
+    return get_all_passes()
+
+
 def pass_named(name: str) -> type[ModulePass]:
     """A registered pass, or else one of xDSL's."""
     if name in PASSES:
         return PASSES[name]
-    from xdsl.transforms import get_all_passes
-
-    stock = get_all_passes()
+    stock = stock_passes()
     if name not in stock:
         error = unknown_name("pass", name, [*PASSES, *stock])
         raise NetwrightError(error.message + absent_plugins())
@@ -100,5 +105,5 @@ def is_compatible(name: str) -> bool:
 
 
 def parse_pipeline(text: str) -> list[ModulePass]:
-    """The passes of `name,name{option=value ...},...`."""
-    return [with_options(pass_named(spec.name), spec) for spec in pass_specs(text)]
+    """The passes of `name,name{option=value ...},func.func(name,...),...`."""
+    return [nested(anchors, with_options(pass_named(spec.name), spec)) for anchors, spec in pass_specs(text)]

@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,10 @@ from xdsl.dialects.builtin import (
     Float32Type,
     Float64Type,
     FunctionType,
+    FusedLoc,
     IntAttr,
     IntegerAttr,
+    LocationAttr,
     ModuleOp,
     NameLoc,
     NoneAttr,
@@ -33,7 +36,7 @@ from xdsl.dialects.builtin import (
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr
-from xdsl.parser import Parser
+from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.hints import isa
 from xdsl.utils.lexer import Span
@@ -45,6 +48,7 @@ from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_
 from netwright.ir.literals import parse_literal
 from netwright.ir.locations import describe
 from netwright.ir.op import GraphOp, VersionedSource, detached_ops
+from netwright.ir.semantics import is_graph_op
 from netwright.ir.types import TensorSpec, dtype_of
 from netwright.ir.verify import foreign_cause
 from netwright.ir.versions import upgrade, version_of
@@ -54,7 +58,8 @@ from netwright.support import limits
 from netwright.support.errors import NetwrightError, errors_at
 from netwright.support.links import file_inside
 from netwright.support.registry import plugin_hint
-from netwright.text.prescan import Extent, count_graph_ops, screen_mlir
+from netwright.text.bare_sizes import BareSizes, is_bare
+from netwright.text.prescan import Extent, count_graph_ops, location_aliases, screen_mlir
 
 # xDSL's own pattern takes exponential time on a string that is not closed. This one accepts the same strings.
 MLIRLexer._unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
@@ -116,6 +121,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         self._weights: WeightsFile | None = None
         self._stored: dict[tuple[str, TensorSpec], Constant] = {}
         self._aliases: dict[str, Extent] = {}
+        self._alias_ends: dict[int, int] = {}
+        self._bare_sizes: BareSizes | None = None
         self._open_regions = self._filled_bytes = 0
 
     def parse_whole(self, implicit_module: bool) -> ModuleOp:
@@ -128,7 +135,11 @@ class _Parser(Parser, WeightsSource, VersionedSource):
                 return ModuleOp([])
             if '"builtin.module"' in self._text:
                 self._read_headers_ahead()
-            module = self.parse_module(implicit_module)
+            module = self.parse_module()
+            if not implicit_module and isinstance(module.location, UnknownLoc):
+                self.raise_error("builtin.module operation expected", 0)
+            if self._bare_sizes:
+                self._bare_sizes.complete(module)
         except ParseError as error:
             message = f"unexpected text{error.msg}" if error.msg.startswith(" ") else error.msg
             if error.span.start >= len(self._text.rstrip()) and "not defined" not in message:
@@ -169,11 +180,27 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             op = super().parse_operation()
             if isinstance(op, FuncOp) and not op.is_declaration:
                 self._complete_arguments(op)
+            if self._bare_sizes and isinstance(op, FuncOp):
+                self._bare_sizes.end_function()
+            elif self._bare_sizes and is_graph_op(op):
+                self._bare_sizes.infer(op)
         if isinstance(op.location, UnknownLoc):
             op.location = position
         elif isinstance(op.location, NameLoc) and isinstance(op.location.location, NoneAttr):
             op.location = NameLoc(op.location.desc, position)
         return op
+
+    def _parse_tensor_attrs(self) -> Any:
+        type = super()._parse_tensor_attrs()
+        if is_bare(type):
+            self._bare_sizes = self._bare_sizes or BareSizes()
+        return type
+
+    def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> Any:
+        for value in self.ssa_values.get(operand.operand_name, ())[operand.index : operand.index + 1]:
+            if self._bare_sizes and self._bare_sizes.accepts(type, value):
+                return value
+        return super().resolve_operand(operand, type)
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
         dialect, dot, _ = name.partition(".")
@@ -197,10 +224,36 @@ class _Parser(Parser, WeightsSource, VersionedSource):
 
     def _parse_alias_def(self) -> None:
         name, start = self._current_token.text, self.pos
+        if start in self._alias_ends:
+            return self._resume_from(self._alias_ends[start])
         super()._parse_alias_def()  # type: ignore[no-untyped-call]
+        self._alias_ends[start] = self.pos
         span = range(start, self.pos)
         extent = self._aliases[name] = screen_mlir(self._text, self._file_name.data, self._aliases, span)
         limits.ALIAS_LENGTH.check(extent.length - len(span), self._where(start))
+
+    @cached_property
+    def _unread_locations(self) -> dict[str, int]:
+        return location_aliases(self._text)
+
+    def _parse_location(self) -> LocationAttr:
+        """xDSL reads neither an alias that is defined after its use, nor the metadata of `fused`, nor a range."""
+        name, start = self._current_token.text, self.pos
+        if name.startswith("#") and name not in self.attribute_aliases and name in self._unread_locations:
+            self._resume_from(self._unread_locations.pop(name))
+            self._parse_alias_def()
+            self._resume_from(start)
+        if self.parse_optional_keyword("fused"):
+            metadata = self.parse_optional_comma_separated_list(self.Delimiter.ANGLE, self.parse_attribute)
+            parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
+            return FusedLoc(tuple(parts), metadata[0] if metadata else NoneAttr())
+        location = super()._parse_location()
+        if isinstance(location, FileLineColLoc) and self.parse_optional_keyword("to"):
+            # Only the start is kept.
+            self.parse_optional_integer()
+            self.parse_punctuation(":")
+            self.parse_integer()
+        return location
 
     def _parse_builtin_affine_map(self) -> AffineMapAttr:
         # A long sum has no brackets, but is as deep as it is long.
@@ -280,6 +333,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
 
     def upgrade(self, op: GraphOp) -> None:
         upgrade(op, self.saved_version(type(op)))
+        if self._bare_sizes:
+            self._bare_sizes.prepare(op)
 
     def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
         op = super()._parse_generic_operation(op_type)

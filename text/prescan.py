@@ -10,6 +10,7 @@ _BRACKET = r"[(\[{<>}\])]"
 # Strings, comments and arrows are matched so that their brackets do not count.
 _MLIR = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|//.*|->|[#!][\w$.-]+|{_BRACKET}')
 _ONNX = re.compile(rf'"(?:[^"\\]++|\\[\s\S])*+"?|#.*|=>|{_BRACKET}')
+_LOCATION_ALIAS = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|//.*|(#[\w$.-]++)\s*+=\s*+loc\b')
 _OPENING = frozenset("([{<")
 _CLOSING = frozenset(")]}")
 
@@ -27,6 +28,11 @@ def screen_onnx_text(text: str, name: str) -> None:
 
 def screen_mlir(text: str, name: str, aliases: Mapping[str, Extent], span: range | None = None) -> Extent:
     return _measure(_MLIR, text, name, span or range(len(text)), aliases)
+
+
+def location_aliases(text: str) -> dict[str, int]:
+    """Where each is defined."""
+    return {match[1]: match.start() for match in _LOCATION_ALIAS.finditer(text) if match[1]}
 
 
 def count_graph_ops(text: str, name: str, dialects: Iterable[str]) -> None:

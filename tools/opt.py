@@ -9,14 +9,13 @@ from inspect import getdoc
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import ShrinkException
 
 from netwright import __version__
 from netwright.dialects import new_context
 from netwright.formats.loading import FORMATS, as_module, check_has_content
 from netwright.ir.verify import verification_errors, verify
-from netwright.rewrite.pass_manager import flatten, run_passes
+from netwright.rewrite.pass_manager import run_passes
 from netwright.support.errors import NetwrightError, errors_at
 from netwright.support.inputs import decode_text, read_bytes, read_one_version
 from netwright.support.outputs import check_writable, write_text
@@ -26,6 +25,7 @@ from netwright.tools.commands import InputFile, check_is_not_the_model, exit_sta
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
 from netwright.tools.options import add_inference_options, add_load_option, add_places_option, with_flags
+from netwright.tools.pass_flags import in_long_form
 from netwright.tools.plugin_options import list_plugins, with_plugins
 from netwright.tools.reporting import report
 from netwright.tools.targets import CODE_TARGETS, add_target_option, check_target, translate
@@ -37,11 +37,9 @@ _SWITCHES = {
     "--split-input-file": "treat each piece between lines of `// -----` as a file of its own",
     "--verify-diagnostics": "succeed only if the errors are those that `// expected-error {{...}}` comments announce",
     "--parsing-diagnostics": "print a syntax error to standard output, and go on",
-    "--print-between-passes": "print the IR between passes",
-    "--time-passes": "print how long each pass takes",
-    "--print-op-generic": "print ops in the generic syntax",
+    "--print-op-generic --mlir-print-op-generic": "print ops in the generic syntax",
     "--print-no-properties": "print properties as attributes",
-    "--print-debuginfo": "print the location of every op",
+    "--print-debuginfo --mlir-print-debuginfo": "print the location of every op",
     "--syntax-highlight": "print in colour",
     "--disable-verify": "do not verify the IR",
     "--allow-unregistered-dialect": "accept ops of unknown dialects",
@@ -51,11 +49,16 @@ _SWITCHES = {
 
 
 def _argument_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("netwright-opt", description="Read a model, run passes on it, print the result.")
+    description = (
+        "Read a model, run passes on it, print the result.\n\n"
+        'Each pass is also a flag, as in `--cse --differentiate="of=y"`, and one dash does for two.'
+    )
+    parser = argparse.ArgumentParser("netwright-opt", description=description, allow_abbrev=False)
     parser.add_argument(
         "input_file", nargs="?", metavar="FILE", help=".mlir, .onnx or .onnxtxt; default: standard input"
     )
-    parser.add_argument("-p", "--passes", default="", metavar="PIPELINE", help="passes, as in `optimize,lower`")
+    help = "passes, as in `optimize,lower` or `builtin.module(func.func(cse,canonicalize))`"
+    parser.add_argument("-p", "--passes", "--pass-pipeline", action="append", default=[], metavar="PIPELINE", help=help)
     help = ".onnx, .onnxtxt, or else text with the weights beside it as .safetensors"
     parser.add_argument("-o", "--output-file", metavar="OUT", help=help)
     add_target_option(parser)
@@ -71,21 +74,29 @@ def _argument_parser() -> argparse.ArgumentParser:
     add_load_option(parser)
     add_inspection_options(parser)
     for switch, help in _SWITCHES.items():
-        parser.add_argument(switch, action="store_true", help=help)
+        parser.add_argument(*switch.split(), action="store_true", help=help)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    # The plugins come first, since their passes are flags too.
+    loader = argparse.ArgumentParser("netwright-opt", add_help=False, allow_abbrev=False)
+    loader.add_argument("--load", "-load", type=Path, action="append", default=[])
+    files = loader.parse_known_args(words)[0].load
+    return exit_status(lambda: with_plugins(files, lambda: _command(words)), ["netwright-opt", *words])
+
+
+def _command(words: Sequence[str]) -> int | None:
     parser = _argument_parser()
-    args = parser.parse_args(argv)
-    words = ["netwright-opt", *(sys.argv[1:] if argv is None else argv)]
+    args = parser.parse_args(list(in_long_form(parser, words)))
     if args.list_passes or args.list_plugins:
-        return exit_status(lambda: with_plugins(args.load, _list_passes if args.list_passes else list_plugins), words)
+        return _list_passes() if args.list_passes else list_plugins()
     check_inspection_options(parser, args)
     check_target(parser, args.target)
     if args.input_file is None and sys.stdin and sys.stdin.isatty():
         parser.error("name an input file, or pipe one in")
-    return exit_status(lambda: with_plugins(args.load, lambda: _Run(args).run()), words)
+    return _Run(args).run()
 
 
 def _list_passes() -> None:
@@ -116,7 +127,9 @@ class _Run:
             check_writable(self.output)
             if args.target != "mlir":
                 check_is_not_the_model(self.output, args.input_file or "-")
-        self.passes = with_flags(parse_pipeline(args.passes), args, must_apply=args.target not in CODE_TARGETS)
+        self.passes = with_flags(
+            parse_pipeline(",".join(args.passes)), args, must_apply=args.target not in CODE_TARGETS
+        )
         self.context = new_context()
         self.context.allow_unregistered = args.allow_unregistered_dialect
         self.options = PrintOptions(
@@ -172,23 +185,13 @@ class _Run:
             return errors
         try:
             with errors_at(source.name):
-                self.passes_left = len(list(flatten(self.passes)))
                 check = None if args.disable_verify else verify
-                with inspection(args, module, self.passes) as observers:
-                    run_passes(
-                        module, self.passes, context=self.context, check=check, observers=[self.observe, *observers]
-                    )
+                with inspection(args, self.options, module, self.passes) as observers:
+                    run_passes(module, self.passes, context=self.context, check=check, observers=observers)
                 self.results.append(module if args.target == "mlir" else translate(module, self.context, args))
         except NetwrightError as error:
             return [error]
         return []
-
-    def observe(self, step: ModulePass, module: ModuleOp, seconds: float) -> None:
-        self.passes_left -= 1
-        if self.args.time_passes:
-            print(f"// Pass {step.name} took {seconds:.4f} seconds")
-        if self.args.print_between_passes and self.passes_left:
-            print(f"// IR after {step.name}:\n{module_text(module, self.options)}")
 
     def write(self) -> None:
         path = self.output

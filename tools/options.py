@@ -107,9 +107,12 @@ def add_inference_options(parser: argparse.ArgumentParser) -> None:
 
 def with_flags(passes: "list[ModulePass]", args: argparse.Namespace, must_apply: bool = True) -> "list[ModulePass]":
     """`--places`, `--cpu` and `--inference` go to each pass that has an option of that name and leaves it unset."""
+    from netwright.rewrite.nested_pass import nested, unnested
+
+    nesting, steps = zip(*map(unnested, passes)) if passes else ((), ())
     for flag in ("places", "cpu", "inference"):
         if value := getattr(args, flag):
-            if must_apply and not any(hasattr(step, flag) for step in passes):
+            if must_apply and not any(hasattr(step, flag) for step in steps):
                 raise NetwrightError(f"--{flag} does nothing, since no pass of the pipeline has that option")
-            passes = [step if getattr(step, flag, True) else replace(step, **{flag: value}) for step in passes]
-    return passes
+            steps = tuple(step if getattr(step, flag, True) else replace(step, **{flag: value}) for step in steps)
+    return list(map(nested, nesting, steps))

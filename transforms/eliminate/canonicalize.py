@@ -1,8 +1,14 @@
 """One form for each way of writing the same thing, so that other patterns need to match only that."""
 
+from functools import partial
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
-from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.canonicalization import patterns_of
+from netwright.rewrite.driver import PatternPass, apply_patterns
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, pattern, producer
 from netwright.rewrite.replacements import is_identity, transposed
@@ -63,7 +69,13 @@ def constant_commutes_to_the_right(op: nn.AddOp | nn.MulOp) -> Replacement:
 
 @define_pass("canonicalize")
 class Canonicalize(PatternPass):
-    """Remove ops that change nothing, merge reshapes and transposes, and move constants to the right."""
+    """Remove ops that change nothing, merge reshapes and transposes, and move constants to the right.
+
+    Ops of other dialects get their own canonicalization patterns and folders, and are removed if nothing uses them.
+    """
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        apply_patterns(op, self.patterns(), partial(patterns_of, ctx))
 
     def patterns(self) -> list[Pattern]:
         return [

@@ -8,6 +8,8 @@ from netwright.runtime.cpus import cpu_named, native_places
 from netwright.runtime.places import ANY, NATIVE_TARGETS, parse_places
 from netwright.transforms.place.select_kernels import SelectKernels
 
+TO_SCF = "lower-affine, lift-cf-to-scf"
+"""From the other ways to write loops and branches."""
 KERNEL_PASSES = "tile-kernels, expand-math, vectorize"
 """From a native function of nests to what is translated."""
 
@@ -29,7 +31,7 @@ class Lower(Pipeline):
         layouts = f"choose-layouts{{grouped={str(is_native).lower()}}}" * is_layout_free
         cpu = f"{{cpu={cpu_named(self.cpu).name}}}" if self.cpu else ""
         return [
-            *parse_pipeline("precompute-weights"),
+            *parse_pipeline(f"{TO_SCF}, precompute-weights"),
             *parse_pipeline(layouts),
             SelectKernels(listed),
             *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, bufferize"),
