@@ -28,7 +28,8 @@ class EraseDeadCode(RewritePattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if is_dead(op):
-            return rewriter.erase(op)
+            rewriter.erase(op)
+            return
         for region in (region for region in op.regions if region.first_block is not region.last_block):
             unreachable = set(region.blocks).difference(reachable_blocks(region))
             for inner in [inner for block in unreachable for inner in block.ops]:
@@ -47,7 +48,7 @@ class _UnlessMisfolded(RewritePattern):
 
 
 def patterns_of(context: Context, kind: type[Operation]) -> list[RewritePattern]:
-    traits = kind.get_traits_of_type(HasCanonicalizationPatternsTrait)
+    traits = kind.get_traits_of_type(HasCanonicalizationPatternsTrait)  # type: ignore[type-abstract]
     declared = [pattern for trait in traits for pattern in trait.get_patterns(kind)]
     if kind.has_trait(HasFolder, value_if_unregistered=False) and not kind.has_trait(ConstantLike):
         declared.insert(0, Fold(context))

@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, ModuleOp, NoneAtt
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
+from netwright.ir.calls import reachable
 from netwright.ir.functions import defined_functions
 from netwright.ir.levels import has_only_graph_ops, needs_lowering
 from netwright.ir.locations import errors_in
@@ -90,7 +91,7 @@ class BareSizes:
 
     def complete(self, module: ModuleOp) -> None:
         """Only now are the callees known, and so which calls belong to graphs, and what they give."""
-        for function in defined_functions(module):
+        for function in reachable(*defined_functions(module)):
             if needs_lowering(function) or has_only_graph_ops(function):
                 self._complete(function)
 

@@ -225,7 +225,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
     def _parse_alias_def(self) -> None:
         name, start = self._current_token.text, self.pos
         if start in self._alias_ends:
-            return self._resume_from(self._alias_ends[start])
+            self._resume_from(self._alias_ends[start])
+            return
         super()._parse_alias_def()  # type: ignore[no-untyped-call]
         self._alias_ends[start] = self.pos
         span = range(start, self.pos)
@@ -246,7 +247,7 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         if self.parse_optional_keyword("fused"):
             metadata = self.parse_optional_comma_separated_list(self.Delimiter.ANGLE, self.parse_attribute)
             parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
-            return FusedLoc(tuple(parts), metadata[0] if metadata else NoneAttr())
+            return FusedLoc(ArrayAttr(parts), metadata[0] if metadata else NoneAttr())
         location = super()._parse_location()
         if isinstance(location, FileLineColLoc) and self.parse_optional_keyword("to"):
             # Only the start is kept.

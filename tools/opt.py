@@ -91,7 +91,7 @@ def _command(words: Sequence[str]) -> int | None:
     parser = _argument_parser()
     args = parser.parse_args(list(in_long_form(parser, words)))
     if args.list_passes or args.list_plugins:
-        return _list_passes() if args.list_passes else list_plugins()
+        return (_list_passes if args.list_passes else list_plugins)()
     check_inspection_options(parser, args)
     check_target(parser, args.target)
     if args.input_file is None and sys.stdin and sys.stdin.isatty():

@@ -13,7 +13,7 @@ from netwright.ir.verify import verify
 from netwright.rewrite.driver import apply_patterns
 from netwright.rewrite.pass_registry import define_pass
 from netwright.support.errors import NetwrightError
-from netwright.support.files import decode_text, read_bytes
+from netwright.support.inputs import decode_text, read_bytes
 from netwright.text.parser import parse_module
 
 

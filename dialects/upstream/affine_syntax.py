@@ -22,7 +22,7 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineDimExpr, AffineExpr, AffineMap, AffineSymExpr
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -90,15 +90,15 @@ def _position(values: list[SSAValue], value: SSAValue) -> int:
 
 def _print_inline(printer: Printer, results: Sequence[AffineExpr], map: AffineMap, values: Sequence[SSAValue]) -> None:
     def print_expression(expression: AffineExpr, is_operand: bool = False) -> None:
-        if isinstance(expression, affine.AffineBinaryOpExpr):
+        if isinstance(expression, AffineBinaryOpExpr):
             printer.print_string("(" * is_operand)
-            print_expression(expression.lhs, expression.kind != affine.AffineBinaryOpKind.Add)
+            print_expression(expression.lhs, expression.kind != AffineBinaryOpKind.Add)
             printer.print_string(f" {expression.kind.get_token()} ")
-            print_expression(expression.rhs, expression.kind != affine.AffineBinaryOpKind.Add)
+            print_expression(expression.rhs, expression.kind != AffineBinaryOpKind.Add)
             printer.print_string(")" * is_operand)
-        elif isinstance(expression, affine.AffineDimExpr):
+        elif isinstance(expression, AffineDimExpr):
             printer.print_operand(values[expression.position])
-        elif isinstance(expression, affine.AffineSymExpr):
+        elif isinstance(expression, AffineSymExpr):
             with printer.delimited("symbol(", ")"):
                 printer.print_operand(values[map.num_dims + expression.position])
         else:

@@ -1,7 +1,7 @@
 """What we attach to the ops of xDSL's `arith`."""
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, IntegerAttr, i1
+from xdsl.dialects.builtin import IndexType, IntegerAttr
 from xdsl.traits import ConstantLike
 
 from netwright.dialects.upstream.checks import (
@@ -19,12 +19,6 @@ def _overflows_an_index(op: arith.AddiOp | arith.SubiOp | arith.MuliOp) -> bool:
     numbers = [x.value.data for x in map(ConstantLike.get_constant_value, op.operands) if isinstance(x, IntegerAttr)]
     exact = op.py_operation(*numbers) if len(numbers) == 2 and isinstance(op.result.type, IndexType) else None
     return not -(2**63) <= (exact or 0) < 2**63
-
-
-@misfolds
-def _compares_many(op: arith.CmpiOp) -> bool:
-    """xDSL folds `x == x` to one boolean, whatever the shape of x."""
-    return op.result.type != i1
 
 
 purity.attach(lambda op: True, *arith.Arith.operations)

@@ -80,7 +80,7 @@ def _is_a_pure_call(op: func.CallOp) -> bool:
     if callee is None:
         return False
     # An op that only passes on the effects of its regions, or of its callee, counts by those.
-    ops = (inner for function in reachable(callee) for top in function.body.ops for inner in top.walk())
+    ops = (inner for function in reachable(callee) for inner in function.body.walk())
     return all(
         x.has_trait(IsTerminator) or x.has_trait(RecursiveMemoryEffect) or callee_of(x) or is_pure(x) for x in ops
     )

@@ -1,6 +1,8 @@
 """What we attach to the ops of xDSL's `memref`."""
 
 from xdsl.dialects import memref
+from xdsl.dialects.builtin import MemRefType
+from xdsl.parser import Parser
 
 from netwright.dialects.upstream.checks import (
     check_cast,
@@ -29,10 +31,20 @@ def _merging_changes_the_type(op: memref.SubviewOp) -> bool:
         return False
     outer = [each.get_values() for each in lists]
     offsets = [a + b for a, b in zip(outer[0], inner.static_offsets.get_values())]
-    assert isinstance(inner.source.type, memref.MemRefType)
+    assert isinstance(inner.source.type, MemRefType)
     return op.result.type != op.infer_result_type(inner.source.type, offsets, *outer[1:])
 
 
+def _parse_cast(cls: type[memref.CastOp], parser: Parser) -> memref.CastOp:
+    """As `mlir-opt` prints it. xDSL has only the generic form."""
+    source, attributes = parser.parse_unresolved_operand(), parser.parse_optional_attr_dict()
+    parser.parse_punctuation(":")
+    operand = parser.resolve_operand(source, parser.parse_type())
+    parser.parse_keyword("to")
+    return cls.create(operands=[operand], result_types=[parser.parse_type()], attributes=attributes)
+
+
+memref.CastOp.parse = classmethod(_parse_cast)  # type: ignore[assignment, method-assign]
 verifier.attach(check_cast, memref.CastOp)
 verifier.attach(check_reshape, memref.CollapseShapeOp, memref.ExpandShapeOp)
 verifier.attach(check_slice, memref.SubviewOp, memref.ReinterpretCastOp)

@@ -68,7 +68,8 @@ def _if_equal(block: Block, x: SSAValue, number: int, *sides: tuple[Block, _Stat
     for side, own in sides:
         side.add_op(scf.YieldOp(*(own.get(key, state[key]) for key in changes)))
     holds = _add(block, arith.CmpiOp(x, _number(block, number, x.type), "eq"))
-    block.add_op(branch := scf.IfOp(holds, [x.type for x in changes.values()], *(Region(side) for side, _ in sides)))
+    then, otherwise = (Region(side) for side, _ in sides)
+    block.add_op(branch := scf.IfOp(holds, [x.type for x in changes.values()], then, otherwise))
     return dict(zip(changes, branch.results))
 
 
@@ -118,7 +119,7 @@ class _Lifter:
         """Set the counter and the next block's arguments. Those of the blocks that are not next may still be read."""
 
         def along(edge: Edge) -> _State:
-            arguments = {argument: values.get(x, x) for argument, x in zip(edge[0].args, edge[1])}
+            arguments: _State = {argument: values.get(x, x) for argument, x in zip(edge[0].args, edge[1])}
             return {None: _number(into, self.numbers[edge[0]]), **arguments}
 
         default, cases = edges(last) if isinstance(last, Branch) else ((self.exit, last.operands), [])

@@ -40,7 +40,7 @@ func.func @missing_term(%x: tensor<?xf32, #nn.sizes<N>>) {
 
 // -----
 
-func.func @unnamed_size(%x: tensor<?xf32>) {
+func.func @unnamed_size(%x: tensor<?x?xf32, #nn.sizes<n>>) {
   // expected-error @+1 {{needs one name for each '?'}}
   %y = nn.neg %x
   return

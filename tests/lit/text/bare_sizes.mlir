@@ -26,3 +26,19 @@ func.func @loops_have_no_names(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = linalg.add ins(%x, %x : tensor<?xf32>, tensor<?xf32>) outs(%x : tensor<?xf32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// CHECK-LABEL: @calls
+// CHECK: func.call @later(%x) : (tensor<3xf32>) -> tensor<6xf32>
+// CHECK-NEXT: nn.neg %y : tensor<6xf32>
+// CHECK-NEXT: func.call @grows(%z) : (tensor<6xf32>) -> tensor<?xf32, #nn.sizes<w_0>>
+func.func @calls(%x: tensor<3xf32>) -> tensor<?xf32> {
+  %y = func.call @later(%x) : (tensor<3xf32>) -> tensor<?xf32>
+  %z = nn.neg %y
+  %w = func.call @grows(%z) : (tensor<?xf32>) -> tensor<?xf32>
+  return %w : tensor<?xf32>
+}
+
+func.func private @later(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %y = nn.concat %x, %x {axis = 0}
+  return %y : tensor<?xf32>
+}

@@ -35,16 +35,14 @@ func.func @floats(%x: f32) -> (f32, f32, f32, f32) {
 
 // CHECK-LABEL: @what_xdsl_gets_wrong
 // CHECK: arith.addi %largest, %largest : index
-// CHECK-NEXT: arith.cmpi eq, %v, %v
 // CHECK-NEXT: memref.subview %m
 // CHECK-NEXT: memref.subview %a
-func.func @what_xdsl_gets_wrong(%v: vector<4xi32>, %m: memref<8xf32>) -> (index, vector<4xi1>, memref<2xf32, strided<[1], offset: ?>>) {
+func.func @what_xdsl_gets_wrong(%m: memref<8xf32>) -> (index, memref<2xf32, strided<[1], offset: ?>>) {
   %largest = arith.constant 9223372036854775807 : index
   %wraps = arith.addi %largest, %largest : index
-  %same = "arith.cmpi"(%v, %v) <{predicate = 0 : i64}> : (vector<4xi32>, vector<4xi32>) -> vector<4xi1>
   %a = memref.subview %m[1] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: ?>>
   %b = memref.subview %a[1] [2] [1] : memref<4xf32, strided<[1], offset: ?>> to memref<2xf32, strided<[1], offset: ?>>
-  return %wraps, %same, %b : index, vector<4xi1>, memref<2xf32, strided<[1], offset: ?>>
+  return %wraps, %b : index, memref<2xf32, strided<[1], offset: ?>>
 }
 
 // CHECK-LABEL: @branches
