@@ -153,7 +153,7 @@ def _native_passes(module: ModuleOp) -> str:
     """NumPy runs a nest wherever it is placed, until it is packed or outlined. Then only machine code can."""
     if native_functions(module):
         return KERNEL_PASSES
-    from netwright.loops.native.nests import NativeNest, Packed
+    from netwright.loops.native.native_nest import NativeNest, Packed
 
     nests = (NativeNest(op) for op in module.walk() if native_target(op) and isinstance(op, GenericOp))
     is_packed = any(isinstance(access, Packed) for nest in nests for access in nest.accesses)

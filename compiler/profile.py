@@ -59,7 +59,7 @@ class _Work:
 def _native_work(module: ModuleOp) -> Iterator[tuple[str, _Work]]:
     """That of the main nest of each native function, which tiling will leave no trace of."""
     for name, function in native_functions(module).items():
-        from netwright.loops.native.nests import NativeNest
+        from netwright.loops.native.native_nest import NativeNest
 
         nests = [NativeNest(op) for op in function.body.ops if isinstance(op, LinalgStructuredOperation)]
         for nest in [nest for nest in nests if nest.reductions] or nests:

@@ -79,8 +79,10 @@ class IndexBuilder:
             arith.RemUIOp, operator.mod, a, b, None
         )
 
-    def ceildiv(self, a: Index, b: int) -> Index:
-        return self.floordiv(self.add(a, b - 1), b)
+    def ceildiv(self, a: Index, b: Index, *, is_signed: bool = False) -> Index:
+        """Native code divides unsigned numbers, and the sizes of buffers are signed."""
+        rounded_up = self.add(a, self.sub(b, 1))
+        return self.floordiv(rounded_up, b) if is_signed else self.divmod(rounded_up, b)[0]
 
     def floordiv(self, a: Index, b: Index) -> Index:
         return self._apply(arith.FloorDivSIOp, operator.floordiv, a, b, 1)

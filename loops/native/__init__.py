@@ -1,1 +1,1 @@
-"""Loop nests as native kernels: flat memory, schedules and tiles."""
+"""What the native passes share: the analysis of a kernel, its schedule, and the building of its loops."""

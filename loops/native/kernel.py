@@ -1,4 +1,4 @@
-"""A native function of nests, read as one: its operands in flat memory, and the schedule of its loops."""
+"""A kernel is a linalg op with its fill and its epilogue. This finds its linearised operands and its schedule."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,15 +7,14 @@ from typing import TypeAlias
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import MemRefType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Block, SSAValue
 
 from netwright.ir.functions import cpu_of
 from netwright.loops.indices import Index
-from netwright.loops.native.blocks import BlockBuilder
-from netwright.loops.native.functions import new_body
-from netwright.loops.native.nests import NativeNest
+from netwright.loops.native.block_builder import BlockBuilder
+from netwright.loops.native.flat_layout import FlatLayout, FlatLoop, Operand
+from netwright.loops.native.native_nest import NativeNest
 from netwright.loops.native.schedule import schedule
-from netwright.loops.native.strides import FlatLayout, FlatLoop, Operand
 from netwright.loops.nests import Access
 from netwright.support.errors import NetwrightError
 
@@ -23,11 +22,11 @@ Addresses: TypeAlias = dict[Operand, Index]
 
 
 class NativeKernel:
-    """`top` builds the function's new body, in which `values` stand for the old arguments and constants."""
+    """`top` builds the function's new body, and `values` maps the old arguments and constants into it."""
 
     def __init__(self, function: FuncOp, nests: list[NativeNest]) -> None:
-        block, self.values = new_body(function)
-        self.top = BlockBuilder(block)
+        self.top = BlockBuilder(Block(arg_types=function.body.block.arg_types))
+        self.values: dict[SSAValue, SSAValue] = dict(zip(function.args, self.top.block.args))
         for op in function.body.ops:
             if isinstance(op, arith.ConstantOp):
                 self.top.add(op.clone(self.values))
@@ -63,8 +62,8 @@ class NativeKernel:
                 operands[argument] = layout.operand(access)
         return operands
 
-    def moved(self, b: BlockBuilder, addresses: Addresses, axes: Sequence[FlatLoop], count: Index) -> Addresses:
-        """`addresses` after `count` steps through `axes`, of which the last moves fastest."""
+    def advanced(self, b: BlockBuilder, addresses: Addresses, axes: Sequence[FlatLoop], count: Index) -> Addresses:
+        """`addresses` after `count` iterations of `axes`, of which the last moves fastest."""
         for axis in reversed(axes):
             count, steps = (0, count) if axis is axes[0] else b.indices.divmod(count, self.index(axis.extent))
             moves = {x: b.indices.mul(steps, self.index(axis.stride(x))) for x in addresses}

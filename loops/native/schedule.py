@@ -1,15 +1,15 @@
-"""How a kernel's loops are cut: into tasks for threads, and those into tiles for registers.
+"""How a kernel's loops are tiled: into tasks for threads, and those into tiles for registers.
 
 for task in parallel(batch x row blocks x column blocks):
     for tile in the rows of the block:
         for row, column in tile:        # unrolled, and the lanes of a vector
-            for depth: ...
+            for depth: ...              # the reduction loops
 """
 
 import math
 from dataclasses import dataclass
 
-from netwright.loops.native.strides import FlatLoop, Operand
+from netwright.loops.native.flat_layout import FlatLoop, Operand
 from netwright.runtime.cpus import Cpu
 
 TASK_ELEMENTS = 4096
@@ -23,7 +23,7 @@ GUESSED_EXTENT = 128
 class Schedule:
     batch: list[FlatLoop]
     rows: list[FlatLoop]
-    """Counted through as one loop."""
+    """Collapsed into one loop."""
     column: FlatLoop
     depth: list[FlatLoop]
     block_rows: int
@@ -38,7 +38,7 @@ class Schedule:
 
 
 def _guess(*axes: FlatLoop) -> int:
-    """The count of all the steps of `axes`."""
+    """The trip count of `axes` together, with a guess for each dynamic extent."""
     return max(math.prod(axis.extent if isinstance(axis.extent, int) else GUESSED_EXTENT for axis in axes), 1)
 
 
@@ -52,7 +52,7 @@ def _tile_rows(rows: list[FlatLoop], most: int) -> int:
 
 
 def _rows(shared: list[FlatLoop], depth: list[FlatLoop], cpu: Cpu) -> list[FlatLoop]:
-    """Counting through several axes costs divisions for each row of a tile, which only a deep sum makes up for."""
+    """Collapsing several loops costs divisions for each row of a tile, which only a long reduction makes up for."""
     last = _guess(shared[-1])
     wastes = -last % _tile_rows(shared[-1:], cpu.tile_rows) > last / 32 or last < 8 * cpu.tile_rows
     return shared if wastes and _guess(*depth) >= 64 else shared[-1:]

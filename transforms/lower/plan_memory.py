@@ -61,7 +61,7 @@ class _Buffer:
         exact = indices.max(exact, 0) if self.may_be_negative else exact
         if self.factor % ALIGNMENT == 0:
             return exact
-        return indices.mul(indices.floordiv(indices.add(exact, ALIGNMENT - 1), ALIGNMENT), ALIGNMENT)
+        return indices.mul(indices.ceildiv(exact, ALIGNMENT, is_signed=True), ALIGNMENT)
 
     def guessed_bytes(self, guess: "_Guess") -> int:
         exact = self.factor * math.prod(max(guess[size], 1) for size in self.alloc.dynamic_sizes)

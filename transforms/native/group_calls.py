@@ -11,11 +11,12 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.ir.functions import cpu_of, defined_functions, native_functions
-from netwright.loops.native.functions import Outliner
+from netwright.loops.native.outliner import Outliner
 from netwright.loops.nests import VIEW_OPS
 from netwright.rewrite.pass_registry import define_pass
 
 _COPIED = (*VIEW_OPS, memref.ViewOp, arith.ConstantOp)
+_NEUTRAL = (*_COPIED, memref.AllocOp, memref.DimOp, cf.AssertOp)
 LONGEST_RUN = 512
 """LLVM's time grows faster than a function does, and one call from Python for this many costs nothing."""
 
@@ -25,9 +26,7 @@ def _runs(block: Block, cpus: dict[str, str]) -> Iterator[list[CallOp]]:
     run: list[CallOp] = []
     for op in list(block.ops):
         cpu = cpus.get(op.callee.string_value()) if isinstance(op, CallOp) else None
-        is_neutral = isinstance(op, (*_COPIED, memref.AllocOp, memref.DimOp, cf.AssertOp)) or op.name.startswith(
-            "arith."
-        )
+        is_neutral = isinstance(op, _NEUTRAL) or op.name.startswith("arith.")
         if len(run) == LONGEST_RUN or (run and not is_neutral and cpu != cpus[run[0].callee.string_value()]):
             yield run
             run = []

@@ -13,22 +13,22 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from netwright.ir.effects import is_pure
 from netwright.ir.functions import defined_functions
 from netwright.ir.placement import PLACE, native_target
-from netwright.loops.native.functions import Outliner
-from netwright.loops.native.nests import NativeNest
+from netwright.loops.native.native_nest import NativeNest
+from netwright.loops.native.outliner import Outliner
 from netwright.loops.nests import VIEW_OPS, Access, buffer_of, element_type_of
 from netwright.rewrite.pass_registry import define_pass
 from netwright.runtime.cpus import cpu_for
 
 
 def _only_writes_elsewhere(op: Operation, nest: NativeNest) -> bool:
-    """Whether `nest` may as well run after `op`."""
+    """Whether `nest` can be moved past `op`."""
     if isinstance(op, FillOp):
         return buffer_of(op.outputs[0]) not in map(buffer_of, nest.op.operands)
     return isinstance(op, (*VIEW_OPS, memref.AllocOp, memref.DimOp)) or (is_pure(op) and not op.regions)
 
 
 def _epilogue(nest: NativeNest) -> NativeNest | None:
-    """The next nest, if it can finish each element of the reduction `nest` while that is in a register."""
+    """The next op, if it can be fused into the reduction `nest` while each result is still in a register."""
     total, op = nest.outputs[0], nest.op.next_op
     while op and _only_writes_elsewhere(op, nest):
         op = op.next_op
@@ -44,7 +44,7 @@ def _epilogue(nest: NativeNest) -> NativeNest | None:
     is_along_rows = all(after.moving_loops(x)[-1:] == last or not {*last} & {*x.loops} for x in after.inputs)
     is_private = {use.operation for use in total.value.uses} == {nest.fill, nest.op, op}
     others = [x.value for x in (*nest.inputs, *after.inputs) if x != read]
-    # Planned buffers may share memory, which only the order of their nests keeps apart.
+    # Planned buffers may share memory, which only the order of their ops keeps apart.
     is_unplanned = isinstance(total.value.owner, memref.AllocOp) and isinstance(buffer_of(result).owner, memref.AllocOp)
     is_free = is_unplanned and buffer_of(result) not in map(buffer_of, others)
     fits = is_in_step and is_along_rows and element_type_of(result) == element_type_of(total.value)
@@ -70,7 +70,7 @@ def _stem(nest: NativeNest) -> str:
 
 def _outline(function: FuncOp, outliner: Outliner, cpu: str) -> None:
     ops = [op for op in function.walk() if isinstance(op, LinalgStructuredOperation)]
-    # Fills and copies have no place. Beside native nests, they would only break up a run of calls.
+    # Fills and copies have no place. Beside native ops, they would only break up a run of calls.
     usual, block_ops = next(filter(None, map(native_target, ops)), None), set(ops)
     for op in reversed(ops) if usual else ():
         if isinstance(op, GenericOp) and op.get_iterator_types() and (fill := NativeNest(op).fill):

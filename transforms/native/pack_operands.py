@@ -19,7 +19,7 @@ from netwright.ir.placement import native_target
 from netwright.ir.types import builtin_shape
 from netwright.loops.copies import copying
 from netwright.loops.indices import IndexBuilder, dynamic
-from netwright.loops.native.nests import NativeNest, Packed
+from netwright.loops.native.native_nest import NativeNest, Packed
 from netwright.loops.nests import Access, Subscript
 from netwright.loops.weights import hand_down_weights
 from netwright.rewrite.pass_registry import define_pass
@@ -28,7 +28,7 @@ from netwright.runtime.arrays import Array
 from netwright.runtime.cpus import cpu_for
 
 WORTH_A_COPY = 256
-"""From this many rows and this depth on, a matrix in rows costs more cache misses than its copy costs time."""
+"""From this many rows and this reduction length on, packing a row-major matrix saves more time than it takes."""
 
 
 def _right_side(nest: NativeNest) -> Access | None:
@@ -48,7 +48,7 @@ def _gains_from_a_copy(nest: NativeNest, rhs: Access) -> bool:
 
 
 def _transposed_left_side(nest: NativeNest) -> Access | None:
-    """As in a weight's gradient. Each step of the depth would read another cache line, once for every panel."""
+    """As in a weight's gradient. Each step of the reduction would read another cache line, once for every panel."""
     if (rhs := _right_side(nest)) is None or nest.factors is None:
         return None
     lhs, column = nest.factors[nest.factors[0] == rhs], nest.moving_loops(nest.outputs[0])[-1]
@@ -108,7 +108,7 @@ class _Packer:
         assert block is not None
         indices = IndexBuilder(lambda op: block.insert_op_before(op, start))
         *rows, columns = (indices.size_of(*nest.extent_source(loop)) for loop in order)
-        shape = [indices.ceildiv(columns, width), *rows, width] if width else [*rows, columns]
+        shape = [indices.ceildiv(columns, width, is_signed=True), *rows, width] if width else [*rows, columns]
         alloc = memref.AllocOp(dynamic(shape), [], MemRefType(f32, builtin_shape(shape)))
         loops = list(range(len(order)))
         target = _packed(alloc.memref, loops, width) if width else Access.over(alloc.memref, loops)

@@ -14,21 +14,16 @@ from netwright.ir.functions import native_functions
 from netwright.ir.locations import errors_in
 from netwright.ir.sizes import product
 from netwright.loops.indices import Index, IndexBuilder
-from netwright.loops.native.blocks import BlockBuilder
-from netwright.loops.native.elements import Prefetch, as_tile, store_element
-from netwright.loops.native.functions import set_body
+from netwright.loops.native.block_builder import BlockBuilder
 from netwright.loops.native.kernel import Addresses, NativeKernel
-from netwright.loops.native.nests import NativeNest
+from netwright.loops.native.native_nest import NativeNest
+from netwright.loops.native.tile_body import Prefetch, as_tile, store_element
 from netwright.rewrite.pass_registry import define_pass
-
-
-def _pieces(indices: IndexBuilder, count: Index, size: Index) -> Index:
-    return indices.divmod(indices.add(count, indices.sub(size, 1)), size)[0]
 
 
 @dataclass(frozen=True)
 class _Strip:
-    """The rows that a row of tiles has."""
+    """One row of tiles."""
 
     first: Index
     height: int
@@ -40,8 +35,8 @@ class _Tiler:
         self.kernel, self.plan = kernel, kernel.plan
         self.rows = kernel.index(product(axis.extent for axis in self.plan.rows))
         self.columns = kernel.index(self.plan.column.extent)
-        self.row_blocks = _pieces(kernel.top.indices, self.rows, self.plan.block_rows)
-        self.column_blocks = _pieces(kernel.top.indices, self.columns, self.plan.block_columns)
+        self.row_blocks = kernel.top.indices.ceildiv(self.rows, self.plan.block_rows)
+        self.column_blocks = kernel.top.indices.ceildiv(self.columns, self.plan.block_columns)
 
     def build(self) -> Block:
         top, batch = self.kernel.top, self.kernel.index(product(axis.extent for axis in self.plan.batch))
@@ -57,12 +52,12 @@ class _Tiler:
         end = self.rows if self.row_blocks == 1 else indices.min(indices.add(row, plan.block_rows), self.rows)
         is_even = isinstance(self.columns, int) and self.columns % plan.block_columns == 0
         columns = plan.block_columns if is_even else indices.min(indices.sub(self.columns, column), plan.block_columns)
-        starts = kernel.moved(b, {x: kernel.index(x.offset) for x in kernel.operands}, plan.batch, number)
+        starts = kernel.advanced(b, {x: kernel.index(x.offset) for x in kernel.operands}, plan.batch, number)
         starts = self.at_column(b, starts, column)
         prefetch = self.next_panel(b, starts, indices.sub(end, row))
 
         def row_of_tiles(height: int, b: BlockBuilder, first: Index, _: object) -> None:
-            done = _pieces(b.indices, b.indices.sub(first, row), plan.tile_rows) if prefetch else 0
+            done = b.indices.ceildiv(b.indices.sub(first, row), plan.tile_rows) if prefetch else 0
             depth = kernel.index(product(axis.extent for axis in plan.depth))
             ahead = prefetch and prefetch.after(b, b.indices.mul(done, depth))
             self.panels(b, _Strip(first, height, ahead), starts, columns)
@@ -75,7 +70,7 @@ class _Tiler:
     def end_of_full_tiles(self, indices: IndexBuilder, row: Index, end: Index) -> Index:
         """As many tiles are short as can be without needing one more: 128 rows are 20 x 6 + 2 x 4."""
         tall, count = self.plan.tile_rows, indices.sub(end, row)
-        tiles = _pieces(indices, count, tall)
+        tiles = indices.ceildiv(count, tall)
         short, _ = indices.divmod(indices.sub(indices.mul(tiles, tall), count), tall - self.plan.short_rows)
         return indices.add(row, indices.mul(indices.sub(tiles, indices.min(short, tiles)), tall))
 
@@ -101,24 +96,24 @@ class _Tiler:
             self.tile(b, strip, self.at_column(b, starts, whole), rest)
 
     def next_panel(self, b: BlockBuilder, starts: Addresses, rows: Index) -> Prefetch | None:
-        """The tiles of a task share the fetching of the next task's weights, which hides the time that memory takes."""
+        """Between them, the tiles of a task prefetch the next task's weights, which hides the latency of memory."""
         packed = next((x for x in self.kernel.inputs if x.panel), None)
         if not (self.plan.prefetches and packed and packed.panel):
             return None
         (width, stride), indices = packed.panel, b.indices
-        rate = _pieces(indices, width, _pieces(indices, rows, self.plan.tile_rows))
+        rate = indices.ceildiv(width, indices.ceildiv(rows, self.plan.tile_rows))
         return Prefetch(packed.memory, indices.add(starts[packed], self.kernel.index(width * stride)), rate)
 
     def tile(self, b: BlockBuilder, strip: _Strip, starts: Addresses, columns: Index) -> None:
         kernel, plan = self.kernel, self.plan
         if plan.sums_across_lanes:
-            return store_element(kernel, b, kernel.moved(b, starts, plan.rows, strip.first))
+            return store_element(kernel, b, kernel.advanced(b, starts, plan.rows, strip.first))
         is_whole = plan.tile_rows == 1 or (isinstance(self.rows, int) and self.rows % plan.tile_rows == 0)
         rows = strip.height if is_whole else b.indices.min(b.indices.sub(self.rows, strip.first), strip.height)
 
         def element(b: BlockBuilder, row: Index, column: Index) -> None:
-            at_row = kernel.moved(b, starts, plan.rows, b.indices.add(strip.first, row))
-            store_element(kernel, b, kernel.moved(b, at_row, [plan.column], column), strip.prefetch)
+            at_row = kernel.advanced(b, starts, plan.rows, b.indices.add(strip.first, row))
+            store_element(kernel, b, kernel.advanced(b, at_row, [plan.column], column), strip.prefetch)
 
         as_tile(b.parallel([rows, columns], element), strip.height, plan.lanes)
 
@@ -131,4 +126,6 @@ class TileKernels(ModulePass):
         for function in native_functions(op).values():
             if nests := [NativeNest(x) for x in function.body.ops if isinstance(x, LinalgStructuredOperation)]:
                 with errors_in(function):
-                    set_body(function, _Tiler(NativeKernel(function, nests)).build())
+                    body = _Tiler(NativeKernel(function, nests)).build()
+                function.body.erase_block(0)
+                function.body.add_block(body)

@@ -1,7 +1,7 @@
-"""The body of a tile is the program for one element. Its rows are unrolled, and its columns become lanes.
+"""The body of a tile computes one element. The tile's rows are unrolled, and its columns become vector lanes.
 
-A value is computed once for all the rows and lanes that it is the same for. So a matrix product loads one vector
-of its right side, and one scalar of its left side for each row, and keeps a vector of sums for each row.
+A value that is uniform across rows or lanes is computed once. So a matrix product loads one vector of its right
+operand, and one scalar of its left operand for each row, and keeps a vector of accumulators for each row.
 A tile that is not contiguous along its columns becomes plain loops.
 """
 
@@ -19,9 +19,8 @@ from xdsl.rewriter import Rewriter
 from netwright.dialects import simd
 from netwright.ir.functions import TILE, native_functions
 from netwright.loops.indices import Index, as_index
-from netwright.loops.native.blocks import BlockBuilder
-from netwright.loops.native.elements import REDUCTIONS
-from netwright.loops.native.nests import LANEWISE
+from netwright.loops.native.block_builder import BlockBuilder
+from netwright.loops.native.supported_ops import LANEWISE, REDUCTIONS
 from netwright.loops.scalars import constant_op
 from netwright.rewrite.pass_registry import define_pass
 from netwright.runtime.arrays import BOOL, F32
@@ -36,7 +35,7 @@ _ON_VECTORS: dict[type[Operation], type[Operation]] = {
 
 
 def _varying(tile: scf.ParallelOp) -> set[SSAValue] | None:
-    """The values that differ from lane to lane, or None if one has no vector form. Each index among them counts up."""
+    """The values that are not uniform, or None if one cannot be vectorised. An index among them has stride 1."""
     varying: set[SSAValue] = {tile.body.block.args[1]}
     for op in tile.body.walk():
         moving = [operand for operand in op.operands if operand in varying]
@@ -69,7 +68,7 @@ class _Lanes:
         known = self.values.get(value, [value])
         return known[row % len(known)]
 
-    def spread(self, b: BlockBuilder, value: SSAValue, row: int) -> SSAValue:
+    def broadcast(self, b: BlockBuilder, value: SSAValue, row: int) -> SSAValue:
         new = self.get(value, row)
         if value in self.varying or not self.varying:
             return new
@@ -85,7 +84,7 @@ class _Lanes:
             rows = max((len(self.values.get(operand, ())) for operand in op.operands), default=1) or 1
             copies = [b.add(self.convert(b, op, row)) for row in range(rows)]
             self.values.update((old, [new.results[i] for new in copies]) for i, old in enumerate(op.results))
-        return [self.spread(b, value, row) for value in end.operands for row in range(self.rows)]
+        return [self.broadcast(b, value, row) for value in end.operands for row in range(self.rows)]
 
     def loop(self, b: BlockBuilder, op: scf.ForOp) -> None:
         def by_rows(old: Sequence[SSAValue], new: Sequence[SSAValue]) -> None:
@@ -96,7 +95,7 @@ class _Lanes:
             by_rows(op.body.block.args[1:], carried)
             return self.run(b, op.body.block)
 
-        initial = [self.spread(b, value, row) for value in op.iter_args for row in range(self.rows)]
+        initial = [self.broadcast(b, value, row) for value in op.iter_args for row in range(self.rows)]
         by_rows(op.results, b.loop((self.get(op.lb, 0), self.get(op.ub, 0), self.get(op.step, 0)), body, initial))
 
     def convert(self, b: BlockBuilder, op: Operation, row: int) -> Operation:
@@ -104,7 +103,7 @@ class _Lanes:
         if self.varying.isdisjoint(op.operands) or isinstance(op, arith.AddiOp):
             return op.clone(dict(zip(op.operands, operands)))
         if isinstance(op, memref.StoreOp):
-            value, (_, memory, *index) = self.spread(b, op.value, row), operands
+            value, (_, memory, *index) = self.broadcast(b, op.value, row), operands
             return (
                 vector.MaskedStoreOp(memory, index, self.mask, value)
                 if self.mask
@@ -113,10 +112,10 @@ class _Lanes:
         type = VectorType(op.results[0].type, [self.count])
         if isinstance(op, memref.LoadOp) and self.mask:
             zero = b.indices.once(op.res.type, lambda: constant_op(F32 if op.res.type == f32 else BOOL, 0))
-            return vector.MaskedLoadOp(operands[0], operands[1:], self.mask, self.spread(b, zero, 0))
+            return vector.MaskedLoadOp(operands[0], operands[1:], self.mask, self.broadcast(b, zero, 0))
         if isinstance(op, memref.LoadOp):
             return vector.LoadOp(operands[0], operands[1:], type)
-        kind, operands = _ON_VECTORS.get(op.__class__, op.__class__), [self.spread(b, x, row) for x in op.operands]
+        kind, operands = _ON_VECTORS.get(op.__class__, op.__class__), [self.broadcast(b, x, row) for x in op.operands]
         properties = {name: x for name, x in op.properties.items() if kind is op.__class__ or name == "predicate"}
         return kind.create(operands=operands, result_types=[type], properties=properties)
 
@@ -158,7 +157,7 @@ class _Tile:
         return []
 
     def reduce(self, b: BlockBuilder, whole: Index) -> Sequence[SSAValue]:
-        """Whole vectors first, and then the rest one by one."""
+        """A vector loop, and then a scalar loop for the remainder."""
         assert self.body.last_op is not None
         (combining, _), (total,) = self.body.last_op.regions[0].ops, self.op.initVals
         kind, neutral = REDUCTIONS[type(combining)]

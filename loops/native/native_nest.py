@@ -1,31 +1,19 @@
-"""Which nests can be compiled, and how to read one whose operand is packed."""
+"""A linalg op as native code sees it: its operands may be packed, and it may be beyond what we can compile."""
 
 from dataclasses import dataclass
 
-from xdsl.dialects import arith, math
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, IndexType, MemRefType, f32, i1
-from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineConstantExpr, AffineDimExpr, AffineMap
 
+from netwright.loops.native.supported_ops import COMPILABLE
 from netwright.loops.nests import Access, Nest, Subscript, buffer_of, element_type_of, read_subscript
-
-LANEWISE = (
-    *(arith.AddfOp, arith.SubfOp, arith.MulfOp, arith.DivfOp, arith.NegfOp, arith.MaximumfOp, arith.MinimumfOp),
-    *(arith.CmpfOp, arith.SelectOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.BitcastOp, arith.ShLIOp),
-    *(math.FmaOp, math.SqrtOp, math.AbsFOp, math.FloorOp, math.CeilOp, math.RoundEvenOp),
-)
-"""The scalar ops that have a form on vectors."""
-
-_COMPILED = (
-    *(*LANEWISE, math.ExpOp, math.TanhOp, math.ErfOp),
-    *(arith.ConstantOp, arith.IndexCastOp, arith.SIToFPOp, YieldOp),
-)
 
 
 @dataclass(frozen=True)
 class Packed(Access):
-    """Of x[n floordiv width, ..., n mod width]: panels of `width` columns. The subscripts read (0, ..., n)."""
+    """The access x[n floordiv width, ..., n mod width], in panels of `width` columns. Its subscripts: (0, ..., n)."""
 
     width: int
 
@@ -50,7 +38,7 @@ class NativeNest(Nest):
         return [Access(x.value, x.subscripts[:-1]) if isinstance(x, Packed) else x for x in self.accesses]
 
     def redirect(self, old: Access, new: Access) -> None:
-        """Let the op use `new` where it first used `old`. This reading of the op is not brought up to date."""
+        """Replace the first access `old` in the op by `new`. This object is stale afterwards."""
         index, maps = self.accesses.index(old), list(self.op.get_indexing_maps())
         maps[index] = new.indexing_map(len(self.loops))
         self.op.operands[index], self.op.properties["indexing_maps"] = new.value, ArrayAttr(maps)
@@ -63,8 +51,8 @@ class NativeNest(Nest):
 
     @property
     def can_be_compiled(self) -> bool:
-        """The others run on NumPy, wherever they are placed."""
-        if len(self.outputs) != 1 or self.op.results or not all(isinstance(op, _COMPILED) for op in self.body.ops):
+        """If not, the op runs on NumPy, wherever it is placed."""
+        if len(self.outputs) != 1 or self.op.results or not all(isinstance(op, COMPILABLE) for op in self.body.ops):
             return False
         (output,), buffers = self.outputs, [x for x in self.op.operands if isinstance(x.type, MemRefType)]
         scalars = [*self.captures, *(x for x in self.op.inputs if x not in buffers)]

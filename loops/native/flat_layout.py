@@ -1,4 +1,4 @@
-"""A kernel as loops over flat memory: each loop moves each operand by a stride. Neighbouring loops merge."""
+"""Linearising a kernel's operands: each loop advances each operand by a stride. Adjacent loops are coalesced."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, StridedLa
 from xdsl.ir import SSAValue
 
 from netwright.ir.sizes import Size, product, symbol
-from netwright.loops.native.blocks import BlockBuilder
-from netwright.loops.native.nests import NativeNest, Packed
+from netwright.loops.native.block_builder import BlockBuilder
+from netwright.loops.native.native_nest import NativeNest, Packed
 from netwright.loops.nests import Access
 from netwright.loops.sizes import SizeLowering
 
@@ -23,14 +23,14 @@ class Operand:
     """A memref of rank 1."""
     offset: Size
     strides: dict[int, Size]
-    """By loop. One that does not move the operand is left out."""
+    """By loop. A loop in which the operand is invariant is left out."""
     panel: tuple[int, Size] | None = None
     """Of a packed operand: its width, and the stride of the column loop from panel to panel."""
 
 
 @dataclass(frozen=True, eq=False)
 class FlatLoop:
-    """One loop, or several that run through every operand as one would."""
+    """One loop, or several that are coalesced."""
 
     extent: Size
     strides: dict[Operand, Size] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class FlatLoop:
 
 
 class FlatLayout:
-    """Builds the kernel's first ops: its flat operands, and checks that no subscript leaves its axis."""
+    """Builds the kernel's prologue: its operands as memrefs of rank 1, and the bounds checks of its subscripts."""
 
     def __init__(self, builder: BlockBuilder, values: dict[SSAValue, SSAValue], nest: NativeNest) -> None:
         self._builder, self._values = builder, values

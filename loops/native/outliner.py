@@ -1,4 +1,4 @@
-"""Moving ops into native functions, and replacing their bodies."""
+"""Outlining ops into native functions."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -13,7 +13,7 @@ from netwright.ir.structure import structure
 
 
 class Outliner:
-    """Equal ops on other values share one function."""
+    """Structurally equal functions are emitted once."""
 
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
@@ -22,7 +22,7 @@ class Outliner:
         self._names: dict[Hashable, str] = {}
 
     def outline(self, ops: Sequence[Operation], stem: str, cpu: str, is_copied: Callable[[Operation], bool]) -> CallOp:
-        """A call of a function that takes over the detached `ops`. It computes again what `is_copied` ops give them."""
+        """Move the detached `ops` into a function, and give its call. Producers that `is_copied` are cloned into it."""
         block, arguments, inner = Block(), list[SSAValue](), dict[SSAValue, SSAValue]()
 
         def inside(value: SSAValue) -> SSAValue:
@@ -48,14 +48,3 @@ class Outliner:
             function.sym_name = StringAttr(self._names[key])
             self._module.body.block.add_op(function)
         return CallOp(self._names[key], arguments, [])
-
-
-def new_body(function: FuncOp) -> tuple[Block, dict[SSAValue, SSAValue]]:
-    """An empty block for `function`, and its arguments by the present ones."""
-    block = Block(arg_types=function.body.block.arg_types)
-    return block, dict(zip(function.args, block.args))
-
-
-def set_body(function: FuncOp, block: Block) -> None:
-    function.body.erase_block(0)
-    function.body.add_block(block)

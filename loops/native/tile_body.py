@@ -1,6 +1,5 @@
-"""The scalar program for one element of a kernel's output: its loops over the depth, its epilogue and its store."""
+"""The body of a tile computes one element of the output: the reduction loops, the epilogue and the store."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,23 +12,16 @@ from netwright.dialects import simd
 from netwright.ir.functions import TILE
 from netwright.ir.sizes import always_at_least, product
 from netwright.loops.indices import Index
-from netwright.loops.native.blocks import BlockBuilder
+from netwright.loops.native.block_builder import BlockBuilder
+from netwright.loops.native.flat_layout import FlatLoop, Operand
 from netwright.loops.native.kernel import Addresses, NativeKernel
-from netwright.loops.native.nests import NativeNest
-from netwright.loops.native.strides import FlatLoop, Operand
+from netwright.loops.native.native_nest import NativeNest
+from netwright.loops.native.supported_ops import REDUCTIONS
 from netwright.loops.scalars import constant_op
 from netwright.runtime.arrays import F32
 
-REDUCTIONS: dict[type[Operation], tuple[str, float]] = {
-    arith.AddfOp: ("add", -0.0),
-    arith.MulfOp: ("mul", 1),
-    arith.MaximumfOp: ("maximumf", -math.inf),
-    arith.MinimumfOp: ("minimumf", math.inf),
-}
-"""Those that may run across the lanes of a vector, with their kind in `vector.reduction` and their neutral element."""
-
 LONGEST_SUM = 4096
-"""A longer one is added up in parts, which keeps it accurate."""
+"""A longer sum is split into partial sums, which keeps it accurate."""
 
 
 def as_tile(op: scf.ParallelOp, rows: int, lanes: int) -> scf.ParallelOp:
@@ -39,7 +31,7 @@ def as_tile(op: scf.ParallelOp, rows: int, lanes: int) -> scf.ParallelOp:
 
 @dataclass(frozen=True)
 class Prefetch:
-    """While the depth is run through, `memory` is fetched from `address` on, `rate` elements in each step."""
+    """The reduction loops prefetch `memory` from `address` on, `rate` elements in each iteration."""
 
     memory: SSAValue
     address: Index
@@ -75,7 +67,7 @@ def _inline(
     wanted: Sequence[SSAValue],
     in_output: SSAValue | None = None,
 ) -> list[SSAValue]:
-    """Copy the body of `nest` as far as the values `wanted`."""
+    """Clone the body of `nest` until the values `wanted` are defined."""
     values = dict(kernel.values)
     for argument, x in kernel.reads[nest].items():
         if in_output and x is kernel.output:
@@ -110,7 +102,7 @@ class _Reduction:
 
         def add_part(b: BlockBuilder, start: Index, sums: Sequence[SSAValue]) -> list[SSAValue]:
             size = 1 if axes[1:] else b.indices.min(b.indices.sub(extent, start), longest)
-            moved, zero = self.kernel.moved(b, addresses, axes[:1], start), b.add(constant_op(F32, 0)).result
+            moved, zero = self.kernel.advanced(b, addresses, axes[:1], start), b.add(constant_op(F32, 0)).result
             return [b.add(arith.AddfOp(sums[0], self.steps(b, axes, size, moved, zero, None))).result]
 
         return b.loop((0, extent, longest), add_part, [total])[0]
@@ -124,18 +116,18 @@ class _Reduction:
         total: SSAValue,
         prefetch: Prefetch | None,
     ) -> SSAValue:
-        """`count` steps of the first of `axes`."""
+        """A loop of `count` iterations over the first of `axes`."""
         kernel, (axis, *inner) = self.kernel, axes
 
         def step(b: BlockBuilder, n: Index, totals: Sequence[SSAValue]) -> list[SSAValue]:
             ahead = prefetch and prefetch.after(b, b.indices.mul(n, kernel.index(product(x.extent for x in inner))))
-            return [self.over(b, inner, kernel.moved(b, addresses, [axis], n), totals[0], ahead)]
+            return [self.over(b, inner, kernel.advanced(b, addresses, [axis], n), totals[0], ahead)]
 
         def lane(b: BlockBuilder, _: Index, n: Index) -> scf.ReduceOp:
             pair = Block(arg_types=[f32, f32])
             pair.add_op(both := self.combine.clone(dict(zip(self.combine.operands, pair.args))))
             pair.add_op(scf.ReduceReturnOp(both))
-            terms = _inline(kernel, b, self.nest, kernel.moved(b, addresses, [axis], n), [self.term])
+            terms = _inline(kernel, b, self.nest, kernel.advanced(b, addresses, [axis], n), [self.term])
             return scf.ReduceOp(terms, [Region(pair)])
 
         if kernel.plan.sums_across_lanes and not inner and type(self.combine) in REDUCTIONS:

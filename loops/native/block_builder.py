@@ -1,4 +1,4 @@
-"""Writing loops from Python functions, with index arithmetic that folds and is not repeated."""
+"""Building scf loops from Python callbacks, with index arithmetic that is folded and shared."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class BlockBuilder:
         body: Callable[[BlockBuilder, Index, Sequence[SSAValue]], Sequence[SSAValue] | None],
         initial: Sequence[SSAValue] = (),
     ) -> Sequence[SSAValue]:
-        """`body` takes the counter and the carried values, and gives the next ones. One trip needs no loop."""
+        """`body` takes the counter and the carried values, and gives the next ones. A single trip is inlined."""
         start, stop, step = bounds
         if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int) and stop - start <= step:
             return body(self, start, initial) or () if start < stop else initial
