@@ -12,13 +12,13 @@ from netwright.api.tracing import apply, trace
 from netwright.dialects import new_context, nn
 from netwright.ir.functions import entry_function
 from netwright.ir.op import GraphOp
-from netwright.lowering.kernels import Kernel, best_kernel, candidates
+from netwright.lowering.kernels import Kernel
+from netwright.lowering.selection import assign_kernels, best_kernel, candidates
 from netwright.runtime.context import Context
 from netwright.runtime.places import ANY, Places, parse_places
 from netwright.runtime.scope import Scope
 from netwright.runtime.tensor import Tensor
 from netwright.support.errors import NetwrightError, unknown_name
-from netwright.transforms.place.select_kernels import assign_kernels
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class AttachedOp:
     def run(self, kernel: Kernel | None = None, context: Context | None = None) -> None:
         """Run `kernel`, by default the best on `host`, and put the outputs in the scope."""
         module, op = self._graph()
-        if kernel is not None and (kernel.op is not self._class or not kernel.accepts(op)):
+        if kernel is not None and (kernel.op is not self._class or kernel.refusal(op)):
             raise NetwrightError(f"the kernel {kernel} of '{kernel.op.name}' cannot run this '{op.name}'")
         assign_kernels([(op, kernel or best_kernel(op, parse_places(None)))])
         inputs = [self.scope[name] for name in self._operand_names]

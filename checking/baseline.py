@@ -263,7 +263,7 @@ class Baseline:
             if form_text(got) != form_text(expected):
                 return Mismatch(f"{name} is {form_text(got)}, not {form_text(expected)}", sample)
         rerun = partial(_run_steered, program, inputs) if program.is_graph else None
-        if not (finding := sample.judge.fault(actual.outputs, rerun)):
+        if not (finding := sample.judge.allowing(program.tolerance).fault(actual.outputs, rerun)):
             return None
         (position, item), found = sample.expected.places[finding[0]], finding[1]
         output = dict(enumerate(self.signature.outputs)).get(position)
@@ -276,6 +276,8 @@ def summary(baselines: Sequence[Baseline]) -> str:
     text = f"the results agree on {len(samples)} set{'s' * (len(samples) > 1)} of inputs"
     if noise := max(baseline.noise for baseline in baselines):
         text += f", within the model's own rounding noise ({noise:.1g} of their size)"
+    if stated := max((tolerance for sample in samples for tolerance in sample.judge.lenient), default=0):
+        text += f", within the tolerance {stated:g} that a target states"
     if kinds := sorted({call.kind for sample in samples for call in sample.calls if not call.follows_unknown}):
         text += f", with stand-in results for {', '.join(kinds)}"
     if missed := min(len(baseline._not_run()) for baseline in baselines):

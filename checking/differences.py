@@ -10,6 +10,7 @@ from netwright.runtime.arrays import Array, DType, Held, is_float
 from netwright.support.errors import NetwrightError
 
 _BY_BYTES = {1: 0.0, 2: 1e-2, 4: 1e-5, 8: 1e-12}
+_FLOATS = ("f16", "bf16", "f32", "f64")
 _ORDINARY_RANGE = 1e4
 
 
@@ -28,7 +29,15 @@ class Tolerances:
 
     @staticmethod
     def everywhere(tolerance: float) -> "Tolerances":
-        return Tolerances(dict.fromkeys(["f16", "bf16", "f32", "f64"], tolerance))
+        return Tolerances(dict.fromkeys(_FLOATS, tolerance))
+
+    def at_least(self, tolerance: float) -> "Tolerances":
+        """For a target that states its own. What the user chose stays."""
+        chosen = set(map(dtype_named, self.chosen))
+        looser = (
+            name for name in _FLOATS if dtype_named(name) not in chosen and self.of(dtype_named(name)) < tolerance
+        )
+        return Tolerances({**self.chosen, **dict.fromkeys(looser, tolerance)})
 
     def of(self, dtype: DType) -> float:
         default = _BY_BYTES[dtype.itemsize] if is_float(dtype) else 0.0

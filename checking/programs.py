@@ -24,13 +24,15 @@ from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, n
 from netwright.ir.keywords import read_keywords
 from netwright.ir.levels import has_only_graph_ops, needs_lowering
 from netwright.ir.placement import native_target
+from netwright.lowering.rules.targets import KERNEL_PASSES
+from netwright.lowering.targets import TARGETS, targets_in
 from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import Array, Held
 from netwright.runtime.kernels.random import draw
 from netwright.runtime.kernels.sequences import unshared
 from netwright.support.errors import NetwrightError
 from netwright.transforms import parse_pipeline
-from netwright.transforms.lower.lower import KERNEL_PASSES, TO_SCF
+from netwright.transforms.lower.lower import TO_SCF
 
 MOST_ITERATIONS = 10_000
 
@@ -101,6 +103,9 @@ class CheckedProgram:
         _seed_random_ops(self.module)
         self.function = entry_function(self.module)
         self.signature = signature_of(self.function)
+        self.tolerance = max(
+            (TARGETS[name].tolerance for name in targets_in(self.module) if name in TARGETS), default=0
+        )
         self.is_graph = needs_lowering(self.function) or has_only_graph_ops(self.function)
         controls = (op for op in self.function.walk() if isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp))
         self._regions = [region for op in controls for region in op.regions]

@@ -43,8 +43,17 @@ class Judge:
         original: Callable[[], CheckedProgram] | None,
     ) -> None:
         self.inputs, self.expected, self.tolerances, self.original = inputs, expected, tolerances, original
+        self.lenient: dict[float, Judge] = {}
         self.excused = 0.0
         """The largest relative error that was put down to noise."""
+
+    def allowing(self, tolerance: float) -> "Judge":
+        """The judge of a model that uses a target with this tolerance."""
+        if tolerance and tolerance not in self.lenient:
+            self.lenient[tolerance] = Judge(
+                self.inputs, self.expected, self.tolerances.at_least(tolerance), self.original
+            )
+        return self.lenient.get(tolerance, self)
 
     def fault(
         self, actual: Sequence[Array], rerun: Callable[[Steps], tuple[Sequence[Array], Steered]] | None

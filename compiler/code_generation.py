@@ -9,8 +9,10 @@ from netwright.compiler.shared_sizes import with_shared_sizes
 from netwright.ir.functions import cpu_of, entry_function, native_functions
 from netwright.ir.levels import has_only_graph_ops, needs_lowering
 from netwright.ir.placement import native_target
+from netwright.lowering.targets import targets_in
 from netwright.rewrite.pass_manager import run_quickly
-from netwright.runtime.cpus import cpu_for
+from netwright.runtime.cpus import cpu_for, native_places
+from netwright.runtime.places import parse_places
 from netwright.support.errors import NetwrightError
 from netwright.transforms.inline import Inline
 from netwright.transforms.lower.lower import Lower
@@ -18,10 +20,17 @@ from netwright.transforms.optimize import Optimize
 from netwright.transforms.split.expand_kept_nodes import ExpandKeptNodes
 
 
+def _places(module: ModuleOp, options: Options) -> tuple[str, ...]:
+    """An op that the IR has placed already runs there, so its target's passes are needed too."""
+    listed = options.places or (native_places(options.cpu) if options.cpu else ())
+    others = [name for name in targets_in(module) if name not in {place.target for place in parse_places(listed)}]
+    return (*(listed or ["host"]), *others) if others else options.places
+
+
 def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
     """The rest of the way down, from whichever level `module` is at."""
     if needs_lowering(entry_function(module)):
-        return [Inline(), ExpandKeptNodes(), Optimize(options.inference), Lower(options.places, options.cpu)]
+        return [Inline(), ExpandKeptNodes(), Optimize(options.inference), Lower(_places(module, options), options.cpu)]
     if options.places or options.inference:
         raise NetwrightError("this IR is lowered already, so its places and asserts can no longer be changed")
     target = next(filter(None, map(native_target, module.walk())), None)

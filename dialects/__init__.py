@@ -4,7 +4,7 @@ from netwright.ir.dialect_registry import DIALECTS, EXTENSIONS, dialects, new_co
 
 __all__ = ["dialects", "new_context"]
 
-for _name in ("nn", "ctrl", "kept", "simd"):
+for _name in ("nn", "ctrl", "kept", "nw", "simd"):
     DIALECTS.defer(_name, f"{__name__}.{_name}")
 for _name in ("affine", "arith", "cf", "func", "linalg", "math", "memref", "scf", "tensor", "vector"):
     EXTENSIONS.add(_name, f"{__name__}.upstream.{_name}", __name__)

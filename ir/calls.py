@@ -32,7 +32,7 @@ def _symbol(call: CallOp) -> Operation | None:
     module, name = call.parent_op(), call.callee.string_value()
     while module and not isinstance(module, ModuleOp):
         module = module.parent_op()
-    if module is None:
+    if not isinstance(module, ModuleOp):
         return None
     found: Operation | None = vars(module).get("_symbols", {}).get(name)
     if found is None or found.parent_op() is not module or symbol_of(found) != name:

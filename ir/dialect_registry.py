@@ -39,8 +39,7 @@ def _check_is_free(dialect: str, module: str) -> None:
         return
     if dialect in get_all_dialects():
         raise taken(DIALECTS.describe(dialect), "xDSL")
-    # Our tags begin with `nw.`.
-    if dialect == "nw" or (dialect in DIALECTS and is_ours(DIALECTS.module_of(dialect))):
+    if dialect in DIALECTS and is_ours(DIALECTS.module_of(dialect)):
         raise taken(DIALECTS.describe(dialect), "Netwright")
 
 

@@ -39,4 +39,4 @@ def lowering(
 def lowering_of(op: Operation) -> Callable[..., Any] | None:
     """That of the kernel which was chosen for `op`, or else its own."""
     kernel = recorded_kernel(op)
-    return kernel.lowering if kernel and kernel.lowering and kernel.accepts(op) else LOWERINGS.of(op)
+    return kernel.lowering if kernel and kernel.lowering and not kernel.refusal(op) else LOWERINGS.of(op)

@@ -1,23 +1,20 @@
 """The registry of kernels. A kernel is one way to carry out an op at a place."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, Operation
 
-from netwright.dialects import nn
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import ALIAS, PLACE, place_of
-from netwright.ir.types import element_type, spec_of
+from netwright.ir.types import spec_of
+from netwright.rewrite.patterns import Decline
 from netwright.runtime.arrays import BOOL, F32
-from netwright.runtime.places import ANY, NATIVE_TARGETS, PRECISIONS, Place
-from netwright.support.errors import NetwrightError
+from netwright.runtime.places import NATIVE_TARGETS, Place
 from netwright.support.registry import Registry
 
 DEFAULT_ALIAS = "default"
-_WEIGHTS = {"target": 255, "precision": 127, "layout": 63}
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,13 @@ class Kernel:
 
     def __str__(self) -> str:
         return str(self.place) + (f" ({self.alias})" if self.alias != DEFAULT_ALIAS else "")
+
+    def refusal(self, op: Operation) -> str | None:
+        """Why it does not take `op`. `accepts` may give a reason by declining, as a pattern does."""
+        try:
+            return None if self.accepts(op) else f"the kernel {self} does not accept the op"
+        except Decline as reason:
+            return str(reason)
 
     @property
     def tags(self) -> dict[str, Attribute]:
@@ -65,51 +69,3 @@ def recorded_kernel(op: Operation) -> Kernel | None:
     alias = op.attributes.get(ALIAS)
     key = type(op), place_of(op) or Place(), alias.data if isinstance(alias, StringAttr) else DEFAULT_ALIAS
     return KERNELS.get(key)
-
-
-def own_place(op: Operation) -> Place:
-    """The precision and layout that `op` has now, which is what `any` asks for."""
-    precision = str(element_type(spec_of(op.operands[0]).dtype)) if op.operands and not op.regions else ANY
-    layout = op.layout.lower() if isinstance(op, nn.WindowOp) else ANY
-    return Place("host", precision if precision in PRECISIONS else ANY, layout)
-
-
-def candidates(op: Operation, places: Sequence[Place]) -> list[Kernel]:
-    """The kernels that can run `op` at one of `places`, best first."""
-    own = own_place(op)
-    asked = [place.filled_from(own) for place in places]
-    fitting = [k for k in kernels_of(type(op)) if k.accepts(op) and any(map(k.place.serves, asked))]
-
-    def rank(kernel: Kernel) -> tuple[Fraction, int, int, bool, str]:
-        """Among equal scores, the kernel for the earlier place wins, then the more specific one, then the name.
-
-        A default loses to another kernel of its place, which is there because it is better where it accepts the op.
-        """
-        earliest = list(map(kernel.place.serves, asked)).index(True)
-        return (
-            -score(kernel.place, asked),
-            earliest,
-            str(kernel.place).count(ANY),
-            kernel.alias == DEFAULT_ALIAS,
-            str(kernel),
-        )
-
-    return sorted(fitting, key=rank)
-
-
-def score(place: Place, asked: Sequence[Place]) -> Fraction:
-    """The best match with any of `asked`, of which place i of n counts (n - i) / n."""
-
-    def points(other: Place) -> int:
-        return sum(w for part, w in _WEIGHTS.items() if getattr(place, part) in (ANY, getattr(other, part)))
-
-    return max(points(other) * Fraction(len(asked) - i, len(asked)) for i, other in enumerate(asked))
-
-
-def best_kernel(op: Operation, places: Sequence[Place]) -> Kernel:
-    for kernel in candidates(op, places):
-        return kernel
-    existing = ", ".join(str(kernel) for kernel in kernels_of(type(op)) if kernel.accepts(op))
-    raise NetwrightError(
-        f"'{op.name}' has no kernel for the places {', '.join(map(str, places))}; its kernels are: {existing or 'none'}"
-    )

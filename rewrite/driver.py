@@ -70,6 +70,9 @@ class Watcher:
     def finished(self, root: Operation, patterns: Sequence[RewritePattern]) -> None:
         """None of `patterns` matches any longer."""
 
+    def declined(self, name: str, op: Operation, reason: str) -> None:
+        """Something other than a pattern, such as a target, has left `op` alone."""
+
 
 _WATCHERS: ContextVar[Sequence[Watcher]] = ContextVar("watchers", default=())
 
@@ -82,6 +85,12 @@ def watching(*watchers: Watcher) -> Iterator[None]:
         yield
     finally:
         _WATCHERS.reset(token)
+
+
+def report_declined(name: str, op: Operation, reason: str) -> None:
+    """For `--explain`."""
+    for watcher in _WATCHERS.get():
+        watcher.declined(name, op, reason)
 
 
 class _Orderings:

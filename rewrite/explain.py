@@ -120,7 +120,7 @@ class Explainer(Watcher):
 
     def __init__(self, steps: Sequence[ModulePass], names: Collection[str]) -> None:
         self._upcoming, self._names = [step.name for step in steps], names
-        self.declined: dict[str, list[Declined]] = {}
+        self.found: dict[str, list[Declined]] = {}
         """By pass, from its last run."""
         self.silent: dict[str, set[str]] = {}
         """By pass, the plain xDSL patterns, which give no reasons."""
@@ -128,24 +128,28 @@ class Explainer(Watcher):
     def finished(self, root: Operation, patterns: Sequence[RewritePattern]) -> None:
         name, *later = self._upcoming
         if name in self._names and name not in later:
-            self.declined.setdefault(name, []).extend(declined(root, patterns))
+            self.found.setdefault(name, []).extend(declined(root, patterns))
             self.silent.setdefault(name, set()).update(pattern_name(p) for p in patterns if not isinstance(p, Pattern))
+
+    def declined(self, name: str, op: Operation, reason: str) -> None:
+        if (step := self._upcoming[0]) in self._names:
+            self.found.setdefault(step, []).append(Declined(name, op.name, where(op), reason, is_near=True))
 
     def __call__(self, step: ModulePass, module: ModuleOp, seconds: float) -> None:
         self._upcoming.pop(0)
 
     def lines(self) -> Iterator[str]:
         for name in self._names:
-            if name not in self.declined:
+            if name not in self.found:
                 yield f"note: {name} tried no patterns"
                 continue
-            near = [each for each in self.declined[name] if each.is_near]
+            near = [each for each in self.found[name] if each.is_near]
             for each in near:
                 remark = f"remark: {name}: '{each.pattern}' declined '{each.op}': {each.reason}"
                 yield f"{each.where}: {remark}" if each.where else remark
-            others = Counter(each.reason for each in self.declined[name] if not each.is_near)
+            others = Counter(each.reason for each in self.found[name] if not each.is_near)
             commonest = "; ".join(f"{reason} ({count})" for reason, count in others.most_common(3))
             rest = f", and {others.total()} far from it, such as: {commonest}" if others else ""
             yield f"note: {name}: {len(near)} near match{'es' * (len(near) != 1)}{rest}"
-            for pattern in sorted(self.silent[name]):
+            for pattern in sorted(self.silent.get(name, ())):
                 yield f"note: {name}: '{pattern}' is a plain xDSL pattern, which gives no reasons"

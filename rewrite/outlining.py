@@ -88,29 +88,34 @@ def _axis_names(values: Iterable[SSAValue]) -> set[str | None]:
     return {symbol_name(size) for x in values if isinstance(x.type, TensorType) for size in spec_of(x).shape}
 
 
+def predecessors(block: Block) -> dict[Operation, set[Operation]]:
+    """The ops of `block`, each with those that must come before it: for a value, a named size or an effect."""
+    found: dict[Operation, set[Operation]] = {}
+    definers: dict[str, Operation] = {}
+    last_effect: list[Operation] = []
+    for op in block.ops:
+        found[op] = {x.owner for x in _reads(op) if isinstance(x.owner, Operation) and x.owner in found}
+        found[op].update(definers[name] for name in (_sizes_read([op]) if definers else ()) if name in definers)
+        definers.update(dict.fromkeys(defined_sizes(op), op))
+        if not is_pure(op):
+            found[op].update(last_effect)
+            last_effect = [op]
+    return found
+
+
 def _in_order(block: Block, chosen: Set[Operation]) -> tuple[list[Operation], list[Operation]]:
     """The chosen ops, and those between them that must wait for the call."""
     inside: list[Operation] = []
     delayed: dict[Operation, None] = {}
-    early_sizes: set[str] = set()
-    late_sizes: set[str] = set()
-    has_effect = has_delayed_effect = False
-    for op in block.ops:
+    for op, earlier in predecessors(block).items():
         if len(inside) == len(chosen):
             break
-        if not inside and op not in chosen:
-            continue
-        producers, sizes, is_effect = {x.owner for x in _reads(op)}, _sizes_read([op]), not is_pure(op)
-        waits = not producers.isdisjoint(delayed) or bool(sizes & late_sizes) or (is_effect and has_delayed_effect)
+        waits = any(each in delayed for each in earlier)
         if op in chosen:
             require(not waits, f"a path leaves the ops to outline, and comes back at '{op.name}'")
             inside.append(op)
-            early_sizes |= defined_sizes(op)
-            has_effect |= is_effect
-        elif waits or producers & chosen or sizes & early_sizes or (is_effect and has_effect):
+        elif waits or earlier & chosen:
             delayed[op] = None
-            late_sizes |= defined_sizes(op)
-            has_delayed_effect |= is_effect
     return inside, list(delayed)
 
 

@@ -8,7 +8,6 @@ from netwright.support.errors import NetwrightError, unknown_name
 
 ANY = "any"
 NATIVE_TARGETS = ("x86", "arm")
-TARGETS = ("host", *NATIVE_TARGETS)
 PRECISIONS = (ANY, "f16", "bf16", "f32", "f64", "i8", "i16", "i32", "i64")
 LAYOUTS = (ANY, "nchw", "nhwc")
 
@@ -20,7 +19,9 @@ class Place:
     layout: str = ANY
 
     def __post_init__(self) -> None:
-        for part, choices in (("target", TARGETS), ("precision", PRECISIONS), ("layout", LAYOUTS)):
+        if self.target == ANY or not self.target.isidentifier():
+            raise NetwrightError(f"in the place '{self}': unknown target {self.target!r}")
+        for part, choices in (("precision", PRECISIONS), ("layout", LAYOUTS)):
             if getattr(self, part) not in choices:
                 raise NetwrightError(f"in the place '{self}': {unknown_name(part, getattr(self, part), choices)}")
 

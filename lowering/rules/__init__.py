@@ -7,8 +7,8 @@ from netwright.lowering.rules import (
     elementwise,
     layers,
     movement,
-    places,
     reductions,
+    targets,
     windows,
     winograd,
 )
@@ -20,8 +20,8 @@ __all__ = [
     "elementwise",
     "layers",
     "movement",
-    "places",
     "reductions",
+    "targets",
     "windows",
     "winograd",
 ]

@@ -26,7 +26,7 @@ from netwright.lowering.kernels import Kernel, add_kernel
 from netwright.lowering.rules.windows import add_bias
 from netwright.runtime.arrays import F32, Array, is_float
 from netwright.runtime.kernels.winograd import redo_swamped_pixels, winograd_conv
-from netwright.runtime.places import TARGETS, Place
+from netwright.runtime.places import NATIVE_TARGETS, Place
 
 POINTS = (0, 2 / 3, -2 / 3, 3 / 2, -3 / 2)
 """The sixth is infinity. These round several times less than the usual 1 and 2."""
@@ -170,6 +170,6 @@ def _lower(
     return add_bias(b, op, b.slice(y, [(0, size, 1) for size in spec_of(op).shape]), bias)
 
 
-for _target in TARGETS:
+for _target in ("host", *NATIVE_TARGETS):
     _form = _by_library if _target == "host" else _by_loops
     add_kernel(Kernel(nn.ConvOp, Place(_target, "f32", "nhwc"), "winograd", partial(_lower, _form), _suits), __name__)

@@ -21,6 +21,7 @@ from netwright.dialects.nn.base import (
 )
 from netwright.dialects.nn.opaque import opaque_kernel
 from netwright.dialects.nn.terms import Term
+from netwright.dialects.nw import ToDeviceOp, ToHostOp
 from netwright.formats.onnx.interfaces import onnx_export, onnx_import
 from netwright.formats.onnx.protocols import OnnxNode, OnnxWriter
 from netwright.ir.checkpoints import Checkpoint
@@ -35,6 +36,7 @@ from netwright.loops.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder
 from netwright.loops.scalars import Loop, Scalar
 from netwright.loops.scalars import LoopTensor as Tensor
 from netwright.lowering.interface import lowering
+from netwright.lowering.targets import Executable, Target, define_target, target_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.outlining import outline
 from netwright.rewrite.pass_manager import Pipeline
@@ -75,6 +77,7 @@ __all__ = [
     "Choice",
     "Decline",
     "ElementType",
+    "Executable",
     "Flag",
     "Float",
     "GraphOp",
@@ -98,17 +101,21 @@ __all__ = [
     "Shape",
     "Size",
     "Sizes",
+    "Target",
     "Tensor",
     "TensorOp",
     "TensorSpec",
     "Term",
     "Text",
+    "ToDeviceOp",
+    "ToHostOp",
     "Value",
     "broadcast_shapes",
     "constant",
     "decomposition",
     "define_op",
     "define_pass",
+    "define_target",
     "either_order",
     "ensure",
     "gradient",
@@ -140,5 +147,6 @@ __all__ = [
     "result",
     "scalar",
     "spec_of",
+    "target_of",
     "verifier",
 ]

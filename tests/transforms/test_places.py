@@ -7,17 +7,23 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright import ops
+from netwright import extend, ops
+from netwright.checking import Baseline
 from netwright.dialects import nn
+from netwright.eager import OpDescription
 from netwright.ir.placement import place_of
 from netwright.lowering import kernels
-from netwright.lowering.kernels import Kernel, best_kernel, candidates, score
+from netwright.lowering.kernels import Kernel
+from netwright.lowering.selection import best_kernel, candidates, score
+from netwright.runtime.cpus import this_target
 from netwright.runtime.places import Place, parse_places
+from netwright.runtime.scope import Scope
+from netwright.runtime.tensor import Tensor
 from netwright.support.registry import Registry
 from netwright.testing import assert_close, assert_same_numbers
 from tests import oracle
 from tests.models.test_cnns import both_networks
-from tests.unit.helpers import after, netwright, netwright_opt, normal, op_names, reparsed
+from tests.unit.helpers import after, netwright, netwright_opt, normal, op_names, reparsed, unregistering
 
 
 def found(module, name):
@@ -233,3 +239,30 @@ def test_the_commands_take_places(tmp_path):
     assert "float16" in netwright_opt(path, "-t", "numpy", "--places", "host/f16").out
     assert "--places does nothing" in netwright_opt(path, "-p", "cse", "--places", "host/f16").err
     assert "has no kernel for the places x86/any/any" in netwright("run", path, "--places", "x86").err
+
+
+def test_a_kernel_runs_on_its_own_target_or_not_at_all():
+    scope = Scope()
+    scope["x"], scope["w"] = Tensor(normal(2, 3)), Tensor(normal(3, 2))
+    op = OpDescription("nn.fc", {"x": "x", "weight": "w"}, {"result": "y"}).attach(scope)
+    (foreign,) = {"x86", "arm"} - {this_target()}
+    with pytest.raises(nw.NetwrightError, match="this machine cannot run"):
+        op.run(op.kernels(foreign)[0])
+    op.run(op.kernels(this_target())[0])
+    np.testing.assert_allclose(scope["y"].numpy(), normal(2, 3) @ normal(3, 2), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("error", "passes"), [(1.005, True), (1.05, False)])
+def test_a_check_allows_the_tolerance_of_the_target_and_no_more(error, passes):
+    with unregistering():
+
+        @extend.define_target("rough")
+        class Rough(extend.Target):
+            tolerance = 0.01
+
+        @extend.lowering(place="rough")
+        def roughly(b, op: nn.NegOp, x):
+            return b.compute(loops := b.loops(x.shape), b.elements(loops, x)[0] * -error)
+
+        model = nw.trace(lambda x: -x, normal(8))
+        assert (Baseline(model).mismatch(nw.run_passes(model, "lower{places=rough,host}")) is None) == passes

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from netwright.dialects import ctrl, nn
+from netwright.dialects import ctrl, nn, nw
 from netwright.dialects.nn.opaque import check_runnable
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
@@ -32,6 +32,7 @@ from netwright.loops.scalars import LoopTensor
 from netwright.loops.weights import hand_down_weights
 from netwright.lowering import rules  # noqa: F401 (importing them registers them)
 from netwright.lowering.interface import lowering_of
+from netwright.lowering.targets import target_named
 from netwright.rewrite.driver import apply_patterns
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Replacement, ensure, pattern, producer
@@ -93,6 +94,18 @@ def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[LoopTensor
     return results
 
 
+def _check_targets(function: FuncOp) -> None:
+    """Lowering such an op here would run it on the host, and claim that the target did."""
+    for op in function.walk():
+        with errors_in(op):
+            if (place := place_of(op)) and not isinstance(op, nw.TransferOp | nw.LaunchOp):
+                target = target_named(place.target)
+                if target.has_generator or not (target.shares_memory or place_of(function)):
+                    raise NetwrightError(
+                        f"'{op.name}' is placed on {target.name}; use lower{{places={target.name},host}}"
+                    )
+
+
 def _tags(name: str, spec: TensorSpec | Input) -> dict[str, Attribute]:
     loses_its_sign = is_unsigned(spec.dtype) and not spec.container
     return {functions.NAME: StringAttr(name)} | ({functions.UNSIGNED: UnitAttr()} if loses_its_sign else {})
@@ -152,6 +165,7 @@ class ConvertNnToLinalg(ModulePass):
         library, lowered = KernelDeclarations(op), {}
         for graph in filter(needs_lowering, functions.defined_functions(op)):
             check_runnable(graph)
+            _check_targets(graph)
             ctrl.drop_edges(graph)
             erase_dead_ops(graph)
             apply_patterns(graph, [narrow_floats_widen, composite_is_its_parts, split_of_a_slice_is_a_slice])

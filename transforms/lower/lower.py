@@ -1,17 +1,23 @@
 """The way down from graphs."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
 from xdsl.passes import ModulePass
 
+from netwright.lowering.targets import target_named
 from netwright.rewrite.pass_manager import Pipeline
 from netwright.rewrite.pass_registry import define_pass, parse_pipeline
-from netwright.runtime.cpus import cpu_named, native_places
-from netwright.runtime.places import ANY, NATIVE_TARGETS, parse_places
+from netwright.runtime.cpus import native_places
+from netwright.runtime.places import ANY, parse_places
+from netwright.support.errors import NetwrightError
+from netwright.transforms.place.choose_layouts import ChooseLayouts
+from netwright.transforms.place.partition import Partition
 from netwright.transforms.place.select_kernels import SelectKernels
 
 TO_SCF = "lower-affine, lift-cf-to-scf"
 """From the other ways to write loops and branches."""
-KERNEL_PASSES = "tile-kernels, expand-math, vectorize"
-"""From a native function of nests to what is translated."""
 
 
 @define_pass("lower")
@@ -24,17 +30,29 @@ class Lower(Pipeline):
     """For the places x86 and arm, by default this machine's. Without `places`, it means its target and `host`."""
 
     def passes(self) -> list[ModulePass]:
-        listed = self.places or (native_places(self.cpu) if self.cpu else ())
+        for_cpu = native_places(self.cpu) if self.cpu else ()
+        listed = self.places or for_cpu
         places = parse_places(listed)
-        is_native = bool(self.cpu) or any(place.target in NATIVE_TARGETS for place in places)
-        is_layout_free = all(place.layout == ANY for place in places)
-        layouts = f"choose-layouts{{grouped={str(is_native).lower()}}}" * is_layout_free
-        cpu = f"{{cpu={cpu_named(self.cpu).name}}}" if self.cpu else ""
+        targets = [target_named(place.target) for place in (*places, *parse_places(for_cpu))]
+        shared = [place for place in places if target_named(place.target).shares_memory]
+        if not shared:
+            raise NetwrightError(f"the places must include one that shares the host's memory, as in {listed[0]},host")
+        has_devices = len(shared) < len(places)
+        layouts = ChooseLayouts(grouped=any(target.groups_channels_last for target in targets))
         return [
-            *parse_pipeline(f"{TO_SCF}, precompute-weights"),
-            *parse_pipeline(layouts),
-            SelectKernels(listed),
+            *parse_pipeline(TO_SCF),
+            *[Partition(listed)] * has_devices,
+            *self._parsed(target.graph_passes for target in targets),
+            *parse_pipeline("generate-code," * has_devices + "precompute-weights"),
+            *[layouts] * all(place.layout == ANY for place in shared),
+            SelectKernels(tuple(map(str, shared)) if has_devices else listed),
             *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, bufferize"),
-            *parse_pipeline(f"pack-operands{cpu}, outline-kernels{cpu}, {KERNEL_PASSES}," * is_native + "plan-memory"),
-            *parse_pipeline("group-calls" * is_native),
+            *self._parsed(target.buffer_passes for target in targets),
+            *parse_pipeline("plan-memory"),
+            *self._parsed(target.final_passes for target in targets),
         ]
+
+    def _parsed(self, pipelines: Iterable[str]) -> list[ModulePass]:
+        """Each once, and with our `cpu` for the passes that have that option."""
+        steps: Iterable[Any] = (step for text in dict.fromkeys(pipelines) for step in parse_pipeline(text))
+        return [replace(step, cpu=self.cpu) if self.cpu and hasattr(step, "cpu") else step for step in steps]

@@ -40,6 +40,7 @@ def narrow_weights_widen(op: nn.MatMulOp | nn.EpilogueOp) -> Replacement:
 
 @pattern
 def batch_norm_is_a_scale_and_a_shift(norm: nn.BatchNormOp) -> Replacement:
+    ensure(place_of(norm) is None, "the op has its kernel already")
     x = spec_of(norm.x)
     ensure(x.dtype.itemsize >= 4 and x.shape[1:2] == spec_of(norm.scale).shape, "x is narrow, or of unknown channels")
     scale, shift, mean = (constant(v, "a statistic").astype(F64) for v in norm.operands[1:4])

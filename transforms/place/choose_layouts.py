@@ -9,9 +9,9 @@ from netwright.ir.op import GraphOp
 from netwright.ir.sizes import always_less
 from netwright.ir.types import spec_of
 from netwright.lowering.conversions import Forms
+from netwright.lowering.selection import convert_for, needs_kernel
 from netwright.rewrite.pass_registry import define_pass
 from netwright.runtime.places import ANY, Place
-from netwright.transforms.place.select_kernels import convert_for, needs_kernel
 
 FEWEST_CHANNELS = 16
 """With fewer than this both in and out, rows of pixels are the longer runs to copy."""

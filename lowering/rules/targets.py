@@ -1,0 +1,77 @@
+"""Our targets. On x86 and arm a kernel is the op's own lowering, which is then compiled."""
+
+from collections.abc import Iterator
+
+from xdsl.ir import Operation
+
+from netwright.dialects import nn
+from netwright.ir.types import spec_of
+from netwright.lowering.kernels import Kernel, is_on_f32
+from netwright.lowering.targets import Target, define_target
+from netwright.runtime.arrays import is_float
+from netwright.runtime.places import ANY, Place
+
+KERNEL_PASSES = "tile-kernels, expand-math, vectorize"
+"""From a native function of linalg ops to what LLVM gets."""
+
+_LAYERS = (
+    *(nn.FcOp, nn.MatMulOp, nn.AttentionOp, nn.SoftmaxOp, nn.LayerNormOp, nn.RmsNormOp, nn.BatchNormOp),
+    *(nn.LayerNormGradOp, nn.LayerNormXBackpropOp, nn.LayerNormBetaGammaBackpropOp),
+    *(nn.BatchNormGradOp, nn.BatchNormXBackpropOp, nn.BatchNormScaleShiftBackpropOp, nn.NormalCdfOp),
+    *(nn.ReduceSumOp, nn.ReduceMeanOp, nn.ReduceProdOp, nn.ReduceMaxOp, nn.ReduceMinOp),
+)
+_WINDOWS = (nn.ConvOp, nn.Pool1dOp, nn.Pool2dOp, nn.Pool3dOp)
+_LAYOUTS = ("nchw", "nhwc")
+_ELEMENTWISE = (
+    *(nn.AddOp, nn.SubOp, nn.MulOp, nn.DivOp, nn.NegOp, nn.AbsOp, nn.MaxOp, nn.MinOp, nn.SqrtOp, nn.ExpOp, nn.TanhOp),
+    *(nn.ErfOp, nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.ReluOp, nn.ClipOp, nn.SigmoidOp, nn.GeluOp, nn.SiluOp),
+    *(nn.HardSwishOp, nn.EqualOp, nn.LessOp, nn.LessEqualOp, nn.SelectOp, nn.TransposeOp, nn.BroadcastOp, nn.PadOp),
+)
+
+
+def _is_on_floats(op: Operation) -> bool:
+    return is_float(spec_of(op.operands[0]).dtype)
+
+
+def _is_a_small_power(op: Operation) -> bool:
+    exponent = nn.constant_array(op.operands[1])
+    return is_on_f32(op) and exponent is not None and exponent.size == 1 and exponent.item() in (2, 3)
+
+
+@define_target("host")
+class Host(Target):
+    """NumPy. An op that is not listed runs here by its own lowering, in any precision and layout."""
+
+    shares_memory = True
+
+    def kernels(self) -> Iterator[Kernel]:
+        # The f16 kernel stores its operands and result in f16, and multiplies in f32.
+        yield from (Kernel(nn.FcOp, Place("host", each), accepts=_is_on_floats) for each in ("f16", "f32", "f64"))
+        yield Kernel(nn.FcOp, Place(), "integer", accepts=lambda op: not _is_on_floats(op))
+        yield Kernel(nn.FcOp, Place(), "bf16", accepts=lambda op: spec_of(op.operands[0]).dtype.name == "bfloat16")
+        yield from (Kernel(op, Place("host", ANY, layout)) for op in _WINDOWS for layout in _LAYOUTS)
+
+
+class NativeTarget(Target):
+    """A CPU for which LLVM compiles the loops, after the host has fused them."""
+
+    shares_memory = True
+    groups_channels_last = True
+    buffer_passes = f"pack-operands, outline-kernels, {KERNEL_PASSES}"
+    final_passes = "group-calls"
+
+    def kernels(self) -> Iterator[Kernel]:
+        yield from (Kernel(op, Place(self.name, "f32")) for op in _LAYERS)
+        yield from (Kernel(op, Place(self.name, "f32", layout)) for op in _WINDOWS for layout in _LAYOUTS)
+        yield from (Kernel(op, Place(self.name), accepts=is_on_f32) for op in _ELEMENTWISE)
+        yield Kernel(nn.PowOp, Place(self.name), accepts=_is_a_small_power)
+
+
+@define_target("x86")
+class X86(NativeTarget):
+    pass
+
+
+@define_target("arm")
+class Arm(NativeTarget):
+    pass
