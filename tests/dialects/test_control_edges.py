@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright import ops
+from netwright import extend, ops
 from netwright.dialects import ctrl, nn
 from netwright.ir.functions import entry_function
 from netwright.ir.verify import check_dominance
@@ -15,7 +15,7 @@ from netwright.rewrite.pass_manager import run_passes
 from netwright.testing import assert_close
 from netwright.text.printer import module_text
 from netwright.transforms import PASSES, parse_pipeline
-from tests.unit.helpers import BACKENDS, after, netwright, netwright_opt, op_names, parse, reparsed
+from tests.unit.helpers import BACKENDS, after, netwright, netwright_opt, op_names, parse, reparsed, unregistering
 
 T = "tensor<2x2xf32>"
 AXES = "{begin_norm_axis = 1, begin_params_axis = 0}"
@@ -269,8 +269,9 @@ def orderings(module, kinds=(nn.PrintOp, nn.AssertOp)):
 
 
 LOWERING = [name for name in PASSES if PASSES.module_of(name).split(".")[2] in ("lower", "native")]
+ON_FUNCTIONS = ["inline", "symbol-dce", "partition", "generate-code"]
 GRAPH_PASSES = [
-    *(name for name in PASSES if name not in [*LOWERING, "fuse-elementwise"]),
+    *(name for name in PASSES if name not in [*LOWERING, *ON_FUNCTIONS, "fuse-elementwise"]),
     "optimize{inference=true}",
     "layer-norm-grad-split{share-normalized=true}",
     "select-kernels{places=host/f64/nhwc}",
@@ -294,6 +295,22 @@ def test_graph_passes_keep_the_paths_between_effects(pipeline, programs):
         assert now == before
         changed = changed or module_text(module) != module_text(result)
     assert changed
+
+
+def test_partition_and_inline_keep_the_paths_between_effects(programs):
+    with unregistering():
+
+        @extend.define_target("unit")
+        class Unit(extend.Target):
+            ops = tuple(op for op in nn.NN.operations if issubclass(op, nn.ElementwiseOp))
+
+        parts = [nw.run_passes(module, "partition{places=unit,host}") for module in programs]
+    assert any("func.call" in op_names(module) for module in parts)
+    for module, parted in zip(programs, parts):
+        for function in parted.ops:
+            function.attributes.clear()
+        for result in (parted, nw.run_passes(parted, "inline")):
+            assert orderings(module) - orderings(result) == set()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
