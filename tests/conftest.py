@@ -3,6 +3,8 @@ import os
 
 # No test may depend on what is installed. The commands that tests start inherit this.
 os.environ["NETWRIGHT_PLUGINS"] = "none"
+# The workers fill the cores, so idle threads of BLAS must sleep and not spin.
+os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"
 
 
 def pytest_collection_finish():

@@ -6,16 +6,16 @@ import onnxruntime
 from netwright.testing import assert_close
 
 
-def session(model, threads=0, reuse_buffers=True):
-    """`model` is a path or a ModelProto. With 0 `threads`, ONNX Runtime chooses.
+def session(model, reuse_buffers=True):
+    """`model` is a path or a ModelProto.
 
-    It reuses a buffer for a value whose sizes have the same names, and fails if they then differ.
+    ONNX Runtime reuses a buffer for a value whose sizes have the same names, and fails if they then differ.
     """
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_reuse = reuse_buffers
     options.log_severity_level = 4
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else str(model)
     return onnxruntime.InferenceSession(source, options)
 

@@ -1,6 +1,6 @@
-"""Stand-ins for the commands of RUN lines, which fork from a process that has imported NumPy and xDSL already.
+"""Stand-ins for the commands of RUN lines, which fork from a process that has imported Netwright already.
 
-Importing those is most of the lit suite's time. Netwright itself is imported afresh by each command, as for a user.
+Importing would be most of the lit suite's time. The tests of the docs start the real commands.
 """
 
 import gc
@@ -16,11 +16,10 @@ import traceback
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 from tempfile import TemporaryDirectory
 
 COMMANDS = ("netwright", "netwright-opt", "filecheck", "check-numbers")
-DIALECTS = ("affine", "arith", "cf", "func", "linalg", "math", "memref", "scf", "tensor", "vector")
-IMPORTS = ("numpy.random", "onnx", "filecheck.main", "xdsl.pattern_rewriter", *(f"xdsl.dialects.{d}" for d in DIALECTS))
 
 CLIENT = """#!{python} -IS
 import marshal, os, socket, sys
@@ -56,9 +55,8 @@ def run_command():
     name = Path(sys.argv[0]).name
     try:
         if name == "check-numbers":
-            runpy.run_module("netwright.tools.check_numbers", run_name="__main__")
-        else:
-            runpy.run_path(f"{sysconfig.get_path('scripts')}/{name}", run_name="__main__")
+            return import_module("netwright.tools.check_numbers").main()
+        runpy.run_path(f"{sysconfig.get_path('scripts')}/{name}", run_name="__main__")
     except SystemExit as exit:
         return int(exit.code or 0)
     except BaseException:
@@ -81,9 +79,11 @@ def answer(client):
 
 
 def serve(listener):
-    for name in IMPORTS:
+    ours = (module.name for module in walk_packages(import_module("netwright").__path__, "netwright."))
+    for name in ("numpy.random", "filecheck.main", *ours):
         import_module(name)
     gc.freeze()
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         with listener.accept()[0] as client:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import netwright as nw
-from netwright.api.testing import assert_same_numbers
+from netwright.checking import Baseline, NothingCompared, ResultsDiffer
+from netwright.ir.functions import defined_functions
 from netwright.rewrite.pass_manager import run_passes
 from netwright.tools.commands import exit_status
 from netwright.tools.options import add_load_option
@@ -17,16 +18,19 @@ from netwright.transforms import parse_pipeline
 
 def _check(args: argparse.Namespace) -> None:
     before = nw.load(args.file)
+    baselines = [Baseline(before, entry=function.sym_name.data) for function in defined_functions(before)]
     for pipeline in args.pipelines:
         after = before.clone()
         run_passes(after, parse_pipeline(pipeline))
         # Through the text, so that this also shows that the level prints and parses back.
         with tempfile.TemporaryDirectory() as folder:
             nw.save(after, saved := Path(folder) / "after.mlir")
-            try:
-                assert_same_numbers(before, nw.load(saved))
-            except AssertionError as error:
-                raise nw.NetwrightError(f"after '{pipeline}': {error}", args.file) from None
+            after = nw.load(saved)
+        try:
+            for baseline in baselines:
+                baseline.check(after)
+        except (ResultsDiffer, NothingCompared) as error:
+            raise nw.NetwrightError(f"after '{pipeline}': {error}", args.file) from None
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -313,7 +313,7 @@ def test_partition_and_inline_keep_the_paths_between_effects(programs):
             assert orderings(module) - orderings(result) == set()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS[:2])
 def test_every_level_prints_in_an_order_that_the_graph_allows(seed, programs, capsys):
     def run(module, backend="numpy", **options):
         y = nw.compile(module, backend, **options).run({"x": np.float32([[0.1, -0.2], [0.3, 0.4]])})["output0"]

@@ -150,8 +150,8 @@ class _Enough(BaseException):
     """Passes through Hypothesis, which would take an Exception for a failure."""
 
 
-def generate(seed, count, focus=None):
-    """The first `count` distinct graphs of a seed."""
+def generate(seed, count, focus=None, until=lambda case: False):
+    """The first `count` distinct graphs of a seed, or fewer if `until` holds for the last."""
     found, calls = {}, itertools.count()
 
     @hypothesis.seed(seed)
@@ -167,8 +167,8 @@ def generate(seed, count, focus=None):
         if next(calls) >= WARM_UP:
             origin = f"From graph {len(found)} of the seed {seed}" + (f", with the motif {focus}." if focus else ".")
             found.setdefault(case.digest, replace(case, origin=origin))
-        if len(found) == count:
-            raise _Enough
+            if len(found) == count or until(case):
+                raise _Enough
 
     # Hypothesis would follow each graph with about five near copies of it, which find little and cost as much.
     with contextlib.suppress(_Enough), mock.patch(_MUTATOR, lambda *_: None, create=True):

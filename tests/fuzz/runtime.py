@@ -10,7 +10,7 @@ from tests import oracle
 
 
 def in_onnx_runtime(model):
-    session = oracle.session(model, threads=1, reuse_buffers=False)
+    session = oracle.session(model, reuse_buffers=False)
     return lambda inputs: dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 
+from tests.fuzz import graphs
 from tests.fuzz.campaign import main
 from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
@@ -47,14 +48,19 @@ def test_a_saved_graph_reads_back_exactly(cases):
         np.testing.assert_equal([weights(again), again.samples], [weights(case), case.samples])
 
 
-def test_the_command_checks_new_and_saved_graphs(cases, tmp_path, capsys):
+@pytest.fixture
+def small_graphs(monkeypatch):
+    monkeypatch.setattr(graphs, "WARM_UP", 0)
+
+
+def test_the_command_checks_new_and_saved_graphs(cases, small_graphs, tmp_path, capsys):
     assert main(["--graphs", "3", "--jobs", "0", "--motif", "slices", "--out", str(tmp_path)]) == 0
     assert "3 graphs checked, 3 distinct" in capsys.readouterr().out
     (path := tmp_path / "saved.onnxtxt").write_text(cases[0].text("saved"))
     assert main([str(path)]) == 0
 
 
-def test_the_command_goes_on_after_a_fault_and_saves_each(tmp_path, capsys, monkeypatch):
+def test_the_command_goes_on_after_a_fault_and_saves_each(small_graphs, tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(STAGES, "exported", lambda subject: lambda inputs: {})
     assert main(["--graphs", "3", "--jobs", "0", "--shrink", "0", "--out", str(tmp_path)]) == 1
     assert "3 failed" in capsys.readouterr().out
@@ -62,7 +68,7 @@ def test_the_command_goes_on_after_a_fault_and_saves_each(tmp_path, capsys, monk
     assert main([str(saved[0])]) == 1
 
 
-def test_an_interrupt_ends_with_the_summary(tmp_path, capsys, monkeypatch):
+def test_an_interrupt_ends_with_the_summary(small_graphs, tmp_path, capsys, monkeypatch):
     def interrupted(subject):
         os.kill(os.getpid(), signal.SIGINT)
         raise ValueError("a refusal")

@@ -74,12 +74,9 @@ def rewritten(wrong, subject):
     return nw.compile(module, "reference").run
 
 
-def focused(motif):
-    return (case for seed in range(10) for case in generate(seed, 50, motif))
-
-
-def first_fault(cases, stages):
-    return next(((case, fault) for case in cases if (fault := check(case, stages).fault)), (None, None))
+def first_fault(motif, stages, least_nodes=0):
+    *_, case = generate(0, 500, motif, until=lambda case: case.node_count >= least_nodes and check(case, stages).fault)
+    return case, check(case, stages).fault
 
 
 @pytest.mark.parametrize(
@@ -96,7 +93,7 @@ def first_fault(cases, stages):
     ids=lambda value: getattr(value, "name", value),
 )
 def test_a_wrong_pattern_is_found(wrong, motif):
-    case, fault = first_fault(focused(motif), {"planted": partial(rewritten, wrong)})
+    case, fault = first_fault(motif, {"planted": partial(rewritten, wrong)})
     assert fault and fault.kind.startswith("wrong result")
     assert check(case, {"unchanged": lambda subject: nw.compile(subject.module, "reference").run}).fault is None
 
@@ -112,7 +109,7 @@ def test_shrinking_ends_where_either_result_of_a_node_fails():
 
 def test_a_fault_shrinks_to_a_file_that_shows_it():
     stages = {"planted": partial(rewritten, any_two_transposes_cancel)}
-    case, fault = first_fault((case for case in focused("transposes") if case.node_count > 4), stages)
+    case, fault = first_fault("transposes", stages, least_nodes=5)
     small, fault = shrink(case, fault, stages)
     assert [node.op_type for node in small.model.graph.node] == ["Transpose", "Transpose"]
     assert "of the seed" in (text := small.text(fault))

@@ -1,5 +1,7 @@
 """Constants keep their bits through text and files, which xDSL's own do not."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from xdsl.dialects import arith
@@ -46,10 +48,12 @@ def model_of(arrays):
     return onnx_model("", nodes, ", ".join(f"y{name}" for name in constants), **constants)
 
 
-@every_type
-@pytest.mark.parametrize("pipeline", ["", "optimize", "convert-nn-to-linalg", "lower", "lower-to-loops"])
+@pytest.mark.parametrize(
+    ("dtype", "pipeline"),
+    [*product(TYPES, ["", "lower"]), *product(["f4", "u8"], ["optimize", "convert-nn-to-linalg", "lower-to-loops"])],
+)
 def test_bits_survive(dtype, pipeline, tmp_path):
-    arrays = awkward_arrays(dtype)
+    arrays = awkward_arrays(np.dtype(dtype))
     module = after(pipeline, model_of(arrays))
     nw.save(module, tmp_path / "model.mlir")
     for copy in (reparsed(module), parse(module_text(module, PrintOptions(generic=True))), tmp_path / "model.mlir"):

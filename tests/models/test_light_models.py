@@ -10,7 +10,8 @@ from netwright.runtime.samples import random_inputs
 from tests import oracle
 
 FOLDER = Path(onnx.__file__).parent / "backend/test/data/light"
-NAMES = "bvlc_alexnet densenet121 inception_v1 inception_v2 resnet50 shufflenet squeezenet vgg19 zfnet512"
+NAMES = "bvlc_alexnet inception_v2 resnet50 shufflenet squeezenet"
+"""The other four have no op that these lack."""
 
 
 def before_last_softmax(model):

@@ -40,7 +40,7 @@ def functions():
 
 @cache
 def onnx_texts():
-    folders = ["tests/cases", "tests/lit/*", "examples", *["tests/mutation/seeds"] * 5]
+    folders = ["tests/cases", "tests/lit/**", "examples", *["tests/mutation/seeds"] * 5]
     return [text for folder in folders for text in _files(f"{folder}/*.onnxtxt")]
 
 

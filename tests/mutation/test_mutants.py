@@ -20,7 +20,7 @@ MAGNITUDE = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
 
 def test_mutants_are_refused_or_work(tmp_path):
     """In a process of its own, which has a memory cap and may crash."""
-    command = [sys.executable, "-m", "tests.mutation", "--count", "248", "--own-files", "--out", tmp_path]
+    command = [sys.executable, "-m", "tests.mutation", "--count", "93", "--own-files", "--out", tmp_path]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -30,6 +30,29 @@ def cases():
     return {c.name: c for c in found if not any(node.op_type in _RANDOM_OPS for node in all_nodes(c.model.graph.node))}
 
 
+def _traits(model):
+    """Each op with its operands, their types and ranks, and the strings and signs of its attributes."""
+    tensors = {x.name: x.type.tensor_type for x in model.graph.input}
+    for node in all_nodes(model.graph.node):
+        op = node.op_type, model.opset_import[0].version
+        yield op, tuple(map(bool, node.input)), tuple(map(bool, node.output))
+        for index, name in enumerate(node.input):
+            if name in tensors:
+                yield op, index, tensors[name].elem_type, len(tensors[name].shape.dim)
+        for attribute in node.attribute:
+            yield op, attribute.name, attribute.s, np.sign(attribute.i)
+
+
+def without_repeats(names):
+    """The tests that have a trait which those before them lack. Those that spell out a function op come last."""
+    chosen, seen = [], set()
+    for name in sorted(names, key=lambda name: ("expanded" in name, name)):
+        if new := set(_traits(cases()[name].model)) - seen:
+            chosen.append(name)
+            seen |= new
+    return chosen
+
+
 def _arrays(values):
     return [onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value for value in values]
 

@@ -9,7 +9,7 @@ import netwright as nw
 from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the rules registers them)
 from netwright.formats.onnx.interfaces import IMPORTS
 from netwright.formats.onnx.nodes import all_nodes
-from tests.node_suite.suite import cases, run
+from tests.node_suite.suite import cases, run, without_repeats
 
 REFUSALS = dict(line.split(" ", 1) for line in Path(__file__).with_name("refusals.txt").read_text().splitlines())
 """The name of each test, and the op or type that its refusal must name."""
@@ -20,9 +20,13 @@ NATIVE = re.compile(
     r"|conv_|basic_conv|(global)?(max|average)pool|(batch|layer_|rms_)norm|reduce_(sum|mean|prod|max|min)_|attention_4d)"
 )
 """The ops with native kernels. All tests take minutes there: `python -m tests.node_suite.suite --backend native`."""
+PASSING = cases().keys() - REFUSALS.keys()
+DISTINCT = without_repeats(PASSING)
+REPEATED_EXPANSIONS = {name for name in PASSING if "expanded" in name}.difference(DISTINCT)
+"""Each spells out another test with ops that are tested already. `python -m tests.node_suite.suite` runs them too."""
 
 
-@pytest.mark.parametrize("name", sorted(cases()))
+@pytest.mark.parametrize("name", sorted(cases().keys() - REPEATED_EXPANSIONS))
 def test_node(name):
     if name not in REFUSALS:
         return run(cases()[name])
@@ -31,7 +35,7 @@ def test_node(name):
     assert REFUSALS[name] in str(refusal.value)
 
 
-@pytest.mark.parametrize("name", sorted(name for name in cases().keys() - REFUSALS.keys() if NATIVE.match(name)))
+@pytest.mark.parametrize("name", [name for name in DISTINCT if NATIVE.match(name)])
 def test_node_on_the_native_back_end(name):
     run(cases()[name], "native")
 
@@ -43,8 +47,7 @@ def test_the_list_of_refusals_does_not_grow():
 
 def test_every_import_rule_is_tested():
     """By a node test, or a test of ours that names the op. test_import_quantized_models.py has the other domains."""
-    passing = (case for name, case in cases().items() if name not in REFUSALS)
-    tested = {node.op_type for case in passing for node in all_nodes(case.model.graph.node)}
+    tested = {node.op_type for name in DISTINCT for node in all_nodes(cases()[name].model.graph.node)}
     ours = "".join(path.read_text() for path in Path(__file__).parents[1].glob("formats/test_*import*.py"))
     assert [
         op

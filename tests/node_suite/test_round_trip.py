@@ -1,4 +1,4 @@
-"""Every node test that we import survives import, optimisation, export and import again."""
+"""The node tests that we import survive import, optimisation, export and import again."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import netwright as nw
 from netwright.formats.onnx.exporter import export
 from netwright.formats.onnx.nodes import op_counts
 from tests.node_suite.suite import cases, run
-from tests.node_suite.test_node_suite import REFUSALS
+from tests.node_suite.test_node_suite import DISTINCT
 
 GROWING = {
     "test_scan_sum",
@@ -18,7 +18,7 @@ GROWING = {
 """Scan of opset 8 has no counterpart in 13, a Loop gets explicit sizes, and ONNX Runtime lacks those types."""
 
 
-@pytest.mark.parametrize("name", sorted(cases().keys() - REFUSALS.keys()))
+@pytest.mark.parametrize("name", DISTINCT)
 def test_round_trip(name):
     case = cases()[name]
     model = export(nw.optimize(case.model)).whole()
