@@ -40,8 +40,8 @@ _EXACT_NAMES = {
 }
 
 
-def _rounds(op: Operation) -> bool:
-    return not (isinstance(op, _EXACT) or op.name in _EXACT_NAMES or op.regions)
+def _last_digit(dtype: DType) -> float:
+    return float(np.nextafter(dtype.type(1), dtype.type(2))) - 1
 
 
 class Jitter(Interpreter):
@@ -49,21 +49,25 @@ class Jitter(Interpreter):
 
     def jitter(self, tolerances: Tolerances, run: int) -> None:
         self.tolerances, self.rng, self.sign = tolerances, np.random.default_rng(run // 2), (-1) ** run
+        self._frequency = self.rng.uniform(1e8, 1e9)
         self._fixed: set[SSAValue] = set()
+
+    def rounds(self, op: Operation) -> bool:
+        return not (isinstance(op, _EXACT) or op.name in _EXACT_NAMES or op.regions)
 
     def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if is_pure(op) and not op.regions and self._fixed.issuperset(op.operands):
             self._fixed.update(op.results)
             if any(x.size > _WEIGHT_ELEMENTS for value in operands for x in arrays_in(value)):
                 return super()._run(op, operands)  # Dequantising a weight, say: much work, and no news.
-        if not _rounds(op):
+        if not self.rounds(op):
             return super()._run(op, operands)
         if not isinstance(op, nn.CastOp):
             # Moving the operands stands for the rounding inside the op, as in a sum that cancels.
-            operands = [x if value in self._fixed else self._moved(x) for value, x in zip(op.operands, operands)]
-        return [self._moved(array) for array in super()._run(op, operands)]
+            operands = [x if value in self._fixed else self.moved(x) for value, x in zip(op.operands, operands)]
+        return [self.moved(array) for array in super()._run(op, operands)]
 
-    def _moved(self, array: Array) -> Array:
+    def moved(self, array: Array) -> Array:
         if (
             not isinstance(array, np.ndarray)
             or not is_float(array.dtype)
@@ -74,14 +78,19 @@ class Jitter(Interpreter):
         shifts = (2 * self.rng.random(array.shape, np.float32) - 1) * (self.sign * amplitude)
         with np.errstate(all="ignore"):
             # Whole numbers are mostly counts, masks and quantised values, which are exact.
-            return np.where(wide == np.rint(wide), wide, wide + wide * shifts).astype(array.dtype, copy=False)
+            result = np.where(wide == np.rint(wide), wide, wide + wide * shifts).astype(array.dtype, copy=False)
+            # But numbers this large are whole only by rounding. Equal ones move alike, so a masked row stays level.
+            if (is_huge := np.abs(wide) > 2 / _last_digit(array.dtype)).any():
+                huge = array[is_huge].astype(np.float64)
+                shifted = huge * (1 + self.sign * amplitude * np.sin(np.frexp(huge)[0] * self._frequency))
+                result[is_huge] = np.where(np.isfinite(shifted.astype(array.dtype)), shifted, huge)
+        return result
 
     def _amplitude(self, dtype: DType) -> float:
         """A tighter tolerance than the default allows less noise, too."""
         if not (default := Tolerances().of(dtype)):
             return 0
-        last_digit = float(np.nextafter(dtype.type(1), dtype.type(2))) - 1
-        return max(default / 8, last_digit) * min(1, self.tolerances.of(dtype) / default)
+        return max(default / 8, _last_digit(dtype)) * min(1, self.tolerances.of(dtype) / default)
 
 
 class Noise:

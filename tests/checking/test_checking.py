@@ -232,3 +232,14 @@ def test_inputs_are_sought_for_each_branch():
     assert [sample.sizes["N"] for sample in Baseline(branching("c = Equal(s, n)")).samples] == [1, 2, 5, 77]
     unreached = Baseline(branching("m = ReduceMax<keepdims = 0>(x) c = Equal(m, half)"))
     assert "no inputs were found that reach 1 of 2 branches" in unreached.summary()
+
+
+def test_cancellation_of_huge_numbers_is_no_fault():
+    a, b = (model("float[4] x", nodes, c=1e15) for nodes in ("s = Add(x, c) y = Sub(s, c)", "y = Identity(x)"))
+    assert Baseline(a).mismatch(b) is None
+
+
+def test_a_masked_row_is_not_noisy():
+    nodes = "s = Add(x, mask) m = ReduceMax(s) d = Sub(s, m) y = Exp(d)"
+    a, b = (model("float[4] x", nodes, mask=mask) for mask in (-1e9, -1e3))
+    assert Baseline(a).mismatch(b)

@@ -1,38 +1,30 @@
 """Whether a result is wrong, or only as uncertain as rounding makes it.
 
-Most results agree with the oracle within a tight tolerance. For the others, the original graph runs again with noise
-the size of rounding on every op, and each element may be off by a few times as much as that moves it. So an element
-after cancellation, or at the edge of a Floor, is excused, while its neighbours are still held tight.
-
-It cannot tell NaN from an infinity, or 0 from -0. Nor does it judge what depends on an overflow, on a divisor that
-rounding may make 0, or on what ONNX leaves open, such as NaN in a maximum.
+Most results agree with the oracle within a tight tolerance. Each element of the others may also be off by a few times
+the noise that `netwright.checking` measures for it. This file adds what is peculiar to ONNX Runtime.
 """
 
+from contextlib import suppress
 from functools import cached_property
 from unittest import mock
 
 import numpy as np
 
 import netwright as nw
+from netwright.checking.differences import Tolerances, difference, distances, magnitudes, type_text
+from netwright.checking.noise import MARGIN, Jitter, Noise
 from netwright.dialects import nn
 from netwright.interpret.interpreter import Interpreter
 from netwright.runtime.arrays import is_float
 from tests.fuzz.runtime import in_onnx_runtime
 from tests.fuzz.widening import has_f16_nodes, stands_for_f16, widened_model
 
-TOLERANCES = {2: 2e-3, 4: 1e-5, 8: 1e-12}
-"""By the bytes of a float: the error that needs no excuse, as a fraction of the element plus the median element."""
-NOISE = {2: 1e-3, 4: 5e-7, 8: 2e-15}
+TOLERANCES = Tolerances({"f16": 2e-3})
+"""The error that needs no excuse, as a fraction of the element plus the median element."""
 NOISY_RUNS = 24
-MARGIN = 4
-NEAR_A_POLE = 100
-"""An element that noise moves by so many times its size may as well be infinite, as after a division by a rounded 0."""
 
-EXACT = {"constant", "cast", "select", "neg", "abs", "floor", "round", "max", "min", "relu", "clip"}
-EXACT |= {"reshape", "transpose", "slice", "concat", "pad", "gather", "broadcast", "reduce_max", "reduce_min", "top_k"}
-RELATIVE = {"mul", "div", "reciprocal", "sqrt", "pow", "exp", "expm1", "log1p", "softmax"}
-CURVES = {"tanh", "sigmoid", "erf", "log", "sin", "gelu", "silu", "hard_swish"}
-"""Their approximations have an absolute error, however small the result."""
+CURVES = {"tanh", "sigmoid", "erf", "log", "sin", "gelu", "silu", "hard_swish", "expm1"}
+"""ONNX Runtime's have an absolute error, however small the result."""
 DROPS_NAN = {"max", "min", "relu", "clip", "reduce_max", "reduce_min", "pool1d", "pool2d", "pool3d", "top_k"}
 """ONNX does not say what they make of NaN."""
 POLES = {"div", "reciprocal", "log", "pow"}
@@ -53,39 +45,26 @@ def tensors_in(values):
 def _type_of(value):
     if isinstance(value, list):
         return f"[{', '.join(map(_type_of, value))}]"
-    return "None" if value is None else f"{value.dtype}{list(value.shape)}"
+    return "None" if value is None else type_text(value)
 
 
 def _is_floats(value):
     return isinstance(value, np.ndarray) and value.dtype != object and is_float(value.dtype)
 
 
-def _sizes(array):
-    """The magnitudes of the elements, with 0 for those that are not finite."""
-    return np.nan_to_num(np.abs(array.astype(np.float64)), posinf=0)
+def _tolerance(expected):
+    """Zeros count only for zeros, or a Relu would tighten the tolerance of what it leaves alone."""
+    if not is_float(expected.dtype) or not (sizes := magnitudes(expected)).any():
+        return 0
+    return TOLERANCES.of(expected.dtype) * (sizes + np.where(sizes > 0, np.median(sizes[sizes > 0]), np.median(sizes)))
 
 
-def _mean_size(array):
-    return _sizes(array).sum() / max(array.size, 1)
-
-
-def _median_size(array):
-    """For each element. Zeros count only for zeros, or a Relu would tighten the tolerance of what it leaves alone."""
-    sizes = _sizes(array)
-    return np.where(sizes > 0, np.median(sizes[sizes > 0]), np.median(sizes)) if sizes.any() else 0
-
-
-def _distance(a, b):
-    """NaN equals NaN. It also passes for an infinity, since the order of a sum decides between the two."""
-    if not is_float(a.dtype):
-        return np.where(a == b, 0, np.maximum(np.abs(a.astype(np.float64) - b), 1))
-    a, b = a.astype(np.float64), b.astype(np.float64)
-    alike = (a == b) | (np.isnan(a) & ~np.isfinite(b)) | (np.isnan(b) & ~np.isfinite(a))
-    return np.where(alike, 0, np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf))
-
-
-def _noise(op, array):
-    return NOISE[2 if stands_for_f16(op) else array.itemsize]
+def _errors(actual, expected):
+    """NaN passes for an infinity, since the order of a sum decides between the two."""
+    errors = np.asarray(distances(actual, expected))
+    if is_float(expected.dtype):
+        errors[(np.isnan(actual) & np.isinf(expected)) | (np.isinf(actual) & np.isnan(expected))] = 0
+    return errors
 
 
 def _is_logistic(op):
@@ -99,50 +78,22 @@ def _is_step_of_node(op):
     return all(use.operation.location == op.location for use in op.results[0].uses)
 
 
-class _Wide(Interpreter):
-    """The reference without rounding to f16 between ops, which is how ONNX Runtime computes."""
-
-    def __init__(self):
-        super().__init__()
-        self.unrounded = {}
-        """By the identity of an array of f16: that array, the one it was cast from, and the cast."""
-
-    def _run(self, op, operands):
-        results = super()._run(op, operands)
-        if not isinstance(op, nn.CastOp):
-            return results
-        (x,), (y,) = operands, results
-        if (x.dtype, y.dtype) == (np.float32, np.float16):
-            self.unrounded[id(y)] = y, x, op
-        elif y.dtype == np.float32 and id(x) in self.unrounded:
-            _, wide, narrowing = self.unrounded[id(x)]
-            if (stands_for_f16(op) or stands_for_f16(narrowing)) and self._skips_rounding():
-                return [wide]
-        return results
-
-    def _skips_rounding(self):
-        return True
+def _overflows(op, floats, y):
+    kind = op.name.removeprefix("nn.")
+    if op.regions or kind in POLES or (kind == "exp" and _is_step_of_node(op)):
+        return False
+    return bool(floats) and _is_floats(y) and np.isinf(y).any() and all(np.isfinite(x).all() for x in floats)
 
 
-class _Rounding(_Wide):
-    """The reference, with noise from `rng` if there is one. It notes whether the run left what ONNX defines."""
+class _Watcher(Interpreter):
+    """The reference, which notes whether the run leaves what ONNX defines."""
 
-    def __init__(self, rng=None):
-        super().__init__()
-        self.rng, self.undefined = rng, False
-
-    def _skips_rounding(self):
-        """ONNX Runtime may round a value for one of its readers and not for another."""
-        return self.rng and self.rng.random() < 0.5
+    undefined = False
 
     def _run(self, op, operands):
-        kind = op.name.removeprefix("nn.")
-        floats = [array for array in operands if _is_floats(array)]
-        if self.rng and kind == "layer_norm":  # The mean is rounded, and may be far larger than the deviations.
-            x, *others = operands
-            noise = NOISE[x.itemsize] * self.rng.uniform(-1, 1, x.shape)
-            operands = [(x * (1 + noise)).astype(x.dtype), *others]
+        kind, floats = op.name.removeprefix("nn."), list(filter(_is_floats, operands))
         results = super()._run(op, operands)
+        self.undefined |= any(_overflows(op, floats, y) for y in results)
         self.undefined |= kind in DROPS_NAN and any(np.isnan(array).any() for array in floats)
         # ONNX Runtime's maximum of a window starts from the lowest finite number.
         self.undefined |= kind.startswith("pool") and np.isneginf(operands[0]).any()
@@ -151,40 +102,27 @@ class _Rounding(_Wide):
         self.undefined |= is_lrn and not np.isfinite(operands[0]).all()
         if floats and kind == "cast" and not is_float(results[0].dtype):
             self.undefined |= not (np.abs(floats[0].astype(np.float64)) < 2**31).all()
-        if self.rng and _is_logistic(op):
-            noise = _noise(op, floats[0]) * _sizes(floats[0]) * self.rng.uniform(-1, 1, results[0].shape)
-            results = [(results[0] + noise).astype(results[0].dtype)]
-        return [self._noisy(op, floats, y) if _is_floats(y) and floats and not op.regions else y for y in results]
+        return results
 
-    def _noisy(self, op, operands, y):
-        kind, level = op.name.removeprefix("nn."), _noise(op, y)
-        overflows = kind not in POLES and np.isinf(y).any() and all(np.isfinite(x).all() for x in operands)
-        overflows = overflows and not (kind == "exp" and _is_step_of_node(op))
-        self.undefined |= overflows
-        if self.rng is None:
-            return y
-        limit = np.finfo(y.dtype).max
-        if overflows:  # Another order of the same ops need not overflow, so what depends on it is open.
+
+class _LikeOnnxRuntime(Jitter):
+    def rounds(self, op):
+        """A cast of the graph's own rounds in one way only."""
+        return stands_for_f16(op) if isinstance(op, nn.CastOp) else super().rounds(op)
+
+    def _run(self, op, operands):
+        if isinstance(op, nn.CastOp) and stands_for_f16(op):  # It need not round to f16 between two nodes.
+            operands = list(map(self.moved, operands))
+        floats = list(filter(_is_floats, operands))
+        return [self._varied(op, floats, y) if floats and _is_floats(y) else y for y in super()._run(op, operands)]
+
+    def _varied(self, op, floats, y):
+        if _overflows(op, floats, y):  # Another order of the same ops need not overflow, so what depends on it is open.
             y = np.where(np.isinf(y), self.rng.choice([np.nan, 1]), y).astype(y.dtype)
-        if kind in EXACT:
-            return y
         if self.rng.random() < 0.5:  # Kernels may flush what underflows to zero.
             y = np.where(np.abs(y) < np.finfo(y.dtype).smallest_normal, y * 0, y)
-        bound = level * _sizes(y)
-        if kind in ("add", "sub", "mul"):
-            # Equal elements round alike, and a sum is off by its smaller term at most. So a masked row stays level.
-            distinct, index = np.unique(y, return_inverse=True)
-            noise = self.rng.uniform(-1, 1, distinct.size)[index].reshape(y.shape)
-            if kind != "mul":
-                bound = np.minimum(bound, np.minimum(*map(_sizes, operands)))
-        else:
-            noise = self.rng.uniform(-1, 1, y.shape)
-        # ONNX Runtime's Selu subtracts 1 from an exponential.
-        if kind in CURVES or (kind == "expm1" and _is_step_of_node(op)):
-            bound += level
-        elif kind not in RELATIVE | {"add", "sub"}:  # A sum of many terms, which may cancel.
-            bound += level * max(_mean_size(y), np.prod([_mean_size(x) for x in operands[:2]]))
-        return np.where(np.isfinite(y), np.clip(y + noise * bound, -limit, limit), y).astype(y.dtype)
+        size = magnitudes(floats[0]) if _is_logistic(op) else op.name.removeprefix("nn.") in CURVES
+        return np.asarray(y + size * 4 * np.finfo(y.dtype).eps * self.rng.uniform(-1, 1, y.shape)).astype(y.dtype)
 
 
 class Judge:
@@ -192,8 +130,7 @@ class Judge:
 
     def __init__(self, model, inputs, outputs):
         self.model, self.inputs, self.outputs, self.expected = model, inputs, outputs, tensors_in(outputs)
-        self.rng, self.runs = np.random.default_rng(0), 0
-        self.spreads = {name: np.zeros(array.shape) for name, array in self.expected.items()}
+        self.runs = 0
         self.excused = False
         """Whether a result needed more than the tight tolerance."""
 
@@ -209,28 +146,22 @@ class Judge:
 
     def _fault_in(self, name, actual):
         expected = self.expected[name]
-        if not _distance(actual, expected).any():
+        if not _errors(actual, expected).any():
             return None
         if is_float(expected.dtype) and (wide := self._in_f32.get(name)) is not None and wide.shape == expected.shape:
-            expected = np.where(_distance(actual, wide) < _distance(actual, expected), wide, expected)
-        error, tolerance = _distance(actual, expected), 0
-        if is_float(expected.dtype):
-            tolerance = TOLERANCES[expected.itemsize] * (_sizes(expected) + _median_size(expected))
-        wrong = error > tolerance
-        if not wrong.any():
+            expected = np.where(_errors(actual, wide) < _errors(actual, expected), wide, expected)
+        errors, tolerance = _errors(actual, expected), _tolerance(expected)
+        if not (wrong := errors > tolerance).any():
             return None
         self.excused = True
-        reference, undefined = self._plain_run
-        if reference[name].shape == expected.shape:
-            if undefined:  # Max, Relu and the like may drop a NaN. Only what both agree on is settled.
-                wrong &= _distance(reference[name], expected) <= tolerance
-            while (wrong := wrong & (error > tolerance + MARGIN * self.spreads[name])).any() and self.runs < NOISY_RUNS:
-                self._add_noisy_run()
-        if not wrong.any():
-            return None
-        index = np.unravel_index(np.where(wrong, error, 0).argmax(), error.shape)
-        where = f"{name}{list(map(int, index))}"
-        return f"{where} is {actual[index]}, not {expected[index]} ({wrong.sum()} of {wrong.size} elements are wrong)"
+        watcher, noises = self._measured
+        if (noise := noises[name]).expected.shape == expected.shape:
+            if watcher.undefined:  # Only what the reference and the oracle agree on is settled.
+                wrong &= _errors(noise.expected, expected) <= tolerance
+            while (wrong := wrong & (errors > tolerance + MARGIN * noise.strayed)).any() and self.runs < NOISY_RUNS:
+                self._add_noisy_run(noises)
+        found = difference(actual, expected, np.where(wrong, tolerance, np.inf))
+        return found and f"{name} {found.text}"
 
     @cached_property
     def _widened(self):
@@ -252,14 +183,15 @@ class Judge:
             return tensors_in(self._reference.run(self.inputs))
 
     @cached_property
-    def _plain_run(self):
-        interpreter = _Rounding()
-        return self._evaluate(interpreter), interpreter.undefined
+    def _measured(self):
+        """Noise is measured from the reference's own results, or a fault in the reference would excuse itself."""
+        watcher = _Watcher()
+        return watcher, {name: Noise(output) for name, output in self._evaluate(watcher).items()}
 
-    def _add_noisy_run(self):
+    def _add_noisy_run(self, noises):
+        interpreter = _LikeOnnxRuntime()
+        interpreter.jitter(Tolerances(), self.runs)
         self.runs += 1
-        plain, _ = self._plain_run
-        for name, noisy in self._evaluate(_Wide() if self.runs == 1 else _Rounding(self.rng)).items():
-            spread = _distance(noisy, plain[name])
-            size = np.maximum(_sizes(plain[name]) + _median_size(plain[name]), 1)
-            self.spreads[name] = np.maximum(self.spreads[name], np.where(spread > NEAR_A_POLE * size, np.inf, spread))
+        with suppress(nw.NetwrightError):
+            for name, output in self._evaluate(interpreter).items():
+                noises[name].add(output)

@@ -61,18 +61,19 @@ def test_a_reference_that_is_wrong_in_f16_does_not_excuse_itself(monkeypatch):
     monkeypatch.setattr(nn.SqrtOp, "WIDENS", False)
     monkeypatch.setattr(nn.SqrtOp, "evaluate", lambda op, x: np.sqrt(x) * (x.dtype != np.float16))
     judge = judge_of("g (float16[1] x) => (float16[1] y) { y = Sqrt(x) }", x=np.float16([4]))
-    assert "is 0.0, not 2.0" in judge.fault({"y": np.float16([0])})
+    assert "is 0.0 at [0], not 2.0" in judge.fault({"y": np.float16([0])})
 
 
 @pytest.mark.parametrize(
     ("result", "message"),
     [
         ([np.float32([1]), np.float32([1])], None),
-        ([np.float32([1]), np.float32([2])], "y[1][0] is 2.0, not 1.0 (1 of 1 elements are wrong)"),
+        ([np.float32([1]), np.float32([2])], "y[1] is 2.0 at [0], not 1.0"),
         ([np.float32([1])], "y is [float32[1]], not [float32[1], float32[1]]"),
         (None, "y is None, not [float32[1], float32[1]]"),
     ],
 )
 def test_a_sequence_is_held_to_its_length_and_elements(result, message):
     judge = judge_of("g (float[1] x) => (seq(float[1]) y) { y = SequenceConstruct(x, x) }", x=np.float32([1]))
-    assert judge.fault({"y": result}) == message
+    fault = judge.fault({"y": result})
+    assert (fault and fault.partition(":")[0]) == message

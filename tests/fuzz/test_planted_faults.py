@@ -15,6 +15,7 @@ from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
 from tests.fuzz.shrink import shrink
 from tests.fuzz.stages import check
+from tests.unit.helpers import normal, onnx_model
 
 
 @pattern
@@ -74,9 +75,12 @@ def rewritten(wrong, subject):
     return nw.compile(module, "reference").run
 
 
-def first_fault(motif, stages, least_nodes=0):
-    *_, case = generate(0, 500, motif, until=lambda case: case.node_count >= least_nodes and check(case, stages).fault)
-    return case, check(case, stages).fault
+def first_fault(motif, stages):
+    for seed in range(10):
+        *_, case = generate(seed, 50, motif, until=lambda case: check(case, stages).fault)
+        if fault := check(case, stages).fault:
+            return case, fault
+    pytest.fail("no graph shows the fault")
 
 
 @pytest.mark.parametrize(
@@ -94,7 +98,7 @@ def first_fault(motif, stages, least_nodes=0):
 )
 def test_a_wrong_pattern_is_found(wrong, motif):
     case, fault = first_fault(motif, {"planted": partial(rewritten, wrong)})
-    assert fault and fault.kind.startswith("wrong result")
+    assert fault.kind.startswith("wrong result")
     assert check(case, {"unchanged": lambda subject: nw.compile(subject.module, "reference").run}).fault is None
 
 
@@ -109,8 +113,10 @@ def test_shrinking_ends_where_either_result_of_a_node_fails():
 
 def test_a_fault_shrinks_to_a_file_that_shows_it():
     stages = {"planted": partial(rewritten, any_two_transposes_cancel)}
-    case, fault = first_fault("transposes", stages, least_nodes=5)
-    small, fault = shrink(case, fault, stages)
+    nodes = "a = Neg(x) b = Transpose<perm=[1, 0, 2]>(a) c = Transpose<perm=[0, 2, 1]>(b) d = Exp(c) y = Add(d, x)"
+    model = onnx_model("float[2, 2, 2] x", nodes, "float[2, 2, 2] y")
+    case = Case(model, [{"x": normal(2, 2, 2)}], origin="From graph 1 of the seed 0.")
+    small, fault = shrink(case, check(case, stages).fault, stages)
     assert [node.op_type for node in small.model.graph.node] == ["Transpose", "Transpose"]
     assert "of the seed" in (text := small.text(fault))
     assert check(Case.parse(text), stages).fault == fault
