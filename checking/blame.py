@@ -16,6 +16,7 @@ from netwright.checking.cases import Case
 from netwright.checking.differences import Tolerances
 from netwright.dialects import nn
 from netwright.ir.locations import where
+from netwright.lowering.interface import lowering_of
 from netwright.rewrite.driver import Attempt, Watcher, pattern_name, watching
 from netwright.rewrite.pass_manager import run_passes
 from netwright.support.errors import NetwrightError
@@ -97,8 +98,6 @@ def guilty_op(case: Case, steps: Sequence[ModulePass], tolerances: Tolerances) -
 
 
 def _rule_of(op: Operation) -> str | None:
-    from netwright.lowering.interface import lowering_of
-
     rule = lowering_of(op) or getattr(type(op), "decompose", None)
     rule = rule.func if isinstance(rule, partial) else rule
     return getattr(rule, "__qualname__", "").replace(".<locals>", "") or None
