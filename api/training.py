@@ -13,7 +13,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from netwright.api import ops
 from netwright.api.models import Source, compile, load
 from netwright.api.tracing import TypeLike, trace
-from netwright.autodiff.variables import Interface
+from netwright.autodiff.variables import NamedGraph
 from netwright.compiler.plugins import entry_point
 from netwright.dialects.nn.terms import Term
 from netwright.ir.functions import INITIALIZERS, defined_functions, entry_function
@@ -41,7 +41,7 @@ Update: TypeAlias = Callable[..., Any]
 NEXT = ".next"
 
 
-def _copy(source: Source, entry: str | None) -> tuple[ModuleOp, Interface]:
+def _copy(source: Source, entry: str | None) -> tuple[ModuleOp, NamedGraph]:
     """A new module that holds only the entry function."""
     module = load(source)
     module = module.clone() if module is source else module
@@ -49,7 +49,7 @@ def _copy(source: Source, entry: str | None) -> tuple[ModuleOp, Interface]:
     for other in defined_functions(module):
         if other is not function:
             Rewriter.erase_op(other)
-    return module, Interface(function)
+    return module, NamedGraph(function)
 
 
 def _finished(module: ModuleOp) -> ModuleOp:
@@ -67,8 +67,8 @@ def _listed(names: Names, option: str) -> list[str]:
 
 
 def _differentiated(
-    module: ModuleOp, graph: Interface, variables: Sequence[str], of: Names
-) -> tuple[Interface, dict[str, SSAValue]]:
+    module: ModuleOp, graph: NamedGraph, variables: Sequence[str], of: Names
+) -> tuple[NamedGraph, dict[str, SSAValue]]:
     outputs = chosen_outputs(graph, _listed(of, "of"))
     require(outputs, "the model has no output of floats")
     with graph.changing_inputs():
@@ -77,7 +77,7 @@ def _differentiated(
     # With the weights out of reach of folding, this finds the norms and activations that exporters spell out.
     # `fold-clips` would make a relu of max(x, 0), which has another slope at 0.
     run_quickly(module, without([Optimize()], ["fold-clips", "fuse-epilogues"]))
-    graph = Interface(entry_function(module))
+    graph = NamedGraph(entry_function(module))
     with errors_in(graph.function):
         return graph, add_gradients(graph, variables, outputs)
 
@@ -104,7 +104,7 @@ def weights(source: Source, *, entry: str | None = None) -> dict[str, Array]:
 
     Scalars, constants with infinities and the statistics of batch norm are left out, but may be chosen by name.
     """
-    return Interface(entry_function(load(source), entry)).weights()
+    return NamedGraph(entry_function(load(source), entry)).weights()
 
 
 @entry_point
@@ -121,9 +121,9 @@ def with_weights(source: Source, values: Mapping[str, ArrayLike], *, entry: str 
     return module
 
 
-def _append(graph: Interface, function: Callable[..., Any], operands: Sequence[SSAValue]) -> dict[str, SSAValue]:
+def _append(graph: NamedGraph, function: Callable[..., Any], operands: Sequence[SSAValue]) -> dict[str, SSAValue]:
     """Trace `function` on `operands`, at the end of the graph. Gives what it returns."""
-    traced = Interface(entry_function(trace(function, *(operand.type for operand in operands))))
+    traced = NamedGraph(entry_function(trace(function, *(operand.type for operand in operands))))
     names, end = list(traced.outputs), traced.end
     Rewriter.inline_block(traced.block, InsertPoint.before(graph.end), operands)
     results = dict(zip(names, end.operands))
@@ -152,7 +152,7 @@ def with_loss(
 
     graph.set_outputs(_append(graph, by_name, list(named.values())))
     if isinstance(listed := module.attributes.get(INITIALIZERS), ArrayAttr):
-        added = [name for name in Interface(graph.function).constants if name not in graph.constants]
+        added = [name for name in NamedGraph(graph.function).constants if name not in graph.constants]
         module.attributes[INITIALIZERS] = ArrayAttr([*listed, *map(StringAttr, added)])
     return _finished(module)
 
@@ -201,7 +201,7 @@ def adam(beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-8, weight
 
 
 def _add_update(
-    graph: Interface, update: Update, name: str, gradient: SSAValue, shared: Mapping[str, SSAValue]
+    graph: NamedGraph, update: Update, name: str, gradient: SSAValue, shared: Mapping[str, SSAValue]
 ) -> dict[str, SSAValue]:
     """The next values of one weight and of its state."""
     spec = spec_of(gradient)
@@ -293,5 +293,5 @@ class Trainer:
 
     def weights(self) -> dict[str, Array]:
         """The part of `state` that the model stores, for `with_weights`."""
-        stored = Interface(entry_function(self._source)).stored()
+        stored = NamedGraph(entry_function(self._source)).stored()
         return {name: array for name, array in self.state.items() if name in stored}

@@ -64,7 +64,7 @@ def _constants_in(parent: Operation) -> Iterator[nn.ConstantOp]:
             yield from _constants_in(op)
 
 
-class Interface:
+class NamedGraph:
     def __init__(self, function: FuncOp) -> None:
         is_graph = not is_lowered(function) and isinstance(function.body.block.last_op, ReturnOp)
         require(is_graph, "only a graph of `nn` has weights and gradients, not lowered IR")

@@ -47,10 +47,10 @@ class _AtSteps(Bounded):
         super().__init__()
         self.steps, self._varying = steps, varying_values(function)
 
-    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+    def run_op(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if _is_step(op):
             operands = [self._see(x) if value in self._varying else x for value, x in zip(op.operands, operands)]
-        return super()._run(op, operands)
+        return super().run_op(op, operands)
 
     def _see(self, array: Array) -> Array:
         raise NotImplementedError

@@ -55,17 +55,17 @@ class Jitter(Interpreter):
     def rounds(self, op: Operation) -> bool:
         return not (isinstance(op, _EXACT) or op.name in _EXACT_NAMES or op.regions)
 
-    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+    def run_op(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if is_pure(op) and not op.regions and self._fixed.issuperset(op.operands):
             self._fixed.update(op.results)
             if any(x.size > _WEIGHT_ELEMENTS for value in operands for x in arrays_in(value)):
-                return super()._run(op, operands)  # Dequantising a weight, say: much work, and no news.
+                return super().run_op(op, operands)  # Dequantising a weight, say: much work, and no news.
         if not self.rounds(op):
-            return super()._run(op, operands)
+            return super().run_op(op, operands)
         if not isinstance(op, nn.CastOp):
             # Moving the operands stands for the rounding inside the op, as in a sum that cancels.
             operands = [x if value in self._fixed else self.moved(x) for value, x in zip(op.operands, operands)]
-        return [self.moved(array) for array in super()._run(op, operands)]
+        return [self.moved(array) for array in super().run_op(op, operands)]
 
     def moved(self, array: Array) -> Array:
         if (

@@ -75,16 +75,16 @@ class Bounded(Interpreter):
         if self.budget:
             self.budget.spend(Cost(0, 0, steps))
 
-    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+    def run_op(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if self.stand_ins and isinstance(op, nn.OpaqueOp) and needs_stand_in(op):
             self.spend_steps(1)
             return self.stand_ins.results(op, operands, self.sizes)
-        return super()._run(op, operands)
+        return super().run_op(op, operands)
 
-    def _evaluate(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+    def evaluate(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if self.budget:
             self.budget.spend(cost_of(op, operands))
-        return super()._evaluate(op, operands)
+        return super().evaluate(op, operands)
 
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         self.spend_steps(1)

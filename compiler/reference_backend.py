@@ -67,6 +67,6 @@ class _PrintSkippingInterpreter(Interpreter):
         super().__init__()
         self._to_skip = printed
 
-    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+    def run_op(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         self._to_skip -= isinstance(op, nn.PrintOp)
-        return [] if isinstance(op, nn.PrintOp) and self._to_skip >= 0 else super()._run(op, operands)
+        return [] if isinstance(op, nn.PrintOp) and self._to_skip >= 0 else super().run_op(op, operands)

@@ -98,21 +98,21 @@ class Interpreter:
             with errors_in(op):
                 if not (is_graph_op(op) or region_meaning.of(op)):
                     raise NetwrightError(f"the reference back end runs graph ops only, not '{op.name}'")
-                self._define(op.results, self._run(op, [self.values[operand] for operand in op.operands]), op)
+                self._define(op.results, self.run_op(op, [self.values[operand] for operand in op.operands]), op)
             for value in dying:
                 del self.values[value]
         return [self.values[operand] for operand in terminator.operands]
 
-    def _run(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+    def run_op(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if evaluate := region_meaning.of(op):
             return list(evaluate(op, self, *operands))
         stated = list(map(spec_of, op.operands))
         specs = [spec if spec.container else TensorSpec.of_array(array) for spec, array in zip(stated, operands)]
         if not needed_sizes(op) and specs == stated:
-            return self._evaluate(op, operands)
-        return self._evaluate(self._twin(op, specs), operands)
+            return self.evaluate(op, operands)
+        return self.evaluate(self._twin(op, specs), operands)
 
-    def _evaluate(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+    def evaluate(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         """Of an op whose sizes are literal."""
         return evaluate_op(op, operands)
 

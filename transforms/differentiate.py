@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from netwright.autodiff.backward import Backward
-from netwright.autodiff.variables import Interface, holds_floats, matching
+from netwright.autodiff.variables import NamedGraph, holds_floats, matching
 from netwright.dialects.nn.terms import Term
 from netwright.ir.functions import defined_functions
 from netwright.ir.locations import errors_in
@@ -22,7 +22,7 @@ from netwright.rewrite.pass_registry import define_pass
 SUFFIX = ".grad"
 
 
-def chosen_variables(graph: Interface, patterns: Sequence[str]) -> list[str]:
+def chosen_variables(graph: NamedGraph, patterns: Sequence[str]) -> list[str]:
     """By default all inputs of floats that have no default, and all weights."""
     data = [name for name, value in graph.inputs.items() if holds_floats(value) and name not in graph.defaults]
     everything = [*data, *graph.weights()]
@@ -32,7 +32,7 @@ def chosen_variables(graph: Interface, patterns: Sequence[str]) -> list[str]:
     return names or everything
 
 
-def chosen_outputs(graph: Interface, patterns: Sequence[str]) -> list[str]:
+def chosen_outputs(graph: NamedGraph, patterns: Sequence[str]) -> list[str]:
     """By default the output `loss`, or else the only one that is a single float, or else all that hold floats."""
     outputs = graph.outputs
     floats = [name for name, value in outputs.items() if holds_floats(value)]
@@ -43,7 +43,7 @@ def chosen_outputs(graph: Interface, patterns: Sequence[str]) -> list[str]:
     return names or (scalars if len(scalars) == 1 else floats)
 
 
-def _cotangent(graph: Interface, name: str, output: SSAValue, is_alone: bool) -> Term:
+def _cotangent(graph: NamedGraph, name: str, output: SSAValue, is_alone: bool) -> Term:
     """A new input. Its sizes must be numbers or names, so any other gets a name and is compared when it runs."""
     spec, known = spec_of(output), symbols_of(graph.block.arg_types)
     shape = [
@@ -54,7 +54,7 @@ def _cotangent(graph: Interface, name: str, output: SSAValue, is_alone: bool) ->
     return Term(graph.add_input(name + SUFFIX, spec.with_shape(shape), default)).with_shape(*spec.shape)
 
 
-def add_gradients(graph: Interface, variables: Sequence[str], outputs: Sequence[str]) -> dict[str, SSAValue]:
+def add_gradients(graph: NamedGraph, variables: Sequence[str], outputs: Sequence[str]) -> dict[str, SSAValue]:
     """Add the ops that compute the gradient of each variable, and an input for that of each output."""
     with graph.changing_inputs():
         arguments = [graph.as_input(name) for name in variables]
@@ -80,6 +80,6 @@ class Differentiate(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in defined_functions(op):
             with errors_in(function):
-                graph = Interface(function)
+                graph = NamedGraph(function)
                 gradients = add_gradients(graph, chosen_variables(graph, self.wrt), chosen_outputs(graph, self.of))
                 graph.add_outputs({name + SUFFIX: value for name, value in gradients.items()})

@@ -53,14 +53,14 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Entry:
+class EntryPoint:
     symbol: str
     parameters: tuple[Parameter | None, ...]
     """None for an index."""
 
 
 class _Function:
-    def __init__(self, entry: Entry, code: Callable[..., int]) -> None:
+    def __init__(self, entry: EntryPoint, code: Callable[..., int]) -> None:
         self.code, self._parameters = code, entry.parameters
         self._last: list[tuple[Callable[[], Array | None], list[int]] | None] = [None] * len(entry.parameters)
         """Each array of the last call, with its words. Most are weights, and come again."""
@@ -82,7 +82,7 @@ class MachineCode:
 
     @delaying_forks()
     def __init__(
-        self, code: bytes, cpu: Cpu, entries: dict[str, Entry], errors: tuple[str, ...], threads: int | None
+        self, code: bytes, cpu: Cpu, entries: dict[str, EntryPoint], errors: tuple[str, ...], threads: int | None
     ) -> None:
         if not runs_here(cpu):
             raise NetwrightError(f"this machine cannot run code for {cpu.name}")

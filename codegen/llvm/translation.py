@@ -15,7 +15,7 @@ from netwright.codegen.llvm.abi import from_words, load_words, static_strides, w
 from netwright.codegen.llvm.bounds import span_of
 from netwright.codegen.llvm.builder import I32, PTR, Buffer, LlvmBuilder, LlvmModule
 from netwright.codegen.llvm.jit import assembly, object_code, printed
-from netwright.codegen.llvm.machine_code import Entry, MachineCode, Parameter
+from netwright.codegen.llvm.machine_code import EntryPoint, MachineCode, Parameter
 from netwright.ir.calls import reachable
 from netwright.ir.functions import cpu_of, native_functions
 from netwright.ir.locations import errors_in
@@ -28,7 +28,7 @@ from netwright.support.errors import NetwrightError
 class Translation:
     text: str
     cpu: Cpu
-    entries: dict[str, Entry]
+    entries: dict[str, EntryPoint]
     errors: tuple[str, ...]
 
     def printed(self) -> str:
@@ -77,11 +77,11 @@ def _parameter(argument: SSAValue, is_written: bool) -> Parameter | None:
     return Parameter(dtype, type.get_shape(), None if strides is None else tuple(strides), is_written)
 
 
-def _entry(module: LlvmModule, function: FuncOp) -> Entry:
+def _entry(module: LlvmModule, function: FuncOp) -> EntryPoint:
     callee = module.translated[function.sym_name.data]
     b = LlvmBuilder(module, f"{callee.function.name}.entry", I32, team=PTR, words=PTR)
     b.ret(b.call(callee.function, [b.team, *load_words(b, callee.function.ftype.args[1:])]))
-    return Entry(b.function.name, tuple(_parameter(x, x.index in callee.written) for x in function.args))
+    return EntryPoint(b.function.name, tuple(_parameter(x, x.index in callee.written) for x in function.args))
 
 
 def _callees(op: Operation) -> set[str]:

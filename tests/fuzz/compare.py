@@ -90,9 +90,9 @@ class _Watcher(Interpreter):
 
     undefined = False
 
-    def _run(self, op, operands):
+    def run_op(self, op, operands):
         kind, floats = op.name.removeprefix("nn."), list(filter(_is_floats, operands))
-        results = super()._run(op, operands)
+        results = super().run_op(op, operands)
         self.undefined |= any(_overflows(op, floats, y) for y in results)
         self.undefined |= kind in DROPS_NAN and any(np.isnan(array).any() for array in floats)
         # ONNX Runtime's maximum of a window starts from the lowest finite number.
@@ -110,11 +110,11 @@ class _LikeOnnxRuntime(Jitter):
         """A cast of the graph's own rounds in one way only."""
         return stands_for_f16(op) if isinstance(op, nn.CastOp) else super().rounds(op)
 
-    def _run(self, op, operands):
+    def run_op(self, op, operands):
         if isinstance(op, nn.CastOp) and stands_for_f16(op):  # It need not round to f16 between two nodes.
             operands = list(map(self.moved, operands))
         floats = list(filter(_is_floats, operands))
-        return [self._varied(op, floats, y) if floats and _is_floats(y) else y for y in super()._run(op, operands)]
+        return [self._varied(op, floats, y) if floats and _is_floats(y) else y for y in super().run_op(op, operands)]
 
     def _varied(self, op, floats, y):
         if _overflows(op, floats, y):  # Another order of the same ops need not overflow, so what depends on it is open.

@@ -131,8 +131,8 @@ def _is_undefined(program, sample):
 class _Watcher(Bounded):
     is_undefined = False
 
-    def _run(self, op, operands):
-        results = super()._run(op, operands)
+    def run_op(self, op, operands):
+        results = super().run_op(op, operands)
         with np.errstate(all="ignore"):
             wide = [x.astype(np.float64) for x in (*operands, *results)]
             if op.name in ("nn.div", "nn.rem") and is_integer(operands[1].dtype):
