@@ -27,13 +27,7 @@ from netwright.formats.onnx.interfaces import onnx_export
 from netwright.interpret.interpreter import evaluate_op
 from netwright.ir.locations import errors_in
 from netwright.ir.op import detached_ops, require
-from netwright.ir.semantics import (
-    decompose,
-    is_graph_op,
-    needed_sizes,
-    rebuilt,
-    widens,
-)
+from netwright.ir.semantics import decompose, is_graph_op, needed_sizes, rebuilt, widens
 from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec, container_of, spec_of
 from netwright.ir.values import as_value

@@ -12,10 +12,7 @@ from netwright.dialects.nn.cost import is_cheap
 from netwright.formats.onnx.importer.container_contents import Contents
 from netwright.interpret.interpreter import evaluate_on_sizes, evaluate_op
 from netwright.ir.effects import is_pure
-from netwright.ir.semantics import (
-    is_graph_op,
-    needed_sizes,
-)
+from netwright.ir.semantics import is_graph_op, needed_sizes
 from netwright.ir.sizes import Size, always_at_least
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import Array, is_integer

@@ -22,13 +22,13 @@ from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.known_values import KnownValues, NeedsBinding
 from netwright.formats.onnx.importer.scope import ImportScope
 from netwright.formats.onnx.nodes import captured_names, kind_of, node_name
-from netwright.formats.onnx.protos import dense, tensor_array
+from netwright.formats.onnx.protos import dense, dtype_of_code, tensor_array
 from netwright.formats.onnx.schemas import schema_of
 from netwright.ir.op import Value, require
 from netwright.ir.params import REQUIRED
 from netwright.ir.sizes import Size, SizeExpr
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.arrays import I64, Array
+from netwright.runtime.arrays import I64, Array, DType
 from netwright.support import limits
 from netwright.support.errors import NetwrightError, Unsupported
 
@@ -93,6 +93,10 @@ class Node:
             raise NetwrightError(f"the attribute {name!r} is missing")
         # A default is an f32 too, as a model of f64 can tell.
         return float(np.float32(default)) if isinstance(default, float) else default
+
+    def type_attribute(self, name: str, default: DType) -> DType:
+        code = self.attribute(name, onnx.TensorProto.UNDEFINED)
+        return dtype_of_code(code) if code else default
 
     def emit(self, values: Value | Sequence[Value]) -> list[SSAValue]:
         """Add new ops to the graph now. A rule needs this only to learn their values, or to use them in a region."""
@@ -180,7 +184,7 @@ class Node:
         flat = Term(value).cast(I64).reshape(math.prod(shape))
         above, below = (
             [self._named(nn.slice_axis(side, 0, index, 1), 1)[0] for index in range(math.prod(shape))]
-            for side in self.emit([flat.clip(0, _FAR).value, (-flat.clip(-_FAR, 0)).value])
+            for side in self.emit([flat.clip(0, _FAR), -flat.clip(-_FAR, 0)])
         )
         return np.array([a - b for a, b in zip(above, below)], object).reshape(shape)
 

@@ -46,7 +46,7 @@ def _mask(op: nn.AttentionOp) -> Value | None:
     shape = (1,) * (2 - len(mask.shape)) + mask.shape
     shape = (shape[0], 1, *shape[1:]) if q.rank == len(shape) == 3 else shape
     # ONNX Runtime does not broadcast the last two axes, and ONNX pads a last axis that is too short.
-    return nn.broadcast(mask.reshape(*shape).value, (*shape[:-2], q.shape[-2], spec_of(op.key).shape[-2]))
+    return nn.broadcast(mask.reshape(*shape), (*shape[:-2], q.shape[-2], spec_of(op.key).shape[-2]))
 
 
 def _may_hide_a_row(op: nn.AttentionOp) -> bool:
@@ -100,14 +100,14 @@ def _attend(w: GraphWriter, op: nn.AttentionOp, *inputs: Value, **heads: object)
         return y
     # ONNX zeroes only the rows that the mask hides. Zero weights still make NaN of a value that is not finite.
     nothing = (Term(inputs[2]) * 0).sum([-2])
-    return w.node("Where", w.node("IsNaN", y, gives=BOOL), nothing.value, y, gives=y.dtype)
+    return w.node("Where", w.node("IsNaN", y, gives=BOOL), nothing, y, gives=y.dtype)
 
 
 def _parts(op: nn.AttentionOp) -> Value:
     """Narrow floats stay narrow, as they were before they were fused. They are scaled as in ONNX's own definition."""
     if spec_of(op).dtype.itemsize > 2 or op.scale <= 0 or op.scale == 1:
         return op.decompose()
-    query, key = ((Term(x) * math.sqrt(op.scale)).value for x in (op.query, op.key))
+    query, key = (Term(x) * math.sqrt(op.scale) for x in (op.query, op.key))
     return op.rebuilt(query, key, *op.operands[2:], scale=1)
 
 

@@ -99,10 +99,10 @@ def shift(w: GraphWriter, op: nn.ShiftLeftOp | nn.ShiftRightOp) -> Results:
         return w.compute("BitShift", op.lhs, op.rhs, direction=direction)
     x, amount = Term(op.lhs), Term(op.rhs).cast(unsigned := numpy_dtype(f"u{dtype.name}"))
     if direction == "LEFT":
-        return x.cast(unsigned).apply(nn.ShiftLeftOp, amount).cast(dtype).value
+        return x.cast(unsigned).apply(nn.ShiftLeftOp, amount).cast(dtype)
     # The complement of a negative number has no sign to keep.
     shifted = (~x).where(x < 0, x).cast(unsigned).apply(nn.ShiftRightOp, amount).cast(dtype)
-    return (~shifted).where(x < 0, shifted).value
+    return (~shifted).where(x < 0, shifted)
 
 
 @onnx_export
@@ -123,7 +123,7 @@ def expm1(w: GraphWriter, op: nn.Expm1Op) -> Results:
         return w.node("Expm1", op.x)
     # exp(x) - 1 = tanh(x/2) * (exp(x) + 1), which subtracts nothing.
     x = Term(op.x).widened()
-    return ((x * 0.5).apply(nn.TanhOp) * (x.apply(nn.ExpOp) + 1)).cast(spec_of(op).dtype).value
+    return ((x * 0.5).apply(nn.TanhOp) * (x.apply(nn.ExpOp) + 1)).cast(spec_of(op).dtype)
 
 
 @onnx_export
@@ -134,7 +134,7 @@ def log1p(w: GraphWriter, op: nn.Log1pOp) -> Results:
     x = Term(op.x).widened()
     u = x + 1
     y = x.where((u == 1) | (u == math.inf), u.apply(nn.LogOp) * (x / (u - 1)))
-    return y.cast(spec_of(op).dtype).value
+    return y.cast(spec_of(op).dtype)
 
 
 @onnx_export

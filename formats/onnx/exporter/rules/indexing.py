@@ -45,7 +45,7 @@ def scatter_nd(w: GraphWriter, op: nn.ScatterNdOp) -> Results:
         require(is_float(spec_of(op).dtype), f"opset {w.opset} has no scatter with the mean of integers; opset 29 has")
         x, updates = Term(op.x).widened(), Term(op.updates).widened()
         ones = [nn.broadcast(nn.constant(1, x.dtype), each.shape) for each in (x, updates)]
-        total, count = (op.rebuilt(*pair, *op.indices, reduction="add") for pair in ((x.value, updates.value), ones))
+        total, count = (op.rebuilt(*pair, *op.indices, reduction="add") for pair in ((x, updates), ones))
         return nn.cast(nn.DivOp(total, count), spec_of(op).dtype)
     reduction = None if op.reduction == "none" else op.reduction
     return w.compute("ScatterND", op.x, _tuples(op.indices), op.updates, reduction=reduction)

@@ -6,16 +6,7 @@ from netwright.formats.onnx.exporter.rules.attention import attention_with_merge
 from netwright.formats.onnx.exporter.sizes import to_expand_by
 from netwright.formats.onnx.exporter.writer import GraphWriter, Results
 from netwright.formats.onnx.interfaces import onnx_export
-from netwright.ir.sizes import (
-    Shape,
-    Size,
-    minimum,
-    never_equal,
-    product,
-    static_shape,
-    substitute,
-    symbol_name,
-)
+from netwright.ir.sizes import Shape, Size, minimum, never_equal, product, static_shape, substitute, symbol_name
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import BOOL, F32, I64
 from netwright.support.errors import NetwrightError

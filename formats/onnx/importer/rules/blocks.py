@@ -49,7 +49,7 @@ def col2im(node: Node) -> Value:
     windows = windows_of(node, tuple(taps), tuple(node.sizes(1)))
     counts, channels = [window.count for window in windows], rows // product(taps)
     blocks = Term(node[0]).with_shape(batch, channels * product(taps), product(counts)).widened()
-    return nn.cast(overlap_add(blocks.reshape(batch, channels, *taps, *counts).value, windows), node.spec().dtype)
+    return nn.cast(overlap_add(blocks.reshape(batch, channels, *taps, *counts), windows), node.spec().dtype)
 
 
 @onnx_import("MaxUnpool")
@@ -84,7 +84,7 @@ def depth_to_space(node: Node) -> Value:
         x = x.reshape(batch, size, size, channels, height, width).transpose(0, 3, 4, 1, 5, 2)
     else:
         x = x.reshape(batch, channels, size, size, height, width).transpose(0, 1, 4, 2, 5, 3)
-    return x.reshape(batch, channels, height * size, width * size).value
+    return x.reshape(batch, channels, height * size, width * size)
 
 
 @onnx_import("SpaceToDepth")
@@ -93,4 +93,4 @@ def space_to_depth(node: Node) -> Value:
     batch, channels, height, width = node.spec().shape
     x = Term(node[0]).reshape(batch, channels, height // size, size, width // size, size)
     x = x.transpose(0, 3, 5, 1, 2, 4) if channel_is_last else x.transpose(0, 1, 3, 5, 2, 4)
-    return x.reshape(batch, channels * size * size, height // size, width // size).value
+    return x.reshape(batch, channels * size * size, height // size, width // size)

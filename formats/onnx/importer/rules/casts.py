@@ -8,7 +8,6 @@ from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
-from netwright.ir.types import spec_of
 from netwright.runtime.arrays import (
     BOOL,
     F32,
@@ -49,30 +48,24 @@ def bit_cast(node: Node) -> Value:
     return nn.cast(nn.BitcastOp(nn.cast(node[0], source), to=target), to)
 
 
-def clipped(x: Value, low: float, high: float) -> Value:
-    return nn.ClipOp(x, nn.constant_like(low, x), nn.constant_like(high, x))
-
-
-def converted(node: Node, x: Value, to: DType) -> Value:
-    """`x` as `to`, under the node's `saturate` and `round_mode`."""
-    if spec_of(x).dtype == to:
+def converted(node: Node, value: Value, to: DType) -> Value:
+    """`value` as `to`, under the node's `saturate` and `round_mode`."""
+    x, saturates = Term(value), node.attribute("saturate", 1)
+    if x.dtype == to:
         return x
-    saturates = node.attribute("saturate", 1)
     if to.name == "float8_e8m0fnu":
         return nn.BitcastOp(_exponent_code(x, node.attribute("round_mode", "up"), saturates), to=to)
-    if is_float(spec_of(x).dtype) and is_storage_type(to) and not is_float(to):
+    if is_float(x.dtype) and is_storage_type(to) and not is_float(to):
         # Unlike wider integers, these are the nearest ones.
-        return Term(x).cast(max(F32, spec_of(x).dtype, key=bit_width)).apply(nn.RoundOp).cast(I64).cast(to).value
-    rounds_twice = spec_of(x).dtype == F64 and is_float(to) and (bit_width(to) < 16 or to.name == "bfloat16")
-    near = _odd_unless_exact(Term(x)).value if rounds_twice else x
+        return x.cast(max(F32, x.dtype, key=bit_width)).apply(nn.RoundOp).cast(I64).cast(to)
+    rounds_twice = x.dtype == F64 and is_float(to) and (bit_width(to) < 16 or to.name == "bfloat16")
+    near = _odd_unless_exact(x) if rounds_twice else x
     if not saturates or to.name not in _LARGEST_FLOAT8:
-        return nn.cast(near, to)
-    wide, largest = nn.cast(near, F32), _LARGEST_FLOAT8[to.name]
-    bounded = clipped(wide, -largest, largest)
-    if node.opset < 24 and to.name.endswith("fnuz"):
-        # These opsets let an infinity overflow to NaN.
-        bounded = nn.SelectOp(nn.EqualOp(nn.AbsOp(wide), nn.constant_like(math.inf, wide)), wide, bounded)
-    return nn.cast(bounded, to)
+        return near.cast(to)
+    wide, largest = near.cast(F32), _LARGEST_FLOAT8[to.name]
+    bounded = wide.clip(-largest, largest)
+    # Before opset 24, an infinity overflows to NaN.
+    return (wide.where(abs(wide) == math.inf, bounded) if node.opset < 24 and "fnuz" in to.name else bounded).cast(to)
 
 
 def _odd_unless_exact(x: Term) -> Term:
@@ -82,13 +75,11 @@ def _odd_unless_exact(x: Term) -> Term:
     return (toward_zero | (nearest.cast(F64) != x).cast(I32)).apply(nn.BitcastOp, to=F32)
 
 
-def _exponent_code(x: Value, mode: str, saturates: bool) -> Value:
+def _exponent_code(x: Term, mode: str, saturates: bool) -> Term:
     """The byte that stands for |x|, rounded to a power of two. In f64, every such power is a normal number."""
     require(mode in _CARRIES, f"unknown round_mode {mode!r}")
-    magnitude = nn.AbsOp(nn.cast(x, F64))
-    bounded = clipped(magnitude, 2.0**-_E8M0_BIAS, 2.0**_E8M0_BIAS)
-    bits = nn.AddOp(nn.BitcastOp(bounded, to=I64), nn.constant(_CARRIES[mode], I64))
-    exponent = nn.ShiftRightOp(bits, nn.constant(_F64_FRACTION_BITS, I64))
-    code = nn.SubOp(exponent, nn.constant(_F64_BIAS - _E8M0_BIAS, I64))
-    is_number = nn.EqualOp(bounded, bounded if saturates else magnitude)
-    return nn.cast(nn.SelectOp(is_number, code, nn.constant(_E8M0_NAN, I64)), numpy_dtype("uint8"))
+    magnitude = abs(x.cast(F64))
+    bounded = magnitude.clip(2.0**-_E8M0_BIAS, 2.0**_E8M0_BIAS)
+    exponent = (bounded.apply(nn.BitcastOp, to=I64) + _CARRIES[mode]).apply(nn.ShiftRightOp, _F64_FRACTION_BITS)
+    code: Term = exponent - (_F64_BIAS - _E8M0_BIAS)
+    return code.where(bounded == (bounded if saturates else magnitude), _E8M0_NAN).cast(numpy_dtype("uint8"))

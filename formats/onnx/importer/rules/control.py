@@ -280,7 +280,7 @@ def _scan(node: Node, operands: Sequence[Value], directions: Sequence[int]) -> l
     output_axes, flips = (node.attribute(f"scan_output_{name}", [0] * stacked) for name in ("axes", "directions"))
     require(len(output_axes) == len(flips) == stacked, "each scan output needs one axis and one direction")
     for index, (axis, backwards) in enumerate(zip(output_axes, flips), len(states)):
-        y = Term(results[index]).reversed(0).value if backwards else results[index]
+        y = Term(results[index]).reversed(0) if backwards else results[index]
         perm = list(range(1, spec_of(y).rank))
         perm.insert(normalize_axis(axis, spec_of(y).rank), 0)
         results[index] = nn.TransposeOp(y, perm=perm) if perm[0] else y

@@ -15,14 +15,12 @@ def cumulative(node: Node) -> Value:
     require(len(axes) == 1, f"expected one axis, but got {len(axes)}")
     axis, backwards = normalize_axis(axes[0], spec.rank), node.attribute("reverse", 0)
     reduction, neutral = ("add", 0) if node.proto.op_type == "CumSum" else ("mul", 1)
-    y: Value = nn.CumulativeOp(
-        Term(node[0]).reversed(axis).value if backwards else node[0], axis=axis, reduction=reduction
-    )
+    y: Value = nn.CumulativeOp(Term(node[0]).reversed(axis) if backwards else node[0], axis=axis, reduction=reduction)
     if node.attribute("exclusive", 0):
         zeros = (0,) * spec.rank
         shifted = nn.PadOp(y, nn.constant_like(neutral, y), low=with_size(zeros, axis, 1), high=zeros)
         y = nn.slice_axis(shifted, axis, 0, spec.shape[axis])
-    return Term(y).reversed(axis).value if backwards else y
+    return Term(y).reversed(axis) if backwards else y
 
 
 @onnx_import("Det")

@@ -40,7 +40,6 @@ _DIRECT: dict[str, type[nn.ElementwiseOp]] = ELEMENTWISE | {
 }
 _MIRRORED: dict[str, type[nn.BinaryOp]] = {"Greater": nn.LessOp, "GreaterOrEqual": nn.LessEqualOp}
 _SHIFTS: dict[str, type[nn.BinaryOp]] = {"LEFT": nn.ShiftLeftOp, "RIGHT": nn.ShiftRightOp}
-_VARIADIC: dict[str, type[nn.BinaryOp]] = {"Max": nn.MaxOp, "Min": nn.MinOp}
 
 
 @onnx_import(*_DIRECT)
@@ -53,10 +52,10 @@ def mirrored(node: Node) -> Value:
     return _MIRRORED[node.proto.op_type](node[1], node[0])
 
 
-@onnx_import(*_VARIADIC)
-def variadic(node: Node) -> Value:
+@onnx_import("Max", "Min")
+def extreme(node: Node) -> Value:
     operands: list[Value] = list(node.operands)
-    return reduce(_VARIADIC[node.proto.op_type], operands)
+    return reduce(nn.MaxOp if node.kind == "Max" else nn.MinOp, operands)
 
 
 @onnx_import("Sum")
@@ -114,12 +113,10 @@ def is_inf(node: Node) -> Value:
 
 @onnx_import("Sign")
 def sign(node: Node) -> Value:
-    x = node[0]
-    zero = nn.constant_like(0, x)
+    x = Term(node[0])
     # Zero and NaN are their own signs. Rounding leaves them alone, and has no gradient.
-    own = nn.FloorOp(x) if is_float(node.spec().dtype) else x
-    others = own if is_unsigned(node.spec().dtype) else nn.SelectOp(nn.LessOp(x, zero), nn.constant_like(-1, x), own)
-    return nn.SelectOp(nn.LessOp(zero, x), nn.constant_like(1, x), others)
+    own = x.floor() if is_float(x.dtype) else x
+    return Term.of(1, x.dtype).where(x > 0, own if is_unsigned(x.dtype) else Term.of(-1, x.dtype).where(x < 0, own))
 
 
 def _float_power(x: Term, exponent: Term) -> Term:
@@ -133,30 +130,26 @@ def power(node: Node) -> Value:
     known = node.known.get(node[1])
     number = known.item() if known is not None and known.size == 1 and known.dtype != object else None
     if is_float(x.dtype) or (number is not None and not float(number).is_integer()):
-        return _float_power(x, exponent).value
+        return _float_power(x, exponent)
     exact = integers.power(x, exponent, number)
     is_whole = number is not None or not is_float(exponent.dtype)
-    return (exact if is_whole else exact.where(exponent.floor() == exponent, _float_power(x, exponent))).value
+    return exact if is_whole else exact.where(exponent.floor() == exponent, _float_power(x, exponent))
 
 
 @onnx_import("Mod", keep=has_ops)
 def modulo(node: Node) -> Value:
     known = [node.known[operand] for operand in node.operands if operand in node.known]
     are_sizes = len(known) == 2 and any(array.dtype == object for array in known)
+    x, divisor = Term(node[0]), Term(node[1])
     if are_sizes and all(always_at_least(size, 0) for array in known for size in array.ravel().tolist()):
-        # In this form the result is a size expression too.
-        return nn.SubOp(node[0], nn.MulOp(nn.DivOp(node[0], node[1]), node[1]))
-    remainder = nn.RemOp(node[0], node[1])
+        return x - x / divisor * divisor  # In this form the result is a size expression too.
+    rest, zero = x.apply(nn.RemOp, divisor), Term.of(0, x.dtype)
     if node.attribute("fmod", 0):
-        return remainder
-    zero = nn.constant_like(0, node[0])
-    is_zero, divisor_is_negative = nn.EqualOp(remainder, zero), nn.LessOp(node[1], zero)
-    wraps = nn.AndOp(nn.XorOp(nn.LessOp(remainder, zero), divisor_is_negative), nn.NotOp(is_zero))
-    floored = nn.SelectOp(wraps, nn.AddOp(remainder, node[1]), remainder)
-    if not is_float(node.spec().dtype):
-        return floored
+        return rest
+    is_zero, divisor_is_negative = rest == zero, divisor < zero
+    floored = (rest + divisor).where(((rest < zero) ^ divisor_is_negative) & ~is_zero, rest)
     # A zero too has the sign of the divisor.
-    return nn.SelectOp(is_zero, nn.SelectOp(divisor_is_negative, nn.NegOp(zero), zero), floored)
+    return (-zero).where(divisor_is_negative, zero).where(is_zero, floored) if is_float(x.dtype) else floored
 
 
 @onnx_import("Clip")
@@ -181,7 +174,7 @@ def gelu(node: Node) -> Value:
 @onnx_import("PRelu")
 def parametric_relu(node: Node) -> Value:
     x = Term(node[0])
-    return (x * Term(node[1])).broadcast(*x.shape).where(x < 0, x).value  # The slope may not enlarge x.
+    return (x * Term(node[1])).broadcast(*x.shape).where(x < 0, x)  # The slope may not enlarge x.
 
 
 @onnx_import("HardSigmoid", keep=has_casts)

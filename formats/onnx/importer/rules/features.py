@@ -12,7 +12,7 @@ from netwright.runtime.arrays import is_float
 @onnx_import("ai.onnx.ml.Binarizer")
 def binarizer(node: Node) -> Value:
     x, threshold = Term(node[0]), node.attribute("threshold", 0.0)
-    return (x > threshold if is_float(x.dtype) else integers.exceeds(x, threshold)).cast(x.dtype).value
+    return (x > threshold if is_float(x.dtype) else integers.exceeds(x, threshold)).cast(x.dtype)
 
 
 @onnx_import("ai.onnx.ml.ArrayFeatureExtractor")
@@ -21,4 +21,4 @@ def array_feature_extractor(node: Node) -> Value:
     require_rank("X", node.spec(), 1)
     *rows, features = node.spec().shape
     x = Term(node[0]).reshape(*(rows or [1]), features)
-    return x.take(Term(node[1]).reshape(node.spec(1).count), len(x.shape) - 1).value
+    return x.take(Term(node[1]).reshape(node.spec(1).count), len(x.shape) - 1)

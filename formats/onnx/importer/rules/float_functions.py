@@ -27,7 +27,7 @@ def curve(op_type: str, unofficial: bool = False, **defaults: float) -> Callable
         def apply(node: Node) -> Value:
             dtype = FLOATS.check(node.spec())
             attributes = {name: node.attribute(name, default) for name, default in defaults.items()}
-            return formula(Term(node[0]).widened(), **attributes).cast(dtype).value
+            return formula(Term(node[0]).widened(), **attributes).cast(dtype)
 
         return formula
 
@@ -135,6 +135,6 @@ def shrink(node: Node) -> Value:
     x, limit, bias = Term(node[0]), node.attribute("lambd", 0.5), node.attribute("bias", 0.0)
     if is_float(x.dtype):
         raised: Term = x + bias
-        return raised.where(x < -limit, (x - bias).where(x > limit, 0)).value
+        return raised.where(x < -limit, (x - bias).where(x > limit, 0))
     lowered = integers.plus(x, -bias).where(integers.exceeds(x, limit), 0)
-    return integers.plus(x, bias).where(integers.is_below(x, -limit), lowered).value
+    return integers.plus(x, bias).where(integers.is_below(x, -limit), lowered)

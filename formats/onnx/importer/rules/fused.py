@@ -16,14 +16,14 @@ def plus_optional(x: Term, node: Node, index: int) -> Term:
 def gelu(node: Node) -> Value:
     x = plus_optional(Term(node[0]).widened(), node, 1)
     y = x.apply(nn.GeluOp, approximate="tanh" if node.proto.op_type == "FastGelu" else "none")
-    return y.cast(node.spec().dtype).value
+    return y.cast(node.spec().dtype)
 
 
 @onnx_import("com.microsoft.QuickGelu", attributes={"alpha": float})
 def quick_gelu(node: Node) -> Value:
     x = Term(node[0]).widened()
     alpha: float = node.attribute("alpha", 1.702)
-    return (x * (x * alpha).apply(nn.SigmoidOp)).cast(node.spec().dtype).value
+    return (x * (x * alpha).apply(nn.SigmoidOp)).cast(node.spec().dtype)
 
 
 @onnx_import(
@@ -39,10 +39,10 @@ def skip_layer_normalization(node: Node) -> list[Value]:
     gamma, last = Term(node[2]).widened(), len(total.shape) - 1
     params = {"begin_norm_axis": last, "begin_params_axis": last, "epsilon": node.attribute("epsilon", 1e-12)}
     if is_centred:
-        y = Term(nn.LayerNormOp(total.value, gamma.value, plus_optional(gamma.zeros(), node, 3).value, **params).y)
+        y = Term(nn.LayerNormOp(total, gamma, plus_optional(gamma.zeros(), node, 3), **params).y)
     else:
         y = total.apply(nn.RmsNormOp, gamma, **params)
-    return [term.cast(node.spec().dtype).value for term in (y, y, y, total)[: len(node.proto.output)]]
+    return [term.cast(node.spec().dtype) for term in (y, y, y, total)[: len(node.proto.output)]]
 
 
 @onnx_import(
@@ -54,7 +54,7 @@ def fused_matmul(node: Node) -> Value:
         x, rank = Term(node[index]).widened(), node.spec(index).rank
         if rank > 2 and node.attribute(f"transBatch{name}", 0):
             x = x.transpose(*range(1, rank - 1), 0, rank - 1)
-        return (x.mT if rank > 1 and node.attribute(f"trans{name}", 0) else x).value
+        return x.mT if rank > 1 and node.attribute(f"trans{name}", 0) else x
 
     y: Term = Term(matrix_product(factor(0, "A"), factor(1, "B"))) * node.attribute("alpha", 1.0)
-    return y.cast(node.spec().dtype).value
+    return y.cast(node.spec().dtype)

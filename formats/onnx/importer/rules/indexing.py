@@ -7,7 +7,6 @@ from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import coordinate, element_indices, fitted, row, wrapped
 from netwright.formats.onnx.interfaces import onnx_import
-from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Shape
@@ -121,10 +120,10 @@ def trilu(node: Node) -> Value:
 
 @onnx_import("EyeLike")
 def eye_like(node: Node) -> Value:
-    x, code = node.spec(), node.attribute("dtype", None)
+    x = node.spec()
     require(x.rank == 2, f"the input must have rank 2, but has rank {x.rank}")
     ones = nn.EqualOp(_diagonal_numbers(x.shape), nn.constant(node.attribute("k", 0), I64))
-    return nn.cast(ones, x.dtype if code is None else dtype_of_code(code))
+    return nn.cast(ones, node.type_attribute("dtype", x.dtype))
 
 
 @onnx_import("OneHot")

@@ -15,16 +15,7 @@ from netwright.formats.onnx.importer.rules.positions import wrapped
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axes, normalize_axis
-from netwright.ir.sizes import (
-    Size,
-    always_at_least,
-    broadcast_shapes,
-    ceildiv,
-    maximum,
-    minimum,
-    never_equal,
-    product,
-)
+from netwright.ir.sizes import Size, always_at_least, broadcast_shapes, ceildiv, maximum, minimum, never_equal, product
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import I64
 
@@ -118,9 +109,9 @@ def _ends(node: Node, strides: list[int]) -> list[Size]:
         ends = node.signed_sizes_of(node[2])
         return [-ENDLESS if step < 0 and end in _LARGEST else end for end, step in zip(ends, cycle(strides))]
     given = Term(node[2]).cast(I64)
-    is_largest = nn.OrOp(*((given == largest).value for largest in _LARGEST))
+    is_largest = nn.OrOp(*(given == largest for largest in _LARGEST))
     turns = nn.AndOp(is_largest, nn.constant([step < 0 for step in strides]))
-    return node.signed_sizes_of(nn.SelectOp(turns, nn.constant(-ENDLESS, I64), given.value))
+    return node.signed_sizes_of(nn.SelectOp(turns, nn.constant(-ENDLESS, I64), given))
 
 
 @onnx_import("Slice")

@@ -12,12 +12,11 @@ from netwright.formats.onnx.importer.rules.float_functions import raised
 from netwright.formats.onnx.importer.rules.precision import widening
 from netwright.formats.onnx.importer.rules.reductions import distinct_axes
 from netwright.formats.onnx.interfaces import onnx_import
-from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, never_equal, product
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F64, widened
+from netwright.runtime.arrays import F32, F64, widened
 
 
 def _epsilon(node: Node) -> float:
@@ -37,7 +36,7 @@ def layer_normalization(node: Node) -> list[Value]:
     x, wants_statistics = node.spec(), any(node.proto.output[1:])
     axis = normalize_axis(node.attribute("axis", -1), x.rank)
     # The variance may overflow a narrow type.
-    given = Term(node[0]).widened().value if wants_statistics else node[0]
+    given = Term(node[0]).widened() if wants_statistics else node[0]
     data, gamma, beta = _in_common_type(given, node[1], node.optional(2) or nn.constant_like(0, node[1]))
     # gamma and beta may each broadcast over any axes of x.
     rank = max(spec_of(gamma).rank, spec_of(beta).rank, 1)
@@ -49,7 +48,7 @@ def layer_normalization(node: Node) -> list[Value]:
 
 
 def _stashed(node: Node, statistic: Value) -> Value:
-    return nn.cast(statistic, dtype_of_code(node.attribute("stash_type", 1)))
+    return nn.cast(statistic, node.type_attribute("stash_type", F32))
 
 
 @onnx_import("RMSNormalization")
@@ -64,7 +63,7 @@ def rms_normalization(node: Node) -> list[Value]:
     if not node.wants_output(1):
         return [nn.cast(norm, scale.dtype)]
     mean_square = Term(data).widened().square().mean(norm.norm_axes)
-    return [nn.cast(norm, scale.dtype), _stashed(node, norm.inverse_deviation(mean_square.value))]
+    return [nn.cast(norm, scale.dtype), _stashed(node, norm.inverse_deviation(mean_square))]
 
 
 def _moments(x: Term, axes: Sequence[int]) -> tuple[Term, Term, Term]:
@@ -92,13 +91,13 @@ def batch_normalization(node: Node) -> list[Value]:
         mean, variance = mean.reshape(x.shape[1]), variance.reshape(x.shape[1])
         for index, before, now in zip((3, 4), old, (mean, variance)):
             blend = before.widened().with_shape(*now.shape) * momentum + now * (1 - momentum)
-            running.append(blend.reshape(*node.spec(index).shape).cast(node.spec(index).dtype).value)
+            running.append(blend.reshape(*node.spec(index).shape).cast(node.spec(index).dtype))
         if node.opset < 14:
             # The standard leaves open what is saved. ONNX Runtime and cuDNN save the inverse deviation.
             saved = mean, 1 / (variance + _epsilon(node)).sqrt()
-            running += [term.reshape(*node.spec(3).shape).cast(spec.dtype).value for term in saved]
+            running += [term.reshape(*node.spec(3).shape).cast(spec.dtype) for term in saved]
     y = x.apply(nn.BatchNormOp, scale, shift, mean, variance, epsilon=_epsilon(node))
-    return [y.reshape(*spec.shape).cast(spec.dtype).value, *running]
+    return [y.reshape(*spec.shape).cast(spec.dtype), *running]
 
 
 def _normalize_groups(node: Node, groups: Size, per_group: Size, params_per_group: Size) -> Value:
@@ -110,7 +109,7 @@ def _normalize_groups(node: Node, groups: Size, per_group: Size, params_per_grou
     )
     _, centred, variance = _moments(x, [2, 3])
     y = centred * (scale / (variance + _epsilon(node)).sqrt()) + shift
-    return y.reshape(*spec.shape).cast(spec.dtype).value
+    return y.reshape(*spec.shape).cast(spec.dtype)
 
 
 @onnx_import("InstanceNormalization")
@@ -137,7 +136,7 @@ def mean_variance_normalization(node: Node) -> Value:
     FLOATS.check(node.spec())
     epsilon = node.attribute("epsilon", 1e-9)
     _, centred, variance = _moments(Term(node[0]), distinct_axes(node.attribute("axes", default), node.spec().rank))
-    return (centred / (variance.sqrt() + epsilon) if node.attribute("normalize_variance", 1) else centred).value
+    return centred / (variance.sqrt() + epsilon) if node.attribute("normalize_variance", 1) else centred
 
 
 @onnx_import("LRN")
@@ -149,7 +148,7 @@ def local_response_normalization(node: Node) -> Value:
     pads = [(size - 1) // 2, 0, size // 2, 0]
     means = squares.apply(nn.Pool2dOp, kind="avg", ksize=[size, 1], pads=pads, exclusive=False).reshape(*spec.shape)
     base: Term = means * node.attribute("alpha", 1e-4) + node.attribute("bias", 1.0)
-    return (x / raised(base, float(node.attribute("beta", 0.75)))).cast(spec.dtype).value
+    return (x / raised(base, float(node.attribute("beta", 0.75)))).cast(spec.dtype)
 
 
 @onnx_import("LpNormalization")
@@ -158,4 +157,4 @@ def lp_normalization(node: Node) -> Value:
     require(p in (1, 2), f"p must be 1 or 2, not {p}")
     x = Term(node[0]).widened()
     norm = raised(raised(abs(x), p).sum([axis]), 1 / p)
-    return (x / norm).where(norm != 0, 0).cast(node.spec().dtype).value
+    return (x / norm).where(norm != 0, 0).cast(node.spec().dtype)

@@ -25,7 +25,7 @@ def optimizer(op_type: str, states: int) -> Callable[[Update], Update]:
                 rate, step = (Term(node[index]).reshape().cast(weight.dtype) for index in (0, 1))
                 gradient = gradient + weight * node.attribute("norm_coefficient", 0.0)
                 updates.append(update(node, rate, step, weight, gradient, *old))
-            return [term.value for terms in zip(*updates) for term in terms]
+            return [term for terms in zip(*updates) for term in terms]
 
         return update
 

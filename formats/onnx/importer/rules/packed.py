@@ -12,7 +12,6 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import require_shape
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.interfaces import onnx_import
-from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import product
 from netwright.ir.types import spec_of
@@ -57,7 +56,7 @@ def dequantize_packed(node: Node) -> Value:
     count, block_bytes = product(shape) // layout.elements, sum(layout.fields)
     require_shape("x", node.spec(), (count * block_bytes,))
     values = layout.decode(*_split(nn.reshape(node[0], (count, block_bytes)), *layout.fields))
-    return nn.cast(nn.reshape(values, shape), dtype_of_code(node.attribute("output_dtype", 1)))
+    return nn.cast(nn.reshape(values, shape), node.type_attribute("output_dtype", F32))
 
 
 def _split(x: Value, *widths: int) -> list[Value]:

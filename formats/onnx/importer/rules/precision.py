@@ -12,7 +12,7 @@ from netwright.ir.op import Value, as_values, require
 from netwright.ir.types import element_type, spec_of
 from netwright.runtime.arrays import DType, widened
 
-TensorRule = Callable[[Node], Value | Sequence[Value]]
+_Rule = Callable[[Node], Value | Sequence[Value]]
 
 
 def _result_types(node: Node) -> list[DType | None]:
@@ -28,7 +28,7 @@ def _result_types(node: Node) -> list[DType | None]:
     return [dtypes.get(output.type_str) for output in schema.outputs]
 
 
-def widening(formula: TensorRule) -> TensorRule:
+def widening(formula: _Rule) -> _Rule:
     """`formula` sees f32 in the place of narrower floats, and its results get the types that the standard states."""
 
     def apply(node: Node) -> Value | Sequence[Value]:

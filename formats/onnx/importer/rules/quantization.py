@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_shape
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.graphs import import_standard_body
 from netwright.formats.onnx.importer.node import Node
-from netwright.formats.onnx.importer.rules.casts import clipped, converted
+from netwright.formats.onnx.importer.rules.casts import converted
 from netwright.formats.onnx.interfaces import onnx_import
-from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import ceildiv
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F32, F64, I32, DType, bit_width, extremes, is_float, numpy_dtype, widened
+from netwright.runtime.arrays import F32, F64, I32, DType, bit_width, is_float, numpy_dtype, widened
 
 
 def zero_point(node: Node, index: int) -> Value | None:
@@ -33,7 +33,7 @@ def quantized(node: Node, steps: Value, zero: Value | None, to: DType) -> Value:
     steps = nn.cast(steps, wide) if is_float(to) else nn.RoundOp(nn.cast(steps, wide))
     if zero is not None:
         steps = nn.AddOp(steps, nn.cast(zero, wide))
-    return converted(node, steps, to) if is_float(to) else nn.cast(clipped(steps, *extremes(to)), to)
+    return converted(node, steps, to) if is_float(to) else Term(steps).saturated(to)
 
 
 def along_axis(parameter: Value, x: Value, axis: int) -> Value:
@@ -60,18 +60,13 @@ def _spread(node: Node, parameter: Value, dtype: DType) -> Value:
     return nn.GatherOp(nn.broadcast(parameter, blocks), owners, axis=axis)
 
 
-def _type_attribute(node: Node, name: str, default: DType) -> DType:
-    code = node.attribute(name, 0)
-    return dtype_of_code(code) if code else default
-
-
 @onnx_import("com.microsoft.QuantizeLinear", attributes={"axis": int}, keep=True)
 @onnx_import("QuantizeLinear", keep=True)
 def quantize_linear(node: Node) -> Value:
     has_zero = node.optional(2) is not None
-    to = _type_attribute(node, "output_dtype", node.spec(2).dtype if has_zero else numpy_dtype("uint8"))
+    to = node.type_attribute("output_dtype", node.spec(2).dtype if has_zero else numpy_dtype("uint8"))
     require(not has_zero or node.spec(2).dtype == to, "output_dtype is not the type of the zero point")
-    precision = _type_attribute(node, "precision", widened(node.spec(1).dtype))
+    precision = node.type_attribute("precision", widened(node.spec(1).dtype))
     # Neither an integer nor a bare exponent could hold the quotient.
     precision = F64 if not is_float(precision) else F32 if bit_width(precision) < 16 else precision
     steps = nn.DivOp(nn.cast(node[0], precision), _spread(node, node[1], precision))
@@ -82,7 +77,7 @@ def quantize_linear(node: Node) -> Value:
 @onnx_import("com.microsoft.DequantizeLinear", attributes={"axis": int}, keep=True)
 @onnx_import("DequantizeLinear", keep=True)
 def dequantize_linear(node: Node) -> Value:
-    to = _type_attribute(node, "output_dtype", node.spec(1).dtype)
+    to = node.type_attribute("output_dtype", node.spec(1).dtype)
     require(is_float(to) and bit_width(to) >= 16, f"cannot dequantise to {to.name}; state an output_dtype")
     steps: Value = node[0]
     if zero := zero_point(node, 2):

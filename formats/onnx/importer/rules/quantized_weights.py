@@ -47,8 +47,8 @@ def matmul_n_bits(node: Node) -> Value:
         zeros = Term(node[3]).cast(F32).reshape(columns, blocks)
     owners = Term(node[4]).slice(0, 0, depth) if node.optional(4) else Term.iota(depth) / block
     weight = (_unpacked(Term(node[1]), bits, columns, depth) - zeros.take(owners, 1)) * scales.take(owners, 1)
-    y = Term(matrix_product(Term(node[0]).widened().value, weight.mT.value))
-    return plus_optional(y, node, 5).cast(node.spec().dtype).value
+    y = Term(matrix_product(Term(node[0]).widened(), weight.mT))
+    return plus_optional(y, node, 5).cast(node.spec().dtype)
 
 
 def _dynamic_codes(x: Term) -> tuple[Term, Term, Term]:
@@ -66,15 +66,15 @@ def _dynamic_codes(x: Term) -> tuple[Term, Term, Term]:
 @onnx_import("com.microsoft.DynamicQuantizeMatMul", attributes={}, keep=True)
 def dynamic_quantize_matmul(node: Node) -> Value:
     codes, scale, zero = _dynamic_codes(Term(node[0]))
-    sums = Term(matrix_sums(node, codes.value, zero.value, node[1], zero_point(node, 3)))
-    return plus_optional(sums.cast(F32) * (scale * Term(node[2])), node, 4).value
+    sums = Term(matrix_sums(node, codes, zero.value, node[1], zero_point(node, 3)))
+    return plus_optional(sums.cast(F32) * (scale * Term(node[2])), node, 4)
 
 
 @onnx_import("com.microsoft.MatMulIntegerToFloat", attributes={})
 def matmul_integer_to_float(node: Node) -> Value:
     sums = Term(matrix_sums(node, node[0], zero_point(node, 4), node[1], zero_point(node, 5)))
     y = sums.cast(F32) * (Term(node[2]).widened() * Term(node[3]).widened())
-    return plus_optional(y, node, 6).cast(node.spec(2).dtype).value
+    return plus_optional(y, node, 6).cast(node.spec(2).dtype)
 
 
 @onnx_import(
@@ -99,7 +99,7 @@ def dynamic_quantize_lstm(node: Node) -> list[Value]:
         scale, zero = (
             Term(node[i]).cast(F32).reshape(count, 1, node.spec(i).count // count) for i in (first, first + 1)
         )
-        return ((Term(node[index]).cast(F32) - zero) * scale).mT.value
+        return ((Term(node[index]).cast(F32) - zero) * scale).mT
 
     def rounded(x: Term) -> Term:
         codes, scale, zero = _dynamic_codes(x)

@@ -118,7 +118,7 @@ _RUNS_BACKWARDS = {"forward": [False], "reverse": [True], "bidirectional": [Fals
 
 
 def _emitted(node: Node, x: Term) -> Term:
-    return Term(node.emit(x.value)[0])
+    return Term(node.emit(x)[0])
 
 
 def _lengths(node: Node, steps: Size, batch: Size) -> Term | None:
@@ -137,14 +137,14 @@ def _run(
 
     def step(inner: Node, counter: Size, *carried: Value) -> Sequence[Value]:
         time, old = steps - 1 - counter if backwards else counter, list(map(Term, carried))
-        new = cell(Term(row(x.value, time)), *old)
+        new = cell(Term(row(x, time)), *old)
         output = new[0]
         if lengths is not None:
             running = lengths > time
             new, output = [a.where(running, b) for a, b in zip(new, old)], output.where(running, 0)
-        return [term.value for term in new + [output] * wants_all]
+        return new + [output] * wants_all
 
-    results = counted_loop(node, steps, [state.value for state in states], step)
+    results = counted_loop(node, steps, states, step)
     last = [x if lengths is None else x.where(lengths > 0, 0) for x in map(Term, results[: len(states)])]
     return [Term(results[-1]).reversed(0) if backwards and wants_all else Term(results[-1]), *last]
 
@@ -172,7 +172,7 @@ def recurrent(node: Node, rounded: _Activation = lambda x: x) -> list[Value]:
     def part(input: int, index: int, *shape: Size, axis: int = 0) -> Term:
         """What one direction takes of an input."""
         whole = Term(node[input]).with_shape(*shape[:axis], count, *shape[axis:])
-        return Term(row(whole.value, index, axis)).widened()
+        return Term(row(whole, index, axis)).widened()
 
     def run(index: int, backwards: bool) -> list[Term]:
         weight = part(1, index, width, features).transpose(1, 0)
@@ -186,7 +186,7 @@ def recurrent(node: Node, rounded: _Activation = lambda x: x) -> list[Value]:
         recurrence = _emitted(node, part(2, index, width, size).transpose(1, 0))
         peepholes = _emitted(node, part(7, index, 3 * size)) if node.optional(7) else None
         cell = _Cell(node, size, activations[index], recurrence, reset_bias, peepholes, rounded)
-        zeros = Term(nn.broadcast(nn.constant(0, x.dtype), (batch, size)))
+        zeros = Term.of(0, x.dtype).broadcast(batch, size)
         states = [
             part(input, index, batch, size, axis=int(bool(batch_first))) if node.optional(input) else zeros
             for input in range(5, 5 + kind.states)
@@ -199,4 +199,4 @@ def recurrent(node: Node, rounded: _Activation = lambda x: x) -> list[Value]:
     y = results[0]  # It stands in for an output that nothing asks for.
     if node.wants_output(0):
         y = _stacked(every, 1).transpose(2, 0, 1, 3) if batch_first else _stacked(every, 1)
-    return [result.cast(node.spec().dtype).value for result in (y, *results)]
+    return [result.cast(node.spec().dtype) for result in (y, *results)]

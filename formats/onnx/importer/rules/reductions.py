@@ -33,7 +33,7 @@ def reduction(node: Node) -> Value:
         return node[0]
     keep_dims = node.attribute("keepdims", 1)
     if kind is nn.ReduceMeanOp and not is_float(x.dtype):
-        return integers.mean(Term(node[0]), axes, keep_dims).value
+        return integers.mean(Term(node[0]), axes, keep_dims)
     return kind(node[0], axes=axes, keep_dims=keep_dims)
 
 

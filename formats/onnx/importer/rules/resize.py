@@ -50,7 +50,7 @@ def _scaled_axis(node: Node, axis: int, scale: float) -> _Axis:
         # The product is an f32, in which 10 * 0.7 is 7 although that 0.7 is a little less.
         resized = int(np.float32(length) * np.float32(scale))
     else:
-        resized = node.size_of((Term.of(length, F32) * scale).cast(I64).value)
+        resized = node.size_of((Term.of(length, F32) * scale).cast(I64))
     return _Axis(axis, length, resized, numerator, denominator, has_float_scale=True)
 
 
@@ -201,4 +201,4 @@ def resize(node: Node) -> Value:
             # An f32 scale stands for a number near it, which a quotient of the same precision makes up for.
             outputs = Term.iota(axis.resized, dtype=F32 if mode == "nearest" and axis.has_float_scale else F64)
             x = _resample(node, mode, x, axis, _coordinates(transform, axis, outputs))
-    return x.value if x.dtype == dtype else (x if is_float(dtype) else (x + 0.5).floor()).saturated(dtype).value
+    return x if x.dtype == dtype else (x if is_float(dtype) else (x + 0.5).floor()).saturated(dtype)

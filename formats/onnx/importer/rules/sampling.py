@@ -28,7 +28,7 @@ def _taps(at: Term, mode: str) -> tuple[Term, Term]:
     if mode == "nearest":
         up = (at + 0.5).floor()
         nearest_even = ((up / 2).floor() * 2).where(up - at == 0.5, up)
-        return nearest_even, Term(nn.broadcast(nn.constant(1, at.dtype), at.shape))
+        return nearest_even, Term.of(1, at.dtype).broadcast(*at.shape)
     radius = 2 if mode == "cubic" else 1
     pixels = at.floor() + (Term.iota(2 * radius, dtype=at.dtype) - (radius - 1))
     distance = abs(pixels - at)
@@ -38,7 +38,7 @@ def _taps(at: Term, mode: str) -> tuple[Term, Term]:
 def _sample(x: Term, taps: Sequence[tuple[Term, Term]]) -> Term:
     """N x C x ... images, at the `_taps` of each axis, as N x points x C. What lies outside is 0."""
     (batch, channels, *lengths), points, rank = x.shape, taps[0][0].shape[1], len(taps)
-    framed = zero_padded(x.transpose(0, *range(2, rank + 2), 1).value, dict.fromkeys(range(1, rank + 1), (1, 1)))
+    framed = zero_padded(x.transpose(0, *range(2, rank + 2), 1), dict.fromkeys(range(1, rank + 1), (1, 1)))
     index, weight = Term.iota(batch, 1, *[1] * rank), None
     for axis, (length, (pixels, weights)) in enumerate(zip(lengths, taps)):
         shape = (batch, points, *(pixels.shape[2] if other == axis else 1 for other in range(rank)))
@@ -78,7 +78,7 @@ def grid_sample(node: Node) -> Value:
     grid = Term(node[1]).with_shape(batch, *outputs, rank).widened().reshape(batch, product(outputs), rank)
     taps = []
     for axis, length in enumerate(lengths):
-        at = Term(row(grid.value, rank - 1 - axis, 2)) + 1
+        at = Term(row(grid, rank - 1 - axis, 2)) + 1
         at = at / 2 * (length - 1) if align_corners else (at * length - 1) / 2
         if padding != "reflection":
             at = _near_image(at, length)
@@ -91,7 +91,7 @@ def grid_sample(node: Node) -> Value:
     picks_integers = mode == "nearest" and spec.dtype.kind in "iu"
     x = Term(node[0]) if picks_integers else Term(node[0]).cast(float_for(spec.dtype))
     y = _sample(x, taps).transpose(0, 2, 1).reshape(batch, channels, *outputs)
-    return y.value if picks_integers else y.saturated(spec.dtype).value
+    return y if picks_integers else y.saturated(spec.dtype)
 
 
 @onnx_import("AffineGrid")
@@ -110,7 +110,7 @@ def affine_grid(node: Node) -> Value:
         if node.attribute("align_corners", 0):
             from_end = (steps + 2 - 2 * length) / maximum(length - 1, 1)
         grid = grid + (from_end + 1) * theta.slice(1, rank - 1 - axis, 1)
-    return grid.value
+    return grid
 
 
 @onnx_import("DeformConv")
@@ -132,7 +132,7 @@ def deform_conv(node: Node) -> Value:
         tap = Term.iota(window.taps, *[1] * (2 * rank - 1 - axis))
         position = Term.iota(window.count, *[1] * (rank - 1 - axis))
         regular = (tap * window.dilation + position * window.stride - window.before).cast(offsets.dtype)
-        offset = Term(row(offsets.reshape(images, *sizes, rank, *counts).value, axis, 1 + rank))
+        offset = Term(row(offsets.reshape(images, *sizes, rank, *counts), axis, 1 + rank))
         points.append(_taps(_near_image(offset + regular, window.length).reshape(images, taps * positions), "linear"))
     x = Term(node[0]).widened().reshape(images, channels // offset_groups, *lengths)
     columns = _sample(x, points).transpose(0, 2, 1)
@@ -144,7 +144,7 @@ def deform_conv(node: Node) -> Value:
     y = (weight @ columns.reshape(batch, groups, depth * taps, positions)).reshape(batch, filters, *counts)
     if node.optional(3):
         y = y + Term(node[3]).with_shape(filters).widened().reshape(filters, *[1] * rank)
-    return y.cast(node.spec().dtype).value
+    return y.cast(node.spec().dtype)
 
 
 @onnx_import("RoiAlign")
@@ -161,8 +161,8 @@ def roi_align(node: Node) -> Value:
         starts, ends = boxes.slice(1, 0, 2), boxes.slice(1, 2, 2)
         boxes = starts.apply(nn.ConcatOp, ends.apply(nn.MaxOp, starts + 1), axis=1)
     pooled = nn.RoiAlignOp(
-        Term(node[0]).widened().value,
-        boxes.value,
+        Term(node[0]).widened(),
+        boxes,
         node[2],
         kind=node.attribute("mode", "avg"),
         bins=[node.attribute("output_height", 1), node.attribute("output_width", 1)],
@@ -187,7 +187,7 @@ def max_roi_pool(node: Node) -> Value:
     regions = Term(node[1]).with_shape(count, 5).widened()
     scaled = regions.slice(1, 1, 4) * node.attribute("spatial_scale", 1.0)
     rounded = (scaled + 0.5).floor().where(scaled > 0, (scaled - 0.5).ceil())
-    images, corners = node.emit([regions.slice(1, 0, 1).cast(I64).value, rounded.value])
+    images, corners = node.emit([regions.slice(1, 0, 1).cast(I64), rounded])
 
     def pool(_: Node, index: Size) -> list[Value]:
         left, top, right, bottom = (Term(row(corners, index)).slice(0, side, 1) for side in range(4))
@@ -196,6 +196,6 @@ def max_roi_pool(node: Node) -> Value:
         bands = image.where(rows.reshape(bins[0], height, 1), -math.inf).apply(nn.ReduceMaxOp, axes=[2], keep_dims=True)
         maxima = bands.where(columns, -math.inf).apply(nn.ReduceMaxOp, axes=[3])
         has_rows, has_columns = (cells.apply(nn.ReduceMaxOp, axes=[1], keep_dims=True) for cells in (rows, columns))
-        return [maxima.where(has_rows & has_columns.mT, 0).value]
+        return [maxima.where(has_rows & has_columns.mT, 0)]
 
     return counted_loop(node, count, [], pool)[0]

@@ -25,9 +25,7 @@ def arg_extreme(node: Node) -> Value:
         x = nn.NegOp(x) if is_float(spec.dtype) else nn.NotOp(x)
     index: Value
     if node.attribute("select_last_index", 0):
-        index = nn.SubOp(
-            nn.size_scalar(spec.shape[axis] - 1), nn.TopKOp(Term(x).reversed(axis).value, k=[1], axis=axis)
-        )
+        index = nn.SubOp(nn.size_scalar(spec.shape[axis] - 1), nn.TopKOp(Term(x).reversed(axis), k=[1], axis=axis))
     else:
         index = nn.TopKOp(x, k=[1], axis=axis)
     return index if node.attribute("keepdims", 1) else nn.reshape(index, spec.shape[:axis] + spec.shape[axis + 1 :])

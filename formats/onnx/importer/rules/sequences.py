@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-import onnx
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
@@ -24,7 +23,7 @@ from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import I64, Container
+from netwright.runtime.arrays import F32, I64, Container
 from netwright.support import limits
 
 
@@ -66,7 +65,7 @@ def _known_index(node: Node, position: SSAValue, items: Sequence[SSAValue] | Non
 @onnx_import("SequenceEmpty", "SequenceConstruct")
 def construct(node: Node) -> Value:
     tensors = node.operands if node.kind == "SequenceConstruct" else []
-    dtype = node.spec().dtype if tensors else dtype_of_code(node.attribute("dtype", onnx.TensorProto.FLOAT))
+    dtype = node.spec().dtype if tensors else node.type_attribute("dtype", F32)
     return _holding(node, nn.SequenceOp(*tensors, of=dtype), Contents.of(tensors))
 
 

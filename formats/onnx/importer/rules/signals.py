@@ -10,7 +10,6 @@ from netwright.dialects.nn.transposed_convolution import zero_padded
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.interfaces import onnx_import
-from netwright.formats.onnx.protos import dtype_of_code
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, always_less, maximum, minimum
@@ -28,7 +27,7 @@ def _with_length(x: Term, axis: int, length: Size) -> Term:
     """`x`, cut or padded with zeros."""
     if x.shape[axis] == length:
         return x
-    return Term(zero_padded(x.value, {axis: (0, maximum(length - x.shape[axis], 0))})).slice(axis, 0, length)
+    return Term(zero_padded(x, {axis: (0, maximum(length - x.shape[axis], 0))})).slice(axis, 0, length)
 
 
 def _spectrum(x: Term, axis: int, onesided: bool) -> Term:
@@ -61,7 +60,7 @@ def dft(node: Node) -> Value:
         y = _real_signal(x, axis, length)
     else:
         y = _with_length(x, axis, length).apply(nn.DftOp, axis=axis, inverse=True)
-    return y.cast(node.spec().dtype).value
+    return y.cast(node.spec().dtype)
 
 
 @onnx_import("STFT")
@@ -76,7 +75,7 @@ def stft(node: Node) -> Value:
     frames = x.take(Term.iota((x.shape[1] - length) // step + 1, 1) * step + Term.iota(length), 1)
     if node.optional(2):
         frames = frames * Term(node[2]).with_shape(length).widened().reshape(length, 1)
-    return _spectrum(frames, 2, node.attribute("onesided", 1)).cast(node.spec().dtype).value
+    return _spectrum(frames, 2, node.attribute("onesided", 1)).cast(node.spec().dtype)
 
 
 @onnx_import("MelWeightMatrix")
@@ -90,7 +89,7 @@ def mel_weight_matrix(node: Node) -> Value:
     bins = Term.iota(length // 2 + 1, 1, dtype=F64)
     slopes = ((bins - left) / (peak - left)).where(bins < peak, (right - bins) / (right - peak))
     weights = slopes.clip(0, 1).where(bins != peak, 1)
-    return weights.cast(dtype_of_code(node.attribute("output_datatype", 1))).value
+    return weights.cast(node.type_attribute("output_datatype", F32))
 
 
 @onnx_import("HannWindow", "HammingWindow", "BlackmanWindow")
@@ -104,4 +103,4 @@ def cosine_window(node: Node) -> Value:
     y = Term.of(level, F64)
     for harmonic, amplitude in enumerate(amplitudes, 1):
         y = y + (angles * harmonic).apply(nn.CosOp) * (amplitude * (-1) ** harmonic)
-    return y.cast(dtype_of_code(node.attribute("output_datatype", 1))).value
+    return y.cast(node.type_attribute("output_datatype", F32))

@@ -67,10 +67,10 @@ def range_(node: Node) -> Value:
         distance = known[limit].item() - known[start].item()
         count = maximum(ceildiv(distance, step) if step > 0 else ceildiv(-distance, -step), 0)
     elif is_integer(dtype):
-        count = node.size_of(_count_of_integers(Term(start), Term(limit), Term(delta)).value)
+        count = node.size_of(_count_of_integers(Term(start), Term(limit), Term(delta)))
     else:
-        exact = nn.DivOp(nn.SubOp(nn.cast(limit, F64), nn.cast(start, F64)), nn.cast(delta, F64))
-        count = node.size_of(nn.cast(nn.ReluOp(nn.CeilOp(exact)), I64))
+        exact = (Term(limit).cast(F64) - Term(start).cast(F64)) / Term(delta).cast(F64)
+        count = node.size_of(exact.ceil().apply(nn.ReluOp).cast(I64))
     wide = widened(dtype)
     values = nn.cast(nn.IotaOp(shape=[count]), wide)
     values = values if step == 1 else nn.MulOp(values, nn.cast(delta, wide))

@@ -32,7 +32,7 @@ def reduce_l1(node: Node) -> Value:
 def _without_axes(node: Node, y: Term, axes: list[int]) -> Value:
     """`y`, which has kept its reduced axes, in the node's shape and type."""
     shape = (size for axis, size in enumerate(y.shape) if node.attribute("keepdims", 1) or axis not in axes)
-    return y.reshape(*shape).cast(node.spec().dtype).value
+    return y.reshape(*shape).cast(node.spec().dtype)
 
 
 @onnx_import("ReduceSumSquare")
@@ -69,9 +69,9 @@ def reduce_log_sum_exp(node: Node) -> Value:
     x = Term(node[0]).widened()
     peak = x.apply(nn.ReduceMaxOp, axes=axes, keep_dims=True)
     if is_float(NUMBERS.check(node.spec())):
-        y = peak.where(abs(peak) == math.inf, peak + Term(_log_of_sum((x - peak).exp().value, axes)))
+        y = peak.where(abs(peak) == math.inf, peak + Term(_log_of_sum((x - peak).exp(), axes)))
         return _without_axes(node, y, axes)
-    gain = Term(_log_of_sum((-integers.distance(x, peak).cast(F64)).exp().value, axes))
+    gain = Term(_log_of_sum((-integers.distance(x, peak).cast(F64)).exp(), axes))
     # Only so much of the peak goes through f64 as decides which way the sum is cut.
     near = peak.cast(F64).clip(-64, 64)
     return _without_axes(node, peak + ((near + gain).cast(I64) - near.cast(I64)).cast(x.dtype), axes)

@@ -37,9 +37,9 @@ def parametric_softplus(x: Term, alpha: float, beta: float) -> Term:
 def image_scaler(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     x = Term(node[0]).widened()
-    bias = Term(nn.constant_like(node.attribute("bias"), x.value)).with_shape(x.shape[1])
-    y: Term = x * node.attribute("scale", 1.0) + Term(along_channels(bias.value, x.value))
-    return y.cast(node.spec().dtype).value
+    bias = Term(nn.constant_like(node.attribute("bias"), x)).with_shape(x.shape[1])
+    y: Term = x * node.attribute("scale", 1.0) + Term(along_channels(bias, x))
+    return y.cast(node.spec().dtype)
 
 
 @onnx_import("Crop", attributes={"border": list[int], "scale": list[int]})
@@ -50,4 +50,4 @@ def crop(node: Node) -> Value:
     left, top, right, bottom = border
     sizes = node.attribute("scale", (x.shape[2] - top - bottom, x.shape[3] - left - right))
     require_length("scale", sizes, 2)
-    return x.slice(2, top, sizes[0]).slice(3, left, sizes[1]).value
+    return x.slice(2, top, sizes[0]).slice(3, left, sizes[1])

@@ -97,7 +97,7 @@ def pool(node: Node) -> list[Value]:
         # settles it as ONNX Runtime does; with them, no framework does.
         raise Unsupported("the divisor is ambiguous with dilations, ceil_mode and count_include_pad together")
     if node.proto.op_type == "MaxPool" and node.wants_output(1):
-        return [y, _indices_of_maxima(node, Term(y), y.windows).value]
+        return [y, _indices_of_maxima(node, Term(y), y.windows)]
     return [y]
 
 
@@ -136,9 +136,7 @@ def lp_pool(node: Node) -> Value:
         ksize = node.attribute("kernel_shape")
         windows = windows_of(node, ksize)
         # With the padding in the data, every average has the same divisor.
-        padded = zero_padded(
-            powers.value, {axis: (w.before, w.after + w.overhang) for axis, w in enumerate(windows, 2)}
-        )
+        padded = zero_padded(powers, {axis: (w.before, w.after + w.overhang) for axis, w in enumerate(windows, 2)})
         steps = {name: values for name, values in window_params(node, ksize).items() if name != "pads"}
         sums = Term(_pool(node, padded, ksize=ksize, **steps)) * product(ksize)
-    return raised(sums, 1 / p).cast(node.spec().dtype).value
+    return raised(sums, 1 / p).cast(node.spec().dtype)
