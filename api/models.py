@@ -16,7 +16,14 @@ from netwright.compiler.plugins import entry_point
 from netwright.compiler.specialization import with_fixed_inputs
 from netwright.dialects.kept import has_kept_nodes, is_for_export
 from netwright.dialects.nn.opaque import is_left_to_the_run
-from netwright.formats.loading import as_module, forget_names_of_fixed_sizes, format_of, frozen, read_file
+from netwright.formats.loading import (
+    as_module,
+    forget_names_of_fixed_sizes,
+    format_of,
+    frozen,
+    read_file,
+    with_functions,
+)
 from netwright.ir.equality import first_difference
 from netwright.ir.verify import verify
 from netwright.rewrite import pass_manager
@@ -51,14 +58,18 @@ def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | Onnx
 
 
 @entry_point
-def load(source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = True) -> ModuleOp:
+def load(
+    source: Source, *, freeze_initializers: bool = False, keep_nodes: bool = True, keep_functions: bool = False
+) -> ModuleOp:
     """The verified module of a path (.onnx, .onnxtxt, .mlir) or an `onnx.ModelProto`. A module is returned as it is.
 
     An ONNX initializer that is also an input is that input's default, unless `freeze_initializers`.
     An ONNX node that imports as several ops is wrapped in a `kept.node`, so that `save` can write it back unchanged.
     With `keep_nodes=False`, or after the pass `expand-kept-nodes`, passes see those ops.
+    An ONNX model's own functions are inlined, unless `keep_functions`.
     """
-    module = as_module(_read(source, freeze_initializers), keep_nodes)
+    model = _read(source, freeze_initializers)
+    module = as_module(with_functions(model) if keep_functions else model, keep_nodes)
     verify(module)
     return module
 

@@ -102,3 +102,8 @@ def frozen(source: "ModuleOp | OnnxModel") -> "ModuleOp | OnnxModel":
     if isinstance(source, ModuleOp):
         raise NetwrightError("only an ONNX model has initializers to freeze")
     return replace(source, freeze_initializers=True)
+
+
+def with_functions(source: "ModuleOp | OnnxModel") -> "ModuleOp | OnnxModel":
+    """`source`, whose functions an import will not inline."""
+    return source if isinstance(source, ModuleOp) else replace(source, keep_functions=True)

@@ -13,7 +13,7 @@ from xdsl.utils.exceptions import ShrinkException
 
 from netwright import __version__
 from netwright.dialects import new_context
-from netwright.formats.loading import FORMATS, as_module, check_has_content
+from netwright.formats.loading import FORMATS, as_module, check_has_content, with_functions
 from netwright.ir.verify import verification_errors, verify
 from netwright.rewrite.pass_manager import run_passes
 from netwright.support.errors import NetwrightError, errors_at
@@ -24,7 +24,13 @@ from netwright.text.printer import PrintOptions, module_text, save_module
 from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status
 from netwright.tools.expectations import mismatches
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
-from netwright.tools.options import add_inference_options, add_load_option, add_places_option, with_flags
+from netwright.tools.options import (
+    add_inference_options,
+    add_keep_functions,
+    add_load_option,
+    add_places_option,
+    with_flags,
+)
 from netwright.tools.pass_flags import in_long_form
 from netwright.tools.plugin_options import list_plugins, with_plugins
 from netwright.tools.reporting import report
@@ -71,6 +77,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     parser.add_argument("-v", "--version", action="version", version=f"netwright-opt {__version__}")
     add_places_option(parser)
     add_inference_options(parser)
+    add_keep_functions(parser)
     add_load_option(parser)
     add_inspection_options(parser)
     for switch, help in _SWITCHES.items():
@@ -175,7 +182,8 @@ class _Run:
             if source.format == "mlir":
                 module = self.parse(text)
             else:
-                module = as_module(source.model(args.freeze_initializers), keep_nodes=_is_onnx(args.output_file))
+                model = source.model(args.freeze_initializers)
+                module = as_module(with_functions(model) if args.keep_functions else model, _is_onnx(args.output_file))
         except NetwrightError as error:
             if not args.parsing_diagnostics:
                 return [error]

@@ -99,6 +99,11 @@ def add_places_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpu", choices=CPUS, default="", help="the CPU for native code; default: this machine")
 
 
+def add_keep_functions(parser: argparse.ArgumentParser) -> None:
+    help = "import an ONNX model's own functions as functions, and do not inline them"
+    parser.add_argument("--keep-functions", action="store_true", help=help)
+
+
 def add_inference_options(parser: argparse.ArgumentParser) -> None:
     help = "treat ONNX initializers that are also inputs as constants"
     parser.add_argument("--freeze-initializers", action="store_true", help=help)

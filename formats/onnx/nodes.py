@@ -42,9 +42,13 @@ def all_nodes(nodes: Sequence[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
             yield from all_nodes(graph.node)
 
 
+def nodes_of_model(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:
+    """Those of its subgraphs and functions too."""
+    return all_nodes([*model.graph.node, *(node for function in model.functions for node in function.node)])
+
+
 def op_counts(model: onnx.ModelProto) -> Counter[str]:
-    """Subgraphs included."""
-    return Counter(node.op_type for node in all_nodes(model.graph.node))
+    return Counter(node.op_type for node in nodes_of_model(model))
 
 
 def _initializers(graph: onnx.GraphProto) -> list[onnx.TensorProto]:

@@ -14,7 +14,7 @@ from xdsl.ir import Operation
 
 import netwright as nw
 from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
-from netwright.formats.loading import format_of, read_file
+from netwright.formats.loading import format_of, read_file, with_functions
 from netwright.ir.semantics import (
     is_graph_op,
 )
@@ -26,7 +26,7 @@ from netwright.support.outputs import check_writable, replacing
 from netwright.text.printer import save_module
 from netwright.tools.commands import InputFile, output_path, remarks_beside
 from netwright.tools.models import read_inputs
-from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, positive
+from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, add_keep_functions, positive
 from netwright.tools.progress import progress
 from netwright.tools.reporting import printable
 from netwright.transforms.optimize import Optimize
@@ -50,6 +50,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-check", dest="check", action="store_false", help=help)
     add_input_options(parser, dim_help="fix a symbolic size")
     add_inference_options(parser)
+    add_keep_functions(parser)
 
 
 def main(args: argparse.Namespace) -> None:
@@ -85,7 +86,13 @@ class _Report(NamedTuple):
 def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dict[str, Array]) -> _Report:
     is_onnx, source = format != "mlir", file.model(args.freeze_initializers)
     before = _op_counts(source if is_onnx else nw.load(source, keep_nodes=False))
-    module = nw.optimize(source, inference=args.inference, dims=args.dim, skip=args.skip, keep_nodes=is_onnx)
+    module = nw.optimize(
+        with_functions(source) if args.keep_functions else source,
+        inference=args.inference,
+        dims=args.dim,
+        skip=args.skip,
+        keep_nodes=is_onnx,
+    )
     if not is_onnx:
         verdict = _verdict(baseline, module) if (baseline := _baseline(args, file, source, given)) else ""
         save_module(module, args.output)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import onnx
 
 from netwright.formats.onnx.nodes import rename_inside
+from netwright.formats.onnx.protos import declared_type
 from netwright.ir.constants import Constant
-from netwright.ir.sizes import Shape
-from netwright.runtime.arrays import Container, DType
+from netwright.ir.sizes import Shape, Size, symbol_name
+from netwright.runtime.arrays import OBJECT, Container, DType
+from netwright.runtime.signature import declared_name
+
+LARGEST_INLINE = 1024
+"""Shape inference reads the values of small constants, so those are in the message. In bytes."""
 
 
 @dataclass(eq=False)
@@ -64,9 +69,21 @@ class ExportedGraph:
                     graph.prune(used)
         self.nodes = needed[::-1]
 
+    @property
+    def has_effect(self) -> bool:
+        return any(map(_has_effect, self.nodes))
+
 
 def _has_effect(node: ExportedNode) -> bool:
-    return node.has_effect or any(_has_effect(inner) for graph in node.graphs.values() for inner in graph.nodes)
+    return node.has_effect or any(graph.has_effect for graph in node.graphs.values())
+
+
+@dataclass(frozen=True)
+class ExportedFunction:
+    proto: onnx.FunctionProto
+    weights: list[Constant]
+    """A function has no initializers, so it takes these as its last inputs."""
+    has_effect: bool
 
 
 class Names:
@@ -83,10 +100,11 @@ class Names:
 
 
 class Printer:
-    """Turns graphs into messages, with names that are unique in the whole model."""
+    """Turns graphs into messages, with names that are unique in a whole model or function."""
 
-    def __init__(self, reserved: Iterable[str], describe: Callable[[Wire], onnx.TypeProto | None]) -> None:
-        self._values, self._nodes, self._describe = Names(reserved), Names(), describe
+    def __init__(self, reserved: Iterable[str] = (), size_names: Collection[str] = ()) -> None:
+        """Only `size_names`, those of the model's inputs, are stated in types."""
+        self._values, self._nodes, self._size_names = Names(reserved), Names(), size_names
 
     def name(self, wire: Wire | None) -> str:
         if wire and not wire.name:
@@ -94,9 +112,18 @@ class Printer:
         return wire.name if wire else ""
 
     def info(self, wire: Wire) -> onnx.ValueInfoProto:
-        return onnx.ValueInfoProto(name=self.name(wire), type=self._describe(wire))
+        if wire.dtype is None or wire.dtype == OBJECT:
+            return onnx.ValueInfoProto(name=self.name(wire))
+        shape = None if wire.shape is None else list(map(self._stated, wire.shape))
+        return onnx.ValueInfoProto(name=self.name(wire), type=declared_type(wire.dtype, shape, wire.container))
 
-    def add_nodes(self, graph: ExportedGraph, proto: onnx.GraphProto) -> None:
+    def _stated(self, size: Size) -> int | str | None:
+        if isinstance(size, int):
+            return size
+        name = declared_name(symbol_name(size) or "")
+        return name if name in self._size_names else None
+
+    def add_nodes(self, graph: ExportedGraph, proto: onnx.GraphProto | onnx.FunctionProto) -> None:
         outputs = set(graph.outputs)
         for node in graph.nodes:
             written = proto.node.add()

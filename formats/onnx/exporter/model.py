@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
 
 import onnx
 from xdsl.dialects.builtin import ModuleOp, TensorType
@@ -11,27 +10,26 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import ctrl
 from netwright.formats.onnx.exporter import rules  # noqa: F401 (importing the rules registers them)
-from netwright.formats.onnx.exporter.graph import Printer, Wire
+from netwright.formats.onnx.exporter.functions import write_function
+from netwright.formats.onnx.exporter.graph import LARGEST_INLINE, Printer, Wire
 from netwright.formats.onnx.exporter.node_names import restore_names
 from netwright.formats.onnx.exporter.node_upgrade import CAST_LIKE_OPSET, CannotRaise
 from netwright.formats.onnx.exporter.opsets import target_opset
 from netwright.formats.onnx.exporter.validation import check_written
 from netwright.formats.onnx.exporter.writer import GraphWriter
-from netwright.formats.onnx.functions import function_key
+from netwright.formats.onnx.functions import called_functions, function_key
 from netwright.formats.onnx.metadata import SourceNode, origin_of, source_nodes
-from netwright.formats.onnx.nodes import all_nodes, domain_of, opsets_of
-from netwright.formats.onnx.protos import declared_type
+from netwright.formats.onnx.nodes import all_nodes, domain_of, nodes_of_model, opsets_of
 from netwright.ir import functions
+from netwright.ir.calls import called_by, reachable
 from netwright.ir.levels import is_lowered
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
-from netwright.ir.sizes import symbol_name
 from netwright.ir.types import is_typed, spec_of
-from netwright.runtime.arrays import OBJECT, Array
-from netwright.runtime.signature import declared_name
+from netwright.runtime.arrays import Array
 
-_LARGEST_INLINE = 1024
-"""Shape inference reads the values of small initializers, so those are in the message. In bytes."""
+_IR_OF_FUNCTIONS = 10
+"""The first in which a function may state the types of its values."""
 _WIDELY_READ_IR = 10
 """A runtime refuses an IR version that is newer than itself, so none above this is stated without need."""
 
@@ -68,11 +66,17 @@ def _export(module: ModuleOp, source: int, target: int) -> Exported:
     # Import has stored these as `functions_of` reads them. To read them so again could change their opsets.
     writer = GraphWriter(target, source, {function_key(each): each for each in model.functions})
     # Decomposing an op adds users to its operands, so that is done to a copy.
-    function = functions.entry_function(module).clone()
+    function = functions.entry_function(module.clone())
     with errors_in(function):
         require(not is_lowered(function), "only a graph of `nn` can be written as ONNX, not lowered IR")
-        ctrl.drop_edges(function)
+        for each in reachable(function):
+            ctrl.drop_edges(each)
+        for callee in called_by(function):
+            writer.callees[callee] = write_function(callee, writer)
         weights = _write_graph(function, writer, model.graph, source_nodes(module))
+    written = {function_key(each.proto): each.proto for each in writer.callees.values()}
+    del model.functions[:]
+    model.functions.extend(called_functions(model.graph.node, written))
     _state_versions(model, writer.opset)
     check_written(model, weights, {wire.name for wire in writer.opaque})
     return Exported(model, weights)
@@ -98,7 +102,7 @@ def _write_graph(
     declared = {info.name: info for info in proto.input}, {info.name: info for info in proto.output}
     notes = {node.name: node for node in proto.node}
     reserved = [*(input.name for input in signature.inputs), *signature.outputs]
-    printer = Printer(reserved, partial(_type_of, names=signature.size_names))
+    printer = Printer(reserved, signature.size_names)
     ends = [
         [_as_declared(printer.info(x), old) for x in xs] for xs, old in zip((graph.inputs, graph.outputs), declared)
     ]
@@ -119,7 +123,7 @@ def _write_graph(
         if node.name in notes:
             del node.metadata_props[:]
             node.MergeFrom(notes[node.name])
-    small = [name for name, array in arrays.items() if array.nbytes <= _LARGEST_INLINE]
+    small = [name for name, array in arrays.items() if array.nbytes <= LARGEST_INLINE]
     proto.initializer.extend(onnx.numpy_helper.from_array(arrays.pop(name), name) for name in small)
     return arrays
 
@@ -131,16 +135,6 @@ def _add_output(writer: GraphWriter, name: str, wire: Wire, value: SSAValue, inp
     else:
         output = writer.add_output(wire)
         output.name, output.shape = name, spec_of(value).shape if isinstance(value.type, TensorType) else None
-
-
-def _type_of(wire: Wire, names: Collection[str]) -> onnx.TypeProto | None:
-    """A size has a name only if it is that of an input."""
-    if wire.dtype is None or wire.dtype == OBJECT:
-        return None
-    sizes = (size if isinstance(size, int) else symbol_name(size) for size in wire.shape or ())
-    declared = (declared_name(size) if isinstance(size, str) else size for size in sizes)
-    shape = [size if isinstance(size, int) or size in names else None for size in declared]
-    return declared_type(wire.dtype, None if wire.shape is None else shape, wire.container)
 
 
 def _as_declared(ours: onnx.ValueInfoProto, declared: dict[str, onnx.ValueInfoProto]) -> onnx.ValueInfoProto:
@@ -169,11 +163,11 @@ def _as_declared(ours: onnx.ValueInfoProto, declared: dict[str, onnx.ValueInfoPr
 
 def _state_versions(model: onnx.ModelProto, opset: int) -> None:
     versions = opsets_of(model) | {"": opset}
-    domains = sorted({"", *map(domain_of, all_nodes(model.graph.node))})
-    model.ClearField("functions")
-    del model.opset_import[:]
-    model.opset_import.extend(onnx.helper.make_opsetid(domain, versions.get(domain, 1)) for domain in domains)
+    domains = sorted({"", *map(domain_of, nodes_of_model(model))})
+    for imports in (model.opset_import, *(function.opset_import for function in model.functions)):
+        del imports[:]
+        imports.extend(onnx.helper.make_opsetid(domain, versions.get(domain, 1)) for domain in domains)
     needed = onnx.helper.find_min_ir_version_for(model.opset_import, ignore_unknown=True)
     if not model.ir_version:
         model.producer_name = "netwright"
-    model.ir_version = max(needed, min(model.ir_version, _WIDELY_READ_IR))
+    model.ir_version = max(needed, min(model.ir_version, _WIDELY_READ_IR), _IR_OF_FUNCTIONS if model.functions else 0)

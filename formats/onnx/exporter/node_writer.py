@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from netwright.dialects import nn
 from netwright.formats.onnx.exporter.element_types import allows, schema_at, type_code, working_type
 from netwright.formats.onnx.exporter.graph import ExportedGraph, ExportedNode, Wire
+from netwright.formats.onnx.nodes import kind_of
 from netwright.interpret.interpreter import evaluate_op
 from netwright.ir.constants import Constant
 from netwright.ir.op import Value, require
@@ -48,7 +49,7 @@ class NodeWriter(ABC):
 
     def add(self, proto: onnx.NodeProto, inputs: Sequence[Wire | None], outputs: Sequence[Wire | None]) -> ExportedNode:
         """A node that is shared with no other."""
-        if proto.op_type in ("Div", "Mod") and len(inputs) == 2 and (divisor := inputs[1]) and _holds_a_zero(divisor):
+        if kind_of(proto) in ("Div", "Mod") and len(inputs) == 2 and (divisor := inputs[1]) and _holds_a_zero(divisor):
             # ONNX Runtime does not load a file with such an initializer, even in a branch that never runs.
             inputs = inputs[0], self.node("Identity", divisor)
         name = "_".join(filter(None, (self._place, proto.op_type)))
@@ -119,7 +120,7 @@ class NodeWriter(ABC):
 
     def add_output(self, wire: Wire) -> Wire:
         """Make `wire` an output of the present graph, which needs a node of its own there for each."""
-        if (node := wire.producer) and node.proto.op_type in ("Optional", "SequenceEmpty") and not any(node.inputs):
+        if (node := wire.producer) and kind_of(node.proto) in ("Optional", "SequenceEmpty") and not any(node.inputs):
             # Being empty, it fits any shape. A runtime would hold its other readers to the one that is declared here.
             self.add(deepcopy(node.proto), [], [wire := replace(wire, name="")])
         elif wire not in self.graph.inner:

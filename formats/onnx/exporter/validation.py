@@ -5,7 +5,7 @@ from collections.abc import Mapping, Set
 import onnx
 
 from netwright.formats.onnx.exporter.element_types import type_code
-from netwright.formats.onnx.nodes import all_nodes, domain_of, opsets_of
+from netwright.formats.onnx.nodes import domain_of, nodes_of_model, opsets_of
 from netwright.formats.onnx.schemas import schema_of
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError
@@ -22,9 +22,10 @@ def check_written(model: onnx.ModelProto, weights: Mapping[str, Array], opaque: 
     light, opset = onnx.ModelProto(), opsets_of(model)[""]
     light.CopyFrom(model)
     light.ClearField("metadata_props")
-    light.opset_import.add(domain=_UNCHECKED, version=1)
+    for imports in (light.opset_import, *(function.opset_import for function in light.functions)):
+        imports.add(domain=_UNCHECKED, version=1)
     graph = light.graph
-    for node in all_nodes(graph.node):
+    for node in nodes_of_model(light):
         if not opaque.isdisjoint(node.output) or not (domain_of(node) or schema_of(node, opset)):
             node.domain = _UNCHECKED
             node.ClearField("attribute")

@@ -16,10 +16,11 @@ from typing import Any, TypeAlias
 
 import onnx
 from xdsl.dialects.builtin import NameLoc, TensorType
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.graph import ExportedGraph, ExportedNode, Wire
+from netwright.formats.onnx.exporter.graph import ExportedFunction, ExportedGraph, ExportedNode, Wire
 from netwright.formats.onnx.exporter.node_writer import FEW, NodeWriter, Operand
 from netwright.formats.onnx.exporter.sizes import SizeWriter
 from netwright.formats.onnx.functions import FunctionKey
@@ -44,6 +45,7 @@ class GraphWriter(NodeWriter):
         self.source_opset, self.functions, self.sizes = source_opset, functions, SizeWriter(self)
         self.opaque: list[Wire] = []
         """What the nodes give that import did not understand."""
+        self.callees: dict[FuncOp, ExportedFunction] = {}
         self._wires: dict[SSAValue, Wire] = {}
 
     def __getitem__(self, operand: Operand) -> Wire:

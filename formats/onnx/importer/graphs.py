@@ -13,6 +13,7 @@ from xdsl.ir import SSAValue
 from netwright.dialects import nn
 from netwright.dialects.nn.opaque import REFUSAL, unsupported_ops
 from netwright.formats.onnx.functions import function_key, instantiate
+from netwright.formats.onnx.importer.kept_functions import InlinedCall
 from netwright.formats.onnx.importer.kept_nodes import keep_if_useful
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.node import Node
@@ -97,7 +98,7 @@ def _import_nodes(scope: ImportScope, nodes: Sequence[onnx.NodeProto], outputs: 
 def _import_node(scope: ImportScope, proto: onnx.NodeProto) -> Sequence[SSAValue]:
     node = Node(proto, scope.opsets.get(domain_of(proto), 1), list(map(scope.value, proto.input)), scope)
     if function := scope.shared.local_functions.get(function_key(proto)):
-        return _inline(function, node, caller=None)
+        return _import_call(function, node)
     if (rule := rule_for(proto, node.schema)) is None:
         scope.shared.unknown_ops.append(node.kind)
         return node.emit(import_opaque(node))
@@ -145,6 +146,13 @@ def _apply(node: Node, rule: ImportRule) -> Sequence[SSAValue]:
             raise
         # Without a schema, nothing says that a form which the rule refuses is invalid.
         raise Unsupported(str(error)) from error
+
+
+def _import_call(function: onnx.FunctionProto, node: Node) -> list[SSAValue]:
+    calls, last = node.scope.shared.calls, node.scope.block.last_op
+    mark, results = len(calls), _inline(function, node, caller=None)
+    calls[mark:] = [InlinedCall(node.proto, node.scope.ops_after(last), calls[mark:])]
+    return results
 
 
 def _inline(function: onnx.FunctionProto, call: Node, caller: str | None) -> list[SSAValue]:

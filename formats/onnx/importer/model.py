@@ -1,4 +1,4 @@
-"""An ONNX model as one `nn` function. Types are inferred; the file's annotations serve only for unknown ops."""
+"""An ONNX model as a module of `nn`. Types are inferred; the file's annotations serve only for unknown ops."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +17,7 @@ from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the r
 from netwright.formats.onnx.importer.container_contents import Contents
 from netwright.formats.onnx.importer.graphs import import_graph, rule_for
 from netwright.formats.onnx.importer.guessed_types import Guess
+from netwright.formats.onnx.importer.kept_functions import outline_calls
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.rules.reshape import between_layers
 from netwright.formats.onnx.importer.scope import ImportScope, Shared
@@ -58,6 +59,8 @@ class OnnxModel:
     """Take an initializer that is also an input for a constant."""
     keep_nodes: bool = False
     """Import for export: a node that would be expanded stays one op."""
+    keep_functions: bool = False
+    """The model's own functions become private functions of the module, and are not inlined."""
     weights: Mapping[str, Array] = field(default_factory=dict)
     """The data of initializers that was read apart from `proto`."""
     guess: Guess | None = None
@@ -149,7 +152,10 @@ class OnnxModel:
         origin = {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions))}
         weights = [StringAttr(tensor.name) for tensor in model.graph.initializer if tensor.dims]
         origin[functions.INITIALIZERS] = ArrayAttr(weights)
-        return ModuleOp([function], origin | ({NODES: nodes_attr(model)} if self.keep_nodes else {}))
+        module = ModuleOp([function], origin | ({NODES: nodes_attr(model)} if self.keep_nodes else {}))
+        if self.keep_functions:
+            outline_calls(shared.calls, module, {})
+        return module
 
 
 def is_understood(node: onnx.NodeProto, opset: int) -> bool:

@@ -14,6 +14,7 @@ from netwright.dialects import nn
 from netwright.formats.onnx.external_data import DataFolder
 from netwright.formats.onnx.functions import FunctionKey
 from netwright.formats.onnx.importer.guessed_types import Guess
+from netwright.formats.onnx.importer.kept_functions import InlinedCall
 from netwright.formats.onnx.importer.known_values import KnownValues
 from netwright.formats.onnx.importer.size_limits import OpLimit
 from netwright.ir.locations import node_location
@@ -43,6 +44,8 @@ class Shared:
     known: KnownValues = field(default_factory=KnownValues)
     new_symbols: list[str] = field(default_factory=list)
     """The names given to sizes so far, oldest first."""
+    calls: list[InlinedCall] = field(default_factory=list)
+    """Of the model's own functions."""
     unknown_ops: list[str] = field(default_factory=list)
     work: int = 0
     """The ops made so far, or else the nodes that made none. Those of an attempt that was dropped count too."""

@@ -1,14 +1,17 @@
-"""If and Loop."""
+"""If, Loop and calls."""
 
 from collections.abc import Sequence
 
 import onnx
+from xdsl.dialects.func import CallOp
 from xdsl.ir import Block
 
 from netwright.dialects import nn
 from netwright.formats.onnx.exporter.graph import ExportedGraph, Wire
 from netwright.formats.onnx.exporter.writer import GraphWriter
 from netwright.formats.onnx.interfaces import onnx_export
+from netwright.ir.calls import callee_of
+from netwright.ir.op import require
 from netwright.ir.sizes import never_equal, static_shape
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import BOOL, I64
@@ -78,3 +81,16 @@ def while_(w: GraphWriter, op: nn.WhileOp) -> list[Wire]:
         _yield(w, op.body.block, body.inputs[2:])
         _yield_a_filler(w, op)
     return _add(w, op, "Loop", [None, *(w[value] for value in op.operands)], body=body)
+
+
+@onnx_export
+def call(w: GraphWriter, op: CallOp) -> list[Wire] | None:
+    if (callee := callee_of(op)) is None:
+        return None
+    # Callees are written before their callers.
+    require(callee in w.callees, f"{op.callee} is recursive, which no function of ONNX may be")
+    function, outputs = w.callees[callee], [Wire(spec_of(result).dtype) for result in op.results]
+    proto = onnx.NodeProto(domain=function.proto.domain, op_type=function.proto.name)
+    inputs = [*(w[operand] for operand in op.operands), *map(w.constant, function.weights)]
+    w.add(proto, inputs, outputs or [Wire(BOOL)]).has_effect = function.has_effect
+    return outputs

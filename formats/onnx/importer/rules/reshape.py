@@ -10,7 +10,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.interfaces import onnx_import
-from netwright.formats.onnx.nodes import all_nodes
+from netwright.formats.onnx.nodes import nodes_of_model
 from netwright.ir.op import Value
 from netwright.ir.sizes import Shape, Size, SizeExpr, maximum, unless_zero, vanishing_parts
 from netwright.runtime.arrays import I64
@@ -19,7 +19,7 @@ _LAYERS = {"MatMul", "Gemm", "Conv", "LayerNormalization", "RMSNormalization", "
 
 
 def between_layers(model: onnx.ModelProto) -> set[str]:
-    nodes = [node for body in (model.graph.node, *(f.node for f in model.functions)) for node in all_nodes(body)]
+    nodes = list(nodes_of_model(model))
     layers = [index for index, node in enumerate(nodes) if node.op_type in _LAYERS] or [0]
     return {name for node in nodes[layers[0] : layers[-1]] for name in node.output}
 
