@@ -24,6 +24,7 @@ from netwright.compiler.shared_sizes import with_shared_sizes
 from netwright.ir.functions import entry_function, native_functions
 from netwright.ir.levels import has_only_graph_ops
 from netwright.ir.locations import where
+from netwright.loops.native.native_nest import NativeNest
 from netwright.loops.nests import Nest
 from netwright.rewrite.pass_manager import flatten, run_passes, run_quickly
 from netwright.runtime.arrays import Array
@@ -59,8 +60,6 @@ class _Work:
 def _native_work(module: ModuleOp) -> Iterator[tuple[str, _Work]]:
     """That of the main nest of each native function, which tiling will leave no trace of."""
     for name, function in native_functions(module).items():
-        from netwright.loops.native.native_nest import NativeNest
-
         nests = [NativeNest(op) for op in function.body.ops if isinstance(op, LinalgStructuredOperation)]
         for nest in [nest for nest in nests if nest.reductions] or nests:
             extents = [(function.args.index(value), axis) for value, axis in map(nest.extent_source, nest.loops)]

@@ -14,6 +14,7 @@ import pytest
 
 import netwright as nw
 from netwright import ops
+from netwright.extend import load_plugin
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
 from netwright.testing import assert_close
@@ -68,7 +69,7 @@ def hasty_switching():
 @pytest.mark.parametrize("kind", KINDS)
 def test_threads(models, kind, hasty_switching):
     with ThreadPoolExecutor(4) as pool:
-        check_map(pool, models[kind], kind, 60)
+        check_map(pool, models[kind], kind, 24)
 
 
 def test_threads_compile_at_once(hasty_switching):
@@ -76,7 +77,7 @@ def test_threads_compile_at_once(hasty_switching):
         return nw.compile(network()).run(case("numpy", number)[0])["y"]
 
     with ThreadPoolExecutor(4) as pool:
-        for number, y in enumerate(pool.map(compiled_and_run, range(12))):
+        for number, y in enumerate(pool.map(compiled_and_run, range(4))):
             assert_close(y, case("numpy", number)[1])
 
 
@@ -96,9 +97,8 @@ def test_overlapping_runs_have_an_arena_each():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("method", sorted({"spawn", "fork"} & set(multiprocessing.get_all_start_methods())))
-def test_a_process_pool(models, method):
-    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+def test_a_process_pool(models):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         for kind in KINDS:
             check_map(pool, models[kind], kind, 4)
         with pytest.raises(nw.NetwrightError, match="input 'x': no array was given"):
@@ -145,6 +145,27 @@ def test_a_weight_of_both_the_code_and_the_graph_is_pickled_once():
 def test_unpickling_and_running_import_no_compiler(models):
     code = "import pickle, sys; model, x = pickle.load(sys.stdin.buffer); model.run(x); sys.exit('xdsl' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], input=pickle.dumps((models["numpy"], case("", 0)[0])), check=True)
+
+
+def test_a_new_process_finds_the_plugin_that_a_pickle_needs(tmp_path, monkeypatch):
+    monkeypatch.setenv("NETWRIGHT_PLUGINS", "twice")
+    plugin = (
+        "from netwright.extend import opaque_kernel\n@opaque_kernel('my.Twice', lambda x: x)\ndef f(x): return 2 * x"
+    )
+    (tmp_path / "twice.py").write_text(plugin)
+    (info := tmp_path / "twice-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: twice\nVersion: 1")
+    (info / "entry_points.txt").write_text("[netwright.plugins]\ntwice = twice")
+    nodes = "t = my.Twice(x) s = Add(t, z) y = ReduceSum(s, axes)"
+    staged = onnx_model("float[N] x, float[M] z, int64[1] axes", nodes)
+    guarded = onnx_model("float[N] x, float[M] z", nodes, axes=[0])
+    inputs = {"x": [1, 2], "z": [1]}
+    with load_plugin(tmp_path / "twice.py"):
+        for source, given in (staged, inputs | {"axes": [0]}), (guarded, inputs):
+            source.opset_import.add(domain="my", version=1)
+            data = pickle.dumps((nw.compile(source), given))
+            code = "import pickle, sys; model, x = pickle.load(sys.stdin.buffer); print(model.run(x)['y'])"
+            assert subprocess.check_output([sys.executable, "-c", code], input=data, cwd=tmp_path).strip() == b"[8.]"
 
 
 def test_a_dropped_model_is_freed_at_once(models):

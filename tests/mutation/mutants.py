@@ -166,7 +166,7 @@ def _compiled():
 
 def compiled(rng, folder, node_tests):
     """All of a compiled folder but its code, which is trusted."""
-    shutil.copytree(f"{_compiled().name}/model", path := folder / "model", ignore=shutil.ignore_patterns("_runtime"))
+    shutil.copytree(f"{_compiled().name}/model", path := folder / "model")
     manifest, graph, chance = path / "netwright.json", path / "graph.mlir", rng.random()
     if chance < 0.6:
         _written(manifest, json.dumps(mutated_json(json.loads(manifest.read_text()), rng)))

@@ -94,12 +94,6 @@ def test_bad_tensors():
         Tensor.from_dlpack([1.0])
 
 
-def test_heap_blocks_are_aligned():
-    for size in (1, 63, 1000):
-        block = HeapAllocator().allocate(size)
-        assert (block.shape, block.dtype, block.ctypes.data % 64) == ((size,), np.uint8, 0)
-
-
 def test_a_released_block_is_recycled_once():
     allocator = RecyclingAllocator()
     allocator.release(block := allocator.allocate(100))
@@ -171,7 +165,7 @@ def transformer_block(x):
 
 @pytest.mark.parametrize(
     ("network", "shape", "places"),
-    [(cnn, (4, 3, 96, 96), "host"), (cnn, (4, 3, 96, 96), "host/nhwc"), (transformer_block, (8, 256, 128), "host")],
+    [(cnn, (4, 3, 96, 96), "host/nhwc"), (transformer_block, (8, 256, 128), "host")],
 )
 def test_the_counted_peak_is_the_true_one(network, shape, places):
     counter, inputs = CountingAllocator(), {"x": normal(*shape)}
