@@ -1,7 +1,7 @@
 """Running a module of any level so that two runs can be compared."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from copy import copy
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ from netwright.ir.functions import KEYWORDS, declared_kernels, entry_function, n
 from netwright.ir.keywords import read_keywords
 from netwright.ir.levels import has_only_graph_ops, needs_lowering
 from netwright.ir.placement import native_target
+from netwright.loops.native.native_nest import NativeNest, Packed
 from netwright.lowering.rules.targets import KERNEL_PASSES
 from netwright.lowering.targets import TARGETS, targets_in
 from netwright.rewrite.pass_manager import run_passes
@@ -32,6 +33,7 @@ from netwright.runtime.kernels.random import draw
 from netwright.runtime.kernels.sequences import unshared
 from netwright.support.errors import NetwrightError
 from netwright.transforms import parse_pipeline
+from netwright.transforms.lower.bufferize import Bufferize
 from netwright.transforms.lower.lower import TO_SCF
 
 MOST_ITERATIONS = 10_000
@@ -67,9 +69,9 @@ class Bounded(Interpreter):
     budget: Budget | None = None
     stand_ins: StandIns | None = None
 
-    @property
-    def blocks_run(self) -> Collection[Block]:
-        return self._steps.keys()
+    def __init__(self) -> None:
+        super().__init__()
+        self.blocks_run: set[Block] = set()
 
     def spend_steps(self, steps: int) -> None:
         if self.budget:
@@ -88,6 +90,7 @@ class Bounded(Interpreter):
 
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         self.spend_steps(1)
+        self.blocks_run.add(region.block)
         self.iterations += isinstance(region.parent, nn.WhileOp)
         if self.iterations > self.limit:
             raise NetwrightError(f"the loop has not ended after {self.limit} iterations")
@@ -116,7 +119,6 @@ class CheckedProgram:
         """With no pass but the one that it cannot do without, so that no other is blamed for their faults."""
         from netwright.codegen.python.source import generate
         from netwright.compiler.generated_model import GeneratedModel
-        from netwright.transforms.lower.bufferize import Bufferize
 
         run_passes(
             self.module,
@@ -158,8 +160,6 @@ def _native_passes(module: ModuleOp) -> str:
     """NumPy runs a nest wherever it is placed, until it is packed or outlined. Then only machine code can."""
     if native_functions(module):
         return KERNEL_PASSES
-    from netwright.loops.native.native_nest import NativeNest, Packed
-
     nests = (NativeNest(op) for op in module.walk() if native_target(op) and isinstance(op, GenericOp))
     is_packed = any(isinstance(access, Packed) for nest in nests for access in nest.accesses)
     return f"outline-kernels, {KERNEL_PASSES}" * is_packed
