@@ -18,7 +18,7 @@ from netwright.testing import assert_close, assert_same_numbers
 from netwright.text.printer import module_text
 from netwright.transforms import parse_pipeline
 from tests import oracle
-from tests.unit.helpers import BACKENDS, after, assert_same_bits, netwright_opt, normal, onnx_model, op_names, parse
+from tests.helpers import BACKENDS, after, assert_same_bits, netwright_opt, normal, onnx_model, op_names, parse
 
 both_backends = pytest.mark.parametrize("backend", BACKENDS)
 LAYER = onnx_model("float[N,4] x", "p = MatMul(x, w) q = Add(p, b) y = Tanh(q)", w=normal(4, 3), b=normal(3))

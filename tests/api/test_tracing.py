@@ -11,7 +11,7 @@ import netwright as nw
 from netwright import ops
 from netwright.extend import Float, Term, nn, operand, require
 from netwright.testing import assert_close, assert_equal
-from tests.unit.helpers import BACKENDS, assert_same_bits, normal, parse, reparsed
+from tests.helpers import BACKENDS, assert_same_bits, normal, parse, reparsed
 
 VECTOR = nw.tensor("f32", 3)
 

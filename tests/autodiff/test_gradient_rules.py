@@ -12,8 +12,8 @@ from netwright.autodiff.gradient import gradient as GRADIENTS
 from netwright.formats.onnx.exporter import export
 from netwright.testing import assert_close
 from tests import oracle
-from tests.unit.gradient_cases import CASES, SIZES, assert_matches_differences, inputs_for, traced, with_cotangents
-from tests.unit.helpers import after, replaced
+from tests.autodiff.gradient_cases import CASES, SIZES, assert_matches_differences, inputs_for, traced, with_cotangents
+from tests.helpers import after, replaced
 
 EVERY_OUTPUT = 'differentiate{of="*"}'
 

@@ -11,8 +11,8 @@ from netwright import ops, training
 from netwright.runtime.output_pool import LendingAllocator
 from netwright.testing import assert_close
 from tests import oracle
-from tests.unit.gradient_cases import assert_matches_differences, inputs_for, traced, with_cotangents
-from tests.unit.helpers import BACKENDS, after, normal, onnx_model, op_names, reparsed
+from tests.autodiff.gradient_cases import assert_matches_differences, inputs_for, traced, with_cotangents
+from tests.helpers import BACKENDS, after, normal, onnx_model, op_names, reparsed
 
 
 def slopes(function, *arrays, backend="reference"):

@@ -12,7 +12,7 @@ from netwright.checking.reducer import reduce
 from netwright.dialects import nn
 from netwright.extend import PatternPass, pattern
 from netwright.runtime.arrays import owner_of
-from tests.unit.helpers import after, netwright, normal, onnx_model, parse
+from tests.helpers import after, netwright, normal, onnx_model, parse
 
 
 def model(*arguments, **constants):

@@ -5,7 +5,7 @@ import pytest
 from netwright.checking import ResultsDiffer
 from netwright.checking.sources import SourceBaseline
 from netwright.formats.onnx.importer.model import OnnxModel
-from tests.unit.helpers import normal, onnx_model
+from tests.helpers import normal, onnx_model
 
 BY_SIGN = """s = ReduceMin<keepdims = 0>(x) c = Greater(s, far)
     y = If(c)<then_branch = t () => (p) { a = Sin(x) p = Unsqueeze(a, first) },

@@ -17,7 +17,7 @@ from netwright.compiler.plugins import load_plugin
 from netwright.dialects import nn
 from netwright.ir.functions import entry_function
 from netwright.lowering.interface import LOWERINGS
-from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model, replaced
+from tests.helpers import netwright, netwright_opt, normal, onnx_model, replaced
 
 FAULTS = Path(__file__).with_name("faulty_passes.py")
 RIGHT_TANH = LOWERINGS[nn.TanhOp]

@@ -7,7 +7,7 @@ import netwright as nw
 from netwright.checking import Baseline, NothingCompared, ResultsDiffer
 from netwright.checking.sources import SourceBaseline
 from netwright.formats.onnx.importer.model import OnnxModel
-from tests.unit.helpers import netwright, normal, onnx_model
+from tests.helpers import netwright, normal, onnx_model
 
 
 def model(nodes, types="float[N, 3] u", inputs="float[N, 3] x", outputs="float[?, ?] y", opset=18, **constants):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from tests.unit.helpers import BACKENDS, normal, parse
+from tests.helpers import BACKENDS, normal, parse
 
 REPEATED = """!t = tensor<?x2xf32, #nn.sizes<N>>
 func.func private @again(%x: !t, %times: tensor<i64>) -> !t {

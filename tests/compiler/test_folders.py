@@ -17,7 +17,7 @@ from netwright.compiler import folder_writer
 from netwright.runtime.allocators import CountingAllocator
 from netwright.testing import assert_close
 from tests import oracle
-from tests.unit.helpers import assert_same_bits, netwright, normal, onnx_model
+from tests.helpers import assert_same_bits, netwright, normal, onnx_model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

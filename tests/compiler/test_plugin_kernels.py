@@ -8,7 +8,7 @@ import pytest
 
 import netwright as nw
 from netwright.extend import load_plugin
-from tests.unit.helpers import onnx_model
+from tests.helpers import onnx_model
 
 HEAD = "import numpy as np\nfrom netwright.extend import *\n"
 REGISTER = "\nopaque_kernel('my.{kind}', infer=lambda x: x)({name})\n"

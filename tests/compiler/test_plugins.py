@@ -21,7 +21,7 @@ from netwright.support.registry import ENTRIES, is_ours
 from netwright.testing import assert_same_numbers
 from netwright.tools import cli
 from netwright.transforms import PASSES
-from tests.unit.helpers import after, netwright, netwright_opt, onnx_model, parse, reparsed
+from tests.helpers import after, netwright, netwright_opt, onnx_model, parse, reparsed
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/plugin/netwright_rope.py"

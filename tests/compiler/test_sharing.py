@@ -18,7 +18,7 @@ from netwright.extend import load_plugin
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
 from netwright.testing import assert_close
-from tests.unit.helpers import BACKENDS, after, normal, onnx_model, reparsed
+from tests.helpers import BACKENDS, after, normal, onnx_model, reparsed
 
 KINDS = [*BACKENDS, "deferred", "deferred on reference", "folder", "lowered"]
 W, V = normal(32, 64), normal(64, 8)

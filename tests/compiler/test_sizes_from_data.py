@@ -5,7 +5,7 @@ import pytest
 
 import netwright as nw
 from tests import oracle
-from tests.unit.helpers import BACKENDS, normal, onnx_model
+from tests.helpers import BACKENDS, normal, onnx_model
 
 CONSTANTS = {"zero": [0], "one": [1], "two": [2], "four": [4], "last": [-1], "front": [-(2**62)], "many": [100]}
 CONSTANTS |= {"i0": 0, "i1": 1, "f0": 0.0, "half": 0.5, "yes": True, "by_four": [-1, 4], "halves": [0, 2, 2]}

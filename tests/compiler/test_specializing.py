@@ -11,7 +11,7 @@ import netwright as nw
 from netwright.compiler import code_generation
 from netwright.formats.onnx.exporter import export
 from tests import oracle
-from tests.unit.helpers import BACKENDS, normal, onnx_model
+from tests.helpers import BACKENDS, normal, onnx_model
 
 SQUEEZE_OR_NOT = """s = ReduceSum<keepdims=0>({x}) c = Greater(s, zero)
     {y} = If(c) <then_branch = p () => (a) {{ a = Squeeze({x}, first) }},

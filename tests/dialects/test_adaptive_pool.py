@@ -9,7 +9,7 @@ import pytest
 import netwright as nw
 from netwright import ops
 from netwright.testing import assert_close, assert_rewrites
-from tests.unit.helpers import BACKENDS, normal
+from tests.helpers import BACKENDS, normal
 
 KINDS = pytest.mark.parametrize("kind", ["max", "avg"])
 LAYOUTS = pytest.mark.parametrize("layout", ["NCHW", "NHWC"])

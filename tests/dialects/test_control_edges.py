@@ -15,7 +15,7 @@ from netwright.rewrite.pass_manager import run_passes
 from netwright.testing import assert_close
 from netwright.text.printer import module_text
 from netwright.transforms import PASSES, parse_pipeline
-from tests.unit.helpers import BACKENDS, after, netwright, netwright_opt, op_names, parse, reparsed, unregistering
+from tests.helpers import BACKENDS, after, netwright, netwright_opt, op_names, parse, reparsed, unregistering
 
 T = "tensor<2x2xf32>"
 AXES = "{begin_norm_axis = 1, begin_params_axis = 0}"

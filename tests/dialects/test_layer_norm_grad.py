@@ -6,7 +6,7 @@ import pytest
 import netwright as nw
 from netwright import ops
 from netwright.testing import assert_close, assert_rewrites, assert_same_numbers
-from tests.unit.helpers import BACKENDS, after, normal, op_names
+from tests.helpers import BACKENDS, after, normal, op_names
 
 SPLIT, SHARED = "layer-norm-grad-split", "layer-norm-grad-split{share-normalized=true}"
 FULL_SIZE = pytest.mark.parametrize(("shape", "axis"), [((1, 64, 112, 112), 1), ((1, 112, 112, 64), -1)])

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tests.unit.helpers import unregistering
-from tests.unit.pages import ROOT, Reader, blocks
+from tests.docs.pages import ROOT, Reader, blocks
+from tests.helpers import unregistering
 
 NOT_RUN = {"extending.md", "performance.md"}
 """test_extending.py has the first, and the second shows benchmarks."""

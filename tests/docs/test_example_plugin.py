@@ -16,8 +16,8 @@ from netwright.extend import load_plugin, nn
 from netwright.testing import assert_close
 from netwright.text.printer import module_text
 from tests import oracle
-from tests.unit.gradient_cases import assert_matches_differences
-from tests.unit.helpers import after, netwright, netwright_opt, normal, onnx_model, op_names
+from tests.autodiff.gradient_cases import assert_matches_differences
+from tests.helpers import after, netwright, netwright_opt, normal, onnx_model, op_names
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plugin/netwright_rope.py"
 INPUTS = {"x": normal(2, 5, 32), "cos": normal(5, 32), "sin": normal(5, 32, seed=1)}

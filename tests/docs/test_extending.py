@@ -8,7 +8,7 @@ import pytest
 
 import netwright as nw
 from netwright import extend
-from tests.unit.helpers import after, onnx_model, op_names, parse
+from tests.helpers import after, onnx_model, op_names, parse
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/extending.md").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.unit.pages import FENCE, ROOT
+from tests.docs.pages import FENCE, ROOT
 
 PAGES = sorted(
     str(page.relative_to(ROOT))

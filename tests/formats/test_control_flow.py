@@ -8,7 +8,7 @@ import netwright as nw
 from netwright.compiler.model import CACHED_VERSIONS
 from netwright.testing import assert_same_numbers
 from tests import oracle
-from tests.unit.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, parse, reparsed
+from tests.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, parse, reparsed
 
 
 def agree(model, *all_inputs, importable=True):

@@ -11,7 +11,7 @@ import netwright as nw
 from netwright.checking import Baseline, NothingCompared
 from netwright.dialects import nn
 from netwright.support import limits
-from tests.unit.helpers import after, netwright, normal, onnx_model, op_names
+from tests.helpers import after, netwright, normal, onnx_model, op_names
 
 
 def chain(first, step, length=50):

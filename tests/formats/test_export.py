@@ -15,7 +15,7 @@ from netwright.ir.functions import signature_of
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close
 from tests import oracle
-from tests.unit.helpers import normal, onnx_model, op_names, parse, reparsed
+from tests.helpers import normal, onnx_model, op_names, parse, reparsed
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.onnxtxt"))
 

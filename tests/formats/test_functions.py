@@ -7,7 +7,7 @@ import pytest
 import netwright as nw
 from tests import oracle
 from tests.compiler.test_calls import REPEATED
-from tests.unit.helpers import normal, op_names, parse, reparsed
+from tests.helpers import normal, op_names, parse, reparsed
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 import netwright as nw
 from tests.formats.test_onnx_import import SIZES, X3, X, check, each
-from tests.unit.helpers import BACKENDS, normal, onnx_model, op_names
+from tests.helpers import BACKENDS, normal, onnx_model, op_names
 
 CASES = []
 EMPTY = (*SIZES, (0, 2), (2, 0))

@@ -7,7 +7,7 @@ import netwright as nw
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close
 from tests.formats.test_onnx_import import check, each
-from tests.unit.helpers import BACKENDS, normal, onnx_model
+from tests.helpers import BACKENDS, normal, onnx_model
 
 SIZES, LARGER = ((1, 1), (2, 5), (4, 3)), ((4, 5), (10, 7))
 IMAGE = "float[2,4,N,M] x"

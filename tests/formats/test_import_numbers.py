@@ -11,7 +11,7 @@ from netwright.dialects import nn
 from netwright.formats.onnx.importer.rules.packed import _FORMATS
 from netwright.testing import assert_close
 from tests.formats.test_onnx_import import SPECIAL, X3, check, each
-from tests.unit.helpers import BACKENDS, assert_same_bits, onnx_model
+from tests.helpers import BACKENDS, assert_same_bits, onnx_model
 
 CASES = []
 SIZES = ((1, 1), (4, 3))

@@ -12,7 +12,7 @@ import pytest
 import netwright as nw
 from netwright.formats.onnx.exporter import export
 from netwright.testing import assert_close
-from tests.unit.helpers import BACKENDS, onnx_model
+from tests.helpers import BACKENDS, onnx_model
 
 F16, BF16 = np.float16, ml_dtypes.bfloat16
 INTEGERS = [np.int32, np.int64, np.uint64]

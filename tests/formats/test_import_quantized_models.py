@@ -9,7 +9,7 @@ import netwright as nw
 from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the rules registers them)
 from netwright.formats.onnx.interfaces import IMPORTS
 from tests import oracle
-from tests.unit.helpers import BACKENDS, normal, onnx_model
+from tests.helpers import BACKENDS, normal, onnx_model
 
 NODES = """
     c = Conv<pads=[1, 1, 1, 1]>(x, w, b)  l = LeakyRelu<alpha=0.2>(c)  s = Sigmoid(c)  m = Mul(l, s)  a = Add(m, c)

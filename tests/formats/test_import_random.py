@@ -6,7 +6,7 @@ import pytest
 import netwright as nw
 from netwright.formats.onnx.exporter import export
 from tests import oracle
-from tests.unit.helpers import BACKENDS, normal, onnx_model
+from tests.helpers import BACKENDS, normal, onnx_model
 
 NODES = """
     a = RandomNormalLike<mean=3.0, scale=2.0, seed=1.0>(x)  b = RandomNormal<shape=[10000], dtype=11, seed=2.0>()

@@ -8,7 +8,7 @@ from onnxruntime.quantization import quantize_dynamic
 import netwright as nw
 from netwright.formats.onnx.exporter import export
 from tests.formats.test_onnx_import import check
-from tests.unit.helpers import normal, onnx_model
+from tests.helpers import normal, onnx_model
 
 BYTES = np.random.default_rng(0).integers(0, 256, 200, np.uint8)
 CONSTANTS = {"g": normal(24), "b": normal(24, seed=1), "w": normal(3, 24), "bias": normal(3), "scales": normal(3, 2)}

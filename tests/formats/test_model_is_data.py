@@ -13,7 +13,7 @@ import pytest
 
 import netwright as nw
 from netwright.testing import assert_close
-from tests.unit.helpers import BACKENDS, netwright, netwright_opt, normal, onnx_model
+from tests.helpers import BACKENDS, netwright, netwright_opt, normal, onnx_model
 
 
 @pytest.fixture(autouse=True)

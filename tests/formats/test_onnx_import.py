@@ -11,7 +11,7 @@ import netwright as nw
 from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.samples import random_inputs
 from tests import oracle
-from tests.unit.helpers import BACKENDS, normal, onnx_model, op_names, reparsed
+from tests.helpers import BACKENDS, normal, onnx_model, op_names, reparsed
 
 MAX, MIN = 2**63 - 1, -(2**63)
 SIZES = ((1, 1), (2, 5), (4, 3))

@@ -17,7 +17,7 @@ from netwright.formats.onnx.nodes import op_counts
 from netwright.formats.onnx.schemas import OLDEST_OPSET
 from tests import oracle
 from tests.formats.test_export import assert_same_results, optimized, samples, with_contrib
-from tests.unit.helpers import normal, onnx_model
+from tests.helpers import normal, onnx_model
 
 
 def steps():

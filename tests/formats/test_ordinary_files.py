@@ -13,7 +13,7 @@ import netwright as nw
 from netwright.testing import assert_close
 from netwright.text.printer import module_text
 from tests import oracle
-from tests.unit.helpers import assert_same_bits, netwright, netwright_opt, normal, onnx_model
+from tests.helpers import assert_same_bits, netwright, netwright_opt, normal, onnx_model
 
 X, W = normal(3, 20), normal(20, 10)
 Y = np.tanh(X @ W)

@@ -13,8 +13,8 @@ from safetensors.numpy import load_file
 import netwright as nw
 from netwright.support import inputs
 from netwright.testing import assert_close
+from tests.helpers import netwright, netwright_opt, normal, onnx_model
 from tests.support.test_replacing import X, folder, network, save, version_of, weights  # noqa: F401
-from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
 
 NAMES = ["m.mlir", "m.onnx", "m"]
 

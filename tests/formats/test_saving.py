@@ -12,7 +12,7 @@ import netwright as nw
 from netwright.dialects import nn
 from netwright.runtime.arrays import numpy_dtype
 from tests import oracle
-from tests.unit.helpers import assert_same_bits, netwright_opt, normal, onnx_model, parse
+from tests.helpers import assert_same_bits, netwright_opt, normal, onnx_model, parse
 
 INPUTS = {"x": normal(3, 200)}
 

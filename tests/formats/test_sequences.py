@@ -9,7 +9,7 @@ import netwright as nw
 from netwright.formats.onnx.exporter import export
 from netwright.formats.onnx.nodes import op_counts
 from tests import oracle
-from tests.unit.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, reparsed
+from tests.helpers import BACKENDS, after, netwright, normal, onnx_model, op_names, reparsed
 
 RAGGED = [normal(2, 3), normal(1, 3), normal(4, 3)]
 APPEND = onnx_model("seq(float[N,3]) s, float[M,3] x", "n = Neg(x) y = SequenceInsert(s, n)", "seq(float[N,3]) y")

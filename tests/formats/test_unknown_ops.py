@@ -7,7 +7,7 @@ import pytest
 import netwright as nw
 from netwright.dialects.nn import opaque
 from tests import oracle
-from tests.unit.helpers import BACKENDS, normal, op_names, reparsed, unregistering
+from tests.helpers import BACKENDS, normal, op_names, reparsed, unregistering
 
 HEADER = '<ir_version: 10, opset_import: ["" : 18, "my" : 1]>\n'
 FUNCTION = '<domain: "my", opset_import: ["" : 18, "my" : 1]>\n'

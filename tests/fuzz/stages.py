@@ -16,7 +16,7 @@ from netwright.rewrite.driver import watching
 from tests.fuzz.compare import Judge, tensors_in
 from tests.fuzz.hits import Hits
 from tests.fuzz.runtime import in_onnx_runtime
-from tests.unit.helpers import netwright
+from tests.helpers import netwright
 
 REFUSALS = (ort.Fail, ort.InvalidArgument, ort.InvalidGraph, ort.NotImplemented, ort.RuntimeException)
 

@@ -15,7 +15,7 @@ from tests.fuzz.case import Case
 from tests.fuzz.graphs import generate
 from tests.fuzz.shrink import shrink
 from tests.fuzz.stages import check
-from tests.unit.helpers import normal, onnx_model
+from tests.helpers import normal, onnx_model
 
 
 @pattern

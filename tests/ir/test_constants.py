@@ -11,7 +11,7 @@ import netwright as nw
 from netwright.ir.constants import dense_to_array
 from netwright.ir.types import TensorSpec
 from netwright.text.printer import PrintOptions, module_text
-from tests.unit.helpers import BACKENDS, after, assert_same_bits, normal, onnx_model, op_names, parse, reparsed
+from tests.helpers import BACKENDS, after, assert_same_bits, normal, onnx_model, op_names, parse, reparsed
 
 TYPES = ["bool", "f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 every_type = pytest.mark.parametrize("dtype", list(map(np.dtype, TYPES)), ids=str)

@@ -14,7 +14,7 @@ from netwright.ir.equality import first_difference
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.patterns import Replacement, pattern
 from netwright.testing import assert_rewrites
-from tests.unit.helpers import after, netwright, normal, parse, reparsed
+from tests.helpers import after, netwright, normal, parse, reparsed
 
 T = "tensor<2x2xf32>"
 MAIN = f"func.func @f(%x: {T}, %y: {T}) -> {T} {{\n%s\nreturn %r : {T}\n}}"

@@ -11,7 +11,7 @@ from netwright import NetwrightError
 from netwright.ir import sizes
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import substitute, symbol
-from tests.unit.helpers import parse
+from tests.helpers import parse
 
 A, B, C = map(symbol, "abc")
 POINTS = [dict(zip("abc", values)) for values in itertools.product((0, 1, 2, 7), (0, 1, 3, 7), (1, 12))]

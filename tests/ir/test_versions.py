@@ -31,7 +31,7 @@ from netwright.testing import assert_equal
 from netwright.text.parser import parse_module
 from netwright.text.printer import PrintOptions, module_text, save_module
 from netwright.transforms import is_compatible
-from tests.unit.helpers import netwright_opt, normal
+from tests.helpers import netwright_opt, normal
 
 T = "tensor<2xf32>"
 

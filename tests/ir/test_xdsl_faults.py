@@ -16,7 +16,7 @@ from netwright.rewrite.driver import apply_patterns
 from netwright.rewrite.pass_manager import run_passes, run_quickly
 from netwright.rewrite.patterns import pattern, producer
 from netwright.text.printer import PrintOptions, module_text
-from tests.unit.helpers import after, assert_same_bits, netwright_opt, normal, op_names, parse
+from tests.helpers import after, assert_same_bits, netwright_opt, normal, op_names, parse
 
 T = "tensor<2xf32>"
 

@@ -8,7 +8,7 @@ import pytest
 import netwright as nw
 from netwright.testing import assert_close
 from tests import oracle
-from tests.unit.helpers import normal, onnx_model, parse
+from tests.helpers import normal, onnx_model, parse
 
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 3e38, -3e38, 1e20, -1e20, 1e4, -1e4, 30, -30, 0, 1e-30], np.float32)
 

@@ -8,7 +8,7 @@ import pytest
 import netwright as nw
 from netwright.testing import assert_close
 from tests import oracle
-from tests.unit.helpers import normal, onnx_model
+from tests.helpers import normal, onnx_model
 
 
 @pytest.fixture(scope="module")

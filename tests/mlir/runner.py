@@ -10,7 +10,7 @@ import numpy as np
 import netwright as nw
 from netwright.ir.types import dtype_named
 from netwright.runtime.cpus import this_target
-from tests.unit.helpers import after, parse
+from tests.helpers import after, parse
 
 
 def dtype(type):

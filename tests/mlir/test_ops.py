@@ -11,9 +11,9 @@ from xdsl.dialects import get_all_dialects
 import netwright as nw
 from netwright.testing import assert_close
 from netwright.text.printer import module_text
+from tests.helpers import after, normal, parse
 from tests.mlir import named_cases, nest_cases, scalar_cases
 from tests.mlir.runner import Buffer, Case, differences, run, run_by_mlir, tool
-from tests.unit.helpers import after, normal, parse
 
 HERE = Path(__file__).parent
 CASES = [*named_cases.cases(), *nest_cases.cases(), *scalar_cases.cases()]

@@ -9,7 +9,7 @@ import pytest
 import netwright as nw
 from netwright.runtime.samples import random_inputs
 from tests import oracle
-from tests.unit.helpers import BACKENDS
+from tests.helpers import BACKENDS
 
 FOLDER = Path(__file__).parents[1] / "cases"
 

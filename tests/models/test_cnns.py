@@ -6,7 +6,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import netwright as nw
 from tests import oracle
-from tests.unit.helpers import BACKENDS, after, normal, op_names, reparsed
+from tests.helpers import BACKENDS, after, normal, op_names, reparsed
 
 
 class Network:

@@ -13,7 +13,7 @@ import netwright as nw
 from netwright.formats.loading import read_file
 from netwright.runtime.samples import random_inputs
 from tests import oracle
-from tests.unit.helpers import BACKENDS, netwright
+from tests.helpers import BACKENDS, netwright
 
 FOLDER = Path(__file__).parents[1] / "faults"
 RUN, ALL = ([pytest.param(p, id=p.stem) for p in sorted(FOLDER.glob(f"{kind}/*.onnxtxt"))] for kind in ("run", "*"))

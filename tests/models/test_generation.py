@@ -6,7 +6,7 @@ from pathlib import Path
 import netwright as nw
 from netwright.compiler import code_generation
 from netwright.testing import assert_close
-from tests.unit.helpers import normal
+from tests.helpers import normal
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/generate_text.py"))
 WIDTH, LAYERS = 8, 2

@@ -9,7 +9,7 @@ from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
 import netwright as nw
 from tests import oracle
-from tests.unit.helpers import after, op_names
+from tests.helpers import after, op_names
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import onnx
 
 import netwright as nw
 from netwright.text.printer import PrintOptions, module_text
-from tests.unit.helpers import after, parse
+from tests.helpers import after, parse
 
 ROOT = Path(__file__).parents[2]
 

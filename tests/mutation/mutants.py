@@ -18,10 +18,10 @@ from netwright.ir.functions import entry_function
 from netwright.text.parser import parse_module
 from netwright.text.printer import PrintOptions, module_text
 from netwright.transforms import PASSES, pass_named
+from tests.helpers import after, normal, onnx_model
 from tests.mutation import corpus, protos, structure
 from tests.mutation.property import check_file, check_folder, check_pipeline
 from tests.mutation.text import mutated, mutated_bytes, mutated_json
-from tests.unit.helpers import after, normal, onnx_model
 
 
 class Dice(Random):

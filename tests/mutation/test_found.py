@@ -10,8 +10,8 @@ import netwright as nw
 from netwright.checking import Baseline
 from netwright.runtime.cpus import this_target
 from netwright.transforms import parse_pipeline
+from tests.helpers import after, netwright, normal, onnx_model, op_names, parse, reparsed
 from tests.native.graphs import PLAINEST
-from tests.unit.helpers import after, netwright, normal, onnx_model, op_names, parse, reparsed
 
 
 def refused(message):

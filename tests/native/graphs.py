@@ -8,7 +8,7 @@ import netwright as nw
 from netwright.runtime.cpus import this_target
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close
-from tests.unit.helpers import normal, onnx_model, parse
+from tests.helpers import normal, onnx_model, parse
 
 PLAINEST = {"x86": "avx2", "arm": "neon"}[this_target()]
 

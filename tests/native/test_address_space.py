@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import netwright as nw
-from tests.unit.helpers import onnx_model
+from tests.helpers import onnx_model
 
 # It leaves only gaps of one page, 5 GB apart. The addresses are reserved, and take no memory.
 PROGRAM = """

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import netwright as nw
+from tests.helpers import parse
 from tests.native.graphs import PLAINEST
-from tests.unit.helpers import parse
 
 HALF = "memref<4xf32, strided<[1], offset: ?>>"
 FLAT = "memref.reinterpret_cast %y to offset: [0], sizes: [4096], strides: [1] : ROW to memref<4096xf32>"

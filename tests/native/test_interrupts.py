@@ -8,7 +8,7 @@ import pytest
 
 import netwright as nw
 from netwright.codegen.llvm.team import Team
-from tests.unit.helpers import assert_same_bits, normal, onnx_model
+from tests.helpers import assert_same_bits, normal, onnx_model
 
 SOURCE = onnx_model("float[1,1,H,W] x", "y = MaxPool<kernel_shape = [1000, 1000]>(x)")
 SMALL, LARGE = {"x": normal(1, 1, 1002, 1003)}, {"x": np.zeros((1, 1, 3000, 3000), np.float32)}

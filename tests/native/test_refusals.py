@@ -8,8 +8,8 @@ import pytest
 
 import netwright as nw
 from netwright.runtime.cpus import this_target
+from tests.helpers import netwright, normal, onnx_model, parse
 from tests.native.graphs import PLAINEST
-from tests.unit.helpers import netwright, normal, onnx_model, parse
 
 PRODUCT = onnx_model("float[N, 4] x", "y = MatMul(x, w)", w=normal(4, 20))
 LAYER = """

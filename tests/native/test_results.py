@@ -17,8 +17,8 @@ from netwright.ir.placement import native_target
 from netwright.rewrite.pass_manager import flatten, run_quickly
 from netwright.runtime.context import Context
 from netwright.runtime.cpus import CPUS, cpu_for, native_places, this_target
+from tests.helpers import after, onnx_model
 from tests.native.graphs import GRAPHS, PLAINEST, assert_agrees_with_numpy, graph
-from tests.unit.helpers import after, onnx_model
 
 
 class Guarded:

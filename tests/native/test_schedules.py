@@ -6,7 +6,7 @@ import pytest
 
 import netwright as nw
 from tests import oracle
-from tests.unit.helpers import normal, onnx_model
+from tests.helpers import normal, onnx_model
 
 SIZES = [1, 2, 3, 5, 7, 8, 16, 17, 24, 49, 64, 100, 301]
 

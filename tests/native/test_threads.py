@@ -12,7 +12,7 @@ import pytest
 import netwright as nw
 from netwright.codegen.llvm.team import Team, team
 from netwright.runtime.cpus import cpu_for, this_target
-from tests.unit.helpers import assert_same_bits, normal, onnx_model
+from tests.helpers import assert_same_bits, normal, onnx_model
 
 SOURCE = onnx_model(
     "float[N, 300] x", "a = MatMul(x, w) b = Tanh(a) c = MatMul(b, w) y = Softmax(c)", w=normal(300, 300)

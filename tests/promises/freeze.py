@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.unit.pages import ROOT, blocks
+from tests.docs.pages import ROOT, blocks
 
 WHOLE_PAGES = ("README", "tutorial", "checking", "training")
 PARTLY_RUN_PAGES = ("compiled", "export", "extending", "ir", "onnx", "tracing", "viewer")

@@ -11,9 +11,9 @@ import netwright as nw
 from netwright.extend import load_plugin
 from netwright.testing import assert_close
 from netwright.tools import check_numbers
+from tests.docs.pages import ROOT, Reader
+from tests.helpers import netwright_opt, normal, onnx_model, unregistering
 from tests.promises.freeze import results_in
-from tests.unit.helpers import netwright_opt, normal, onnx_model, unregistering
-from tests.unit.pages import ROOT, Reader
 
 
 def released(pattern):

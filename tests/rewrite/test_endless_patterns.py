@@ -12,7 +12,7 @@ from netwright.dialects import ctrl, nn
 from netwright.rewrite import termination as progress
 from netwright.rewrite.driver import Watcher, apply_patterns, watching
 from netwright.rewrite.patterns import ensure, pattern, producer
-from tests.unit.helpers import op_names
+from tests.helpers import op_names
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from netwright.dialects import nn
 from netwright.rewrite.explain import declined
 from netwright.rewrite.patterns import ensure, pattern, private_producer, scalar
 from netwright.text.printer import module_text
-from tests.unit.helpers import netwright_opt, parse
+from tests.helpers import netwright_opt, parse
 
 
 def function(body):

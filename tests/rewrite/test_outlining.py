@@ -7,7 +7,7 @@ import pytest
 import netwright as nw
 from netwright.extend import outline
 from netwright.testing import assert_same_numbers
-from tests.unit.helpers import op_names, parse, reparsed
+from tests.helpers import op_names, parse, reparsed
 
 GRAPH = """
 func.func @main(%x: tensor<?x4xf32, #nn.sizes<N>>, %z: tensor<?x4xf32, #nn.sizes<M>>) -> (tensor<f32>, tensor<i64>) {

@@ -7,7 +7,7 @@ import pytest
 
 from netwright.codegen.python.helpers import erf
 from netwright.dialects.nn import elementwise
-from tests.unit.helpers import assert_same_bits
+from tests.helpers import assert_same_bits
 
 FLOATS = [np.float16, np.float32, np.float64]
 

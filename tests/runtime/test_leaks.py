@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 
 import netwright as nw
 from bench import graphs
-from tests.unit.helpers import normal
+from tests.helpers import normal
 
 
 def live_ops():

@@ -18,7 +18,7 @@ from netwright.runtime.allocators import RecyclingAllocator
 from netwright.testing import assert_close
 from netwright.tools.timing import peak_allocated
 from tests import oracle
-from tests.unit.helpers import normal, onnx_model
+from tests.helpers import normal, onnx_model
 
 Measurement = runpy.run_path(str(Path(__file__).parents[2] / "bench/memory.py"))["Measurement"]
 

@@ -14,7 +14,7 @@ from netwright.runtime.context import Context
 from netwright.runtime.scope import Scope
 from netwright.runtime.tensor import Tensor, reshape
 from netwright.testing import assert_close
-from tests.unit.helpers import BACKENDS, assert_same_bits, netwright, normal
+from tests.helpers import BACKENDS, assert_same_bits, netwright, normal
 
 VALUES = np.arange(36, dtype=np.float32).reshape(3, 2, 2, 3)
 

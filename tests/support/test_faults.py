@@ -17,7 +17,7 @@ import pytest
 import netwright as nw
 from netwright.support import memory
 from netwright.tools import reproducer
-from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
+from tests.helpers import netwright, netwright_opt, normal, onnx_model
 
 SCRIPTS = Path(sys.executable).parent
 FAULT = """

@@ -14,7 +14,7 @@ import netwright as nw
 from netwright.codegen.llvm.jit import llvm
 from netwright.runtime.allocators import CountingAllocator
 from netwright.support import locks
-from tests.unit.helpers import onnx_model
+from tests.helpers import onnx_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 

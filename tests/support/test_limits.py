@@ -12,7 +12,7 @@ from netwright.support import limits
 from netwright.testing import assert_close
 from netwright.text.prescan import screen_mlir
 from netwright.text.printer import PrintOptions, module_text
-from tests.unit.helpers import after, normal, onnx_model, parse
+from tests.helpers import after, normal, onnx_model, parse
 
 VECTOR = "tensor<2xf32>"
 X = np.float32([1, -2])

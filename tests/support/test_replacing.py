@@ -20,7 +20,7 @@ import netwright as nw
 from netwright.formats.onnx.exporter import files
 from netwright.support import outputs
 from netwright.testing import assert_close
-from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
+from tests.helpers import netwright, netwright_opt, normal, onnx_model
 
 X = normal(2, 30)
 STEPS = {"open", "mkdir", "write", "writelines", "chmod", "replace", "rename", "unlink", "rmdir"}

@@ -10,7 +10,7 @@ import pytest
 
 import netwright as nw
 from netwright.text.printer import module_text
-from tests.unit.helpers import after, netwright, netwright_opt, normal, onnx_model
+from tests.helpers import after, netwright, netwright_opt, normal, onnx_model
 
 HEADER = '<ir_version: 8, opset_import: ["" : 17]>\n'
 TEXT = f"""{HEADER}g (float[N,2,4] x) => (float[N,2,3] y) <float[2,2,2] w = {{1, 2, 3, 4, 5, 6, 7, 8.5e-1}}> {{

@@ -11,7 +11,7 @@ import pytest
 import netwright as nw
 from netwright.tools import peer, timing
 from netwright.tools.progress import progress
-from tests.unit.helpers import netwright, normal, onnx_model
+from tests.helpers import netwright, normal, onnx_model
 
 
 def network():

@@ -14,7 +14,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 import netwright as nw
 from netwright.rewrite import pass_registry as registry
 from netwright.testing import assert_close
-from tests.unit.helpers import BACKENDS, netwright, netwright_opt, normal, onnx_model, op_names, parse
+from tests.helpers import BACKENDS, netwright, netwright_opt, normal, onnx_model, op_names, parse
 
 GOOD = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
   %dead = nn.exp %x

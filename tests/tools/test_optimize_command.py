@@ -13,7 +13,7 @@ from netwright.dialects import nn
 from netwright.formats.onnx.exporter import files
 from netwright.formats.onnx.exporter.rules import elementwise
 from netwright.formats.onnx.exporter.writer import GraphWriter
-from tests.unit.helpers import netwright, netwright_opt, normal, onnx_model
+from tests.helpers import netwright, netwright_opt, normal, onnx_model
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import pytest
 import netwright as nw
 from netwright.text.printer import module_text
 from tests.compiler.test_plugins import EXAMPLE, HEAD, ROOT, entry_points_of, install, python
-from tests.unit.helpers import after, assert_same_bits, normal, onnx_model, op_names, parse
+from tests.helpers import after, assert_same_bits, normal, onnx_model, op_names, parse
 
 WEIGHT = np.concatenate([np.float32([-np.inf, np.nan, -0.0, 16777215]), normal(96)])
 MODEL = onnx_model("float[100] x", "a = Identity(x) y = Mul(a, w)", w=WEIGHT)

@@ -9,8 +9,8 @@ from netwright.eager import OpDescription
 from netwright.runtime.scope import Scope
 from netwright.runtime.tensor import Tensor
 from netwright.testing import assert_close
+from tests.helpers import BACKENDS, after, normal, onnx_model, op_names
 from tests.oracle import assert_agrees, session
-from tests.unit.helpers import BACKENDS, after, normal, onnx_model, op_names
 
 X = "float[N,2,S,4] x"
 KEEP = np.array([[1, 0, 1], [0, 0, 0], [1, 1, 1]], bool)

@@ -22,8 +22,8 @@ from netwright.runtime.tensor import Tensor
 from netwright.support.registry import Registry
 from netwright.testing import assert_close, assert_same_numbers
 from tests import oracle
+from tests.helpers import after, netwright, netwright_opt, normal, op_names, reparsed, unregistering
 from tests.models.test_cnns import both_networks
-from tests.unit.helpers import after, netwright, netwright_opt, normal, op_names, reparsed, unregistering
 
 
 def found(module, name):

@@ -7,7 +7,7 @@ import pytest
 from netwright.formats.onnx.exporter import export
 from tests import oracle
 from tests.formats.test_export import assert_same_results, op_types, optimized
-from tests.unit.helpers import assert_same_bits, normal, onnx_model, parse
+from tests.helpers import assert_same_bits, normal, onnx_model, parse
 
 
 def assert_identical(original, x, opset=None):

@@ -16,7 +16,7 @@ from netwright.loops.arena_layout import Skyline, overlaps
 from netwright.testing import assert_close
 from netwright.transforms import parse_pipeline
 from tests import oracle
-from tests.unit.helpers import after, normal, parse, reparsed
+from tests.helpers import after, normal, parse, reparsed
 
 X = {"x": normal(3, graphs.WIDTH)}
 

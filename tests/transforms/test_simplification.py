@@ -9,7 +9,7 @@ import netwright as nw
 from netwright.dialects import nn
 from netwright.ir.op import GraphOp
 from tests import oracle
-from tests.unit.helpers import after, normal, onnx_model, op_names
+from tests.helpers import after, normal, onnx_model, op_names
 
 SPECIAL = np.array([0, -0.0, 1, -1.5, 0.3, 7e4, 1e-8, 2**24 + 2, np.inf, -np.inf, np.nan], np.float32)
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pygraphviz
 import pytest
 
-from tests.unit.helpers import netwright_opt
+from tests.helpers import netwright_opt
 from tests.viewer.models import CLASSIFIER, NAMES, REGIONS, save_named_model
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.unit.helpers import netwright
+from tests.helpers import netwright
 from tests.viewer.browser import CHROMIUM, browser_tab
 from tests.viewer.models import CLASSIFIER, NAMES, REGIONS, save_named_model
 

@@ -14,7 +14,7 @@ from netwright.rewrite.pass_manager import run_passes
 from netwright.tools.viewer import layout
 from netwright.tools.viewer.steps import Recorder
 from netwright.transforms import parse_pipeline
-from tests.unit.helpers import netwright, onnx_model, parse
+from tests.helpers import netwright, onnx_model, parse
 from tests.viewer.models import CLASSIFIER, REGIONS
 
 DEAD = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {

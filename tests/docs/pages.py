@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from netwright.tools import cli, opt
-from tests.unit.helpers import parse
+from tests.helpers import parse
 
 ROOT = Path(__file__).resolve().parents[2]
 IN_PROCESS = {"netwright": cli.main, "netwright-opt": opt.main}
