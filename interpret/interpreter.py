@@ -1,7 +1,7 @@
 """Running the meanings of ops: the reference back end, the constant folder and the oracle of every pass."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
@@ -10,6 +10,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.ir.locations import errors_in, where
 from netwright.ir.op import GraphOp, require
+from netwright.ir.own_types import TYPE_CONVERSIONS, held_as, with_sizes
 from netwright.ir.semantics import (
     defined_sizes,
     inference,
@@ -21,7 +22,7 @@ from netwright.ir.semantics import (
 )
 from netwright.ir.sizes import Size, SizeExpr, substitute, symbol_name
 from netwright.ir.specialize import literal_twin
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.types import OwnSpec, TensorSpec, spec_of
 from netwright.runtime.arrays import Array, widened
 from netwright.runtime.kernels import KernelError
 from netwright.support import limits
@@ -46,7 +47,8 @@ def evaluate_op(op: Operation, operands: Sequence[Array]) -> list[Array]:
             values = evaluate(op, *operands)
         except KernelError as error:
             raise NetwrightError(str(error)) from None
-        values = values if isinstance(values, tuple) else (values,)
+        is_one_of_its_own = len(specs) == 1 and isinstance(specs[0], OwnSpec)
+        values = values if isinstance(values, tuple) and not is_one_of_its_own else (values,)
         require(len(values) == len(op.results), f"'{op.name}' gave {len(values)} results, not {len(op.results)}")
         results = []
         for spec, value in zip(specs, values):
@@ -72,6 +74,8 @@ class Interpreter:
         self._steps: dict[Block, dict[Operation, list[SSAValue]]] = {}
 
     def literal(self, spec: TensorSpec) -> TensorSpec:
+        if isinstance(spec, OwnSpec):
+            return spec_of(with_sizes(spec.type, self.sizes))
         return spec.with_shape(substitute(size, self.sizes) for size in spec.shape)
 
     def bind(self, size: Size, value: int) -> None:
@@ -107,7 +111,10 @@ class Interpreter:
         if evaluate := region_meaning.of(op):
             return list(evaluate(op, self, *operands))
         stated = list(map(spec_of, op.operands))
-        specs = [spec if spec.container else TensorSpec.of_array(array) for spec, array in zip(stated, operands)]
+        specs = [
+            self.literal(spec) if spec.container else TensorSpec.of_array(array)
+            for spec, array in zip(stated, operands)
+        ]
         if not needed_sizes(op) and specs == stated:
             return self.evaluate(op, operands)
         return self.evaluate(self._twin(op, specs), operands)
@@ -134,11 +141,16 @@ class Interpreter:
         if definer is not None and not defined_sizes(definer) and not definer.regions:
             return
         for value, array in zip(values, arrays):
-            for size, actual in zip(spec_of(value).shape, array.shape) if isinstance(value.type, TensorType) else ():
+            for size, actual in _axes(value, array, is_input=definer is None):
                 if (name := symbol_name(size)) and (definer is None or name in defined_sizes(definer)):
                     self.sizes[name] = actual
                 elif definer is not None and definer.regions and substitute(size, self.sizes) != actual:
                     raise NetwrightError(f"a value has the shape {list(array.shape)}, but its type is {value.type}")
+
+
+def _axes(value: SSAValue, array: Array, is_input: bool) -> Iterable[tuple[Size, int]]:
+    is_tensor = isinstance(value.type, TensorType) or (is_input and type(value.type) in TYPE_CONVERSIONS)
+    return zip(held_as(value.type).shape, array.shape) if is_tensor else ()
 
 
 def _steps(block: Block) -> dict[Operation, list[SSAValue]]:

@@ -16,8 +16,9 @@ from xdsl.ir import Attribute, Operation
 
 from netwright.ir.functions import CPU, defined_functions, symbol_of
 from netwright.ir.op import require
+from netwright.ir.own_types import with_sizes
 from netwright.ir.sizes import Size, never_equal, substitute, symbol_name, symbols_in
-from netwright.ir.types import spec_of, symbols_of
+from netwright.ir.types import is_own_type, spec_of, symbols_of
 from netwright.support.errors import NetwrightError
 
 
@@ -79,6 +80,8 @@ def _axes(types: tuple[Attribute, ...], others: tuple[Attribute, ...]) -> Iterat
     for type, other in zip(types, others):
         if isinstance(type, TensorType) and isinstance(other, TensorType):
             yield from zip(spec_of(type).shape, spec_of(other).shape)
+        elif is_own_type(type):
+            yield from _axes(*(getattr(each, "parameters", ()) for each in (type, other)))
 
 
 def bound_sizes(call: CallOp, callee: FuncOp) -> dict[str, Size]:
@@ -112,7 +115,7 @@ def call_result_types(call: CallOp, callee: FuncOp) -> list[Attribute]:
 
     def at_this_call(type: Attribute, stated: Attribute) -> Attribute:
         if not isinstance(type, TensorType):
-            return type
+            return with_sizes(type, sizes)
         own = dict(_axes((type,), (stated,)))
         shape = (
             own[size] if size in names and size in own else substitute(size, sizes) for size in spec_of(type).shape
@@ -124,6 +127,6 @@ def call_result_types(call: CallOp, callee: FuncOp) -> list[Attribute]:
 
 def _fits(actual: Attribute, wanted: Attribute, sizes: dict[str, Size]) -> bool:
     if not (isinstance(actual, TensorType) and isinstance(wanted, TensorType)):
-        return actual == wanted
+        return actual == with_sizes(wanted, sizes)
     is_alike = (actual.element_type, actual.get_num_dims()) == (wanted.element_type, wanted.get_num_dims())
     return is_alike and not any(never_equal(substitute(a, sizes), b) for a, b in _axes((wanted,), (actual,)))

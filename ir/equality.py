@@ -71,7 +71,7 @@ def _identity(op: Operation) -> Hashable:
     if isinstance(op, GraphOp):
         # By value, so that an axis is the same from either end.
         params = tuple(op.PARAMS[name].encode(value) for name, value in op.params.items())
-        return op.name, params, frozenset(op.attributes.items()), tuple(op.result_types)
+        return op.name, params, frozenset((op.plain_properties | op.attributes).items()), tuple(op.result_types)
     if not isinstance(op, FuncOp):
         return label(op)
     all_tags = (*functions.argument_tags(op), *functions.result_tags(op))

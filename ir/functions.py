@@ -19,9 +19,10 @@ from xdsl.ir import Attribute, BlockArgument, Operation
 
 from netwright.ir.constants import ArgumentData
 from netwright.ir.locations import errors_in
+from netwright.ir.own_types import held_as
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Size, symbol_name
-from netwright.ir.types import TensorSpec, UnknownType, container_of, dtype_of, spec_of
+from netwright.ir.types import TensorSpec, UnknownType, container_of, dtype_of, is_own_type, spec_of
 from netwright.runtime.arrays import OBJECT, Array, DType, is_integer, numpy_dtype
 from netwright.runtime.cpus import Cpu, cpu_named
 from netwright.runtime.signature import Input, Signature
@@ -149,6 +150,8 @@ def output_names(function: FuncOp) -> tuple[str, ...]:
 
 def outer_dtype(type: Attribute, tags: Tags) -> DType:
     """The element type of an argument or result, as the caller sees it."""
+    if is_own_type(type):
+        return held_as(type).dtype
     if container_of(type):
         return dtype_of(type)
     if isinstance(type, UnknownType):
@@ -181,6 +184,7 @@ def signature_of(function: FuncOp) -> Signature:
 
 def _input(argument: BlockArgument, tags: Tags, is_only_called: bool) -> Input:
     name, type = input_name(argument, tags), argument.type
+    type = held_as(type, name).type if is_own_type(type) else type
     dtype = outer_dtype(type, tags)
     if not isinstance(type, TensorType | MemRefType):
         stated = tags.get(ITEM_SHAPE)

@@ -7,16 +7,17 @@ from xdsl.traits import IsTerminator
 
 from netwright.ir.calls import called_by, callee_of, reachable
 from netwright.ir.functions import SIZES, UNSIGNED, WEIGHT, argument_tags
+from netwright.ir.own_types import TYPE_CONVERSIONS
 from netwright.ir.semantics import is_graph_op
 from netwright.ir.size_syntax import SizesAttr
-from netwright.ir.types import dtype_of
+from netwright.ir.types import dtype_of, is_own_type
 from netwright.runtime.arrays import is_unsigned
 
 
 def is_graph_type(type: Attribute) -> bool:
-    """Loops know neither the names of sizes nor the signs of integers."""
+    """Loops know neither the names of sizes nor the signs of integers, nor types that have a conversion."""
     if not isinstance(type, TensorType):
-        return False
+        return is_own_type(type) and type.__class__ in TYPE_CONVERSIONS
     return isinstance(type.encoding, SizesAttr) or is_unsigned(dtype_of(type.element_type))
 
 

@@ -25,7 +25,7 @@ from netwright.ir.interface import Interface
 from netwright.ir.params import REQUIRED, NewSizes, Param, Sizes
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbols_in
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.types import TensorSpec, is_own_type, spec_of
 from netwright.ir.values import ValueWrapper, as_value
 from netwright.support.errors import NetwrightError, unknown_name
 
@@ -33,7 +33,7 @@ Value: TypeAlias = SSAValue | Operation | ValueWrapper
 """An op with one result stands for that result, so that graphs nest like expressions."""
 
 
-inference: Interface[Callable[..., TensorSpec | Sequence[TensorSpec]]] = Interface("shape inference", method="infer")
+inference: Interface[Callable[..., Any]] = Interface("shape inference", method="infer")
 """`rule(op, *specs)` checks the operands' specs, and gives the results'."""
 
 
@@ -122,12 +122,19 @@ class GraphOp(IRDLOperation):
         properties: dict[str, Attribute] = {}
         for name, value in params.items():
             if name not in cls.PARAMS:
-                raise unknown_name("attribute", name, cls.PARAMS)
+                if name not in cls.get_irdl_definition().properties:
+                    raise unknown_name("attribute", name, cls.get_irdl_definition().properties)
+                require(isinstance(value, Attribute | None), f"the property {name!r} takes an xDSL attribute")
+                properties |= {} if value is None else {name: value}
+                continue
             param = cls.PARAMS[name]
             try:
                 properties |= param.store(value) if complete else {name: param.encode(value)}
             except (TypeError, ValueError):
                 raise NetwrightError(f"{value!r} is not a valid value for the attribute {name!r}") from None
+        for name, definition in cls.get_irdl_definition().properties.items():
+            if name not in cls.PARAMS and definition.default_value is not None:
+                properties.setdefault(name, definition.default_value)
         for name, param in cls.PARAMS.items():
             if complete and param.default is REQUIRED and name not in params:
                 raise NetwrightError(f"the attribute {name!r} is required")
@@ -136,6 +143,11 @@ class GraphOp(IRDLOperation):
     @property
     def params(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.PARAMS}
+
+    @property
+    def plain_properties(self) -> dict[str, Attribute]:
+        """Those that are declared as in xDSL, and not as parameters."""
+        return {name: value for name, value in self.properties.items() if name not in self.PARAMS}
 
     def _symbols_in(self, kind: type[Param[Any]]) -> set[str]:
         lists = (self.properties.get(name) for name, param in self.PARAMS.items() if isinstance(param, kind))
@@ -155,7 +167,7 @@ class GraphOp(IRDLOperation):
 
     def rebuilt(self, *operands: Value | None, **changes: Any) -> Self:
         """A new op like this one, on other operands and with some parameters changed."""
-        op = type(self)(*operands, **(self.params | changes))
+        op = type(self)(*operands, **{**self.params, **self.plain_properties, **changes})
         op.attributes.update(self.attributes)
         return op
 
@@ -193,6 +205,10 @@ class GraphOp(IRDLOperation):
         ]
         if entries:
             printer.print_string(f" {{{', '.join(entries)}}}")
+        if plain := self.plain_properties:
+            printer.print_string(" ")
+            with printer.in_angle_brackets():
+                printer.print_attr_dict(plain)
         printer.print_op_attributes(self.attributes, print_keyword=True)
         for (keyword, _), region in zip(self.get_irdl_definition().regions, self.regions):
             printer.print_string(f" {keyword}")
@@ -223,6 +239,9 @@ class GraphOp(IRDLOperation):
             is_readable = isinstance(parser, VersionedSource) or not cls.CHECKPOINTS
             require(is_readable, "only Netwright's own parser reads an op that has several versions")
             parser.parse_optional_comma_separated_list(parser.Delimiter.BRACES, parse_param)
+            for name, value in parser.parse_optional_properties_dict().items():
+                require(name not in cls.PARAMS, f"the attribute {name!r} belongs in {{...}}, not in <{{...}}>")
+                params[name] = value
             # An op of an older version is completed by its upgrade.
             is_current = not isinstance(parser, VersionedSource) or parser.saved_version(cls) == len(cls.CHECKPOINTS)
             properties = cls._encode(params, complete=is_current)
@@ -252,8 +271,9 @@ def inferred_types(op: Operation) -> list[Attribute]:
         infer = inference.of(op)
         if infer is None:
             raise NetwrightError("the op has no shape inference")
-        results = infer(op, *map(spec_of, op.operands))
-        return [spec.type for spec in ([results] if isinstance(results, TensorSpec) else results)]
+        results = infer(op, *(x.type if is_own_type(x.type) else spec_of(x) for x in op.operands))
+        results = [results] if isinstance(results, TensorSpec | Attribute) else results
+        return [each if isinstance(each, Attribute) else each.type for each in results]
 
 
 def check_result_types(op: Operation, inferred: Sequence[Attribute]) -> None:

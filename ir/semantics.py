@@ -14,13 +14,12 @@ A `GraphOp` implements them as methods. Any other op gets them from outside, and
 from collections.abc import Callable, Sequence, Set
 from typing import Any, TypeVar
 
-from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation
 
 from netwright.ir.interface import Interface
 from netwright.ir.op import GraphOp, Value, inferred_types, require
 from netwright.ir.op import inference as inference
-from netwright.ir.types import container_of
+from netwright.ir.types import is_own_type, is_typed
 from netwright.ir.values import as_value
 
 _Op = TypeVar("_Op", bound=Operation)
@@ -56,6 +55,9 @@ purity: Interface[Callable[[Any], bool]] = Interface("a rule of purity")
 misfolds: Interface[Callable[[Any], bool]] = Interface("a warning about folds")
 """`rule(op)` is whether the folder or the canonicalization patterns of the op's class would get this op wrong."""
 
+GRAPH_INTERFACES: list[Interface[Any]] = [meaning, region_meaning, decomposition]
+"""Any of these makes an op on tensors a graph op."""
+
 
 def is_graph_op(op: Operation) -> bool:
     """Whether `op` computes on whole tensors by a meaning, so that loops need its lowering."""
@@ -63,9 +65,9 @@ def is_graph_op(op: Operation) -> bool:
         return True
     if rule := level.of(op):
         return rule(op)
-    if not (meaning.of(op) or region_meaning.of(op) or decomposition.of(op)):
+    if not any(interface.of(op) for interface in GRAPH_INTERFACES):
         return False
-    return all(isinstance(type, TensorType) or container_of(type) for type in (*op.operand_types, *op.result_types))
+    return all(is_typed(type) or is_own_type(type) for type in (*op.operand_types, *op.result_types))
 
 
 def decompose(op: Operation) -> Value | Sequence[Value] | None:

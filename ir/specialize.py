@@ -4,16 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from netwright.ir.locations import errors_in
+from netwright.ir.own_types import with_sizes
 from netwright.ir.semantics import defined_sizes, inference, is_graph_op, result_types_of
-from netwright.ir.size_syntax import SizesAttr
-from netwright.ir.sizes import Size, substitute
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.sizes import Size
+from netwright.ir.types import TensorSpec
 from netwright.support.errors import NetwrightError
 
 _Op = TypeVar("_Op", bound=Operation)
@@ -52,8 +51,7 @@ def _retype(value: SSAValue, type: Attribute) -> None:
 
 
 def _substitute_in(value: SSAValue, sizes: Mapping[str, Size]) -> None:
-    if isinstance(value.type, TensorType) and not (spec := spec_of(value)).is_static:
-        _retype(value, spec.with_shape(substitute(size, sizes) for size in spec.shape).type)
+    _retype(value, with_sizes(value.type, sizes))
 
 
 def _specialize_regions(parent: Operation, sizes: Mapping[str, Size]) -> None:
@@ -69,8 +67,7 @@ def _specialize_regions(parent: Operation, sizes: Mapping[str, Size]) -> None:
 def _specialize_op(op: Operation, sizes: Mapping[str, Size]) -> None:
     _specialize_regions(op, sizes)
     for name, attribute in op.properties.items():
-        if isinstance(attribute, SizesAttr):
-            op.properties[name] = SizesAttr(tuple(substitute(size, sizes) for size in attribute.data))
+        op.properties[name] = with_sizes(attribute, sizes)
     if not inference.of(op):
         # Its results' types are stated, wholly or in the sizes that come from data.
         for result in op.results:

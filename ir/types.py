@@ -1,8 +1,8 @@
 """Tensor types as plain Python values: a NumPy element type and a shape of sizes."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
 import numpy as np
@@ -15,9 +15,10 @@ from xdsl.irdl import irdl_attr_definition
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import Shape, Size, product, static_shape, symbols_in
 from netwright.ir.values import ValueWrapper, as_value
-from netwright.runtime.arrays import I64, Array, Container, DType, is_unsigned, numpy_dtype
+from netwright.runtime.arrays import I64, OBJECT, Array, Container, DType, is_unsigned, numpy_dtype
 from netwright.support import limits
 from netwright.support.errors import NetwrightError
+from netwright.support.registry import package_of
 
 _ELEMENT_TYPES: dict[str, Attribute] = {
     "bool": builtin.i1,
@@ -71,8 +72,13 @@ def container_of(type: Attribute) -> Container:
     return Container.SEQUENCE if isinstance(type, SequenceType) else Container.TENSOR
 
 
+def is_own_type(type: Attribute) -> bool:
+    """Whether it is a type of a plugin's dialect."""
+    return isinstance(type, TypeAttribute) and package_of(type.__class__.__module__) not in ("netwright", "xdsl")
+
+
 def is_typed(type: Attribute) -> bool:
-    """Whether `spec_of` can read it."""
+    """Whether it is a ranked tensor, or holds such."""
     return isinstance(type, TensorType | SequenceType | OptionalType)
 
 
@@ -163,6 +169,20 @@ class TensorSpec:
         return str(self.type)
 
 
+@dataclass(frozen=True)
+class OwnSpec(TensorSpec):
+    """Stands for a plugin's own type. Like a sequence, it has no shape for the core to reason about."""
+
+    own_type: Attribute = field(kw_only=True)
+
+    @property
+    def type(self) -> Attribute:
+        return self.own_type
+
+    def with_shape(self, shape: Iterable[Size]) -> TensorSpec:
+        return self
+
+
 def _container_type(spec: TensorSpec) -> Attribute:
     type = element_type(spec.dtype)
     type = SequenceType(type) if Container.SEQUENCE in spec.container else type
@@ -197,6 +217,8 @@ def spec_of(source: SSAValue | Operation | ValueWrapper | Attribute) -> TensorSp
 def _read_spec(type: Attribute) -> TensorSpec:
     if container := container_of(type):
         return TensorSpec(dtype_of(type), (), container)
+    if is_own_type(type):
+        return OwnSpec(OBJECT, (), Container.OWN_TYPE, own_type=type)
     if not isinstance(type, TensorType):
         raise NetwrightError(f"expected a ranked tensor, but got {type}")
     sizes = type.get_shape()
@@ -209,5 +231,13 @@ def _read_spec(type: Attribute) -> TensorSpec:
 
 
 def symbols_of(types: Iterable[Attribute]) -> set[str]:
-    shapes = (spec_of(type).shape for type in types if isinstance(type, TensorType))
-    return {name for shape in shapes for size in shape for name in symbols_in(size)}
+    return {name for type in types for size in _sizes_in(type) for name in symbols_in(size)}
+
+
+def _sizes_in(attribute: Attribute) -> Sequence[Size]:
+    if isinstance(attribute, TensorType):
+        return attribute.encoding.data if isinstance(attribute.encoding, SizesAttr) else ()
+    if isinstance(attribute, SizesAttr):
+        return attribute.data
+    parts = attribute.data if isinstance(attribute, builtin.ArrayAttr) else getattr(attribute, "parameters", ())
+    return [size for part in parts for size in _sizes_in(part)]

@@ -15,7 +15,7 @@ from netwright.ir.semantics import defined_sizes, is_graph_op, needed_sizes, res
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.sizes import symbol_name
 from netwright.ir.traits import ControlFlow, Repeats
-from netwright.ir.types import symbols_of
+from netwright.ir.types import is_own_type, symbols_of
 from netwright.ir.verify_tags import check_tags
 from netwright.support import limits
 from netwright.support.errors import NetwrightError
@@ -80,7 +80,8 @@ def _check_nesting(op: Operation, regions: int = 0, controls: int = 0, loops: in
 def _bound_symbols(op: Operation) -> set[str | None]:
     types = op.function_type.inputs if isinstance(op, FuncOp) else ()
     encodings = [type.encoding for type in types if isinstance(type, TensorType)]
-    return {symbol_name(size) for sizes in encodings if isinstance(sizes, SizesAttr) for size in sizes.data}
+    plain = {symbol_name(size) for sizes in encodings if isinstance(sizes, SizesAttr) for size in sizes.data}
+    return plain | symbols_of(filter(is_own_type, types))
 
 
 def _verify_tree(root: Operation) -> None:

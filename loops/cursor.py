@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, TypeVar
 
 from xdsl.dialects import arith, cf, tensor
@@ -9,13 +10,16 @@ from xdsl.dialects.builtin import LocationAttr, TensorType, UnknownLoc
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import Rewriter
 
 from netwright.ir.constants import Constant
 from netwright.ir.locations import errors_in
+from netwright.ir.op import require
+from netwright.ir.own_types import held_as
 from netwright.ir.placement import place_of, set_place
 from netwright.ir.semantics import defined_sizes
 from netwright.ir.sizes import symbol_name
-from netwright.ir.types import TensorSpec, builtin_shape, signless
+from netwright.ir.types import OwnSpec, TensorSpec, builtin_shape, is_typed, signless, spec_of, symbols_of
 from netwright.loops.kernel_declarations import KernelDeclarations
 from netwright.loops.scalars import LoopTensor, scalar_type
 from netwright.loops.sizes import SizeLowering
@@ -26,20 +30,22 @@ _Op = TypeVar("_Op", bound=Operation)
 
 def builtin_type(spec: TensorSpec) -> Any:
     """MLIR has no sequences or optionals, so those stay as they are."""
+    if isinstance(spec, OwnSpec):
+        return builtin_type(held_as(spec.type))
     if spec.container:
         return spec.type
     return TensorType(scalar_type(spec.dtype), builtin_shape(spec.shape))
 
 
 class Cursor:
-    def __init__(
-        self, block: Block, library: KernelDeclarations, lower_op: Callable[..., Sequence[LoopTensor]]
-    ) -> None:
+    def __init__(self, block: Block, library: KernelDeclarations, lower_op: Callable[..., Sequence[Any]]) -> None:
         self.sizes = SizeLowering(lambda op: self._block.add_op(op))
         self.weights: dict[Constant, SSAValue] = {}
         self._place: Place | None = None
+        self._numbers = count()
         self._block, self._entry, self._library, self._lower_op = block, block, library, lower_op
-        self._tensors: dict[SSAValue, LoopTensor] = {}
+        self._tensors: dict[SSAValue, Any] = {}
+        """A `LoopTensor` for each tensor, and for a plugin's own type whatever its lowering gave."""
 
     def lower_block(self, block: Block, arguments: Sequence[LoopTensor]) -> list[LoopTensor]:
         """Lower the ops of a graph's block to the present position, and give what its terminator takes."""
@@ -53,6 +59,20 @@ class Cursor:
         self.at(*origin)
         return [self._tensors[value] for value in terminator.operands]
 
+    def keep(self, op: Operation) -> list[Any]:
+        """Carry over an op that needs no lowering, or of which nothing is known. Only its tensors' types change."""
+        outer = {x: self._tensors[x] for inner in op.walk() for x in inner.operands if x in self._tensors}
+        for old, new in outer.items():
+            require(
+                isinstance(new, SSAValue) or is_typed(old.type), f"'{op.name}' has no lowering, but its {old.type} does"
+            )
+        copy = op.clone({old: self.value(new) if isinstance(new, LoopTensor) else new for old, new in outer.items()})
+        for result in copy.results:
+            if symbols_of([result.type]) and isinstance(result.type, TensorType):
+                Rewriter.replace_value_with_new_type(result, builtin_type(spec_of(result)))
+        pairs = zip(op.results, self.insert(copy).results)
+        return [LoopTensor(spec_of(old), new) if is_typed(old.type) else new for old, new in pairs]
+
     @contextmanager
     def inside(self, block: Block) -> Iterator[None]:
         outer, self._block = self._block, block
@@ -62,11 +82,15 @@ class Cursor:
 
     def define(self, op: Operation, values: Sequence[SSAValue], specs: Sequence[TensorSpec]) -> list[LoopTensor]:
         """`values` as tensors, whose axes give values to the sizes that `op` defines."""
+        tensors = []
         for value, spec in zip(values, specs, strict=True):
-            for axis, size in enumerate(spec.shape):
-                if (name := symbol_name(size)) and name in defined_sizes(op):
+            is_own, new = isinstance(spec, OwnSpec), defined_sizes(op)
+            held = held_as(spec.type, f"{next(self._numbers)}") if is_own else spec
+            for axis, size in enumerate(held.shape):
+                if (name := symbol_name(size)) and (name in new or (is_own and not self.sizes.is_defined(name))):
                     self.sizes.define(name, self.sizes.read_axis(value, axis))
-        return list(map(LoopTensor, specs, values))
+            tensors.append(LoopTensor(held, value))
+        return tensors
 
     def assume_axis(self, x: LoopTensor, axis: int) -> None:
         """Guard that a tensor which we did not allocate has the size that its spec gives an axis."""
@@ -77,6 +101,11 @@ class Cursor:
 
     def conform(self, x: LoopTensor, spec: TensorSpec, except_for: Container[str | None]) -> SSAValue:
         """The value of `x` in the type of `spec`, whose sizes it must have."""
+        if isinstance(spec, OwnSpec):
+            own, spec = spec.type, held_as(spec.type)
+            is_held = isinstance(x, LoopTensor) and (x.dtype, x.spec.rank) == (spec.dtype, spec.rank)
+            require(is_held, f"a value of type {own} must be lowered to {spec}, as its conversion says")
+            except_for = symbols_of([spec.type]) - symbols_of([own])
         for actual, size in zip(x.shape, spec.shape, strict=True):
             if symbol_name(size) not in except_for:
                 self.sizes.assume_equal(actual, size)

@@ -6,12 +6,16 @@ from typing import Any, TypeVar, overload
 from xdsl.ir import Operation
 
 from netwright.ir.interface import Interface, op_classes
-from netwright.lowering.kernels import Kernel, add_kernel, recorded_kernel
+from netwright.ir.op import require
+from netwright.ir.semantics import GRAPH_INTERFACES
+from netwright.lowering.kernels import Kernel, accepts_any, add_kernel, kernels_of, recorded_kernel, takes_kernels
 from netwright.runtime.places import Place
+from netwright.support.errors import NetwrightError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 LOWERINGS: Interface[Callable[..., Any]] = Interface("a lowering")
+GRAPH_INTERFACES.append(LOWERINGS)
 
 
 @overload
@@ -19,7 +23,7 @@ def lowering(rule: _Function, /) -> _Function: ...
 @overload
 def lowering(*, place: str, accepts: Callable[[Any], bool] = ...) -> Callable[[_Function], _Function]: ...
 def lowering(
-    rule: _Function | None = None, /, *, place: str | None = None, accepts: Callable[[Any], bool] = lambda op: True
+    rule: _Function | None = None, /, *, place: str | None = None, accepts: Callable[[Any], bool] = accepts_any
 ) -> Any:
     """Attach `rule(builder, op, *operands)` to the op classes that `op` is annotated with.
 
@@ -30,10 +34,23 @@ def lowering(
         if place is None:
             return LOWERINGS(rule)
         for kind in op_classes(rule):
-            add_kernel(Kernel(kind, Place.parse(place), rule.__name__, rule, accepts), rule.__module__)
+            kernel = Kernel(kind, Place.parse(place), rule.__name__, rule, accepts)
+            _check_can_be_chosen(kernel)
+            add_kernel(kernel, rule.__module__)
         return rule
 
     return attach(rule) if rule else attach
+
+
+def _check_can_be_chosen(kernel: Kernel) -> None:
+    kind, never = kernel.op, f"the kernel {kernel.alias} could never be chosen"
+    require(hasattr(kind, "name"), f"{never}: {kind.__name__} is a base class; name each op")
+    require(takes_kernels(kind), f"{never}: '{kind.name}' takes no kernels; leave out the place")
+    for other in kernels_of(kind):
+        is_rival = other.place == kernel.place and other.lowering and other.alias != kernel.alias
+        if is_rival and (winner := min(kernel, other, key=str)).accepts is accepts_any:
+            loser = other if winner is kernel else kernel
+            raise NetwrightError(f"the kernel {loser} of '{kind.name}' could never be chosen: {winner} takes every op")
 
 
 def lowering_of(op: Operation) -> Callable[..., Any] | None:

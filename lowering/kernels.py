@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.func import CallOp
 from xdsl.ir import Attribute, Operation
+from xdsl.irdl import IRDLOperation
 
+from netwright.dialects import nn
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import ALIAS, PLACE, place_of
 from netwright.ir.types import spec_of
@@ -17,6 +20,10 @@ from netwright.support.registry import Registry
 DEFAULT_ALIAS = "default"
 
 
+def accepts_any(op: Operation) -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class Kernel:
     op: type[Operation]
@@ -24,7 +31,7 @@ class Kernel:
     alias: str = DEFAULT_ALIAS
     lowering: Callable[..., object] | None = None
     """A rule like those of `@lowering`, which may call a library function. By default, the op's own."""
-    accepts: Callable[[Operation], bool] = lambda op: True
+    accepts: Callable[[Operation], bool] = accepts_any
 
     def __str__(self) -> str:
         return str(self.place) + (f" ({self.alias})" if self.alias != DEFAULT_ALIAS else "")
@@ -50,6 +57,11 @@ KERNELS: Registry[tuple[type[Operation], Place, str], Kernel] = Registry(
 
 def add_kernel(kernel: Kernel, module: str) -> None:
     KERNELS.add((kernel.op, kernel.place, kernel.alias), kernel, module)
+
+
+def takes_kernels(kind: type[Operation]) -> bool:
+    has_regions = issubclass(kind, IRDLOperation) and kind.get_irdl_definition().regions
+    return not (has_regions or issubclass(kind, nn.ConstantOp | nn.OpaqueOp | CallOp))
 
 
 def kernels_of(op: type[Operation]) -> list[Kernel]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from xdsl.dialects.func import CallOp
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -14,10 +13,10 @@ from netwright.ir.locations import errors_in
 from netwright.ir.semantics import (
     rebuilt,
 )
-from netwright.ir.types import dtype_named, element_type, spec_of
+from netwright.ir.types import dtype_named, element_type, is_own_type, spec_of
 from netwright.lowering import rules  # noqa: F401 (they define our targets and kernels)
 from netwright.lowering.conversions import Form, Forms
-from netwright.lowering.kernels import DEFAULT_ALIAS, Kernel, kernels_of
+from netwright.lowering.kernels import DEFAULT_ALIAS, Kernel, kernels_of, takes_kernels
 from netwright.lowering.targets import target_named, target_of
 from netwright.rewrite.matchers.transposed_ops import passage
 from netwright.rewrite.patterns import Decline
@@ -31,7 +30,8 @@ _WEIGHTS = {"target": 255, "precision": 127, "layout": 63}
 
 def own_place(op: Operation) -> Place:
     """The precision and layout that `op` has now, which is what `any` asks for."""
-    precision = str(element_type(spec_of(op.operands[0]).dtype)) if op.operands and not op.regions else ANY
+    is_typed_by_operand = op.operands and not op.regions and not is_own_type(op.operands[0].type)
+    precision = str(element_type(spec_of(op.operands[0]).dtype)) if is_typed_by_operand else ANY
     layout = op.layout.lower() if isinstance(op, nn.WindowOp) else ANY
     return Place("host", precision if precision in PRECISIONS else ANY, layout)
 
@@ -42,7 +42,10 @@ def _completed(place: Place) -> Place:
 
 
 def _refusal(kernel: Kernel, op: Operation) -> str | None:
-    target, dtypes = target_named(kernel.place.target), [spec_of(value).dtype for value in (*op.operands, *op.results)]
+    target, dtypes = (
+        target_named(kernel.place.target),
+        [spec_of(x).dtype for x in (*op.operands, *op.results) if not is_own_type(x.type)],
+    )
     if (
         kernel.place.precision != ANY
         and dtypes
@@ -74,15 +77,15 @@ def candidates(op: Operation, places: Sequence[Place]) -> list[Kernel]:
     asked = [_completed(place).filled_from(own) for place in places]
     fitting = [k for k in kernels_of(type(op)) if any(map(k.place.serves, asked)) and not _refusal(k, op)]
 
-    def rank(kernel: Kernel) -> tuple[Fraction, int, int, bool, str]:
-        """Among equal scores, the kernel for the earlier place wins, then the more specific one, then the name.
-
-        A default loses to another kernel of its place, which is there because it is better where it accepts the op.
+    def rank(kernel: Kernel) -> tuple[Fraction, int, bool, int, bool, str]:
+        """Among equal scores the earlier place wins, and then a kernel with a lowering of its own, which is there
+        because it is better. Then come the more specific place, a kernel that is not the default, and the name.
         """
         earliest = list(map(kernel.place.serves, asked)).index(True)
         return (
             -score(kernel.place, asked),
             earliest,
+            kernel.lowering is None,
             str(kernel.place).count(ANY),
             kernel.alias == DEFAULT_ALIAS,
             str(kernel),
@@ -156,4 +159,4 @@ def assign_kernels(choices: Iterable[tuple[Operation, Kernel]]) -> None:
 
 
 def needs_kernel(op: Operation) -> bool:
-    return not (op.regions or isinstance(op, nn.ConstantOp | nn.OpaqueOp | CallOp) or target_of(op))
+    return takes_kernels(type(op)) and not target_of(op)

@@ -21,6 +21,7 @@ class Container(Flag):
     TENSOR = 0
     SEQUENCE = 1
     OPTIONAL = 2
+    OWN_TYPE = 4
 
 
 BOOL: DType = np.dtype(np.bool_)

@@ -5,7 +5,7 @@ from itertools import islice, starmap
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Region
+from xdsl.ir import Attribute, Region
 from xdsl.irdl import irdl_op_definition, operand_def, region_def, traits_def, var_operand_def, var_result_def
 from xdsl.traits import RecursiveMemoryEffect
 
@@ -15,7 +15,7 @@ from netwright.ir.params import NewSizes, Sizes
 from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
 from netwright.ir.sizes import never_equal, symbols_in
 from netwright.ir.traits import ControlFlow, Repeats
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.types import OwnSpec, TensorSpec, spec_of
 from netwright.runtime.arrays import BOOL, Array, Container, DType
 
 _CONDITION = TensorSpec(BOOL, ())
@@ -34,9 +34,9 @@ def yielded_specs(region: Region) -> list[TensorSpec]:
     return [spec_of(value) for value in (last.operands if last else ())]
 
 
-def kind_of(spec: TensorSpec) -> tuple[DType, int, Container]:
+def kind_of(spec: TensorSpec) -> tuple[DType, int, Container] | Attribute:
     """What must stay the same from branch to branch, and from one iteration to the next."""
-    return spec.dtype, spec.rank, spec.container
+    return spec.type if isinstance(spec, OwnSpec) else (spec.dtype, spec.rank, spec.container)
 
 
 class ControlOp(RegionOp):
@@ -125,7 +125,7 @@ class LoopOp(CarryingOp):
         require(not any(spec.container for spec in stacked), "only tensors can be stacked")
         varying = {name for spec in stacked for size in spec.shape for name in symbols_in(size)} & self.new_symbols
         require(not varying, "a stacked value must have the same shape in every iteration")
-        carried = self.check_carried(initial, yielded[: len(initial)])
+        carried = self.check_carried(list(map(spec_of, self.initial)), yielded[: len(initial)])
         return [*carried, *(spec.with_shape(self.trips + spec.shape) for spec in stacked)]
 
     def evaluate_regions(self, run: RunRegion, *carried: Array) -> list[Array]:
@@ -153,7 +153,7 @@ class WhileOp(CarryingOp):
     def infer(self, condition: TensorSpec, *initial: TensorSpec) -> list[TensorSpec]:
         yielded = yielded_specs(self.body)
         require([condition] == yielded[:1] == [_CONDITION], f"the condition, given and yielded, must be {_CONDITION}")
-        return self.check_carried(initial, yielded[1:])
+        return self.check_carried(list(map(spec_of, self.initial)), yielded[1:])
 
     def evaluate_regions(self, run: RunRegion, *operands: Array) -> list[Array]:
         condition, *carried = operands

@@ -21,7 +21,9 @@ def lower_call(b: LoopBuilder, op: CallOp, *operands: LoopTensor) -> list[LoopTe
     for x, spec in zip(operands, inputs):
         for actual, size in zip(x.shape, spec.shape):
             b.sizes.assume_equal(actual, substitute(size, sizes))
-    arguments = [b.cast(b.value(x), spec) for x, spec in zip(operands, inputs)]
+    # What remains is to cast, and to check a type of a plugin's against its conversion.
+    values = (b.conform(x, spec_of(old), ()) for x, old in zip(operands, op.operands))
+    arguments = list(map(b.cast, values, inputs))
     call = b.insert(CallOp(op.callee, arguments, [builtin_type(spec_of(y)) for y in callee.function_type.outputs]))
     specs = list(map(spec_of, op.results))
     return b.define(op, list(map(b.cast, call.results, specs)), specs)

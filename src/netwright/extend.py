@@ -27,9 +27,11 @@ from netwright.formats.onnx.protocols import OnnxNode, OnnxWriter
 from netwright.ir.checkpoints import Checkpoint
 from netwright.ir.definition import define_op, operand, register_dialect, result
 from netwright.ir.op import GraphOp, Value, require
+from netwright.ir.own_types import type_conversion
 from netwright.ir.params import Axes, Axis, Choice, ElementType, Flag, Float, Int, Ints, NewSizes, Sizes, Text
-from netwright.ir.semantics import decomposition, inference, meaning, verifier
-from netwright.ir.sizes import Shape, Size, broadcast_shapes
+from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
+from netwright.ir.semantics import decomposition, inference, meaning, region_meaning, size_definition, verifier
+from netwright.ir.sizes import Shape, Size, broadcast_shapes, symbol
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.ir.versions import EQ, GE, LE, NE, ChangedBehaviour, NewAttribute, NewOperand
 from netwright.loops.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder
@@ -96,7 +98,9 @@ __all__ = [
     "Pipeline",
     "Plugin",
     "PureOp",
+    "RegionOp",
     "Replacement",
+    "RunRegion",
     "Scalar",
     "Shape",
     "Size",
@@ -106,6 +110,7 @@ __all__ = [
     "TensorOp",
     "TensorSpec",
     "Term",
+    "TerminatorOp",
     "Text",
     "ToDeviceOp",
     "ToHostOp",
@@ -139,6 +144,7 @@ __all__ = [
     "private_producer",
     "producer",
     "python_translation",
+    "region_meaning",
     "register_dialect",
     "require",
     "require_rank",
@@ -146,7 +152,10 @@ __all__ = [
     "require_size",
     "result",
     "scalar",
+    "size_definition",
     "spec_of",
+    "symbol",
     "target_of",
+    "type_conversion",
     "verifier",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr
@@ -16,15 +17,18 @@ from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in
-from netwright.ir.op import as_values, detached_ops
+from netwright.ir.op import as_values, detached_ops, require
+from netwright.ir.own_types import held_as
 from netwright.ir.placement import place_of, set_place
 from netwright.ir.semantics import (
     decompose,
+    defined_sizes,
+    is_graph_op,
     rebuilt,
     widens,
 )
 from netwright.ir.sizes import static_shape, symbol
-from netwright.ir.types import TensorSpec, signless, spec_of
+from netwright.ir.types import OwnSpec, TensorSpec, is_own_type, signless, spec_of
 from netwright.loops.builder import LoopBuilder
 from netwright.loops.cursor import builtin_type
 from netwright.loops.kernel_declarations import KernelDeclarations
@@ -82,16 +86,31 @@ def _placed_like(op: Operation, replacement: Replacement) -> Replacement:
     return replacement
 
 
-def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[LoopTensor]) -> Sequence[LoopTensor]:
+def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Any]) -> Sequence[Any]:
     rule = lowering_of(op)
     if rule is None:
-        raise NetwrightError(f"'{op.name}' has no lowering to loops")
+        if any(map(is_graph_op, op.walk())):
+            raise NetwrightError(f"'{op.name}' has no lowering to loops")
+        return builder.keep(op)
     lowered = rule(builder, op, *operands)
-    results: Sequence[LoopTensor] = [lowered] if isinstance(lowered, LoopTensor) else lowered
-    for result, old in zip(results, op.results, strict=True):
-        if result.spec != spec_of(old):
-            raise NetwrightError(f"the lowering of '{op.name}' gives {result.spec}, not {old.type}")
-    return results
+    is_several = isinstance(lowered, list) or (isinstance(lowered, tuple) and not _gives_its_own_type(op))
+    results = list(lowered) if is_several else [lowered]
+    require(len(results) == len(op.results), f"the lowering of '{op.name}' gives {len(results)} results")
+    return [_checked(builder, op, result, spec_of(old)) for result, old in zip(results, op.results)]
+
+
+def _gives_its_own_type(op: Operation) -> bool:
+    return len(op.results) == 1 and is_own_type(op.results[0].type)
+
+
+def _checked(builder: LoopBuilder, op: Operation, result: Any, spec: TensorSpec) -> Any:
+    if isinstance(spec, OwnSpec) or (isinstance(result, LoopTensor) and result.spec == spec):
+        return result
+    is_alike = isinstance(result, LoopTensor) and (result.dtype, result.spec.rank) == (spec.dtype, spec.rank)
+    if not (is_alike and any(map(is_own_type, op.operand_types))):
+        raise NetwrightError(f"the lowering of '{op.name}' gives {getattr(result, 'spec', result)}, not {spec}")
+    # The sizes of what comes out of a plugin's type are known only now.
+    return builder.define(op, [builder.conform(result, spec, defined_sizes(op))], [spec])[0]
 
 
 def _check_targets(function: FuncOp) -> None:
@@ -128,7 +147,7 @@ def _lower_argument(builder: LoopBuilder, old: BlockArgument, new: BlockArgument
         # The caller has checked that arguments agree on a size that they share.
         if isinstance(size, str) and not builder.sizes.is_defined(size):
             builder.sizes.define(size, builder.sizes.read_axis(new, axis, of_input=True))
-    return LoopTensor(spec_of(old), new)
+    return LoopTensor(held_as(old.type, input.name), new)
 
 
 def _lower_function(function: FuncOp, library: KernelDeclarations) -> FuncOp:
@@ -137,10 +156,11 @@ def _lower_function(function: FuncOp, library: KernelDeclarations) -> FuncOp:
     builder = LoopBuilder(block, library, _lower_op)
     arguments = list(map(partial(_lower_argument, builder), function.args, block.args, signature.inputs))
     for argument, input in zip(function.args, signature.inputs):
-        for own, assumed in zip(input.sizes or (), spec_of(argument).shape):
+        for own, assumed in zip(input.sizes or (), held_as(argument.type, input.name).shape):
             builder.sizes.assume_equal(symbol(own) if isinstance(own, str) else own, assumed)
     outputs = builder.lower_block(function.body.block, arguments)
-    block.add_op(done := ReturnOp(*map(builder.value, outputs)))
+    specs = list(map(spec_of, function.function_type.outputs))
+    block.add_op(done := ReturnOp(*(builder.conform(y, spec, ()) for y, spec in zip(outputs, specs))))
     block.insert_ops_before(builder.sizes.prologue, block.first_op or done)
 
     weight_tags = [{functions.WEIGHT: ArgumentData(weight)} for weight in builder.weights]
