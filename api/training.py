@@ -25,7 +25,7 @@ from netwright.rewrite.partial_pipeline import without
 from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.arrays import F32, I64, Array, widened
 from netwright.runtime.context import Context
-from netwright.runtime.output_pool import LendingAllocator
+from netwright.runtime.output_pool import OutputPool
 from netwright.runtime.signature import Input, Signature
 from netwright.support.errors import errors_at, unknown_name
 from netwright.transforms.differentiate import SUFFIX, add_gradients, chosen_outputs, chosen_variables
@@ -277,7 +277,7 @@ class Trainer:
     ) -> None:
         self._source = _copy(source, entry)[0]
         graph = step(self._source, update, learning_rate, wrt, of=of)
-        self.compiled = compile(graph, backend, threads, context=Context(LendingAllocator()))
+        self.compiled = compile(graph, backend, threads, context=Context(OutputPool()))
         inputs, outputs = self.compiled.signature.inputs, set(self.compiled.signature.outputs)
         self._carried = [input.name for input in inputs if input.name + NEXT in outputs]
         defaults = {input.name: input.default for input in inputs if input.default is not None}

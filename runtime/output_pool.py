@@ -8,7 +8,7 @@ from netwright.runtime.allocators import CheckedAllocator
 from netwright.runtime.arrays import Array
 
 
-class LendingAllocator(CheckedAllocator):
+class OutputPool(CheckedAllocator):
     """Uses a block again once no array views it, so that a loop with large outputs faults in no new pages."""
 
     SMALL = 1 << 16
@@ -17,7 +17,7 @@ class LendingAllocator(CheckedAllocator):
     def __init__(self) -> None:
         self._spares: dict[int, list[Array]] = {}
 
-    def __reduce__(self) -> tuple[type["LendingAllocator"], tuple[()]]:
+    def __reduce__(self) -> tuple[type["OutputPool"], tuple[()]]:
         return type(self), ()
 
     def allocate(self, size: int) -> Array:
@@ -33,6 +33,6 @@ class LendingAllocator(CheckedAllocator):
         except IndexError:
             block = super().allocate(size)
         # NumPy follows a view's base no further than to an array on a foreign buffer, so all views keep this one alive.
-        lent = np.frombuffer(block.data, np.uint8)
-        weakref.finalize(lent, spares.append, block).atexit = False
-        return lent
+        view = np.frombuffer(block.data, np.uint8)
+        weakref.finalize(view, spares.append, block).atexit = False
+        return view

@@ -16,7 +16,7 @@ def available_memory() -> int:
     sizes = [2**62]
     with suppress(OSError):
         free = re.findall(r"(?:MemAvailable|SwapFree): *(\d+) kB", (_ROOT / "proc/meminfo").read_text())
-        sizes.append(1024 * sum(map(int, free)))
+        sizes += [1024 * sum(map(int, free))] if len(free) == 2 else []
         for version, folder in cgroup_folders(_ROOT, "memory"):
             with suppress(OSError, ValueError):
                 sizes.append(int((folder / ("memory.max" if version == 2 else "memory.limit_in_bytes")).read_text()))

@@ -8,7 +8,7 @@ import pytest
 
 import netwright as nw
 from netwright import ops, training
-from netwright.runtime.output_pool import LendingAllocator
+from netwright.runtime.output_pool import OutputPool
 from netwright.testing import assert_close
 from tests import oracle
 from tests.autodiff.gradient_cases import assert_matches_differences, inputs_for, traced, with_cotangents
@@ -284,7 +284,7 @@ def test_a_step_saves_as_onnx(tmp_path):
 
 
 def test_lent_memory_comes_back_only_when_nothing_views_it():
-    allocator, size = LendingAllocator(), LendingAllocator.SMALL
+    allocator, size = OutputPool(), OutputPool.SMALL
     view = np.ndarray(size // 4, np.float32, allocator.allocate(size))[1:].T
     address, other = view.ctypes.data - 4, allocator.allocate(size)
     assert not np.shares_memory(view, other)

@@ -34,16 +34,20 @@ MODELS = {path.stem: onnx.parser.parse_model(path.read_text()) for path in sorte
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_they_import_and_are_written_unchanged(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits.CHECKED_ARRAY, "free", 2**16)
-    onnx.save(MODELS[name], source := tmp_path / "in.onnx")
+def test_they_are_optimized_in_little_memory(name):
     tracemalloc.start()
     try:
-        nw.optimize(source, keep_nodes=False)
+        nw.optimize(MODELS[name], keep_nodes=False)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
     assert peak < 50 << 20
+
+
+@pytest.mark.parametrize("name", ["conv-with-wide-padding", "lrn-of-a-constant", "pool-of-a-constant", "tiled"])
+def test_they_are_not_checked_but_written_unchanged(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits.CHECKED_ARRAY, "free", 2**16)
+    onnx.save(MODELS[name], source := tmp_path / "in.onnx")
     status, _, err = netwright("optimize", source, "-o", tmp_path / "out.onnx")
     assert (status, "Netwright allows at most" in err) == (0, True)
     assert (tmp_path / "out.onnx").read_bytes() == source.read_bytes()

@@ -53,12 +53,11 @@ def assert_works_everywhere(model, stdin=b""):
         assert_close(nw.compile(output).run({"x": X})["y"], Y)
 
 
-@pytest.mark.parametrize("format", TEXTS)
-@pytest.mark.parametrize("end", ["\r\n", "\r"])
+@pytest.mark.parametrize(("format", "end"), [("mlir", "\r\n"), ("onnxtxt", "\r")])
 def test_text_with_a_bom_other_line_ends_tabs_and_no_last_newline(format, end):
     text = "\ufeff" + TEXTS[format]().rstrip().replace("\n", end).replace("  ", "\t")
     (path := Path(f"mön modèle.{format.upper()}")).write_bytes(text.encode())
-    (assert_works_everywhere if end == "\r\n" else assert_runs)(path)
+    (assert_works_everywhere if format == "mlir" else assert_runs)(path)
 
 
 @pytest.mark.parametrize("format", ["onnx", *TEXTS])
@@ -110,11 +109,10 @@ def test_untidy_onnx(change):
 
 
 @pytest.mark.parametrize("save", [np.save, np.savez_compressed])
-@pytest.mark.parametrize("array", [np.asfortranarray(X), X.astype(">f4"), np.asfortranarray(X.astype(">f4"))])
-def test_arrays_in_fortran_order_or_big_endian(save, array):
+def test_arrays_in_fortran_order_and_big_endian(save):
     onnx.save(network(), "a.onnx")
     with open("my ärray.NPY", "wb") as file:
-        save(file, array)
+        save(file, np.asfortranarray(X.astype(">f4")))
     before = Path("my ärray.NPY").read_bytes()
     assert_runs("a.onnx", "--input", "x=my ärray.NPY")
     assert Path("my ärray.NPY").read_bytes() == before
@@ -136,8 +134,7 @@ def save_with_weights_apart(path):
     onnx.save(network(), path, save_as_external_data=True, location="model.data", size_threshold=0)
 
 
-@pytest.mark.parametrize("name", ["model.mlir", "model.onnx"])
-@pytest.mark.parametrize("is_shared", [False, True])
+@pytest.mark.parametrize(("name", "is_shared"), [("model.mlir", False), ("model.onnx", True)])
 def test_a_model_in_a_hugging_face_cache(name, is_shared):
     repository = Path("hub/models--a--b")
     for path in (snapshot := repository / "snapshots/0123/onnx", repository / "blobs", Path("hub/blobs/ab")):

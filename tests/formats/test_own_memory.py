@@ -62,7 +62,7 @@ def test_a_save_after_any_file_of_a_load_was_opened(name, load, save, monkeypatc
 
     monkeypatch.setattr(inputs, "note_read", save_at_zero)
     versions = set()
-    for step in range(8):
+    for step in (0, 1, 2, 3, 4, 5, 99):
         opened = count(1)
         save(0, Path(name))
         opened = count(-step)

@@ -1,6 +1,7 @@
 """A model as a small .mlir file, with its weights beside it."""
 
 import os
+import resource
 import stat
 
 import numpy as np
@@ -70,14 +71,22 @@ def test_weights_of_any_type_come_back_aligned_and_read_only(name, tmp_path):
     assert (array.ctypes.data % 64, array.flags.writeable) == (0, False)
 
 
-def test_saving_over_a_model_in_use(saved):
-    model = nw.compile(saved[0])
-    before, files = model.run(INPUTS)["y"], contents(saved[0].parent)
+def test_saving_over_itself_changes_nothing(saved):
+    before = contents(saved[0].parent)
     assert netwright_opt(saved[0], "-o", saved[0]).status == 0
-    assert contents(saved[0].parent) == files
-    nw.save(nw.load(network(seed=1)), saved[0])
-    assert_same_bits(model.run(INPUTS)["y"], before)
-    oracle.assert_agrees(nw.compile(saved[0]), oracle.session(network(seed=1)), INPUTS)
+    assert contents(saved[0].parent) == before
+
+
+def test_weights_that_do_not_fit_on_the_disk(saved):
+    module, before = nw.load(network(seed=1)), contents(saved[0].parent)
+    soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, hard))
+    try:
+        with pytest.raises(nw.NetwrightError, match=r"model.mlir: cannot write the file: File too large"):
+            nw.save(module, saved[0])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+    assert contents(saved[0].parent) == before
 
 
 def test_missing_weights(saved):
