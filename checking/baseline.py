@@ -103,6 +103,7 @@ class Baseline:
         except NetwrightError as error:
             raise NothingCompared(f"nothing was compared: {error.message}", error.where) from None
         self.name, self.signature = program.function.sym_name.data, program.signature
+        self.borrowed = program.borrowed
         self.tolerances, self._stands_in = tolerances or Tolerances(), stands_in
         original = cache(lambda: _program(reload(), entry, stands_in)) if reload else lambda: program
         self._original: Callable[[], CheckedProgram] | None = original if program.is_graph else None

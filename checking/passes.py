@@ -1,6 +1,6 @@
 """`--verify-numerics`: the program runs after every pass, and the first pass to change a result is named."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -70,7 +70,8 @@ class NumericsVerifier:
             for f, x, fixed in zip(functions, each_inputs, each_dims)
         ]
         self.baselines = [make(module) for make in self._baseline_makers]
-        self._restarts: list[str] = []
+        self._remarks: list[str] = []
+        self._doubts: list[str] = []
         self.checked: list[str] = []
         """The passes that changed the IR, and kept the results."""
         self._locates, self._snapshot = locates, snapshot(module)
@@ -85,7 +86,7 @@ class NumericsVerifier:
         with watching():
             if getattr(unnested(step)[1], "CHANGES_RESULTS", False):
                 self.baselines = [make(module) for make in self._baseline_makers]
-                self._restarts.append(step.name)
+                self._remarks.append(f"'{step.name}' is meant to change the results, and was not checked")
             else:
                 self._check(step, module)
         self._last_good = module.clone()
@@ -93,13 +94,30 @@ class NumericsVerifier:
             self._last_graph, self._since_graph = self._last_good, []
 
     def _check(self, step: ModulePass, module: ModuleOp) -> None:
-        for baseline in self.baselines:
-            if mismatch := baseline.mismatch(module):
-                raise self._blame(step, baseline, mismatch)
+        from netwright.checking.second_opinion import confirmed_mismatch
+
+        self._doubts = []
+        for baseline in map(partial(self._baseline_for, step), self.baselines, self._baseline_makers):
+            if mismatch := confirmed_mismatch(baseline, module, self._doubts):
+                check = partial(confirmed_mismatch, baseline, doubts=[], samples=[mismatch.sample])
+                raise self._blame(step, baseline, mismatch, check)
         self.checked.append(step.name)
 
-    def _blame(self, step: ModulePass, baseline: Baseline, mismatch: Mismatch) -> Miscompiled:
-        if found := guilty_rewrite(self._last_good, step, lambda module: baseline.mismatch(module, [mismatch.sample])):
+    def _baseline_for(self, step: ModulePass, baseline: Baseline, make: Callable[..., Baseline]) -> Baseline:
+        """Results that were computed with the help of `step` cannot judge it."""
+        from netwright.checking.second_opinion import InterpretedProgram, independent_baseline
+
+        if step.name not in baseline.borrowed:
+            return baseline
+        independent = independent_baseline(make, InterpretedProgram(self._last_good, baseline.name))
+        if independent is None:
+            self._remarks.append(f"'{step.name}' was also needed to run the original, and so was not checked")
+        return independent or baseline
+
+    def _blame(
+        self, step: ModulePass, baseline: Baseline, mismatch: Mismatch, check: Callable[[ModuleOp], Mismatch | None]
+    ) -> Miscompiled:
+        if found := guilty_rewrite(self._last_good, step, check):
             return Miscompiled(step, *found, baseline)
         case = Case(isolate(self._last_graph, baseline.name), baseline.signature.bind(mismatch.sample.inputs)[0])
         can_cut = self._locates and needs_lowering(case.function)
@@ -107,12 +125,12 @@ class NumericsVerifier:
         return Miscompiled(step, culprit, mismatch, baseline)
 
     def summary(self) -> str:
-        restarts = [f"'{name}' is meant to change the results, and was not checked" for name in self._restarts]
+        remarks = self._remarks + self._doubts
         if not self.checked:
-            return "; ".join(restarts) or "no pass changed the IR"
+            return "; ".join(remarks) or "no pass changed the IR"
         passes = f"{len(self.checked)} pass{'es' * (len(self.checked) > 1)} changed the IR"
         names = (f"in @{each.name}, " * (len(self.baselines) > 1) for each in self.baselines)
-        return "; ".join([*restarts, passes, *(name + each.summary() for name, each in zip(names, self.baselines))])
+        return "; ".join([*remarks, passes, *(name + each.summary() for name, each in zip(names, self.baselines))])
 
 
 def verify_numerics(

@@ -1,7 +1,7 @@
 """Running a module of any level so that two runs can be compared."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from copy import copy
 from dataclasses import dataclass
@@ -32,8 +32,8 @@ from netwright.runtime.arrays import Array, Held
 from netwright.runtime.kernels.random import draw
 from netwright.runtime.kernels.sequences import unshared
 from netwright.support.errors import NetwrightError
+from netwright.text.diff import snapshot
 from netwright.transforms import parse_pipeline
-from netwright.transforms.lower.bufferize import Bufferize
 from netwright.transforms.lower.lower import TO_SCF
 
 MOST_ITERATIONS = 10_000
@@ -113,18 +113,15 @@ class CheckedProgram:
         controls = (op for op in self.function.walk() if isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp))
         self._regions = [region for op in controls for region in op.regions]
         self.region_count = len(self._regions)
+        self.borrowed: list[str] = []
+        """The passes that had to change the IR before it could run."""
         self._compiled = None if self.is_graph else self._compile()
 
-    def _compile(self) -> CompiledModel:
-        """With no pass but the one that it cannot do without, so that no other is blamed for their faults."""
+    def _compile(self) -> CompiledModel | None:
         from netwright.codegen.python.source import generate
         from netwright.compiler.generated_model import GeneratedModel
 
-        run_passes(
-            self.module,
-            [*parse_pipeline(TO_SCF), Bufferize(), *parse_pipeline(_native_passes(self.module))],
-            check=None,
-        )
+        self.borrowed += borrow_passes(self.module)
         source = generate(entry_function(self.module))
         return GeneratedModel(self.signature, Options(), source.program(None), source.weights, None)
 
@@ -154,6 +151,19 @@ class CheckedProgram:
         operands = interpreter.stand_ins.operands() if interpreter.stand_ins else []
         lines = text.getvalue().splitlines()
         return Results([*values, *operands], Counter(line.partition(":")[0] for line in lines if line[:1].isalpha()))
+
+
+def borrow_passes(module: ModuleOp) -> Iterator[str]:
+    """Run the passes that the code generator cannot do without, and name each that changes `module` or refuses it."""
+    before = snapshot(module)
+    for step in parse_pipeline(f"{TO_SCF}, bufferize, {_native_passes(module)}"):
+        try:
+            run_passes(module, [step], check=None)
+        except NetwrightError:
+            yield step.name
+            raise
+        if before != (before := snapshot(module)):
+            yield step.name
 
 
 def _native_passes(module: ModuleOp) -> str:
