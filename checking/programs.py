@@ -34,7 +34,7 @@ from netwright.runtime.kernels.sequences import unshared
 from netwright.support.errors import NetwrightError
 from netwright.text.diff import snapshot
 from netwright.transforms import parse_pipeline
-from netwright.transforms.lower.lower import TO_SCF
+from netwright.transforms.lower.lower import NORMALIZING_PASSES
 
 MOST_ITERATIONS = 10_000
 
@@ -156,7 +156,7 @@ class CheckedProgram:
 def borrow_passes(module: ModuleOp) -> Iterator[str]:
     """Run the passes that the code generator cannot do without, and name each that changes `module` or refuses it."""
     before = snapshot(module)
-    for step in parse_pipeline(f"{TO_SCF}, bufferize, {_native_passes(module)}"):
+    for step in parse_pipeline(f"{NORMALIZING_PASSES}, bufferize, {_native_passes(module)}"):
         try:
             run_passes(module, [step], check=None)
         except NetwrightError:

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
+from netwright.ir.levels import check_has_one_block
 from netwright.ir.locations import errors_in, where
 from netwright.ir.op import GraphOp, require
 from netwright.ir.own_types import TYPE_CONVERSIONS, held_as, with_sizes
@@ -93,6 +94,7 @@ class Interpreter:
 
     def __call__(self, region: Region, *arguments: Array) -> list[Array]:
         """The arrays that the region's terminator takes."""
+        check_has_one_block(region)
         block, parent = region.block, region.parent
         self._define(block.args, arguments, parent if parent and is_graph_op(parent) else None)
         if block not in self._steps:

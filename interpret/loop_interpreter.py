@@ -92,7 +92,7 @@ class LoopInterpreter:
         with np.errstate(all="ignore"):
             outputs = zip(self.run(function.body, *arguments), function.function_type.outputs)
         return [
-            y if container_of(type) else y.view(functions.outer_dtype(type, tags))
+            y if container_of(type) else np.asarray(y).view(functions.outer_dtype(type, tags))
             for (y, type), tags in zip(outputs, functions.result_tags(function))
         ]
 

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AnyFloat,
     ArrayAttr,
     DenseArrayBase,
     DictionaryAttr,
+    IndexType,
+    IntegerType,
     MemRefType,
     ModuleOp,
     StringAttr,
@@ -148,16 +151,20 @@ def output_names(function: FuncOp) -> tuple[str, ...]:
     return tuple(_name(tags, f"output{index}") for index, tags in enumerate(result_tags(function)))
 
 
+def is_scalar(type: Attribute) -> bool:
+    return isinstance(type, IntegerType | IndexType | AnyFloat)
+
+
 def outer_dtype(type: Attribute, tags: Tags) -> DType:
     """The element type of an argument or result, as the caller sees it."""
     if is_own_type(type):
         return held_as(type).dtype
-    if container_of(type):
+    if container_of(type) or is_scalar(type):
         return dtype_of(type)
     if isinstance(type, UnknownType):
         return OBJECT
     if not isinstance(type, TensorType | MemRefType | UnrankedTensorType):
-        raise NetwrightError(f"a model takes and gives tensors, memrefs, sequences or optionals, not {type}")
+        raise NetwrightError(f"a model takes and gives tensors, memrefs, numbers, sequences or optionals, not {type}")
     dtype = dtype_of(type.element_type)
     return numpy_dtype(f"u{dtype.name}") if UNSIGNED in tags and is_integer(dtype) else dtype
 
@@ -186,6 +193,8 @@ def _input(argument: BlockArgument, tags: Tags, is_only_called: bool) -> Input:
     name, type = input_name(argument, tags), argument.type
     type = held_as(type, name).type if is_own_type(type) else type
     dtype = outer_dtype(type, tags)
+    if is_scalar(type):
+        return Input(name, dtype, ())
     if not isinstance(type, TensorType | MemRefType):
         stated = tags.get(ITEM_SHAPE)
         sizes = stated.get_values() if isinstance(stated, DenseArrayBase) else None

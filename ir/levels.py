@@ -2,16 +2,18 @@
 
 from xdsl.dialects.builtin import MemRefType, TensorType
 from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Region
 from xdsl.traits import IsTerminator
 
 from netwright.ir.calls import called_by, callee_of, reachable
 from netwright.ir.functions import SIZES, UNSIGNED, WEIGHT, argument_tags
+from netwright.ir.locations import where
 from netwright.ir.own_types import TYPE_CONVERSIONS
 from netwright.ir.semantics import is_graph_op
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.types import dtype_of, is_own_type
 from netwright.runtime.arrays import is_unsigned
+from netwright.support.errors import NetwrightError
 
 
 def is_graph_type(type: Attribute) -> bool:
@@ -29,6 +31,11 @@ def needs_lowering(function: FuncOp) -> bool:
 def _has_graph_parts(function: FuncOp) -> bool:
     has_graph_op = any(is_graph_op(op) for op in function.walk() if not isinstance(op, CallOp))
     return has_graph_op or any(map(is_graph_type, function.function_type.inputs))
+
+
+def check_has_one_block(graph: Region) -> None:
+    if graph.first_block is not graph.last_block:
+        raise NetwrightError("a graph has one block; it branches with `nn.if` and `nn.while`", where(graph.parent))
 
 
 def is_lowered(function: FuncOp) -> bool:

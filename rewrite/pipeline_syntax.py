@@ -36,7 +36,7 @@ def _nested_parts(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
             anchors.append(match["anchor"])
         elif match[0] == ")" and anchors:
             anchors.pop()
-        elif match[0] in "()":
+        elif match[0] in "()" or (match[0] == "," and text[: match.start()].rstrip()[-1:] in ",("):
             raise ValueError(f"unexpected {match[0]!r}")
         elif match[0] != ",":
             yield tuple(anchors), match[0].strip()

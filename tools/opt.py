@@ -135,7 +135,7 @@ class _Run:
             if args.target != "mlir":
                 check_is_not_the_model(self.output, args.input_file or "-")
         self.passes = with_flags(
-            parse_pipeline(",".join(args.passes)), args, must_apply=args.target not in CODE_TARGETS
+            parse_pipeline(",".join(filter(None, args.passes))), args, must_apply=args.target not in CODE_TARGETS
         )
         self.context = new_context()
         self.context.allow_unregistered = args.allow_unregistered_dialect

@@ -30,6 +30,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects.upstream.cf import Branch, Edge, edges
 from netwright.ir.control_flow import reachable_blocks, successors
+from netwright.ir.levels import check_has_one_block, needs_lowering
 from netwright.ir.locations import errors_in, where
 from netwright.rewrite.pass_registry import define_pass
 from netwright.support.errors import NetwrightError
@@ -132,6 +133,8 @@ class _Lifter:
 
 def _lift(op: FuncOp | scf.ExecuteRegionOp) -> None:
     (region,) = op.regions
+    if isinstance(op, FuncOp) and needs_lowering(op):
+        check_has_one_block(region)
     for last in (block.last_op for block in region.blocks):
         if not isinstance(last, Branch | ReturnOp | scf.YieldOp):
             raise NetwrightError("a block must end in a branch of `cf`, or give the results", where(last))

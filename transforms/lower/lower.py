@@ -16,8 +16,8 @@ from netwright.transforms.place.choose_layouts import ChooseLayouts
 from netwright.transforms.place.partition import Partition
 from netwright.transforms.place.select_kernels import SelectKernels
 
-TO_SCF = "lower-affine, lift-cf-to-scf"
-"""From the other ways to write loops and branches."""
+NORMALIZING_PASSES = "lower-affine, lift-cf-to-scf, box-scalars"
+"""From the other ways in which MLIR writes loops, branches and arguments."""
 
 
 @define_pass("lower")
@@ -40,7 +40,7 @@ class Lower(Pipeline):
         has_devices = len(shared) < len(places)
         layouts = ChooseLayouts(grouped=any(target.groups_channels_last for target in targets))
         return [
-            *parse_pipeline(TO_SCF),
+            *parse_pipeline(NORMALIZING_PASSES),
             *[Partition(listed)] * has_devices,
             *self._parsed(target.graph_passes for target in targets),
             *parse_pipeline("generate-code," * has_devices + "precompute-weights"),
