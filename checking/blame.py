@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +15,9 @@ from xdsl.pattern_rewriter import RewritePattern
 from netwright.checking.baseline import Baseline, Mismatch
 from netwright.checking.cases import Case
 from netwright.checking.differences import Tolerances
+from netwright.compiler.factory import isolate
 from netwright.dialects import nn
+from netwright.ir.calls import called_by, callee_of
 from netwright.ir.locations import where
 from netwright.lowering.interface import lowering_of
 from netwright.rewrite.driver import Attempt, Watcher, pattern_name, watching
@@ -94,6 +97,11 @@ def guilty_op(case: Case, steps: Sequence[ModulePass], tolerances: Tolerances) -
     if (last := bisect_left(range(len(ops)), True, key=is_wrong)) == len(ops):
         return None
     op = ops[last]
+    if (callee := callee_of(op)) and callee not in called_by(callee):
+        inner = Case(isolate(case.module, callee.sym_name.data), [case.trace[0][x] for x in op.operands])
+        with suppress(NetwrightError):
+            if culprit := guilty_op(inner, steps, tolerances):
+                return culprit
     return Culprit(op.name, where(op), rule=_rule_of(op) if steps[-1].name == "convert-nn-to-linalg" else None)
 
 

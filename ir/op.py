@@ -34,7 +34,7 @@ Value: TypeAlias = SSAValue | Operation | ValueWrapper
 
 
 inference: Interface[Callable[..., Any]] = Interface("shape inference", method="infer")
-"""`rule(op, *specs)` checks the operands' specs, and gives the results'."""
+"""`rule(op, *specs)` checks the operands' specs, and gives the results'. A plugin's own type is its own spec."""
 
 
 BUILD_LISTENER: ContextVar[Callable[[Operation], None] | None] = ContextVar("build listener", default=None)

@@ -86,7 +86,7 @@ def call_main(code: dict[str, Any], inputs: Sequence[Array], weights: Sequence[A
     except code.get("SizeError", ()):
         raise
     except code.get("ModelError", ()) as error:
-        raise NetwrightError(*error.args) from None
+        raise NetwrightError(*error.args) from error.__cause__
     except (ValueError, IndexError, ZeroDivisionError) as error:  # Nothing verifies the dynamic sizes of lowered IR.
         raise NetwrightError(f"the lowered code failed: {error}") from error
     finally:

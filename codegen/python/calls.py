@@ -1,5 +1,7 @@
 """Calls of library kernels."""
 
+from pathlib import Path
+
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr
 from xdsl.dialects.func import CallOp
 
@@ -52,8 +54,10 @@ def emit_call(writer: PythonWriter, op: CallOp) -> None:
         raise NetwrightError(f"unknown library kernel {kernel!r}; {plugin_hint()}")
     is_trusted = is_ours(LIBRARY[kernel].__module__)
     check = [] if is_trusted or ALLOCATES in op.attributes else [writer.helper(helpers.fill)]
-    arguments = [repr(where(op)), *check, writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
-    call = f"{writer.helper(helpers.call_kernel)}({', '.join(arguments)})"
+    code = LIBRARY[kernel].__code__
+    origin = [] if is_trusted else [repr(f"{kernel} ({Path(code.co_filename).name}:{code.co_firstlineno})")]
+    arguments = [repr(where(op)), *origin, *check, writer.helper(LIBRARY[kernel]), *_kernel_arguments(writer, op)]
+    call = f"{writer.helper(helpers.call_kernel if is_trusted else helpers.call_plugin)}({', '.join(arguments)})"
     if not op.results:
         return writer.line(call)
     if container_of(op.results[0].type):

@@ -27,6 +27,20 @@ def call_kernel(where: str | None, kernel: Callable[..., object], /, *arguments:
         raise ModelError(str(error), where) from None
 
 
+def call_plugin(
+    where: str | None, origin: str, kernel: Callable[..., object], /, *arguments: object, **keywords: object
+) -> object:
+    """`origin` names the kernel and its source. A `KernelError` is about the data, and any other is its own fault."""
+    try:
+        return kernel(*arguments, **keywords)
+    except MemoryError:
+        raise
+    except Exception as error:
+        fault = f"the kernel {origin} of a plugin failed: {type(error).__name__}: "
+        is_about_data = any(kind.__name__ == "KernelError" for kind in type(error).__mro__)
+        raise ModelError(str(error) if is_about_data else f"{fault}{error}", where) from error
+
+
 def fill(kernel: Callable[..., object], /, *arguments: object, **keywords: object) -> None:
     """A plugin's kernel that returned its result instead would leave garbage in the array that it was given."""
     returned = kernel(*arguments, **keywords)

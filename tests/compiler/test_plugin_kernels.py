@@ -122,3 +122,16 @@ def test_a_kernel_that_returns_what_it_should_fill_is_an_error(load):
     load(source)
     with pytest.raises(nw.NetwrightError, match="the kernel negated must fill the arrays after its inputs"):
         result("y = Neg(x)")
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("{}['oops']", r"the kernel kernel \(A.py:3\) of a plugin failed: KeyError"),
+        ("raise KernelError('x is too short')", r"(?<!KernelError): x is too short"),
+    ],
+)
+def test_a_fault_in_a_kernel_is_blamed_on_its_plugin(load, body, message):
+    load(f"def kernel(x): {body}")
+    with pytest.raises(nw.NetwrightError, match=message):
+        result()

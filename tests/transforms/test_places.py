@@ -266,3 +266,12 @@ def test_a_check_allows_the_tolerance_of_the_target_and_no_more(error, passes):
 
         model = nw.trace(lambda x: -x, normal(8))
         assert (Baseline(model).mismatch(nw.run_passes(model, "lower{places=rough,host}")) is None) == passes
+
+
+def test_a_kernel_for_any_precision_beats_the_default_for_one():
+    with unregistering():
+
+        @extend.lowering(place="host")
+        def mine(b, op: nn.FcOp, x, weight): ...
+
+        assert best_kernel(fc(), parse_places("host")).alias == "mine"

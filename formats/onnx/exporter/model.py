@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import onnx
-from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
@@ -25,7 +25,9 @@ from netwright.ir.calls import called_by, reachable
 from netwright.ir.levels import is_lowered
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
-from netwright.ir.types import is_typed, spec_of
+from netwright.ir.own_types import held_as
+from netwright.ir.sizes import Shape
+from netwright.ir.types import container_of, is_own_type, is_typed
 from netwright.runtime.arrays import Array
 
 _IR_OF_FUNCTIONS = 10
@@ -87,7 +89,7 @@ def _write_graph(
 ) -> dict[str, Array]:
     signature, graph = functions.signature_of(function), writer.graph
     graph.inputs = [
-        Wire(input.dtype, spec_of(argument).shape if is_typed(argument.type) else None, input.name)
+        Wire(input.dtype, _shape(argument, input.name), input.name)
         for input, argument in zip(signature.inputs, function.args)
     ]
     results = writer.write_block(function.body.block, graph.inputs)
@@ -128,13 +130,17 @@ def _write_graph(
     return arrays
 
 
+def _shape(value: SSAValue, name: str) -> "Shape | None":
+    return held_as(value.type, name).shape if is_typed(value.type) or is_own_type(value.type) else None
+
+
 def _add_output(writer: GraphWriter, name: str, wire: Wire, value: SSAValue, input_names: Collection[str]) -> None:
     if name in input_names:
         require(wire.name == name, f"an input and an output are both called {name!r}, but differ")
         writer.graph.outputs.append(wire)
     else:
         output = writer.add_output(wire)
-        output.name, output.shape = name, spec_of(value).shape if isinstance(value.type, TensorType) else None
+        output.name, output.shape = name, None if container_of(value.type) else _shape(value, name)
 
 
 def _as_declared(ours: onnx.ValueInfoProto, declared: dict[str, onnx.ValueInfoProto]) -> onnx.ValueInfoProto:

@@ -28,6 +28,7 @@ from netwright.formats.onnx.interfaces import onnx_export
 from netwright.interpret.interpreter import evaluate_op
 from netwright.ir.locations import errors_in
 from netwright.ir.op import detached_ops, require
+from netwright.ir.own_types import held_as
 from netwright.ir.semantics import decompose, is_graph_op, needed_sizes, rebuilt, widens
 from netwright.ir.sizes import Size
 from netwright.ir.types import TensorSpec, container_of, spec_of
@@ -78,6 +79,10 @@ class GraphWriter(NodeWriter):
         if isinstance(value.type, TensorType):
             self.sizes.learn(wire, spec_of(value).shape)
 
+    def held(self, value: SSAValue) -> TensorSpec:
+        """The spec of `value` in ONNX, where a plugin's type is the tensor of its conversion."""
+        return held_as(value.type, f"value{len(self._wires)}_{getattr(value, 'index', 0)}")
+
     def as_value(self, wire: Wire, spec: TensorSpec) -> SSAValue:
         """`wire` as an operand for new `nn` ops."""
         (value,) = Block(arg_types=[spec.type]).args
@@ -93,7 +98,7 @@ class GraphWriter(NodeWriter):
         domain, _, op_type = kind.rpartition(".")
         require(domain, f"a custom node is called like 'com.example.Op', not {kind!r}")
         inputs = [None if operand is None else self[operand] for operand in operands]
-        outputs = [Wire(spec.dtype, spec.shape) for spec in map(spec_of, op.results)]
+        outputs = [Wire(spec.dtype, spec.shape) for spec in map(self.held, op.results)]
         self.add(onnx.helper.make_node(op_type, [], [], domain=domain, **attributes), inputs, outputs)
         return outputs
 

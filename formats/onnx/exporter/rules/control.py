@@ -24,14 +24,14 @@ def _declared(spec: TensorSpec) -> Wire:
 def _add(
     w: GraphWriter, op: nn.ControlOp, op_type: str, inputs: Sequence[Wire | None], **graphs: ExportedGraph
 ) -> list[Wire]:
-    outputs = [Wire(spec_of(result).dtype) for result in op.results]
+    outputs = [Wire(w.held(result).dtype) for result in op.results]
     # ONNX wants one output at least.
     w.add(onnx.NodeProto(op_type=op_type), inputs, outputs or [Wire(BOOL)]).graphs = graphs
     return outputs
 
 
 def _yield(w: GraphWriter, block: Block, arguments: Sequence[Wire]) -> None:
-    specs = map(spec_of, block.last_op.operands if block.last_op else ())
+    specs = map(w.held, block.last_op.operands if block.last_op else ())
     for wire, spec in zip(w.write_block(block, arguments), specs):
         w.add_output(wire).shape = spec.shape
 
@@ -51,14 +51,14 @@ def if_(w: GraphWriter, op: nn.IfOp) -> list[Wire]:
     return _add(w, op, "If", [w[op.condition]], **branches)
 
 
-def _body(op: nn.LoopOp | nn.WhileOp) -> ExportedGraph:
-    carried = (_declared(spec_of(argument)) for argument in op.body.block.args)
+def _body(w: GraphWriter, op: nn.LoopOp | nn.WhileOp) -> ExportedGraph:
+    carried = (_declared(w.held(argument)) for argument in op.body.block.args)
     return ExportedGraph([Wire(I64, (), hint="iteration"), Wire(BOOL, (), hint="condition"), *carried])
 
 
 @onnx_export
 def loop(w: GraphWriter, op: nn.LoopOp) -> list[Wire]:
-    body, trips = _body(op), w.sizes.scalar(op.trips[0])
+    body, trips = _body(w, op), w.sizes.scalar(op.trips[0])
     with w.inside(body):
         w.sizes.define(op.counter[0], body.inputs[0])
         w.add_output(body.inputs[1]).shape = ()
@@ -76,7 +76,7 @@ def loop(w: GraphWriter, op: nn.LoopOp) -> list[Wire]:
 
 @onnx_export
 def while_(w: GraphWriter, op: nn.WhileOp) -> list[Wire]:
-    body = _body(op)
+    body = _body(w, op)
     with w.inside(body):
         _yield(w, op.body.block, body.inputs[2:])
         _yield_a_filler(w, op)
@@ -89,7 +89,7 @@ def call(w: GraphWriter, op: CallOp) -> list[Wire] | None:
         return None
     # Callees are written before their callers.
     require(callee in w.callees, f"{op.callee} is recursive, which no function of ONNX may be")
-    function, outputs = w.callees[callee], [Wire(spec_of(result).dtype) for result in op.results]
+    function, outputs = w.callees[callee], [Wire(w.held(result).dtype) for result in op.results]
     proto = onnx.NodeProto(domain=function.proto.domain, op_type=function.proto.name)
     inputs = [*(w[operand] for operand in op.operands), *map(w.constant, function.weights)]
     w.add(proto, inputs, outputs or [Wire(BOOL)]).has_effect = function.has_effect
