@@ -157,7 +157,7 @@ class Backward:
 
     def _emit(self, term: Term, source: Operation | None) -> SSAValue:
         assert self.block.last_op is not None
-        for op in detached_ops([term.value]):
+        for op in detached_ops([term]):
             op.location = (source or self.block.last_op).location
             self.block.insert_op_before(op, self.block.last_op)
         return as_value(term.value)

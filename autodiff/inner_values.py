@@ -6,6 +6,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import ctrl, kept, nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import Value, as_values, detached_ops
 from netwright.ir.semantics import (
     decompose,
@@ -13,12 +14,11 @@ from netwright.ir.semantics import (
     widens,
 )
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import widened
 
 
 def in_wide_floats(op: Operation) -> Operation:
     """`op`, or a new one like it on f32 in the place of narrower floats."""
-    operands = [nn.cast(operand, widened(spec_of(operand).dtype)) for operand in op.operands]
+    operands = [Term(operand).widened().value for operand in op.operands]
     return op if operands == list(op.operands) else rebuilt(op, *operands)
 
 
@@ -33,7 +33,7 @@ def _meaning(node: kept.KeptNodeOp) -> tuple[list[Operation], Sequence[Value]]:
         inner = [size for value in end.operands for size in spec_of(value).shape]
         values = nn.SizesOp(values=[inner[node.shapes.index(size)] for size in node.new_sizes])
         ops += [values, nn.ReadSizesOp(values, sizes=node.new_sizes)]
-    return ops, [nn.reshape(new, spec_of(old).shape) for new, old in zip(end.operands, node.results)]
+    return ops, [Term(new).reshape(*spec_of(old).shape) for new, old in zip(end.operands, node.results)]
 
 
 def _decomposition(op: Operation) -> tuple[list[Operation], Sequence[Value]] | None:
@@ -41,7 +41,7 @@ def _decomposition(op: Operation) -> tuple[list[Operation], Sequence[Value]] | N
     if parts is None:
         return None
     pairs = zip(as_values(parts), map(spec_of, op.results), strict=True)
-    return [], [nn.broadcast(nn.cast(new, spec.dtype), spec.shape) for new, spec in pairs]
+    return [], [Term(new).cast(spec.dtype).broadcast(*spec.shape) for new, spec in pairs]
 
 
 def open_up(op: Operation, is_ordered: bool) -> tuple[list[Operation], list[SSAValue]] | None:

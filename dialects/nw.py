@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, Dialect
 from xdsl.irdl import irdl_op_definition, var_result_def
 
 from netwright.dialects.nn.base import TensorOp
-from netwright.dialects.nn.library import KernelOp
+from netwright.dialects.nn.kernel_ops import KernelOp
 from netwright.ir.definition import define_op, operand, register_dialect
 from netwright.ir.functions import KEYWORDS
 from netwright.ir.keywords import read_keywords

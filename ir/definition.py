@@ -1,25 +1,32 @@
 """Defining an op, and its dialect with it."""
 
 import sys
-from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Literal, TypeVar, overload
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Dialect
+from xdsl.ir import Dialect, OpResult, SSAValue
 from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, result_def, var_operand_def
 
 from netwright.ir.dialect_registry import add_dialect, add_op
 from netwright.ir.op import GraphOp, require
+from netwright.ir.regions import RegionOp
 
 _Op = TypeVar("_Op", bound=GraphOp)
 
 
+@overload
+def operand() -> SSAValue: ...
+@overload
+def operand(*, optional: Literal[True]) -> SSAValue | None: ...
+@overload
+def operand(*, variadic: Literal[True]) -> Sequence[SSAValue]: ...
 def operand(*, optional: bool = False, variadic: bool = False) -> Any:
     """A tensor operand. Only the last may be optional or variadic."""
     return (var_operand_def if variadic else opt_operand_def if optional else operand_def)(TensorType)
 
 
-def result() -> Any:
+def result() -> OpResult:
     """A tensor result, for an op that has several. A `TensorOp` has its one already."""
     return result_def(TensorType)
 
@@ -30,7 +37,7 @@ def define_op(name: str, *, native: bool = False) -> Callable[[type[_Op]], type[
 
     def define(cls: type[_Op]) -> type[_Op]:
         require(issubclass(cls, GraphOp), f"{cls.__name__} must derive from TensorOp, PureOp or GraphOp")
-        for method in ("infer", "evaluate"):
+        for method in ("infer", "evaluate_regions" if issubclass(cls, RegionOp) else "evaluate"):
             require(hasattr(cls, method), f"'{name}' needs the method `{method}`")
         cls.name, cls.NATIVE = name, native
         for base in cls.__mro__[: cls.__mro__.index(GraphOp)]:

@@ -9,6 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.effects import is_dead
 from netwright.ir.op import Value, detached_ops
 from netwright.ir.placement import set_place
@@ -78,9 +79,7 @@ class Forms:
                 raise NetwrightError(f"a weight has values that are too large for {element_type(dtype)}")
             converted = nn.constant(data)
         else:
-            converted = nn.reshape(value, shape)
-            converted = converted if list(perm) == sorted(perm) else nn.TransposeOp(converted, perm=perm)
-            converted = nn.cast(converted, dtype)
+            converted = Term(value).reshape(*shape).transpose(*perm).cast(dtype)
 
         # Right after the definition, a conversion is visible to every user of the value.
         owner, ops = value.owner, detached_ops([converted])

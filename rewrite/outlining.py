@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence, Set
 from itertools import count
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsTerminator, SymbolTable
 
-from netwright.dialects import ctrl, nn
+from netwright.dialects import ctrl
+from netwright.dialects.nn.terms import Term
 from netwright.ir.effects import is_pure
 from netwright.ir.op import as_values, detached_ops, require
 from netwright.ir.semantics import defined_sizes, needed_sizes
@@ -46,7 +46,7 @@ def outline(ops: Iterable[Operation], name: str) -> CallOp:
     end = InsertPoint.after(inside[-1])
     if unbound := _sizes_read(inside) - own_sizes - _axis_names(inputs):
         # An empty tensor brings the sizes that are the size of no input's axis.
-        carrier = nn.broadcast(nn.constant(np.False_), [*map(symbol, sorted(unbound)), 0])
+        carrier = Term.of(False).broadcast(*map(symbol, sorted(unbound)), 0)
         Rewriter.insert_op(detached_ops([carrier]), end)
         inputs += as_values(carrier)
     names = (f"{name}_{number}" if number else name for number in count())

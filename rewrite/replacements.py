@@ -7,6 +7,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import GraphOp, Value, detached_ops
 from netwright.ir.types import spec_of
 from netwright.rewrite.patterns import Decline, Pattern
@@ -58,8 +59,8 @@ def is_identity(perm: Sequence[int]) -> bool:
     return list(perm) == sorted(perm)
 
 
-def transposed(x: SSAValue, perm: Sequence[int]) -> Value:
+def transposed(x: SSAValue, perm: Sequence[int]) -> Term:
     """`x` transposed, with one op or none even if `x` comes from a transpose."""
     if isinstance(inner := x.owner, nn.TransposeOp):
         x, perm = inner.x, composed(inner.perm, perm)
-    return x if is_identity(perm) else nn.TransposeOp(x, perm=perm)
+    return Term(x).transpose(*perm)

@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import ctrl, nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.calls import bound_sizes, called_by, calls_in, reachable, sizes_from_data
 from netwright.ir.functions import defined_functions, is_private
 from netwright.ir.levels import is_graph_type
@@ -21,7 +22,6 @@ from netwright.ir.semantics import defined_sizes, is_graph_op
 from netwright.ir.sizes import substitute, symbol
 from netwright.ir.specialize import specialize
 from netwright.ir.types import spec_of, symbols_of
-from netwright.ir.values import as_value
 from netwright.rewrite.pass_registry import define_pass
 from netwright.support import limits
 
@@ -53,7 +53,7 @@ def _unused(name: str, taken: set[str]) -> str:
 def _in_type_of(value: SSAValue, like: SSAValue) -> SSAValue:
     """Sizes that are equal may be spelled differently on the two sides of a call."""
     is_alike = value.type == like.type or not isinstance(value.type, TensorType)
-    return value if is_alike else as_value(nn.reshape(value, spec_of(like).shape))
+    return value if is_alike else Term(value).reshape(*spec_of(like).shape).value
 
 
 def _inline(call: CallOp, callee: FuncOp, taken: set[str], is_ordered: bool) -> None:

@@ -103,7 +103,7 @@ def rem(op: nn.RemOp, dy: Term, a: Term, b: Term) -> Gradients:
 def power(op: nn.PowOp, dy: Term, a: Term, b: Term) -> Gradients:
     """a^0 does not vary with a, nor 0^b with b, although the formulas give 0 * inf there."""
     slope = b * a.apply(nn.PowOp, b - 1)
-    if (exponents := nn.constant_array(b.value)) is None or not exponents.all():
+    if (exponents := nn.constant_array(b)) is None or not exponents.all():
         slope = slope.where((slope == slope) | (b != 0), 0)
     return dy * slope, dy * Term(op) * a.where(a != 0, 1).apply(nn.LogOp)
 
@@ -154,5 +154,5 @@ def gelu(op: nn.GeluOp, dy: Term, x: Term) -> Gradients:
         slope = gate * (1 - gate) * (near.square() * (3 * cubic) + linear)
     else:
         gate, slope = x.apply(nn.NormalCdfOp), _normal_density(x)
-    compute_as(op, (x * gate).value)
+    compute_as(op, x * gate)
     return dy * (gate + x * slope)

@@ -31,14 +31,14 @@ def attention(op: nn.AttentionOp, dy: Term, q: Term, k: Term, v: Term, mask: Ter
     """A weight of zero stops the gradient of its score, so hidden keys and zero rows need no care."""
     shapes = [(*q.shape[:-1], k.shape[-2]), *([] if mask is None else [mask.shape])]
     ensure(broadcast_shapes(*shapes)[-2:] == shapes[0][-2:], "the mask may repeat the queries or the keys")
-    scaled = Term(op.build_scaled_query())
-    weights = Term(op.build_weights(scaled.value))
+    scaled = op.build_scaled_query()
+    weights = op.build_weights(scaled)
     y = weights @ v
     # The sum of weights * dweights along a row is that of y * dy, which is shorter.
     dscores = weights * (dy @ v.mT - (y * dy).sum([-1]))
     if mask is not None and op.fill != -math.inf:
         dscores = dscores.where(mask, 0)
-    compute_as(op, y.value)
+    compute_as(op, y)
     return dscores @ k * op.scale, dscores.mT @ scaled, weights.mT @ dy, dscores
 
 
@@ -79,7 +79,7 @@ def _has_statistics_of_batch(op: nn.BatchNormOp) -> bool:
 @gradient
 def batch_norm(op: nn.BatchNormOp, dy: Term, x: Term, scale: Term, shift: Term, mean: Term, var: Term) -> Gradients:
     training = _has_statistics_of_batch(op)
-    grad = nn.BatchNormGradOp(op.x, dy.value, op.variance, op.mean, op.scale, epsilon=op.epsilon, training=training)
+    grad = nn.BatchNormGradOp(op.x, dy, op.variance, op.mean, op.scale, epsilon=op.epsilon, training=training)
     dx, dscale, dshift = map(Term, grad.results)
     if training:
         return dx, dscale, dshift, None, None

@@ -12,10 +12,6 @@ from netwright.rewrite.replacements import inverse
 from netwright.runtime.arrays import BOOL, I64
 
 
-def permuted(x: Term, perm: tuple[int, ...]) -> Term:
-    return x if perm == tuple(sorted(perm)) else x.transpose(*perm)
-
-
 @gradient
 def reshape(op: nn.ReshapeOp, dy: Term, x: Term) -> Gradients:
     return dy.reshape(*x.shape)
@@ -35,7 +31,7 @@ def _spread(dy: Term, axis: int, step: int) -> Term:
     """With `step - 1` zeros between neighbours."""
     shape, size = dy.shape, dy.shape[axis]
     columns = dy.reshape(*shape[: axis + 1], 1, *shape[axis + 1 :])
-    spread = Term(zero_padded(columns.value, {axis + 1: (0, step - 1)})).reshape(*with_size(shape, axis, size * step))
+    spread = zero_padded(columns, {axis + 1: (0, step - 1)}).reshape(*with_size(shape, axis, size * step))
     return spread.slice(axis, 0, maximum((size - 1) * step + 1, 0))
 
 
@@ -51,7 +47,7 @@ def take_slice(op: nn.SliceOp, dy: Term, x: Term) -> Gradients:
         # An empty slice may start anywhere.
         before = start if start == 0 else minimum(maximum(start, 0), room)
         margins[axis] = (before, room - before)
-    return Term(zero_padded(dy.value, margins))
+    return zero_padded(dy, margins)
 
 
 @gradient
@@ -70,10 +66,10 @@ def pad(op: nn.PadOp, dy: Term, x: Term, value: Term) -> Gradients:
 def gather(op: nn.GatherOp, dy: Term, table: Term, indices: Term) -> Gradients:
     """An entry that was read several times gets the sum."""
     axis, end, rank = op.axis, op.axis + len(indices.shape), len(table.shape)
-    rows = permuted(dy, (*range(axis, end), *range(axis), *range(end, len(dy.shape))))
+    rows = dy.transpose(*range(axis, end), *range(axis), *range(end, len(dy.shape)))
     order = (axis, *range(axis), *range(axis + 1, rank))
     zeros = Term.of(0, dy.dtype).broadcast(*(table.shape[each] for each in order))
-    return permuted(zeros.apply(nn.ScatterNdOp, rows, indices, reduction="add"), inverse(order)), None
+    return zeros.apply(nn.ScatterNdOp, rows, indices, reduction="add").transpose(*inverse(order)), None
 
 
 @gradient

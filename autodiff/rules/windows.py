@@ -1,13 +1,13 @@
 """Gradients of convolution and pooling, which are worked out with the channels first."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
 
 from netwright.autodiff.gradient import Gradients, Term, gradient
-from netwright.autodiff.rules.movement import permuted
 from netwright.dialects import nn
 from netwright.dialects.nn.transposed_convolution import overlap_add
 from netwright.dialects.nn.windows import Window
@@ -45,11 +45,11 @@ def conv(op: nn.ConvOp, dy: Term, x: Term, weight: Term, *addends: Term) -> Grad
     ensure(not op.has_epilogue, "it has an epilogue")
     ensure(static_shape(op.nchw_shape(1)[2:]), "the size of its window is symbolic")
     order, weight_order = op.nchw_order(), op.nchw_order(1)
-    dy, x, weight = permuted(dy, order), permuted(x, order), permuted(weight, weight_order)
+    dy, x, weight = dy.transpose(*order), x.transpose(*order), weight.transpose(*weight_order)
     pads = [*(window.before for window in op.windows), *map(_reach, op.windows)]
     dx = dy.apply(nn.ConvTransposeOp, weight, strides=op.strides, dilations=op.dilations, pads=pads, groups=op.groups)
     dbias = dy.sum([0, *range(2, len(order))], keep_dims=False)
-    return permuted(dx, inverse(order)), permuted(_conv_dweight(op, dy, x), inverse(weight_order)), dbias
+    return dx.transpose(*inverse(order)), _conv_dweight(op, dy, x).transpose(*inverse(weight_order)), dbias
 
 
 def _along(vector: Term, axis: int, rank: int) -> Term:
@@ -61,7 +61,7 @@ def _average_blocks(op: nn.PoolOp, dy: Term) -> Term:
     for axis, w in enumerate(op.counted_windows(), 2):
         seen = Term.iota(w.count, 1) * w.stride + Term.iota(w.taps) * w.dilation - w.before
         counts.append(_along(seen.is_between(0, w.length - 1).cast(dy.dtype).sum([1], False), axis, len(dy.shape)))
-    shares, (batch, channels, *cells) = dy / reduce(Term.__mul__, counts), dy.shape
+    shares, (batch, channels, *cells) = dy / reduce(operator.mul, counts), dy.shape
     return shares.reshape(batch, channels, *[1] * len(cells), *cells).broadcast(batch, channels, *op.ksize, *cells)
 
 
@@ -105,12 +105,12 @@ def _adaptive(kind: str, cells: Sequence[int], dy: Term, x: Term, axis: int = 2)
 def pool(op: nn.PoolOp, dy: Term, x: Term) -> Gradients:
     """Of the elements that tie for a maximum, the first gets it all."""
     order = op.nchw_order()
-    dy, x, y = (permuted(term, order) for term in (dy, x, Term(op)))
+    dy, x, y = (term.transpose(*order) for term in (dy, x, Term(op)))
     if op.global_pooling and op.kind == "avg":
         dx = (dy / product(x.shape[2:])).broadcast(*x.shape)
     elif op.global_pooling or op.adaptive:
         dx = _adaptive(op.kind, (1,) * op.SPATIAL_RANK if op.global_pooling else op.ksize, dy, x)
     else:
         blocks = _average_blocks(op, dy) if op.kind == "avg" else _maximum_blocks(op, dy, x, y)
-        dx = Term(overlap_add(blocks.value, op.windows))
-    return permuted(dx, inverse(order))
+        dx = overlap_add(blocks, op.windows)
+    return dx.transpose(*inverse(order))

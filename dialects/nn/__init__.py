@@ -1,252 +1,44 @@
 """The `nn` dialect: neural-network graphs on tensors with static ranks and symbolic sizes."""
 
+# ruff: noqa: F403
+
 from xdsl.ir import Dialect
 
-from netwright.dialects.nn.activations import ClipOp, GeluOp, HardSwishOp, NormalCdfOp, ReluOp, SigmoidOp, SiluOp
-from netwright.dialects.nn.attention import AttentionOp
-from netwright.dialects.nn.base import PureOp, TensorOp
-from netwright.dialects.nn.batch_norm_gradients import (
-    BatchNormGradOp,
-    BatchNormScaleShiftBackpropOp,
-    BatchNormXBackpropOp,
-)
-from netwright.dialects.nn.control import ControlOp, IfOp, LoopOp, WhileOp, YieldOp
-from netwright.dialects.nn.convolution import ConvOp
-from netwright.dialects.nn.effects import AssertOp, PrintOp
-from netwright.dialects.nn.elementwise import (
-    AbsOp,
-    AddOp,
-    AndOp,
-    AtanOp,
-    BinaryOp,
-    BitcastOp,
-    CastOp,
-    CeilOp,
-    CosOp,
-    DivOp,
-    ElementwiseOp,
-    EqualOp,
-    ErfOp,
-    Expm1Op,
-    ExpOp,
-    FloorOp,
-    LessEqualOp,
-    LessOp,
-    Log1pOp,
-    LogOp,
-    MaxOp,
-    MinOp,
-    MulOp,
-    NegOp,
-    NotOp,
-    OrOp,
-    PowOp,
-    RemOp,
-    RoundOp,
-    SelectOp,
-    ShiftLeftOp,
-    ShiftRightOp,
-    SinOp,
-    SqrtOp,
-    SubOp,
-    TanhOp,
-    UnaryOp,
-    XorOp,
-    cast,
-    size_scalar,
-)
-from netwright.dialects.nn.epilogues import EpilogueOp
-from netwright.dialects.nn.gradients import LayerNormBetaGammaBackpropOp, LayerNormGradOp, LayerNormXBackpropOp
-from netwright.dialects.nn.indexing import GatherNdOp, ScatterNdOp
-from netwright.dialects.nn.layers import DftOp, RoiAlignOp
-from netwright.dialects.nn.library import KernelOp, LibraryOp, ReadSizesOp
-from netwright.dialects.nn.linear import FcOp, MatMulOp
-from netwright.dialects.nn.movement import (
-    BroadcastOp,
-    ConcatOp,
-    GatherOp,
-    PadOp,
-    ReshapeOp,
-    SliceOp,
-    TransposeOp,
-    broadcast,
-    reshape,
-    slice_axis,
-    transpose_matrices,
-)
-from netwright.dialects.nn.normalization import BatchNormOp, LayerNormOp, RmsNormOp, SoftmaxOp, along_channels
-from netwright.dialects.nn.opaque import OpaqueOp
-from netwright.dialects.nn.pooling import Pool1dOp, Pool2dOp, Pool3dOp, PoolOp
-from netwright.dialects.nn.random import RandomOp
-from netwright.dialects.nn.recurrences import CumulativeOp, DeterminantOp
-from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceOp, ReduceProdOp, ReduceSumOp
-from netwright.dialects.nn.searching import NonMaxSuppressionOp, NonZeroOp, TopKOp, UniqueOp
-from netwright.dialects.nn.sequences import (
-    ConcatSequenceOp,
-    ContainerOp,
-    HasValueOp,
-    OptionalOp,
-    SequenceAtOp,
-    SequenceEraseOp,
-    SequenceInsertOp,
-    SequenceLengthOp,
-    SequenceOp,
-    SplitSequenceOp,
-    ValueOfOp,
-)
-from netwright.dialects.nn.sources import (
-    ConstantOp,
-    IotaOp,
-    ShapeOp,
-    SizesOp,
-    constant,
-    constant_array,
-    constant_like,
-    is_filled_with,
-)
-from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
-from netwright.dialects.nn.windows import WindowOp
+from netwright.dialects.nn.activations import *
+from netwright.dialects.nn.attention import *
+from netwright.dialects.nn.base import *
+from netwright.dialects.nn.batch_norm_gradients import *
+from netwright.dialects.nn.control import *
+from netwright.dialects.nn.control import YieldOp as YieldOp
+from netwright.dialects.nn.convolution import *
+from netwright.dialects.nn.cumulative import *
+from netwright.dialects.nn.effects import *
+from netwright.dialects.nn.elementwise import *
+from netwright.dialects.nn.epilogues import *
+from netwright.dialects.nn.fc import *
+from netwright.dialects.nn.fourier import *
+from netwright.dialects.nn.indexing import *
+from netwright.dialects.nn.kernel_ops import *
+from netwright.dialects.nn.layer_norm_gradients import *
+from netwright.dialects.nn.matrices import *
+from netwright.dialects.nn.movement import *
+from netwright.dialects.nn.normalization import *
+from netwright.dialects.nn.opaque import OpaqueOp as OpaqueOp
+from netwright.dialects.nn.pooling import *
+from netwright.dialects.nn.random import *
+from netwright.dialects.nn.reductions import *
+from netwright.dialects.nn.roi_align import *
+from netwright.dialects.nn.searching import *
+from netwright.dialects.nn.sequences import *
+from netwright.dialects.nn.sources import *
+from netwright.dialects.nn.transposed_convolution import *
+from netwright.dialects.nn.windows import *
 from netwright.ir.constants import ConstantAttr
 from netwright.ir.definition import register_dialect
+from netwright.ir.dialect_registry import dialects
 from netwright.ir.size_syntax import SizesAttr
 from netwright.ir.types import OptionalType, SequenceType, UnknownType
 
-__all__ = [
-    "NN",
-    "AbsOp",
-    "AddOp",
-    "AndOp",
-    "AssertOp",
-    "AtanOp",
-    "AttentionOp",
-    "BatchNormGradOp",
-    "BatchNormOp",
-    "BatchNormScaleShiftBackpropOp",
-    "BatchNormXBackpropOp",
-    "BinaryOp",
-    "BitcastOp",
-    "BroadcastOp",
-    "CastOp",
-    "CeilOp",
-    "ClipOp",
-    "ConcatOp",
-    "ConcatSequenceOp",
-    "ConstantOp",
-    "ContainerOp",
-    "ControlOp",
-    "ConvOp",
-    "ConvTransposeOp",
-    "CosOp",
-    "CumulativeOp",
-    "DeterminantOp",
-    "DftOp",
-    "DivOp",
-    "ElementwiseOp",
-    "EpilogueOp",
-    "EqualOp",
-    "ErfOp",
-    "ExpOp",
-    "Expm1Op",
-    "FcOp",
-    "FloorOp",
-    "GatherNdOp",
-    "GatherOp",
-    "GeluOp",
-    "HardSwishOp",
-    "HasValueOp",
-    "IfOp",
-    "IotaOp",
-    "KernelOp",
-    "LayerNormBetaGammaBackpropOp",
-    "LayerNormGradOp",
-    "LayerNormOp",
-    "LayerNormXBackpropOp",
-    "LessEqualOp",
-    "LessOp",
-    "LibraryOp",
-    "Log1pOp",
-    "LogOp",
-    "LoopOp",
-    "MatMulOp",
-    "MaxOp",
-    "MinOp",
-    "MulOp",
-    "NegOp",
-    "NonMaxSuppressionOp",
-    "NonZeroOp",
-    "NormalCdfOp",
-    "NotOp",
-    "OpaqueOp",
-    "OptionalOp",
-    "OrOp",
-    "PadOp",
-    "Pool1dOp",
-    "Pool2dOp",
-    "Pool3dOp",
-    "PoolOp",
-    "PowOp",
-    "PrintOp",
-    "PureOp",
-    "RandomOp",
-    "ReadSizesOp",
-    "ReduceMaxOp",
-    "ReduceMeanOp",
-    "ReduceMinOp",
-    "ReduceOp",
-    "ReduceProdOp",
-    "ReduceSumOp",
-    "ReluOp",
-    "RemOp",
-    "ReshapeOp",
-    "RmsNormOp",
-    "RoiAlignOp",
-    "RoundOp",
-    "ScatterNdOp",
-    "SelectOp",
-    "SequenceAtOp",
-    "SequenceEraseOp",
-    "SequenceInsertOp",
-    "SequenceLengthOp",
-    "SequenceOp",
-    "ShapeOp",
-    "ShiftLeftOp",
-    "ShiftRightOp",
-    "SigmoidOp",
-    "SiluOp",
-    "SinOp",
-    "SizesOp",
-    "SliceOp",
-    "SoftmaxOp",
-    "SplitSequenceOp",
-    "SqrtOp",
-    "SubOp",
-    "TanhOp",
-    "TensorOp",
-    "TopKOp",
-    "TransposeOp",
-    "UnaryOp",
-    "UniqueOp",
-    "ValueOfOp",
-    "WhileOp",
-    "WindowOp",
-    "XorOp",
-    "YieldOp",
-    "along_channels",
-    "broadcast",
-    "cast",
-    "constant",
-    "constant_array",
-    "constant_like",
-    "is_filled_with",
-    "reshape",
-    "size_scalar",
-    "slice_axis",
-    "transpose_matrices",
-]
-
-NN = Dialect(
-    "nn",
-    [op for op in map(globals().get, __all__) if isinstance(op, type) and "name" in vars(op)],
-    [ConstantAttr, OptionalType, SequenceType, SizesAttr, UnknownType],
-)
-register_dialect(NN)
+# `define_op` registers the other ops. These two infer no tensor specs.
+register_dialect(Dialect("nn", [OpaqueOp, YieldOp], [ConstantAttr, OptionalType, SequenceType, SizesAttr, UnknownType]))
+NN = dialects()["nn"]()

@@ -1,19 +1,15 @@
 """Scaled dot-product attention."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def
 
 from netwright.dialects.nn.base import FLOATS, TensorOp, require_rank, require_size
-from netwright.dialects.nn.elementwise import AddOp, EqualOp, MulOp, SelectOp
-from netwright.dialects.nn.linear import MatMulOp
-from netwright.dialects.nn.movement import reshape, transpose_matrices
 from netwright.dialects.nn.normalization import SoftmaxOp, softmax
 from netwright.dialects.nn.reductions import ReduceMaxOp
 from netwright.dialects.nn.sources import constant_like
+from netwright.dialects.nn.terms import Term
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value, require
 from netwright.ir.params import Choice, Float
 from netwright.ir.sizes import broadcast_shapes
@@ -21,7 +17,7 @@ from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import BOOL, Array
 
 
-@irdl_op_definition
+@define_op("nn.attention")
 class AttentionOp(TensorOp):
     """softmax(scale * query @ key^T + mask) @ value, for query ... x S x D, key ... x T x D and value ... x T x E.
 
@@ -33,12 +29,11 @@ class AttentionOp(TensorOp):
     all that would be NaN, as PyTorch exports it. The last two differ only if query @ key^T is not finite.
     """
 
-    name = "nn.attention"
-    WIDENS: ClassVar[bool] = True
-    query = operand_def(TensorType)
-    key = operand_def(TensorType)
-    value = operand_def(TensorType)
-    mask = opt_operand_def(TensorType)
+    WIDENS = True
+    query = operand()
+    key = operand()
+    value = operand()
+    mask = operand(optional=True)
     scale = Float(default=1.0)
     fill = Float(default=-math.inf)
     zero_rows = Choice("none", "masked", "nan", default="none")
@@ -73,26 +68,27 @@ class AttentionOp(TensorOp):
         return weights @ value
 
     def decompose(self) -> Value:
-        return MatMulOp(self.build_weights(self.build_scaled_query()), self.value)
+        return self.build_weights(self.build_scaled_query()) @ self.value
 
-    def build_scaled_query(self) -> Value:
+    def build_scaled_query(self) -> Term:
         """Scaling the query keeps the product of narrow floats in range."""
-        return self.query if self.scale == 1 else MulOp(self.query, constant_like(self.scale, self.query))
+        return Term(self.query) if self.scale == 1 else Term(self.query) * self.scale
 
-    def build_weights(self, scaled_query: Value) -> Value:
-        scores: Value = MatMulOp(scaled_query, transpose_matrices(self.key))
-        if self.has_boolean_mask:
-            scores = SelectOp(self.mask, scores, constant_like(self.fill, scores))
+    def build_weights(self, scaled_query: Term) -> Term:
+        scores = scaled_query @ Term(self.key).mT
+        if self.mask and self.has_boolean_mask:
+            scores = scores.where(Term(self.mask), constant_like(self.fill, scores))
         elif self.mask:
-            scores = AddOp(scores, self.mask)
-        return self._zeroed(SoftmaxOp(scores, axis=-1))
+            scores += self.mask
+        return self._zeroed(scores.apply(SoftmaxOp, axis=-1))
 
-    def _zeroed(self, weights: Value) -> Value:
+    def _zeroed(self, weights: Term) -> Term:
         if self.zero_rows == "nan":
-            return SelectOp(EqualOp(weights, weights), weights, constant_like(0, weights))
+            return weights.where(weights == weights, 0)
         if self.zero_rows == "none" or self.mask is None:
             return weights
-        largest = ReduceMaxOp(reshape(self.mask, spec_of(self.mask).shape or (1,)), axes=[-1], keep_dims=True)
+        mask = Term(self.mask)
+        largest = mask.reshape(*(mask.shape or [1])).apply(ReduceMaxOp, axes=[-1], keep_dims=True)
         if self.has_boolean_mask:
-            return SelectOp(largest, weights, constant_like(0, weights))
-        return SelectOp(EqualOp(largest, constant_like(-math.inf, largest)), constant_like(0, weights), weights)
+            return weights.where(largest, 0)
+        return Term.of(0, weights.dtype).where(largest == -math.inf, weights)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import result_def, traits_def
+from xdsl.irdl import traits_def
 from xdsl.traits import Pure
 
+from netwright.ir.definition import result
 from netwright.ir.op import GraphOp, require
 from netwright.ir.sizes import Shape, Size, never_equal
 from netwright.ir.types import TensorSpec, element_type
@@ -23,7 +23,7 @@ class PureOp(GraphOp):
 class TensorOp(PureOp):
     """A pure op with one result."""
 
-    result = result_def(TensorType)
+    result = result()
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,12 @@ With B all axes but that of the channels:
     dx = scale * r * (dy - mean_B(dy) - h * mean_B(dy * h))    with `training`, for those of x itself
 """
 
-from typing import ClassVar
-
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, result_def
 
 from netwright.dialects.nn.base import FLOATS, PureOp, require_rank, require_shape
-from netwright.dialects.nn.elementwise import AddOp, DivOp, MulOp, SqrtOp, SubOp, size_scalar
 from netwright.dialects.nn.normalization import along_channels, per_channel
-from netwright.dialects.nn.reductions import ReduceSumOp
-from netwright.dialects.nn.sources import constant_like
+from netwright.dialects.nn.terms import Term
+from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import Value
 from netwright.ir.params import Flag, Float
 from netwright.ir.sizes import Size, product
@@ -26,7 +21,7 @@ from netwright.runtime.arrays import Array
 
 
 class _BatchNormGradientOp(PureOp):
-    WIDENS: ClassVar[bool] = True
+    WIDENS = True
     epsilon = Float(default=1e-5)
 
     @property
@@ -55,23 +50,23 @@ class _BatchNormGradientOp(PureOp):
         axes = self.batch_axes
         return np.asarray(np.sum(dy * h, axes, np.float64)), np.asarray(np.sum(dy, axes, np.float64))
 
-    def build_h(self) -> tuple[Value, Value]:
+    def build_h(self) -> tuple[Term, Term]:
         """h and r."""
-        x, _, variance, mean, *_ = self.operands
-        r = DivOp(constant_like(1, x), SqrtOp(AddOp(variance, constant_like(self.epsilon, x))))
-        return MulOp(SubOp(x, along_channels(mean, x)), along_channels(r, x)), r
+        x, _, variance, mean, *_ = map(Term, self.operands)
+        r = 1 / (variance + self.epsilon).sqrt()
+        return (x - along_channels(mean, x)) * along_channels(r, x), r
 
-    def build_dparams(self, h: Value) -> list[Value]:
-        dy = self.operands[1]
-        return [ReduceSumOp(terms, axes=self.batch_axes) for terms in (MulOp(h, dy), dy)]
+    def build_dparams(self, h: Term) -> list[Term]:
+        dy = Term(self.operands[1])
+        return [terms.sum(self.batch_axes, keep_dims=False) for terms in (h * dy, dy)]
 
 
 class _BatchNormInputGradientOp(_BatchNormGradientOp):
-    x = operand_def(TensorType)
-    dy = operand_def(TensorType)
-    variance = operand_def(TensorType)
-    mean = operand_def(TensorType)
-    scale = operand_def(TensorType)
+    x = operand()
+    dy = operand()
+    variance = operand()
+    mean = operand()
+    scale = operand()
     training = Flag(default=False)
 
     def evaluate_all(self, x: Array, dy: Array, variance: Array, mean: Array, scale: Array) -> tuple[Array, ...]:
@@ -81,26 +76,25 @@ class _BatchNormInputGradientOp(_BatchNormGradientOp):
             dy = dy - (per_channel(dshift, x) + h * per_channel(dscale, x)) / self.count
         return dy * per_channel(scale / np.sqrt(variance + self.epsilon), x), dscale, dshift
 
-    def build_dx(self, h: Value, r: Value, dparams: list[Value]) -> Value:
-        dy: Value = self.dy
+    def build_dx(self, h: Term, r: Term, dparams: list[Term]) -> Term:
+        dy = Term(self.dy)
         if self.training:
-            count = size_scalar(self.count, spec_of(dy).dtype)
-            slope, level = (along_channels(DivOp(total, count), dy) for total in dparams)
-            dy = SubOp(SubOp(dy, level), MulOp(h, slope))
-        return MulOp(dy, along_channels(MulOp(self.scale, r), dy))
+            count = Term.of(self.count, dy.dtype)
+            slope, level = (along_channels(total / count, dy) for total in dparams)
+            dy = dy - level - h * slope
+        return dy * along_channels(self.scale * r, dy)
 
 
-@irdl_op_definition
+@define_op("nn.batch_norm_grad")
 class BatchNormGradOp(_BatchNormInputGradientOp):
     """The gradients of `nn.batch_norm`: dx, dscale and dshift.
 
     With `training`, the mean and the biased variance are those of `x`, and dx includes their change.
     """
 
-    name = "nn.batch_norm_grad"
-    dx = result_def(TensorType)
-    dscale = result_def(TensorType)
-    dshift = result_def(TensorType)
+    dx = result()
+    dscale = result()
+    dshift = result()
 
     def infer(self, x: TensorSpec, *others: TensorSpec) -> list[TensorSpec]:
         params = self.check(x, *others)
@@ -109,18 +103,17 @@ class BatchNormGradOp(_BatchNormInputGradientOp):
     def evaluate(self, *operands: Array) -> tuple[Array, ...]:
         return self.evaluate_all(*operands)
 
-    def decompose(self) -> list[Value]:
+    def decompose(self) -> list[Term]:
         h, r = self.build_h()
         dparams = self.build_dparams(h)
         return [self.build_dx(h, r, dparams), *dparams]
 
 
-@irdl_op_definition
+@define_op("nn.batch_norm_x_backprop")
 class BatchNormXBackpropOp(_BatchNormInputGradientOp):
     """The dx of `nn.batch_norm_grad` alone."""
 
-    name = "nn.batch_norm_x_backprop"
-    dx = result_def(TensorType)
+    dx = result()
 
     def infer(self, x: TensorSpec, *others: TensorSpec) -> TensorSpec:
         self.check(x, *others)
@@ -134,17 +127,16 @@ class BatchNormXBackpropOp(_BatchNormInputGradientOp):
         return self.build_dx(h, r, self.build_dparams(h))
 
 
-@irdl_op_definition
+@define_op("nn.batch_norm_scale_shift_backprop")
 class BatchNormScaleShiftBackpropOp(_BatchNormGradientOp):
     """The dscale and dshift of `nn.batch_norm_grad` alone."""
 
-    name = "nn.batch_norm_scale_shift_backprop"
-    x = operand_def(TensorType)
-    dy = operand_def(TensorType)
-    variance = operand_def(TensorType)
-    mean = operand_def(TensorType)
-    dscale = result_def(TensorType)
-    dshift = result_def(TensorType)
+    x = operand()
+    dy = operand()
+    variance = operand()
+    mean = operand()
+    dscale = result()
+    dshift = result()
 
     def infer(self, *operands: TensorSpec) -> list[TensorSpec]:
         return [self.check(*operands)] * 2
@@ -152,5 +144,5 @@ class BatchNormScaleShiftBackpropOp(_BatchNormGradientOp):
     def evaluate(self, x: Array, dy: Array, variance: Array, mean: Array) -> tuple[Array, Array]:
         return self.evaluate_dparams(self.evaluate_h(x, variance, mean), dy)
 
-    def decompose(self) -> list[Value]:
+    def decompose(self) -> list[Term]:
         return self.build_dparams(self.build_h()[0])

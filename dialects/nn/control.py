@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import islice, starmap
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Region
-from xdsl.irdl import irdl_op_definition, operand_def, region_def, traits_def, var_operand_def, var_result_def
+from xdsl.irdl import irdl_op_definition, region_def, traits_def, var_operand_def, var_result_def
 from xdsl.traits import RecursiveMemoryEffect
 
 from netwright.dialects.nn.base import require_length
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import require
 from netwright.ir.params import NewSizes, Sizes
 from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
@@ -60,16 +60,15 @@ class ControlOp(RegionOp):
             require(mentions == [size], f"the new size {size} must be the size of exactly one axis")
 
 
-@irdl_op_definition
+@define_op("nn.if")
 class IfOp(ControlOp):
     """What `then` yields if the scalar `condition` is true, and otherwise what `otherwise` yields.
 
     `shapes` lists the sizes of all results, one after another. It defaults to those that `then` yields.
     """
 
-    name = "nn.if"
     traits = traits_def(ControlFlow())
-    condition = operand_def(TensorType)
+    condition = operand()
     shapes = Sizes(default=())
     then = region_def()
     otherwise = region_def()
@@ -104,14 +103,13 @@ class CarryingOp(ControlOp):
         return carried
 
 
-@irdl_op_definition
+@define_op("nn.loop")
 class LoopOp(CarryingOp):
     """Run `body` `trips` times. The size that `counter` names counts 0, 1, 2, ....
 
     The body yields the next carried values, and then any others, which are stacked along a new first axis.
     """
 
-    name = "nn.loop"
     traits = traits_def(Repeats())
     initial = var_operand_def()
     trips = Sizes()
@@ -141,13 +139,12 @@ class LoopOp(CarryingOp):
         return [*carried, *stacks]
 
 
-@irdl_op_definition
+@define_op("nn.while")
 class WhileOp(CarryingOp):
     """Run `body` while the scalar `condition` is true. It yields the next condition, and then the carried values."""
 
-    name = "nn.while"
     traits = traits_def(Repeats())
-    condition = operand_def(TensorType)
+    condition = operand()
     initial = var_operand_def()
 
     def infer(self, condition: TensorSpec, *initial: TensorSpec) -> list[TensorSpec]:

@@ -1,25 +1,24 @@
 """Convolution."""
 
 import numpy as np
-from xdsl.irdl import irdl_op_definition
 
 from netwright.dialects.nn.base import require_shape, require_size
 from netwright.dialects.nn.epilogues import EpilogueOp
 from netwright.dialects.nn.windows import Window, WindowOp, taps_of
+from netwright.ir.definition import define_op
 from netwright.ir.op import require
 from netwright.ir.params import Int
 from netwright.ir.types import TensorSpec
 from netwright.runtime.arrays import Array
 
 
-@irdl_op_definition
+@define_op("nn.conv")
 class ConvOp(EpilogueOp, WindowOp):
     """Cross-correlation over 1, 2 or 3 axes, and an epilogue. `x` is N x C x ..., and the weight F x C/groups x ....
 
     In the NHWC layout, `x` is N x ... x C, and the weight ... x C/groups x F.
     """
 
-    name = "nn.conv"
     groups = Int(default=1)
 
     @property

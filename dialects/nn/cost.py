@@ -10,11 +10,11 @@ from xdsl.ir import Operation
 
 from netwright.dialects.nn.attention import AttentionOp
 from netwright.dialects.nn.convolution import ConvOp
-from netwright.dialects.nn.layers import RoiAlignOp
-from netwright.dialects.nn.linear import FcOp, MatMulOp
+from netwright.dialects.nn.fc import FcOp
+from netwright.dialects.nn.matrices import DeterminantOp, MatMulOp
 from netwright.dialects.nn.movement import MovementOp
 from netwright.dialects.nn.pooling import PoolOp
-from netwright.dialects.nn.recurrences import DeterminantOp
+from netwright.dialects.nn.roi_align import RoiAlignOp
 from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
 from netwright.ir.sizes import Size, product
 from netwright.ir.types import spec_of

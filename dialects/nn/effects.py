@@ -3,9 +3,7 @@
 The exception is an assert whose condition is a true constant, since it has no effect.
 """
 
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, var_operand_def
-
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import GraphOp, require
 from netwright.ir.params import Text
 from netwright.ir.types import TensorSpec, element_type
@@ -13,13 +11,12 @@ from netwright.runtime import kernels
 from netwright.runtime.arrays import BOOL, Array
 
 
-@irdl_op_definition
+@define_op("nn.assert")
 class AssertOp(GraphOp):
     """Stop the run with `message`, and the values of `details`, unless all of `condition` is true."""
 
-    name = "nn.assert"
-    condition = operand_def(TensorType)
-    details = var_operand_def(TensorType)
+    condition = operand()
+    details = operand(variadic=True)
     message = Text(default="")
 
     def infer(self, condition: TensorSpec, *details: TensorSpec) -> list[TensorSpec]:
@@ -31,12 +28,11 @@ class AssertOp(GraphOp):
         return ()
 
 
-@irdl_op_definition
+@define_op("nn.print")
 class PrintOp(GraphOp):
     """Write `message` and the operands to standard output."""
 
-    name = "nn.print"
-    values = var_operand_def(TensorType)
+    values = operand(variadic=True)
     message = Text(default="")
 
     def infer(self, *values: TensorSpec) -> list[TensorSpec]:

@@ -5,16 +5,15 @@ from functools import reduce
 from typing import ClassVar
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def
 
 from netwright.dialects.nn.base import ANY, BITS, COMPARABLE, FLOATS, INTEGERS, NUMBERS, Elements, TensorOp
 from netwright.dialects.nn.sources import SizesOp, constant
 from netwright.ir import sizes
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value, require
 from netwright.ir.params import ElementType
 from netwright.ir.sizes import Size, broadcast_shapes
-from netwright.ir.types import TensorSpec, element_type, spec_of
+from netwright.ir.types import TensorSpec, element_type
 from netwright.runtime.arrays import BOOL, F32, F64, I64, Array, DType, bit_width, cast_route, is_float
 
 
@@ -26,16 +25,16 @@ class ElementwiseOp(TensorOp):
 
 
 class UnaryOp(ElementwiseOp):
-    x = operand_def(TensorType)
+    x = operand()
 
 
 class BinaryOp(ElementwiseOp):
-    lhs = operand_def(TensorType)
-    rhs = operand_def(TensorType)
+    lhs = operand()
+    rhs = operand()
 
 
 class FloatUnaryOp(UnaryOp):
-    ELEMENTS: ClassVar[Elements] = FLOATS
+    ELEMENTS = FLOATS
 
 
 class ComparisonOp(BinaryOp):
@@ -60,140 +59,123 @@ def erf(x: Array) -> Array:
     return np.copysign(y.reshape(x.shape), x.astype(F32, copy=False))  # type: ignore[no-any-return]
 
 
-@irdl_op_definition
+@define_op("nn.neg")
 class NegOp(UnaryOp):
     """-x."""
 
-    name = "nn.neg"
     evaluate = evaluate_sizes = staticmethod(np.negative)
 
 
-@irdl_op_definition
+@define_op("nn.abs")
 class AbsOp(UnaryOp):
     """|x|."""
 
-    name = "nn.abs"
     evaluate = staticmethod(np.abs)
 
 
-@irdl_op_definition
+@define_op("nn.not")
 class NotOp(UnaryOp):
     """Every bit of `x`, inverted."""
 
-    name = "nn.not"
-    ELEMENTS: ClassVar[Elements] = BITS
+    ELEMENTS = BITS
     evaluate = staticmethod(np.invert)
 
 
-@irdl_op_definition
+@define_op("nn.sqrt")
 class SqrtOp(FloatUnaryOp):
     """The square root."""
 
-    name = "nn.sqrt"
     evaluate = staticmethod(np.sqrt)
 
 
-@irdl_op_definition
+@define_op("nn.exp")
 class ExpOp(FloatUnaryOp):
     """e to the power x."""
 
-    name = "nn.exp"
     evaluate = staticmethod(np.exp)
 
 
-@irdl_op_definition
+@define_op("nn.expm1")
 class Expm1Op(FloatUnaryOp):
     """exp(x) - 1, accurate near 0."""
 
-    name = "nn.expm1"
     evaluate = staticmethod(np.expm1)
 
 
-@irdl_op_definition
+@define_op("nn.log")
 class LogOp(FloatUnaryOp):
     """The natural logarithm."""
 
-    name = "nn.log"
     evaluate = staticmethod(np.log)
 
 
-@irdl_op_definition
+@define_op("nn.log1p")
 class Log1pOp(FloatUnaryOp):
     """log(1 + x), accurate near 0."""
 
-    name = "nn.log1p"
     evaluate = staticmethod(np.log1p)
 
 
-@irdl_op_definition
+@define_op("nn.tanh")
 class TanhOp(FloatUnaryOp):
     """The hyperbolic tangent."""
 
-    name = "nn.tanh"
     evaluate = staticmethod(np.tanh)
 
 
-@irdl_op_definition
+@define_op("nn.erf")
 class ErfOp(FloatUnaryOp):
     """The error function."""
 
-    name = "nn.erf"
     evaluate = staticmethod(erf)
 
 
-@irdl_op_definition
+@define_op("nn.sin")
 class SinOp(FloatUnaryOp):
     """The sine."""
 
-    name = "nn.sin"
     evaluate = staticmethod(np.sin)
 
 
-@irdl_op_definition
+@define_op("nn.cos")
 class CosOp(FloatUnaryOp):
     """The cosine."""
 
-    name = "nn.cos"
     evaluate = staticmethod(np.cos)
 
 
-@irdl_op_definition
+@define_op("nn.atan")
 class AtanOp(FloatUnaryOp):
     """The inverse tangent."""
 
-    name = "nn.atan"
     evaluate = staticmethod(np.arctan)
 
 
-@irdl_op_definition
+@define_op("nn.floor")
 class FloorOp(FloatUnaryOp):
     """`x`, rounded down."""
 
-    name = "nn.floor"
     evaluate = staticmethod(np.floor)
 
 
-@irdl_op_definition
+@define_op("nn.ceil")
 class CeilOp(FloatUnaryOp):
     """`x`, rounded up."""
 
-    name = "nn.ceil"
     evaluate = staticmethod(np.ceil)
 
 
-@irdl_op_definition
+@define_op("nn.round")
 class RoundOp(FloatUnaryOp):
     """`x`, rounded to the nearest integer, and ties to the even one."""
 
-    name = "nn.round"
     evaluate = staticmethod(np.rint)
 
 
-@irdl_op_definition
+@define_op("nn.cast")
 class CastOp(UnaryOp):
     """`x` as the element type `to`. Floats round toward zero, integers wrap, and all but zero is true."""
 
-    name = "nn.cast"
     to = ElementType()
 
     def infer(self, x: TensorSpec) -> TensorSpec:  # type: ignore[override]
@@ -207,11 +189,10 @@ class CastOp(UnaryOp):
         return x if self.to.kind == "i" and self.to.itemsize >= 4 else None
 
 
-@irdl_op_definition
+@define_op("nn.bitcast")
 class BitcastOp(UnaryOp):
     """The bits of `x`, read as the element type `to`."""
 
-    name = "nn.bitcast"
     to = ElementType()
 
     def infer(self, x: TensorSpec) -> TensorSpec:  # type: ignore[override]
@@ -223,35 +204,30 @@ class BitcastOp(UnaryOp):
         return x.view(self.to)
 
 
-@irdl_op_definition
+@define_op("nn.add")
 class AddOp(BinaryOp):
     """lhs + rhs."""
 
-    name = "nn.add"
     evaluate = evaluate_sizes = staticmethod(np.add)
 
 
-@irdl_op_definition
+@define_op("nn.sub")
 class SubOp(BinaryOp):
     """lhs - rhs."""
 
-    name = "nn.sub"
     evaluate = evaluate_sizes = staticmethod(np.subtract)
 
 
-@irdl_op_definition
+@define_op("nn.mul")
 class MulOp(BinaryOp):
     """lhs * rhs."""
 
-    name = "nn.mul"
     evaluate = evaluate_sizes = staticmethod(np.multiply)
 
 
-@irdl_op_definition
+@define_op("nn.div")
 class DivOp(BinaryOp):
     """lhs / rhs. Integers round toward zero."""
-
-    name = "nn.div"
 
     def evaluate(self, lhs: Array, rhs: Array) -> object:
         return lhs / rhs if is_float(lhs.dtype) else (lhs - np.fmod(lhs, rhs)) // rhs
@@ -261,20 +237,18 @@ class DivOp(BinaryOp):
         return lhs // rhs if rounds_down and 0 not in list(rhs.flat) else None
 
 
-@irdl_op_definition
+@define_op("nn.rem")
 class RemOp(BinaryOp):
     """What a division that rounds toward zero leaves over: the remainder with the sign of `lhs`."""
 
-    name = "nn.rem"
     evaluate = staticmethod(np.fmod)
 
 
-@irdl_op_definition
+@define_op("nn.pow")
 class PowOp(BinaryOp):
     """lhs to the power rhs."""
 
-    name = "nn.pow"
-    ELEMENTS: ClassVar[Elements] = FLOATS
+    ELEMENTS = FLOATS
 
     def evaluate(self, lhs: Array, rhs: Array) -> object:
         powers, is_root = np.power(lhs, rhs), rhs == 0.5
@@ -282,75 +256,80 @@ class PowOp(BinaryOp):
         return np.where(is_root & (lhs == -np.inf), -lhs, powers) if np.any(is_root) else powers
 
 
-@irdl_op_definition
+@define_op("nn.max")
 class MaxOp(BinaryOp):
     """The larger operand, or NaN if either is."""
 
-    name = "nn.max"
     evaluate = staticmethod(np.maximum)
     evaluate_sizes = staticmethod(np.frompyfunc(sizes.maximum, 2, 1))
 
 
-@irdl_op_definition
+@define_op("nn.min")
 class MinOp(BinaryOp):
     """The smaller operand, or NaN if either is."""
 
-    name = "nn.min"
     evaluate = staticmethod(np.minimum)
     evaluate_sizes = staticmethod(np.frompyfunc(sizes.minimum, 2, 1))
 
 
-@irdl_op_definition
+@define_op("nn.clip")
+class ClipOp(ElementwiseOp):
+    """min(max(x, low), high)."""
+
+    x = operand()
+    low = operand()
+    high = operand()
+    evaluate = staticmethod(np.clip)
+
+    def decompose(self) -> Value:
+        return MinOp(MaxOp(self.x, self.low), self.high)
+
+
+@define_op("nn.and")
 class AndOp(BinaryOp):
     """Bitwise and."""
 
-    name = "nn.and"
-    ELEMENTS: ClassVar[Elements] = BITS
+    ELEMENTS = BITS
     evaluate = staticmethod(np.bitwise_and)
 
 
-@irdl_op_definition
+@define_op("nn.or")
 class OrOp(BinaryOp):
     """Bitwise or."""
 
-    name = "nn.or"
-    ELEMENTS: ClassVar[Elements] = BITS
+    ELEMENTS = BITS
     evaluate = staticmethod(np.bitwise_or)
 
 
-@irdl_op_definition
+@define_op("nn.xor")
 class XorOp(BinaryOp):
     """Bitwise exclusive or."""
 
-    name = "nn.xor"
-    ELEMENTS: ClassVar[Elements] = BITS
+    ELEMENTS = BITS
     evaluate = staticmethod(np.bitwise_xor)
 
 
-@irdl_op_definition
+@define_op("nn.shift_left")
 class ShiftLeftOp(BinaryOp):
     """lhs << rhs. An amount that is negative or too large shifts all bits out."""
 
-    name = "nn.shift_left"
-    ELEMENTS: ClassVar[Elements] = INTEGERS
+    ELEMENTS = INTEGERS
     evaluate = staticmethod(np.left_shift)
 
 
-@irdl_op_definition
+@define_op("nn.shift_right")
 class ShiftRightOp(BinaryOp):
     """lhs >> rhs, keeping the sign. An amount that is negative or too large shifts all bits out."""
 
-    name = "nn.shift_right"
-    ELEMENTS: ClassVar[Elements] = INTEGERS
+    ELEMENTS = INTEGERS
     evaluate = staticmethod(np.right_shift)
 
 
-@irdl_op_definition
+@define_op("nn.equal")
 class EqualOp(ComparisonOp):
     """lhs == rhs."""
 
-    name = "nn.equal"
-    ELEMENTS: ClassVar[Elements] = COMPARABLE
+    ELEMENTS = COMPARABLE
     evaluate = staticmethod(np.equal)
 
     def evaluate_sizes(self, lhs: Array, rhs: Array) -> object:
@@ -358,31 +337,28 @@ class EqualOp(ComparisonOp):
         return lhs == rhs if decided else None
 
 
-@irdl_op_definition
+@define_op("nn.less")
 class LessOp(ComparisonOp):
     """lhs < rhs."""
 
-    name = "nn.less"
     evaluate = staticmethod(np.less)
 
 
-@irdl_op_definition
+@define_op("nn.less_equal")
 class LessEqualOp(ComparisonOp):
     """lhs <= rhs."""
 
-    name = "nn.less_equal"
     evaluate = staticmethod(np.less_equal)
 
 
-@irdl_op_definition
+@define_op("nn.select")
 class SelectOp(ElementwiseOp):
     """`if_true` where `condition` holds, and `if_false` elsewhere."""
 
-    name = "nn.select"
-    ELEMENTS: ClassVar[Elements] = ANY
-    condition = operand_def(TensorType)
-    if_true = operand_def(TensorType)
-    if_false = operand_def(TensorType)
+    ELEMENTS = ANY
+    condition = operand()
+    if_true = operand()
+    if_false = operand()
 
     def infer(self, *operands: TensorSpec) -> TensorSpec:
         condition, if_true, if_false = operands
@@ -392,13 +368,9 @@ class SelectOp(ElementwiseOp):
     evaluate = evaluate_sizes = staticmethod(np.where)
 
 
-def cast(x: Value, dtype: DType) -> Value:
-    """`x` as `dtype`, with no op if it has that type already."""
-    return x if spec_of(x).dtype == dtype else CastOp(x, to=dtype)
-
-
 def size_scalar(size: Size, dtype: DType = I64) -> Value:
     """The value of a size expression, as a tensor of rank 0."""
     if isinstance(size, int):
         return constant(np.array(size).astype(dtype))
-    return cast(SizesOp(values=[size], scalar=True), dtype)
+    value = SizesOp(values=[size], scalar=True)
+    return value if dtype == I64 else CastOp(value, to=dtype)

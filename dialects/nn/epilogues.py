@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, SSAValue
-from xdsl.irdl import OperandDef, OptOperandDef, operand_def, var_operand_def
+from xdsl.irdl import OperandDef, OptOperandDef
 
-from netwright.dialects.nn.activations import ClipOp, GeluOp, HardSwishOp, ReluOp, SigmoidOp, SiluOp
+from netwright.dialects.nn.activations import GeluOp, HardSwishOp, ReluOp, SigmoidOp, SiluOp
 from netwright.dialects.nn.base import FLOATS, NUMBERS, TensorOp, require_shape
-from netwright.dialects.nn.elementwise import AddOp, TanhOp, UnaryOp
+from netwright.dialects.nn.elementwise import TanhOp, UnaryOp
 from netwright.dialects.nn.sources import constant_like
+from netwright.dialects.nn.terms import Term
+from netwright.ir.definition import operand
 from netwright.ir.op import Value, require
 from netwright.ir.params import Choice, Flag, Float
 from netwright.ir.types import TensorSpec
@@ -36,10 +38,10 @@ class EpilogueOp(TensorOp):
     Both the bias and the residual are optional, so `has_residual` says whether the last operand is a residual.
     """
 
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
-    weight = operand_def(TensorType)
-    addends = var_operand_def(TensorType)
+    WIDENS = True
+    x = operand()
+    weight = operand()
+    addends = operand(variadic=True)
     has_residual = Flag(default=False)
     activation = Choice("none", "clip", *ACTIVATIONS, default="none")
     low = Float(default=-math.inf)
@@ -98,9 +100,9 @@ class EpilogueOp(TensorOp):
     def decompose(self) -> Value | None:
         if not self.has_epilogue:
             return None
-        y: Value = AddOp(self.plain(), self.residual) if self.has_residual else self.plain()
+        y = Term(self.plain()) if self.residual is None else Term(self.plain()) + self.residual
         if self.activation == "clip":
-            return ClipOp(y, constant_like(self.low, y), constant_like(self.high, y))
+            return y.clip(constant_like(self.low, y), constant_like(self.high, y))
         if self.activation == "none":
             return y
         kind, params = ACTIVATIONS[self.activation]

@@ -1,13 +1,10 @@
 """Reading and writing at positions that several index tensors give together."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
-
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, result_def, var_operand_def
+from collections.abc import Sequence
 
 from netwright.dialects.nn.base import ANY, COMPARABLE, NUMBERS, require_rank, require_shape
-from netwright.dialects.nn.library import LibraryOp
+from netwright.dialects.nn.kernel_ops import LibraryOp
+from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import require
 from netwright.ir.params import Choice
 from netwright.ir.sizes import Shape, broadcast_shapes
@@ -22,24 +19,23 @@ def _selected_shape(x: TensorSpec, indices: Sequence[TensorSpec]) -> Shape:
     return broadcast_shapes(*(index.shape for index in indices)) + x.shape[len(indices) :]
 
 
-@irdl_op_definition
+@define_op("nn.gather_nd")
 class GatherNdOp(LibraryOp):
     """`table[i, j, ...]`, with one index tensor for each of the first axes.
 
     The indices broadcast against each other. Negative ones count from the end.
     """
 
-    name = "nn.gather_nd"
-    KERNEL: ClassVar[Callable[..., Any]] = indexing.gather_nd
-    table = operand_def(TensorType)
-    indices = var_operand_def(TensorType)
-    result = result_def(TensorType)
+    KERNEL = indexing.gather_nd
+    table = operand()
+    indices = operand(variadic=True)
+    result = result()
 
     def infer(self, table: TensorSpec, *indices: TensorSpec) -> TensorSpec:
         return table.with_shape(_selected_shape(table, indices))
 
 
-@irdl_op_definition
+@define_op("nn.scatter_nd")
 class ScatterNdOp(LibraryOp):
     """`x`, with `updates` at the positions that `nn.gather_nd` would read.
 
@@ -47,13 +43,12 @@ class ScatterNdOp(LibraryOp):
     open which of several updates stays.
     """
 
-    name = "nn.scatter_nd"
-    KERNEL: ClassVar[Callable[..., Any]] = indexing.scatter_nd
-    x = operand_def(TensorType)
-    updates = operand_def(TensorType)
-    indices = var_operand_def(TensorType)
+    KERNEL = indexing.scatter_nd
+    x = operand()
+    updates = operand()
+    indices = operand(variadic=True)
     reduction = Choice("none", "add", "mul", "max", "min", "mean", default="none")
-    result = result_def(TensorType)
+    result = result()
 
     @property
     def WIDENS(self) -> bool:  # type: ignore[override]

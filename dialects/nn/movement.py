@@ -1,13 +1,10 @@
 """Ops that move elements without changing them."""
 
-from collections.abc import Iterable
-
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, var_operand_def
 
 from netwright.dialects.nn.base import ANY, INTEGERS, TensorOp, require_length, require_shape
-from netwright.ir.op import Value, require
+from netwright.ir.definition import define_op, operand
+from netwright.ir.op import require
 from netwright.ir.params import Axes, Axis, Flag, Ints, Sizes
 from netwright.ir.sizes import Shape, Size, always_less, never_equal, symbol_name
 from netwright.ir.types import TensorSpec, spec_of
@@ -22,7 +19,7 @@ class MovementOp(TensorOp):
         return self.evaluate(*operands)
 
 
-@irdl_op_definition
+@define_op("nn.reshape")
 class ReshapeOp(MovementOp):
     """The elements of `x` in the sizes of `shape`.
 
@@ -30,8 +27,7 @@ class ReshapeOp(MovementOp):
     symbolic entry as it is, so one that could be 0 needs `allow_zero`, or must name the size that it would copy.
     """
 
-    name = "nn.reshape"
-    x = operand_def(TensorType)
+    x = operand()
     shape = Sizes()
     allow_zero = Flag(default=False)
 
@@ -42,12 +38,11 @@ class ReshapeOp(MovementOp):
         return x.reshape(spec_of(self).static_shape)
 
 
-@irdl_op_definition
+@define_op("nn.transpose")
 class TransposeOp(MovementOp):
     """Axis i of the result is axis `perm[i]` of `x`."""
 
-    name = "nn.transpose"
-    x = operand_def(TensorType)
+    x = operand()
     perm = Axes()
 
     def infer(self, x: TensorSpec) -> TensorSpec:
@@ -58,12 +53,11 @@ class TransposeOp(MovementOp):
         return x.transpose(self.perm)
 
 
-@irdl_op_definition
+@define_op("nn.broadcast")
 class BroadcastOp(MovementOp):
     """`x`, repeated along new leading axes and axes of size 1 to fill `shape`."""
 
-    name = "nn.broadcast"
-    x = operand_def(TensorType)
+    x = operand()
     shape = Sizes()
 
     def infer(self, x: TensorSpec) -> TensorSpec:
@@ -76,12 +70,11 @@ class BroadcastOp(MovementOp):
         return np.broadcast_to(x, spec_of(self).static_shape)
 
 
-@irdl_op_definition
+@define_op("nn.slice")
 class SliceOp(MovementOp):
     """On each axis, `sizes` elements from `starts` on, `steps` apart. All must lie inside `x`."""
 
-    name = "nn.slice"
-    x = operand_def(TensorType)
+    x = operand()
     starts = Sizes()
     sizes = Sizes()
     steps = Ints(default=())
@@ -109,13 +102,12 @@ class SliceOp(MovementOp):
         return x
 
 
-@irdl_op_definition
+@define_op("nn.concat")
 class ConcatOp(MovementOp):
     """The operands, one after another along `axis`."""
 
-    name = "nn.concat"
-    first = operand_def(TensorType)
-    others = var_operand_def(TensorType)
+    first = operand()
+    others = operand(variadic=True)
     axis = Axis()
 
     def infer(self, *parts: TensorSpec) -> TensorSpec:
@@ -132,13 +124,12 @@ class ConcatOp(MovementOp):
         return np.concatenate(parts, self.axis)
 
 
-@irdl_op_definition
+@define_op("nn.pad")
 class PadOp(MovementOp):
     """`x` with `low` copies of the scalar `value` at the start of each axis, and `high` at its end."""
 
-    name = "nn.pad"
-    x = operand_def(TensorType)
-    value = operand_def(TensorType)
+    x = operand()
+    value = operand()
     low = Sizes()
     high = Sizes()
 
@@ -156,13 +147,12 @@ class PadOp(MovementOp):
         return padded
 
 
-@irdl_op_definition
+@define_op("nn.gather")
 class GatherOp(MovementOp):
     """The entries of `table` along `axis` that `indices` name. Negative ones count from the end."""
 
-    name = "nn.gather"
-    table = operand_def(TensorType)
-    indices = operand_def(TensorType)
+    table = operand()
+    indices = operand()
     axis = Axis(default=0)
 
     def infer(self, table: TensorSpec, indices: TensorSpec) -> TensorSpec:
@@ -187,30 +177,3 @@ def _repeats_a_name(size: Size) -> bool:
 
 def with_size(shape: Shape, axis: int, size: Size) -> Shape:
     return (*shape[:axis], size, *shape[axis + 1 :])
-
-
-def reshape(x: Value, shape: Iterable[Size]) -> Value:
-    """`x` in exactly these sizes, with no op if it has them already."""
-    source, target = spec_of(x).shape, tuple(shape)
-    if source == target:
-        return x
-    zero_would_copy = any(
-        not never_equal(size, 0) and source[axis : axis + 1] != (size,) for axis, size in enumerate(target)
-    )
-    return ReshapeOp(x, shape=target, allow_zero=zero_would_copy)
-
-
-def broadcast(x: Value, shape: Iterable[Size]) -> Value:
-    target = tuple(shape)
-    return x if spec_of(x).shape == target else BroadcastOp(x, shape=target)
-
-
-def slice_axis(x: Value, axis: int, start: Size, size: Size) -> Value:
-    shape = spec_of(x).shape
-    return SliceOp(x, starts=with_size((0,) * len(shape), axis, start), sizes=with_size(shape, axis, size))
-
-
-def transpose_matrices(x: Value) -> Value:
-    """`x` with its last two axes swapped."""
-    rank = spec_of(x).rank
-    return TransposeOp(x, perm=[*range(rank - 2), rank - 1, rank - 2])

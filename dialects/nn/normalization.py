@@ -1,16 +1,12 @@
 """Ops that rescale a tensor by its statistics."""
 
-from typing import ClassVar
-
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, result_def
 
 from netwright.dialects.nn.base import FLOATS, PureOp, TensorOp, require_rank, require_shape
-from netwright.dialects.nn.elementwise import AddOp, DivOp, ExpOp, MulOp, PowOp, SqrtOp, SubOp
-from netwright.dialects.nn.movement import reshape
-from netwright.dialects.nn.reductions import ReduceMaxOp, ReduceMeanOp, ReduceSumOp, mean
-from netwright.dialects.nn.sources import constant_like, is_filled_with
+from netwright.dialects.nn.reductions import ReduceMaxOp, mean
+from netwright.dialects.nn.sources import is_filled_with
+from netwright.dialects.nn.terms import Term
+from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import Value
 from netwright.ir.params import Axis, Float
 from netwright.ir.types import TensorSpec, spec_of
@@ -22,13 +18,12 @@ def softmax(x: Array, axis: int) -> Array:
     return np.asarray(powers / powers.sum(axis, keepdims=True))
 
 
-@irdl_op_definition
+@define_op("nn.softmax")
 class SoftmaxOp(TensorOp):
     """exp(x) / sum(exp(x)) along `axis`."""
 
-    name = "nn.softmax"
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
+    WIDENS = True
+    x = operand()
     axis = Axis()
 
     def infer(self, x: TensorSpec) -> TensorSpec:
@@ -39,14 +34,14 @@ class SoftmaxOp(TensorOp):
         return softmax(x, self.axis)
 
     def decompose(self) -> Value:
-        powers = ExpOp(SubOp(self.x, ReduceMaxOp(self.x, axes=[self.axis], keep_dims=True)))
-        return DivOp(powers, ReduceSumOp(powers, axes=[self.axis], keep_dims=True))
+        powers = (Term(self.x) - ReduceMaxOp(self.x, axes=[self.axis], keep_dims=True)).exp()
+        return powers / powers.sum([self.axis])
 
 
 class LayerNormFamilyOp(PureOp):
     """Statistics run over the axes from `begin_norm_axis` on; gamma spans those from `begin_params_axis` on."""
 
-    WIDENS: ClassVar[bool] = True
+    WIDENS = True
     begin_norm_axis = Axis()
     begin_params_axis = Axis()
     epsilon = Float(default=1e-5)
@@ -61,30 +56,26 @@ class LayerNormFamilyOp(PureOp):
     def params_spec(self, x: TensorSpec) -> TensorSpec:
         return x.with_shape(x.shape[self.begin_params_axis :])
 
-    def deviation(self, variance: Value) -> Value:
-        return SqrtOp(AddOp(variance, constant_like(self.epsilon, variance)))
+    def deviation(self, variance: Value) -> Term:
+        return (Term(variance) + self.epsilon).sqrt()
 
-    def inverse_deviation(self, variance: Value) -> Value:
-        return DivOp(constant_like(1, variance), self.deviation(variance))
-
-    def rescaled(self, x: Value, gamma: Value) -> tuple[Value, Value]:
+    def rescaled(self, x: Term, gamma: Value) -> tuple[Term, Term]:
         """x / sqrt(mean(x^2) + epsilon) * gamma, in the order that ONNX Runtime's fusions recognise, and that mean."""
-        mean_square = ReduceMeanOp(PowOp(x, constant_like(2, x)), axes=self.norm_axes, keep_dims=True)
-        y = DivOp(x, self.deviation(mean_square))
-        return y if is_filled_with(gamma, 1) else MulOp(y, gamma), mean_square
+        mean_square = (x**2).mean(self.norm_axes)
+        y = x / self.deviation(mean_square)
+        return y if is_filled_with(gamma, 1) else y * gamma, mean_square
 
 
-@irdl_op_definition
+@define_op("nn.layer_norm")
 class LayerNormOp(LayerNormFamilyOp):
     """y = (x - mean) / sqrt(variance + epsilon) * gamma + beta, with the mean and the biased variance."""
 
-    name = "nn.layer_norm"
-    x = operand_def(TensorType)
-    gamma = operand_def(TensorType)
-    beta = operand_def(TensorType)
-    y = result_def(TensorType)
-    mean = result_def(TensorType)
-    variance = result_def(TensorType)
+    x = operand()
+    gamma = operand()
+    beta = operand()
+    y = result()
+    mean = result()
+    variance = result()
 
     def infer(self, x: TensorSpec, gamma: TensorSpec, beta: TensorSpec) -> list[TensorSpec]:
         FLOATS.check(x, gamma, beta)
@@ -98,19 +89,18 @@ class LayerNormOp(LayerNormFamilyOp):
         return (x - centre) / np.sqrt(variance + self.epsilon) * gamma + beta, centre, variance
 
     def decompose(self) -> list[Value]:
-        centre = ReduceMeanOp(self.x, axes=self.norm_axes, keep_dims=True)
-        y, variance = self.rescaled(SubOp(self.x, centre), self.gamma)
-        return [y if is_filled_with(self.beta, 0) else AddOp(y, self.beta), centre, variance]
+        centre = Term(self.x).mean(self.norm_axes)
+        y, variance = self.rescaled(self.x - centre, self.gamma)
+        return [y if is_filled_with(self.beta, 0) else y + self.beta, centre, variance]
 
 
-@irdl_op_definition
+@define_op("nn.rms_norm")
 class RmsNormOp(LayerNormFamilyOp):
     """y = x / sqrt(mean(x^2) + epsilon) * gamma."""
 
-    name = "nn.rms_norm"
-    x = operand_def(TensorType)
-    gamma = operand_def(TensorType)
-    y = result_def(TensorType)
+    x = operand()
+    gamma = operand()
+    y = result()
 
     def infer(self, x: TensorSpec, gamma: TensorSpec) -> TensorSpec:
         FLOATS.check(x, gamma)
@@ -121,20 +111,19 @@ class RmsNormOp(LayerNormFamilyOp):
         return x / np.sqrt(mean(x * x, self.norm_axes) + self.epsilon) * gamma
 
     def decompose(self) -> Value:
-        return self.rescaled(self.x, self.gamma)[0]
+        return self.rescaled(Term(self.x), self.gamma)[0]
 
 
-@irdl_op_definition
+@define_op("nn.batch_norm")
 class BatchNormOp(TensorOp):
     """(x - mean) / sqrt(variance + epsilon) * scale + shift, with one of each for every channel (axis 1)."""
 
-    name = "nn.batch_norm"
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
-    scale = operand_def(TensorType)
-    shift = operand_def(TensorType)
-    mean = operand_def(TensorType)
-    variance = operand_def(TensorType)
+    WIDENS = True
+    x = operand()
+    scale = operand()
+    shift = operand()
+    mean = operand()
+    variance = operand()
     epsilon = Float(default=1e-5)
 
     def infer(self, x: TensorSpec, *per_channel: TensorSpec) -> TensorSpec:
@@ -149,9 +138,9 @@ class BatchNormOp(TensorOp):
         return (x - centre) / np.sqrt(variance + self.epsilon) * scale + shift
 
     def decompose(self) -> Value:
-        factor = DivOp(self.scale, SqrtOp(AddOp(self.variance, constant_like(self.epsilon, self.x))))
+        factor = self.scale / (Term(self.variance) + self.epsilon).sqrt()
         centre, scale, shift = (along_channels(v, self.x) for v in (self.mean, factor, self.shift))
-        return AddOp(MulOp(SubOp(self.x, centre), scale), shift)
+        return (self.x - centre) * scale + shift
 
 
 def per_channel(vector: Array, x: Array) -> Array:
@@ -159,6 +148,6 @@ def per_channel(vector: Array, x: Array) -> Array:
     return np.expand_dims(vector, tuple(range(1, x.ndim - 1)))
 
 
-def along_channels(vector: Value, x: Value) -> Value:
+def along_channels(vector: Value, x: Value) -> Term:
     """`vector`, shaped to broadcast along axis 1 of `x`."""
-    return reshape(vector, spec_of(vector).shape + (1,) * (spec_of(x).rank - 2))
+    return Term(vector).reshape(*spec_of(vector).shape, *[1] * (spec_of(x).rank - 2))

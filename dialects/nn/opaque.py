@@ -9,7 +9,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import irdl_op_definition, var_operand_def, var_result_def
 
-from netwright.dialects.nn.library import KernelOp
+from netwright.dialects.nn.kernel_ops import KernelOp
 from netwright.ir.functions import ATTRIBUTES, argument_tags, input_name
 from netwright.ir.keywords import read_keywords
 from netwright.ir.locations import where

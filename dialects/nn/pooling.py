@@ -4,12 +4,11 @@ from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def
 
 from netwright.dialects.nn.base import FLOATS, NUMBERS, require_length
 from netwright.dialects.nn.reductions import mean
 from netwright.dialects.nn.windows import Window, WindowOp, taps_of
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import require
 from netwright.ir.params import Choice, Flag, Ints
 from netwright.ir.sizes import Shape, always_at_least
@@ -26,8 +25,8 @@ class PoolOp(WindowOp):
     """
 
     SPATIAL_RANK: ClassVar[int]
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
+    WIDENS = True
+    x = operand()
     kind = Choice("max", "avg")
     ksize = Ints(default=())
     ceil_mode = Flag(default=False)
@@ -90,25 +89,22 @@ class PoolOp(WindowOp):
         return sum(seen for _, seen in taps_of(x, self.windows)) / sum(seen for _, seen in taps_of(ones, counted))
 
 
-@irdl_op_definition
+@define_op("nn.pool1d")
 class Pool1dOp(PoolOp):
     """Pooling of N x C x L."""
 
-    name = "nn.pool1d"
-    SPATIAL_RANK: ClassVar[int] = 1
+    SPATIAL_RANK = 1
 
 
-@irdl_op_definition
+@define_op("nn.pool2d")
 class Pool2dOp(PoolOp):
     """Pooling of N x C x H x W."""
 
-    name = "nn.pool2d"
-    SPATIAL_RANK: ClassVar[int] = 2
+    SPATIAL_RANK = 2
 
 
-@irdl_op_definition
+@define_op("nn.pool3d")
 class Pool3dOp(PoolOp):
     """Pooling of N x C x D x H x W."""
 
-    name = "nn.pool3d"
-    SPATIAL_RANK: ClassVar[int] = 3
+    SPATIAL_RANK = 3

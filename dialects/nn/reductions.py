@@ -3,11 +3,10 @@
 from typing import ClassVar
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def
 
 from netwright.dialects.nn.base import COMPARABLE, FLOATS, NUMBERS, Elements, TensorOp
 from netwright.dialects.nn.elementwise import DivOp, size_scalar
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value
 from netwright.ir.params import Axes, Flag
 from netwright.ir.sizes import product
@@ -19,7 +18,7 @@ class ReduceOp(TensorOp):
     """`axes` vanish from the result, or stay with size 1 under `keep_dims`."""
 
     ELEMENTS: ClassVar[Elements] = NUMBERS
-    x = operand_def(TensorType)
+    x = operand()
     axes = Axes()
     keep_dims = Flag(default=False)
 
@@ -30,12 +29,11 @@ class ReduceOp(TensorOp):
         return x.with_shape(1 if axis in axes else x.shape[axis] for axis in kept)
 
 
-@irdl_op_definition
+@define_op("nn.reduce_sum")
 class ReduceSumOp(ReduceOp):
     """The sum over `axes`."""
 
-    name = "nn.reduce_sum"
-    WIDENS: ClassVar[bool] = True
+    WIDENS = True
 
     def evaluate(self, x: Array) -> object:
         return np.sum(x, self.axes, keepdims=self.keep_dims)
@@ -43,12 +41,11 @@ class ReduceSumOp(ReduceOp):
     evaluate_sizes = evaluate
 
 
-@irdl_op_definition
+@define_op("nn.reduce_prod")
 class ReduceProdOp(ReduceOp):
     """The product over `axes`."""
 
-    name = "nn.reduce_prod"
-    WIDENS: ClassVar[bool] = True
+    WIDENS = True
 
     def evaluate(self, x: Array) -> object:
         return np.prod(x, self.axes, keepdims=self.keep_dims)
@@ -56,35 +53,32 @@ class ReduceProdOp(ReduceOp):
     evaluate_sizes = evaluate
 
 
-@irdl_op_definition
+@define_op("nn.reduce_max")
 class ReduceMaxOp(ReduceOp):
     """The largest element over `axes`; of no elements, the type's lowest value."""
 
-    name = "nn.reduce_max"
-    ELEMENTS: ClassVar[Elements] = COMPARABLE
+    ELEMENTS = COMPARABLE
 
     def evaluate(self, x: Array) -> object:
         return np.max(x, self.axes, keepdims=self.keep_dims, initial=extremes(x.dtype)[0])
 
 
-@irdl_op_definition
+@define_op("nn.reduce_min")
 class ReduceMinOp(ReduceOp):
     """The smallest element over `axes`; of no elements, the type's highest value."""
 
-    name = "nn.reduce_min"
-    ELEMENTS: ClassVar[Elements] = COMPARABLE
+    ELEMENTS = COMPARABLE
 
     def evaluate(self, x: Array) -> object:
         return np.min(x, self.axes, keepdims=self.keep_dims, initial=extremes(x.dtype)[1])
 
 
-@irdl_op_definition
+@define_op("nn.reduce_mean")
 class ReduceMeanOp(ReduceOp):
     """The mean over `axes`."""
 
-    name = "nn.reduce_mean"
-    ELEMENTS: ClassVar[Elements] = FLOATS
-    WIDENS: ClassVar[bool] = True
+    ELEMENTS = FLOATS
+    WIDENS = True
 
     def evaluate(self, x: Array) -> object:
         return mean(x, self.axes, self.keep_dims)

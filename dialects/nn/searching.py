@@ -1,11 +1,6 @@
 """Ops that find elements. They give i64 indices, and a gather gives the elements."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
-
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, result_def
 
 from netwright.dialects.nn.base import (
     COMPARABLE,
@@ -17,8 +12,9 @@ from netwright.dialects.nn.base import (
     require_rank,
     require_shape,
 )
-from netwright.dialects.nn.library import LibraryOp
+from netwright.dialects.nn.kernel_ops import LibraryOp
 from netwright.dialects.nn.movement import with_size
+from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import require
 from netwright.ir.params import Axis, Flag, NewSizes, Sizes
 from netwright.ir.sizes import always_less
@@ -27,16 +23,15 @@ from netwright.runtime.arrays import I64, Array
 from netwright.runtime.kernels import searching
 
 
-@irdl_op_definition
+@define_op("nn.top_k")
 class TopKOp(TensorOp):
     """The indices of the `k` largest or smallest elements along `axis`, best first.
 
     Of equal elements the earlier is better. NaN is larger than any number.
     """
 
-    name = "nn.top_k"
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
+    WIDENS = True
+    x = operand()
     k = Sizes()
     axis = Axis()
     largest = Flag(default=True)
@@ -54,16 +49,15 @@ class TopKOp(TensorOp):
         return indices
 
 
-@irdl_op_definition
+@define_op("nn.non_zero")
 class NonZeroOp(LibraryOp):
     """The coordinates of the `count` elements that are not zero, in row-major order. Each axis has a row."""
 
-    name = "nn.non_zero"
-    KERNEL: ClassVar[Callable[..., Any]] = searching.non_zero
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
+    KERNEL = searching.non_zero
+    WIDENS = True
+    x = operand()
     count = NewSizes()
-    result = result_def(TensorType)
+    result = result()
 
     def infer(self, x: TensorSpec) -> TensorSpec:
         COMPARABLE.check(x)
@@ -71,7 +65,7 @@ class NonZeroOp(LibraryOp):
         return TensorSpec(I64, (x.rank, *self.count))
 
 
-@irdl_op_definition
+@define_op("nn.unique")
 class UniqueOp(LibraryOp):
     """Sort the entries along the first axis into `count` groups of equal ones. All NaNs are equal, and largest.
 
@@ -79,15 +73,14 @@ class UniqueOp(LibraryOp):
     in `ascending` order, or else in that of their first entries.
     """
 
-    name = "nn.unique"
-    KERNEL: ClassVar[Callable[..., Any]] = searching.unique
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
+    KERNEL = searching.unique
+    WIDENS = True
+    x = operand()
     count = NewSizes()
     ascending = Flag(default=True)
-    firsts = result_def(TensorType)
-    groups = result_def(TensorType)
-    populations = result_def(TensorType)
+    firsts = result()
+    groups = result()
+    populations = result()
 
     def infer(self, x: TensorSpec) -> list[TensorSpec]:
         COMPARABLE.check(x)
@@ -96,7 +89,7 @@ class UniqueOp(LibraryOp):
         return [TensorSpec(I64, shape) for shape in (self.count, x.shape[:1], self.count)]
 
 
-@irdl_op_definition
+@define_op("nn.non_max_suppression")
 class NonMaxSuppressionOp(LibraryOp):
     """`count` rows of (batch, class, box): for each batch and class, up to `limit` boxes by falling score.
 
@@ -105,17 +98,16 @@ class NonMaxSuppressionOp(LibraryOp):
     `centered`, its centre and its sides.
     """
 
-    name = "nn.non_max_suppression"
-    KERNEL: ClassVar[Callable[..., Any]] = searching.non_max_suppression
-    WIDENS: ClassVar[bool] = True
-    boxes = operand_def(TensorType)
-    scores = operand_def(TensorType)
-    limit = operand_def(TensorType)
-    iou_threshold = operand_def(TensorType)
-    score_threshold = opt_operand_def(TensorType)
+    KERNEL = searching.non_max_suppression
+    WIDENS = True
+    boxes = operand()
+    scores = operand()
+    limit = operand()
+    iou_threshold = operand()
+    score_threshold = operand(optional=True)
     count = NewSizes()
     centered = Flag(default=False)
-    result = result_def(TensorType)
+    result = result()
 
     def infer(self, boxes: TensorSpec, scores: TensorSpec, limit: TensorSpec, *thresholds: TensorSpec) -> TensorSpec:
         FLOATS.check(boxes, scores, *thresholds)

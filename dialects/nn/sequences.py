@@ -1,14 +1,13 @@
 """Sequences of tensors, and optionals. Their types give no shapes, so an op that takes a tensor out states its own."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, result_def, var_operand_def
+from xdsl.irdl import operand_def, opt_operand_def, result_def
 
 from netwright.dialects.nn.base import INTEGERS, require_shape
-from netwright.dialects.nn.library import LibraryOp
+from netwright.dialects.nn.kernel_ops import LibraryOp
+from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import require
 from netwright.ir.params import Axis, ElementType, Flag, Int, NewSizes, Sizes
 from netwright.ir.types import OptionalType, SequenceType, TensorSpec
@@ -54,13 +53,12 @@ class UnpackingOp(ContainerOp):
         return TensorSpec(dtype, self.shape)
 
 
-@irdl_op_definition
+@define_op("nn.sequence")
 class SequenceOp(ContainerOp):
     """The sequence of `tensors`, whose elements have the type `of`."""
 
-    name = "nn.sequence"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.make_sequence
-    tensors = var_operand_def(TensorType)
+    KERNEL = sequences.make_sequence
+    tensors = operand(variadic=True)
     of = ElementType()
     result = result_def(SequenceType)
 
@@ -70,17 +68,16 @@ class SequenceOp(ContainerOp):
         return sequence_spec(self.of)
 
 
-@irdl_op_definition
+@define_op("nn.split_sequence")
 class SplitSequenceOp(ContainerOp):
     """`x` in parts along `axis`. `sizes` lists their sizes, or as a scalar is that of all but the last.
 
     Without `keep_dims`, parts of size 1 lose the axis.
     """
 
-    name = "nn.split_sequence"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.split_sequence
-    x = operand_def(TensorType)
-    sizes = operand_def(TensorType)
+    KERNEL = sequences.split_sequence
+    x = operand()
+    sizes = operand()
     axis = Axis()
     keep_dims = Flag(default=True)
     result = result_def(SequenceType)
@@ -91,15 +88,14 @@ class SplitSequenceOp(ContainerOp):
         return sequence_spec(x.dtype)
 
 
-@irdl_op_definition
+@define_op("nn.sequence_insert")
 class SequenceInsertOp(ContainerOp):
     """`sequence` with `x` at `position`, or else at its end. A negative position counts from the end."""
 
-    name = "nn.sequence_insert"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.sequence_insert
+    KERNEL = sequences.sequence_insert
     sequence = operand_def(SequenceType)
-    x = operand_def(TensorType)
-    position = opt_operand_def(TensorType)
+    x = operand()
+    position = operand(optional=True)
     result = result_def(SequenceType)
 
     def infer(self, sequence: TensorSpec, x: TensorSpec, position: TensorSpec | None = None) -> TensorSpec:
@@ -110,14 +106,13 @@ class SequenceInsertOp(ContainerOp):
         return sequence
 
 
-@irdl_op_definition
+@define_op("nn.sequence_erase")
 class SequenceEraseOp(ContainerOp):
     """`sequence` without the tensor at `position`."""
 
-    name = "nn.sequence_erase"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.sequence_erase
+    KERNEL = sequences.sequence_erase
     sequence = operand_def(SequenceType)
-    position = operand_def(TensorType)
+    position = operand()
     result = result_def(SequenceType)
 
     def infer(self, sequence: TensorSpec, position: TensorSpec) -> TensorSpec:
@@ -126,15 +121,14 @@ class SequenceEraseOp(ContainerOp):
         return sequence
 
 
-@irdl_op_definition
+@define_op("nn.sequence_at")
 class SequenceAtOp(UnpackingOp):
     """The tensor at `position`, which must have `shape`. `new_sizes` names the sizes that are unknown."""
 
-    name = "nn.sequence_at"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.sequence_at
+    KERNEL = sequences.sequence_at
     sequence = operand_def(SequenceType)
-    position = operand_def(TensorType)
-    result = result_def(TensorType)
+    position = operand()
+    result = result()
 
     def infer(self, sequence: TensorSpec, position: TensorSpec) -> TensorSpec:
         _require(Container.SEQUENCE, sequence)
@@ -142,30 +136,28 @@ class SequenceAtOp(UnpackingOp):
         return self.stated(sequence.dtype)
 
 
-@irdl_op_definition
+@define_op("nn.sequence_length")
 class SequenceLengthOp(ContainerOp):
     """How many tensors `sequence` holds."""
 
-    name = "nn.sequence_length"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.sequence_length
+    KERNEL = sequences.sequence_length
     sequence = operand_def(SequenceType)
-    result = result_def(TensorType)
+    result = result()
 
     def infer(self, sequence: TensorSpec) -> TensorSpec:
         _require(Container.SEQUENCE, sequence)
         return TensorSpec(I64, ())
 
 
-@irdl_op_definition
+@define_op("nn.concat_sequence")
 class ConcatSequenceOp(UnpackingOp):
     """The tensors of `sequence`, one after another along `axis`, which may be a `new_axis`. It must have `shape`."""
 
-    name = "nn.concat_sequence"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.concat_sequence
+    KERNEL = sequences.concat_sequence
     sequence = operand_def(SequenceType)
     axis = Int()
     new_axis = Flag(default=False)
-    result = result_def(TensorType)
+    result = result()
 
     def infer(self, sequence: TensorSpec) -> TensorSpec:
         _require(Container.SEQUENCE, sequence)
@@ -173,12 +165,11 @@ class ConcatSequenceOp(UnpackingOp):
         return self.stated(sequence.dtype)
 
 
-@irdl_op_definition
+@define_op("nn.optional")
 class OptionalOp(ContainerOp):
     """An optional that holds `value`, or nothing. It is for a tensor, or a sequence, of the element type `of`."""
 
-    name = "nn.optional"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.make_optional
+    KERNEL = sequences.make_optional
     value = opt_operand_def()
     of = ElementType()
     of_sequence = Flag(default=False)
@@ -191,26 +182,24 @@ class OptionalOp(ContainerOp):
         return spec
 
 
-@irdl_op_definition
+@define_op("nn.has_value")
 class HasValueOp(ContainerOp):
     """Whether `optional` holds something."""
 
-    name = "nn.has_value"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.has_value
+    KERNEL = sequences.has_value
     optional = operand_def(OptionalType)
-    result = result_def(TensorType)
+    result = result()
 
     def infer(self, optional: TensorSpec) -> TensorSpec:
         require(Container.OPTIONAL in optional.container, f"expected an optional, but got {optional}")
         return TensorSpec(BOOL, ())
 
 
-@irdl_op_definition
+@define_op("nn.value_of")
 class ValueOfOp(UnpackingOp):
     """What `optional` holds. A tensor must have `shape`, in which `new_sizes` names the sizes that are unknown."""
 
-    name = "nn.value_of"
-    KERNEL: ClassVar[Callable[..., Any]] = sequences.value_of
+    KERNEL = sequences.value_of
     optional = operand_def(OptionalType)
     result = result_def()
 

@@ -4,15 +4,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation
-from xdsl.irdl import irdl_op_definition, operand_def, traits_def
+from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import ConstantLike
 
 from netwright.dialects.nn.base import TensorOp, require_length
 from netwright.ir.constants import Constant, ConstantAttr, parse_constant, print_constant
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value
 from netwright.ir.params import Flag, Param, Sizes
 from netwright.ir.types import TensorSpec, spec_of
@@ -31,11 +31,10 @@ class _Data(Param[Constant]):
         return attribute.data
 
 
-@irdl_op_definition
+@define_op("nn.constant")
 class ConstantOp(TensorOp):
     """A constant: `nn.constant [1.0, 2.0] : tensor<2xf32>`. One value fills the whole tensor."""
 
-    name = "nn.constant"
     traits = traits_def(ConstantLike())
     data = _Data()
 
@@ -58,11 +57,10 @@ class ConstantOp(TensorOp):
         return op
 
 
-@irdl_op_definition
+@define_op("nn.sizes")
 class SizesOp(TensorOp):
     """The values of size expressions, as an i64 vector or, with `scalar`, as one number."""
 
-    name = "nn.sizes"
     values = Sizes()
     scalar = Flag(default=False)
 
@@ -77,12 +75,11 @@ class SizesOp(TensorOp):
     evaluate_sizes = evaluate
 
 
-@irdl_op_definition
+@define_op("nn.shape")
 class ShapeOp(TensorOp):
     """The sizes of `x`, as an i64 vector."""
 
-    name = "nn.shape"
-    x = operand_def(TensorType)
+    x = operand()
 
     def infer(self, x: TensorSpec) -> TensorSpec:
         return TensorSpec(I64, (x.rank,))
@@ -100,11 +97,10 @@ class ShapeOp(TensorOp):
         return SizesOp(values=spec_of(self.x).shape)
 
 
-@irdl_op_definition
+@define_op("nn.iota")
 class IotaOp(TensorOp):
     """An i64 tensor of `shape` that counts 0, 1, 2, ... in row-major order."""
 
-    name = "nn.iota"
     shape = Sizes()
 
     def infer(self) -> TensorSpec:

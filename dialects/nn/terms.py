@@ -12,11 +12,15 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from netwright.dialects import nn
+from netwright.dialects.nn import elementwise
 from netwright.dialects.nn.base import require_shape
+from netwright.dialects.nn.matrices import MatMulOp
+from netwright.dialects.nn.movement import BroadcastOp, ConcatOp, GatherOp, ReshapeOp, SliceOp, TransposeOp, with_size
+from netwright.dialects.nn.reductions import ReduceMeanOp, ReduceSumOp
+from netwright.dialects.nn.sources import IotaOp, constant
 from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
-from netwright.ir.sizes import Shape, Size, SizeExpr
+from netwright.ir.sizes import Shape, Size, SizeExpr, never_equal
 from netwright.ir.types import dtype_named, spec_of
 from netwright.ir.values import ValueWrapper, as_value
 from netwright.runtime.arrays import F32, I64, Array, DType, extremes, is_float, widened
@@ -48,7 +52,10 @@ def _operators(op: Callable[..., Value]) -> tuple[Callable[[Term, Operand], Term
 
 
 class Term(ValueWrapper):
-    """A tensor with operators. A number or size on the other side takes its element type, and must fit that."""
+    """A tensor with operators. A number or size on the other side takes its element type, and must fit that.
+
+    A cast, reshape, transpose or broadcast that would change nothing builds no op.
+    """
 
     def __init__(self, value: Value) -> None:
         self.value = as_value(value)
@@ -59,12 +66,12 @@ class Term(ValueWrapper):
         if isinstance(operand, Value):
             return Term(operand)
         if isinstance(operand, SizeExpr):
-            return Term(nn.size_scalar(operand, dtype or I64))
-        return Term(nn.constant(_constant_of(operand, dtype)))
+            return Term(elementwise.size_scalar(operand, dtype or I64))
+        return Term(constant(_constant_of(operand, dtype)))
 
     @staticmethod
     def iota(*shape: Size, dtype: DType = I64) -> Term:
-        return Term(nn.IotaOp(shape=shape)).cast(dtype)
+        return Term(IotaOp(shape=shape)).cast(dtype)
 
     @property
     def dtype(self) -> DType:
@@ -77,19 +84,19 @@ class Term(ValueWrapper):
     def apply(self, op: Callable[..., Value], *others: Operand, **params: object) -> Term:
         return Term(op(self, *(Term.of(other, self.dtype) for other in others), **params))
 
-    __add__, __radd__ = _operators(nn.AddOp)
-    __sub__, __rsub__ = _operators(nn.SubOp)
-    __mul__, __rmul__ = _operators(nn.MulOp)
-    __truediv__, __rtruediv__ = _operators(nn.DivOp)
-    __matmul__, __rmatmul__ = _operators(nn.MatMulOp)
-    __and__, __rand__ = _operators(nn.AndOp)
-    __or__, __ror__ = _operators(nn.OrOp)
-    __xor__, __rxor__ = _operators(nn.XorOp)
-    __lt__, __gt__ = _operators(nn.LessOp)
-    __le__, __ge__ = _operators(nn.LessEqualOp)
+    __add__, __radd__ = _operators(elementwise.AddOp)
+    __sub__, __rsub__ = _operators(elementwise.SubOp)
+    __mul__, __rmul__ = _operators(elementwise.MulOp)
+    __truediv__, __rtruediv__ = _operators(elementwise.DivOp)
+    __matmul__, __rmatmul__ = _operators(MatMulOp)
+    __and__, __rand__ = _operators(elementwise.AndOp)
+    __or__, __ror__ = _operators(elementwise.OrOp)
+    __xor__, __rxor__ = _operators(elementwise.XorOp)
+    __lt__, __gt__ = _operators(elementwise.LessOp)
+    __le__, __ge__ = _operators(elementwise.LessEqualOp)
 
     def __eq__(self, other: Operand) -> Term:  # type: ignore[override]
-        return self.apply(nn.EqualOp, other)
+        return self.apply(elementwise.EqualOp, other)
 
     def __ne__(self, other: Operand) -> Term:  # type: ignore[override]
         return ~(self == other)
@@ -97,7 +104,7 @@ class Term(ValueWrapper):
     def __pow__(self, exponent: Operand) -> Term:
         """`nn.pow` takes only floats, so a fixed power of integers is a product."""
         if is_float(self.dtype) or not isinstance(exponent, int) or exponent < 1:
-            return self.apply(nn.PowOp, exponent)
+            return self.apply(elementwise.PowOp, exponent)
         if exponent == 1:
             return self
         even = (self ** (exponent // 2)).square()
@@ -107,13 +114,13 @@ class Term(ValueWrapper):
         return Term.of(base, self.dtype) ** self
 
     def __neg__(self) -> Term:
-        return self.apply(nn.NegOp)
+        return self.apply(elementwise.NegOp)
 
     def __abs__(self) -> Term:
-        return self.apply(nn.AbsOp)
+        return self.apply(elementwise.AbsOp)
 
     def __invert__(self) -> Term:
-        return self.apply(nn.NotOp)
+        return self.apply(elementwise.NotOp)
 
     def __floordiv__(self, other: object) -> NoReturn:
         raise NetwrightError("// and % round down, which no op does; / on integers and ops.rem round toward zero")
@@ -140,34 +147,35 @@ class Term(ValueWrapper):
         return (self >= low) & (self <= high)
 
     def where(self, condition: Term, otherwise: Operand) -> Term:
-        return condition.apply(nn.SelectOp, self, Term.of(otherwise, self.dtype))
+        return condition.apply(elementwise.SelectOp, self, Term.of(otherwise, self.dtype))
 
     def square(self) -> Term:
         return self * self
 
     def sqrt(self) -> Term:
-        return self.apply(nn.SqrtOp)
+        return self.apply(elementwise.SqrtOp)
 
     def exp(self) -> Term:
-        return self.apply(nn.ExpOp)
+        return self.apply(elementwise.ExpOp)
 
     def floor(self) -> Term:
-        return self.apply(nn.FloorOp)
+        return self.apply(elementwise.FloorOp)
 
     def ceil(self) -> Term:
-        return self.apply(nn.CeilOp)
+        return self.apply(elementwise.CeilOp)
 
     def clip(self, low: Operand, high: Operand) -> Term:
-        return self.apply(nn.ClipOp, low, high)
+        return self.apply(elementwise.ClipOp, low, high)
 
     def sum(self, axes: Iterable[int], keep_dims: bool = True) -> Term:
-        return self.apply(nn.ReduceSumOp, axes=list(axes), keep_dims=keep_dims)
+        return self.apply(ReduceSumOp, axes=list(axes), keep_dims=keep_dims)
 
     def mean(self, axes: Iterable[int]) -> Term:
-        return self.apply(nn.ReduceMeanOp, axes=list(axes), keep_dims=True)
+        return self.apply(ReduceMeanOp, axes=list(axes), keep_dims=True)
 
     def cast(self, dtype: DTypeLike) -> Term:
-        return Term(nn.cast(self.value, dtype_named(dtype)))
+        to = dtype_named(dtype)
+        return self if self.dtype == to else self.apply(elementwise.CastOp, to=to)
 
     def widened(self) -> Term:
         return self.cast(widened(self.dtype))
@@ -177,7 +185,13 @@ class Term(ValueWrapper):
         return (self if is_float(dtype) else self.clip(*extremes(dtype))).cast(dtype)
 
     def reshape(self, *shape: Size) -> Term:
-        return Term(nn.reshape(self.value, shape))
+        """In exactly these sizes: a 0 copies nothing."""
+        if (source := self.shape) == shape:
+            return self
+        zero_would_copy = any(
+            not never_equal(size, 0) and source[axis : axis + 1] != (size,) for axis, size in enumerate(shape)
+        )
+        return self.apply(ReshapeOp, shape=shape, allow_zero=zero_would_copy)
 
     def with_shape(self, *shape: Size) -> Term:
         """The same value, which is refused, now or when the model runs, unless it has these sizes."""
@@ -185,32 +199,35 @@ class Term(ValueWrapper):
         if self.shape == shape:
             return self
         # Unlike a reshape, a concatenation compares the sizes one by one.
-        nothing = nn.broadcast(nn.constant(0, self.dtype), (0, *shape))
-        return Term(nn.ConcatOp(nothing, self.reshape(1, *self.shape).value, axis=0)).reshape(*shape)
+        nothing = Term.of(0, self.dtype).broadcast(0, *shape)
+        return nothing.apply(ConcatOp, self.reshape(1, *self.shape), axis=0).reshape(*shape)
 
     def transpose(self, *perm: int) -> Term:
-        return self.apply(nn.TransposeOp, perm=perm)
+        return self if perm == tuple(range(len(self.shape))) else self.apply(TransposeOp, perm=perm)
 
     @property
     def mT(self) -> Term:
         """With the last two axes swapped."""
-        return Term(nn.transpose_matrices(self.value))
+        rank = len(self.shape)
+        return self.transpose(*range(rank - 2), rank - 1, rank - 2)
 
     def broadcast(self, *shape: Size) -> Term:
-        return Term(nn.broadcast(self.value, shape))
+        return self if self.shape == shape else self.apply(BroadcastOp, shape=shape)
 
     def zeros(self) -> Term:
         """Of this type and shape."""
         return Term.of(0, self.dtype).broadcast(*self.shape)
 
     def slice(self, axis: int, start: Size, size: Size) -> Term:
-        return Term(nn.slice_axis(self.value, normalize_axis(axis, len(self.shape)), start, size))
+        rank = len(self.shape)
+        axis = normalize_axis(axis, rank)
+        return self.apply(SliceOp, starts=with_size((0,) * rank, axis, start), sizes=with_size(self.shape, axis, size))
 
     def reversed(self, axis: int) -> Term:
         axis = normalize_axis(axis, len(self.shape))
         starts = [size - 1 if index == axis else 0 for index, size in enumerate(self.shape)]
         steps = [-1 if index == axis else 1 for index in range(len(self.shape))]
-        return self.apply(nn.SliceOp, starts=starts, sizes=self.shape, steps=steps)
+        return self.apply(SliceOp, starts=starts, sizes=self.shape, steps=steps)
 
     def take(self, indices: Term, axis: int) -> Term:
-        return self.apply(nn.GatherOp, indices, axis=axis)
+        return self.apply(GatherOp, indices, axis=axis)

@@ -1,19 +1,15 @@
 """Transposed convolution: every input element adds a whole window to the result."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def
 
 from netwright.dialects.nn.base import NUMBERS, TensorOp, require_length, require_shape, require_size
-from netwright.dialects.nn.elementwise import AddOp
-from netwright.dialects.nn.linear import MatMulOp
-from netwright.dialects.nn.movement import PadOp, SliceOp, TransposeOp, reshape, slice_axis
-from netwright.dialects.nn.sources import constant_like
+from netwright.dialects.nn.movement import PadOp, SliceOp
+from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.windows import Window
+from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value, require
 from netwright.ir.params import Int, Ints, Sizes
 from netwright.ir.sizes import Size, always_less, maximum, product
@@ -22,18 +18,17 @@ from netwright.runtime.arrays import Array
 from netwright.support import limits
 
 
-@irdl_op_definition
+@define_op("nn.conv_transpose")
 class ConvTransposeOp(TensorOp):
     """The transpose of `nn.conv` with the same parameters. `x` is N x C x ..., and the weight C x F/groups x ....
 
     `pads` is what is cut from the start of each axis of the result, and then from each end. A negative one adds zeros.
     """
 
-    name = "nn.conv_transpose"
-    WIDENS: ClassVar[bool] = True
-    x = operand_def(TensorType)
-    weight = operand_def(TensorType)
-    bias = opt_operand_def(TensorType)
+    WIDENS = True
+    x = operand()
+    weight = operand()
+    bias = operand(optional=True)
     strides = Ints(default=())
     dilations = Ints(default=())
     pads = Sizes(default=())
@@ -89,34 +84,33 @@ class ConvTransposeOp(TensorOp):
     def decompose(self) -> Value:
         (batch, channels, *counts), (depth, filters, *taps) = spec_of(self.x).shape, spec_of(self.weight).shape
         groups = self.groups
-        weight = reshape(self.weight, (groups, depth // groups, filters * product(taps)))
-        pixels = reshape(self.x, (batch, groups, channels // groups, product(counts)))
-        blocks = MatMulOp(TransposeOp(weight, perm=[0, 2, 1]), pixels)
-        y = overlap_add(reshape(blocks, (batch, groups * filters, *taps, *counts)), self.windows)
-        return AddOp(y, reshape(self.bias, (groups * filters, *[1] * len(taps)))) if self.bias else y
+        weight = Term(self.weight).reshape(groups, depth // groups, filters * product(taps))
+        blocks = weight.mT @ Term(self.x).reshape(batch, groups, channels // groups, product(counts))
+        y = overlap_add(blocks.reshape(batch, groups * filters, *taps, *counts), self.windows)
+        return y + Term(self.bias).reshape(groups * filters, *[1] * len(taps)) if self.bias else y
 
 
-def zero_padded(x: Value, amounts: Mapping[int, tuple[Size, Size]]) -> Value:
+def zero_padded(x: Value, amounts: Mapping[int, tuple[Size, Size]]) -> Term:
     """`amounts` says, by axis, how many zeros come before and after."""
     before, after = zip(*(amounts.get(axis, (0, 0)) for axis in range(spec_of(x).rank)))
-    return x if set(before + after) == {0} else PadOp(x, constant_like(0, x), low=before, high=after)
+    return Term(x) if set(before + after) == {0} else Term(x).apply(PadOp, 0, low=before, high=after)
 
 
-def overlap_add(blocks: Value, windows: Sequence[Window]) -> Value:
+def overlap_add(blocks: Term, windows: Sequence[Window]) -> Term:
     """The N x C x lengths image to which each of the N x C x taps x positions `blocks` is added where it lies."""
     rank = len(windows)
     for axis, window in enumerate(windows, 2):
         blocks = _sum_by_phase(blocks, axis, axis + rank, window)
-    interleaved = TransposeOp(blocks, perm=[0, 1, *(axis + i for axis in range(2, 2 + rank) for i in (rank, 0))])
-    shape = spec_of(interleaved).shape
+    interleaved = blocks.transpose(0, 1, *(axis + i for axis in range(2, 2 + rank) for i in (rank, 0)))
+    shape = interleaved.shape
     lengths = [steps * phases for steps, phases in zip(shape[2::2], shape[3::2])]
     margins = [(maximum(-w.before, 0), maximum(w.before + w.length - n, 0)) for w, n in zip(windows, lengths)]
-    image = zero_padded(reshape(interleaved, (*shape[:2], *lengths)), dict(enumerate(margins, 2)))
+    image = zero_padded(interleaved.reshape(*shape[:2], *lengths), dict(enumerate(margins, 2)))
     starts, sizes = (0, 0, *(maximum(w.before, 0) for w in windows)), (*shape[:2], *(w.length for w in windows))
-    return image if spec_of(image).shape == sizes else SliceOp(image, starts=starts, sizes=sizes)
+    return image if image.shape == sizes else image.apply(SliceOp, starts=starts, sizes=sizes)
 
 
-def _sum_by_phase(blocks: Value, tap_axis: int, position_axis: int, window: Window) -> Value:
+def _sum_by_phase(blocks: Term, tap_axis: int, position_axis: int, window: Window) -> Term:
     """Element `step * stride + phase` of the image, with the phase on `tap_axis` and the step on `position_axis`."""
     taps, stride = window.taps, window.stride
     assert isinstance(taps, int)
@@ -127,5 +121,5 @@ def _sum_by_phase(blocks: Value, tap_axis: int, position_axis: int, window: Wind
     for first in range(0, taps, run):
         count, (step, phase) = min(run, taps - first), divmod(first * window.dilation, stride)
         amounts = {tap_axis: (phase, stride - phase - count), position_axis: (step, last_step - step)}
-        parts.append(zero_padded(slice_axis(blocks, tap_axis, first, count), amounts))
-    return reduce(AddOp, parts)
+        parts.append(zero_padded(blocks.slice(tap_axis, first, count), amounts))
+    return sum(parts[1:], parts[0])

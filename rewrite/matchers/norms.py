@@ -7,6 +7,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.sizes import product
 from netwright.ir.types import TensorSpec, spec_of
@@ -81,7 +82,7 @@ class Rescaling:
             return self.filled(rest.scale)
         ensure(rest.scale == 1 and len(rest.factors) == 1, "there is more than one factor for gamma")
         ensure_shaped_like(rest.factors[0], self.features, "the factor")
-        return nn.reshape(rest.factors[0], self.features.shape)
+        return Term(rest.factors[0]).reshape(*self.features.shape)
 
 
 def norm_and_parameter(op: nn.BinaryOp, kind: type[_Norm]) -> tuple[_Norm, SSAValue]:
@@ -95,4 +96,4 @@ def norm_and_parameter(op: nn.BinaryOp, kind: type[_Norm]) -> tuple[_Norm, SSAVa
 
 
 def like_gamma(value: SSAValue, norm: nn.LayerNormOp | nn.RmsNormOp) -> Value:
-    return nn.reshape(value, spec_of(norm.gamma).shape)
+    return Term(value).reshape(*spec_of(norm.gamma).shape)

@@ -6,6 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.types import spec_of
 from netwright.rewrite.canonicalization import patterns_of
 from netwright.rewrite.driver import PatternPass, apply_patterns
@@ -57,7 +58,7 @@ def transposes_compose(outer: nn.TransposeOp) -> Replacement:
 @pattern
 def last_reshape_decides(outer: nn.ReshapeOp) -> Replacement:
     # The result's sizes, not the target: a 0 in that refers to the reshape in between.
-    return nn.reshape(producer(outer.x, nn.ReshapeOp).x, spec_of(outer).shape)
+    return Term(producer(outer.x, nn.ReshapeOp).x).reshape(*spec_of(outer).shape)
 
 
 @pattern

@@ -1,6 +1,7 @@
 """f(broadcast(x), y) = f(x, y), where f broadcasts that far anyway, and f(broadcast(x)) = broadcast(f(x))."""
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.sizes import broadcast_shapes
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
@@ -39,7 +40,7 @@ def repeated_elements_are_computed_once(op: nn.ElementwiseOp) -> Replacement:
 
 @pattern
 def last_broadcast_decides(outer: nn.BroadcastOp) -> Replacement:
-    return nn.broadcast(producer(outer.x, nn.BroadcastOp).x, outer.shape)
+    return Term(producer(outer.x, nn.BroadcastOp).x).broadcast(*outer.shape)
 
 
 @define_pass("eliminate-broadcasts")

@@ -1,6 +1,7 @@
 """cast(cast(x, A), B) = cast(x, B), where A keeps all of x that B would."""
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.pass_registry import define_pass
@@ -32,7 +33,7 @@ def lossless_cast_can_be_skipped(outer: nn.CastOp) -> Replacement:
     ensure(_holds(middle, source), "the first cast loses values")
     if is_float(middle) and is_integer(source) and not is_float(target):
         ensure(target == BOOL or _holds(target, source), "an integer would wrap where a float is out of range")
-    return nn.cast(inner.x, target)
+    return Term(inner.x).cast(target)
 
 
 @pattern
@@ -40,7 +41,7 @@ def narrowest_integer_decides_the_wrap(outer: nn.CastOp) -> Replacement:
     inner = producer(outer.x, nn.CastOp)
     ensure(all(map(is_integer, _types(outer, inner))), "a type is no integer")
     ensure(bit_width(inner.to) >= bit_width(outer.to), "the first cast drops bits that the second would keep")
-    return nn.cast(inner.x, outer.to)
+    return Term(inner.x).cast(outer.to)
 
 
 @define_pass("eliminate-casts")

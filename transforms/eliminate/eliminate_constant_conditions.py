@@ -6,6 +6,7 @@ import numpy as np
 from xdsl.ir import Block, Operation, Region
 
 from netwright.dialects import ctrl, nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.facts import uniform
@@ -17,7 +18,7 @@ from netwright.rewrite.replacements import Steps, StepwisePattern
 @pattern
 def constant_condition_selects_one_side(op: nn.SelectOp) -> Replacement:
     chosen = op.if_true if op.if_true is op.if_false or uniform(op.condition, "the condition") else op.if_false
-    return nn.broadcast(chosen, spec_of(op).shape)
+    return Term(chosen).broadcast(*spec_of(op).shape)
 
 
 @pattern
@@ -28,7 +29,7 @@ def count_is_never_negative(op: nn.LessEqualOp) -> Replacement:
         counts = counts.owner.x
     producer(counts, nn.IotaOp)
     ensure(uniform(op.lhs, "the bound") <= 0, "the bound is positive")
-    return nn.broadcast(nn.constant(True), spec_of(op).shape)
+    return Term.of(True).broadcast(*spec_of(op).shape)
 
 
 def _patterns_on_regions() -> list[Pattern]:

@@ -4,13 +4,14 @@ So of three ops that alternate between the two kinds, two can meet and become on
 """
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.sizes import Shape, Size
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pattern, private_producer
-from netwright.rewrite.replacements import Perm, composed, inverse, is_identity, transposed
+from netwright.rewrite.replacements import Perm, composed, inverse, transposed
 
 
 def _groups(fine: Shape, coarse: Shape) -> list[range]:
@@ -50,10 +51,10 @@ def reshapes_meet_across_a_transpose(last: nn.ReshapeOp) -> Replacement:
     middle = private_producer(last.x, nn.TransposeOp)
     first = private_producer(middle.x, nn.ReshapeOp)
     try:
-        return nn.reshape(_before_merge(middle, first), spec_of(last).shape)
+        return Term(_before_merge(middle, first)).reshape(*spec_of(last).shape)
     except Decline:
         shape, perm = _after_split(last, middle)
-        return nn.TransposeOp(nn.reshape(first.x, shape), perm=perm)
+        return Term(first.x).reshape(*shape).transpose(*perm)
 
 
 @pattern
@@ -61,11 +62,10 @@ def transposes_meet_across_a_reshape(last: nn.TransposeOp) -> Replacement:
     middle = private_producer(last.x, nn.ReshapeOp)
     first = private_producer(middle.x, nn.TransposeOp)
     try:
-        return nn.reshape(_before_merge(last, middle), spec_of(last).shape)
+        return Term(_before_merge(last, middle)).reshape(*spec_of(last).shape)
     except Decline:
         shape, perm = _after_split(middle, first)
-        split, perm = nn.reshape(first.x, shape), composed(perm, last.perm)
-        return split if is_identity(perm) else nn.TransposeOp(split, perm=perm)
+        return Term(first.x).reshape(*shape).transpose(*composed(perm, last.perm))
 
 
 @define_pass("eliminate-regrouping")

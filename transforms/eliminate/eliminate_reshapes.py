@@ -3,6 +3,7 @@
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.sizes import Shape, never_equal
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
@@ -34,7 +35,7 @@ def _computed_in(shape: Shape, value: SSAValue, depth: int = 0) -> Plan:
     op = value.owner
     if isinstance(op, nn.ReshapeOp):
         ensure(spec_of(op.x).shape == shape or value.has_one_use(), "an earlier reshape has other users")
-        return lambda: nn.reshape(op.x, shape)
+        return lambda: Term(op.x).reshape(*shape)
     if not isinstance(op, nn.ElementwiseOp | nn.MatMulOp | nn.FcOp | nn.SoftmaxOp) or depth == _DEEPEST:
         raise Decline("no earlier reshape is near")
     piece(value, type(op))

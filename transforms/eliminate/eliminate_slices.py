@@ -5,6 +5,7 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.sizes import Shape, Size, always_at_least, always_less
 from netwright.ir.types import spec_of
@@ -66,7 +67,7 @@ def consecutive_indices_are_a_slice(op: nn.GatherOp) -> Replacement:
     ensure(table.is_static and always_at_least(length, first + count), "a size is symbolic, or an index out of range")
     ensure(indices.ndim == 1 or count == length, "it would take both a slice and a reshape")
     starts, sizes = with_size((0,) * table.rank, op.axis, first), with_size(table.shape, op.axis, count)
-    return nn.reshape(sliced(op.table, starts, sizes), spec_of(op).shape)
+    return Term(sliced(op.table, starts, sizes)).reshape(*spec_of(op).shape)
 
 
 @define_pass("eliminate-slices")

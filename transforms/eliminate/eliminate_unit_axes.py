@@ -3,6 +3,7 @@
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
@@ -12,7 +13,7 @@ from netwright.rewrite.replacements import is_identity
 
 
 def _as_reshape(op: nn.TensorOp) -> Value:
-    return nn.reshape(op.operands[0], spec_of(op).shape)
+    return Term(op.operands[0]).reshape(*spec_of(op).shape)
 
 
 @pattern

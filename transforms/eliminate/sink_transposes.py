@@ -12,9 +12,9 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import GraphOp, Value, as_values, detached_ops
 from netwright.ir.types import spec_of
-from netwright.ir.values import as_value
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.constant_growth import is_replaceable
 from netwright.rewrite.matchers.facts import is_single, users
@@ -96,7 +96,7 @@ def _untransposed(x: SSAValue, perm: Perm) -> Value:
     shape = (1,) * (len(perm) - spec_of(x).rank) + spec_of(x).shape
     if is_replaceable(x):
         return nn.constant(np.transpose(constant(x).reshape(spec_of(x).with_shape(shape).static_shape), inverse(perm)))
-    return transposed(as_value(nn.reshape(x, shape)), inverse(perm))
+    return transposed(Term(x).reshape(*shape).value, inverse(perm))
 
 
 def _replace(op: Operation, new: Value, rewriter: PatternRewriter) -> None:
@@ -109,7 +109,7 @@ def _replace(op: Operation, new: Value, rewriter: PatternRewriter) -> None:
 def _move(op: GraphOp, way: Passage, rewriter: PatternRewriter) -> None:
     operands = {x: _untransposed(x, way.before) for x in dict.fromkeys(op.operands)}
     result: SSAValue = moved(op, *map(operands.get, op.operands), **way.changes).results[0]
-    result = result if is_single(result) else as_value(transposed(result, way.after))
+    result = result if is_single(result) else transposed(result, way.after).value
     _replace(op, result, rewriter)
     for user in users(result):
         if isinstance(user, nn.TransposeOp):

@@ -7,10 +7,12 @@ Casts to f32 around it stay: they keep the scores from overflowing, and export w
 """
 
 import math
+from typing import Any
 
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
@@ -20,7 +22,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pattern
 
 
-def _swapped(items: tuple[object, ...]) -> tuple[object, ...]:
+def _swapped(items: tuple[Any, ...]) -> tuple[Any, ...]:
     return (*items[:-2], items[-1], items[-2])
 
 
@@ -32,11 +34,11 @@ def _key(transposed: SSAValue) -> tuple[Value, float]:
         swaps_last_two = len(inner.perm) > 1 and _swapped(inner.perm) == tuple(sorted(inner.perm))
         if swaps_last_two and spec_of(inner).shape[-2:] == shape[-2:]:
             source = inner.x.owner.x if isinstance(inner.x.owner, nn.ReshapeOp) else inner.x
-            return nn.reshape(source, (*shape[:-2], shape[-1], shape[-2])), 1
+            return Term(source).reshape(*shape[:-2], shape[-1], shape[-2]), 1
     if not isinstance(op, nn.TransposeOp):
-        return nn.transpose_matrices(transposed), 1
+        return Term(transposed).mT, 1
     (source, scale), perm = unscaled(op.x) if transposed.has_one_use() else (op.x, 1), _swapped(op.perm)
-    return source if perm == tuple(range(len(perm))) else nn.TransposeOp(source, perm=perm), scale
+    return Term(source).transpose(*perm), scale
 
 
 @pattern

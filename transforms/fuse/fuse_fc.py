@@ -1,6 +1,7 @@
 """x @ W + b = fc(x, W, b), where W is a matrix and b has one entry per column."""
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.subexpressions import piece
@@ -16,7 +17,7 @@ def matmul_with_bias_is_fc(add: nn.AddOp) -> Replacement:
     y, addend = spec_of(product), spec_of(bias)
     per_column = 1 <= addend.rank <= y.rank and addend.shape == (1,) * (addend.rank - 1) + y.shape[-1:]
     ensure(per_column, "the addend is not one value for each column")
-    return nn.FcOp(matmul.lhs, matmul.rhs, nn.reshape(bias, y.shape[-1:]), in_num_col_dims=y.rank - 1)
+    return nn.FcOp(matmul.lhs, matmul.rhs, Term(bias).reshape(*y.shape[-1:]), in_num_col_dims=y.rank - 1)
 
 
 @define_pass("fuse-fc")

@@ -5,6 +5,7 @@ A variance of mean(x^2) - mean(x)^2 stays: it cancels where the mean is large, a
 """
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.norms import (
     Rescaling,
@@ -46,7 +47,7 @@ def distributed_form_is_layer_norm(add: nn.AddOp) -> Replacement:
     ensure(is_distributed, "x and its mean are not scaled by the same factor")
     ensure_shaped_like(shift.lhs, rescaling.features, "the addend")
     gamma = rescaling.gamma(add, has_d=False)
-    return nn.LayerNormOp(x, gamma, nn.reshape(shift.lhs, rescaling.features.shape), **rescaling.params).y
+    return nn.LayerNormOp(x, gamma, Term(shift.lhs).reshape(*rescaling.features.shape), **rescaling.params).y
 
 
 @pattern

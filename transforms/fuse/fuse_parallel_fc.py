@@ -12,6 +12,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import as_values, detached_ops
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
@@ -70,7 +71,7 @@ def _merge(layers: list[Layer], rewriter: PatternRewriter) -> None:
     rows = [np.zeros(width, spec_of(x).dtype) if bias is None else bias for width, bias in zip(widths, biases)]
     bias = nn.constant(np.concatenate(rows)) if any(bias is not None for bias in biases) else None
     joint = nn.FcOp(x, nn.constant(np.concatenate(weights, 1)), bias, in_num_col_dims=axis)
-    slices = [nn.slice_axis(joint, axis, *span) for span in zip(accumulate(widths, initial=0), widths)]
+    slices = [Term(joint).slice(axis, *span) for span in zip(accumulate(widths, initial=0), widths)]
     for layer, op in zip(layers, detached_ops(slices)[-len(layers) :]):
         op.location = layer.location
     values = as_values(slices)

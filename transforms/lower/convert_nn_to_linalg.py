@@ -13,6 +13,7 @@ from xdsl.rewriter import Rewriter
 
 from netwright.dialects import ctrl, nn, nw
 from netwright.dialects.nn.opaque import check_runnable
+from netwright.dialects.nn.terms import Term
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.levels import needs_lowering
@@ -51,8 +52,8 @@ def narrow_floats_widen(op: Operation) -> Replacement:
     ensure(widens(op), "the op rounds only once anyway")
     dtypes = [spec_of(operand).dtype for operand in op.operands]
     ensure(any(widened(dtype) != dtype for dtype in dtypes), "no operand is a narrow float")
-    wide = rebuilt(op, *(nn.cast(operand, widened(dtype)) for operand, dtype in zip(op.operands, dtypes)))
-    return _placed_like(op, [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)])
+    wide = rebuilt(op, *(Term(operand).widened() for operand in op.operands))
+    return _placed_like(op, [Term(new).cast(spec_of(old).dtype) for new, old in zip(wide.results, op.results)])
 
 
 @pattern
@@ -64,7 +65,7 @@ def composite_is_its_parts(op: Operation) -> Replacement:
         raise Decline("the op has no decomposition")
     # Where a symbolic size of x meets a literal one of a parameter, the parts have the literal one.
     pairs = zip(as_values(parts), op.results, strict=True)
-    return _placed_like(op, [nn.broadcast(new, spec_of(old).shape) for new, old in pairs])
+    return _placed_like(op, [Term(new).broadcast(*spec_of(old).shape) for new, old in pairs])
 
 
 @pattern
@@ -76,8 +77,8 @@ def split_of_a_slice_is_a_slice(op: nn.ReshapeOp) -> Replacement:
     is_split = outer[2:] == rows and leading == [(0, count, 1) for count in rows] and step == 1
     ensure(is_split and static_shape([start, size, length, width]) and width, "the reshape splits no sliced last axis")
     ensure(start // width * width == start and length // width * width == length, "the slice cuts through a piece")
-    pieces = nn.reshape(part.x, [*rows, length // width, width])
-    return nn.slice_axis(pieces, len(rows), start // width, size // width)
+    pieces = Term(part.x).reshape(*rows, length // width, width)
+    return pieces.slice(len(rows), start // width, size // width)
 
 
 def _placed_like(op: Operation, replacement: Replacement) -> Replacement:

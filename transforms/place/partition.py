@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn, nw
+from netwright.dialects.nn.terms import Term
 from netwright.ir.calls import callee_of
 from netwright.ir.effects import is_dead
 from netwright.ir.functions import defined_functions
@@ -67,7 +68,7 @@ def _opening_composites(places: Sequence[Place]) -> Pattern:
         ensure(is_graph_op(op) and needs_kernel(op) and not _device_kernel(op, places), "the op has its place")
         if (parts := parts_for_a_device(op)) is None:
             raise Decline("no device takes a product in the op")
-        return [nn.broadcast(new, spec_of(old).shape) for new, old in zip(parts, op.results, strict=True)]
+        return [Term(new).broadcast(*spec_of(old).shape) for new, old in zip(parts, op.results, strict=True)]
 
     return composite_gives_its_products
 

@@ -20,6 +20,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.exporter.graph import ExportedFunction, ExportedGraph, ExportedNode, Wire
 from netwright.formats.onnx.exporter.node_writer import FEW, NodeWriter, Operand
 from netwright.formats.onnx.exporter.sizes import SizeWriter
@@ -155,8 +156,8 @@ def _parts_of(op: Operation) -> Results:
         dtypes = [spec_of(operand).dtype for operand in op.operands]
         # The parts of an epilogue are ops in their own right, which a runtime computes well in any type.
         if widens(op) and not isinstance(op, nn.FcOp | nn.ConvOp) and any(widened(each) != each for each in dtypes):
-            wide = rebuilt(op, *map(nn.cast, op.operands, map(widened, dtypes)))
-            return [nn.cast(new, spec_of(old).dtype) for new, old in zip(wide.results, op.results)]
+            wide = rebuilt(op, *(Term(x).widened() for x in op.operands))
+            return [Term(new).cast(spec_of(old).dtype) for new, old in zip(wide.results, op.results)]
         if (parts := decompose(op)) is not None:
             return parts
     raise NetwrightError(f"ONNX has no form of '{op.name}' like this one")

@@ -183,7 +183,7 @@ class Node:
         shape = self._shape_of_sizes(value)
         flat = Term(value).cast(I64).reshape(math.prod(shape))
         above, below = (
-            [self._named(nn.slice_axis(side, 0, index, 1), 1)[0] for index in range(math.prod(shape))]
+            [self._named(Term(side).slice(0, index, 1), 1)[0] for index in range(math.prod(shape))]
             for side in self.emit([flat.clip(0, _FAR), -flat.clip(-_FAR, 0)])
         )
         return np.array([a - b for a, b in zip(above, below)], object).reshape(shape)

@@ -46,7 +46,7 @@ def _mask(op: nn.AttentionOp) -> Value | None:
     shape = (1,) * (2 - len(mask.shape)) + mask.shape
     shape = (shape[0], 1, *shape[1:]) if q.rank == len(shape) == 3 else shape
     # ONNX Runtime does not broadcast the last two axes, and ONNX pads a last axis that is too short.
-    return nn.broadcast(mask.reshape(*shape), (*shape[:-2], q.shape[-2], spec_of(op.key).shape[-2]))
+    return mask.reshape(*shape).broadcast(*shape[:-2], q.shape[-2], spec_of(op.key).shape[-2])
 
 
 def _may_hide_a_row(op: nn.AttentionOp) -> bool:
@@ -78,7 +78,7 @@ def _merged_heads(x: SSAValue) -> Value | None:
     if not (isinstance(x.owner, nn.TransposeOp) and x.owner.perm == _SWAP_HEADS and isinstance(heads, int)):
         return None
     split = x.owner.x
-    return nn.reshape(split.owner.x if isinstance(split.owner, nn.ReshapeOp) else split, (batch, length, heads * depth))
+    return Term(split.owner.x if isinstance(split.owner, nn.ReshapeOp) else split).reshape(batch, length, heads * depth)
 
 
 def _for_whole_batch(w: GraphWriter, op: nn.AttentionOp, x: Value) -> Wire:
@@ -128,10 +128,10 @@ def attention_with_merged_heads(w: GraphWriter, merge: nn.ReshapeOp) -> Results:
     op = swap.x.owner
     if not (isinstance(op, nn.AttentionOp) and swap.x.has_one_use() and _is_expressible(w, op)):
         return None
-    inputs = list(filter(None, map(_merged_heads, _inputs(op))))
+    inputs = [x for x in map(_merged_heads, _inputs(op)) if x is not None]
     shares_heads = spec_of(op.value).shape[1] != spec_of(op).shape[1]
     if len(inputs) < 3 or (shares_heads and op.zero_rows == "nan"):
         return None
     batch, length, heads, depth = spec_of(swap).shape
     y = _attend(w, op, *inputs, q_num_heads=heads, kv_num_heads=spec_of(_inputs(op)[1]).shape[1])
-    return nn.reshape(w.as_value(y, spec_of(op).with_shape((batch, length, heads * depth))), spec_of(merge).shape)
+    return Term(w.as_value(y, spec_of(op).with_shape((batch, length, heads * depth)))).reshape(*spec_of(merge).shape)

@@ -146,7 +146,7 @@ def relu(w: GraphWriter, op: nn.ReluOp) -> Results:
 
 def _scalar(x: Value) -> Value:
     array = nn.constant_array(x)
-    return nn.reshape(x, ()) if array is None else nn.constant(array.reshape(()))
+    return Term(x).reshape() if array is None else nn.constant(array.reshape(()))
 
 
 def _hard_sigmoid(w: GraphWriter, op: nn.ClipOp) -> Wire | None:

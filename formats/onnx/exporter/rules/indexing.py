@@ -26,7 +26,7 @@ def gather(w: GraphWriter, op: nn.GatherOp) -> Wire:
 
 def _tuples(indices: Sequence[SSAValue]) -> Value:
     shape = broadcast_shapes(*(spec_of(index).shape for index in indices))
-    columns = [nn.reshape(nn.broadcast(nn.cast(index, I64), shape), (*shape, 1)) for index in indices]
+    columns = [Term(index).cast(I64).broadcast(*shape).reshape(*shape, 1) for index in indices]
     return nn.ConcatOp(*columns, axis=-1) if len(columns) > 1 else columns[0]
 
 
@@ -44,9 +44,9 @@ def scatter_nd(w: GraphWriter, op: nn.ScatterNdOp) -> Results:
     if op.reduction == "mean" and w.opset < 29:
         require(is_float(spec_of(op).dtype), f"opset {w.opset} has no scatter with the mean of integers; opset 29 has")
         x, updates = Term(op.x).widened(), Term(op.updates).widened()
-        ones = [nn.broadcast(nn.constant(1, x.dtype), each.shape) for each in (x, updates)]
+        ones = [Term.of(1, x.dtype).broadcast(*each.shape) for each in (x, updates)]
         total, count = (op.rebuilt(*pair, *op.indices, reduction="add") for pair in ((x, updates), ones))
-        return nn.cast(nn.DivOp(total, count), spec_of(op).dtype)
+        return Term(nn.DivOp(total, count)).cast(spec_of(op).dtype)
     reduction = None if op.reduction == "none" else op.reduction
     return w.compute("ScatterND", op.x, _tuples(op.indices), op.updates, reduction=reduction)
 
@@ -64,8 +64,8 @@ def top_k(w: GraphWriter, op: nn.TopKOp) -> Wire:
 @onnx_export
 def non_zero(w: GraphWriter, op: nn.NonZeroOp) -> Wire:
     x = spec_of(op.x)
-    marks = op.x if x.dtype in (F32, I32, I64) else nn.cast(op.x, BOOL)
-    found = w.node("NonZero", nn.reshape(marks, x.shape or (1,)), gives=I64)
+    marks = op.x if x.dtype in (F32, I32, I64) else Term(op.x).cast(BOOL)
+    found = w.node("NonZero", Term(marks).reshape(*(x.shape or (1,))), gives=I64)
     return found if x.rank else w.node("Slice", found, w.ints([0]), w.ints([0]))
 
 

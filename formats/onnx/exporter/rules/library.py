@@ -3,6 +3,7 @@
 import onnx
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.conventions import seed_attribute
 from netwright.formats.onnx.exporter.element_types import working_type
 from netwright.formats.onnx.exporter.graph import Wire
@@ -38,9 +39,9 @@ def roi_align(w: GraphWriter, op: nn.RoiAlignOp) -> Results:
     height, width = op.bins
     attributes = {"mode": op.kind, "output_height": height, "output_width": width, "sampling_ratio": op.samples}
     dtype = widened(spec_of(op).dtype)
-    x, boxes, images = w.cast(op.x, dtype), nn.cast(op.boxes, dtype), w.cast(op.images, I64)
+    x, boxes, images = w.cast(op.x, dtype), Term(op.boxes).cast(dtype), w.cast(op.images, I64)
     if w.opset >= 16:
-        boxes = nn.AddOp(boxes, nn.constant(0.5, dtype))
+        boxes += 0.5
     else:
         require(_spans_a_pixel(boxes), f"in opset {w.opset}, RoiAlign enlarges small boxes; in opset 16 it need not")
     return w.cast(w.node("RoiAlign", x, boxes, images, **attributes), spec_of(op).dtype)  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """Constants, sizes, and ops that move elements."""
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.exporter.graph import Wire
 from netwright.formats.onnx.exporter.rules.attention import attention_with_merged_heads
 from netwright.formats.onnx.exporter.sizes import to_expand_by
@@ -30,14 +31,14 @@ def shape(w: GraphWriter, op: nn.ShapeOp) -> Wire:
 @onnx_export
 def read_sizes(w: GraphWriter, op: nn.ReadSizesOp) -> Wire:
     """An empty tensor of these sizes, so that a runtime too refuses a negative one."""
-    wanted = w.node("Concat", nn.reshape(nn.cast(op.x, I64), [len(op.sizes)]), w.ints([0]), axis=0)
+    wanted = w.node("Concat", Term(op.x).cast(I64).reshape(len(op.sizes)), w.ints([0]), axis=0)
     return w.cast(w.node("ConstantOfShape", wanted, gives=F32), BOOL)
 
 
 @onnx_export
 def iota(w: GraphWriter, op: nn.IotaOp) -> Results:
     if len(op.shape) != 1:
-        return nn.reshape(nn.IotaOp(shape=[product(op.shape)]), op.shape)
+        return Term.iota(product(op.shape)).reshape(*op.shape)
     return w.node("Range", *map(w.sizes.scalar, (0, op.shape[0], 1)))
 
 
@@ -99,7 +100,7 @@ def reshape(w: GraphWriter, op: nn.ReshapeOp) -> Results:
     # Opset 13 has no allowzero. An empty tensor is first made empty on every axis, so that each 0 copies a 0.
     padded = (*source, *[1] * (len(target) - len(source)))
     ends = w.node("Mul", w.ints(padded), w.ints([minimum(product(source), 1)]))
-    emptied = w.compute("Slice", nn.reshape(op.x, padded), w.ints([0] * len(padded)), ends)
+    emptied = w.compute("Slice", Term(op.x).reshape(*padded), w.ints([0] * len(padded)), ends)
     return w.compute("Reshape", emptied, w.ints(target))
 
 

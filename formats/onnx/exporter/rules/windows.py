@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.dialects.nn.windows import Window
 from netwright.formats.onnx.conventions import same_pads
 from netwright.formats.onnx.exporter.graph import Wire
@@ -62,11 +63,11 @@ def _as_product(op: nn.ConvOp) -> Value:
     x = _padded(op.x, op.windows)
     for axis, window in enumerate(op.windows, 2):
         _, channels, *rest = with_size(spec_of(x).shape, axis, window.count)
-        taps = [nn.reshape(tap, (batch, channels, 1, *rest)) for tap in _taps_along(x, axis, window, window.count)]
-        x = nn.reshape(nn.ConcatOp(*taps, axis=2), (batch, channels * window.taps, *rest))
+        taps = [Term(tap).reshape(batch, channels, 1, *rest) for tap in _taps_along(x, axis, window, window.count)]
+        x = Term(nn.ConcatOp(*taps, axis=2)).reshape(batch, channels * window.taps, *rest)
     depth = product(spec_of(op.weight).shape[1:])
-    weight = nn.reshape(op.weight, (groups, filters // groups, depth))
-    y = nn.reshape(nn.MatMulOp(weight, nn.reshape(x, (batch, groups, depth, product(counts)))), spec_of(op).shape)
+    weight = Term(op.weight).reshape(groups, filters // groups, depth)
+    y = Term(nn.MatMulOp(weight, Term(x).reshape(batch, groups, depth, product(counts)))).reshape(*spec_of(op).shape)
     return nn.AddOp(y, nn.along_channels(op.bias, y)) if op.bias else y
 
 
@@ -111,7 +112,7 @@ def _adaptive(op: nn.PoolOp) -> Value:
     for axis, cells in enumerate(op.ksize, 2):
         length = spec_of(y).shape[axis]
         spans = [(i * length // cells, ceildiv((i + 1) * length, cells)) for i in range(cells)]
-        parts = [_reduced(op, nn.slice_axis(y, axis, start, end - start), [axis]) for start, end in spans]
+        parts = [_reduced(op, Term(y).slice(axis, start, end - start), [axis]) for start, end in spans]
         y = nn.ConcatOp(*parts, axis=axis) if cells > 1 else parts[0]
     return y
 
@@ -127,13 +128,13 @@ def _by_slices(op: nn.PoolOp) -> Value:
             )
         return x
 
-    x = nn.cast(op.x, widened(spec_of(op).dtype))
+    x = Term(op.x).cast(widened(spec_of(op).dtype))
     y = combined(x, op.windows)
     if op.kind == "avg":
         counted = op.counted_windows()
-        ones = nn.broadcast(nn.constant_like(1, x), (1, 1, *(each.length for each in counted)))
+        ones = Term(nn.constant_like(1, x)).broadcast(1, 1, *(each.length for each in counted))
         y = nn.DivOp(y, combined(ones, counted))
-    return nn.cast(y, spec_of(op).dtype)
+    return Term(y).cast(spec_of(op).dtype)
 
 
 def _drops_a_position(window: Window) -> bool:

@@ -49,7 +49,7 @@ def col2im(node: Node) -> Value:
     windows = windows_of(node, tuple(taps), tuple(node.sizes(1)))
     counts, channels = [window.count for window in windows], rows // product(taps)
     blocks = Term(node[0]).with_shape(batch, channels * product(taps), product(counts)).widened()
-    return nn.cast(overlap_add(blocks.reshape(batch, channels, *taps, *counts), windows), node.spec().dtype)
+    return overlap_add(blocks.reshape(batch, channels, *taps, *counts), windows).cast(node.spec().dtype)
 
 
 @onnx_import("MaxUnpool")
@@ -62,8 +62,8 @@ def max_unpool(node: Node) -> Value:
     lengths = ((counts[i] - 1) * strides[i] + taps[i] - pads[i] - pads[rank + i] for i in range(rank))
     shape = node.sizes(2, None, [batch, channels, *lengths])
     require_length("output_shape", tuple(shape), rank + 2)
-    zeros = nn.broadcast(nn.constant_like(0, node[0]), [product(shape)])
-    return nn.reshape(nn.ScatterNdOp(zeros, node[0], node[1]), shape)
+    zeros = Term(nn.constant_like(0, node[0])).broadcast(product(shape))
+    return Term(nn.ScatterNdOp(zeros, node[0], node[1])).reshape(*shape)
 
 
 def _block_params(node: Node) -> tuple[int, bool]:

@@ -45,7 +45,7 @@ def bit_cast(node: Node) -> Value:
     to = dtype_of_code(node.attribute("to"))
     # To ONNX, a boolean is a byte.
     source, target = (I8 if dtype == BOOL else dtype for dtype in (node.spec().dtype, to))
-    return nn.cast(nn.BitcastOp(nn.cast(node[0], source), to=target), to)
+    return Term(nn.BitcastOp(Term(node[0]).cast(source), to=target)).cast(to)
 
 
 def converted(node: Node, value: Value, to: DType) -> Value:

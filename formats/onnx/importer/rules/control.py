@@ -60,7 +60,7 @@ def _require_same_kinds(first: Sequence[TensorSpec], second: Sequence[TensorSpec
 @onnx_import("If", keep=False)
 def if_(node: Node) -> Sequence[Value]:
     graphs = [node.attribute(name) for name in ("then_branch", "else_branch")]
-    (condition,) = node.emit(nn.reshape(node[0], ()))
+    (condition,) = node.emit(Term(node[0]).reshape())
     if condition in node.known:
         return import_subgraph(node, graphs[0 if node.known[condition] else 1], [])
     return _branches(node, condition, *(partial(_when_run, graph=graph) for graph in graphs))
@@ -151,7 +151,7 @@ def _stacked(node: Node, stack: SSAValue) -> SSAValue:
         node,
         has_rows,
         lambda inner: [concatenated(inner, stack, 0, new_axis=True)],
-        lambda inner: [nn.broadcast(nn.constant(0, spec_of(stack).dtype), shape)],
+        lambda inner: [Term.of(0, spec_of(stack).dtype).broadcast(*shape)],
     )[0]
 
 
@@ -190,7 +190,8 @@ class _MayStopEarly(NetwrightError):
 def _run_body(node: Node, graph: onnx.GraphProto, count: Value, carried: Sequence[SSAValue]) -> list[SSAValue]:
     """The condition, the carried values and the rows. Older exporters make vectors of the counter and the condition."""
     shapes = ((1,) if info.type.tensor_type.shape.dim else () for info in graph.input)
-    again, *outputs = _when_run(node, graph, [*map(nn.reshape, (count, nn.constant(True)), shapes), *carried])
+    given = [x.reshape(*shape) for x, shape in zip((Term(count), Term.of(True)), shapes)]
+    again, *outputs = _when_run(node, graph, [*given, *carried])
     # A body that takes an optional may give what that holds.
     pairs = zip(carried, outputs)
     updated = [as_optional(node, new) if Container.OPTIONAL in spec_of(old).container else new for old, new in pairs]
@@ -216,7 +217,7 @@ def loop(node: Node) -> Sequence[Value]:
 
 def _loop(node: Node, graph: onnx.GraphProto, initial: Sequence[SSAValue]) -> list[SSAValue]:
     def step(inner: Node, counter: Size, *carried: SSAValue) -> Sequence[Value]:
-        again, *outputs = _run_body(inner, graph, nn.size_scalar(counter), carried)
+        again, *outputs = _run_body(inner, graph, Term.of(counter), carried)
         # Without a condition input, the loop ignores the condition that its body gives.
         if node.optional(1) and not _is_known_true(inner, again):
             raise _MayStopEarly("the loop may stop early")
@@ -224,18 +225,18 @@ def _loop(node: Node, graph: onnx.GraphProto, initial: Sequence[SSAValue]) -> li
 
     if node.optional(0) and _is_known_true(node, node.optional(1)):
         with suppress(_MayStopEarly):
-            (trips,) = node.signed_sizes_of(nn.reshape(node[0], ()))
+            (trips,) = node.signed_sizes_of(Term(node[0]).reshape())
             return counted_loop(node, maximum(trips, 0), initial, step)
     return _conditional_loop(node, graph, initial)
 
 
 def _conditional_loop(node: Node, graph: onnx.GraphProto, initial: Sequence[SSAValue]) -> list[SSAValue]:
     """A while loop, which carries its counter too."""
-    (limit,) = node.emit(nn.reshape(node[0], ())) if node.optional(0) else [None]
+    (limit,) = node.emit(Term(node[0]).reshape()) if node.optional(0) else [None]
     size = len(initial)
 
     def within_limit(condition: Value, count: Value) -> Value:
-        condition = nn.reshape(condition, ())
+        condition = Term(condition).reshape()
         return nn.AndOp(condition, nn.LessOp(count, limit)) if limit else condition
 
     def trial(inner: Node, count: Value, *carried: SSAValue) -> Sequence[Value]:
@@ -269,7 +270,7 @@ def _scan(node: Node, operands: Sequence[Value], directions: Sequence[int]) -> l
     axes = [normalize_axis(axis, spec_of(x).rank) for axis, x in zip(listed, sequences)]
     trips = spec_of(sequences[0]).shape[axes[0]]
     # The reshape refuses a sequence of another length.
-    inputs = node.emit([nn.reshape(x, with_size(spec_of(x).shape, axis, trips)) for x, axis in zip(sequences, axes)])
+    inputs = node.emit([Term(x).reshape(*with_size(spec_of(x).shape, axis, trips)) for x, axis in zip(sequences, axes)])
 
     def step(inner: Node, counter: Size, *carried: Value) -> Sequence[Value]:
         indices = (trips - 1 - counter if backwards else counter for backwards in directions or [0] * count)

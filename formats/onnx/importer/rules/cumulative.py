@@ -19,7 +19,7 @@ def cumulative(node: Node) -> Value:
     if node.attribute("exclusive", 0):
         zeros = (0,) * spec.rank
         shifted = nn.PadOp(y, nn.constant_like(neutral, y), low=with_size(zeros, axis, 1), high=zeros)
-        y = nn.slice_axis(shifted, axis, 0, spec.shape[axis])
+        y = Term(shifted).slice(axis, 0, spec.shape[axis])
     return Term(y).reversed(axis) if backwards else y
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import fitted
 from netwright.formats.onnx.interfaces import onnx_import
@@ -60,14 +61,14 @@ def _contracted(a: _Labelled, b: _Labelled, kept: Collection[str]) -> _Labelled:
     rows = [label for label in a.labels if label not in b.labels]
     columns = [label for label in b.labels if label not in a.labels]
     depth = broadcast_shapes(a.sizes(inner), b.sizes(inner))
-    lhs = nn.broadcast(a.arranged(batch + rows + inner), a.sizes(batch + rows) + depth)
-    rhs = nn.broadcast(b.arranged(batch + inner + columns), b.sizes(batch) + depth + b.sizes(columns))
+    lhs = Term(a.arranged(batch + rows + inner)).broadcast(*(a.sizes(batch + rows) + depth))
+    rhs = Term(b.arranged(batch + inner + columns)).broadcast(*(b.sizes(batch) + depth + b.sizes(columns)))
     matrices = (nn.MatMulOp if inner else nn.MulOp)(
-        nn.reshape(lhs, (*a.sizes(batch), product(a.sizes(rows)), product(depth))),
-        nn.reshape(rhs, (*b.sizes(batch), product(depth), product(b.sizes(columns)))),
+        lhs.reshape(*a.sizes(batch), product(a.sizes(rows)), product(depth)),
+        rhs.reshape(*b.sizes(batch), product(depth), product(b.sizes(columns))),
     )
     shape = spec_of(matrices).shape[:-2] + a.sizes(rows) + b.sizes(columns)
-    return _Labelled(nn.reshape(matrices, shape), batch + rows + columns)
+    return _Labelled(Term(matrices).reshape(*shape), batch + rows + columns)
 
 
 def _labels(text: str, ellipsis_rank: int) -> list[str]:
@@ -90,7 +91,7 @@ def einsum(node: Node) -> Value:
         labels, ellipsis_rank = _labels(text, unnamed), max(ellipsis_rank, unnamed)
         require(len(labels) == spec.rank, f"the term {text!r} does not fit an operand of rank {spec.rank}")
         require(spec.dtype == dtype, "the operands differ in their element types")
-        terms.append(_diagonal(_Labelled(nn.cast(x, widened(dtype)), labels)))
+        terms.append(_diagonal(_Labelled(Term(x).cast(widened(dtype)), labels)))
 
     if not arrow:
         right = "..." + "".join(sorted(letter for letter in left if letter.isalpha() and left.count(letter) == 1))
@@ -101,4 +102,4 @@ def einsum(node: Node) -> Value:
     while pending:
         following, *pending = pending
         result = _contracted(result, following, set(output).union(*(term.labels for term in pending)))
-    return nn.cast(_summed(result, output).arranged(output), dtype)
+    return Term(_summed(result, output).arranged(output)).cast(dtype)

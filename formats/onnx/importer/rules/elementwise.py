@@ -93,7 +93,7 @@ def reciprocal(node: Node) -> Value:
 
 
 def _comparable(x: Value) -> Value:
-    return nn.cast(x, F32) if is_storage_type(spec_of(x).dtype) else x
+    return Term(x).cast(F32) if is_storage_type(spec_of(x).dtype) else x
 
 
 @onnx_import("IsNaN", keep=False)
@@ -108,7 +108,7 @@ def is_inf(node: Node) -> Value:
     FLOATS.check(spec_of(x))
     ends = {"detect_negative": -math.inf, "detect_positive": math.inf}
     tests: list[Value] = [nn.EqualOp(x, nn.constant_like(ends[name], x)) for name in ends if node.attribute(name, 1)]
-    return reduce(nn.OrOp, tests) if tests else nn.broadcast(nn.constant(False), node.spec().shape)
+    return reduce(nn.OrOp, tests) if tests else Term.of(False).broadcast(*node.spec().shape)
 
 
 @onnx_import("Sign")
@@ -163,7 +163,7 @@ def clip(node: Node) -> Value:
         node.optional(index) or nn.constant_like(node.attribute(name, limit) if node.opset < 11 else limit, x)
         for index, name, limit in zip((1, 2), ("min", "max"), limits)
     )
-    return nn.ClipOp(x, *(nn.reshape(bound, ()) for bound in bounds))
+    return nn.ClipOp(x, *(Term(bound).reshape() for bound in bounds))
 
 
 @onnx_import("Gelu")

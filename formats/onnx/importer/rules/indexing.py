@@ -3,6 +3,7 @@
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_rank
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.positions import coordinate, element_indices, fitted, row, wrapped
@@ -43,7 +44,7 @@ def _components(tuples: Value) -> list[Value]:
 
 def _as_only_entry(node: Node) -> tuple[Value, Value]:
     """An empty tuple names the whole tensor. Gives that as entry 0 of a new first axis, and a 0 for each tuple."""
-    return nn.reshape(node[0], (1, *node.spec().shape)), nn.broadcast(nn.constant(0, I64), node.spec(1).shape[:-1])
+    return Term(node[0]).reshape(1, *node.spec().shape), Term.of(0, I64).broadcast(*node.spec(1).shape[:-1])
 
 
 @onnx_import("GatherND")
@@ -53,7 +54,7 @@ def gather_nd(node: Node) -> Value:
     components = _components(node[1])
     for size, expected in zip(x.shape[:batch_rank], positions):
         if size != expected:
-            agree = nn.EqualOp(nn.size_scalar(size), nn.size_scalar(expected))
+            agree = nn.EqualOp(Term.of(size), Term.of(expected))
             node.emit(nn.AssertOp(agree, message="the data and the indices must have the same batch sizes"))
     batches = [coordinate(positions, axis) for axis in range(batch_rank)]
     if components:
@@ -67,7 +68,7 @@ def scatter_nd(node: Node) -> Value:
     if components := _components(node[1]):
         return nn.ScatterNdOp(node[0], node[2], *components, reduction=reduction)
     whole, zeros = _as_only_entry(node)
-    return nn.reshape(nn.ScatterNdOp(whole, node[2], zeros, reduction=reduction), shape)
+    return Term(nn.ScatterNdOp(whole, node[2], zeros, reduction=reduction)).reshape(*shape)
 
 
 def _per_batch(node: Node, index: int, shape: Shape, axis: int) -> Value:
@@ -75,7 +76,7 @@ def _per_batch(node: Node, index: int, shape: Shape, axis: int) -> Value:
     name = repr(node.proto.input[index])
     counts = fitted(name, node[index], (shape[axis],))
     node.emit(nn.AssertOp(nn.LessEqualOp(nn.constant(0, I64), counts), message=f"{name} must not be negative"))
-    return nn.reshape(counts, with_size((1,) * len(shape), axis, shape[axis]))
+    return Term(counts).reshape(*with_size((1,) * len(shape), axis, shape[axis]))
 
 
 @onnx_import("TensorScatter")
@@ -113,7 +114,7 @@ def _diagonal_numbers(shape: Shape) -> Value:
 @onnx_import("Trilu")
 def trilu(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
-    diagonals, k = _diagonal_numbers(node.spec().shape), nn.reshape(node.optional(1) or nn.constant(0, I64), ())
+    diagonals, k = _diagonal_numbers(node.spec().shape), Term(node.optional(1) or nn.constant(0, I64)).reshape()
     kept = nn.LessEqualOp(k, diagonals) if node.attribute("upper", 1) else nn.LessEqualOp(diagonals, k)
     return nn.SelectOp(kept, node[0], nn.constant_like(0, node[0]))
 
@@ -123,18 +124,17 @@ def eye_like(node: Node) -> Value:
     x = node.spec()
     require(x.rank == 2, f"the input must have rank 2, but has rank {x.rank}")
     ones = nn.EqualOp(_diagonal_numbers(x.shape), nn.constant(node.attribute("k", 0), I64))
-    return nn.cast(ones, node.type_attribute("dtype", x.dtype))
+    return Term(ones).cast(node.type_attribute("dtype", x.dtype))
 
 
 @onnx_import("OneHot")
 def one_hot(node: Node) -> Value:
-    x, depth = node.spec(), node.size_of(nn.cast(node[1], I64))
+    x, depth = node.spec(), node.size_of(Term(node[1]).cast(I64))
     axis = normalize_axis(node.attribute("axis", -1), x.rank + 1)
     shape = (*x.shape[:axis], depth, *x.shape[axis:])
-    indices, classes = nn.reshape(nn.cast(node[0], I64), with_size(shape, axis, 1)), coordinate(shape, axis)
+    indices, classes = Term(node[0]).cast(I64).reshape(*with_size(shape, axis, 1)), coordinate(shape, axis)
     # The standard says so from opset 11 on, and ONNX Runtime does so in all.
     if not is_unsigned(x.dtype):
-        from_the_end = nn.AddOp(indices, nn.size_scalar(depth))
-        indices = nn.SelectOp(nn.LessOp(indices, nn.constant(0, I64)), from_the_end, indices)
-    values = nn.reshape(node[2], (2,))
+        indices = (indices + depth).where(indices < 0, indices)
+    values = Term(node[2]).reshape(2)
     return nn.SelectOp(nn.EqualOp(indices, classes), row(values, 1), row(values, 0))

@@ -11,6 +11,7 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_rank
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.products import matrix_product
 from netwright.formats.onnx.importer.rules.quantization import along_axis, quantized, zero_point
@@ -35,22 +36,22 @@ class _Codes:
     def __post_init__(self) -> None:
         dtype = spec_of(self.values).dtype
         require(bit_width(dtype) == 8, f"expected codes of 8 bits, but got {dtype.name}")
-        require(not self.zero or spec_of(self.zero).dtype == dtype, "a zero point must have the type of its codes")
-        if self.zero:
+        require(self.zero is None or spec_of(self.zero).dtype == dtype, "a zero point must have the type of its codes")
+        if self.zero is not None:
             broadcast_shapes(spec_of(self.values).shape, spec_of(self.zero).shape)
 
     def centred(self, dtype: DType) -> Value:
-        values = nn.cast(self.values, dtype)
+        values = Term(self.values).cast(dtype)
         if self.zero is None:
             return values
-        return nn.broadcast(nn.SubOp(values, nn.cast(self.zero, dtype)), spec_of(values).shape)
+        return (values - Term(self.zero).cast(dtype)).broadcast(*spec_of(values).shape)
 
 
 def _exact_type(node: Node, x: _Codes, weight: _Codes, summed_axes: tuple[int, ...]) -> DType:
     if any(is_float(spec_of(codes.values).dtype) for codes in (x, weight)):
         return F64
     bound = product(spec_of(weight.values).shape[axis] for axis in summed_axes) * _LARGEST_STEP
-    values, zero = node.emit([weight.values, weight.zero or nn.constant(0)])
+    values, zero = node.emit([weight.values, nn.constant(0) if weight.zero is None else weight.zero])
     if values in node.known and (zeros := _known_array(node, zero)) is not None:
         steps = np.abs(node.known[values].astype(np.int16) - zeros.astype(np.int16))
         bound = int(steps.sum(summed_axes, I64).max(initial=0))
@@ -66,14 +67,14 @@ def _known_array(node: Node, value: SSAValue) -> Array | None:
 
 def _accumulator(sums: Value) -> Value:
     """The sums as i32, which may wrap."""
-    return nn.cast(nn.cast(sums, I64) if spec_of(sums).dtype == F64 else sums, I32)
+    return Term(Term(sums).cast(I64) if spec_of(sums).dtype == F64 else sums).cast(I32)
 
 
 def _requantized(node: Node, sums: Value, x_scale: Value, weight_scale: Value) -> Value:
     require(node.spec(6).count == node.spec(7).count == 1, "the output must have one scale and one zero point")
-    y_scale, y_zero = nn.reshape(node[6], ()), nn.reshape(node[7], ())
-    factor = nn.DivOp(nn.MulOp(nn.cast(x_scale, F32), nn.cast(weight_scale, F32)), nn.cast(y_scale, F32))
-    steps = nn.broadcast(nn.MulOp(nn.cast(sums, F32), factor), spec_of(sums).shape)
+    y_scale, y_zero = Term(node[6]).reshape(), Term(node[7]).reshape()
+    factor = Term(x_scale).cast(F32) * Term(weight_scale).cast(F32) / y_scale.cast(F32)
+    steps = (Term(sums).cast(F32) * factor).broadcast(*spec_of(sums).shape)
     return quantized(node, steps, y_zero, node.spec(7).dtype)
 
 
@@ -88,7 +89,8 @@ def _per_line(parameter: Value, matrix: Value, axis: int) -> Value:
 
 def matrix_sums(node: Node, a: Value, a_zero: Value | None, b: Value, b_zero: Value | None) -> Value:
     require_rank("B", spec_of(b), 1)
-    lhs, rhs = _Codes(a, a_zero and _per_line(a_zero, a, -2)), _Codes(b, b_zero and _per_line(b_zero, b, -1))
+    lhs = _Codes(a, None if a_zero is None else _per_line(a_zero, a, -2))
+    rhs = _Codes(b, None if b_zero is None else _per_line(b_zero, b, -1))
     dtype = _exact_type(node, lhs, rhs, (max(spec_of(b).rank - 2, 0),))
     return matrix_product(lhs.centred(dtype), rhs.centred(dtype))
 
@@ -108,7 +110,8 @@ def qlinear_matmul(node: Node) -> Value:
 
 
 def _window_sums(node: Node, x: Value, x_zero: Value | None, w: Value, w_zero: Value | None) -> Value:
-    image, filters = _Codes(x, x_zero and nn.reshape(x_zero, ())), _Codes(w, w_zero and along_axis(w_zero, w, 0))
+    image = _Codes(x, None if x_zero is None else Term(x_zero).reshape())
+    filters = _Codes(w, None if w_zero is None else along_axis(w_zero, w, 0))
     dtype = _exact_type(node, image, filters, tuple(range(1, spec_of(w).rank)))
     # Padding comes after centring, and so stands for a real 0.
     return _accumulator(conv(replace(node, inputs=node.emit([image.centred(dtype), filters.centred(dtype)]))))
@@ -124,4 +127,4 @@ def qlinear_conv(node: Node) -> Value:
     sums = _window_sums(node, node[0], zero_point(node, 2), node[3], zero_point(node, 5))
     if bias := node.optional(8):
         sums = nn.AddOp(sums, along_axis(bias, sums, 1))
-    return _requantized(node, sums, nn.reshape(node[1], ()), along_axis(node[4], sums, 1))
+    return _requantized(node, sums, Term(node[1]).reshape(), along_axis(node[4], sums, 1))

@@ -26,7 +26,7 @@ def flattened(x: Value, axis: int) -> Value:
     """`x` as a matrix whose rows hold the axes from `axis` on."""
     shape = spec_of(x).shape
     require(-len(shape) <= axis <= len(shape), f"axis {axis} is out of range for rank {len(shape)}")
-    return nn.reshape(x, [product(shape[:axis]), product(shape[axis:])])
+    return Term(x).reshape(product(shape[:axis]), product(shape[axis:]))
 
 
 @onnx_import("Flatten")
@@ -44,7 +44,7 @@ def squeeze(node: Node) -> Value:
     axes = {normalize_axis(axis, x.rank) for axis in listed}
     for axis in axes:
         require(not never_equal(x.shape[axis], 1), f"axis {axis} has size {x.shape[axis]}, not 1")
-    return nn.reshape(node[0], (size for axis, size in enumerate(x.shape) if axis not in axes))
+    return Term(node[0]).reshape(*(size for axis, size in enumerate(x.shape) if axis not in axes))
 
 
 @onnx_import("Unsqueeze")
@@ -52,7 +52,7 @@ def unsqueeze(node: Node) -> Value:
     shape, axes = list(node.spec().shape), node.ints(1, "axes")
     for axis in sorted(normalize_axes(axes, len(shape) + len(axes))):
         shape.insert(axis, 1)
-    return nn.reshape(node[0], shape)
+    return Term(node[0]).reshape(*shape)
 
 
 @onnx_import("Transpose")
@@ -62,16 +62,16 @@ def transpose(node: Node) -> Value:
 
 @onnx_import("Expand")
 def expand(node: Node) -> Value:
-    return nn.broadcast(node[0], broadcast_shapes(node.spec().shape, tuple(node.sizes(1))))
+    return Term(node[0]).broadcast(*broadcast_shapes(node.spec().shape, tuple(node.sizes(1))))
 
 
 @onnx_import("Tile")
 def tile(node: Node) -> Value:
     shape, repeats = node.spec().shape, node.sizes(1)
     require(len(repeats) == len(shape), f"there are {len(repeats)} repeats for rank {len(shape)}")
-    spaced = nn.reshape(node[0], (entry for size in shape for entry in (1, size)))
-    copies = nn.broadcast(spaced, (entry for pair in zip(repeats, shape) for entry in pair))
-    return nn.reshape(copies, (count * size for count, size in zip(repeats, shape)))
+    spaced = Term(node[0]).reshape(*(entry for size in shape for entry in (1, size)))
+    copies = spaced.broadcast(*(entry for pair in zip(repeats, shape) for entry in pair))
+    return copies.reshape(*(count * size for count, size in zip(repeats, shape)))
 
 
 @onnx_import("Concat")
@@ -96,8 +96,8 @@ def split(node: Node) -> list[Value]:
     require(len(sizes) == count, f"there are {len(sizes)} sizes for {count} outputs")
     # The reshape is what refuses, at run time, a symbolic length that the sizes do not add up to.
     require(not never_equal(sum(sizes), length), f"the sizes {sizes} do not add up to {length}")
-    whole = nn.reshape(node[0], with_size(node.spec().shape, axis, sum(sizes)))
-    return [nn.slice_axis(whole, axis, start, size) for start, size in zip(accumulate([0, *sizes]), sizes)]
+    whole = Term(node[0]).reshape(*with_size(node.spec().shape, axis, sum(sizes)))
+    return [whole.slice(axis, start, size) for start, size in zip(accumulate([0, *sizes]), sizes)]
 
 
 def _ends(node: Node, strides: list[int]) -> list[Size]:
@@ -141,18 +141,18 @@ def _padded_from_itself(x: Value, axis: int, before: Size, after: Size, mode: st
     """Negative amounts are cut off first, so that the padding repeats only what stays."""
     length = spec_of(x).shape[axis] + minimum(before, 0) + minimum(after, 0)
     if length != spec_of(x).shape[axis]:
-        x = nn.slice_axis(x, axis, maximum(-before, 0), length)
+        x = Term(x).slice(axis, maximum(-before, 0), length)
     before, after = maximum(before, 0), maximum(after, 0)
     if before == after == 0:
         return x
-    index: Value = nn.SubOp(nn.IotaOp(shape=[before + length + after]), nn.size_scalar(before))
+    index: Value = Term.iota(before + length + after) - before
     if mode == "edge":
-        index = nn.MinOp(nn.ReluOp(index), nn.size_scalar(length - 1))
+        index = nn.MinOp(nn.ReluOp(index), Term.of(length - 1))
     elif mode == "wrap":
         index = wrapped(index, length)
     else:
         phase = wrapped(index, 2 * length - 2)
-        index = nn.MinOp(phase, nn.SubOp(nn.size_scalar(2 * length - 2), phase))
+        index = nn.MinOp(phase, Term.of(2 * length - 2) - phase)
     return nn.GatherOp(x, index, axis=axis)
 
 
@@ -172,7 +172,7 @@ def pad(node: Node) -> Value:
         return y
     value = node.optional(2) or nn.constant_like(node.attribute("value", 0), node[0])
     padded = nn.PadOp(
-        node[0], nn.reshape(value, ()), low=[maximum(a, 0) for a in before], high=[maximum(a, 0) for a in after]
+        node[0], Term(value).reshape(), low=[maximum(a, 0) for a in before], high=[maximum(a, 0) for a in after]
     )
     if all(always_at_least(amount, 0) for amount in pads):
         return padded

@@ -28,7 +28,7 @@ def _epsilon(node: Node) -> float:
 def _in_common_type(*values: Value) -> list[Value]:
     dtypes = {spec_of(value).dtype for value in values}
     common = dtypes.pop() if len(dtypes) == 1 else max(map(widened, dtypes))
-    return [nn.cast(value, common) for value in values]
+    return [Term(value).cast(common) for value in values]
 
 
 @onnx_import("LayerNormalization", attributes={"axis": int, "stash_type": int, "epsilon": float})
@@ -41,14 +41,14 @@ def layer_normalization(node: Node) -> list[Value]:
     # gamma and beta may each broadcast over any axes of x.
     rank = max(spec_of(gamma).rank, spec_of(beta).rank, 1)
     require(rank <= x.rank, "Scale and B must broadcast to X")
-    params = [nn.broadcast(value, x.shape[-rank:]) for value in (gamma, beta)]
+    params = [Term(value).broadcast(*x.shape[-rank:]) for value in (gamma, beta)]
     norm = nn.LayerNormOp(data, *params, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=_epsilon(node))
-    statistics = [norm.mean, norm.inverse_deviation(norm.variance)] if wants_statistics else []
-    return [nn.cast(norm.y, node.spec(1).dtype), *(_stashed(node, each) for each in statistics)]
+    statistics = [Term(norm.mean), 1 / norm.deviation(norm.variance)] if wants_statistics else []
+    return [Term(norm.y).cast(node.spec(1).dtype), *(_stashed(node, each) for each in statistics)]
 
 
 def _stashed(node: Node, statistic: Value) -> Value:
-    return nn.cast(statistic, node.type_attribute("stash_type", F32))
+    return Term(statistic).cast(node.type_attribute("stash_type", F32))
 
 
 @onnx_import("RMSNormalization")
@@ -58,12 +58,12 @@ def rms_normalization(node: Node) -> list[Value]:
     axis, rank = normalize_axis(node.attribute("axis", -1), x.rank), max(scale.rank, 1)
     require(rank <= x.rank, "the scale must broadcast to X")
     data, gamma = _in_common_type(node[0], node[1])
-    gamma = nn.broadcast(gamma, x.shape[-rank:])
+    gamma = Term(gamma).broadcast(*x.shape[-rank:])
     norm = nn.RmsNormOp(data, gamma, begin_norm_axis=axis, begin_params_axis=x.rank - rank, epsilon=_epsilon(node))
     if not node.wants_output(1):
-        return [nn.cast(norm, scale.dtype)]
+        return [Term(norm).cast(scale.dtype)]
     mean_square = Term(data).widened().square().mean(norm.norm_axes)
-    return [nn.cast(norm, scale.dtype), _stashed(node, norm.inverse_deviation(mean_square))]
+    return [Term(norm).cast(scale.dtype), _stashed(node, 1 / norm.deviation(mean_square))]
 
 
 def _moments(x: Term, axes: Sequence[int]) -> tuple[Term, Term, Term]:

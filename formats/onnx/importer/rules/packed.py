@@ -10,6 +10,7 @@ import numpy as np
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_shape
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
@@ -55,12 +56,12 @@ def dequantize_packed(node: Node) -> Value:
     require(node.spec().dtype.name == "uint8", "x must hold bytes")
     count, block_bytes = product(shape) // layout.elements, sum(layout.fields)
     require_shape("x", node.spec(), (count * block_bytes,))
-    values = layout.decode(*_split(nn.reshape(node[0], (count, block_bytes)), *layout.fields))
-    return nn.cast(nn.reshape(values, shape), node.type_attribute("output_dtype", F32))
+    values = layout.decode(*_split(Term(node[0]).reshape(count, block_bytes), *layout.fields))
+    return Term(values).reshape(*shape).cast(node.type_attribute("output_dtype", F32))
 
 
 def _split(x: Value, *widths: int) -> list[Value]:
-    return [nn.slice_axis(x, 1, sum(widths[:index]), width) for index, width in enumerate(widths)]
+    return [Term(x).slice(1, sum(widths[:index]), width) for index, width in enumerate(widths)]
 
 
 def _float(field: Value) -> Value:
@@ -68,9 +69,9 @@ def _float(field: Value) -> Value:
     width = spec_of(field).shape[1]
     assert isinstance(width, int)
     word = numpy_dtype(f"uint{8 * width}")
-    placed = nn.ShiftLeftOp(nn.cast(field, word), nn.constant(8 * np.arange(width), word))
+    placed = nn.ShiftLeftOp(Term(field).cast(word), nn.constant(8 * np.arange(width), word))
     bits = nn.ReduceSumOp(placed, axes=[1], keep_dims=True)
-    return nn.cast(nn.BitcastOp(bits, to=numpy_dtype(f"float{8 * width}")), F32)
+    return Term(nn.BitcastOp(bits, to=numpy_dtype(f"float{8 * width}"))).cast(F32)
 
 
 def _bits(x: Value, start: int | Array, count: int) -> Value:
@@ -80,8 +81,8 @@ def _bits(x: Value, start: int | Array, count: int) -> Value:
 def _codes(field: Value, bits: int, run: int) -> Value:
     """Each `run` bytes give all their lowest `bits` bits, then all the next ones, and so on."""
     blocks, width = spec_of(field).shape
-    runs = nn.reshape(field, (blocks, width // run, 1, run))
-    return nn.reshape(_bits(runs, np.arange(0, 8, bits)[:, None], bits), (blocks, width * 8 // bits))
+    runs = Term(field).reshape(blocks, width // run, 1, run)
+    return Term(_bits(runs, np.arange(0, 8, bits)[:, None], bits)).reshape(blocks, width * 8 // bits)
 
 
 def _joined(low: Value, high: Value, low_bits: int = 4) -> Value:
@@ -89,18 +90,18 @@ def _joined(low: Value, high: Value, low_bits: int = 4) -> Value:
 
 
 def _minus(codes: Value, offset: int) -> Value:
-    return nn.SubOp(nn.cast(codes, F32), nn.constant(offset, F32))
+    return nn.SubOp(Term(codes).cast(F32), nn.constant(offset, F32))
 
 
 def _looked_up(table: Array, codes: Value) -> Value:
-    return nn.GatherOp(nn.constant(table), nn.cast(codes, I64), axis=0)
+    return nn.GatherOp(nn.constant(table), Term(codes).cast(I64), axis=0)
 
 
 def _by_group(kind: type[nn.BinaryOp], values: Value, operands: Value) -> Value:
     """Each column of `operands` meets an equal share of the columns of `values`."""
     (blocks, width), groups = spec_of(values).shape, spec_of(operands).shape[1]
-    grouped = nn.reshape(nn.cast(values, F32), (blocks, groups, width // groups))
-    return nn.reshape(kind(grouped, nn.reshape(operands, (blocks, groups, 1))), (blocks, width))
+    grouped = Term(values).cast(F32).reshape(blocks, groups, width // groups)
+    return Term(kind(grouped, Term(operands).reshape(blocks, groups, 1))).reshape(blocks, width)
 
 
 def _scaled(values: Value, scales: Value) -> Value:
@@ -158,7 +159,7 @@ def q5_1(unit: Value, minimum: Value, high: Value, low: Value) -> Value:
 
 @_format(32, 2, 32)
 def q8_0(unit: Value, codes: Value) -> Value:
-    return _scaled(nn.cast(codes, I8), _float(unit))
+    return _scaled(Term(codes).cast(I8), _float(unit))
 
 
 @_format(32, 2, 2, 32)

@@ -3,6 +3,7 @@
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_shape
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.ir.op import Value
 from netwright.ir.sizes import Shape, Size, maximum
 from netwright.ir.types import spec_of
@@ -22,12 +23,12 @@ def element_indices(indices: Value, axis: int) -> list[Value]:
 def row(x: Value, index: Size, axis: int = 0) -> Value:
     """`x` at one index of `axis`, without that axis."""
     shape = spec_of(x).shape
-    return nn.reshape(nn.slice_axis(x, axis, index, 1), shape[:axis] + shape[axis + 1 :])
+    return Term(x).slice(axis, index, 1).reshape(*shape[:axis], *shape[axis + 1 :])
 
 
 def wrapped(index: Value, period: Size) -> Value:
     """`index` modulo `period`, never negative."""
-    divisor = nn.size_scalar(maximum(period, 1))
+    divisor = Term.of(maximum(period, 1))
     return nn.RemOp(nn.AddOp(nn.RemOp(index, divisor), divisor), divisor)
 
 
@@ -35,5 +36,5 @@ def fitted(name: str, x: Value, shape: Shape) -> Value:
     """`x`, which must have `shape`. A reshape for each size in doubt refuses it at run time."""
     require_shape(name, spec_of(x), shape)
     for axis, size in enumerate(shape):
-        x = nn.reshape(x, with_size(spec_of(x).shape, axis, size))
+        x = Term(x).reshape(*with_size(spec_of(x).shape, axis, size))
     return x

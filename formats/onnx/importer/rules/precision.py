@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.graphs import import_standard_body
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.schemas import NEWEST_OPSET, schema_of
 from netwright.ir.op import Value, as_values, require
 from netwright.ir.types import element_type, spec_of
-from netwright.runtime.arrays import DType, widened
+from netwright.runtime.arrays import DType
 
 _Rule = Callable[[Node], Value | Sequence[Value]]
 
@@ -32,11 +32,11 @@ def widening(formula: _Rule) -> _Rule:
     """`formula` sees f32 in the place of narrower floats, and its results get the types that the standard states."""
 
     def apply(node: Node) -> Value | Sequence[Value]:
-        inputs = [x and node.emit(nn.cast(x, widened(spec_of(x).dtype)))[0] for x in node.inputs]
+        inputs = [x and node.emit(Term(x).widened())[0] for x in node.inputs]
         if inputs == list(node.inputs):
             return formula(node)
         dtypes, results = _result_types(node), as_values(formula(replace(node, inputs=inputs)))
-        return [y if dtype is None else nn.cast(y, dtype) for y, dtype in zip(results, dtypes)]
+        return [y if dtype is None else Term(y).cast(dtype) for y, dtype in zip(results, dtypes)]
 
     return apply
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.kept_nodes import has_casts
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.precision import widening
@@ -21,11 +22,11 @@ def matmul(node: Node) -> Value:
 def matrix_product(a: Value, b: Value) -> Value:
     """As in NumPy, either operand may be a vector."""
     lhs, rhs = spec_of(a), spec_of(b)
-    rows = nn.reshape(a, (1, *lhs.shape)) if lhs.rank == 1 else a
-    columns = nn.reshape(b, (*rhs.shape, 1)) if rhs.rank == 1 else b
+    rows = Term(a).reshape(1, *lhs.shape) if lhs.rank == 1 else a
+    columns = Term(b).reshape(*rhs.shape, 1) if rhs.rank == 1 else b
     product = nn.MatMulOp(rows, columns)
     *batch, m, n = spec_of(product).shape
-    return nn.reshape(product, batch + [m] * (lhs.rank > 1) + [n] * (rhs.rank > 1))
+    return Term(product).reshape(*(batch + [m] * (lhs.rank > 1) + [n] * (rhs.rank > 1)))
 
 
 def _scaled(x: Value, factor: float) -> Value:
@@ -35,7 +36,7 @@ def _scaled(x: Value, factor: float) -> Value:
 
 
 def _transposed(x: Value) -> Value:
-    return nn.transpose_matrices(x) if spec_of(x).rank > 1 else x
+    return Term(x).mT if spec_of(x).rank > 1 else x
 
 
 def _factors(node: Node) -> list[Value]:
@@ -62,4 +63,4 @@ def _scaled_product_and_sum(node: Node) -> Value:
         return product
     require(node.spec(2).rank <= spec_of(product).rank, "C must broadcast to the product")
     # C may not enlarge the product.
-    return nn.broadcast(nn.AddOp(product, _scaled(node[2], beta)), spec_of(product).shape)
+    return Term(nn.AddOp(product, _scaled(node[2], beta))).broadcast(*spec_of(product).shape)

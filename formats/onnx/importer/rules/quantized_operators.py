@@ -5,6 +5,7 @@ from dataclasses import replace
 import onnx
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.integer_layers import matrix_sums
 from netwright.formats.onnx.importer.rules.quantization import along_axis, quantized, zero_point
@@ -19,16 +20,16 @@ _UNARY = ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool")
 
 def _real(node: Node, index: int) -> Value:
     """Input `index`, by the scale and the zero point that follow it."""
-    steps, zero = nn.cast(node[index], F32), zero_point(node, index + 2)
-    if zero:
-        steps = nn.SubOp(steps, nn.cast(nn.reshape(zero, ()), F32))
-    return nn.MulOp(steps, nn.reshape(node[index + 1], ()))
+    steps, zero = Term(node[index]).cast(F32), zero_point(node, index + 2)
+    if zero is not None:
+        steps = steps - Term(zero).reshape().cast(F32)
+    return steps * Term(node[index + 1]).reshape()
 
 
 def _codes(node: Node, real: Value, index: int, dtype: DType) -> Value:
     """`real`, by the scale in input `index` and the zero point that follows it."""
     zero = zero_point(node, index + 1)
-    return quantized(node, nn.DivOp(real, nn.reshape(node[index], ())), zero and nn.reshape(zero, ()), dtype)
+    return quantized(node, real / Term(node[index]).reshape(), None if zero is None else Term(zero).reshape(), dtype)
 
 
 def _check_attributes(node: Node, standard: str) -> None:
@@ -76,9 +77,9 @@ def gemm(node: Node) -> Value:
         nn.TransposeOp(node[index], perm=[1, 0]) if node.attribute(flag, 0) else node[index]
         for index, flag in ((0, "transA"), (3, "transB"))
     )
-    sums = nn.cast(matrix_sums(node, a, zero_point(node, 2), b, zero_point(node, 5)), I32)
+    sums = Term(matrix_sums(node, a, zero_point(node, 2), b, zero_point(node, 5))).cast(I32)
     if bias := node.optional(6):
-        sums = nn.AddOp(sums, bias)
-    scale = nn.MulOp(nn.reshape(node[1], ()), along_axis(node[4], sums, 1))
-    real = nn.MulOp(nn.cast(sums, F32), nn.MulOp(scale, nn.constant(node.attribute("alpha", 1.0), F32)))
+        sums += bias
+    scale = Term(node[1]).reshape() * along_axis(node[4], sums, 1)
+    real = nn.MulOp(sums.cast(F32), nn.MulOp(scale, nn.constant(node.attribute("alpha", 1.0), F32)))
     return _codes(node, real, 7, node.spec(8).dtype) if node.optional(7) else real

@@ -44,4 +44,4 @@ def softmax(node: Node) -> Value:
     if node.opset >= 13 or axis == x.rank - 1:
         return nn.SoftmaxOp(node[0], axis=axis)
     # Before opset 13, the op runs over all axes from `axis` on.
-    return nn.reshape(nn.SoftmaxOp(flattened(node[0], axis), axis=1), x.shape)
+    return Term(nn.SoftmaxOp(flattened(node[0], axis), axis=1)).reshape(*x.shape)

@@ -32,7 +32,7 @@ def _resolved_by_the_run(node: Node, known: Sequence[Size | None], allow_zero: b
         target = Term(nn.SizesOp(values=copied)).where(target == 0, target)
     # With one -1 among them, the product of the entries is the negative of the others'.
     others = (-target.apply(nn.ReduceProdOp, axes=[0], keep_dims=True)).apply(nn.MaxOp, 1)
-    target = Term(nn.DivOp(nn.size_scalar(x.count), others)).where(target == -1, target)
+    target = Term(nn.DivOp(Term.of(x.count), others)).where(target == -1, target)
     return [read if size is None else size for size, read in zip(known, node.sizes_of(target))]
 
 

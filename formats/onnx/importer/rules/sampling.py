@@ -47,7 +47,7 @@ def _sample(x: Term, taps: Sequence[tuple[Term, Term]]) -> Term:
         weight = weights.reshape(*shape) if weight is None else weight * weights.reshape(*shape)
     assert weight is not None
     count = product(index.shape[2:])
-    table = Term(framed).reshape(batch * product(length + 2 for length in lengths), channels)
+    table = framed.reshape(batch * product(length + 2 for length in lengths), channels)
     rows = table.take(index.reshape(batch, points, count), 0)
     return (weight.cast(x.dtype).reshape(batch, points, 1, count) @ rows).reshape(batch, points, channels)
 
@@ -168,7 +168,7 @@ def roi_align(node: Node) -> Value:
         bins=[node.attribute("output_height", 1), node.attribute("output_width", 1)],
         samples=node.attribute("sampling_ratio", 0),
     )
-    return nn.cast(pooled, node.spec().dtype)
+    return Term(pooled).cast(node.spec().dtype)
 
 
 def _cells(low: Term, high: Term, count: int, length: Size) -> Term:

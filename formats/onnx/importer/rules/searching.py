@@ -25,10 +25,10 @@ def arg_extreme(node: Node) -> Value:
         x = nn.NegOp(x) if is_float(spec.dtype) else nn.NotOp(x)
     index: Value
     if node.attribute("select_last_index", 0):
-        index = nn.SubOp(nn.size_scalar(spec.shape[axis] - 1), nn.TopKOp(Term(x).reversed(axis), k=[1], axis=axis))
+        index = nn.SubOp(Term.of(spec.shape[axis] - 1), nn.TopKOp(Term(x).reversed(axis), k=[1], axis=axis))
     else:
         index = nn.TopKOp(x, k=[1], axis=axis)
-    return index if node.attribute("keepdims", 1) else nn.reshape(index, spec.shape[:axis] + spec.shape[axis + 1 :])
+    return index if node.attribute("keepdims", 1) else Term(index).reshape(*spec.shape[:axis], *spec.shape[axis + 1 :])
 
 
 @onnx_import("Hardmax")
@@ -40,7 +40,7 @@ def hardmax(node: Node) -> Value:
     shape = spec_of(x).shape
     # An empty axis has no largest element, and the sum stands in for its index.
     best = nn.ReduceSumOp(nn.TopKOp(x, k=[minimum(shape[axis], 1)], axis=axis), axes=[axis], keep_dims=True)
-    return nn.reshape(nn.cast(nn.EqualOp(best, coordinate(shape, axis)), spec.dtype), spec.shape)
+    return Term(nn.EqualOp(best, coordinate(shape, axis))).cast(spec.dtype).reshape(*spec.shape)
 
 
 @onnx_import("TopK")
@@ -59,7 +59,7 @@ def non_zero(node: Node) -> Value:
 def _input_and_axis(node: Node) -> tuple[Value, int]:
     """Without an axis, the op works on the flattened input."""
     if (axis := node.attribute("axis", None)) is None:
-        return nn.reshape(node[0], [node.spec().count]), 0
+        return Term(node[0]).reshape(node.spec().count), 0
     return node[0], normalize_axis(axis, node.spec().rank)
 
 
@@ -68,7 +68,7 @@ def compress(node: Node) -> Value:
     require(node.spec(1).rank == 1, f"the condition must have rank 1, but has rank {node.spec(1).rank}")
     x, axis = _input_and_axis(node)
     # As in ONNX Runtime, conditions past the end choose nothing.
-    condition = nn.slice_axis(node[1], 0, 0, minimum(node.spec(1).count, spec_of(x).shape[axis]))
+    condition = Term(node[1]).slice(0, 0, minimum(node.spec(1).count, spec_of(x).shape[axis]))
     return nn.GatherOp(x, row(nn.NonZeroOp(condition, count=[node.fresh_size("found")]), 0), axis=axis)
 
 
@@ -85,7 +85,7 @@ def unique(node: Node) -> list[Value]:
 def non_max_suppression(node: Node) -> Value:
     limit = node.optional(2) or nn.constant(0, I64)
     iou_threshold = node.optional(3) or nn.constant_like(0, node[0])
-    scalars = [nn.reshape(value, ()) for value in (limit, iou_threshold, node.optional(4)) if value]
+    scalars = [Term(value).reshape() for value in (limit, iou_threshold, node.optional(4)) if value]
     centered = node.attribute("center_point_box", 0)
     require(centered in (0, 1), f"center_point_box must be 0 or 1, but is {centered}")
     return nn.NonMaxSuppressionOp(node[0], node[1], *scalars, count=[node.fresh_size("boxes")], centered=centered)

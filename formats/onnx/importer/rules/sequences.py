@@ -13,6 +13,7 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.container_contents import Contents
 from netwright.formats.onnx.importer.known_values import NeedsBinding
 from netwright.formats.onnx.importer.node import Node
@@ -48,7 +49,7 @@ def _sequence(node: Node) -> Contents:
 
 def _position(node: Node, index: int) -> SSAValue:
     """The last, if the input is left out."""
-    (position,) = node.emit(nn.reshape(node.optional(index) or nn.constant(-1, I64), ()))
+    (position,) = node.emit(Term(node.optional(index) or nn.constant(-1, I64)).reshape())
     return position
 
 
@@ -78,7 +79,7 @@ def _known_parts(node: Node, sizes: SSAValue, axis: int, keep_dims: bool) -> lis
         return None
     whole = fitted("the input", node[0], with_size(shape, axis, sum(listed)))
     parts = zip(accumulate([0, *listed]), listed)
-    return [nn.slice_axis(whole, axis, start, size) if keep_dims else row(whole, start, axis) for start, size in parts]
+    return [Term(whole).slice(axis, start, size) if keep_dims else row(whole, start, axis) for start, size in parts]
 
 
 @onnx_import("SplitToSequence", keep=False)
@@ -141,7 +142,7 @@ def concatenated(node: Node, sequence: SSAValue, axis: int, new_axis: bool) -> V
     axis = normalize_axis(axis, len(contents.shape) + new_axis)
     if contents.items:
         shapes = ((*(shape := spec_of(x).shape)[:axis], *[1] * new_axis, *shape[axis:]) for x in contents.items)
-        return nn.ConcatOp(*map(nn.reshape, contents.items, shapes), axis=axis)
+        return nn.ConcatOp(*(Term(x).reshape(*to) for x, to in zip(contents.items, shapes)), axis=axis)
     joined = (*contents.shape[:axis], None, *contents.shape[axis + (not new_axis) :])
     return nn.ConcatSequenceOp(sequence, axis=axis, new_axis=new_axis, **_stated(node, joined))
 

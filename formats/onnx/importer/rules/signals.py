@@ -27,7 +27,7 @@ def _with_length(x: Term, axis: int, length: Size) -> Term:
     """`x`, cut or padded with zeros."""
     if x.shape[axis] == length:
         return x
-    return Term(zero_padded(x, {axis: (0, maximum(length - x.shape[axis], 0))})).slice(axis, 0, length)
+    return zero_padded(x, {axis: (0, maximum(length - x.shape[axis], 0))}).slice(axis, 0, length)
 
 
 def _spectrum(x: Term, axis: int, onesided: bool) -> Term:

@@ -34,19 +34,19 @@ def constant(node: Node) -> Value:
 def constant_of_shape(node: Node) -> Value:
     value = node.attribute("value", np.zeros(1, F32))
     require(value.size == 1, "the value must have one element")
-    return nn.broadcast(nn.constant(value.reshape(())), node.sizes(0))
+    return Term(nn.constant(value.reshape(()))).broadcast(*node.sizes(0))
 
 
 @onnx_import("Shape")
 def shape(node: Node) -> Value:
     axes = range(node.spec().rank)[node.attribute("start", 0) : node.attribute("end", None)]
     whole = nn.ShapeOp(node[0])
-    return whole if len(axes) == node.spec().rank else nn.slice_axis(whole, 0, axes.start, len(axes))
+    return whole if len(axes) == node.spec().rank else Term(whole).slice(0, axes.start, len(axes))
 
 
 @onnx_import("Size")
 def size(node: Node) -> Value:
-    return nn.size_scalar(node.spec().count)
+    return Term.of(node.spec().count)
 
 
 def _count_of_integers(start: Term, limit: Term, delta: Term) -> Term:
@@ -59,7 +59,7 @@ def _count_of_integers(start: Term, limit: Term, delta: Term) -> Term:
 @onnx_import("Range")
 def range_(node: Node) -> Value:
     require(all(node.spec(index).count == 1 for index in range(3)), "start, limit and delta must be scalars")
-    start, limit, delta = node.emit([nn.reshape(node[index], ()) for index in range(3)])
+    start, limit, delta = node.emit([Term(node[index]).reshape() for index in range(3)])
     dtype, known = node.spec().dtype, node.known
     step = known[delta].item() if delta in known and known[delta].dtype != object else None
     require(step != 0, "delta must not be 0")
@@ -72,7 +72,7 @@ def range_(node: Node) -> Value:
         exact = (Term(limit).cast(F64) - Term(start).cast(F64)) / Term(delta).cast(F64)
         count = node.size_of(exact.ceil().apply(nn.ReluOp).cast(I64))
     wide = widened(dtype)
-    values = nn.cast(nn.IotaOp(shape=[count]), wide)
-    values = values if step == 1 else nn.MulOp(values, nn.cast(delta, wide))
-    values = values if start in known and known[start].item() == 0 else nn.AddOp(values, nn.cast(start, wide))
-    return nn.cast(values, dtype)
+    values = Term.iota(count, dtype=wide)
+    values = values if step == 1 else values * Term(delta).cast(wide)
+    values = values if start in known and known[start].item() == 0 else values + Term(start).cast(wide)
+    return values.cast(dtype)

@@ -16,7 +16,7 @@ from netwright.runtime.arrays import F64, I64, float_for, is_float, widened
 
 
 def _as_float(node: Node) -> Value:
-    return nn.cast(node[0], float_for(NUMBERS.check(node.spec())))
+    return Term(node[0]).cast(float_for(NUMBERS.check(node.spec())))
 
 
 def _sum(node: Node, x: Value) -> Value:
@@ -52,7 +52,7 @@ def reduce_l2(node: Node) -> Value:
 
 @onnx_import("ReduceLogSum")
 def reduce_log_sum(node: Node) -> Value:
-    return nn.cast(nn.LogOp(_sum(node, _as_float(node))), node.spec().dtype)
+    return Term(nn.LogOp(_sum(node, _as_float(node)))).cast(node.spec().dtype)
 
 
 def _log_of_sum(powers: Value, axes: list[int], keep_dims: bool = True) -> Value:
@@ -85,7 +85,7 @@ def log_softmax(node: Node) -> Value:
     axes = [axis] if node.opset >= 13 else list(range(axis, rank))
     x = _as_float(node)
     shifted = nn.SubOp(x, nn.ReduceMaxOp(x, axes=axes, keep_dims=True))
-    return nn.cast(nn.SubOp(shifted, _log_of_sum(nn.ExpOp(shifted), axes)), dtype)
+    return Term(nn.SubOp(shifted, _log_of_sum(nn.ExpOp(shifted), axes))).cast(dtype)
 
 
 def _is_sum_of_shifted_powers(total: nn.ReduceSumOp) -> bool:
@@ -103,5 +103,5 @@ def log(node: Node) -> Value:
     total = node[0].owner
     if isinstance(total, nn.ReduceSumOp) and _is_sum_of_shifted_powers(total):
         dtype = node.spec().dtype
-        return nn.cast(_log_of_sum(nn.cast(total.x, widened(dtype)), list(total.axes), total.keep_dims), dtype)
+        return Term(_log_of_sum(Term(total.x).cast(widened(dtype)), list(total.axes), total.keep_dims)).cast(dtype)
     return nn.LogOp(node[0])

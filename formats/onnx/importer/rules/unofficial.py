@@ -38,7 +38,7 @@ def image_scaler(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
     x = Term(node[0]).widened()
     bias = Term(nn.constant_like(node.attribute("bias"), x)).with_shape(x.shape[1])
-    y: Term = x * node.attribute("scale", 1.0) + Term(along_channels(bias, x))
+    y: Term = x * node.attribute("scale", 1.0) + along_channels(bias, x)
     return y.cast(node.spec().dtype)
 
 

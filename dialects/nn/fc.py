@@ -1,43 +1,17 @@
-"""Matrix products."""
+"""The fully connected layer."""
 
-from typing import ClassVar
-
-import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def
-
-from netwright.dialects.nn.base import NUMBERS, TensorOp, require_rank, require_shape, require_size
-from netwright.dialects.nn.elementwise import AddOp
+from netwright.dialects.nn.base import require_shape, require_size
 from netwright.dialects.nn.epilogues import EpilogueOp
-from netwright.dialects.nn.movement import reshape
+from netwright.dialects.nn.terms import Term
+from netwright.ir.definition import define_op
 from netwright.ir.op import Value, require
 from netwright.ir.params import Int
-from netwright.ir.sizes import broadcast_shapes, product
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.sizes import product
+from netwright.ir.types import TensorSpec
 from netwright.runtime.arrays import Array
 
 
-@irdl_op_definition
-class MatMulOp(TensorOp):
-    """The matrix product over the last two axes. The axes before them broadcast."""
-
-    name = "nn.matmul"
-    WIDENS: ClassVar[bool] = True
-    lhs = operand_def(TensorType)
-    rhs = operand_def(TensorType)
-
-    def infer(self, lhs: TensorSpec, rhs: TensorSpec) -> TensorSpec:
-        NUMBERS.check(lhs, rhs)
-        require_rank("lhs", lhs, 2)
-        require_rank("rhs", rhs, 2)
-        (m, k), (rows, n) = lhs.shape[-2:], rhs.shape[-2:]
-        require_size(k, rows, f"lhs has {k} columns, but rhs has {rows} rows")
-        return lhs.with_shape((*broadcast_shapes(lhs.shape[:-2], rhs.shape[:-2]), m, n))
-
-    evaluate = staticmethod(np.matmul)
-
-
-@irdl_op_definition
+@define_op("nn.fc")
 class FcOp(EpilogueOp):
     """A fully connected layer: activation(x @ weight + bias + residual).
 
@@ -45,7 +19,6 @@ class FcOp(EpilogueOp):
     K x N, and the bias N or 1 x N. The result has those first sizes, and then N.
     """
 
-    name = "nn.fc"
     in_num_col_dims = Int(default=1)
 
     def infer_plain(self, x: TensorSpec, weight: TensorSpec, bias: TensorSpec | None = None) -> TensorSpec:
@@ -65,6 +38,6 @@ class FcOp(EpilogueOp):
     def decompose(self) -> Value | None:
         if self.has_epilogue:
             return super().decompose()
-        shape, split = spec_of(self.x).shape, self.in_num_col_dims
-        y = MatMulOp(reshape(self.x, (*shape[:split], product(shape[split:]))), self.weight)
-        return AddOp(y, self.bias) if self.bias else y
+        x, split = Term(self.x), self.in_num_col_dims
+        y = x.reshape(*x.shape[:split], product(x.shape[split:])) @ self.weight
+        return y + self.bias if self.bias else y

@@ -8,12 +8,13 @@ With N the normalised axes and P the axes before `begin_params_axis`:
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, opt_result_def, result_def, var_operand_def
+from xdsl.irdl import opt_result_def
 
 from netwright.dialects.nn.base import FLOATS, require_shape
-from netwright.dialects.nn.elementwise import MulOp, SubOp
 from netwright.dialects.nn.normalization import LayerNormFamilyOp
-from netwright.dialects.nn.reductions import ReduceMeanOp, ReduceSumOp, mean
+from netwright.dialects.nn.reductions import mean
+from netwright.dialects.nn.terms import Term
+from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import Value, require
 from netwright.ir.params import Flag, Sizes
 from netwright.ir.types import TensorSpec
@@ -40,39 +41,37 @@ class _GradientOp(LayerNormFamilyOp):
         axes = tuple(range(self.begin_params_axis))
         return np.asarray(np.sum(dy * h, axes, np.float64)), np.asarray(np.sum(dy, axes, np.float64))
 
-    def build_h(self, x: Value, variance: Value, centre: Value) -> tuple[Value, Value]:
+    def build_h(self, x: Value, variance: Value, centre: Value) -> tuple[Term, Term]:
         """h and r."""
-        r = self.inverse_deviation(variance)
-        return MulOp(SubOp(x, centre), r), r
+        r = 1 / self.deviation(variance)
+        return (Term(x) - centre) * r, r
 
-    def build_dx(self, h: Value, r: Value, dy: Value, gamma: Value) -> Value:
-        g = MulOp(dy, gamma)
-        level, slope = (ReduceMeanOp(v, axes=self.norm_axes, keep_dims=True) for v in (g, MulOp(g, h)))
-        return MulOp(SubOp(SubOp(g, level), MulOp(h, slope)), r)
+    def build_dx(self, h: Term, r: Term, dy: Value, gamma: Value) -> Term:
+        g, axes = Term(dy) * gamma, self.norm_axes
+        return (g - g.mean(axes) - h * (g * h).mean(axes)) * r
 
-    def build_dparams(self, h: Value, dy: Value) -> list[Value]:
-        return [ReduceSumOp(v, axes=range(self.begin_params_axis)) for v in (MulOp(h, dy), dy)]
+    def build_dparams(self, h: Value, dy: Value) -> list[Term]:
+        return [terms.sum(range(self.begin_params_axis), keep_dims=False) for terms in (Term(h) * dy, Term(dy))]
 
 
 class _InputGradientOp(_GradientOp):
-    x = operand_def(TensorType)
-    dy = operand_def(TensorType)
-    variance = operand_def(TensorType)
-    mean = operand_def(TensorType)
-    gamma = operand_def(TensorType)
+    x = operand()
+    dy = operand()
+    variance = operand()
+    mean = operand()
+    gamma = operand()
 
     def check_operands(self, x: TensorSpec, *others: TensorSpec) -> None:
         self.check(x, **dict(zip(("dy", "variance", "mean", "gamma"), others)))
 
 
-@irdl_op_definition
+@define_op("nn.layer_norm_grad")
 class LayerNormGradOp(_InputGradientOp):
     """The gradients of `nn.layer_norm`: dx, dgamma and dbeta."""
 
-    name = "nn.layer_norm_grad"
-    dx = result_def(TensorType)
-    dgamma = result_def(TensorType)
-    dbeta = result_def(TensorType)
+    dx = result()
+    dgamma = result()
+    dbeta = result()
 
     def infer(self, x: TensorSpec, *others: TensorSpec) -> list[TensorSpec]:
         self.check_operands(x, *others)
@@ -82,18 +81,17 @@ class LayerNormGradOp(_InputGradientOp):
         h = self.evaluate_h(x, variance, centre)
         return self.evaluate_dx(h, dy, variance, gamma), *self.evaluate_dparams(h, dy)
 
-    def decompose(self) -> list[Value]:
+    def decompose(self) -> list[Term]:
         h, r = self.build_h(self.x, self.variance, self.mean)
         return [self.build_dx(h, r, self.dy, self.gamma), *self.build_dparams(h, self.dy)]
 
 
-@irdl_op_definition
+@define_op("nn.layer_norm_x_backprop")
 class LayerNormXBackpropOp(_InputGradientOp):
     """dx alone. With `share_normalized` it also gives h, the normalised x."""
 
-    name = "nn.layer_norm_x_backprop"
     share_normalized = Flag(default=False)
-    dx = result_def(TensorType)
+    dx = result()
     h = opt_result_def(TensorType)
 
     def infer(self, x: TensorSpec, *others: TensorSpec) -> list[TensorSpec]:
@@ -104,22 +102,21 @@ class LayerNormXBackpropOp(_InputGradientOp):
         h = self.evaluate_h(x, variance, centre)
         return (self.evaluate_dx(h, dy, variance, gamma), h)[: len(self.results)]
 
-    def decompose(self) -> list[Value]:
+    def decompose(self) -> list[Term]:
         h, r = self.build_h(self.x, self.variance, self.mean)
         return [self.build_dx(h, r, self.dy, self.gamma), h][: len(self.results)]
 
 
-@irdl_op_definition
+@define_op("nn.layer_norm_beta_gamma_backprop")
 class LayerNormBetaGammaBackpropOp(_GradientOp):
     """dgamma and dbeta, from (x, dy, variance, mean), or with `share_normalized` from (dy, h)."""
 
-    name = "nn.layer_norm_beta_gamma_backprop"
-    first = operand_def(TensorType)
-    others = var_operand_def(TensorType)
+    first = operand()
+    others = operand(variadic=True)
     shape_gamma = Sizes()
     share_normalized = Flag(default=False)
-    dgamma = result_def(TensorType)
-    dbeta = result_def(TensorType)
+    dgamma = result()
+    dbeta = result()
 
     def infer(self, first: TensorSpec, *others: TensorSpec) -> list[TensorSpec]:
         names = ("dy", "h") if self.share_normalized else ("x", "dy", "variance", "mean")
@@ -136,7 +133,7 @@ class LayerNormBetaGammaBackpropOp(_GradientOp):
         x, dy, variance, centre = operands
         return self.evaluate_dparams(self.evaluate_h(x, variance, centre), dy)
 
-    def decompose(self) -> list[Value]:
+    def decompose(self) -> list[Term]:
         if self.share_normalized:
             return self.build_dparams(self.operands[1], self.operands[0])
         x, dy, variance, centre = self.operands

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from xdsl.dialects.builtin import TensorType
-from xdsl.irdl import irdl_op_definition, operand_def, result_def
-
 from netwright.dialects.nn.base import INTEGERS, PureOp, require_size
+from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import GraphOp
 from netwright.ir.params import NewSizes
 from netwright.ir.types import TensorSpec
@@ -39,18 +37,17 @@ class LibraryOp(KernelOp, PureOp):
     pass
 
 
-@irdl_op_definition
+@define_op("nn.read_sizes")
 class ReadSizesOp(LibraryOp):
     """Define the symbolic sizes `sizes` as the elements of `x`, which must not be negative.
 
     The result has no elements. Its shape is those sizes and a 0.
     """
 
-    name = "nn.read_sizes"
-    KERNEL: ClassVar[Callable[..., Any]] = indexing.read_sizes
-    x = operand_def(TensorType)
+    KERNEL = indexing.read_sizes
+    x = operand()
     sizes = NewSizes()
-    result = result_def(TensorType)
+    result = result()
 
     def infer(self, x: TensorSpec) -> TensorSpec:
         INTEGERS.check(x)
