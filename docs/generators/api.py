@@ -7,10 +7,10 @@ from inspect import Signature, isfunction, ismodule, signature
 from textwrap import indent
 
 from generators.docstrings import variable_docstrings
-from generators.markdown import entry_link, prose, summary
+from generators.markdown import entry_link, escaped, prose, summary
 
 MODULES = ["", ".ops", ".training", ".checking", ".testing", ".extend", ".eager", ".lit"]
-WITH_MEMBERS = {"CompiledModel", "Trainer", "Baseline", "LoopBuilder", "OnnxNode", "OnnxWriter", "AttachedOp"}
+WITH_MEMBERS = {"CompiledModel", "Trainer", "Baseline", "LoopBuilder", "OnnxNode", "OnnxWriter", "AttachedOp", "Target"}
 WITH_PARAMETERS = {"Trainer", "Baseline", "Checkpoint", "NewAttribute", "NewOperand", "ChangedBehaviour"}
 
 
@@ -41,6 +41,8 @@ def members(cls):
         is_public = not name.startswith("_") or name == "__getitem__"
         if is_public and (isfunction(value) or isinstance(value, property)) and value.__doc__:
             yield indent(item(name, value), "  ")
+        elif is_public and name in variable_docstrings(cls):
+            yield f"  - **`{name}`** {escaped(variable_docstrings(cls)[name])}"
 
 
 def section(module):
