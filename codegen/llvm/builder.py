@@ -80,8 +80,8 @@ class LlvmModule(ir.Module):  # type: ignore[misc]
         """Whether the IR may come from outside, and so has its accesses checked."""
         self.errors: dict[str, int] = {}
         """A function returns 0, or the number of one of these."""
-        self.translated: dict[str, LlvmBuilder] = {}
-        """By the name of the native function."""
+        self.translated: dict[str, tuple[ir.Function, set[int]]] = {}
+        """For each native function by its name: its translation, and the arguments that it writes to."""
 
 
 class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]

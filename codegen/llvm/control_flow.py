@@ -81,15 +81,16 @@ def _propagate(b: LlvmBuilder, status: Value) -> None:
 
 @llvm_translation
 def _call(op: func.CallOp, b: LlvmBuilder, *arguments: Value | Buffer) -> None:
-    if (callee := b.module.translated.get(op.callee.string_value())) is None:
+    if op.callee.string_value() not in b.module.translated:
         raise NetwrightError(f"native code can call only a native function that stands before it, and not {op.callee}")
     if b.is_task:
         raise NetwrightError("a parallel loop of native code can hold no call")
     for x in arguments:
         if isinstance(x, Buffer):
             check_argument(b, x)
-    _propagate(b, b.call(callee.function, [b.team, *(word for x in arguments for word in to_words(x))]))
-    b.written |= {arguments[index].argument for index in callee.written}
+    callee, written = b.module.translated[op.callee.string_value()]
+    _propagate(b, b.call(callee, [b.team, *(word for x in arguments for word in to_words(x))]))
+    b.written |= {arguments[index].argument for index in written}
 
 
 def _free_values(op: scf.ParallelOp) -> list[SSAValue]:

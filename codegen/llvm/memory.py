@@ -56,7 +56,7 @@ def _with_static_sizes(type: MemRefType, sizes: Sequence[Word]) -> list[Word]:
 
 def _reshape(b: LlvmBuilder, source: Buffer, type: Attribute, sizes: Sequence[Word]) -> Buffer:
     if not isinstance(type, MemRefType) or (static_strides(source.type), static_strides(type)) != (None, None):
-        raise NetwrightError("native code cannot reshape a memref that has a layout")
+        raise NetwrightError("native code cannot reshape a memref that has a layout or no rank")
     sizes = _with_static_sizes(type, sizes)
     _require_at_most(b, _count(b, sizes), b.product(source.sizes))
     return source.view(type, source.pointer, sizes, row_major(b, sizes))
@@ -126,9 +126,9 @@ def _metadata(op: memref.ExtractStridedMetaDataOp, b: LlvmBuilder, source: Buffe
 
 @llvm_translation
 def _dim(op: memref.DimOp, b: LlvmBuilder, source: Buffer, axis: Value) -> Word:
-    if folded(axis) not in range(len(source.sizes)):
-        raise NetwrightError("native code needs the axis of a memref.dim as a constant within the rank")
-    return source.sizes[folded(axis)]
+    if not isinstance(axis, ir.Constant):
+        raise NetwrightError("native code needs the axis of a memref.dim as a constant")
+    return source.sizes[axis.constant]
 
 
 def _access(b: LlvmBuilder, base: SSAValue, indices: Sequence[Value], value: SSAValue, mask: Value = None) -> Value:

@@ -3,6 +3,7 @@
 Every function takes the team of threads first, and returns a status.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from llvmlite import ir
@@ -50,7 +51,15 @@ class _Attributes(ir.FunctionAttributes):  # type: ignore[misc]
     _known = ir.FunctionAttributes._known | {*_ATTRIBUTES}
 
 
-def _function(module: LlvmModule, function: FuncOp) -> LlvmBuilder:
+def _take_definitions(module: LlvmModule) -> Iterator[str]:
+    """Print them, and free their bodies. Kept until the end, those would set off a full garbage collection."""
+    for function in (x for x in module.functions if not x.is_declaration):
+        function.attributes = _Attributes([*function.attributes, *_ATTRIBUTES])
+        yield str(module.globals.pop(function.name))
+        function.blocks.clear()
+
+
+def _function(module: LlvmModule, function: FuncOp) -> None:
     name = function.sym_name.data
     # A name from the IR becomes a symbol only if it is plain.
     symbol = f"nw.{name if name.isascii() and name.isidentifier() else len(module.translated)}"
@@ -64,7 +73,7 @@ def _function(module: LlvmModule, function: FuncOp) -> LlvmBuilder:
         b.values |= {x: replace(y, span=span_of(b, y)) for x, y in b.values.items() if isinstance(y, Buffer)}
     b.translate(function.body.block)
     b.ret(I32(0))
-    return b
+    module.translated[name] = b.function, b.written
 
 
 def _parameter(argument: SSAValue, is_written: bool) -> Parameter | None:
@@ -78,10 +87,10 @@ def _parameter(argument: SSAValue, is_written: bool) -> Parameter | None:
 
 
 def _entry(module: LlvmModule, function: FuncOp) -> EntryPoint:
-    callee = module.translated[function.sym_name.data]
-    b = LlvmBuilder(module, f"{callee.function.name}.entry", I32, team=PTR, words=PTR)
-    b.ret(b.call(callee.function, [b.team, *load_words(b, callee.function.ftype.args[1:])]))
-    return EntryPoint(b.function.name, tuple(_parameter(x, x.index in callee.written) for x in function.args))
+    callee, written = module.translated[function.sym_name.data]
+    b = LlvmBuilder(module, f"{callee.name}.entry", I32, team=PTR, words=PTR)
+    b.ret(b.call(callee, [b.team, *load_words(b, callee.ftype.args[1:])]))
+    return EntryPoint(b.function.name, tuple(_parameter(x, x.index in written) for x in function.args))
 
 
 def _callees(op: Operation) -> set[str]:
@@ -104,11 +113,11 @@ def to_llvm(caller: FuncOp, is_guarded: bool) -> Translation | None:
     cpu, *others = dict.fromkeys(map(cpu_of, functions.values()))
     if others:
         raise NetwrightError(f"one model cannot run on both {cpu.name} and {others[0].name}")
-    module = LlvmModule(is_guarded)
-    for name, function in functions.items():
+    module, definitions = LlvmModule(is_guarded), list[str]()
+    for function in functions.values():
         with errors_in(function):
-            module.translated[name] = _function(module, function)
+            _function(module, function)
+        definitions += _take_definitions(module)
     entries = {name: _entry(module, function) for name, function in functions.items() if name in called}
-    for defined in (x for x in module.functions if not x.is_declaration):
-        defined.attributes = _Attributes([*defined.attributes, *_ATTRIBUTES])
-    return Translation(str(module), cpu, entries, tuple(module.errors))
+    definitions += _take_definitions(module)
+    return Translation("\n".join([str(module), *definitions]), cpu, entries, tuple(module.errors))

@@ -50,7 +50,7 @@ def _gradients():
 
 
 GRAPHS = {"transformer": _transformer, "convolutions": _convolutions, "gradients": _gradients}
-SIZES = [(1, 1, 1), (3, 7, 5), (2, 33, 18), (1, 67, 2)]
+SIZES = [(2, 33, 18), (1, 1, 1), (3, 7, 5), (1, 67, 2)]
 
 
 @cache

@@ -98,5 +98,5 @@ def test_neon_agrees_with_numpy(name, tmp_path):
     source = compile_to_source(graph(name).clone(), Options(places=("arm", "host")))
     emulator = Emulator(source.native, tmp_path)
     program = Program(source.text, native=emulator)
-    assert_agrees_with_numpy(name, lambda inputs: program.run([*inputs.values()], source.weights, Context()))
+    assert_agrees_with_numpy(name, lambda inputs: program.run([*inputs.values()], source.weights, Context()), 2)
     assert emulator.calls

@@ -8,6 +8,7 @@ from tests.helpers import parse
 from tests.native.graphs import PLAINEST
 
 HALF = "memref<4xf32, strided<[1], offset: ?>>"
+BACKWARDS = "memref<4xf32, strided<[-2], offset: ?>>"
 FLAT = "memref.reinterpret_cast %y to offset: [0], sizes: [4096], strides: [1] : ROW to memref<4096xf32>"
 TASKS = """"scf.parallel"(%zero, %i, %one) <{{operandSegmentSizes = array<i32: 1, 1, 1, 0>}}> ({{
     ^bb0(%t: index): {} scf.reduce }}) : (index, index, index) -> ()"""
@@ -54,6 +55,10 @@ CASES = {
     "part": (
         f"%p = memref.subview %y[%one] [4] [1] : ROW to {HALF} memref.store %f, %p[%i] : {HALF}",
         *(3, [4], [4, -1], OUTSIDE),
+    ),
+    "backwards": (
+        f"%p = memref.subview %y[%i] [4] [-2] : ROW to {BACKWARDS} memref.store %f, %p[%one] : {BACKWARDS}",
+        *(6, [4], [5, 8], OUTSIDE),
     ),
     "cast": (f"%c = {FLAT} memref.store %f, %c[%i] : memref<4096xf32>", 7, [7], [8, -1], OUTSIDE),
     "task": (

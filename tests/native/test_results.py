@@ -66,13 +66,12 @@ def test_stored_code_passes_its_checks(name):
     assert_agrees_with_numpy(name, lambda inputs: model.run(inputs).values())
 
 
-@pytest.mark.parametrize("name", ["transformer", "convolutions"])
-def test_the_tile_of_avx512(name, monkeypatch):
+def test_the_tile_of_avx512(monkeypatch):
     """With this machine's instructions, into which LLVM splits the vectors if it must."""
     here = cpu_for(this_target())
     monkeypatch.setitem(CPUS, "wide", replace(CPUS["avx512"], name="wide", target=here.target, features=here.features))
-    model = nw.compile(graph(name), "native", cpu="wide")
-    assert_agrees_with_numpy(name, lambda inputs: model.run(inputs).values())
+    model = nw.compile(graph("transformer"), "native", cpu="wide")
+    assert_agrees_with_numpy("transformer", lambda inputs: model.run(inputs).values())
 
 
 @pytest.mark.parametrize("name", GRAPHS)

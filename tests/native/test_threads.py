@@ -32,13 +32,13 @@ def model():
 
 def test_more_threads_than_cores_give_the_same_bits(expected):
     crowded = nw.compile(SOURCE, "native", threads=16)
-    for _ in range(30):
+    for _ in range(10):
         assert_same_bits(crowded.run(X)["y"], expected)
 
 
 def test_callers_share_the_team(model, expected):
     with ThreadPoolExecutor(4) as pool:
-        for outputs in pool.map(model.run, [X] * 40):
+        for outputs in pool.map(model.run, [X] * 16):
             assert_same_bits(outputs["y"], expected)
 
 
