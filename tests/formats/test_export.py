@@ -51,8 +51,10 @@ def shapes(infos):
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_traps(path):
     original = onnx.parser.parse_model(path.read_text())
-    for model in (optimized(path), optimized(path, 24), export(nw.optimize(path, keep_nodes=False)).whole()):
-        assert_same_results(model, original, *samples(original))
+    module, inputs = reparsed(nw.optimize(path)), samples(original)
+    for exported in (export(module), export(module, 24), export(nw.optimize(path, keep_nodes=False))):
+        onnx.checker.check_model(model := exported.whole(), full_check=True)
+        assert_same_results(model, original, *inputs)
         assert [x.name for x in model.graph.output] == [x.name for x in original.graph.output]
         assert model.ByteSize() < original.ByteSize() + 2000
 

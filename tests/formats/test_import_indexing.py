@@ -4,17 +4,13 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from tests.formats.test_onnx_import import SIZES, X3, X, check, each
+from tests.formats.import_cases import SIZES, X3, Cases, X, check, each
 from tests.helpers import BACKENDS, normal, onnx_model, op_names
 
-CASES = []
+CASES = Cases()
+case = CASES.add
 EMPTY = (*SIZES, (0, 2), (2, 0))
 NAN, INF = np.nan, np.inf
-
-
-def case(inputs, nodes, outputs="y", opset=18, sizes=SIZES, feed=None, **constants):
-    model = onnx_model(inputs, nodes, outputs, opset, **constants)
-    CASES.append(pytest.param(model, sizes, feed, id=f"{len(CASES)}-{nodes[:50]}"))
 
 
 # Gathers and scatters. Random integers lie between -9 and 11.

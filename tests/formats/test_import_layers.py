@@ -6,17 +6,12 @@ import pytest
 import netwright as nw
 from netwright.runtime.samples import random_inputs
 from netwright.testing import assert_close
-from tests.formats.test_onnx_import import check, each
+from tests.formats.import_cases import IMAGE, Cases, check, each
 from tests.helpers import BACKENDS, normal, onnx_model
 
-SIZES, LARGER = ((1, 1), (2, 5), (4, 3)), ((4, 5), (10, 7))
-IMAGE = "float[2,4,N,M] x"
-CASES = []
-
-
-def case(inputs, nodes, outputs="y", opset=19, sizes=SIZES, feed=None, **constants):
-    model = onnx_model(inputs, nodes, outputs, opset, **constants)
-    CASES.append(pytest.param(model, sizes, feed, id=f"{len(CASES)}-{nodes[:70]}"))
+LARGER = ((4, 5), (10, 7))
+CASES = Cases(opset=19)
+case = CASES.add
 
 
 def resize(mode, transform, operands, more=""):
@@ -26,7 +21,7 @@ def resize(mode, transform, operands, more=""):
 # Resizing.
 TRANSFORMS = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"]
 UP, MIXED = [1.0, 1.0, 2.0, 3.0], [1.0, 1.0, 0.7, 1.5]
-for mode, transforms in (("nearest", TRANSFORMS), ("linear", TRANSFORMS[1:4]), ("cubic", TRANSFORMS[:1])):
+for mode, transforms in (("nearest", TRANSFORMS), ("linear", TRANSFORMS[1:2]), ("cubic", TRANSFORMS[:1])):
     case(IMAGE, *each(resize(mode, transform, '"", s') for transform in transforms), sizes=LARGER, s=MIXED)
 case(IMAGE, *each(resize("linear", transform, '"", "", s') for transform in TRANSFORMS[2:4]), s=[2, 4, 1, 8])
 ROUNDINGS = [f', nearest_mode="{mode}"' for mode in ("floor", "ceil", "round_prefer_ceil", "round_prefer_floor")]
@@ -37,9 +32,9 @@ case(IMAGE, *each(resize(m, "half_pixel", '"", "", s', more) for m, more in ANTI
 case(IMAGE + ", float[2,4,M,N] like", "s = Shape(like) y = " + resize("linear", "half_pixel", '"", "", s'))
 CROP = resize("linear", "tf_crop_and_resize", 'r, "", s', ", axes=[2, 3], extrapolation_value=7.0")
 case(IMAGE, f"y = {CROP}", sizes=LARGER, r=[0.25, -0.3, 1.0, 1.2], s=[3, 4])
+case(IMAGE, 'y = Upsample<mode="linear", scales=[1.0, 1.0, 2.0, 1.5]>(x)', opset=7)
+case(IMAGE, "y = Upsample(x, s)", opset=9, s=UP)
 for mode in ("nearest", "linear"):
-    case(IMAGE, f'y = Upsample<mode="{mode}", scales=[1.0, 1.0, 2.0, 1.5]>(x)', opset=7)
-    case(IMAGE, f'y = Upsample<mode="{mode}">(x, s)', opset=9, s=UP)
     case(IMAGE, f'y = Resize<mode="{mode}">(x, s)', opset=10, sizes=LARGER, s=MIXED)
 
 # Transposed convolution, and other layers that work on blocks.

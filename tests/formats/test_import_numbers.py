@@ -10,16 +10,11 @@ import netwright as nw
 from netwright.dialects import nn
 from netwright.formats.onnx.importer.rules.packed import _FORMATS
 from netwright.testing import assert_close
-from tests.formats.test_onnx_import import SPECIAL, X3, check, each
+from tests.formats.import_cases import SIZES, SPECIAL, X3, Cases, check, each
 from tests.helpers import BACKENDS, assert_same_bits, onnx_model
 
-CASES = []
-SIZES = ((1, 1), (4, 3))
-
-
-def case(inputs, nodes, outputs="y", opset=18, sizes=SIZES, feed=None, **constants):
-    model = onnx_model(inputs, nodes, outputs, opset, **constants)
-    CASES.append(pytest.param(model, sizes, feed or {}, id=f"{len(CASES)}-{nodes[:50]}"))
+CASES = Cases()
+case = CASES.add
 
 
 def codes(dtype, *shape):

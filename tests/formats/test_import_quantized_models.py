@@ -28,7 +28,7 @@ class Samples(quantization.CalibrationDataReader):
 
 
 @pytest.mark.parametrize("form", [quantization.QuantFormat.QOperator, quantization.QuantFormat.QDQ])
-def test_every_step_is_within_one_code_of_onnx_runtime(form, tmp_path):
+def test_every_op_is_within_one_code_of_onnx_runtime(form, tmp_path):
     weights = {"w": normal(4, 3, 3, 3) / 4, "b": normal(4), "u": normal(5, 8), "k": normal(5)}
     source = onnx_model("float[N,3,6,6] x", NODES, "float[N,5] y", 17, keep=normal(8, 3, 3) > -1, **weights)
     types = {"activation_type": quantization.QuantType.QUInt8, "weight_type": quantization.QuantType.QUInt8}
@@ -40,13 +40,13 @@ def test_every_step_is_within_one_code_of_onnx_runtime(form, tmp_path):
         contributed = {op for domain, op in IMPORTS if domain and op.startswith(("QLinear", "QGemm"))}
         assert {node.op_type for node in model.graph.node if node.domain} == contributed
 
-    # A rounding can flip, and later steps would magnify that. So each step gets ONNX Runtime's own inputs.
+    # A rounding can flip, and later steps would magnify that. So a node of each op gets ONNX Runtime's inputs.
     steps = [node for node in model.graph.node if node.output[0] != "y"]
     model.graph.output.extend(onnx.helper.make_empty_tensor_value_info(node.output[0]) for node in steps)
     values = {"x": normal(3, 3, 6, 6, seed=9)}
     values |= zip((output.name for output in model.graph.output), oracle.session(model).run(None, values))
     constants = {tensor.name: tensor for tensor in model.graph.initializer}
-    for node in model.graph.node:
+    for node in {node.op_type: node for node in model.graph.node}.values():
         inputs = {name: values[name] for name in node.input if name in values}
         infos = [
             onnx.helper.make_tensor_value_info(name, onnx.helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)

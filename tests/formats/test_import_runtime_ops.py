@@ -7,7 +7,7 @@ from onnxruntime.quantization import quantize_dynamic
 
 import netwright as nw
 from netwright.formats.onnx.exporter import export
-from tests.formats.test_onnx_import import check
+from tests.formats.import_cases import check
 from tests.helpers import normal, onnx_model
 
 BYTES = np.random.default_rng(0).integers(0, 256, 200, np.uint8)

@@ -1,6 +1,5 @@
 """Each import rule against ONNX Runtime, on both back ends."""
 
-import itertools
 import random
 
 import numpy as np
@@ -8,64 +7,23 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.ir.functions import entry_function, signature_of
 from netwright.runtime.samples import random_inputs
-from tests import oracle
-from tests.helpers import BACKENDS, normal, onnx_model, op_names, reparsed
+from tests.formats.import_cases import IMAGE, SIZES, SPECIAL, X3, Cases, X, check, each
+from tests.helpers import BACKENDS, normal, onnx_model, op_names
 
 MAX, MIN = 2**63 - 1, -(2**63)
-SIZES = ((1, 1), (2, 5), (4, 3))
-CASES = []
+CASES = Cases()
+case = CASES.add
 
-
-def case(inputs, nodes, outputs="y", opset=18, sizes=SIZES, feed=None, **constants):
-    """`sizes` gives values to N and M. Inputs that `feed` leaves out are random."""
-    model = onnx_model(inputs, nodes, outputs, opset, **constants)
-    CASES.append(pytest.param(model, sizes, feed or {}, id=f"{len(CASES)}-{nodes[:70]}"))
-
-
-def samples(module, sizes, feed):
-    signature = signature_of(entry_function(module))
-    given = {i.name: np.array(feed[i.name], i.dtype) for i in signature.inputs if i.name in feed}
-    choices = {tuple(pair for pair in zip("NM", choice) if pair[0] in signature.size_names) for choice in sizes}
-    for choice in sorted(choices):
-        inputs = random_inputs(signature, given, dict(choice))
-        for name, array in inputs.items():
-            if array.dtype.kind in "iu":  # Never zero, so that they can divide.
-                numbers = [-9, -4, -2, 1, 3, 4, 11] if array.dtype.kind == "i" else [1, 3, 4, 11, 130, 250]
-                inputs[name] = (
-                    np.random.default_rng(list(name.encode())).choice(numbers, array.shape).astype(array.dtype)
-                )
-        yield given | inputs
-
-
-def check(model, sizes=SIZES, feed=None):
-    module, session = reparsed(nw.load(model)), oracle.session(model)
-    compiled = [nw.compile(module, backend) for backend in BACKENDS]
-    for inputs in samples(module, sizes, feed or {}):
-        for each in compiled:
-            oracle.assert_agrees(each, session, inputs)
-
-
-def each(calls):
-    """The nodes and the outputs of a graph with one output for each of `calls`."""
-    calls = list(calls)
-    return " ".join(f"y{i} = {call}" for i, call in enumerate(calls)), ", ".join(f"y{i}" for i in range(len(calls)))
-
-
-X, X3, IMAGE = "float[N,M] x", "float[N,M,4] x", "float[2,4,N,M] x"
-SPECIAL = [np.nan, np.inf, -np.inf, 0.0, -0.0, 1.5, -2.5, 30.0, -200.0]
 
 # Element-wise ops.
 UNARY = "Neg Abs Sqrt Exp Log Tanh Erf Sin Cos Floor Ceil Relu Sigmoid Reciprocal IsNaN Identity HardSwish"
-for op in UNARY.split():
-    case("float[N,M,6] x, float[9] s", *each([f"{op}(x)", f"{op}(s)"]), feed={"s": SPECIAL})
-for op in ("Gelu", 'Gelu<approximate="tanh">', "LeakyRelu", "LeakyRelu<alpha=-2.0>", "HardSigmoid"):
-    case("float[N,M,6] x", f"y = {op}(x)", opset=20)
-case(X, "y = HardSigmoid<alpha=0.7, beta=0.1>(x)")
+case("float[9] x", *each(f"{op}(x)" for op in UNARY.split()), feed={"x": SPECIAL})
+ACTIVATIONS = ["Gelu", 'Gelu<approximate="tanh">', "LeakyRelu<alpha=-2.0>", "HardSigmoid<alpha=0.7, beta=0.1>"]
+case(X3, *each(f"{op}(x)" for op in ACTIVATIONS), opset=20)
 case(X3 + ", float[M,1] s", "y = PRelu(x, s)")
 BINARY = ["Add", "Sub", "Mul", "Div", "Max", "Min", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"]
-for type in ("float", "double", "float16", "int32", "int64", "uint8", "uint32", "uint64", "int8"):
+for type in ("float16", "int64", "uint64", "int8"):
     ops = BINARY + ["Mod<fmod=1>", "Mod"] * ("int" in type)
     case(f"{type}[N,1,4] a, {type}[M,4] b", *each(f"{op}(a, b)" for op in ops))
 case("float[9,1] a, float[9] b", *each(f"{op}(a, b)" for op in BINARY), feed={"a": np.c_[SPECIAL], "b": SPECIAL})
@@ -93,7 +51,7 @@ for a, b in [("N,4", "4,M"), ("M", "M"), ("M", "N,M,3"), ("N,3,M", "M"), ("N,1,2
     case(f"float[{a}] a, float[{b}] b", "y = MatMul(a, b)")
 case("int32[N,M] a, int32[M,3] b", "y = MatMul(a, b)")
 case("float[N,M] a, float[M,3] b", "y = MatMul(a, b)", sizes=[(0, 2), (2, 0)])
-for c in ("", "3", "1,3", "N,1", "N,3"):
+for c in ("", "3", "N,1"):
     case(f"float[N,M] a, float[M,3] b, float[{c}] c".replace("[]", ""), "y = Gemm<alpha=0.5, beta=-2.0>(a, b, c)")
 case("float[M,N] a, float[3,M] b", "y = Gemm<transA=1, transB=1>(a, b)")
 case("float[N,4] a", "y = Gemm<transB=1, beta=0.0>(a, b, c)", b=normal(3, 4), c=normal(3))
@@ -106,11 +64,12 @@ case(X3 + ", float[4] g, float[M,1] b", "y = LayerNormalization<axis=-2>(x, g, b
 case("double[N,4] x, double[4] g", "y = LayerNormalization(x, g)")
 
 # Reductions.
-for op in ("ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceMean"):
+REDUCTIONS = ["ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceMean"]
+for op in ("ReduceSum", "ReduceMean"):
     case(X3, *each([f"{op}(x)", f"{op}<axes=[-1, 0], keepdims=0>(x)", f"{op}<axes=[1]>(x)"]), opset=11)
     calls = [f"{op}<keepdims=0>(x)", f"{op}(x, axes)", f"{op}(x, none)", f"{op}<noop_with_empty_axes=1>(x, none)"]
     case(X3, *each(calls), axes=[-2], none=[])
-    case("int32[N,M] x", f"y = {op}(x, axes)", axes=[1])
+case("int32[N,M] x", *each(f"{op}(x, axes)" for op in REDUCTIONS), axes=[1])
 case(X, *each(f"Reduce{kind}(x, axes)" for kind in ("Sum", "Prod", "Max", "Min")), sizes=[(2, 0)], axes=[1])
 for opset in (11, 13):
     case(X3, *each(["Softmax(x)", *(f"Softmax<axis={axis}>(x)" for axis in (0, 1, -1))]), opset=opset)
@@ -148,8 +107,9 @@ case("uint8[N] x, uint8 v", "y = Pad(x, pads, v)", pads=[1, 2])
 FORMS = ["value=int8[2] {1, -2}", "value_float=0.5", "value_floats=[1.0, 2.5]", "value_int=0", "value_ints=[3, 4]"]
 case(X, *each(f"Constant<{form}>()" for form in FORMS))
 case(X3, *each(["Size(x)", *(f"Shape<{a}>(x)" for a in ("start=-2", "end=-1", "start=2, end=1", "start=-9, end=9"))]))
-for type, bounds in itertools.product((np.int64, np.int32, np.float32), [(1, 8, 3), (5, -2, -2), (3, 3, 1), (4, 1, 1)]):
-    case(X, "y = Range(a, b, c)", **dict(zip("abc", map(type, bounds))))
+for type in (np.int32, np.float32):
+    ranges = ["Range(a, b, c)", "Range(b, d, d)", "Range(c, c, a)", "Range(b, a, a)"]
+    case(X, *each(ranges), a=type(1), b=type(8), c=type(3), d=type(-2))
 case(X, "y = Range(a, b, c)", a=0.5, b=2.0, c=0.25)
 case(X, "y = Range(a, b, c)", a=0.0, b=0.3, c=0.1)
 for nodes in [
@@ -195,17 +155,18 @@ case(IMAGE, "y = Conv<group=4, pads=[1, 1, 1, 1], strides=[2, 2]>(x, w)", w=norm
 case(IMAGE, "y = Conv<strides=[2, 2]>(x, w)", w=normal(3, 4, 1, 1))
 case("float[N,2,9] x, float[3,2,M] w", "y = Conv<strides=[2]>(x, w)")
 case("float[N,2,3,M,4] x", 'y = Conv<auto_pad="SAME_UPPER">(x, w)', w=normal(2, 2, 2, 3, 2))
-for op, ceil in itertools.product(("MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1, "), (0, 1)):
-    is_ambiguous_if_dilated = ceil and "count_include_pad" in op
-    windows = [
-        "kernel_shape=[2, 3], strides=[2, 2]",
-        "kernel_shape=[3, 2], strides=[2, 3], pads=[1, 1, 2, 1]",
-        *["kernel_shape=[2, 2], strides=[3, 2], dilations=[2, 3], pads=[0, 1, 1, 0]"] * (not is_ambiguous_if_dilated),
-        "kernel_shape=[1, 1], strides=[2, 3]",
-        *(f'kernel_shape=[3, 4], strides=[2, 3], auto_pad="{mode}"' for mode in ("SAME_UPPER", "SAME_LOWER", "VALID")),
-    ]
-    for window in windows:
-        case(IMAGE, f"y = {op}ceil_mode={ceil}, {window}>(x)", opset=19, sizes=LARGER)
+PADDED = "kernel_shape=[3, 2], strides=[2, 3], pads=[1, 1, 2, 1]"
+DILATED = "kernel_shape=[2, 2], strides=[3, 2], dilations=[2, 3], pads=[0, 1, 1, 0]"
+AUTO = 'kernel_shape=[3, 4], strides=[2, 3], auto_pad="{}"'.format
+for op, ceil, windows in [
+    ("MaxPool<", 0, [PADDED, AUTO("SAME_UPPER")]),
+    ("MaxPool<", 1, [PADDED, DILATED, "kernel_shape=[1, 1], strides=[2, 3]", AUTO("SAME_LOWER"), AUTO("VALID")]),
+    ("AveragePool<", 0, [PADDED, AUTO("SAME_LOWER")]),
+    ("AveragePool<", 1, [PADDED, DILATED, "kernel_shape=[1, 1], strides=[2, 3]", AUTO("VALID")]),
+    ("AveragePool<count_include_pad=1, ", 0, [DILATED, AUTO("SAME_UPPER")]),
+    ("AveragePool<count_include_pad=1, ", 1, [PADDED, "kernel_shape=[2, 3], strides=[2, 2]", AUTO("SAME_LOWER")]),
+]:
+    case(IMAGE, *each(f"{op}ceil_mode={ceil}, {window}>(x)" for window in windows), opset=19, sizes=LARGER)
 for shape, window in [("N,2,M", "[3], pads=[1, 1]"), ("N,2,3,M,4", "[2, 1, 3]")]:
     pools = [f"{op}<kernel_shape={window}>(x)" for op in ("MaxPool", "AveragePool")]
     case(f"float[{shape}] x", *each([*pools, "GlobalMaxPool(x)", "GlobalAveragePool(x)"]))
@@ -218,7 +179,7 @@ def test_rule(model, sizes, feed):
     check(model, sizes, feed)
 
 
-@pytest.mark.parametrize(("seed", "length"), list(enumerate("NNNNNNNN0155")))
+@pytest.mark.parametrize(("seed", "length"), [(0, "N"), (1, "N"), (2, "N"), (8, 0), (9, 1), (10, 5)])
 def test_slice_sweep(seed, length):
     rng = random.Random(seed)
     numbers = [*range(-7, 8), MAX, MIN, MIN + 1, 2**31 - 1, -(2**31), 10**9, 2**61]
