@@ -14,6 +14,10 @@ class OnnxNode(Protocol):
     """A node, whose inputs are imported already."""
 
     @property
+    def kind(self) -> str:
+        """The domain and op type, as `onnx_import` names them."""
+
+    @property
     def opset(self) -> int:
         """The version of the node's domain."""
 
@@ -52,6 +56,9 @@ class OnnxWriter(Protocol):
 
     def node(self, op_type: str, *operands: Any, gives: DType | None = None, **attributes: Any) -> Any:
         """A standard node with one output, whose element type is `gives`, or else that of the first operand."""
+
+    def compute(self, op_type: str, *operands: Any, gives: DType | None = None, **attributes: Any) -> Any:
+        """Like `node`, but it computes in a wider element type if the op lacks that of the first operand."""
 
     def custom_node(self, op: Operation, kind: str, *operands: Any, **attributes: Any) -> Sequence[Any]:
         """A node of another domain, such as "com.example.Rope", whose outputs are the results of `op`."""

@@ -4,13 +4,13 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from xdsl.dialects.builtin import ModuleOp
 
 import netwright as nw
 from netwright.checking import Baseline
+from netwright.compiler.factory import isolate
 from netwright.dialects.nn import NN
 from netwright.formats.onnx.exporter import export
-from netwright.ir.functions import defined_functions
+from netwright.ir.functions import entry_points
 from netwright.testing import assert_close
 from tests import oracle
 
@@ -21,7 +21,8 @@ NEWER_OPSETS = [16, 17, 18, 26]
 
 @cache
 def graphs(file):
-    return {f.sym_name.data: ModuleOp([f.clone()]) for f in defined_functions(nw.load(FILES[file]))}
+    module = nw.load(FILES[file])
+    return {f.sym_name.data: isolate(module, f.sym_name.data) for f in entry_points(module)}
 
 
 def names_in(module):
