@@ -13,6 +13,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from netwright.api import ops
 from netwright.api.models import Source, compile, load
 from netwright.api.tracing import TypeLike, trace
+from netwright.autodiff.named_gradients import SUFFIX, add_gradients, chosen_outputs, chosen_variables
 from netwright.autodiff.variables import NamedGraph
 from netwright.compiler.plugins import entry_point
 from netwright.dialects.nn.terms import Term
@@ -21,6 +22,7 @@ from netwright.ir.locations import errors_in
 from netwright.ir.op import require
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.ir.verify import verify
+from netwright.rewrite.dead_code import erase_dead_ops
 from netwright.rewrite.partial_pipeline import without
 from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.arrays import F32, I64, Array, widened
@@ -28,8 +30,6 @@ from netwright.runtime.context import Context
 from netwright.runtime.output_pool import OutputPool
 from netwright.runtime.signature import Input, Signature
 from netwright.support.errors import errors_at, unknown_name
-from netwright.transforms.differentiate import SUFFIX, add_gradients, chosen_outputs, chosen_variables
-from netwright.transforms.eliminate.dce import erase_dead_ops
 from netwright.transforms.optimize import Optimize
 
 __all__ = ["Trainer", "adam", "cross_entropy", "grad", "sgd", "step", "weights", "with_loss", "with_weights"]

@@ -11,22 +11,17 @@ from netwright.autodiff.gradient import gradient
 from netwright.autodiff.inner_values import in_wide_floats, open_up, yield_what_is_read_outside
 from netwright.autodiff.variables import holds_floats
 from netwright.dialects import ctrl, nn
-from netwright.dialects.nn.movement import MovementOp
 from netwright.dialects.nn.terms import Term
 from netwright.ir.locations import errors_in
 from netwright.ir.op import detached_ops, require
 from netwright.ir.sizes import Shape, Size, maximum, never_equal
+from netwright.ir.traits import Chooses
 from netwright.ir.types import spec_of
 from netwright.ir.values import as_value
 from netwright.rewrite.patterns import Decline
 from netwright.runtime.arrays import is_integer, widened
 from netwright.support.errors import NetwrightError
 
-_CHOOSING = (
-    *(nn.SelectOp, nn.MaxOp, nn.MinOp, nn.ClipOp, nn.ReluOp, nn.ReduceMaxOp, nn.ReduceMinOp),
-    *(nn.SliceOp, nn.GatherOp, nn.GatherNdOp, nn.ScatterNdOp),
-)
-"""Their results leave some elements out, which may then be anything."""
 _LINEAR = (nn.AddOp, nn.SubOp, nn.NegOp, nn.CastOp)
 
 
@@ -62,7 +57,7 @@ def _without_unused(op: Operation, dy: Term, dx: Term) -> Term:
     """0 in the place of the NaN that 0 * inf gives. Any other zero keeps its formula, for a second derivative."""
     if isinstance(op, nn.SoftmaxOp):
         dy = abs(dy).sum([op.axis])
-    elif not isinstance(op, nn.ElementwiseOp) or isinstance(op, _CHOOSING + _LINEAR):
+    elif not isinstance(op, nn.ElementwiseOp) or op.has_trait(Chooses) or isinstance(op, _LINEAR):
         return dx
     return dx.where((dx == dx) | (dy != 0), 0)
 
@@ -140,8 +135,8 @@ class Backward:
         dxs = [found] if isinstance(found, Term) else found
         require(len(dxs) >= len(operands), f"the rule of '{op.name}' must give a gradient or None for each operand")
         had_holes = any(cotangent.has_holes for cotangent in given if cotangent)
-        keeps_holes = isinstance(op, nn.ElementwiseOp | nn.ReduceOp | nn.SoftmaxOp | MovementOp)
-        has_holes = isinstance(op, _CHOOSING) or (had_holes and keeps_holes)
+        keeps_holes = isinstance(op, nn.ElementwiseOp | nn.ReduceOp | nn.SoftmaxOp | nn.MovementOp)
+        has_holes = op.has_trait(Chooses) or (had_holes and keeps_holes)
         for x, dx in zip(operands, dxs):
             if dx is not None and x in self.varied:
                 dx = _without_unused(op, dys[0], dx) if had_holes and dys[0] is not None else dx

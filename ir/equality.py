@@ -64,7 +64,8 @@ class _Graph:
 
 
 def _is_ordered(op: Operation) -> bool:
-    return not op.has_trait(Commutative, value_if_unregistered=False)
+    """The order of a graph op's data always counts, so that a test can see a pass swap them."""
+    return not op.has_trait(ControlNode if isinstance(op, GraphOp) else Commutative, value_if_unregistered=False)
 
 
 def _identity(op: Operation) -> Hashable:

@@ -1,6 +1,6 @@
 """What may stand for an SSA value when ops are built."""
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 
 class ValueWrapper:
@@ -10,4 +10,6 @@ class ValueWrapper:
 
 
 def as_value(value: SSAValue | Operation | ValueWrapper) -> SSAValue:
+    if value.__class__ is OpResult:  # By far the commonest, and `isinstance` is slow on xDSL's classes.
+        return value
     return value.value if isinstance(value, ValueWrapper) else SSAValue.get(value)

@@ -19,6 +19,8 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from netwright.dialects import nn
 from netwright.ir.interface import class_name
 from netwright.ir.op import Value, as_values, detached_ops, require
+from netwright.ir.traits import CommutativeButForZeros, commutes
+from netwright.ir.values import as_value
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError
 
@@ -144,7 +146,8 @@ def ensure(condition: object, reason: str) -> None:
         raise Decline(reason)
 
 
-def producer(value: SSAValue, kind: type[_Op]) -> _Op:
+def producer(value: Value, kind: type[_Op]) -> _Op:
+    value = as_value(value)
     """The op that defines `value`. Declines if it is not a `kind`."""
     if not isinstance(value.owner, kind):
         raise NoSuchProducer(f"an operand does not come from {class_name(kind)}")
@@ -153,26 +156,25 @@ def producer(value: SSAValue, kind: type[_Op]) -> _Op:
     return value.owner
 
 
-def private_producer(value: SSAValue, kind: type[_Op]) -> _Op:
+def private_producer(value: Value, kind: type[_Op]) -> _Op:
     """Like `producer`, but also declines if the op has other users, since the rewrite would then double its work."""
-    op = producer(value, kind)
+    op, value = producer(value, kind), as_value(value)
     alone = value.has_one_use() and all(other is value or other.first_use is None for other in op.results)
     ensure(alone, f"the result of {op.name} has other users")
     return op
 
 
-_COMMUTATIVE = (nn.AddOp, nn.MulOp, nn.MaxOp, nn.MinOp, nn.AndOp, nn.OrOp, nn.XorOp, nn.EqualOp)
-
-
-def either_order(op: nn.BinaryOp) -> tuple[SSAValue, SSAValue]:
+def either_order(op: Operation) -> tuple[SSAValue, SSAValue]:
     """The operands of a commutative op. If the pattern then declines, it is tried again with them swapped."""
-    require(isinstance(op, _COMMUTATIVE) or op.dialect_name() != "nn", f"the operands of {op.name} do not commute")
+    may_swap = commutes(op) or op.has_trait(CommutativeButForZeros, value_if_unregistered=False)
+    require(may_swap, f"the operands of {op.name} do not commute: it needs two, and the trait `Commutative`")
     if (attempt := _ATTEMPT.get()) is None:
         raise _NeedsOrders("either_order works only inside a pattern")
     if attempt.calls == len(attempt.swaps):
         attempt.swaps.append(False)
     attempt.calls += 1
-    return (op.rhs, op.lhs) if attempt.swaps[attempt.calls - 1] else (op.lhs, op.rhs)
+    lhs, rhs = op.operands
+    return (rhs, lhs) if attempt.swaps[attempt.calls - 1] else (lhs, rhs)
 
 
 def operand_and_other(op: nn.BinaryOp, kind: type[Operation]) -> tuple[SSAValue, SSAValue]:
@@ -184,17 +186,17 @@ def operand_and_other(op: nn.BinaryOp, kind: type[Operation]) -> tuple[SSAValue,
     raise NoSuchProducer(f"neither operand comes from {class_name(kind)}")
 
 
-def constant(value: SSAValue, role: str = "an operand") -> Array:
+def constant(value: Value, role: str = "an operand") -> Array:
     """The array of a constant. Declines for any other value."""
     array = nn.constant_array(value)
     if array is None:
         raise Decline(f"{role} is not a constant")
     if probe := PROBE.get():
-        probe.found(value)
+        probe.found(as_value(value))
     return array
 
 
-def scalar(value: SSAValue, role: str = "an operand") -> float:
+def scalar(value: Value, role: str = "an operand") -> float:
     """A constant of one element. It may still have a rank, and so raise the rank of what it meets."""
     array = constant(value, role)
     ensure(array.size == 1, f"{role} has more than one element")

@@ -9,6 +9,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.ir.op import GraphOp, Value, detached_ops
+from netwright.ir.sizes import Shape
 from netwright.ir.types import spec_of
 from netwright.rewrite.patterns import Decline, Pattern
 
@@ -64,3 +65,10 @@ def transposed(x: SSAValue, perm: Sequence[int]) -> Term:
     if isinstance(inner := x.owner, nn.TransposeOp):
         x, perm = inner.x, composed(inner.perm, perm)
     return Term(x).transpose(*perm)
+
+
+def sliced(x: SSAValue, starts: Shape, sizes: Shape, steps: tuple[int, ...] = ()) -> Value:
+    """A slice, with no op if it is all of `x`."""
+    steps = () if set(steps) <= {1} else steps
+    is_whole = not steps and set(starts) <= {0} and sizes == spec_of(x).shape
+    return x if is_whole else nn.SliceOp(x, starts=starts, sizes=sizes, steps=steps)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from xdsl.irdl import traits_def
 
 from netwright.dialects.nn.elementwise import (
     ErfOp,
@@ -16,6 +17,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.ir.definition import define_op
 from netwright.ir.op import Value
 from netwright.ir.params import Choice
+from netwright.ir.traits import Chooses
 from netwright.runtime.arrays import Array
 
 GELU_SLOPE = math.sqrt(2 / math.pi)
@@ -25,6 +27,8 @@ GELU_CUBIC = 0.044715
 @define_op("nn.relu")
 class ReluOp(UnaryOp):
     """max(x, 0)."""
+
+    traits = traits_def(Chooses())
 
     def evaluate(self, x: Array) -> object:
         return np.maximum(x, 0)

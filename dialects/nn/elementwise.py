@@ -5,6 +5,8 @@ from functools import reduce
 from typing import ClassVar
 
 import numpy as np
+from xdsl.irdl import traits_def
+from xdsl.traits import Commutative
 
 from netwright.dialects.nn.base import ANY, BITS, COMPARABLE, FLOATS, INTEGERS, NUMBERS, Elements, TensorOp
 from netwright.dialects.nn.sources import SizesOp, constant
@@ -13,6 +15,7 @@ from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value, require
 from netwright.ir.params import ElementType
 from netwright.ir.sizes import Size, broadcast_shapes
+from netwright.ir.traits import Chooses, CommutativeButForZeros, Discontinuous
 from netwright.ir.types import TensorSpec, element_type
 from netwright.runtime.arrays import BOOL, F32, F64, I64, Array, DType, bit_width, cast_route, is_float
 
@@ -38,6 +41,8 @@ class FloatUnaryOp(UnaryOp):
 
 
 class ComparisonOp(BinaryOp):
+    traits = traits_def(Discontinuous())
+
     def infer(self, *operands: TensorSpec) -> TensorSpec:
         return super().infer(*operands).with_dtype(BOOL)
 
@@ -155,6 +160,7 @@ class AtanOp(FloatUnaryOp):
 class FloorOp(FloatUnaryOp):
     """`x`, rounded down."""
 
+    traits = traits_def(Discontinuous())
     evaluate = staticmethod(np.floor)
 
 
@@ -162,6 +168,7 @@ class FloorOp(FloatUnaryOp):
 class CeilOp(FloatUnaryOp):
     """`x`, rounded up."""
 
+    traits = traits_def(Discontinuous())
     evaluate = staticmethod(np.ceil)
 
 
@@ -169,6 +176,7 @@ class CeilOp(FloatUnaryOp):
 class RoundOp(FloatUnaryOp):
     """`x`, rounded to the nearest integer, and ties to the even one."""
 
+    traits = traits_def(Discontinuous())
     evaluate = staticmethod(np.rint)
 
 
@@ -193,6 +201,7 @@ class CastOp(UnaryOp):
 class BitcastOp(UnaryOp):
     """The bits of `x`, read as the element type `to`."""
 
+    traits = traits_def(Discontinuous())
     to = ElementType()
 
     def infer(self, x: TensorSpec) -> TensorSpec:  # type: ignore[override]
@@ -208,6 +217,7 @@ class BitcastOp(UnaryOp):
 class AddOp(BinaryOp):
     """lhs + rhs."""
 
+    traits = traits_def(Commutative())
     evaluate = evaluate_sizes = staticmethod(np.add)
 
 
@@ -222,6 +232,7 @@ class SubOp(BinaryOp):
 class MulOp(BinaryOp):
     """lhs * rhs."""
 
+    traits = traits_def(Commutative())
     evaluate = evaluate_sizes = staticmethod(np.multiply)
 
 
@@ -241,6 +252,7 @@ class DivOp(BinaryOp):
 class RemOp(BinaryOp):
     """What a division that rounds toward zero leaves over: the remainder with the sign of `lhs`."""
 
+    traits = traits_def(Discontinuous())
     evaluate = staticmethod(np.fmod)
 
 
@@ -260,6 +272,7 @@ class PowOp(BinaryOp):
 class MaxOp(BinaryOp):
     """The larger operand, or NaN if either is."""
 
+    traits = traits_def(CommutativeButForZeros(), Chooses())
     evaluate = staticmethod(np.maximum)
     evaluate_sizes = staticmethod(np.frompyfunc(sizes.maximum, 2, 1))
 
@@ -268,6 +281,7 @@ class MaxOp(BinaryOp):
 class MinOp(BinaryOp):
     """The smaller operand, or NaN if either is."""
 
+    traits = traits_def(CommutativeButForZeros(), Chooses())
     evaluate = staticmethod(np.minimum)
     evaluate_sizes = staticmethod(np.frompyfunc(sizes.minimum, 2, 1))
 
@@ -276,6 +290,7 @@ class MinOp(BinaryOp):
 class ClipOp(ElementwiseOp):
     """min(max(x, low), high)."""
 
+    traits = traits_def(Chooses())
     x = operand()
     low = operand()
     high = operand()
@@ -289,6 +304,7 @@ class ClipOp(ElementwiseOp):
 class AndOp(BinaryOp):
     """Bitwise and."""
 
+    traits = traits_def(Commutative())
     ELEMENTS = BITS
     evaluate = staticmethod(np.bitwise_and)
 
@@ -297,6 +313,7 @@ class AndOp(BinaryOp):
 class OrOp(BinaryOp):
     """Bitwise or."""
 
+    traits = traits_def(Commutative())
     ELEMENTS = BITS
     evaluate = staticmethod(np.bitwise_or)
 
@@ -305,6 +322,7 @@ class OrOp(BinaryOp):
 class XorOp(BinaryOp):
     """Bitwise exclusive or."""
 
+    traits = traits_def(Commutative())
     ELEMENTS = BITS
     evaluate = staticmethod(np.bitwise_xor)
 
@@ -329,6 +347,7 @@ class ShiftRightOp(BinaryOp):
 class EqualOp(ComparisonOp):
     """lhs == rhs."""
 
+    traits = traits_def(Commutative())
     ELEMENTS = COMPARABLE
     evaluate = staticmethod(np.equal)
 
@@ -355,6 +374,7 @@ class LessEqualOp(ComparisonOp):
 class SelectOp(ElementwiseOp):
     """`if_true` where `condition` holds, and `if_false` elsewhere."""
 
+    traits = traits_def(Chooses())
     ELEMENTS = ANY
     condition = operand()
     if_true = operand()

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from xdsl.irdl import traits_def
+
 from netwright.dialects.nn.base import ANY, COMPARABLE, NUMBERS, require_rank, require_shape
 from netwright.dialects.nn.kernel_ops import LibraryOp
 from netwright.ir.definition import define_op, operand, result
 from netwright.ir.op import require
 from netwright.ir.params import Choice
 from netwright.ir.sizes import Shape, broadcast_shapes
+from netwright.ir.traits import Chooses
 from netwright.ir.types import TensorSpec
 from netwright.runtime.kernels import indexing
 
@@ -26,6 +29,7 @@ class GatherNdOp(LibraryOp):
     The indices broadcast against each other. Negative ones count from the end.
     """
 
+    traits = traits_def(Chooses())
     KERNEL = indexing.gather_nd
     table = operand()
     indices = operand(variadic=True)
@@ -43,6 +47,7 @@ class ScatterNdOp(LibraryOp):
     open which of several updates stays.
     """
 
+    traits = traits_def(Chooses())
     KERNEL = indexing.scatter_nd
     x = operand()
     updates = operand()

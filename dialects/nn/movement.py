@@ -1,12 +1,14 @@
 """Ops that move elements without changing them."""
 
 import numpy as np
+from xdsl.irdl import traits_def
 
 from netwright.dialects.nn.base import ANY, INTEGERS, TensorOp, require_length, require_shape
 from netwright.ir.definition import define_op, operand
 from netwright.ir.op import require
 from netwright.ir.params import Axes, Axis, Flag, Ints, Sizes
 from netwright.ir.sizes import Shape, Size, always_less, never_equal, symbol_name
+from netwright.ir.traits import Chooses
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime import kernels
 from netwright.runtime.arrays import Array
@@ -74,6 +76,7 @@ class BroadcastOp(MovementOp):
 class SliceOp(MovementOp):
     """On each axis, `sizes` elements from `starts` on, `steps` apart. All must lie inside `x`."""
 
+    traits = traits_def(Chooses())
     x = operand()
     starts = Sizes()
     sizes = Sizes()
@@ -151,6 +154,7 @@ class PadOp(MovementOp):
 class GatherOp(MovementOp):
     """The entries of `table` along `axis` that `indices` name. Negative ones count from the end."""
 
+    traits = traits_def(Chooses())
     table = operand()
     indices = operand()
     axis = Axis(default=0)

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 import numpy as np
+from xdsl.irdl import traits_def
 
 from netwright.dialects.nn.base import COMPARABLE, FLOATS, NUMBERS, Elements, TensorOp
 from netwright.dialects.nn.elementwise import DivOp, size_scalar
@@ -10,6 +11,7 @@ from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value
 from netwright.ir.params import Axes, Flag
 from netwright.ir.sizes import product
+from netwright.ir.traits import Chooses
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import Array, extremes
 
@@ -57,6 +59,7 @@ class ReduceProdOp(ReduceOp):
 class ReduceMaxOp(ReduceOp):
     """The largest element over `axes`; of no elements, the type's lowest value."""
 
+    traits = traits_def(Chooses())
     ELEMENTS = COMPARABLE
 
     def evaluate(self, x: Array) -> object:
@@ -67,6 +70,7 @@ class ReduceMaxOp(ReduceOp):
 class ReduceMinOp(ReduceOp):
     """The smallest element over `axes`; of no elements, the type's highest value."""
 
+    traits = traits_def(Chooses())
     ELEMENTS = COMPARABLE
 
     def evaluate(self, x: Array) -> object:

@@ -52,7 +52,7 @@ class RotateOp(TensorOp):
 
     def decompose(self):
         x, cos, sin = map(Term, self.operands)
-        return (x * cos + turned(x) * sin).value
+        return x * cos + turned(x) * sin
 
 
 def have_even_width(first, *others):
@@ -140,4 +140,4 @@ def import_rotary_embedding(node: OnnxNode):
     shape = (batch, 1, length, width) if len(x.shape) == 4 else (batch, length, 1, width)
     rows = (table.take(positions, axis=0) for table in (cos, sin))
     tables = (row.apply(nn.ConcatOp, row, axis=2).reshape(*shape) for row in rows)
-    return split.apply(RotateOp, *tables).reshape(*x.shape).value
+    return split.apply(RotateOp, *tables).reshape(*x.shape)

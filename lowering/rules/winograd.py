@@ -15,10 +15,10 @@ import numpy as np
 from xdsl.ir import Operation
 
 from netwright.dialects import nn
-from netwright.dialects.nn.elementwise import ComparisonOp
 from netwright.ir.constants import Constant
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, minimum, product
+from netwright.ir.traits import Discontinuous
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.loops.builder import SUM, LoopBuilder
 from netwright.loops.scalars import LoopTensor
@@ -39,11 +39,8 @@ TILES_AT_ONCE = 256
 LARGEST_WEIGHT = 1e12
 """With this, and inputs whose squares are finite, no transform overflows."""
 _LAST_DIGITS = 0xFFF
-_STEPS = (
-    *(nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.RemOp, nn.BitcastOp, ComparisonOp),
-    *(nn.TopKOp, nn.NonZeroOp, nn.UniqueOp, nn.NonMaxSuppressionOp, nn.YieldOp),
-)
-"""Ops that jump where their operand changes by a little. What a region yields is not followed."""
+_STEPS = (nn.TopKOp, nn.NonZeroOp, nn.UniqueOp, nn.NonMaxSuppressionOp, nn.YieldOp)
+"""These jump too, where their operand changes by a little. What a region yields is not followed."""
 
 
 def _evaluation(terms: int) -> Array:
@@ -87,7 +84,8 @@ def _reaches_a_step(op: Operation) -> bool:
     seen, waiting = set[Operation](), [op]
     while waiting:
         for user in {use.operation for result in waiting.pop().results for use in result.uses} - seen:
-            if isinstance(user, _STEPS) or user.regions or (isinstance(user, nn.CastOp) and not is_float(user.to)):
+            jumps = user.has_trait(Discontinuous) or isinstance(user, _STEPS)
+            if jumps or user.regions or (isinstance(user, nn.CastOp) and not is_float(user.to)):
                 return True
             seen.add(user)
             waiting += [user] * (not isinstance(user, nn.ConvOp | nn.FcOp | nn.MatMulOp | nn.ShapeOp))

@@ -10,26 +10,25 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import SSAValue, Use
 
 from netwright.dialects import nn
-from netwright.dialects.nn.elementwise import ComparisonOp
-from netwright.dialects.nn.movement import MovementOp
+from netwright.ir.traits import Discontinuous
 from netwright.ir.types import spec_of
 from netwright.rewrite.matchers.facts import is_uniformly
 from netwright.runtime.arrays import is_float
 
 _FARTHEST = 256
 """In uses. It keeps the passes linear in time."""
-_MAGNIFYING = (nn.SinOp, nn.CosOp, nn.RemOp, nn.RoundOp, nn.FloorOp, nn.CeilOp, nn.BitcastOp)
 _ARITHMETIC = (nn.AddOp, nn.SubOp, nn.MulOp, nn.DivOp, nn.PowOp, nn.SqrtOp, nn.ExpOp, nn.NegOp, nn.AbsOp, nn.CastOp)
-_CHOOSING = (MovementOp, nn.GatherNdOp, nn.SelectOp, nn.MinOp, nn.MaxOp, nn.ClipOp, nn.ReluOp)
+_CHOOSING = (nn.MovementOp, nn.GatherNdOp, nn.SelectOp, nn.MinOp, nn.MaxOp, nn.ClipOp, nn.ReluOp)
 _SUMMING = (nn.CumulativeOp, nn.ReduceOp, nn.MatMulOp, nn.FcOp)
 
 
 def _magnifies(use: Use) -> bool:
     op = use.operation
-    if isinstance(op, ComparisonOp):
+    if isinstance(op, nn.ComparisonOp):
         # Activations test the sign, and are continuous where it changes.
         return not is_uniformly(op.operands[1 - use.index], 0)
-    return isinstance(op, _MAGNIFYING) or (isinstance(op, nn.CastOp) and not is_float(op.to))
+    jumps = op.has_trait(Discontinuous) or (isinstance(op, nn.CastOp) and not is_float(op.to))
+    return jumps or isinstance(op, nn.SinOp | nn.CosOp)
 
 
 def _carried_to(use: Use) -> list[SSAValue]:

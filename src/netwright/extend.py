@@ -32,6 +32,7 @@ from netwright.ir.params import Axes, Axis, Choice, ElementType, Flag, Float, In
 from netwright.ir.regions import RegionOp, RunRegion, TerminatorOp
 from netwright.ir.semantics import decomposition, inference, meaning, region_meaning, size_definition, verifier
 from netwright.ir.sizes import Shape, Size, broadcast_shapes, symbol
+from netwright.ir.traits import Chooses, Discontinuous
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.ir.versions import EQ, GE, LE, NE, ChangedBehaviour, NewAttribute, NewOperand
 from netwright.loops.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder
@@ -77,7 +78,9 @@ __all__ = [
     "ChangedBehaviour",
     "Checkpoint",
     "Choice",
+    "Chooses",
     "Decline",
+    "Discontinuous",
     "ElementType",
     "Executable",
     "Flag",

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
+from netwright.ir.traits import commutes
 from netwright.ir.types import spec_of
 from netwright.rewrite.canonicalization import patterns_of
 from netwright.rewrite.driver import PatternPass, apply_patterns
@@ -62,10 +63,12 @@ def last_reshape_decides(outer: nn.ReshapeOp) -> Replacement:
 
 
 @pattern
-def constant_commutes_to_the_right(op: nn.AddOp | nn.MulOp) -> Replacement:
-    constant(op.lhs, "the left operand")
-    ensure(nn.constant_array(op.rhs) is None, "both operands are constants")
-    return op.rebuilt(op.rhs, op.lhs)
+def constant_commutes_to_the_right(op: nn.TensorOp) -> Replacement:
+    ensure(commutes(op), "the operands do not commute")
+    lhs, rhs = op.operands
+    constant(lhs, "the left operand")
+    ensure(nn.constant_array(rhs) is None, "both operands are constants")
+    return op.rebuilt(rhs, lhs)
 
 
 @define_pass("canonicalize")

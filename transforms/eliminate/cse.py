@@ -9,8 +9,15 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import IsolatedFromAbove
 
 from netwright.ir.effects import is_pure
-from netwright.ir.structure import structure
+from netwright.ir.semantics import is_graph_op
+from netwright.ir.structure import label, structure
+from netwright.ir.traits import commutes
 from netwright.rewrite.pass_registry import define_pass
+
+
+def _key(op: Operation) -> Hashable:
+    # Not below graphs: `arith.maximumf` has the trait, but NumPy's choice between two zeros depends on their order.
+    return (label(op), frozenset(op.operands)) if commutes(op) and is_graph_op(op) else structure(op)
 
 
 def _merge_twins_inside(parent: Operation, visible: ChainMap[Hashable, Operation]) -> None:
@@ -19,13 +26,16 @@ def _merge_twins_inside(parent: Operation, visible: ChainMap[Hashable, Operation
         for op in block.ops:
             if op.regions:
                 _merge_twins_inside(op, known)
-            if is_pure(op) and (twin := known.setdefault(structure(op), op)) is not op:
+            if is_pure(op) and (twin := known.setdefault(_key(op), op)) is not op:
                 Rewriter.replace_op(op, [], twin.results)
 
 
 @define_pass("cse")
 class Cse(ModulePass):
-    """Merge pure ops that have the same operands, attributes, types and regions."""
+    """Merge pure ops that have the same operands, attributes, types and regions.
+
+    The operands of a commutative op match in either order.
+    """
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         _merge_twins_inside(op, ChainMap())

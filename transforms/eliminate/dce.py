@@ -1,23 +1,9 @@
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 from xdsl.passes import ModulePass
-from xdsl.rewriter import Rewriter
 
-from netwright.ir.effects import is_dead
-from netwright.ir.op import GraphOp
-from netwright.ir.types import symbols_of
+from netwright.rewrite.dead_code import erase_dead_ops
 from netwright.rewrite.pass_registry import define_pass
-
-
-def erase_dead_ops(root: Operation) -> None:
-    # Users come after their operands, so one walk from the end finds whole dead chains.
-    needed_symbols: set[str] = set()
-    for op in list(root.walk(reverse=True, region_first=True)):
-        if op is not root and is_dead(op, needed_symbols):
-            Rewriter.erase_op(op)
-        elif isinstance(op, GraphOp):
-            needed_symbols |= op.symbols | symbols_of(t for region in op.regions for t in region.block.arg_types)
 
 
 @define_pass("dce")

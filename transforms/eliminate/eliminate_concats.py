@@ -12,8 +12,7 @@ from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.facts import uniform
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern, producer
-from netwright.rewrite.replacements import typed_like
-from netwright.transforms.eliminate.eliminate_slices import sliced
+from netwright.rewrite.replacements import sliced, typed_like
 
 
 def _joined(op: nn.ConcatOp, parts: Sequence[Value]) -> Value:

@@ -4,6 +4,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
+from netwright.ir.traits import commutes
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.facts import is_uniformly, uniform
@@ -12,12 +13,10 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pattern
 from netwright.runtime.arrays import is_float
 
-_COMMUTATIVE = nn.AddOp | nn.MulOp | nn.AndOp | nn.OrOp | nn.XorOp
-
 
 def _beside(op: nn.BinaryOp, neutral: float) -> tuple[SSAValue, SSAValue]:
     """The operand that `op` passes on, and then the neutral one."""
-    for x, other in [(op.lhs, op.rhs), (op.rhs, op.lhs)][: 1 + isinstance(op, _COMMUTATIVE)]:
+    for x, other in [(op.lhs, op.rhs), (op.rhs, op.lhs)][: 1 + commutes(op)]:
         if is_uniformly(other, neutral):
             ensure(spec_of(x) == spec_of(op), "the neutral operand enlarges the other")
             return x, other

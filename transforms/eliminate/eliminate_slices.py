@@ -1,24 +1,16 @@
 """x[a:][b:] = x[a+b:], and a slice that lies inside one part of a concatenation, or inside a padding, reads that."""
 
 import numpy as np
-from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
 from netwright.dialects.nn.terms import Term
-from netwright.ir.op import Value
-from netwright.ir.sizes import Shape, Size, always_at_least, always_less
+from netwright.ir.sizes import Size, always_at_least, always_less
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, constant, ensure, pattern, producer
-
-
-def sliced(x: SSAValue, starts: Shape, sizes: Shape, steps: tuple[int, ...] = ()) -> Value:
-    """A slice, with no op if it is all of `x`."""
-    steps = () if set(steps) <= {1} else steps
-    is_whole = not steps and set(starts) <= {0} and sizes == spec_of(x).shape
-    return x if is_whole else nn.SliceOp(x, starts=starts, sizes=sizes, steps=steps)
+from netwright.rewrite.replacements import sliced
 
 
 def _lies_in(span: tuple[Size, Size, int], offset: Size, length: Size) -> bool:

@@ -6,24 +6,20 @@ from itertools import accumulate
 from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
-from netwright.dialects.nn.cost import is_cheap
-from netwright.interpret.interpreter import evaluate_op
 from netwright.ir.constants import INLINE_LIMIT
 from netwright.ir.effects import is_pure
 from netwright.ir.semantics import (
-    defined_sizes,
     is_graph_op,
     meaning,
-    needed_sizes,
 )
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.folding import foldable_results, folded
 from netwright.rewrite.matchers.constant_growth import FREE_ELEMENTS, is_slight
 from netwright.rewrite.matchers.facts import has_many_users, users
 from netwright.rewrite.pass_registry import define_pass
-from netwright.rewrite.patterns import Decline, Pattern, Replacement, constant, ensure, pattern
+from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, pattern
 from netwright.runtime.arrays import Array, DType, bit_width, is_float
-from netwright.support.errors import NetwrightError
 
 
 def _is_quantized(array: Array, result: DType) -> bool:
@@ -58,26 +54,6 @@ def _keeps_the_size(op: Operation) -> bool:
     free = INLINE_LIMIT if weights else FREE_ELEMENTS
     is_small = all(math.prod(spec_of(result).static_shape) <= free for result in op.results)
     return is_small or any(map(_is_shared_out, weights))
-
-
-def foldable_results(op: Operation) -> list[TensorSpec]:
-    """Those of an op that could be evaluated now, were its operands known."""
-    ensure(is_pure(op) and not op.regions, "the op has an effect or a region")
-    ensure(not defined_sizes(op), "the op defines a size")
-    specs = [spec_of(result) for result in op.results]
-    ensure(not any(spec.container for spec in specs), "no constant is a sequence or an optional")
-    ensure(all(spec.is_static for spec in specs) and not needed_sizes(op), "the result depends on a symbolic size")
-    return specs
-
-
-def folded(op: Operation, operands: list[Array]) -> Replacement:
-    ensure(is_cheap(op, operands), "the op takes far more work than its operands' size suggests")
-    try:
-        return [nn.constant(array) for array in evaluate_op(op, operands)]
-    except NetwrightError as error:
-        raise Decline(f"the op fails, which is for the run to report: {error.message}") from None
-    except MemoryError:
-        raise Decline("the result does not fit in memory") from None
 
 
 @pattern

@@ -6,11 +6,11 @@ from netwright.dialects import nn
 from netwright.ir.sizes import Shape, always_less, static_shape
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.matchers.clips import as_clip
 from netwright.rewrite.matchers.facts import is_uniformly, uniform
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pattern, producer
 from netwright.runtime.arrays import extremes
-from netwright.transforms.fold.fold_clips import as_clip
 
 
 def _total_pads(op: nn.WindowOp, pad: nn.PadOp) -> Shape:

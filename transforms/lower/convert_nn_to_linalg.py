@@ -18,15 +18,13 @@ from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in
-from netwright.ir.op import as_values, detached_ops, require
+from netwright.ir.op import as_values, require
 from netwright.ir.own_types import held_as
-from netwright.ir.placement import place_of, set_place
+from netwright.ir.placement import place_of
 from netwright.ir.semantics import (
     decompose,
     defined_sizes,
     is_graph_op,
-    rebuilt,
-    widens,
 )
 from netwright.ir.sizes import static_shape, symbol
 from netwright.ir.types import OwnSpec, TensorSpec, is_own_type, signless, spec_of
@@ -38,22 +36,14 @@ from netwright.loops.weights import hand_down_weights
 from netwright.lowering import rules  # noqa: F401 (importing them registers them)
 from netwright.lowering.interface import lowering_of
 from netwright.lowering.targets import target_named
+from netwright.lowering.widening import narrow_floats_widen, placed_like
+from netwright.rewrite.dead_code import erase_dead_ops
 from netwright.rewrite.driver import apply_patterns
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Replacement, ensure, pattern, producer
-from netwright.runtime.arrays import is_unsigned, widened
+from netwright.runtime.arrays import is_unsigned
 from netwright.runtime.signature import Input
 from netwright.support.errors import NetwrightError
-from netwright.transforms.eliminate.dce import erase_dead_ops
-
-
-@pattern
-def narrow_floats_widen(op: Operation) -> Replacement:
-    ensure(widens(op), "the op rounds only once anyway")
-    dtypes = [spec_of(operand).dtype for operand in op.operands]
-    ensure(any(widened(dtype) != dtype for dtype in dtypes), "no operand is a narrow float")
-    wide = rebuilt(op, *(Term(operand).widened() for operand in op.operands))
-    return _placed_like(op, [Term(new).cast(spec_of(old).dtype) for new, old in zip(wide.results, op.results)])
 
 
 @pattern
@@ -65,7 +55,7 @@ def composite_is_its_parts(op: Operation) -> Replacement:
         raise Decline("the op has no decomposition")
     # Where a symbolic size of x meets a literal one of a parameter, the parts have the literal one.
     pairs = zip(as_values(parts), op.results, strict=True)
-    return _placed_like(op, [Term(new).broadcast(*spec_of(old).shape) for new, old in pairs])
+    return placed_like(op, [Term(new).broadcast(*spec_of(old).shape) for new, old in pairs])
 
 
 @pattern
@@ -79,12 +69,6 @@ def split_of_a_slice_is_a_slice(op: nn.ReshapeOp) -> Replacement:
     ensure(start // width * width == start and length // width * width == length, "the slice cuts through a piece")
     pieces = Term(part.x).reshape(*rows, length // width, width)
     return pieces.slice(len(rows), start // width, size // width)
-
-
-def _placed_like(op: Operation, replacement: Replacement) -> Replacement:
-    for part in detached_ops(as_values(replacement)):
-        set_place(part, place_of(op))
-    return replacement
 
 
 def _lower_op(builder: LoopBuilder, op: Operation, operands: Sequence[Any]) -> Sequence[Any]:

@@ -14,13 +14,13 @@ from netwright.ir.op import GraphOp, as_values
 from netwright.ir.placement import place_of
 from netwright.ir.sizes import always_at_least
 from netwright.ir.types import spec_of
+from netwright.lowering.widening import narrow_floats_widen
 from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.folding import foldable_results, folded
 from netwright.rewrite.matchers.affine import batch_norm_as_affine
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, pattern
 from netwright.runtime.arrays import F64
-from netwright.transforms.fold.fold_constants import foldable_results, folded
-from netwright.transforms.lower.convert_nn_to_linalg import narrow_floats_widen
 
 LARGEST_BLOCK = 256
 """How many elements may come from one. A block of quantised codes shares a scale; more is a mere broadcast."""
