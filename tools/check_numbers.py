@@ -8,7 +8,7 @@ from pathlib import Path
 
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared, ResultsDiffer
-from netwright.ir.functions import defined_functions
+from netwright.ir.functions import entry_points
 from netwright.rewrite.pass_manager import run_passes
 from netwright.tools.commands import exit_status
 from netwright.tools.options import add_load_option
@@ -18,7 +18,7 @@ from netwright.transforms import parse_pipeline
 
 def _check(args: argparse.Namespace) -> None:
     before = nw.load(args.file)
-    baselines = [Baseline(before, entry=function.sym_name.data) for function in defined_functions(before)]
+    baselines = [Baseline(before, entry=function.sym_name.data) for function in entry_points(before)]
     for pipeline in args.pipelines:
         after = before.clone()
         run_passes(after, parse_pipeline(pipeline))
