@@ -22,11 +22,12 @@ TO_LLVM = "convert-linalg-to-loops expand-strided-metadata lower-affine arith-ex
 
 
 def models():
-    """MiniLM, the examples, and every graph whose numbers a lit test checks."""
+    """MiniLM, the examples, and every graph whose numbers a lit test checks without a plugin."""
     yield hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     yield from sorted((ROOT / "examples").glob("*.onnxtxt"))
     for path in sorted((ROOT / "tests/lit").rglob("*.mlir")):
-        if "%check-numbers %s" in path.read_text(encoding="utf-8"):
+        text = path.read_text(encoding="utf-8")
+        if "%check-numbers %s" in text and "--load" not in text:
             yield path
 
 

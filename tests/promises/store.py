@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 import netwright as nw
 from netwright.checking import Baseline, NothingCompared
+from netwright.ir.calls import calls_in
 from netwright.ir.functions import defined_functions
 from netwright.ir.levels import needs_lowering
 
@@ -35,7 +36,8 @@ def every_op(known=()):
     functions = [(file, function) for file in files for function in defined_functions(nw.load(file))]
     chosen, seen = [], set(known)
     for file, function in functions:
-        if needs_lowering(function) and names_in(function) - seen and elements_taken(function) < 2000:
+        stands_alone = needs_lowering(function) and not any(calls_in(function))
+        if stands_alone and names_in(function) - seen and elements_taken(function) < 2000:
             seen |= names_in(function)
             chosen.append(function.clone())
             chosen[-1].sym_name = StringAttr(f"{file.stem}_{function.sym_name.data}")
