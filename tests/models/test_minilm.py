@@ -12,12 +12,16 @@ from tests import oracle
 from tests.helpers import after, op_names
 
 
-@pytest.fixture(scope="module")
-def path():
+def download(name):
     try:
-        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+        return hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx")
     except (LocalEntryNotFoundError, HfHubHTTPError) as error:
         pytest.skip(f"MiniLM cannot be downloaded: {error}")
+
+
+@pytest.fixture(scope="module")
+def path():
+    return download("model")
 
 
 @pytest.fixture(scope="module")
@@ -51,3 +55,12 @@ def test_frozen_layer_norms_lose_that_half_of_their_gradient(path):
     gradient = nw.grad(path, ["embeddings.word_embeddings.weight", "encoder.layer.5.*LayerNorm.*"])
     counts = Counter(op_names(after("layer-norm-grad-split", gradient)))
     assert [counts[f"nn.layer_norm_{half}"] for half in ("grad", "x_backprop", "beta_gamma_backprop")] == [0, 13, 2]
+
+
+def test_the_quantised_model_agrees():
+    """One rounding step can flip, so it is judged by cosine similarity."""
+    path = download("model_quantized")
+    ids = np.random.default_rng(0).integers(1000, 30000, (2, 32))
+    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+    (actual,), (expected,) = nw.compile(path).run(inputs).values(), oracle.session(path).run(None, inputs)
+    assert np.vdot(actual, expected) / np.linalg.norm(actual) / np.linalg.norm(expected) > 0.99

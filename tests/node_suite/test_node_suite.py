@@ -22,11 +22,10 @@ NATIVE = re.compile(
 """The ops with native kernels. All tests take minutes there: `python -m tests.node_suite.suite --backend native`."""
 PASSING = cases().keys() - REFUSALS.keys()
 DISTINCT = without_repeats(PASSING)
-REPEATED_EXPANSIONS = {name for name in PASSING if "expanded" in name}.difference(DISTINCT)
-"""Each spells out another test with ops that are tested already. `python -m tests.node_suite.suite` runs them too."""
+REPEATS = [pytest.param(name, marks=pytest.mark.exhaustive) for name in sorted(PASSING.difference(DISTINCT))]
 
 
-@pytest.mark.parametrize("name", sorted(cases().keys() - REPEATED_EXPANSIONS))
+@pytest.mark.parametrize("name", [*DISTINCT, *REFUSALS, *REPEATS])
 def test_node(name):
     if name not in REFUSALS:
         return run(cases()[name])
