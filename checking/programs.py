@@ -159,9 +159,9 @@ def borrow_passes(module: ModuleOp) -> Iterator[str]:
     for step in parse_pipeline(f"{NORMALIZING_PASSES}, bufferize, {_native_passes(module)}"):
         try:
             run_passes(module, [step], check=None)
-        except NetwrightError:
+        except (NetwrightError, LookupError, AssertionError) as error:  # Wrong IR may also trip up a pass.
             yield step.name
-            raise
+            raise error if isinstance(error, NetwrightError) else NetwrightError(f"'{step.name}' raised {error!r}")
         if before != (before := snapshot(module)):
             yield step.name
 

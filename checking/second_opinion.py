@@ -29,6 +29,10 @@ def _listed(names: Sequence[str]) -> str:
     return " or ".join(map(repr, names))
 
 
+def _unless(mismatch: Mismatch, suspect: str) -> Mismatch:
+    return replace(mismatch, message=f"{mismatch.message}, unless the fault is in {suspect}")
+
+
 def confirmed_mismatch(
     baseline: Baseline, module: ModuleOp, doubts: list[str], samples: Sequence[Sample] | None = None
 ) -> Mismatch | None:
@@ -39,13 +43,15 @@ def confirmed_mismatch(
     with suppress(NetwrightError):
         program = InterpretedProgram(module, baseline.name)
         borrowed += [] if program.is_graph else borrow_passes(program.module.clone())
-    if not (program and borrowed):
+    if program is None or program.is_graph:
         return mismatch
     try:
         confirmed = baseline.mismatch(program, samples)
     except NoOpinion:
-        remark = f"unless the fault is in {_listed(borrowed)}, which the check needs to run this IR"
-        return replace(mismatch, message=f"{mismatch.message}, {remark}")
+        return _unless(mismatch, f"{_listed(borrowed)}, which the check needs to run this IR") if borrowed else mismatch
+    if not borrowed:
+        # The IR may also read memory that nothing has written, where the interpreter has zeros.
+        return mismatch if confirmed else _unless(mismatch, "the code generator, as the interpreter suggests")
     if confirmed is None:
         doubts.append(f"the IR is right as it stands, but not after {_listed(borrowed)}: {mismatch}")
     return confirmed

@@ -81,7 +81,7 @@ class LoopInterpreter:
         """A step is one op on a few numbers."""
         self._steps_left = steps
         self._values: dict[SSAValue, Any] = {}
-        self._counters: Sequence[Array] = ()
+        self._counters: Sequence[Any] = ()
         self._meanings: dict[Operation, Callable[..., Any] | None] = {}
 
     def run_model(self, function: func.FuncOp, inputs: Sequence[Any]) -> list[Any]:

@@ -11,6 +11,7 @@ import netwright as nw
 from netwright.checking import Miscompiled, NumericsVerifier, second_opinion, verify_numerics
 from netwright.checking.baseline import Baseline
 from netwright.checking.second_opinion import InterpretedProgram
+from netwright.codegen.python import scalars
 from netwright.dialects import new_context
 from netwright.ir.functions import entry_points
 from netwright.rewrite.pass_manager import flatten, run_passes
@@ -88,6 +89,12 @@ def test_without_a_second_opinion_all_suspects_are_named(monkeypatch):
     monkeypatch.setattr(second_opinion, "_MOST_STEPS", 1)
     with pytest.raises(Miscompiled, match=r"'convert-nn-to-linalg' .* unless the fault is in 'bufferize'"):
         verify_numerics(graph(), "lower")
+
+
+def test_a_fault_of_the_code_generator_is_suspected(monkeypatch):
+    monkeypatch.setitem(scalars._UFUNCS, "arith.addf", "subtract")
+    with pytest.raises(Miscompiled, match="unless the fault is in the code generator"):
+        verify_numerics(graph(), "convert-nn-to-linalg,bufferize")
 
 
 @pytest.mark.parametrize("name", ["control", "kernels"])
