@@ -161,7 +161,9 @@ def borrow_passes(module: ModuleOp) -> Iterator[str]:
             run_passes(module, [step], check=None)
         except (NetwrightError, LookupError, AssertionError) as error:  # Wrong IR may also trip up a pass.
             yield step.name
-            raise error if isinstance(error, NetwrightError) else NetwrightError(f"'{step.name}' raised {error!r}")
+            if isinstance(error, NetwrightError):
+                raise
+            raise NetwrightError(f"pass '{step.name}' raised {error!r}") from error
         if before != (before := snapshot(module)):
             yield step.name
 
