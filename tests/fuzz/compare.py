@@ -119,7 +119,7 @@ class _LikeOnnxRuntime(Jitter):
     def _varied(self, op, floats, y):
         if _overflows(op, floats, y):  # Another order of the same ops need not overflow, so what depends on it is open.
             y = np.where(np.isinf(y), self.rng.choice([np.nan, 1]), y).astype(y.dtype)
-        if self.rng.random() < 0.5:  # Kernels may flush what underflows to zero.
+        if self.rounds(op) and self.rng.random() < 0.5:  # Kernels may flush what underflows to zero.
             y = np.where(np.abs(y) < np.finfo(y.dtype).smallest_normal, y * 0, y)
         size = magnitudes(floats[0]) if _is_logistic(op) else op.name.removeprefix("nn.") in CURVES
         return np.asarray(y + size * 4 * np.finfo(y.dtype).eps * self.rng.uniform(-1, 1, y.shape)).astype(y.dtype)
