@@ -10,6 +10,6 @@ class ValueWrapper:
 
 
 def as_value(value: SSAValue | Operation | ValueWrapper) -> SSAValue:
-    if value.__class__ is OpResult:  # By far the commonest, and `isinstance` is slow on xDSL's classes.
+    if value.__class__ is OpResult:  # As in `spec_of`, for speed.
         return value
     return value.value if isinstance(value, ValueWrapper) else SSAValue.get(value)

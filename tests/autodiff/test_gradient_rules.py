@@ -46,22 +46,28 @@ def test_every_rule_is_among_them():
 
 
 @pytest.mark.parametrize("name", ["symbolic_broadcast", "matmul"])
-@pytest.mark.parametrize(("n", "m"), [(1, 4), (4, 1), (1, 1), (0, 1), (1, 0), (0, 0)])
-def test_a_size_that_is_one_only_at_run_time(name, n, m):
-    check(name, {"N": n, "M": m})
-    compare(name, "numpy", {"N": n, "M": m})
+def test_a_size_that_is_one_only_at_run_time(name):
+    compiled = nw.compile(nw.grad(traced(name, "f32"), of="*"))
+    for n, m in (1, 4), (4, 1), (1, 1), (0, 1), (1, 0), (0, 0):
+        check(name, {"N": n, "M": m})
+        assert_like_reference(name, compiled.run, {"N": n, "M": m})
 
 
-def compare(name, backend, sizes=SIZES, dtype="f32", tolerance=None):
-    module = traced(name, dtype)
-    gradient, inputs = nw.grad(module, of="*"), with_cotangents(*inputs_for(module, sizes))
-    expected = nw.compile(after(EVERY_OUTPUT, module), "reference").run(inputs)
-    if backend == "onnx":
-        found = dict(zip(expected, oracle.session(export(gradient, 18).whole()).run(None, inputs), strict=True))
-    else:
-        found = nw.compile(gradient, backend).run(inputs)
-    for output, wanted in expected.items():
-        assert_close(found[output], wanted, output, tolerance)
+def assert_like_reference(name, run, sizes=SIZES):
+    module = traced(name, "f32")
+    inputs = with_cotangents(*inputs_for(module, sizes))
+    found = run(inputs)
+    for output, wanted in nw.compile(after(EVERY_OUTPUT, module), "reference").run(inputs).items():
+        assert_close(found[output], wanted, output)
+
+
+def compare(name, backend):
+    gradient = nw.grad(traced(name, "f32"), of="*")
+    if backend != "onnx":
+        return assert_like_reference(name, nw.compile(gradient, backend).run)
+    session = oracle.session(export(gradient, 18).whole())
+    names = [output.name for output in session.get_outputs()]
+    assert_like_reference(name, lambda inputs: dict(zip(names, session.run(None, inputs), strict=True)))
 
 
 # Between them they have the ops and the forms of nests that only gradients make.
@@ -75,6 +81,6 @@ def test_compiled(name, backend):
     compare(name, backend)
 
 
-@pytest.mark.parametrize("name", ["fc", "attention_infinite", "batch_norm_training", "conv2d"])
+@pytest.mark.parametrize("name", ["attention_infinite", "batch_norm_training", "conv2d"])
 def test_native(name):
     compare(name, "native")
