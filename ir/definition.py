@@ -42,7 +42,7 @@ def define_op(name: str, *, native: bool = False) -> Callable[[type[_Op]], type[
         cls.name, cls.NATIVE = name, native
         for base in cls.__mro__[: cls.__mro__.index(GraphOp)]:
             # IRDL takes a constant only with this annotation.
-            base.__annotations__.update({field: ClassVar for field in vars(base) if _is_constant(base, field)})
+            base.__annotations__.update(dict.fromkeys(_constants_of(base), ClassVar))
         op = irdl_op_definition(cls)
         add_op(op, cls.__module__)
         return op
@@ -50,8 +50,9 @@ def define_op(name: str, *, native: bool = False) -> Callable[[type[_Op]], type[
     return define
 
 
-def _is_constant(cls: type, field: str) -> bool:
-    return field.isupper() and not type(vars(cls)[field]).__module__.startswith(("xdsl.irdl", "netwright.ir.params"))
+def _constants_of(cls: type) -> list[str]:
+    fields, definitions = vars(cls), ("xdsl.irdl", "netwright.ir.params")
+    return [name for name in fields if name.isupper() and not type(fields[name]).__module__.startswith(definitions)]
 
 
 def register_dialect(dialect: Dialect) -> Dialect:
