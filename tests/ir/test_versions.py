@@ -13,6 +13,7 @@ from xdsl.passes import ModulePass
 import netwright as nw
 from netwright import ops
 from netwright.dialects import new_context, nn
+from netwright.ir.checkpoints import Checkpoint
 from netwright.ir.params import Float
 from netwright.ir.versions import (
     EQ,
@@ -20,7 +21,6 @@ from netwright.ir.versions import (
     LE,
     NE,
     ChangedBehaviour,
-    Checkpoint,
     NewAttribute,
     NewOperand,
     incompatibility,
