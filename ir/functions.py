@@ -202,7 +202,7 @@ def _input(argument: BlockArgument, tags: Tags, is_only_called: bool) -> Input:
         return Input(name, dtype, None if sizes is None else expected, container=container_of(type))
     if isinstance(type, TensorType) and isinstance(type.encoding, SizesAttr) and SIZES not in tags:
         shape = tuple(
-            _input_size(size, f"{name}_{axis}" * is_only_called) for axis, size in enumerate(spec_of(type).shape)
+            _input_size(size, f"{name}[{axis}]" * is_only_called) for axis, size in enumerate(spec_of(type).shape)
         )
     else:
         tagged = tags.get(SIZES)

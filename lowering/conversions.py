@@ -15,7 +15,7 @@ from netwright.ir.op import Value, detached_ops
 from netwright.ir.placement import set_place
 from netwright.ir.types import element_type, spec_of
 from netwright.ir.values import as_value
-from netwright.runtime.arrays import DType
+from netwright.runtime.arrays import DType, is_float
 from netwright.runtime.places import Place
 from netwright.support.errors import NetwrightError
 
@@ -29,6 +29,16 @@ class Form:
     @staticmethod
     def plain(value: SSAValue) -> "Form":
         return Form(spec_of(value).dtype, tuple(range(spec_of(value).rank)))
+
+
+def overflow(value: SSAValue, dtype: DType) -> str | None:
+    """Why `value`, if it is a constant, cannot be converted to `dtype`."""
+    array = nn.constant_array(value)
+    if array is None or array.dtype == dtype or not is_float(array.dtype):
+        return None
+    with np.errstate(over="ignore"):
+        fits = np.isfinite(np.abs(array).max(initial=0, where=np.isfinite(array)).astype(dtype))
+    return None if fits else f"a weight has values that are too large for {element_type(dtype)}"
 
 
 class Forms:
@@ -73,10 +83,9 @@ class Forms:
         shape = (1,) * (len(perm) - spec.rank) + spec.shape
         converted: Value
         if array is not None:
-            with np.errstate(over="ignore"):
-                data = array.astype(dtype, copy=False).reshape(spec.with_shape(shape).static_shape).transpose(perm)
-            if dtype != array.dtype and np.isinf(data).sum() != np.isinf(array).sum():
-                raise NetwrightError(f"a weight has values that are too large for {element_type(dtype)}")
+            if reason := overflow(value, dtype):
+                raise NetwrightError(reason)
+            data = array.astype(dtype, copy=False).reshape(spec.with_shape(shape).static_shape).transpose(perm)
             converted = nn.constant(data)
         else:
             converted = Term(value).reshape(*shape).transpose(*perm).cast(dtype)

@@ -4,22 +4,21 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn
 from netwright.dialects.nw import TransferOp
 from netwright.ir.locations import errors_in
-from netwright.ir.semantics import (
-    rebuilt,
-)
+from netwright.ir.semantics import defined_sizes, rebuilt
 from netwright.ir.types import dtype_named, element_type, is_own_type, spec_of
 from netwright.lowering import rules  # noqa: F401 (they define our targets and kernels)
-from netwright.lowering.conversions import Form, Forms
+from netwright.lowering.conversions import Form, Forms, overflow
 from netwright.lowering.kernels import DEFAULT_ALIAS, Kernel, kernels_of, takes_kernels
 from netwright.lowering.targets import target_named, target_of
 from netwright.rewrite.matchers.transposed_ops import passage
-from netwright.rewrite.patterns import Decline
+from netwright.rewrite.patterns import Decline, ensure
 from netwright.rewrite.replacements import inverse, is_identity
 from netwright.runtime.arrays import is_float
 from netwright.runtime.places import ANY, PRECISIONS, Place
@@ -42,25 +41,31 @@ def _completed(place: Place) -> Place:
 
 
 def _refusal(kernel: Kernel, op: Operation) -> str | None:
-    target, dtypes = (
-        target_named(kernel.place.target),
-        [spec_of(x).dtype for x in (*op.operands, *op.results) if not is_own_type(x.type)],
-    )
-    if (
-        kernel.place.precision != ANY
-        and dtypes
-        and is_float(dtype_named(kernel.place.precision)) != is_float(dtypes[0])
-    ):
-        return f"{element_type(dtypes[0])} cannot be computed in {kernel.place.precision}"
+    target, precision = target_named(kernel.place.target), kernel.place.precision
+    dtypes = [spec_of(x).dtype for x in (*op.operands, *op.results) if not is_own_type(x.type)]
+    if precision != ANY and dtypes and is_float(dtype_named(precision)) != is_float(dtypes[0]):
+        return f"{element_type(dtypes[0])} cannot be computed in {precision}"
     if not isinstance(op, TransferOp):
         taken = set(map(dtype_named, target.element_types))
         if others := [dtype for dtype in dtypes if taken and dtype not in taken]:
             return f"the target takes no {element_type(others[0])}"
         try:
+            if not target.shares_memory:
+                _check_can_move(op, precision)
             target.check(op)
         except Decline as reason:
             return str(reason)
     return kernel.refusal(op)
+
+
+def _check_can_move(op: Operation, precision: str) -> None:
+    """To a target with its own memory."""
+    types = (*op.operand_types, *op.result_types)
+    ensure(all(isinstance(type, TensorType) or is_own_type(type) for type in types), "only tensors are transferred")
+    ensure(not defined_sizes(op), "the op takes a size from data")
+    for x in op.operands if precision != ANY else ():
+        if reason := overflow(x, dtype_named(precision)):
+            raise Decline(reason)
 
 
 def refusal(op: Operation, place: Place) -> str | None:

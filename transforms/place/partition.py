@@ -1,7 +1,7 @@
 """Each target that has its own memory gets the ops that it takes, in as few functions as the graph allows."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -18,13 +18,13 @@ from netwright.ir.functions import defined_functions
 from netwright.ir.locations import errors_in
 from netwright.ir.op import as_values, detached_ops
 from netwright.ir.placement import place_of, set_place
-from netwright.ir.semantics import decompose, defined_sizes, is_graph_op
-from netwright.ir.types import spec_of
+from netwright.ir.semantics import decompose, is_graph_op
+from netwright.ir.types import is_own_type, spec_of
 from netwright.lowering.kernels import Kernel
 from netwright.lowering.selection import assign_kernels, candidates, needs_kernel, refusal
 from netwright.lowering.targets import target_named
 from netwright.rewrite.driver import apply_patterns, report_declined, watching
-from netwright.rewrite.outlining import outline, predecessors
+from netwright.rewrite.outlining import outline_each, predecessors
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pattern
 from netwright.runtime.arrays import widened
@@ -33,23 +33,24 @@ from netwright.runtime.places import Place, parse_places
 _PRODUCTS = (nn.MatMulOp, nn.FcOp, nn.ConvOp)
 
 
-def _is_a_device(place: Place | None) -> bool:
-    return place is not None and not target_named(place.target).shares_memory
+def _is_a_device(place: Place) -> bool:
+    return not target_named(place.target).shares_memory
 
 
 def _device_kernel(op: Operation, places: Sequence[Place]) -> Kernel | None:
     """The best kernel, if it is on a device."""
-    is_free = is_graph_op(op) and needs_kernel(op) and not defined_sizes(op)
-    kernels = candidates(op, places) if is_free else []
+    kernels = candidates(op, places) if is_graph_op(op) and needs_kernel(op) else []
     return kernels[0] if kernels and _is_a_device(kernels[0].place) else None
 
 
 def _opening_composites(places: Sequence[Place]) -> Pattern:
     """A device that takes no attention, or no fused activation, still gets the products in them."""
+    # The parts of an op on narrow floats each round, where the op rounds once.
+    may_round = any(target_named(place.target).tolerance for place in places)
 
     def parts_for_a_device(op: Operation) -> list[SSAValue] | None:
         is_wide = all(widened(spec_of(x).dtype) == spec_of(x).dtype for x in op.operands)
-        if not is_wide or (parts := decompose(op)) is None:
+        if not (is_wide or may_round) or (parts := decompose(op)) is None:
             return None
         new_ops = detached_ops(results := as_values(parts))
         if any(
@@ -79,17 +80,11 @@ def _forget(results: Sequence[SSAValue]) -> None:
         op.drop_all_references()
 
 
-def _why_not(op: Operation, place: Place) -> str:
-    if defined_sizes(op):
-        return "the op takes a size from data"
-    return refusal(op, place) or "an earlier place takes the op"
-
-
 def _regions(block: Block, target: str) -> list[list[Operation]]:
     """An op's depth is the most times that a path to it leaves the target. No path leaves a depth and returns to it."""
     depths: dict[Operation, int] = {}
     regions: defaultdict[int, list[Operation]] = defaultdict(list)
-    chosen = {op for op in block.ops if (place := place_of(op)) and place.target == target and not _is_border(op)}
+    chosen = {op for op in block.ops if _device_of(op) == target}
     for op, earlier in predecessors(block).items():
         depths[op] = max((depths[each] + (each in chosen and op not in chosen) for each in earlier), default=0)
         if op in chosen:
@@ -97,23 +92,28 @@ def _regions(block: Block, target: str) -> list[list[Operation]]:
     return [regions[depth] for depth in sorted(regions)]
 
 
-def _is_border(op: Operation) -> bool:
-    return isinstance(op, nw.TransferOp | nw.LaunchOp)
+def _device_of(op: Operation) -> str | None:
+    """The target whose function `op` must move to."""
+    place = None if isinstance(op, nw.TransferOp | nw.LaunchOp | nn.ConstantOp) else place_of(op)
+    return place.target if place and _is_a_device(place) else None
 
 
-def _own_constants(region: Sequence[Operation]) -> Iterator[Operation]:
+def _own_constants(region: Sequence[Operation]) -> list[Operation]:
     """Weights live on the device, so each region gets its own."""
-    members = set(region)
-    for constant in dict.fromkeys(x.owner for op in region for x in op.operands):
-        if isinstance(constant, nn.ConstantOp):
-            Rewriter.insert_op(copy := constant.clone(), InsertPoint.before(region[0]))
-            constant.result.replace_uses_with_if(copy.result, lambda use: use.operation in members)
-            if is_dead(constant):
-                Rewriter.erase_op(constant)
-            yield copy
+    owners = dict.fromkeys(x.owner for op in region for x in op.operands)
+    copies = {each: each.clone() for each in owners if isinstance(each, nn.ConstantOp)}
+    Rewriter.insert_op(list(copies.values()), InsertPoint.before(region[0]))
+    values: dict[SSAValue, SSAValue] = {old.result: new.result for old, new in copies.items()}
+    for op in region:
+        op.operands = [values.get(x, x) for x in op.operands]
+    for constant in filter(is_dead, copies):
+        Rewriter.erase_op(constant)
+    return list(copies.values())
 
 
 def _transfer(kind: type[nw.TransferOp], value: SSAValue, call: CallOp, place: Place) -> SSAValue:
+    if is_own_type(value.type):
+        return value  # Where it lives is for the plugin's ops to know.
     transfer = kind(value)
     transfer.location = call.location
     set_place(transfer, place)
@@ -124,10 +124,10 @@ def _transfer(kind: type[nw.TransferOp], value: SSAValue, call: CallOp, place: P
 
 
 def _offload(block: Block, place: Place) -> None:
-    calls = [outline([*_own_constants(ops), *ops], f"{place.target}_part") for ops in _regions(block, place.target)]
+    regions = [[*_own_constants(ops), *ops] for ops in _regions(block, place.target)]
+    calls = dict.fromkeys(outline_each(regions, f"{place.target}_part"))
     on_device: dict[SSAValue, SSAValue] = {result: result for call in calls for result in call.results}
-    position = {op: index for index, op in enumerate(block.ops)}
-    for call in sorted(calls, key=position.__getitem__):
+    for call in calls:
         set_place(callee_of(call) or call, place)
         for value in call.operands:
             if value not in on_device:
@@ -160,10 +160,8 @@ class Partition(ModulePass):
                         choices.append((each, kernel))
                     elif is_graph_op(each) and needs_kernel(each):
                         for place in devices:
-                            report_declined(place.target, each, _why_not(each, place))
+                            report_declined(place.target, each, refusal(each, place) or "an earlier place takes the op")
             assign_kernels(choices)
             for block in [block for each in function.walk() for region in each.regions for block in region.blocks]:
-                for target in dict.fromkeys(
-                    each.target for each in map(place_of, block.ops) if each and _is_a_device(each)
-                ):
+                for target in filter(None, dict.fromkeys(map(_device_of, block.ops))):
                     _offload(block, Place(target))
