@@ -1,6 +1,6 @@
 """Each way of installing gives all of `netwright`, nothing else, and commands that work outside the checkout.
 
-The example plugin is then installed beside it, and tested."""
+The example plugins are then installed beside it, and tested."""
 
 import subprocess
 import sys
@@ -40,14 +40,15 @@ def check(source, clone, scratch):
     print(f"Installing from {source} works.")
 
 
-def check_plugin(clone, scratch):
-    """Here, and never in the checkout's own environment, whose commands the plugin would change."""
+def check_plugins(clone, scratch):
+    """Here, and never in the checkout's own environment, whose commands a plugin would change."""
     scripts, plugin = scratch / "env/bin", clone / "examples/plugin"
-    run(scripts / "pip", "install", f"{plugin}[test]", cwd=scratch)
-    run(scripts / "lit", "-v", plugin / "tests", cwd=scratch)
+    for example in (plugin, clone / "examples/accelerator"):
+        run(scripts / "pip", "install", f"{example}[test]", cwd=scratch)
+        run(scripts / "lit", "-v", example / "tests", cwd=scratch)
     if "rope.rotate" not in run(scripts / "xdsl-opt", plugin / "tests/fuse.mlir", "-p", "optimize,nw-cse", cwd=scratch):
         sys.exit("xdsl-opt did not run the plugin's pass")
-    print("The example plugin passes its tests, and xdsl-opt finds it.")
+    print("The example plugins pass their tests, and xdsl-opt finds them.")
 
 
 def main():
@@ -60,7 +61,7 @@ def main():
         run(sys.executable, "-m", "build", "--outdir", "dist", clone, cwd=scratch)
         for source in (next((scratch / "dist").glob("*.whl")), clone, f"git+{clone.as_uri()}"):
             check(source, clone, scratch)
-        check_plugin(clone, scratch)
+        check_plugins(clone, scratch)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
     """The rest of the way down, from whichever level `module` is at."""
     if needs_lowering(entry_function(module)):
         return [Inline(), ExpandKeptNodes(), Optimize(options.inference), Lower(_places(module, options), options.cpu)]
-    if options.places or options.inference:
+    if (options.places or options.inference) and not has_only_graph_ops(entry_function(module)):
         raise NetwrightError("this IR is lowered already, so its places and asserts can no longer be changed")
     target = next(filter(None, map(native_target, module.walk())), None)
     cpus = [*map(cpu_of, native_functions(module).values()), *([cpu_for(target, options.cpu)] if target else [])]

@@ -33,7 +33,7 @@ class Executable:
     """What a code generator makes of a function. A run calls `kernel(*arguments, *constants, **keywords)`."""
 
     kernel: Callable[..., Any]
-    """A library kernel that returns the function's results."""
+    """A library kernel that returns a tuple of the function's results."""
     constants: Sequence[Array] = ()
     keywords: Mapping[str, Any] = field(default_factory=dict)
     """Numbers, strings and tuples of them, such as the text of the program."""
@@ -72,9 +72,9 @@ class Target:
         for op in self.ops:
             yield Kernel(op, Place(self.name, self.precision, self.layout if issubclass(op, nn.WindowOp) else ANY))
 
-    def generate(self, function: FuncOp) -> Executable | None:
+    def generate(self, function: FuncOp) -> Executable:
         """The code generator, for each function after `graph_passes`. Without one, they are lowered to loops."""
-        return None
+        raise NotImplementedError
 
     @property
     def has_generator(self) -> bool:

@@ -123,7 +123,7 @@ def predecessors(block: Block) -> dict[Operation, set[Operation]]:
     for op in block.ops:
         found[op] = {x.owner for x in _reads(op) if isinstance(x.owner, Operation) and x.owner in found}
         found[op].update(definers[name] for name in (_sizes_read([op]) if definers else ()) if name in definers)
-        definers.update(dict.fromkeys(_sizes_defined([op]), op))
+        definers.update(dict.fromkeys(defined_sizes(op), op))
         if not is_pure(op):
             found[op].update(last_effect)
             last_effect = [op]

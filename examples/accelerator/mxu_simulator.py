@@ -48,7 +48,7 @@ class MatrixUnit:
         self.cycles, self._scratchpad, self._lock = 0, {}, Lock()
 
     def run(self, program, arrays):
-        """The registers r0, r1, ... start with `arrays`. A line is `r2 = name r0 r1 key=value`, or the last `return`."""
+        """`arrays` fill the registers r0, r1, ... Each line is like `r2 = name r0 r1 key=value`, but the `return`."""
         instructions = {"pack": self.pack, "unfold": self.unfold, "matmul": self.matmul, "unpack": self.unpack}
         registers = {f"r{number}": array for number, array in enumerate(arrays)}
         *steps, (_, *returned) = map(str.split, program)

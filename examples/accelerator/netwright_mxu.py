@@ -1,6 +1,7 @@
 """A Netwright plugin that runs matrix products and convolutions on a simulated matrix unit, the place `mxu`.
 
-    nn.fc, nn.conv, nn.matmul  --partition-->  functions on mxu  --convert-nn-to-mxu-->  mxu ops  --generate-->  a program
+`partition` moves them into functions, `convert-nn-to-mxu` writes those in the unit's dialect, and `generate` makes a
+program of each.
 """
 
 from math import prod
@@ -99,7 +100,7 @@ class UnfoldOp(PureOp):
 
     def infer(self, x):
         require((x.rank, *map(len, (self.taps, self.strides, self.pads))) == (4, 2, 2, 4), "a window has two axes")
-        require(min(self.taps + self.strides) > 0 <= min(self.pads), "taps, strides or pads are too small")
+        require(min(self.taps + self.strides) > 0, "taps and strides must be positive")
         counts = [(x.shape[1 + i] + sum(self.pads[i::2]) - self.taps[i]) // self.strides[i] + 1 for i in (0, 1)]
         return TilesType.of(x.with_shape((x.shape[0], *counts, prod(self.taps) * x.shape[3])), batch=0)
 
@@ -199,7 +200,9 @@ class ConvertNnToMxu(PatternPass):
         def layer_is_a_product(op: nn.FcOp | nn.ConvOp):
             ensure(target_of(op) == "mxu", "the op is not on the unit")
             rows = unfolded(op) if isinstance(op, nn.ConvOp) else PackOp(op.x)
-            return UnpackOp(MatMulOp(rows, *map(PackOp, op.operands[1:]), relu=op.activation == "relu", block=self.block))
+            return UnpackOp(
+                MatMulOp(rows, *map(PackOp, op.operands[1:]), relu=op.activation == "relu", block=self.block)
+            )
 
         return [product_is_tiled, layer_is_a_product, tiles_stay_tiles]
 

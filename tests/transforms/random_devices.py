@@ -16,8 +16,11 @@ class RandomDevice(x.Target):
     ops = tuple(filter(takes_kernels, nn.NN.operations))
     seed = 0
 
+    def takes(self, op):
+        return random.Random(f"{self.seed} {self.name} {op.name}").random() < 0.5
+
     def check(self, op):
-        x.ensure(random.Random(f"{self.seed} {self.name} {op.name}").random() < 0.5, "it was not drawn")
+        x.ensure(self.takes(op), "it was not drawn")
 
 
 def run_function(*arrays, number):

@@ -36,7 +36,9 @@ class Lower(Pipeline):
         targets = [target_named(place.target) for place in (*places, *parse_places(for_cpu))]
         shared = [place for place in places if target_named(place.target).shares_memory]
         if not shared:
-            raise NetwrightError(f"the places must include one that shares the host's memory, as in {listed[0]},host")
+            raise NetwrightError(
+                f"the places must include one that shares the host's memory, as in {places[0].target},host"
+            )
         has_devices = len(shared) < len(places)
         layouts = ChooseLayouts(grouped=any(target.groups_channels_last for target in targets))
         return [

@@ -78,6 +78,15 @@ func.func @keeps_other_element_types(%x: tensor<2xf64>) -> tensor<2xf64> {
   return %y : tensor<2xf64>
 }
 
+// CHECK-LABEL: @keeps_a_weight_that_would_overflow
+// CHECK-NOT: func.call
+// WHY: 'half' declined 'nn.add': a weight has values that are too large for f16
+func.func @keeps_a_weight_that_would_overflow(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %mask = nn.constant [0.0, -1.0e9] : tensor<2xf32>
+  %y = nn.add %x, %mask
+  return %y : tensor<2xf32>
+}
+
 // CHECK-LABEL: func.func private @half_part(
 // CHECK-SAME: attributes {nw.place = "half/any/any"}
 // CHECK-NEXT: nn.neg
