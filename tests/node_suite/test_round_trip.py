@@ -8,7 +8,7 @@ import netwright as nw
 from netwright.formats.onnx.exporter import export
 from netwright.formats.onnx.nodes import op_counts
 from tests.node_suite.suite import cases, run
-from tests.node_suite.test_node_suite import DISTINCT
+from tests.node_suite.test_node_suite import DISTINCT, REPEATS
 
 GROWING = {
     "test_scan_sum",
@@ -18,7 +18,7 @@ GROWING = {
 """Scan of opset 8 has no counterpart in 13, a Loop gets explicit sizes, and ONNX Runtime lacks those types."""
 
 
-@pytest.mark.parametrize("name", DISTINCT)
+@pytest.mark.parametrize("name", [*DISTINCT, *REPEATS])
 def test_round_trip(name):
     case = cases()[name]
     model = export(nw.optimize(case.model)).whole()
