@@ -23,6 +23,7 @@ from netwright.ir.traits import CommutativeButForZeros, commutes
 from netwright.ir.values import as_value
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError
+from netwright.support.registry import is_ours
 
 Replacement: TypeAlias = Value | Sequence[Value]
 _Op = TypeVar("_Op", bound=Operation)
@@ -167,7 +168,9 @@ def private_producer(value: Value, kind: type[_Op]) -> _Op:
 def either_order(op: Operation) -> tuple[SSAValue, SSAValue]:
     """The operands of a commutative op. If the pattern then declines, it is tried again with them swapped."""
     may_swap = commutes(op) or op.has_trait(CommutativeButForZeros, value_if_unregistered=False)
-    require(may_swap, f"the operands of {op.name} do not commute: it needs two, and the trait `Commutative`")
+    # Whoever wrote another dialect knows best whether its op commutes.
+    is_for_its_author = len(op.operands) == 2 and not is_ours(type(op).__module__)
+    require(may_swap or is_for_its_author, f"the operands of {op.name} do not commute")
     if (attempt := _ATTEMPT.get()) is None:
         raise _NeedsOrders("either_order works only inside a pattern")
     if attempt.calls == len(attempt.swaps):
