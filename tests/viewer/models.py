@@ -6,6 +6,9 @@ import onnx
 from onnx import TensorProto, helper
 
 CLASSIFIER = Path(__file__).parents[2] / "examples/classifier.onnxtxt"
+LIT = Path(__file__).parents[1] / "lit"
+_PLACE = LIT / "transforms/place"
+PLACED = _PLACE / "generate_code.mlir", "--load", _PLACE / "Inputs/devices.py", "-p", "partition{places=vm,host}"
 
 REGIONS = """
 func.func @main(%c: tensor<i1>, %x: tensor<2xf32>, %rows: tensor<?xf32, #nn.sizes<N>>) -> tensor<2xf32> {

@@ -13,7 +13,7 @@ import pygraphviz
 import pytest
 
 from tests.helpers import netwright_opt
-from tests.viewer.models import CLASSIFIER, NAMES, REGIONS, save_named_model
+from tests.viewer.models import CLASSIFIER, LIT, NAMES, PLACED, REGIONS, save_named_model
 
 
 def by_wheel(text):
@@ -121,7 +121,7 @@ NATIVE = "select-kernels{places=x86,host},convert-nn-to-linalg,bufferize,outline
 
 @pytest.mark.parametrize("pipeline", ["convert-nn-to-linalg", "lower", "lower-to-loops", NATIVE])
 def test_every_level_has_the_edges_of_the_graph(pipeline):
-    edges = drawn("-p", f"canonicalize,{pipeline}", stdin=BRANCHES, key=lambda lines: lines[1]).edges
+    edges = drawn("-p", f"canonicalize,{pipeline}", stdin=BRANCHES, key=lambda lines: lines[:2][-1]).edges
     between = {(source, target) for source, target, _ in edges if source != target}
     assert between == {*map(tuple, ["xa", "xb", "ab", "ac", "bd", "cd"]), ("d", "output0")}
 
@@ -141,7 +141,7 @@ def test_a_kernel_is_the_source_of_the_buffers_that_it_fills():
     func.func private @fills(!row, !row, !row) attributes {nw.kernel = "winograd_conv"}
     func.func private @prints(!row) attributes {nw.kernel = "show"}
     """
-    edges = {" ".join(edge[:2]) for edge in drawn(stdin=text, key=lambda lines: lines[1]).edges}
+    edges = {" ".join(edge[:2]) for edge in drawn(stdin=text, key=lambda lines: lines[:2][-1]).edges}
     assert edges == {"x copy", "copy fills", "copy output0", "fills output1", "fills output2", "fills prints"}
 
 
@@ -182,3 +182,30 @@ def test_needs_no_engine(monkeypatch):
     status, out, _ = netwright_opt("-t", "dot", stdin="builtin.module {}")
     assert status == 0
     assert out.startswith("digraph {")
+
+
+def test_ops_are_coloured_by_their_place():
+    graph = pygraphviz.AGraph(string=netwright_opt(*PLACED, "-t", "dot").out)
+    fills = defaultdict(set)
+    for node in graph.nodes():
+        fills[node.attr["fillcolor"]].add(node.attr["label"].partition("\\n")[0])
+    assert sorted(fills.values(), key=sorted) == [
+        {"func.call", "nw.to_device", "nw.to_host", "nn.exp", "nn.add", "vm"},
+        {"host", "nn.relu"},
+        {"input", "output"},
+    ]
+    assert {each.graph_attr["label"] for each in graph.subgraphs()} == {
+        "@main",
+        "private @vm_part on vm/any/any",
+        "places",
+    }
+
+
+def test_an_op_takes_the_place_of_its_function_and_shows_its_own_type():
+    vector = "tensor<?xf32, #nn.sizes<N>>"
+    text = f"""func.func @main(%x: {vector}) attributes {{nw.place = "npu"}} {{
+      %pair = "kv.pack"(%x, %x) : ({vector}, {vector}) -> !kv.pair<{vector}>
+      return
+    }}"""
+    nodes = drawn("-", "--load", LIT / "extend/Inputs/cache_dialect.py", stdin=text).nodes
+    assert ["kv.pack", "!kv.pair<f32[N]>", "npu"] in nodes

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.helpers import netwright
 from tests.viewer.browser import CHROMIUM, browser_tab
-from tests.viewer.models import CLASSIFIER, NAMES, REGIONS, save_named_model
+from tests.viewer.models import CLASSIFIER, NAMES, PLACED, REGIONS, save_named_model
 
 
 @pytest.fixture(scope="module")
@@ -212,3 +212,21 @@ def test_the_policy_forbids_other_scripts_and_requests(tab, classifier):
     }""")
     assert violated == ["script-src-elem", "connect-src"]
     assert tab.title() != "ran"
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_legend_has_the_colours_of_the_places(theme, visit, tmp_path):
+    assert netwright("view", *PLACED, "-o", tmp_path / "placed.html").status == 0
+    page = visit(tmp_path / "placed.html")
+    page.emulate_media(color_scheme=theme)
+    expect(page.locator("#legend")).to_be_hidden()
+    press(page, "End f")
+    assert texts(page, "#legend li") == ["host", "vm"]
+
+    def colour(selector, text, property):
+        return page.locator(selector, has_text=text).evaluate(
+            f"e => getComputedStyle(e.querySelector('.box') ?? e).{property}"
+        )
+
+    host, vm = (colour("#legend li", name, "backgroundColor") for name in ("host", "vm"))
+    assert colour(".node", "nn.exp", "fill") == colour(".node", "func.call", "fill") == vm != host

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from textwrap import wrap
 from typing import Literal, TypeAlias
 
@@ -13,13 +14,14 @@ from xdsl.dialects.linalg.attrs import IteratorType
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from netwright.dialects import kept, nn
-from netwright.ir.functions import CPU
+from netwright.dialects import kept, nn, nw
+from netwright.ir.functions import CPU, function_around
 from netwright.ir.literals import format_array
 from netwright.ir.op import GraphOp
 from netwright.ir.placement import PLACE
 from netwright.ir.size_syntax import SizesAttr
 from netwright.runtime.arrays import Array, is_float
+from netwright.runtime.cpus import CPUS
 from netwright.tools.reporting import printable
 
 Family: TypeAlias = Literal["port", "product", "reduction", "map", "movement", "control", "other"]
@@ -29,7 +31,7 @@ _FAMILIES: dict[Family, str] = {
     "product": "attention convolution layers linear recurrences transposed_convolution",
     "reduction": "gradients normalization pooling reductions searching",
     "map": "activations elementwise arith math",
-    "movement": "indexing movement sources tensor memref linalg",
+    "movement": "indexing movement sources nw tensor memref linalg",
     "control": "control effects ctrl kept scf cf",
 }
 _FAMILY_OF = {module: family for family, modules in _FAMILIES.items() for module in modules.split()}
@@ -50,6 +52,11 @@ class Card:
     shapes: tuple[str, ...] = ()
     place: str = ""
 
+    @property
+    def target(self) -> str:
+        """An op that has no place yet runs on the host."""
+        return CPUS[self.place].target if self.place in CPUS else self.place.partition("/")[0] or "host"
+
     def rows(self, width: int) -> list[tuple[Role, str]]:
         """Printable lines of at most `width` characters."""
         name = printable(self.name)
@@ -62,6 +69,11 @@ class Card:
             "place": [printable(self.place)],
         }
         return [(role, _cut(text, width)) for role, texts in rows.items() for text in texts if text]
+
+
+def target_colours(cards: Iterable[Card]) -> dict[str, int]:
+    """Which of four colours each target gets. The host has none."""
+    return dict(zip(sorted({card.target for card in cards} - {"host"}), cycle(range(4))))
 
 
 def _cut(text: str, width: int) -> str:
@@ -90,7 +102,10 @@ def is_shown(array: Array) -> bool:
 
 def shape_text(type: Attribute) -> str:
     if not isinstance(type, TensorType | MemRefType):
-        return str(type)
+        text = str(type)
+        for inner in getattr(type, "parameters", ()):
+            text = text.replace(str(inner), shape_text(inner))
+        return text
     encoding = type.encoding if isinstance(type, TensorType) else None
     symbolic = iter(encoding.data if isinstance(encoding, SizesAttr) else ())
     sizes = (next(symbolic, "?") if size < 0 else size for size in type.get_shape())
@@ -118,9 +133,14 @@ def op_title(op: Operation) -> str:
     return op.op_name.data if isinstance(op, UnregisteredOp) else op.name
 
 
-def op_card(op: Operation, constants: Iterable[str], made: Iterable[SSAValue], body: Sequence[Operation]) -> Card:
+def op_card(
+    op: Operation,
+    constants: Iterable[str],
+    made: Iterable[SSAValue],
+    body: Sequence[Operation],
+    callee: Operation | None = None,
+) -> Card:
     """`made` is what the op gives or writes, and `body` the ops that are hidden in its box."""
-    places = (each.attributes[key] for each in (op, *body) for key in (PLACE, CPU) if key in each.attributes)
     return Card(
         op_title(op),
         _family(op, body),
@@ -128,8 +148,14 @@ def op_card(op: Operation, constants: Iterable[str], made: Iterable[SSAValue], b
         (*_details(op), *_work(body)),
         tuple(constants),
         tuple(shape_text(value.type) for value in made),
-        str(getattr(next(places, None), "data", "")),
+        place_text(op, *body, callee, function_around(op)),
     )
+
+
+def place_text(*ops: Operation | None) -> str:
+    """Of the first of `ops` that has a place or a CPU."""
+    places = (op.attributes[key] for op in ops if op for key in (PLACE, CPU) if key in op.attributes)
+    return str(getattr(next(places, None), "data", ""))
 
 
 def _family(op: Operation, body: Sequence[Operation]) -> Family:
@@ -138,6 +164,8 @@ def _family(op: Operation, body: Sequence[Operation]) -> Family:
         if any(len(nest.inputs) > 1 and {"mulf", "muli"} & set(_work(nest.walk())) for nest in reducing):
             return "product"
         return "reduction" if reducing else "map" if _work(body) else "movement"
+    if isinstance(op, nw.LaunchOp):
+        return "other"
     module = type(op).__module__.rpartition(".")[2] if op.dialect_name() == "nn" else op.dialect_name()
     return _FAMILY_OF.get(module, "other")
 
@@ -162,6 +190,8 @@ def _details(op: Operation) -> Iterator[str]:
         yield _loops(len(op.iterator_types)) + reduced
     elif isinstance(op, scf.ForOp):
         yield _loops(sum(isinstance(each, scf.ForOp) for each in op.walk()))
+    if isinstance(op, nw.LaunchOp):
+        yield from (f"{name} = {value!r}" for name, value in op.keywords.items())
 
 
 def _loops(count: int) -> str:

@@ -4,14 +4,14 @@ import json
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
 from netwright.tools.reporting import printable
-from netwright.tools.viewer.cards import Card
+from netwright.tools.viewer.cards import Card, target_colours
 from netwright.tools.viewer.layout import COLUMNS, Engine, frame_title
 from netwright.tools.viewer.steps import Picture, Step
 
@@ -49,11 +49,13 @@ def _runs(numbers: Iterable[int]) -> list[list[int]]:
     return runs
 
 
-def _card(card: Card) -> dict[str, Any]:
+def _card(card: Card, colours: Mapping[str, int]) -> dict[str, Any]:
     texts = {"title": card.title, "name": card.name, "place": card.place}
     lists = {"details": card.details, "constants": card.constants, "shapes": card.shapes}
     return {
         "family": card.family,
+        "target": printable(card.target),
+        "colour": f"placed colour{colours[card.target]}" if card.target in colours else "",
         "rows": card.rows(COLUMNS),
         **{key: printable(text) for key, text in texts.items()},
         **{key: [printable(text)[:1000] for text in items] for key, items in lists.items()},
@@ -100,7 +102,9 @@ class Document:
         }
 
     def html(self) -> str:
-        data = {"steps": self._steps, "cards": list(map(_card, self._cards)), "texts": list(self._texts)}
+        colours = target_colours(self._cards)
+        cards = [_card(card, colours) for card in self._cards]
+        data = {"steps": self._steps, "cards": cards, "texts": list(self._texts)}
         style, script = _asset("style.css"), "\n".join(map(_asset, _SCRIPTS))
         parts = {
             "policy": f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "

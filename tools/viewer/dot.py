@@ -1,12 +1,12 @@
 """Graphviz's text format."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.tools.reporting import printable
-from netwright.tools.viewer.cards import Card, Family
+from netwright.tools.viewer.cards import Card, Family, target_colours
 from netwright.tools.viewer.graph import Frame, graph_of
 
 WIDTH = 80
@@ -20,6 +20,7 @@ _FILLS: dict[Family, str] = {
     "control": "#fce7f3",
     "other": "#ffffff",
 }
+_TARGET_FILLS = ("#fed7aa", "#a5e4f7", "#ddd0fe", "#fbc4e2")
 _EDGES = {"data": "", "control": " [style=dashed]", "carried": " [style=dotted, constraint=false]"}
 
 
@@ -65,14 +66,25 @@ def _label(lines: Iterable[str]) -> str:
     return 'label="' + "\\n".join(escaped) + '"'
 
 
-def _attributes(card: Card) -> str:
-    return f'{_label(text for _, text in card.rows(WIDTH))}, fillcolor="{_FILLS[card.family]}"'
+def _attributes(card: Card, colours: Mapping[str, int]) -> str:
+    """Where ops run on more than the host, the fill tells the place and not the family."""
+    fill = _FILLS["other" if colours and card.family != "port" else card.family]
+    fill = _TARGET_FILLS[colours[card.target]] if card.target in colours else fill
+    return f'{_label(text for _, text in card.rows(WIDTH))}, fillcolor="{fill}"'
+
+
+def _legend(colours: Mapping[str, int]) -> Iterator[tuple[Frame, str]]:
+    fills = {"host": _FILLS["other"]} | {target: _TARGET_FILLS[number] for target, number in colours.items()}
+    for index, (target, fill) in enumerate(fills.items() if colours else ()):
+        yield Frame(None, "places", None), f'legend{index} [{_label([printable(target)])}, fillcolor="{fill}"]'
 
 
 def dot_text(module: ModuleOp) -> str:
     graph = graph_of(module)
     names = {box: f"n{index}" for index, box in enumerate(graph.boxes)}
-    nodes = [(box.frame, f"{name} [{_attributes(box.card)}]") for box, name in names.items()]
+    colours = target_colours(box.card for box in graph.boxes)
+    nodes = [(box.frame, f"{name} [{_attributes(box.card, colours)}]") for box, name in names.items()]
+    nodes += _legend(colours)
     lines = [
         "digraph {",
         '  graph [fontname=Helvetica, fontsize=11, labeljust=l, style=rounded, color="#94a3b8", ranksep=0.35]',

@@ -22,11 +22,11 @@ from xdsl.traits import IsTerminator
 
 from netwright.dialects import ctrl, nn
 from netwright.dialects.nn.control import CarryingOp
-from netwright.ir.functions import CPU, WEIGHT, argument_tags, input_name, output_names
+from netwright.ir.functions import CPU, WEIGHT, argument_tags, input_name, is_private, output_names
 from netwright.ir.op import GraphOp
 from netwright.loops.nests import VIEW_OPS, buffer_of
 from netwright.tools.viewer.buffers import Writes, arena_of
-from netwright.tools.viewer.cards import Card, constant_text, op_card, op_title, operand_roles, shape_text
+from netwright.tools.viewer.cards import Card, constant_text, op_card, op_title, operand_roles, place_text, shape_text
 
 _CONSTANTS = (nn.ConstantOp, arith.ConstantOp)
 _STORAGE = (tensor.EmptyOp, memref.AllocOp, memref.AllocaOp, memref.ViewOp, *VIEW_OPS)
@@ -200,14 +200,16 @@ class _Builder:
             constants = self._constants(shaped, ["constant"] * len(shaped))
         else:
             constants = self._constants(op.operands, operand_roles(op))
-        card = op_card(op, constants, shown, [*own[1:], *kernel])
+        card = op_card(op, constants, shown, [*own[1:], *kernel], callee)
         return self._add(Box(op, card, frame, [*own, *joined, *kernel], made), [*reads, *sizes], made)
 
     def _function(self, function: FuncOp, frame: Frame | None) -> None:
         if _is_kernel(function):
             return
         symbol = function.sym_name.data
-        frame = Frame(symbol, f"@{symbol}", frame) if self._is_framed else frame
+        place = place_text(function)
+        title = "private " * is_private(function) + f"@{symbol}" + f" on {place}" * bool(place)
+        frame = Frame(symbol, title, frame) if self._is_framed else frame
         for argument, tags in zip(function.args, argument_tags(function)):
             if WEIGHT in tags:
                 self._weights.add(argument)

@@ -12,7 +12,7 @@ function drawNode(node) {
   const row = ([role, text], index) => svg("text", { class: role, x: PADDING, y: 19 + ROW_HEIGHT * index }, text);
   const element = svg(
     "g",
-    { class: `node ${card.family} ${status}`, "data-id": node.id },
+    { class: `node ${card.family} ${card.colour} ${status}`, "data-id": node.id },
     svg("rect", { class: "box", width, height, rx: card.family === "port" ? 14 : 6 }),
     svg("rect", { class: "stripe", x: 4, y: 7, width: 3, height: height - 14, rx: 1.5 }),
     ...card.rows.map(row),

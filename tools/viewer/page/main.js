@@ -21,6 +21,7 @@ function goTo(index) {
   const view = step.error ? new View(STEPS[position - 1], false) : new View(step, withRemoved);
   if (step.error) for (const item of [...view.nodes, ...view.links, ...view.rows]) item.status = "same";
   describe(step, view);
+  listTargets(view);
   const selected = graph.selected && view.counterpart(graph.selected);
   graph.show(view);
   listing.show(view.rows);

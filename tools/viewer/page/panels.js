@@ -1,4 +1,4 @@
-// The list of passes, and the facts about the selected node.
+// The list of passes, the legend, and the facts about the selected node.
 
 const MOST_NEIGHBOURS = 40;
 
@@ -31,6 +31,13 @@ function listPasses(onChoose) {
       idle.firstChild.textContent = count > 1 ? `${count} passes change nothing` : "1 pass changes nothing";
     }
   }
+}
+
+/** The legend is there only if something runs elsewhere than on the host. */
+function listTargets({ nodes }) {
+  const colours = new Map(nodes.map(({ card }) => [card.target, card.colour]));
+  byId("legend").replaceChildren(...[...colours].map(([target, colour]) => html("li", { class: colour }, target)));
+  byId("legend").hidden = ![...colours.values()].some(Boolean);
 }
 
 function inspect(node, onChoose) {
