@@ -1,9 +1,9 @@
 """Functions of one float, in forms that neither cancel near zero nor overflow before their result does."""
 
-import math
 from collections.abc import Callable
 
 from netwright.dialects import nn
+from netwright.dialects.nn import curves
 from netwright.dialects.nn.base import FLOATS
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
@@ -14,9 +14,6 @@ from netwright.ir.op import Value
 from netwright.runtime.arrays import is_float
 
 Curve = Callable[..., Term]
-
-_HUGE = 2.0**28
-"""From here on, x * x + 1 rounds to x * x even in f64."""
 
 
 def curve(op_type: str, unofficial: bool = False, **defaults: float) -> Callable[[Curve], Curve]:
@@ -45,55 +42,17 @@ def raised(x: Term, exponent: float) -> Term:
     return x.sqrt() if exponent == 0.5 else x**exponent
 
 
-@curve("Tan")
-def tan(x: Term) -> Term:
-    return x.apply(nn.SinOp) / x.apply(nn.CosOp)
-
-
-@curve("Asin")
-def asin(x: Term) -> Term:
-    return (x / ((1 - x) * (x + 1)).sqrt()).apply(nn.AtanOp)
-
-
-@curve("Acos")
-def acos(x: Term) -> Term:
-    return (((1 - x) / (x + 1)).sqrt()).apply(nn.AtanOp) * 2
-
-
-@curve("Cosh")
-def cosh(x: Term) -> Term:
-    root = (abs(x) * 0.5).exp()
-    half_power = root * 0.5 * root
-    return half_power + 0.25 / half_power
-
-
-@curve("Sinh")
-def sinh(x: Term) -> Term:
-    return x.apply(nn.TanhOp) * cosh(x)
-
-
-def _log_of_double_if_huge(x: Term, otherwise: Term) -> Term:
-    return otherwise.where(x < _HUGE, x.apply(nn.LogOp) + math.log(2))
-
-
-@curve("Asinh")
-def asinh(x: Term) -> Term:
-    size, square = abs(x), x * x
-    excess = square / ((square + 1).sqrt() + 1)
-    y = _log_of_double_if_huge(size, (size + excess).apply(nn.Log1pOp))
-    # A zero keeps its sign.
-    return (-y).where(x < 0, x.where(x == 0, y))
-
-
-@curve("Acosh")
-def acosh(x: Term) -> Term:
-    excess = x - 1
-    return _log_of_double_if_huge(x, (excess + excess.sqrt() * (x + 1).sqrt()).apply(nn.Log1pOp))
-
-
-@curve("Atanh")
-def atanh(x: Term) -> Term:
-    return (x.apply(nn.Log1pOp) - (-x).apply(nn.Log1pOp)) * 0.5
+for _formula in (
+    curves.tan,
+    curves.asin,
+    curves.acos,
+    curves.sinh,
+    curves.cosh,
+    curves.asinh,
+    curves.acosh,
+    curves.atanh,
+):
+    curve(_formula.__name__.title())(_formula)
 
 
 @curve("Softplus")
