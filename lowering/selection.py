@@ -139,6 +139,14 @@ def _wanted_forms(op: Operation, place: Place, forms: Forms) -> tuple[list[Form]
     return wanted[: len(op.operands)], wanted[len(op.operands) :], changes
 
 
+def arriving_layout(op: Operation, forms: Forms) -> str:
+    """NHWC for a window op whose operand was computed in that, and would have to be transposed back."""
+    if not (isinstance(op, nn.WindowOp) and op.layout == "NCHW"):
+        return ANY
+    rank = spec_of(op.operands[0]).rank
+    return "nhwc" if forms.made_as(op.operands[0]).perm == (0, *range(2, rank), 1) else ANY
+
+
 def convert_for(op: Operation, place: Place, forms: Forms) -> None:
     """Replace `op` by one in the precision and layout of `place`, between conversions."""
     operands, results, changes = _wanted_forms(op, place, forms)
@@ -153,13 +161,16 @@ def convert_for(op: Operation, place: Place, forms: Forms) -> None:
     Rewriter.replace_op(op, [], plain)
 
 
-def assign_kernels(choices: Iterable[tuple[Operation, Kernel]]) -> None:
-    """Record each kernel on its op, with the conversions that it needs. The ops come in program order."""
+def assign_kernels(choices: Iterable[tuple[Operation, Kernel | None]]) -> None:
+    """Record each kernel on its op, with the conversions that it needs. The ops come in program order.
+
+    An op without a kernel stays in the layout in which its operands arrive, if it can.
+    """
     forms = Forms()
     for op, kernel in choices:
         with errors_in(op):
-            op.attributes.update(kernel.tags)
-            convert_for(op, kernel.place, forms)
+            op.attributes.update(kernel.tags if kernel else {})
+            convert_for(op, kernel.place if kernel else Place(layout=arriving_layout(op, forms)), forms)
     forms.erase_unused()
 
 

@@ -52,9 +52,9 @@ def outline_each(groups: Iterable[Iterable[Operation]], name: str) -> list[CallO
 
 def _replace_by_call(ops: Sequence[Operation], module: ModuleOp, name: str) -> CallOp:
     inputs, outputs = _border(ops)
-    if unbound := _sizes_read(ops) - _sizes_defined(ops) - _axis_names(inputs):
-        # An empty tensor brings the sizes that are the size of no input's axis.
-        carrier = Term.of(False).broadcast(*map(symbol, sorted(unbound)), 0)
+    for unbound in sorted(_sizes_read(ops) - _sizes_defined(ops) - _axis_names(inputs)):
+        # An empty tensor brings a size that no input's axis has. One for all would be too large at a slice's 2^63 - 1.
+        carrier = Term.of(False).broadcast(symbol(unbound), 0)
         Rewriter.insert_op(detached_ops([carrier]), InsertPoint.before(ops[0]))
         inputs += as_values(carrier)
     call = CallOp(name, inputs, [y.type for y in outputs])

@@ -122,6 +122,13 @@ def test_a_guard_that_fails_compiles_for_the_device_again(take):
         model.run({"a": [1.0, 2], "b": [1.0, 2, 3]})
 
 
+def test_a_slice_whose_end_is_data_may_end_anywhere(take):
+    take("nn.slice", "nn.neg")
+    model = onnx_model("float[N] x, int64[1] start, int64[1] end", "a = Slice(x, start, end) y = Neg(a)")
+    inputs = {"x": [1.0, 2, 3], "start": [2], "end": [2**63 - 1]}
+    assert nw.compile(model, places=PLACES).run(inputs)["y"].tolist() == [-3]
+
+
 def test_sequences_stay_on_the_host(take):
     take("nn.neg", *(op.name for op in RandomDevice.ops if "sequence" in op.name))
     model = onnx_model("float[2] x", "a = Neg(x) y = SequenceConstruct(a, x)")

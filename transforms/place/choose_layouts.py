@@ -7,27 +7,23 @@ from xdsl.passes import ModulePass
 from netwright.dialects import nn
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import always_less
-from netwright.ir.types import spec_of
 from netwright.lowering.conversions import Forms
-from netwright.lowering.selection import convert_for, needs_kernel
+from netwright.lowering.selection import arriving_layout, convert_for, needs_kernel
 from netwright.rewrite.pass_registry import define_pass
-from netwright.runtime.places import ANY, Place
+from netwright.runtime.places import Place
 
 FEWEST_CHANNELS = 16
 """With fewer than this both in and out, rows of pixels are the longer runs to copy."""
 
 
 def _best_layout(op: GraphOp, forms: Forms, grouped: bool) -> str:
-    if not isinstance(op, nn.WindowOp):
-        return ANY
     if isinstance(op, nn.ConvOp):
         filters, depth, *taps = op.nchw_shape(1)
         if op.groups > 1:
             return "nhwc" if grouped or (filters, depth) == (op.groups, 1) else "nchw"
         if len(taps) > 1 and not (always_less(filters, FEWEST_CHANNELS) and always_less(depth, FEWEST_CHANNELS)):
             return "nhwc"
-    rank = spec_of(op.operands[0]).rank
-    return "nhwc" if forms.made_as(op.operands[0]).perm == (0, *range(2, rank), 1) and op.layout == "NCHW" else ANY
+    return arriving_layout(op, forms)
 
 
 @define_pass("choose-layouts")

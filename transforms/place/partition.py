@@ -37,10 +37,23 @@ def _is_a_device(place: Place) -> bool:
     return not target_named(place.target).shares_memory
 
 
+def _is_free(op: Operation) -> bool:
+    return is_graph_op(op) and needs_kernel(op)
+
+
 def _device_kernel(op: Operation, places: Sequence[Place]) -> Kernel | None:
     """The best kernel, if it is on a device."""
-    kernels = candidates(op, places) if is_graph_op(op) and needs_kernel(op) else []
+    kernels = candidates(op, places) if _is_free(op) else []
     return kernels[0] if kernels and _is_a_device(kernels[0].place) else None
+
+
+def _choice(op: Operation, places: Sequence[Place]) -> Kernel | None:
+    """`_device_kernel`, with the reasons for `--explain`."""
+    with errors_in(op):
+        kernel = _device_kernel(op, places)
+        for place in () if kernel else filter(_is_a_device, places):
+            report_declined(place.target, op, refusal(op, place) or "an earlier place takes the op")
+        return kernel
 
 
 def _opening_composites(places: Sequence[Place]) -> Pattern:
@@ -66,7 +79,7 @@ def _opening_composites(places: Sequence[Place]) -> Pattern:
 
     @pattern
     def composite_gives_its_products(op: Operation) -> Replacement:
-        ensure(is_graph_op(op) and needs_kernel(op) and not _device_kernel(op, places), "the op has its place")
+        ensure(_is_free(op) and not _device_kernel(op, places), "the op has its place")
         if (parts := parts_for_a_device(op)) is None:
             raise Decline("no device takes a product in the op")
         return [Term(new).broadcast(*spec_of(old).shape) for new, old in zip(parts, op.results, strict=True)]
@@ -149,19 +162,11 @@ class Partition(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         places = parse_places(self.places)
-        devices = list(filter(_is_a_device, places))
         for function in [each for each in defined_functions(op) if not place_of(each)]:
-            with watching():
-                apply_patterns(function, [_opening_composites(places)] if devices else [])
-            choices = []
-            for each in function.walk():
-                with errors_in(each):
-                    if kernel := _device_kernel(each, places):
-                        choices.append((each, kernel))
-                    elif is_graph_op(each) and needs_kernel(each):
-                        for place in devices:
-                            report_declined(place.target, each, refusal(each, place) or "an earlier place takes the op")
-            assign_kernels(choices)
+            if any(map(_is_a_device, places)):
+                with watching():
+                    apply_patterns(function, [_opening_composites(places)])
+                assign_kernels([(each, _choice(each, places)) for each in function.walk() if _is_free(each)])
             for block in [block for each in function.walk() for region in each.regions for block in region.blocks]:
                 for target in filter(None, dict.fromkeys(map(_device_of, block.ops))):
                     _offload(block, Place(target))

@@ -62,6 +62,22 @@ func.func @control_edges_stay(%x: tensor<2xf32>) -> tensor<2xf32> {
   return %z : tensor<2xf32>
 }
 
+// CHECK-LABEL: @the_host_keeps_the_layout_between_two_parts
+// CHECK: nw.to_host
+// CHECK-NEXT: nn.cast
+// CHECK-NEXT: nn.pool2d {{.*}}layout = "NHWC"
+// CHECK-NEXT: nn.tanh
+// CHECK-NEXT: nn.cast
+// CHECK-NEXT: nw.to_device
+func.func @the_host_keeps_the_layout_between_two_parts(%x: tensor<1x2x3x3xf32>) -> tensor<1x2x2x2xf32> {
+  %w = nn.constant [[[[0.3]], [[-0.7]]], [[[0.5]], [[0.2]]]] : tensor<2x2x1x1xf32>
+  %0 = nn.conv %x, %w
+  %1 = nn.pool2d %0 {kind = "avg", ksize = [2, 2]}
+  %2 = nn.tanh %1
+  %3 = nn.conv %2, %w
+  return %3 : tensor<1x2x2x2xf32>
+}
+
 // CHECK-LABEL: @keeps_integers
 // CHECK-NEXT: nn.add
 // WHY: 'half' declined 'nn.add': i64 cannot be computed in f16
