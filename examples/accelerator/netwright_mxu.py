@@ -200,9 +200,8 @@ class ConvertNnToMxu(PatternPass):
         def layer_is_a_product(op: nn.FcOp | nn.ConvOp):
             ensure(target_of(op) == "mxu", "the op is not on the unit")
             rows = unfolded(op) if isinstance(op, nn.ConvOp) else PackOp(op.x)
-            return UnpackOp(
-                MatMulOp(rows, *map(PackOp, op.operands[1:]), relu=op.activation == "relu", block=self.block)
-            )
+            weights = map(PackOp, op.operands[1:])
+            return UnpackOp(MatMulOp(rows, *weights, relu=op.activation == "relu", block=self.block))
 
         return [product_is_tiled, layer_is_a_product, tiles_stay_tiles]
 

@@ -13,7 +13,7 @@ import netwright as nw
 from netwright.extend import load_plugin
 from netwright.testing import assert_close
 from tests import oracle
-from tests.docs.pages import ROOT
+from tests.docs.pages import ROOT, Reader, blocks
 from tests.helpers import after, netwright_opt, normal, onnx_model, op_names
 
 EXAMPLE = ROOT / "examples/accelerator"
@@ -71,6 +71,13 @@ def cnn():
         depthwise=weight(40, 1, 1, 1),
         head=weight(10, 40),
     )
+
+
+def test_the_tutorial_shows_what_happens(tmp_path, monkeypatch):
+    page, source = ROOT / "docs/accelerator.md", (EXAMPLE / "netwright_mxu.py").read_text()
+    assert [block.text for block in blocks(page) if block.language == "python" and block.text not in source] == []
+    monkeypatch.chdir(tmp_path)
+    Reader(page).follow({"mlir", "console"})
 
 
 def test_it_is_short_and_uses_only_the_public_module():

@@ -8,8 +8,8 @@ import pytest
 from tests.docs.pages import ROOT, Reader, blocks
 from tests.helpers import unregistering
 
-NOT_RUN = {"extending.md", "performance.md"}
-"""test_extending.py has the first, and the second shows benchmarks."""
+NOT_RUN = {"accelerator.md", "extending.md", "performance.md"}
+"""The first two have test files of their own, and the last shows benchmarks."""
 PAGES = [ROOT / "README.md", *sorted(page for page in ROOT.glob("docs/*.md") if page.name not in NOT_RUN)]
 
 
