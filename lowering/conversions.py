@@ -15,9 +15,12 @@ from netwright.ir.op import Value, detached_ops
 from netwright.ir.placement import set_place
 from netwright.ir.types import element_type, spec_of
 from netwright.ir.values import as_value
-from netwright.runtime.arrays import DType, is_float
+from netwright.runtime.arrays import DType, is_float, is_integer
 from netwright.runtime.places import Place
 from netwright.support.errors import NetwrightError
+
+PRODUCTS = (nn.MatMulOp, nn.FcOp, nn.ConvOp)
+_KEEP_INTEGERS = (*PRODUCTS, nn.AddOp, nn.SubOp, nn.ReshapeOp, nn.TransposeOp, nn.BroadcastOp, nn.SliceOp, nn.PadOp)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,25 @@ def overflow(value: SSAValue, dtype: DType) -> str | None:
     with np.errstate(over="ignore"):
         fits = np.isfinite(np.abs(array).max(initial=0, where=np.isfinite(array)).astype(dtype))
     return None if fits else f"a weight has values that are too large for {element_type(dtype)}"
+
+
+def computes_on_integers(op: Operation, depth: int = 6) -> bool:
+    """A quantised model multiplies its codes exactly in f32, and a narrower float would round the sums or overflow.
+
+    We look for casts from integers that nothing has scaled, no more than `depth` ops back.
+    """
+
+    def holds_integers(value: SSAValue) -> bool:
+        if isinstance(source := value.owner, nn.CastOp):
+            return is_integer(spec_of(source.x).dtype)
+        return depth > 0 and isinstance(source, _KEEP_INTEGERS) and computes_on_integers(source, depth - 1)
+
+    def is_whole(value: SSAValue) -> bool:
+        array = nn.constant_array(value)
+        return holds_integers(value) if array is None else bool((np.rint(array) == array).all())
+
+    factors = op.operands[:2] if isinstance(op, PRODUCTS) else ()
+    return any(map(holds_integers, factors or op.operands)) and all(map(is_whole, factors))
 
 
 class Forms:

@@ -14,7 +14,7 @@ from netwright.ir.locations import errors_in
 from netwright.ir.semantics import defined_sizes, rebuilt
 from netwright.ir.types import dtype_named, element_type, is_own_type, spec_of
 from netwright.lowering import rules  # noqa: F401 (they define our targets and kernels)
-from netwright.lowering.conversions import Form, Forms, overflow
+from netwright.lowering.conversions import Form, Forms, computes_on_integers, overflow
 from netwright.lowering.kernels import DEFAULT_ALIAS, Kernel, kernels_of, takes_kernels
 from netwright.lowering.targets import target_named, target_of
 from netwright.rewrite.matchers.transposed_ops import passage
@@ -63,6 +63,8 @@ def _check_can_move(op: Operation, precision: str) -> None:
     types = (*op.operand_types, *op.result_types)
     ensure(all(isinstance(type, TensorType) or is_own_type(type) for type in types), "only tensors are transferred")
     ensure(not defined_sizes(op), "the op takes a size from data")
+    if precision in ("f16", "bf16") and own_place(op).precision != precision:
+        ensure(not computes_on_integers(op), f"the op computes on integers, which {precision} cannot hold")
     for x in op.operands if precision != ANY else ():
         if reason := overflow(x, dtype_named(precision)):
             raise Decline(reason)

@@ -109,6 +109,28 @@ def test_a_cnn_at_any_size(backend, unit):
     assert unit.cycles > before
 
 
+def test_a_model_that_is_partitioned_already_gets_no_new_ops_on_the_unit():
+    source = onnx_model("float[4,8] x", "y = Gemm(x, a) z = Gemm(x, b)", "y, z", a=weight(8, 3), b=weight(8, 5))
+    parts = after(f"fuse-fc,partition{{places={PLACES}}}", source)
+    assert "nn.slice" in op_names(after("optimize", parts))
+    oracle.assert_agrees(nw.compile(parts), oracle.session(source), {"x": normal(4, 8)}, TOLERANCE)
+
+
+@pytest.mark.parametrize(
+    ("node", "x", "w"),
+    [
+        ("MatMulInteger(x, w, zero, zero)", (3, 64), (64, 2)),
+        ("MatMulInteger(x, w)", (2, 3, 64), (64,)),
+        ("MatMulInteger(w, x, zero)", (64, 300), (300, 64)),
+        ("ConvInteger<pads=[1,1,1,1]>(x, w, zero)", (1, 8, 4, 4), (2, 8, 3, 3)),
+    ],
+)
+def test_the_sums_of_a_quantised_model_stay_exact(node, x, w):
+    codes = np.random.default_rng(0).integers(128, 256, 20000, np.uint8)
+    source = onnx_model(f"uint8{list(x)} x", f"y = {node}", w=np.resize(codes, w), zero=np.uint8(3))
+    oracle.assert_agrees(nw.compile(source, places=PLACES), oracle.session(source), {"x": np.resize(codes, x)})
+
+
 def test_depths_that_differ_within_a_tile_are_an_error():
     model = nw.compile(onnx_model("float[2,K] a, float[L,2] b", "y = MatMul(a, b)"), places=PLACES)
     with pytest.raises(nw.NetwrightError):

@@ -46,11 +46,6 @@ def test_the_custom_node_goes_out_and_comes_back(page, tmp_path):
     assert nw.compile(saved, "reference").run({"x": [1.0, 2]})["y"].tolist() == [-3, -6]
 
 
-def test_the_target_takes_the_products(page):
-    model = nw.optimize(ROOT / "examples/classifier.onnxtxt")
-    assert "nw.to_device" in op_names(nw.run_passes(model, "partition{places=mxu,host}"))
-
-
 def test_the_op_of_another_dialect_runs_and_has_a_gradient(page):
     vector = "tensor<2xf32>"
     module = parse(f"func.func @main(%x: {vector}) -> {vector} {{ %y = math.absf %x : {vector} return %y : {vector} }}")

@@ -20,6 +20,7 @@ from netwright.ir.op import as_values, detached_ops
 from netwright.ir.placement import place_of, set_place
 from netwright.ir.semantics import decompose, is_graph_op
 from netwright.ir.types import is_own_type, spec_of
+from netwright.lowering.conversions import PRODUCTS
 from netwright.lowering.kernels import Kernel
 from netwright.lowering.selection import assign_kernels, candidates, needs_kernel, refusal
 from netwright.lowering.targets import target_named
@@ -29,8 +30,6 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pattern
 from netwright.runtime.arrays import widened
 from netwright.runtime.places import Place, parse_places
-
-_PRODUCTS = (nn.MatMulOp, nn.FcOp, nn.ConvOp)
 
 
 def _is_a_device(place: Place) -> bool:
@@ -66,9 +65,7 @@ def _opening_composites(places: Sequence[Place]) -> Pattern:
         if not (is_wide or may_round) or (parts := decompose(op)) is None:
             return None
         new_ops = detached_ops(results := as_values(parts))
-        if any(
-            isinstance(new, _PRODUCTS) and (_device_kernel(new, places) or is_worth_opening(new)) for new in new_ops
-        ):
+        if any(isinstance(new, PRODUCTS) and (_device_kernel(new, places) or is_worth_opening(new)) for new in new_ops):
             return results
         _forget(results)
         return None

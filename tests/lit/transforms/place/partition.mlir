@@ -86,6 +86,25 @@ func.func @keeps_integers(%x: tensor<2xi64>) -> tensor<2xi64> {
   return %y : tensor<2xi64>
 }
 
+// CHECK-LABEL: @keeps_integers_that_f32_holds
+// CHECK-NOT: func.call
+// WHY: 'half' declined 'nn.conv': the op computes on integers, which f16 cannot hold
+func.func @keeps_integers_that_f32_holds(%codes: tensor<1x1x2xui8>) -> tensor<1x1x2xf32> {
+  %w = nn.constant [[[1001.0]]] : tensor<1x1x1xf32>
+  %x = nn.cast %codes {to = f32}
+  %y = nn.conv %x, %w
+  return %y : tensor<1x1x2xf32>
+}
+
+// CHECK-LABEL: @takes_integers_that_a_weight_scales
+// CHECK: func.call
+func.func @takes_integers_that_a_weight_scales(%codes: tensor<1x1x2xui8>) -> tensor<1x1x2xf32> {
+  %w = nn.constant [[[0.01]]] : tensor<1x1x1xf32>
+  %x = nn.cast %codes {to = f32}
+  %y = nn.conv %x, %w
+  return %y : tensor<1x1x2xf32>
+}
+
 // CHECK-LABEL: @keeps_other_element_types
 // CHECK-NEXT: nn.relu
 // WHY: 'half' declined 'nn.relu': the target takes no f64
