@@ -21,6 +21,7 @@ from netwright.formats.loading import (
     forget_names_of_fixed_sizes,
     format_of,
     frozen,
+    raised_copy,
     read_file,
     with_functions,
 )
@@ -50,7 +51,9 @@ Source: TypeAlias = "str | os.PathLike[str] | ModelProto | OnnxModel | ModuleOp"
 def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
     if isinstance(source, str | os.PathLike):
         source = read_file(Path(source))
-    elif not isinstance(source, ModuleOp):
+    elif isinstance(source, ModuleOp):
+        source = raised_copy(source)
+    else:
         from netwright.formats.onnx.importer.model import OnnxModel
 
         source = source if isinstance(source, OnnxModel) else OnnxModel(source)

@@ -17,6 +17,7 @@ from netwright.checking.programs import Bounded, CheckedProgram, Results
 from netwright.checking.search import elsewhere, far, near
 from netwright.checking.stand_ins import Call, MadeUp, Unmatched
 from netwright.checking.verdicts import Judge
+from netwright.formats.loading import raised_copy
 from netwright.ir.functions import entry_points
 from netwright.runtime.arrays import Array
 from netwright.runtime.program import GuardFailed
@@ -288,7 +289,9 @@ def summary(baselines: Sequence[Baseline]) -> str:
 
 
 def _program(model: ModuleOp | CheckedProgram, entry: str | None, stands_in: bool) -> CheckedProgram:
-    return model if isinstance(model, CheckedProgram) else CheckedProgram(model, entry, stands_in)
+    if isinstance(model, CheckedProgram):
+        return model
+    return CheckedProgram(raised_copy(model), entry, stands_in)
 
 
 def _run_steered(program: CheckedProgram, inputs: dict[str, Array], steps: Steps) -> tuple[Sequence[Array], Steered]:

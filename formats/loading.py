@@ -10,15 +10,19 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp
 
 from netwright.dialects import new_context
+from netwright.ir.verify import verify
+from netwright.rewrite.pass_manager import run_passes
 from netwright.support.errors import NetwrightError, errors_at, memory_errors
 from netwright.support.inputs import check_not_a_pointer, decode_text, read_bytes, read_one_version
 from netwright.support.links import followed, is_stream
 from netwright.text.parser import parse_module
+from netwright.transforms import pass_named
 
 if TYPE_CHECKING:
     from netwright.formats.onnx.importer.model import OnnxModel
 
 FORMATS = ("mlir", "onnx", "onnxtxt")
+RAISING = "convert-stablehlo-to-nn"
 
 
 def format_of(path: Path) -> str:
@@ -74,7 +78,7 @@ def read_bytes_as(data: bytes, format: str | None, name: str, folder: Path) -> "
     format = format or format_by_content(data)
     with errors_at(name):
         if format == "mlir":
-            return parse_module(new_context(), decode_text(data), name, folder)
+            return raised(parse_module(new_context(), decode_text(data), name, folder))
         # Importing onnx takes longer than all else that a small .mlir file needs.
         from netwright.formats.onnx.importer.model import OnnxModel
         from netwright.formats.onnx.protos import parse_binary, parse_text, read_external_data, split_weights
@@ -83,6 +87,23 @@ def read_bytes_as(data: bytes, format: str | None, name: str, folder: Path) -> "
         del data  # Or there would be three copies of the weights.
         model, weights = split_weights(model)
         return OnnxModel(model, read_external_data(model, folder), name, weights=weights)
+
+
+def raised(module: ModuleOp) -> ModuleOp:
+    """`module`, whose StableHLO has been converted in place. That is a format to import, as ONNX is."""
+    if _has_stablehlo(module):
+        verify(module)
+        run_passes(module, [pass_named(RAISING)()])
+    return module
+
+
+def raised_copy(module: ModuleOp) -> ModuleOp:
+    """`module` itself, if it has no StableHLO."""
+    return raised(module.clone()) if _has_stablehlo(module) else module
+
+
+def _has_stablehlo(module: ModuleOp) -> bool:
+    return any(op.dialect_name() in ("stablehlo", "chlo", "sdy") for op in module.walk())
 
 
 def as_module(source: "ModuleOp | OnnxModel", keep_nodes: bool = False) -> ModuleOp:

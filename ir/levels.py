@@ -1,6 +1,6 @@
 """Graphs and loops are two levels of one IR. Each op and type says where it belongs, and many belong to both."""
 
-from xdsl.dialects.builtin import MemRefType, TensorType
+from xdsl.dialects.builtin import IntegerType, MemRefType, TensorType
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Region
 from xdsl.traits import IsTerminator
@@ -20,7 +20,8 @@ def is_graph_type(type: Attribute) -> bool:
     """Loops know neither the names of sizes nor the signs of integers, nor types that have a conversion."""
     if not isinstance(type, TensorType):
         return is_own_type(type) and type.__class__ in TYPE_CONVERSIONS
-    return isinstance(type.encoding, SizesAttr) or is_unsigned(dtype_of(type.element_type))
+    element = type.element_type
+    return isinstance(type.encoding, SizesAttr) or (isinstance(element, IntegerType) and is_unsigned(dtype_of(element)))
 
 
 def needs_lowering(function: FuncOp) -> bool:

@@ -13,7 +13,7 @@ from xdsl.utils.exceptions import ShrinkException
 
 from netwright import __version__
 from netwright.dialects import new_context
-from netwright.formats.loading import FORMATS, as_module, check_has_content, with_functions
+from netwright.formats.loading import FORMATS, RAISING, as_module, check_has_content, raised, with_functions
 from netwright.ir.verify import verification_errors, verify
 from netwright.rewrite.pass_manager import run_passes
 from netwright.support.errors import NetwrightError, errors_at
@@ -165,6 +165,12 @@ class _Run:
             self.write()
         return 1 if errors or args.shrink else 0
 
+    @property
+    def raises_stablehlo(self) -> bool:
+        """Unless it is only printed, or the pipeline says when to convert it."""
+        only_prints = not self.passes and self.args.target == "mlir" and not _is_onnx(self.args.output_file)
+        return not only_prints and all(step.name != RAISING for step in self.passes)
+
     def parse(self, text: str) -> ModuleOp:
         def module_of(text: str) -> ModuleOp:
             return parse_module(
@@ -193,6 +199,7 @@ class _Run:
             return errors
         try:
             with errors_at(source.name):
+                module = raised(module) if self.raises_stablehlo else module
                 check = None if args.disable_verify else verify
                 with inspection(args, self.options, module, self.passes) as observers:
                     run_passes(module, self.passes, context=self.context, check=check, observers=observers)

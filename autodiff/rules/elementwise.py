@@ -59,6 +59,11 @@ def erf(op: nn.ErfOp, dy: Term, x: Term) -> Gradients:
 
 
 @gradient
+def erfc(op: nn.ErfcOp, dy: Term, x: Term) -> Gradients:
+    return dy * (-x.square()).exp() * (-2 / math.sqrt(math.pi))
+
+
+@gradient
 def sin(op: nn.SinOp, dy: Term, x: Term) -> Gradients:
     return dy * x.apply(nn.CosOp)
 

@@ -13,6 +13,7 @@ from netwright.dialects.nn.elementwise import (
     UnaryOp,
     erf,
 )
+from netwright.dialects.nn.interpolation import interpolated
 from netwright.dialects.nn.terms import Term
 from netwright.ir.definition import define_op
 from netwright.ir.op import Value
@@ -63,6 +64,32 @@ class NormalCdfOp(FloatUnaryOp):
 
     def decompose(self) -> Value:
         return ((Term(self.x) / math.sqrt(2)).apply(ErfOp) + 1) * 0.5
+
+
+def _scaled_erfc(t: float) -> float:
+    """erfc(x) * exp(x^2) / t at x = 3 / t - 3. Further out, where those leave the range, by a continued fraction."""
+    x = fraction = 3 / t - 3
+    if x < 3:
+        return math.erfc(x) * math.exp(x * x) / t
+    for depth in range(100, 0, -1):
+        fraction = x + depth / 2 / fraction
+    return 1 / (math.sqrt(math.pi) * fraction * t)
+
+
+@define_op("nn.erfc")
+class ErfcOp(FloatUnaryOp):
+    """1 - erf(x), accurate where that is small."""
+
+    WIDENS = True
+
+    def evaluate(self, x: Array) -> object:
+        return np.vectorize(math.erfc, [np.float64])(x)
+
+    def decompose(self) -> Value:
+        x = Term(self.x).widened()
+        t = 3 / (abs(x) + 3)
+        y = (-x.square()).exp() * t * interpolated(_scaled_erfc, t, 0, 1)
+        return (2 - y).where(x < 0, y).cast(Term(self.x).dtype)
 
 
 @define_op("nn.gelu")

@@ -2,7 +2,7 @@
 
 import math
 
-from netwright.dialects.nn.elementwise import AtanOp, BitcastOp, CosOp, Log1pOp, LogOp, SinOp, TanhOp
+from netwright.dialects.nn.elementwise import AtanOp, BitcastOp, CosOp, Log1pOp, LogOp, MaxOp, MinOp, SinOp, TanhOp
 from netwright.dialects.nn.terms import Term
 from netwright.ir.types import dtype_named
 
@@ -83,3 +83,15 @@ def atan2(y: Term, x: Term) -> Term:
     angle = slope.apply(AtanOp)
     angle = (math.pi - angle).where((x < 0) | (1 / x < 0), angle)
     return (-angle).where((y < 0) | (1 / y < 0), angle)
+
+
+def sign(x: Term) -> Term:
+    """A zero or a NaN stays as it is."""
+    one = Term.of(1, x.dtype)
+    return one.where(x > 0, x if x.dtype.kind == "u" else (-one).where(x < 0, x))
+
+
+def hypot(x: Term, y: Term) -> Term:
+    larger, smaller = abs(x).apply(MaxOp, abs(y)), abs(x).apply(MinOp, abs(y))
+    ratio = Term.of(1, x.dtype).where(smaller == larger, smaller / larger)
+    return (larger * (ratio.square() + 1).sqrt()).where((abs(x) != math.inf) & (abs(y) != math.inf), math.inf)

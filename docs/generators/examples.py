@@ -10,8 +10,10 @@ from xdsl.dialects.func import CallOp
 
 import netwright as nw
 from generators.markdown import LIT
+from netwright.dialects import new_context
 from netwright.ir.functions import defined_functions
 from netwright.rewrite.pass_manager import run_passes
+from netwright.text.parser import parse_module
 from netwright.text.printer import module_text
 from netwright.transforms import PASSES, parse_pipeline
 
@@ -26,7 +28,8 @@ class Change(NamedTuple):
 
 @cache
 def load(file):
-    return nw.load(file)
+    """Not by `nw.load`, which would convert StableHLO."""
+    return parse_module(new_context(), file.read_text("utf-8"), str(file), file.parent)
 
 
 def lit_file(name):

@@ -49,7 +49,7 @@ def random_numbers(x):
 SEEN = np.array([[1, 0, 1, 1], [0, 0, 0, 0], [0, 1, 0, 0]], bool)
 ROWS = np.array([[2, -1], [0, 2]])
 UNARY = ["neg", "abs", "exp", "expm1", "tanh", "erf", "sin", "cos", "atan", "floor", "ceil", "round"]
-ACTIVATIONS = ["relu", "sigmoid", "gelu", "normal_cdf", "silu", "hard_swish"]
+ACTIVATIONS = ["relu", "sigmoid", "gelu", "normal_cdf", "erfc", "silu", "hard_swish"]
 
 CASES = {
     **{name: (unary(name), ["N", 4]) for name in UNARY + ACTIVATIONS},

@@ -269,7 +269,7 @@ def orderings(module, kinds=(nn.PrintOp, nn.AssertOp)):
 
 
 LOWERING = [name for name in PASSES if PASSES.module_of(name).split(".")[2] in ("lower", "native")]
-ON_FUNCTIONS = ["inline", "symbol-dce", "partition", "generate-code", "apply-pdl"]
+ON_FUNCTIONS = ["inline", "symbol-dce", "partition", "generate-code", "apply-pdl", "convert-stablehlo-to-nn"]
 GRAPH_PASSES = [
     *(name for name in PASSES if name not in [*LOWERING, *ON_FUNCTIONS, "fuse-elementwise"]),
     "optimize{inference=true}",

@@ -21,6 +21,15 @@ def erf_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
 
 
 @pattern
+def erfc_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
+    """1 + erf(z) = erfc(-z), as JAX writes it."""
+    x, erfc, offset, slope = as_gate(root, nn.ErfcOp)
+    ensure((offset, slope) == (0, 0.5), "the gate is not erfc / 2")
+    ensure(is_polynomial(erfc.x, x, {1: -math.sqrt(0.5)}), "the argument of erfc is not -x / sqrt(2)")
+    return nn.GeluOp(x)
+
+
+@pattern
 def tanh_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
     x, tanh, offset, slope = as_gate(root, nn.TanhOp)
     ensure(offset == slope == 0.5, "the gate is not (1 + tanh) / 2")
@@ -34,4 +43,4 @@ class FuseGelu(PatternPass):
     """Recognise GELU, in its erf and tanh forms, from its pieces."""
 
     def patterns(self) -> list[Pattern]:
-        return [erf_gate_is_gelu, tanh_gate_is_gelu]
+        return [erf_gate_is_gelu, erfc_gate_is_gelu, tanh_gate_is_gelu]

@@ -43,3 +43,11 @@ func.func @rows_of_an_embedding(%table: tensor<3x64xf32>, %rows: tensor<4x64xf32
   %y = nn.scatter_nd %table, %rows, %ids {reduction = "add"}
   return %y : tensor<3x64xf32>
 }
+
+// CHECK-LABEL: @erfc(
+// CHECK: math.exp
+func.func @erfc(%x: tensor<9xf32>, %wide: tensor<9xf64>) -> (tensor<9xf32>, tensor<9xf64>) {
+  %y = nn.erfc %x
+  %z = nn.erfc %wide
+  return %y, %z : tensor<9xf32>, tensor<9xf64>
+}

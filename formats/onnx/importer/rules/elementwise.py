@@ -157,7 +157,7 @@ def clip(node: Node) -> Value:
     x, dtype = node[0], node.spec().dtype
     limits = extremes(dtype)
     if is_float(dtype):  # A bound that is left out is the largest finite number, which as an attribute is that of f32.
-        largest = float(ml_dtypes.finfo(dtype if node.opset >= 11 else F32).max)  # type: ignore[no-untyped-call]
+        largest = float(ml_dtypes.finfo(dtype if node.opset >= 11 else F32).max)
         limits = -largest, largest
     bounds = (
         node.optional(index) or nn.constant_like(node.attribute(name, limit) if node.opset < 11 else limit, x)

@@ -18,6 +18,8 @@ func.func @activations(%x: tensor<?x3xf32, #nn.sizes<N>>, %i: tensor<3xi8>, %low
   %silu = nn.silu %x
   // CHECK-NEXT: %cdf = nn.normal_cdf %x : tensor<?x3xf32, #nn.sizes<N>>
   %cdf = nn.normal_cdf %x
+  // CHECK-NEXT: %erfc = nn.erfc %x : tensor<?x3xf32, #nn.sizes<N>>
+  %erfc = nn.erfc %x
   // CHECK-NEXT: %hard_swish = nn.hard_swish %x : tensor<?x3xf32, #nn.sizes<N>>
   %hard_swish = nn.hard_swish %x
   return

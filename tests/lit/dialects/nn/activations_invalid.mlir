@@ -69,3 +69,10 @@ func.func @hard_swish_of_integers(%x: tensor<2xi32>) {
   %y = nn.hard_swish %x
   return
 }
+// -----
+
+func.func @erfc_of_integers(%x: tensor<2xi32>) {
+  // expected-error @+1 {{'nn.erfc': expected floating-point elements, but got i32}}
+  %y = nn.erfc %x
+  return
+}

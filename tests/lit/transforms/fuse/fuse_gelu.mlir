@@ -472,3 +472,29 @@ func.func @keeps_terms_that_cancel(%x: tensor<?x4xf32, #nn.sizes<N>>) -> tensor<
   %y = nn.mul %h, %g
   return %y : tensor<?x4xf32, #nn.sizes<N>>
 }
+
+// CHECK-LABEL: @erfc(
+// CHECK-NEXT: %[[Y:.*]] = nn.gelu %x :
+// CHECK-NEXT: return %[[Y]] :
+func.func @erfc(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant -0.70710677 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %h = nn.mul %half, %x
+  %a = nn.mul %x, %root
+  %gate = nn.erfc %a
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @keeps_erfc_of_the_other_sign(
+// CHECK: %gate = nn.erfc %a
+// CHECK-NEXT: %y = nn.mul %h, %gate
+func.func @keeps_erfc_of_the_other_sign(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %root = nn.constant 0.70710677 : tensor<f32>
+  %half = nn.constant 0.5 : tensor<f32>
+  %h = nn.mul %half, %x
+  %a = nn.mul %x, %root
+  %gate = nn.erfc %a
+  %y = nn.mul %h, %gate
+  return %y : tensor<4xf32>
+}

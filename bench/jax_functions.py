@@ -1,0 +1,138 @@
+"""Runs the expressions of jax_functions.txt through StableHLO, against `jax.jit`. It fails if any is wrong.
+
+python bench/jax_functions.py [--backends numpy,native,reference,onnx] [--generic] [--x64] [PATTERN]
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax, random
+from jax.scipy import linalg, special, stats
+
+import netwright as nw
+
+FLOAT_EDGES = [0.0, -0.0, 1, -1, 0.5, -0.5, 2.5, -3, 1e-10, 20, -100, 3e9, -1e30, np.inf, -np.inf, np.nan]
+INT_EDGES = [0, 1, -1, 2, 31, 32, 33, -7, 2**31 - 1, -(2**31)]
+SHAPES = {"x": (4, 6), "y": (4, 6), "v": (6,), "w": (6,), "t": (2, 3, 4), "m": (4, 4)}
+
+
+def inputs(seed, floats):
+    """Ordinary values for the seed 0. Later ones have edge values, and indices that are out of range."""
+    rng = np.random.default_rng(seed)
+    values = {name: rng.normal(size=shape) for name, shape in SHAPES.items()}
+    values |= {"image": rng.normal(size=(2, 6, 5, 4)), "kernel": rng.normal(size=(3, 2, 4, 6))}
+    values["p"] = values["m"] @ values["m"].T + np.eye(4)
+    whole = {"i": rng.integers(-50, 50, (4, 6)), "j": rng.integers(1, 6, (4, 6)), "k": rng.integers(0, 4, 5), "n": 3}
+    if seed:
+        values |= {name: rng.permutation(np.resize(FLOAT_EDGES, 24)).reshape(4, 6) for name in "xy"}
+        values["image"] = values["image"].round()
+        whole = {name: rng.permutation(np.resize(INT_EDGES, 24)).reshape(4, 6) for name in "ij"}
+        whole |= {"k": rng.permutation([-9, -1, 2, 4, 2**31 - 1]), "n": [-2, 0, 9][seed % 3]}
+    others = {"u": rng.integers(0, 256 if seed % 2 else 4, (4, 6)).astype(np.uint8), "b": rng.random((4, 6)) < 0.5}
+    return {k: x.astype(floats) for k, x in values.items()} | {k: np.array(x, "i") for k, x in whole.items()} | others
+
+
+def pool(image, combine, initial):
+    return lax.reduce_window(image, initial, combine, (1, 3, 2, 1), (1, 2, 1, 1), "SAME")
+
+
+def conv(*arguments, **keywords):
+    return lax.conv_general_dilated(*arguments, dimension_numbers=("NHWC", "HWIO", "NHWC"), **keywords)
+
+
+SCOPE = {"jax": jax, "jnp": jnp, "lax": lax, "random": random, "linalg": linalg, "special": special, "stats": stats}
+SCOPE |= {"pool": pool, "conv": conv}
+
+
+def expressions():
+    for line in Path(__file__).with_suffix(".txt").read_text().splitlines()[1:]:
+        template, _, names = line.rpartition(": ")
+        yield from (re.sub(r"\bF\b", name, template) for name in names.split()) if re.search(r"\bF\b", line) else [line]
+
+
+def runner(path, backend):
+    if backend != "onnx":
+        model = nw.compile(path, backend)
+        return lambda given: list(model.run(given).values())
+    import onnxruntime
+
+    nw.save(nw.optimize(path), exported := path.with_suffix(".onnx"))
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level, options.log_severity_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL, 4
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(exported, options)
+    return lambda given: session.run(None, given)
+
+
+def difference(actual, expected):
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return f"{actual.dtype}{actual.shape} for {expected.dtype}{expected.shape}"
+    if expected.dtype.kind in "biu":
+        is_right = actual == expected
+    else:
+        tolerance = {2: 1e-2, 4: 2e-5, 8: 1e-10}[expected.itemsize]
+        actual, expected = actual.astype(float), expected.astype(float)
+        # Sums cancel, so the error may be a share of a typical element.
+        sizes = abs(expected[np.isfinite(expected) & (abs(expected) < 1e4)])
+        is_right = np.isclose(actual, expected, tolerance, tolerance * np.median(sizes) if sizes.size else 0, True)
+        is_right |= np.isclose(actual, expected, 0, tolerance / 100)
+    return "" if is_right.all() else f"{actual[~is_right][:4]} for {expected[~is_right][:4]}"
+
+
+def verdicts(expression, args, path):
+    samples = [inputs(seed, float if args.x64 else np.float32) for seed in range(4)]
+    names = [name for name in samples[0] if re.search(rf"(?<![\w.']){name}\b", expression)]
+    function = jax.jit(eval(f"lambda {', '.join(names)}: {expression}", SCOPE), keep_unused=True)
+    samples = [[sample[name] for name in names] for sample in samples]
+    module = function.lower(*samples[0]).compiler_ir()
+    path.write_text(module.operation.get_asm(print_generic_op_form=args.generic, enable_debug_info=args.generic))
+    expected = [list(map(np.asarray, jax.tree.leaves(function(*sample)))) for sample in samples]
+    for backend in args.backends.split(","):
+        try:
+            run = runner(path, backend)
+        except nw.NetwrightError as error:
+            yield backend, "refused", error.message
+            continue
+        faults = (
+            f"inputs {seed}: {fault}"
+            for seed, (sample, outputs) in enumerate(zip(samples, expected))
+            for pair in zip(run({f"arg{index}": x for index, x in enumerate(sample)}), outputs, strict=True)
+            if (fault := difference(*pair))
+        )
+        fault = next(faults, "")
+        yield backend, "wrong" if fault else "right", fault
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="only the expressions in which this is found")
+    parser.add_argument("--backends", default="numpy", help="onnx is an exported file in ONNX Runtime")
+    parser.add_argument("--generic", action="store_true", help="read the generic syntax, with locations")
+    parser.add_argument("--x64", action="store_true", help="in f64")
+    args = parser.parse_args()
+    jax.config.update("jax_enable_x64", args.x64)
+    counts = {backend: Counter() for backend in args.backends.split(",")}
+    with tempfile.TemporaryDirectory() as folder, np.errstate(all="ignore"):
+        for expression in filter(re.compile(args.pattern).search, expressions()):
+            try:
+                found = list(verdicts(expression, args, Path(folder, "function.mlir")))
+            except Exception as error:
+                found = [(backend, "wrong", f"{type(error).__name__}: {error}"[:300]) for backend in counts]
+            for backend, verdict, reason in found:
+                counts[backend][verdict] += 1
+                if reason:
+                    print(f"{verdict} on {backend}: {expression}: {reason}", flush=True)
+    for backend, count in counts.items():
+        print(f"{backend}: {count['right']} right, {count['refused']} refused, {count['wrong']} wrong")
+    return any(count["wrong"] for count in counts.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,17 @@
+"""How the ops of StableHLO become ops of `nn`. Importing this package attaches the rules."""
+
+from netwright.lowering.stablehlo import (  # noqa: F401
+    bits,
+    complex_numbers,
+    control,
+    custom_calls,
+    elementwise,
+    indexing,
+    layers,
+    matrices,
+    movement,
+    reductions,
+    sorting,
+    special_functions,
+    windows,
+)

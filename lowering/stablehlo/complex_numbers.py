@@ -1,0 +1,112 @@
+"""Complex numbers as pairs of real tensors, and the Fourier transforms that need them."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
+
+from netwright.dialects import nn
+from netwright.dialects.nn.curves import atan2, hypot
+from netwright.dialects.nn.terms import Term
+from netwright.ir.op import require
+from netwright.lowering.stablehlo.converter import HloNode, complex_conversion, conversion, converts, is_complex
+from netwright.lowering.stablehlo.elementwise import converted
+from netwright.lowering.stablehlo.values import Complex, column, constant_term, joined, stacked
+from netwright.support.errors import Unsupported
+
+
+def _formula(names: str, formula: Callable[..., Term | Complex]) -> None:
+    converts(names, complex_conversion)(lambda node, *operands: formula(*operands))
+
+
+def _real_rule(node: HloNode, *operands: Term) -> Any:
+    return conversion[type(node.op)](node, *operands)
+
+
+@converts(
+    "add subtract negate select broadcast broadcast_in_dim dynamic_broadcast_in_dim reshape dynamic_reshape transpose "
+    "reverse concatenate slice real_dynamic_slice pad dynamic_pad dynamic_slice dynamic_update_slice gather "
+    "dynamic_gather sdy.sharding_constraint",
+    complex_conversion,
+)
+def part_by_part(node: HloNode, *operands: Any) -> Complex:
+    parts = ([getattr(x, part) if isinstance(x, Complex) else x for x in operands] for part in ("real", "imag"))
+    return Complex(*(_real_rule(node, *each) for each in parts))
+
+
+def _bilinear(product: Callable[[Term, Term], Term], x: Complex, y: Complex) -> Complex:
+    return Complex(product(x.real, y.real) - product(x.imag, y.imag), product(x.real, y.imag) + product(x.imag, y.real))
+
+
+@converts("multiply dot dot_general convolution", complex_conversion)
+def product(node: HloNode, x: Complex, y: Complex) -> Complex:
+    require(isinstance(x, Complex) and isinstance(y, Complex), "both operands must be complex")
+    return _bilinear(lambda a, b: _real_rule(node, a, b), x, y)
+
+
+def _quotient(x: Complex, y: Complex) -> Complex:
+    size = hypot(y.real, y.imag)
+    turned = _bilinear(Term.__mul__, x, Complex(y.real / size, -y.imag / size))
+    return Complex(turned.real.where(size != 0, x.real) / size, turned.imag.where(size != 0, x.imag) / size)
+
+
+def _exp(x: Complex) -> Complex:
+    size = x.real.exp()
+    return Complex(size * x.imag.apply(nn.CosOp), (size * x.imag.apply(nn.SinOp)).where(x.imag != 0, 0))
+
+
+converts("complex", conversion, complex_conversion)(lambda node, real, imag: Complex(real, imag))
+_formula("real", lambda x: x.real)
+_formula("imag", lambda x: x.imag)
+_formula("chlo.conj", lambda x: Complex(x.real, -x.imag))
+_formula("chlo.square", lambda x: _bilinear(Term.__mul__, x, x))
+_formula("abs", lambda x: hypot(x.real, x.imag))
+_formula("divide", _quotient)
+_formula("exponential", _exp)
+_formula("log", lambda x: Complex(hypot(x.real, x.imag).apply(nn.LogOp), atan2(x.imag, x.real)))
+
+
+@converts("constant", complex_conversion)
+def constant(node: HloNode) -> Complex:
+    value = node.op.properties["value"]
+    assert isinstance(value, DenseIntOrFPElementsAttr)
+    pairs = np.frombuffer(value.data.data, node.dtype).reshape(*node.shape, 2)
+    return Complex(constant_term(pairs[..., 0].copy()), constant_term(pairs[..., 1].copy()))
+
+
+@converts("convert", complex_conversion)
+def convert(node: HloNode, x: Term | Complex) -> Term | Complex:
+    x = x if isinstance(x, Complex) else Complex(x, x.zeros())
+    if is_complex(node.op.result_types[0]):
+        return x.each(lambda part: part.cast(node.dtype))
+    return converted(x.real, node.dtype)
+
+
+@converts("compare", complex_conversion)
+def compare(node: HloNode, x: Complex, y: Complex) -> Term:
+    if node["comparison_direction"] not in ("EQ", "NE"):
+        raise Unsupported("complex numbers have no order")
+    is_equal = (x.real == y.real) & (x.imag == y.imag)
+    return is_equal if node["comparison_direction"] == "EQ" else ~is_equal
+
+
+@converts("fft", conversion, complex_conversion)
+def fft(node: HloNode, x: Term | Complex) -> Term | Complex:
+    kind, lengths = node["fft_type"], node["fft_length"]
+    pairs = stacked([x.real, x.imag] if isinstance(x, Complex) else [x])
+    last = len(pairs.shape) - 2
+    require(0 < len(lengths) <= last + 1, f"{len(lengths)} axes of a tensor of rank {last + 1} cannot be transformed")
+
+    def transformed(pairs: Term, axis: int) -> Term:
+        return pairs.apply(nn.DftOp, axis=axis, inverse=kind.startswith("I"))
+
+    outer, length = range(last + 1 - len(lengths), last), lengths[-1]
+    if kind == "IRFFT":
+        half = reduce(transformed, outer, pairs)
+        mirrored = half.slice(last, 1, (length - 1) // 2).reversed(last) * np.array([1, -1], pairs.dtype)
+        return column(transformed(joined([half, mirrored] if length > 2 else [half], last), last), 0)
+    pairs = transformed(pairs, last)
+    pairs = reduce(transformed, outer, pairs.slice(last, 0, length // 2 + 1) if kind == "RFFT" else pairs)
+    return Complex(column(pairs, 0), column(pairs, 1))

@@ -1,0 +1,130 @@
+"""Constants, and ops that move elements to positions that the sizes tell."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
+
+from netwright.dialects import nn
+from netwright.dialects.nn.base import require_length
+from netwright.dialects.nn.movement import with_size
+from netwright.dialects.nn.terms import Term
+from netwright.ir.constants import dense_to_array
+from netwright.ir.op import require
+from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, static_shape
+from netwright.lowering.stablehlo.converter import HloNode, converts
+from netwright.lowering.stablehlo.values import constant_term, counting, joined, other_axes, rearranged, sliced
+from netwright.support.errors import Unsupported
+
+
+def _shape(node: HloNode, *given: Term) -> Shape:
+    """A dynamic op takes the shape of its result as its last operand."""
+    return node.converter.sizes(given[0]) if given else node.shape
+
+
+def _numbers(node: HloNode, x: Term) -> tuple[int, ...]:
+    if (numbers := static_shape(node.converter.sizes(x))) is None:
+        raise Unsupported("a stride depends on a dynamic size")
+    return numbers
+
+
+@converts("constant chlo.constant", elementwise=True)
+def constant(node: HloNode) -> Term:
+    value = node.op.properties["value"]
+    assert isinstance(value, DenseIntOrFPElementsAttr)
+    return constant_term(dense_to_array(value))
+
+
+@converts("iota dynamic_iota")
+def iota(node: HloNode, *sizes: Term) -> Term:
+    shape = _shape(node, *sizes)
+    axis = node.axis("iota_dimension", len(shape))
+    return counting(shape[axis], axis, len(shape)).cast(node.dtype).broadcast(*shape)
+
+
+@converts("get_dimension_size")
+def get_dimension_size(node: HloNode, x: Term) -> Term:
+    return Term.of(x.shape[node.axis("dimension", len(x.shape))], node.dtype)
+
+
+@converts("reshape dynamic_reshape")
+def reshape(node: HloNode, x: Term, *sizes: Term) -> Term:
+    return x.reshape(*_shape(node, *sizes))
+
+
+@converts("broadcast")
+def broadcast(node: HloNode, x: Term) -> Term:
+    return x.broadcast(*node["broadcast_sizes"], *x.shape)
+
+
+@converts("broadcast_in_dim dynamic_broadcast_in_dim")
+def broadcast_in_dim(node: HloNode, x: Term, *sizes: Term) -> Term:
+    shape, axes = _shape(node, *sizes), node.ints("broadcast_dimensions", len(x.shape))
+    other_axes(len(shape), axes)
+    aligned = rearranged(x, axes, range(min(axes, default=len(shape)), len(shape)))
+    is_reshape = (1,) * (len(shape) - len(aligned.shape)) + aligned.shape == shape
+    return aligned.reshape(*shape) if is_reshape and axes else aligned.broadcast(*shape)
+
+
+@converts("transpose")
+def transpose(node: HloNode, x: Term) -> Term:
+    other_axes(len(x.shape), node["permutation"])
+    return x.transpose(*node["permutation"])
+
+
+@converts("reverse")
+def reverse(node: HloNode, x: Term) -> Term:
+    other_axes(len(x.shape), node["dimensions"])
+    return reduce(Term.reversed, [axis for axis in node["dimensions"] if x.shape[axis] != 0], x)
+
+
+@converts("concatenate")
+def concatenate(node: HloNode, *parts: Term) -> Term:
+    require(parts, "there must be an operand")
+    return joined(parts, node.axis("dimension", len(parts[0].shape)))
+
+
+def _between(x: Term, starts: Shape, limits: Shape, steps: Sequence[int]) -> Term:
+    for name, values in (("the starts", starts), ("the limits", limits), ("the strides", tuple(steps))):
+        require_length(name, values, len(x.shape))
+    require(min(steps, default=1) > 0, "the strides must be positive")
+    return sliced(x, starts, [ceildiv(b - a, step) for a, b, step in zip(starts, limits, steps)], steps)
+
+
+@converts("slice")
+def slice_(node: HloNode, x: Term) -> Term:
+    return _between(x, node["start_indices"], node["limit_indices"], node["strides"])
+
+
+@converts("real_dynamic_slice")
+def real_dynamic_slice(node: HloNode, x: Term, starts: Term, limits: Term, steps: Term) -> Term:
+    return _between(x, node.converter.sizes(starts), node.converter.sizes(limits), _numbers(node, steps))
+
+
+def padded(x: Term, value: Term, low: Sequence[Size], high: Sequence[Size], interior: Sequence[int] = ()) -> Term:
+    """With `interior` copies of `value` between neighbours. A negative amount at an edge cuts."""
+    require(min(interior, default=0) >= 0, "the padding between elements must not be negative")
+    high = list(high)
+    for axis, gap in enumerate(interior):
+        if gap and (size := x.shape[axis]) != 0:
+            apart, zeros = x.reshape(*x.shape[: axis + 1], 1, *x.shape[axis + 1 :]), (0,) * (len(x.shape) + 1)
+            spread = apart.apply(nn.PadOp, value, low=zeros, high=with_size(zeros, axis + 1, gap))
+            x = spread.reshape(*with_size(x.shape, axis, size * (gap + 1)))
+            high[axis] -= gap
+    sizes = [a + size + b for a, size, b in zip(low, x.shape, high)]
+    require(not any(always_less(size, 0) for size in sizes), "the padding cuts more than there is")
+    before, after = ([maximum(amount, 0) for amount in side] for side in (low, high))
+    x = x.apply(nn.PadOp, value, low=before, high=after) if set(before + after) - {0} else x
+    return sliced(x, [maximum(-amount, 0) for amount in low], sizes)
+
+
+@converts("pad")
+def pad(node: HloNode, x: Term, value: Term) -> Term:
+    names = "edge_padding_low", "edge_padding_high", "interior_padding"
+    return padded(x, value, *(node.ints(name, len(x.shape)) for name in names))
+
+
+@converts("dynamic_pad")
+def dynamic_pad(node: HloNode, x: Term, value: Term, low: Term, high: Term, interior: Term) -> Term:
+    require({low.shape, high.shape, interior.shape} == {(len(x.shape),)}, "each axis needs one of each amount")
+    return padded(x, value, node.converter.sizes(low), node.converter.sizes(high), _numbers(node, interior))

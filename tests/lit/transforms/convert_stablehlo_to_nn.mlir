@@ -1,0 +1,72 @@
+// RUN: netwright-opt %s -p convert-stablehlo-to-nn | filecheck %s
+// RUN: %check-numbers %s convert-stablehlo-to-nn,optimize
+// RUN: netwright-opt %s -p optimize | filecheck %s --check-prefix=FUSED
+
+// CHECK-LABEL: @layer(%x: tensor<2x3xf32>, %w: tensor<3x4xf32>, %b: tensor<4xf32>) -> tensor<2x4xf32> {
+// CHECK-NEXT: %[[P:.*]] = nn.matmul %x, %w :
+// CHECK-NEXT: %[[B:.*]] = nn.broadcast %b {shape = [2, 4]}
+// CHECK-NEXT: nn.add %[[P]], %[[B]] :
+// FUSED-LABEL: @layer(
+// FUSED-NEXT: nn.fc %x, %w, %b :
+func.func @layer(%x: tensor<2x3xf32>, %w: tensor<3x4xf32>, %b: tensor<4xf32>) -> (tensor<2x4xf32> {jax.result_info = "result"}) {
+  %0 = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<2x3xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>
+  %1 = stablehlo.broadcast_in_dim %b, dims = [1] : (tensor<4xf32>) -> tensor<2x4xf32>
+  %2 = stablehlo.add %0, %1 : tensor<2x4xf32>
+  return %2 : tensor<2x4xf32>
+}
+
+// The counter and the unchanged value are not carried, and the rows are stacked.
+// CHECK-LABEL: @scan(
+// CHECK-NEXT: %[[Y:.*]] = nn.loop {trips = [5], counter = [step0]} body {
+// CHECK-NOT: nn.clip
+// CHECK: nn.gather %x,
+// CHECK-NOT: nn.scatter_nd
+// CHECK: return %[[Y]] :
+func.func @scan(%x: tensor<5x2xf32>) -> tensor<5x2xf32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %empty = stablehlo.constant dense<0.0> : tensor<5x2xf32>
+  %0:3 = stablehlo.while(%rows = %x, %i = %zero, %y = %empty) : tensor<5x2xf32>, tensor<i32>, tensor<5x2xf32>
+  cond {
+    %count = stablehlo.constant dense<5> : tensor<i32>
+    %1 = stablehlo.compare LT, %i, %count, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %row = stablehlo.dynamic_slice %rows, %i, %zero, sizes = [1, 2] : (tensor<5x2xf32>, tensor<i32>, tensor<i32>) -> tensor<1x2xf32>
+    %1 = func.call @helper(%row) : (tensor<1x2xf32>) -> tensor<1x2xf32>
+    %2 = stablehlo.dynamic_update_slice %y, %1, %i, %zero : (tensor<5x2xf32>, tensor<1x2xf32>, tensor<i32>, tensor<i32>) -> tensor<5x2xf32>
+    %one = stablehlo.constant dense<1> : tensor<i32>
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %rows, %next, %2 : tensor<5x2xf32>, tensor<i32>, tensor<5x2xf32>
+  }
+  return %0#2 : tensor<5x2xf32>
+}
+
+// CHECK-NOT: @helper
+func.func private @helper(%x: tensor<1x2xf32>) -> tensor<1x2xf32> {
+  %0 = stablehlo.tanh %x : tensor<1x2xf32>
+  return %0 : tensor<1x2xf32>
+}
+
+// CHECK-LABEL: @dynamic_sizes(%x: tensor<?x4xf32, #nn.sizes<x_0>>) -> tensor<?xf32, #nn.sizes<4*x_0>> {
+// CHECK-NEXT: nn.reshape %x {shape = [4*x_0]
+func.func @dynamic_sizes(%x: tensor<?x4xf32>) -> tensor<?xf32> {
+  %rows = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?x4xf32>) -> tensor<i32>
+  %four = stablehlo.constant dense<4> : tensor<i32>
+  %count = stablehlo.multiply %rows, %four : tensor<i32>
+  %shape = stablehlo.reshape %count : (tensor<i32>) -> tensor<1xi32>
+  %0 = stablehlo.dynamic_reshape %x, %shape : (tensor<?x4xf32>, tensor<1xi32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// CHECK-LABEL: @beside_other_dialects(
+// CHECK-NEXT: %[[N:.*]] = nn.neg %x
+// CHECK-NEXT: nn.relu %[[N]]
+func.func @beside_other_dialects(%x: tensor<4xf32> {mhlo.sharding = "{replicated}"}) -> tensor<4xf32> {
+  %0 = stablehlo.negate %x : tensor<4xf32>
+  %1 = sdy.sharding_constraint %0 <@mesh, [{"x"}]> : tensor<4xf32>
+  %2 = nn.relu %1
+  return %2 : tensor<4xf32>
+}
+
+// CHECK-NOT: sdy.mesh
+sdy.mesh @mesh = <["x"=1]>
