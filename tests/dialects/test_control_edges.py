@@ -269,9 +269,18 @@ def orderings(module, kinds=(nn.PrintOp, nn.AssertOp)):
 
 
 LOWERING = [name for name in PASSES if PASSES.module_of(name).split(".")[2] in ("lower", "native")]
-ON_FUNCTIONS = ["inline", "symbol-dce", "partition", "generate-code", "apply-pdl", "convert-stablehlo-to-nn"]
+FOR_OTHER_INPUTS = [
+    "inline",
+    "symbol-dce",
+    "partition",
+    "generate-code",
+    "apply-pdl",
+    "transform-interpreter",
+    "convert-stablehlo-to-nn",
+]
+"""They find nothing to do in these programs."""
 GRAPH_PASSES = [
-    *(name for name in PASSES if name not in [*LOWERING, *ON_FUNCTIONS, "fuse-elementwise"]),
+    *(name for name in PASSES if name not in [*LOWERING, *FOR_OTHER_INPUTS, "fuse-elementwise"]),
     "optimize{inference=true}",
     "layer-norm-grad-split{share-normalized=true}",
     "select-kernels{places=host/f64/nhwc}",

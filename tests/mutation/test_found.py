@@ -69,7 +69,7 @@ def test_winograd_reads_only_its_image():
 @pytest.mark.parametrize(
     ("tag", "message"),
     [
-        ("", "calls only library kernels, and @f is none"),
+        ("", "@f has no body, and is no library kernel"),
         ('attributes {nw.kernel = "print"}', "unknown library kernel 'print'"),
         ('attributes {nw.kernel = "np.save"}', "unknown library kernel 'np.save'"),
         ('attributes {nw.kernel = "gather"}', "the lowered code failed: .*missing 3 required"),
@@ -155,7 +155,7 @@ def test_a_graph_cannot_bring_a_native_function_along():
           %y = nn.neg %x
           return %y : tensor<2xf32>
         }""")
-    with refused("func.call"):
+    with refused("@f has no body to lower"):
         nw.compile(module)
 
 

@@ -1,6 +1,8 @@
-// RUN: netwright-opt %s --apply-pdl --mlir-print-debuginfo --verify-numerics | filecheck %s
+// RUN: netwright-opt %s -p apply-pdl | filecheck %s --check-prefix=PLAIN
+// RUN: %check-numbers %s apply-pdl
 // RUN: netwright-opt %s --apply-pdl=pdl-file=%s --mlir-print-debuginfo | filecheck %s
 
+// PLAIN-NOT: = nn.neg
 // CHECK: %[[Y:.*]] = nn.abs %x : tensor<4xf32> loc("model.py":2:1)
 // CHECK-NEXT: nn.abs %[[Y]] : tensor<4xf32> loc("model.py":3:1)
 func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {

@@ -1,4 +1,5 @@
-// RUN: netwright-opt %s --box-scalars --lower --verify-numerics | filecheck %s
+// RUN: netwright-opt %s -p box-scalars | filecheck %s
+// RUN: %check-numbers %s box-scalars,lower
 
 // CHECK: @main(%x: memref<i32>, %n: memref<index>) -> (memref<i32>, memref<index>)
 func.func @main(%x: i32, %n: index) -> (i32, index) {

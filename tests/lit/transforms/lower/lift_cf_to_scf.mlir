@@ -1,5 +1,11 @@
+// RUN: netwright-opt %s -p lift-cf-to-scf | filecheck %s --check-prefix=SCF
+// RUN: %check-numbers %s lift-cf-to-scf
 // RUN: netwright run %s | filecheck %s
 // RUN: netwright-opt %s --canonicalize --lift-cf-to-scf --lower --verify-numerics | netwright run - --backend native | filecheck %s
+
+// SCF-NOT: cf.br
+// SCF: scf.while
+// SCF-NOT: {{ }}cf.
 
 // The steps that 6 takes to reach 1 by Collatz's rule, the last number before 1, and 2 to the power of those steps.
 // CHECK: [8, 2]

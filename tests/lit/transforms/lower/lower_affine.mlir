@@ -1,5 +1,11 @@
+// RUN: netwright-opt %s -p lower-affine | filecheck %s --check-prefix=SCF
+// RUN: %check-numbers %s lower-affine
 // RUN: netwright run %s | filecheck %s
 // RUN: netwright-opt %s | netwright-opt --mlir-print-op-generic | netwright-opt --lower-affine --canonicalize --lower --verify-numerics | netwright run - --backend native | filecheck %s
+
+// SCF: scf.for %i = %{{.*}} to %n
+// SCF: memref.store %v, %reversed
+// SCF-NOT: affine.
 
 // CHECK: [7, 6, 5, 4, 3, 2, 1, 0]
 // CHECK: [2, 0, 1, 2, 0, 1, 2, 0]
