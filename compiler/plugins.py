@@ -1,6 +1,5 @@
 """Finding and loading plugins. A plugin is a Python module, and is registered whole or not at all."""
 
-import logging
 import os
 import sys
 import traceback
@@ -135,6 +134,8 @@ def load_installed() -> None:
 
 
 def _warn(text: str) -> None:
+    import logging  # It would add a hundredth to the start of every command.
+
     logging.getLogger("netwright").warning("warning: %s", text)
 
 

@@ -18,6 +18,7 @@ from netwright.ir.functions import CPU, defined_functions, symbol_of
 from netwright.ir.op import require
 from netwright.ir.own_types import with_sizes
 from netwright.ir.sizes import Size, never_equal, substitute, symbol_name, symbols_in
+from netwright.ir.structure import ops_inside
 from netwright.ir.types import is_own_type, spec_of, symbols_of
 from netwright.support.errors import NetwrightError
 
@@ -43,7 +44,7 @@ def _symbol(call: CallOp) -> Operation | None:
 
 
 def calls_in(root: Operation) -> Iterator[tuple[CallOp, FuncOp]]:
-    return ((op, callee) for op in root.walk() if isinstance(op, CallOp) and (callee := callee_of(op)))
+    return ((op, callee) for op in ops_inside(root, []) if type(op) is CallOp and (callee := callee_of(op)))
 
 
 def reachable(*roots: FuncOp) -> list[FuncOp]:

@@ -1,4 +1,4 @@
-"""What makes two ops the same, as hashable keys. Names and locations never do."""
+"""The ops inside an op, and what makes two ops the same, as hashable keys. Names and locations never do."""
 
 from collections.abc import Hashable
 
@@ -23,3 +23,16 @@ def structure(op: Operation, local: dict[SSAValue | Block, int] | None = None) -
     )
     references: list[SSAValue | Block] = [*op.operands, *op.successors]
     return label(op), tuple(local.get(item, item) for item in references), regions
+
+
+def ops_inside(parent: Operation, ops: list[Operation]) -> list[Operation]:
+    """`ops`, and then those that `walk` gives after `parent`. Its generator for each op takes several times as long."""
+    for region in parent.regions:
+        for block in region.blocks:
+            op = block.first_op
+            while op is not None:
+                ops.append(op)
+                if op.regions:
+                    ops_inside(op, ops)
+                op = op.next_op
+    return ops

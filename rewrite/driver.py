@@ -24,6 +24,7 @@ from netwright.dialects import ctrl
 from netwright.ir.effects import is_dead
 from netwright.ir.locations import where
 from netwright.ir.op import detached_ops
+from netwright.ir.structure import ops_inside
 from netwright.rewrite.patterns import Decline, Pattern, replace_by
 from netwright.rewrite.termination import Progress, RewriteStep
 from netwright.support.errors import NetwrightError
@@ -102,7 +103,7 @@ class _Orderings:
             self.note(op)
 
     def note(self, op: Operation) -> None:
-        if isinstance(op, ctrl.NodeOp) or (self.downstream and any(x.owner in self.downstream for x in op.operands)):
+        if type(op) is ctrl.NodeOp or (self.downstream and any(x.owner in self.downstream for x in op.operands)):
             self.downstream.add(op)
 
     def survive(self, old: Operation, new_values: Iterable[SSAValue]) -> bool:
@@ -156,19 +157,6 @@ class _CheckedRewriter(PatternRewriter):
         super().replace_all_uses_with(from_value, to_value, safe_erase)
 
 
-def _ops_inside(parent: Operation, ops: list[Operation]) -> list[Operation]:
-    """`walk` without its generator for each op, which would cost as much as trying the patterns."""
-    for region in parent.regions:
-        for block in region.blocks:
-            op = block.first_op
-            while op is not None:
-                ops.append(op)
-                if op.regions:
-                    _ops_inside(op, ops)
-                op = op.next_op
-    return ops
-
-
 _is_root: Callable[..., bool] = cache(issubclass)
 """Ops are abstract base classes, for which Python's own test is slow."""
 
@@ -183,7 +171,7 @@ class _Driver:
         self.looks_back = False
 
     def run(self) -> Counter[str]:
-        ops, watchers = _ops_inside(self.root, []), _WATCHERS.get()
+        ops, watchers = ops_inside(self.root, []), _WATCHERS.get()
         self.orderings, self.progress = _Orderings([self.root, *ops]), Progress(ops)
         attempt: Attempt = self.attempt
         for watcher in watchers:
@@ -191,7 +179,7 @@ class _Driver:
         # A change can enable a match far from it, so only a round without hits ends the run.
         while self.round(ops, attempt):
             # What is left runs against the order of the ops. It would take a round for each step, were it not followed.
-            ops, self.looks_back = _ops_inside(self.root, []), True
+            ops, self.looks_back = ops_inside(self.root, []), True
         for watcher in watchers:
             watcher.finished(self.root, self.patterns)
         return self.hits
@@ -251,11 +239,11 @@ class _Driver:
 
     def rewriter_at(self, matched: Operation) -> PatternRewriter:
         def inserted(op: Operation) -> None:
-            for each in _ops_inside(op, [op]):
+            for each in ops_inside(op, [op]):
                 if isinstance(each.location, UnknownLoc):
                     each.location = matched.location
             self.orderings.note(op)
-            for each in filter(self.candidates, _ops_inside(op, [])):
+            for each in filter(self.candidates, ops_inside(op, [])):
                 self.pending.push(each)
                 self.change.added.append(each)
             self.pending.push(op)
@@ -277,7 +265,7 @@ class _Driver:
 
     def removed(self, op: Operation) -> None:
         self.change.removed.append(op)
-        ops = _ops_inside(op, [op])
+        ops = ops_inside(op, [op])
         for producer in _producers(ops):
             self.orphans.push(producer)
         for inner in ops:
