@@ -11,6 +11,7 @@ from netwright.ir.calls import keep_only
 from netwright.ir.functions import entry_function
 from netwright.ir.verify import verify
 from netwright.support.errors import unknown_name
+from netwright.transforms.convert_linalg_to_nn import raise_linalg
 
 
 def isolate(module: ModuleOp, entry: str | None = None, must_run: bool = True) -> ModuleOp:
@@ -35,4 +36,6 @@ class ModelFactory:
 
     def build(self, module: ModuleOp) -> CompiledModel:
         verify(module)
-        return BACKENDS[self.backend](isolate(module, self.entry), self.options)
+        module = isolate(module, self.entry)
+        raise_linalg(module)
+        return BACKENDS[self.backend](module, self.options)

@@ -14,6 +14,7 @@ from netwright.ir.specialize import specialize
 from netwright.ir.verify import verify
 from netwright.runtime.signature import Signature, declared_name
 from netwright.support.errors import NetwrightError, unknown_name
+from netwright.transforms.convert_linalg_to_nn import raise_linalg
 
 if TYPE_CHECKING:
     from netwright.formats.onnx.importer.model import OnnxModel
@@ -28,7 +29,7 @@ def with_fixed_inputs(
     if constants:
         raise NetwrightError("only the inputs of an ONNX model can be made constants")
     verify(source)
-    module = source.clone()
+    raise_linalg(module := source.clone())
     function = entry_function(module, entry)
     if not needs_lowering(function):
         raise NetwrightError("this IR is lowered already, so its sizes can no longer be fixed")

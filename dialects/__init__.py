@@ -4,7 +4,7 @@ from netwright.ir.dialect_registry import DIALECTS, EXTENSIONS, dialects, new_co
 
 __all__ = ["dialects", "new_context"]
 
-for _name in ("nn", "ctrl", "kept", "nw", "simd"):
+for _name in ("nn", "ctrl", "kept", "nw", "simd", "tm_tensor"):
     DIALECTS.defer(_name, f"{__name__}.{_name}")
 for _name, _file in (("stablehlo", "ops"), ("chlo", "chlo"), ("sdy", "sdy")):
     DIALECTS.defer(_name, f"{__name__}.stablehlo.{_file}")

@@ -149,6 +149,18 @@ def print_dense(printer: Printer, array: Array, type: Attribute) -> None:
     printer.print_string(f"dense<{text}> : {type}")
 
 
+class Resource(bytes):
+    """The data of a dense attribute that came as a `dense_resource`. It is saved beside the text, as a weight is."""
+
+
+def held_constant(attribute: Attribute) -> Constant | None:
+    """What a file may keep outside its text."""
+    if isinstance(attribute, DenseIntOrFPElementsAttr) and isinstance(attribute.data.data, Resource):
+        # Kept on the attribute, for its digest.
+        return vars(attribute).setdefault("_constant", Constant(dense_to_array(attribute)))  # type: ignore[no-any-return]
+    return attribute.data if isinstance(attribute, ConstantAttr | ArgumentData) else None
+
+
 def dense_to_array(dense: DenseIntOrFPElementsAttr) -> Array:
     dtype = dtype_of(dense.get_element_type())
     data = np.frombuffer(dense.data.data, np.uint8)

@@ -200,7 +200,7 @@ class Nest:
     @cached_property
     def accumulation(self) -> tuple[Operation, SSAValue] | None:
         """For a body that ends in `output = combine(output, term)`: the combining op and the term."""
-        if len(self.outputs) != 1 or not self.reductions:
+        if len(self.outputs) != 1 or not self.reductions or sum(not op.results for op in self.body.ops) > 1:
             return None
         combine, total = self.yielded[0].owner, self.body.args[-1]
         if not isinstance(combine, Operation) or len(combine.operands) != 2 or not total.has_one_use():

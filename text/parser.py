@@ -2,8 +2,10 @@
 
 import math
 import re
+from binascii import unhexlify
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -44,10 +46,10 @@ from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind, StringLiteral
 
 from netwright.dialects import dialects
 from netwright.ir import functions
-from netwright.ir.constants import ArgumentData, Constant, WeightsSource, dense_to_array
+from netwright.ir.constants import ArgumentData, Constant, Resource, WeightsSource, dense_to_array
 from netwright.ir.literals import parse_literal
 from netwright.ir.locations import describe
-from netwright.ir.op import GraphOp, VersionedSource, detached_ops
+from netwright.ir.op import GraphOp, VersionedSource, detached_ops, require
 from netwright.ir.semantics import is_graph_op
 from netwright.ir.types import TensorSpec, dtype_of
 from netwright.ir.verify import foreign_cause
@@ -59,7 +61,7 @@ from netwright.support.errors import NetwrightError, errors_at
 from netwright.support.links import file_inside
 from netwright.support.registry import plugin_hint
 from netwright.text.bare_sizes import BareSizes, is_bare
-from netwright.text.prescan import Extent, count_graph_ops, location_aliases, screen_mlir
+from netwright.text.prescan import Extent, count_graph_ops, location_aliases, metadata_starts, screen_mlir
 
 # xDSL's own pattern takes exponential time on a string that is not closed. This one accepts the same strings.
 MLIRLexer._unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
@@ -71,6 +73,8 @@ WEIGHTS_FILE = "nw.weights"
 """On a saved module: the name of its weights file, which must be in the same folder."""
 OP_VERSIONS = "nw.op_versions"
 """On a saved module: the version of each op in it."""
+STORED = "stored_"
+"""Before a digest, it makes the key of a `dense_resource` that is in the weights file."""
 _HEADERS = (FORMAT, WEIGHTS_FILE, OP_VERSIONS)
 _SPLAT = re.compile(r"<\s*[-\w(]")
 _HEADER_OR_TEXT = re.compile(
@@ -120,6 +124,7 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         self._versions: dict[str, int] = {}
         self._weights: WeightsFile | None = None
         self._stored: dict[tuple[str, TensorSpec], Constant] = {}
+        self._blobs: dict[str, Span[Any]] = {}
         self._aliases: dict[str, Extent] = {}
         self._alias_ends: dict[int, int] = {}
         self._bare_sizes: BareSizes | None = None
@@ -364,6 +369,42 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             verify_weights({key: array}, self._weights.path)
             self._stored[key, spec] = Constant(array, key)
         return self._stored[key, spec]
+
+    def _parse_resource(self, dialect_name: str, interface: Any) -> None:
+        """xDSL would put it in one table for the whole process."""
+        key = self.parse_identifier_or_str_literal()
+        self.parse_punctuation(":")
+        self._blobs[key] = self._parse_token(MLIRTokenKind.STRING_LIT, "expected the data of a resource").span
+
+    def _parse_builtin_dense_resource_attr(self) -> Any:
+        place = self._where(self.pos)
+        with self.in_angle_brackets():
+            key = self.parse_identifier_or_str_literal()
+        self.parse_punctuation(":", " and the resource's type")
+        spec = functions.static_argument_spec(type := self.parse_type())
+        if not self._blobs and not key.startswith(STORED):
+            self._read_resources_ahead()
+        with errors_at(place):
+            return DenseIntOrFPElementsAttr(type, BytesAttr(self._resource(key, spec)))  # type: ignore[arg-type]
+
+    def _read_resources_ahead(self) -> None:
+        position = self.pos
+        for start in metadata_starts(self._text):
+            self._resume_from(start)
+            self._parse_file_metadata_dictionary()
+        self._resume_from(position)
+
+    def _resource(self, key: str, spec: TensorSpec) -> Resource:
+        if key.startswith(STORED) and key not in self._blobs:
+            return Resource(self.stored_constant(key.removeprefix(STORED), spec).array.tobytes())
+        require(key in self._blobs, f"the file has no data for the resource {key!r}")
+        blob, size = self._blobs[key], math.prod(spec.static_shape) * spec.dtype.itemsize
+        # After the 0x come four bytes of alignment.
+        digits = self._text[blob.start + len('"0x00000000') : blob.end - 1]
+        with suppress(ValueError):
+            if self._text.startswith('"0x', blob.start) and len(digits) == 2 * size:
+                return Resource(unhexlify(digits))
+        raise NetwrightError(f"the resource {key!r} is not the {size} bytes of {spec}, in hexadecimal")
 
     def make_room(self, size: int) -> None:
         self._filled_bytes += size

@@ -11,6 +11,7 @@ _BRACKET = r"[(\[{<>}\])]"
 _MLIR = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|//.*|->|[#!][\w$.-]+|{_BRACKET}')
 _ONNX = re.compile(rf'"(?:[^"\\]++|\\[\s\S])*+"?|#.*|=>|{_BRACKET}')
 _LOCATION_ALIAS = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|//.*|(#[\w$.-]++)\s*+=\s*+loc\b')
+_METADATA = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|//.*|(\{-#)')
 _OPENING = frozenset("([{<")
 _CLOSING = frozenset(")]}")
 
@@ -33,6 +34,11 @@ def screen_mlir(text: str, name: str, aliases: Mapping[str, Extent], span: range
 def location_aliases(text: str) -> dict[str, int]:
     """Where each is defined."""
     return {match[1]: match.start() for match in _LOCATION_ALIAS.finditer(text) if match[1]}
+
+
+def metadata_starts(text: str) -> list[int]:
+    """Where each `{-# ... #-}` is."""
+    return [match.start() for match in _METADATA.finditer(text) if match[1]]
 
 
 def count_graph_ops(text: str, name: str, dialects: Iterable[str]) -> None:

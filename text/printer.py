@@ -20,7 +20,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.syntax_printer import SyntaxPrinter
 
-from netwright.ir.constants import ArgumentData, Constant, ConstantAttr, WeightsPrinter, dense_to_array, print_dense
+from netwright.ir.constants import Constant, WeightsPrinter, dense_to_array, held_constant, print_dense
 from netwright.ir.functions import argument_tags
 from netwright.ir.locations import node_location
 from netwright.ir.versions import versions_in
@@ -30,7 +30,7 @@ from netwright.support.errors import NetwrightError
 from netwright.support.links import followed, is_stream
 from netwright.support.outputs import write_text
 from netwright.support.sidecars import Sidecar
-from netwright.text.parser import FORMAT, FORMAT_VERSION, OP_VERSIONS, WEIGHTS_FILE
+from netwright.text.parser import FORMAT, FORMAT_VERSION, OP_VERSIONS, STORED, WEIGHTS_FILE
 
 SELF_CONTAINED_BYTES = 64 * 1024
 """Text that has no weights file keeps its weights inline up to this total, so that it can be piped."""
@@ -51,6 +51,8 @@ class _Printer(WeightsPrinter):
         return constant.is_weight and not self.inline_weights
 
     def print_attribute(self, attribute: Attribute) -> None:
+        if isinstance(attribute, DenseIntOrFPElementsAttr) and (held := held_constant(attribute)) and self.stores(held):
+            return self.print_string(f"dense_resource<{STORED}{held.digest}> : {attribute.type}")
         # xDSL compares floats by value when it looks for a splat, and so loses the sign of zero.
         if isinstance(attribute, DenseIntOrFPElementsAttr) and isinstance(attribute.get_element_type(), AnyFloat):
             try:
@@ -74,7 +76,7 @@ def _constants(module: ModuleOp) -> Iterator[Constant]:
         attributes = [*op.properties.values(), *op.attributes.values()]
         if isinstance(op, FuncOp):
             attributes += [attribute for tags in argument_tags(op) for attribute in tags.values()]
-        yield from (item.data for item in attributes if isinstance(item, ConstantAttr | ArgumentData))
+        yield from filter(None, map(held_constant, attributes))
 
 
 def _print(module: ModuleOp, options: PrintOptions, inline_weights: bool, header: dict[str, Attribute]) -> str:

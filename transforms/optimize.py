@@ -29,7 +29,7 @@ class Optimize(Pipeline):
     """Also remove asserts."""
 
     def passes(self) -> list[ModulePass]:
-        first = "remove-asserts, " * self.inference + "prune-control-edges, dce, fold-shapes"
+        first = "convert-linalg-to-nn, " + "remove-asserts, " * self.inference + "prune-control-edges, dce, fold-shapes"
         return [
             *parse_pipeline(first),
             *passes_at("start"),

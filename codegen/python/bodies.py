@@ -8,13 +8,14 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects import arith
+from xdsl.dialects import arith, cf, memref
 from xdsl.dialects.builtin import f32, f64
 from xdsl.dialects.linalg.ops import IndexOp
 from xdsl.ir import Operation, SSAValue
 
-from netwright.codegen.python import scalars
+from netwright.codegen.python import helpers, scalars
 from netwright.codegen.python.writer import PythonWriter, dtype_of_value
+from netwright.ir.locations import where
 from netwright.loops.nests import orders_zeros
 from netwright.runtime.arrays import DType
 from netwright.support.errors import NetwrightError
@@ -54,13 +55,21 @@ class Chain:
         self.reads_left = Counter([*(operand for op in ops for operand in op.operands), *results])
         self.output, self.in_output = output, set(in_output)
         for op in ops:
-            if len(op.results) != 1:
+            if isinstance(op, cf.AssertOp):
+                self.check(op)
+                continue
+            if len(op.results) != 1 or op.regions:
                 raise NetwrightError(f"the numpy back end cannot run '{op.name}' in a nest")
             self.reads_left.subtract(op.operands)
             term = self.terms[op.results[0]] = self.emit(op, is_last=op is ops[-1])
             if output and term.text == output.text:
                 self.in_output = {op.results[0]}
         return [self.term(value) for value in results]
+
+    def check(self, op: cf.AssertOp) -> None:
+        self.reads_left.subtract(op.operands)
+        with self.writer.block(f"if not np.all({self.term(op.arg).text})"):
+            self.writer.line(f"raise {self.writer.helper(helpers.ModelError)}({op.msg.data!r}, {where(op)!r})")
 
     def emit(self, op: Operation, is_last: bool) -> ArrayExpression:
         if isinstance(op, IndexOp):
@@ -72,6 +81,11 @@ class Chain:
         if op in self.merged:
             return operands[0]
         texts, loops = [term.text for term in operands], frozenset().union(*(term.loops for term in operands))
+        if isinstance(op, memref.DimOp):
+            return ArrayExpression(f"np.array({texts[0]}.shape)[{texts[1]}]", loops, dtype)
+        if isinstance(op, memref.LoadOp):
+            place = f"{self.writer.helper(helpers.inside)}({where(op)!r}, {', '.join(texts)})"
+            return self.temporary(f"{texts[0]}[{place}]", loops, dtype)
         ufunc = scalars.ufunc_of(op)
         if bounds := self.clip_bounds(op):
             ufunc, texts = f"{texts[0]}.clip", bounds
@@ -81,8 +95,11 @@ class Chain:
         if ufunc and (target := self.target(op, ArrayExpression("", loops, dtype), is_last)):
             self.writer.line(f"{ufunc}({', '.join(texts)}, out={target.text})")
             return target
-        self.makes_arrays |= bool(loops)
         value = f"{ufunc}({', '.join(texts)})" if ufunc else scalars.expression(self.writer, op, texts)
+        return self.temporary(value, loops, dtype)
+
+    def temporary(self, value: str, loops: frozenset[int], dtype: DType) -> ArrayExpression:
+        self.makes_arrays |= bool(loops)
         self.temporaries.append(self.writer.assign(value, "t"))
         return ArrayExpression(self.temporaries[-1], loops, dtype, is_scratch=bool(loops))
 

@@ -79,6 +79,19 @@ def require_row_major(where: str | None, shape: Sequence[int], strides: Sequence
         raise ModelError("a view has other strides than its type", where)
 
 
+def inside(where: str | None, x: Array, *indices: Array) -> tuple[Array, ...]:
+    """NumPy would count a negative index from the end."""
+    for index, size in zip(map(np.asarray, indices), x.shape):
+        if (outside := index[(index < 0) | (index >= size)]).size:
+            raise ModelError(f"index {outside[0]} is out of range for an axis of size {size}", where)
+    return indices
+
+
+def round_away(x: Array) -> Array:
+    whole = np.trunc(x)
+    return np.where(abs(x - whole) >= 0.5, whole + np.sign(x), whole)
+
+
 def span(start: int, size: int, step: int) -> slice:
     """The slice of `size` elements from `start` on. A stop of -1 would mean the last element."""
     stop = start + size * step

@@ -10,6 +10,7 @@ from string import ascii_letters
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import FillOp
+from xdsl.dialects.memref import LoadOp
 from xdsl.ir import Operation, SSAValue
 
 from netwright.codegen.python import helpers, scalars
@@ -49,6 +50,9 @@ def _guard_overlaps(writer: PythonWriter, nest: Nest) -> None:
         others = [x.value for x in (*nest.inputs, *nest.outputs[:index]) if isinstance(x.value.type, MemRefType)]
         is_in_place = output in nest.inputs and all(x.value is not output.value for x in nest.outputs[:index])
         unsure = [x for x in others if not are_apart(x, output.value) and not (is_in_place and x is output.value)]
+        unsure += [
+            op.memref for op in nest.body.ops if isinstance(op, LoadOp) and not are_apart(op.memref, output.value)
+        ]
         if texts := [writer[x] for x in dict.fromkeys(unsure)]:
             arguments = ", ".join([repr(where(nest.op)), writer[output.value], *texts])
             writer.line(f"{writer.helper(helpers.require_apart)}({arguments})")

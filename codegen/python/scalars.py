@@ -26,7 +26,7 @@ _UFUNCS = {
     "arith.maxnumf": "fmax",
     "arith.minnumf": "fmin",
     "arith.floordivsi": "floor_divide",
-    "arith.remsi": "fmod",
+    **dict.fromkeys(["arith.remsi", "arith.remf"], "fmod"),
     "arith.andi": "bitwise_and",
     "arith.ori": "bitwise_or",
     "arith.xori": "bitwise_xor",
@@ -54,6 +54,7 @@ _HELPERS: dict[str, Callable[..., Array]] = {
     "arith.minimumf": helpers.ordered_minimum,
     "math.erf": helpers.erf,
     "math.fma": helpers.fused_multiply_add,
+    "math.round": helpers.round_away,
     "math.powf": helpers.float_power,
 }
 _PLAIN_CASTS = {"arith.extf", "arith.truncf", "arith.sitofp", "arith.fptosi", "arith.extsi", "arith.trunci"}
@@ -70,7 +71,15 @@ _INDEX_FORMS = {
     "arith.select": "{1} if {0} else {2}",
 }
 # NumPy's booleans are truth values, not one-bit numbers, so only these ops mean the same on them.
-_BOOLEAN_OPS = {"arith.andi", "arith.ori", "arith.xori", "arith.select", "arith.extui", "arith.uitofp"}
+_BOOLEAN_OPS = {
+    "arith.andi",
+    "arith.ori",
+    "arith.xori",
+    "arith.select",
+    "arith.extui",
+    "arith.uitofp",
+    "arith.index_castui",
+}
 
 
 def literal_text(value: float, dtype: DType) -> str:
@@ -135,7 +144,7 @@ def expression(writer: PythonWriter, op: Operation, operands: Sequence[str]) -> 
             return f"{operands[0]}.astype({target})"
         case "arith.index_cast":
             return f"np.asarray({operands[0]}).astype({target})"
-        case "arith.extui" | "arith.uitofp":
+        case "arith.extui" | "arith.uitofp" | "arith.index_castui":
             return f"{unsigned()[0]}.astype({target})"
         case "arith.fptoui":
             return f"{operands[0]}.astype({dtype_text(numpy_dtype('u' + dtype.name))}).view({target})"
@@ -145,6 +154,8 @@ def expression(writer: PythonWriter, op: Operation, operands: Sequence[str]) -> 
             return f"np.where({', '.join(operands)})"
         case name if name in _HELPERS:
             return f"{writer.helper(_HELPERS[name])}({', '.join(operands)})"
+        case "math.fpowi":
+            return f"np.power({operands[0]}, {operands[1]}, dtype=np.float64).astype({target})"
         case "math.rsqrt":
             return f"1 / np.sqrt({operands[0]})"
     if isinstance(op, arith.CmpiOp):

@@ -73,7 +73,9 @@ def copysign(x: Term, sign: Term) -> Term:
 
 
 def cbrt(x: Term) -> Term:
-    root = (abs(x).cast("f64") ** (1 / 3)).cast(x.dtype)
+    root = abs(x) ** (1 / 3)
+    # 1 / 3 is rounded, which a step of Newton's method makes up for.
+    root = (root - (root - abs(x) / root.square()) / 3).where(root < math.inf, root)
     return (-root).where(x < 0, x.where(x == 0, root))
 
 

@@ -1,8 +1,11 @@
 """What we attach to the ops of xDSL's `arith`."""
 
+from typing import Any
+
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, IntegerAttr
-from xdsl.traits import ConstantLike
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType
+from xdsl.irdl import IRDLOperation, base, irdl_op_definition, operand_def, result_def, traits_def
+from xdsl.traits import ConstantLike, Pure
 
 from netwright.dialects.upstream.checks import (
     check_comparison,
@@ -10,6 +13,24 @@ from netwright.dialects.upstream.checks import (
 )
 from netwright.ir.semantics import misfolds, purity, verifier
 
+
+@irdl_op_definition
+class RemfOp(arith.FloatingPointLikeBinaryOperation):
+    name = "arith.remf"
+    traits = traits_def(Pure())
+
+
+@irdl_op_definition
+class IndexCastUIOp(IRDLOperation):
+    name = "arith.index_castui"
+    input = operand_def(IntegerType | IndexType)
+    result = result_def(base(IntegerType) | base(IndexType))
+    traits = traits_def(Pure())
+    assembly_format = arith.IndexCastOp.assembly_format
+
+
+_dialect: Any = arith.Arith
+_dialect._operations.extend([RemfOp, IndexCastUIOp])
 _COMPARISONS = (arith.CmpiOp, arith.CmpfOp)
 
 

@@ -9,11 +9,12 @@ from functools import partial
 from typing import Any
 
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import AnyFloat, IntegerType, i1
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerType, i1
 from xdsl.dialects.linalg import ops
-from xdsl.dialects.linalg.abstract_ops import ConvOperation, NamedOperation
+from xdsl.dialects.linalg.abstract_ops import ConvOperation
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from netwright.dialects.upstream.checks import element_of
 from netwright.support.errors import NetwrightError
 
 _Build = Callable[..., Operation]
@@ -32,7 +33,8 @@ class _ScalarBody:
         source, target = x.type, self.type
         if source == target:
             return x
-        assert isinstance(source, AnyFloat | IntegerType) and isinstance(target, AnyFloat | IntegerType)
+        if not (isinstance(source, AnyFloat | IntegerType) and isinstance(target, AnyFloat | IntegerType)):
+            raise NetwrightError(f"a named linalg op cannot convert {source} to {target}")
         kinds: dict[tuple[bool, bool], tuple[_Build, _Build]] = {
             (True, True): (arith.TruncFOp, arith.ExtFOp),
             (True, False): (arith.FPToSIOp, arith.FPToSIOp),
@@ -65,32 +67,71 @@ class _ScalarBody:
         return self.binary(arith.MinimumfOp, arith.MinSIOp, arith.MinSIOp, a, b)
 
 
-def _product(b: _ScalarBody, x: SSAValue, w: SSAValue, total: SSAValue) -> SSAValue:
+def product(b: _ScalarBody, x: SSAValue, w: SSAValue, total: SSAValue) -> SSAValue:
     return b.add(total, b.mul(b.cast(x), b.cast(w)))
 
 
-def _quantized_product(
+def quantized_product(
     b: _ScalarBody, x: SSAValue, w: SSAValue, x_zero: SSAValue, w_zero: SSAValue, total: SSAValue
 ) -> SSAValue:
     return b.add(total, b.mul(b.sub(b.cast(x), b.cast(x_zero)), b.sub(b.cast(w), b.cast(w_zero))))
 
 
+def _unary(kind: _Build) -> Callable[..., SSAValue]:
+    return lambda b, x, _: b.emit(kind(x))
+
+
+def _binary(kind: _Build) -> Callable[..., SSAValue]:
+    return lambda b, x, y, _: b.emit(kind(x, y))
+
+
+def _unsigned_pool(kind: _Build) -> Callable[..., SSAValue]:
+    def combine(b: _ScalarBody, x: SSAValue, _window: SSAValue, total: SSAValue) -> SSAValue:
+        if x.type != total.type or not isinstance(x.type, IntegerType):
+            raise NetwrightError("an unsigned pool needs integers of one type")
+        return b.emit(kind(total, x))
+
+    return combine
+
+
+ELEMENTWISE: dict[str, Callable[..., SSAValue]] = {
+    **{
+        x.lower(): _unary(getattr(math, f"{x}Op"))
+        for x in ["Exp", "Log", "Sqrt", "Rsqrt", "Ceil", "Floor", "Round", "Tanh", "Erf"]
+    },
+    "abs": _unary(math.AbsFOp),
+    "negf": _unary(arith.NegfOp),
+    "square": lambda b, x, _: b.mul(x, x),
+    "reciprocal": lambda b, x, _: b.emit(arith.DivfOp(b.emit(arith.ConstantOp(FloatAttr(1, x.type))), x)),
+    "add": lambda b, x, y, _: b.add(x, y),
+    "sub": lambda b, x, y, _: b.sub(x, y),
+    "mul": lambda b, x, y, _: b.mul(x, y),
+    "div": lambda b, x, y, _: b.binary(arith.DivfOp, arith.DivSIOp, arith.DivSIOp, x, y),
+    "div_unsigned": _binary(arith.DivUIOp),
+    "powf": _binary(math.PowFOp),
+    "max_signed": lambda b, x, y, _: b.max(x, y),
+    "min_signed": lambda b, x, y, _: b.min(x, y),
+    "max_unsigned": _binary(arith.MaxUIOp),
+    "min_unsigned": _binary(arith.MinUIOp),
+    "select": lambda b, condition, x, y, _: b.emit(arith.SelectOp(condition, x, y)),
+}
+POOLING: dict[str, Callable[..., SSAValue]] = {
+    "sum": lambda b, x, _window, total: b.add(total, b.cast(x)),
+    "max": lambda b, x, _window, largest: b.max(largest, b.cast(x)),
+    "min": lambda b, x, _window, least: b.min(least, b.cast(x)),
+    "max_unsigned": _unsigned_pool(arith.MaxUIOp),
+    "min_unsigned": _unsigned_pool(arith.MinUIOp),
+}
 _BODIES: dict[Any, Callable[..., SSAValue]] = {
+    **{getattr(ops, f"{x}Op"): ELEMENTWISE[x.lower()] for x in ["Exp", "Log", "Sqrt", "Add", "Sub", "Mul", "Select"]},
     ops.FillOp: lambda b, x, _: b.cast(x),
     ops.CopyOp: lambda b, x, _: b.cast(x),
-    ops.ExpOp: lambda b, x, _: b.emit(math.ExpOp(x)),
-    ops.LogOp: lambda b, x, _: b.emit(math.LogOp(x)),
-    ops.SqrtOp: lambda b, x, _: b.emit(math.SqrtOp(x)),
-    ops.AddOp: lambda b, x, y, _: b.add(x, y),
-    ops.SubOp: lambda b, x, y, _: b.sub(x, y),
-    ops.MulOp: lambda b, x, y, _: b.mul(x, y),
-    ops.MaxOp: lambda b, x, y, _: b.max(x, y),
-    ops.MinOp: lambda b, x, y, _: b.min(x, y),
-    ops.SelectOp: lambda b, condition, x, y, _: b.emit(arith.SelectOp(condition, x, y)),
-    ops.MatmulOp: _product,
-    ops.QuantizedMatmulOp: _quantized_product,
-    ops.PoolingNchwMaxOp: lambda b, x, _window, largest: b.max(largest, b.cast(x)),
-    ConvOperation: _product,
+    ops.MaxOp: ELEMENTWISE["max_signed"],
+    ops.MinOp: ELEMENTWISE["min_signed"],
+    ops.MatmulOp: product,
+    ops.QuantizedMatmulOp: quantized_product,
+    ops.PoolingNchwMaxOp: POOLING["max"],
+    ConvOperation: product,
 }
 
 
@@ -98,10 +139,15 @@ def _region(result: Callable[..., SSAValue], inputs: Sequence[SSAValue], outputs
     count = result.__code__.co_argcount - 2
     if (len(inputs), len(outputs)) != (count, 1):
         raise NetwrightError(f"this linalg op takes {count} input{'s' * (count > 1)} and one output")
-    body = _ScalarBody(NamedOperation.body_arg_types((*inputs, *outputs)))
+    body = _ScalarBody([element_of(x) for x in (*inputs, *outputs)])
     body.block.add_op(ops.YieldOp(result(body, *body.block.args)))
     return Region(body.block)
 
 
+def hidden_region(result: Callable[..., SSAValue]) -> Any:
+    """The method `get_hidden_region` of an op whose body gives `result(builder, *elements)`."""
+    return staticmethod(partial(_region, result))
+
+
 for _op, _result in _BODIES.items():
-    _op.get_hidden_region = staticmethod(partial(_region, _result))
+    _op.get_hidden_region = hidden_region(_result)

@@ -1,11 +1,13 @@
 """Each named linalg op, in one type and in mixed ones, with strides and dilations."""
 
+import re
 import zlib
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
+from netwright.dialects.upstream import linalg_ops
 from tests.mlir.runner import Buffer, Case
 from tests.mlir.scalar_cases import FLOATS, ULPS, edges
 
@@ -26,6 +28,11 @@ LAYOUTS = {
     "nhwgc_gfhwc": "nhwgf",
 }
 """Of the input and the filter, and of the output."""
+NEWER = {
+    "conv_2d_nchw_fchw_q": ("n, c, h, w", "f, c, p, q", "n, f, h, w"),
+    "conv_2d_nhwgc_gfhwc_q": ("n, h, w, g, c", "g, f, p, q, c", "n, h, w, g, f"),
+}
+"""MLIR 19 lacks these."""
 WINDOWS = [((1, 1), (1, 1)), ((2, 3), (3, 2))]
 TAPS, PIXELS = (3, 2), (2, 4)
 
@@ -76,7 +83,74 @@ def _with_channels_first(case, steps):
     return "\n".join([*lines, f"linalg.conv_2d_ngchw_gfchw {{{steps}}} {operands}"])
 
 
+def _by_subscripts(name, subscripts, type, result):
+    """The sizes come from our table. MLIR refuses them, or computes something else, if that is wrong."""
+    sizes = dict(zip("bcfgkmnxyz", [2, 3, 2, 2, 3, 4, 2, 2, 3, 2])) | dict(zip("dhwDHW", [2, 2, 3, 2, 3, 2]))
+    first, *others = re.split(",|->", subscripts.partition(":")[0])
+    taps, steps = list(filter(str.isupper, others[0])), name.count("_") > 1
+    strides, dilations = ([[1, 1, 1], each][steps][: len(taps)] for each in ([2, 1, 3], [1, 2, 2]))
+    image = {
+        x.lower(): (sizes[x.lower()] - 1) * s + (sizes[x] - 1) * d + 1 for x, s, d in zip(taps, strides, dilations)
+    }
+    shapes = [tuple((sizes | image)[x] for x in first), *(tuple(map(sizes.get, x)) or None for x in others[:-1])]
+    vector = f"vector<{len(taps)}xi64>"
+    front = f"{{strides = dense<{strides}> : {vector}, dilations = dense<{dilations}> : {vector}}}" * bool(
+        taps and steps
+    )
+    types = [type, type, *[result] * (len(others) - 1)]
+    return _case(f"linalg.{name}", [*shapes, tuple(map(sizes.get, others[-1]))], types, front)
+
+
+def _added_to_xdsl():
+    for name, subscripts in linalg_ops.PRODUCTS.items():
+        yield _by_subscripts(name, subscripts, "f32", "f32")
+    for name, subscripts in linalg_ops.QUANTIZED_PRODUCTS.items():
+        case = _by_subscripts(name, subscripts, "i8", "i32")
+        yield replace(case, for_mlir=_quantized_generic(case, *NEWER[name])) if name in NEWER else case
+    for name, subscripts in linalg_ops.POOLS.items():
+        yield _by_subscripts(name, subscripts, *["i8" if "unsigned" in name else "f32"] * 2)
+    for op in ["abs", "ceil", "floor", "negf", "round", "square", "reciprocal", "erf", "rsqrt", "tanh"]:
+        yield _elementwise(op, ["f32"], ULPS * (op in "erf rsqrt tanh"))
+    yield from (_elementwise(op, ["f32"] * 2, ULPS * (op == "powf")) for op in ("div", "powf"))
+    yield _case("linalg.div_unsigned", [(2,)] * 3, ["i8"] * 3, values=[[-2, 9], [3, -1], [0, 0]])
+    yield _case("linalg.broadcast", [(2, 3), (4, 2, 5, 3)], ["f32"] * 2, back="dimensions = [0, 2]")
+    yield _case("linalg.reduce", [(2, 3, 4), (3,)], ["f32"] * 2, "{arith.subf}", "dimensions = [0, 2]")
+    body = "dimensions = [1] (%x: i8, %most: i8) { %y = arith.maxsi %x, %most : i8\n linalg.yield %y : i8 }"
+    yield _case("linalg.reduce", [(2, 3), (2,)], ["i8"] * 2, back=body)
+    yield _case("linalg.map", [(2, 3)] * 3, ["f32"] * 3, "{arith.subf}")
+    yield _case(
+        "linalg.map", [(3,)] * 2, ["f32"] * 2, back="(%x: f32) { %y = math.absf %x : f32\n linalg.yield %y : f32 }"
+    )
+    maps = "indexing_maps = [{}]".format(", ".join(f"affine_map<(i, j, k) -> ({x})>" for x in ("k, i", "j, k", "i, j")))
+    steps = "%p = arith.mulf %x, %w : f32\n%y = arith.addf %old, %p : f32"
+    for op in ("linalg.matmul", "linalg.contract"):
+        case = _case(op, [(3, 2), (4, 3), (2, 4)], ["f32"] * 3, maps)
+        yield replace(case, for_mlir=_generic(case, maps, "ppr", "%x: f32, %w: f32, %old: f32", steps))
+    case = _case("linalg.elementwise", [(2, 3)] * 3, ["f32"] * 3, "kind=#linalg.elementwise_kind<sub>")
+    yield replace(case, for_mlir="linalg.sub " + case.text[case.text.index("ins(") :])
+
+
+def _generic(case, maps, kinds, arguments, steps):
+    """For the forms that MLIR 19 lacks."""
+    loads, operands = case.text[: case.text.index("linalg.")], case.text[case.text.index("ins(") :]
+    iterators = ", ".join('"parallel"' if kind == "p" else '"reduction"' for kind in kinds)
+    body = f"^bb0({arguments}):\n{steps}\nlinalg.yield %y : {case.output.element}"
+    return f"{loads}linalg.generic {{{maps}, iterator_types = [{iterators}]}} {operands} {{\n{body}\n}}"
+
+
+def _quantized_generic(case, x, w, y):
+    loops = f"({y}, c, p, q)"
+    x = x.replace("h", "h * 2 + p").replace("w", "w + q * 2")
+    maps = ", ".join(f"affine_map<{loops} -> ({each})>" for each in (x, w, "", "", y))
+    steps = """%x1 = arith.extsi %x : i8 to i32\n%w1 = arith.extsi %w : i8 to i32
+        %x2 = arith.subi %x1, %x0 : i32\n%w2 = arith.subi %w1, %w0 : i32
+        %p = arith.muli %x2, %w2 : i32\n%y = arith.addi %old, %p : i32"""
+    arguments = "%x: i8, %w: i8, %x0: i32, %w0: i32, %old: i32"
+    return _generic(case, f"indexing_maps = [{maps}]", "p" * len(y.split(",")) + "rrr", arguments, steps)
+
+
 def cases():
+    yield from _added_to_xdsl()
     for op, type in product(["add", "sub", "mul", "max", "min"], UNIFORM):
         yield from [_elementwise(op, [type] * 2)] * (type != "i1" or op in ("add", "mul"))
     yield from (_elementwise(op, [type], ULPS) for op in ("exp", "log", "sqrt") for type in ("f32", "f64"))

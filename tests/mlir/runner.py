@@ -1,15 +1,19 @@
 """Small pieces of MLIR, run by MLIR's own tools and by each of our ways to run them."""
 
+import re
 import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
+from xdsl.rewriter import Rewriter
 
 import netwright as nw
+from netwright.dialects import new_context
 from netwright.ir.types import dtype_named
 from netwright.runtime.cpus import this_target
+from netwright.text.parser import parse_module
 from tests.helpers import after, parse
 
 
@@ -70,6 +74,37 @@ def module(cases, place="unplaced"):
     results = ", ".join(f"%c{number}_out" for number in range(len(cases)))
     body = "\n".join(_body(cases, place))
     return parse(f"func.func @main({arguments}) -> ({types}) {{\n{body}\nreturn {results} : {types}\n}}")
+
+
+def _on_tensors(case):
+    """Each linalg op gives a tensor, which takes the place of its output."""
+    *inputs, output = (f"%{name}: {x.type}" for name, x in _buffers([case]))
+    text = f"""func.func @main({", ".join([*inputs, output.replace("start", "out")])}) -> {case.output.type} {{
+        {_code(case.text, 0)}
+        return %c0_out : {case.output.type}
+    }}"""
+    text = text.replace("memref<", "tensor<").replace("memref.load", "tensor.extract")
+    tensors = parse_module(new_context(), re.sub(r"memref.store (\S+), ", r"tensor.insert \1 into ", text))
+    block = tensors.body.block.first_op.body.block
+    latest = out = block.args[-1]
+    for op in list(block.ops):
+        if out in op.operands:
+            op.operands = [latest if x is out else x for x in op.operands]
+            if op.next_op:
+                parts = {"properties": op.properties, "regions": [body.clone() for body in op.regions]}
+                Rewriter.replace_op(
+                    op,
+                    new := op.create(operands=op.operands, result_types=[out.type], **parts),
+                    new.results[: len(op.results)],
+                )
+                latest = new.results[0]
+    return tensors
+
+
+def run_as_graph(case):
+    model = nw.compile(after("convert-linalg-to-nn{strict=true}", _on_tensors(case)), "reference")
+    arrays = (x.array for x in (*case.inputs, case.output))
+    return model.run({input.name: x for input, x in zip(model.signature.inputs, arrays)})["output0"]
 
 
 ROUTES = {

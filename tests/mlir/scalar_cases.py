@@ -13,9 +13,9 @@ FLOATS = ["f16", "bf16", "f32", "f64"]
 INTEGERS = ["i4", "i32", "index"]
 
 EXACT_FLOAT_OPS = {
-    1: ["arith.negf", *(f"math.{x}" for x in ("absf", "ceil", "floor", "roundeven", "trunc", "sqrt"))],
+    1: ["arith.negf", *(f"math.{x}" for x in ("absf", "ceil", "floor", "round", "roundeven", "trunc", "sqrt"))],
     2: [
-        *(f"arith.{x}f" for x in ("add", "sub", "mul", "div", "maximum", "minimum", "maxnum", "minnum")),
+        *(f"arith.{x}f" for x in ("add", "sub", "mul", "div", "rem", "maximum", "minimum", "maxnum", "minnum")),
         "math.copysign",
     ],
     3: ["math.fma"],
@@ -129,6 +129,9 @@ def _reduction(name, start):
 
 
 def _floats(type):
+    yield from [
+        _case("math.fpowi", [type, "i32"], type, f"{{}} : {type}, i32", ULPS, list(product([0.5, -3], [0, 3, -2])))
+    ] * (type == "f32")
     for count, ops in EXACT_FLOAT_OPS.items():
         yield from (_uniform(op, count, type) for op in ops)
     for count, names in ROUNDED_FLOAT_OPS.items():
@@ -170,6 +173,7 @@ def cases():
         yield _cast("arith.trunci", wide, narrow)
     yield from (_cast("arith.extui", "i1", "i8"), _cast("arith.uitofp", "i1", "f32"))
     yield from (_cast(f"arith.{sign}itofp", "i4", "f32") for sign in "su")
+    yield _cast("arith.index_castui", "i32", "index")
     counting = _cast("arith.index_cast", "index", "i64")
     yield replace(
         counting,

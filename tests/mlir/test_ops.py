@@ -13,7 +13,7 @@ from netwright.testing import assert_close
 from netwright.text.printer import module_text
 from tests.helpers import after, normal, parse
 from tests.mlir import named_cases, nest_cases, scalar_cases
-from tests.mlir.runner import Buffer, Case, differences, run, run_by_mlir, tool
+from tests.mlir.runner import Buffer, Case, differences, run, run_as_graph, run_by_mlir, tool
 
 HERE = Path(__file__).parent
 CASES = [*named_cases.cases(), *nest_cases.cases(), *scalar_cases.cases()]
@@ -25,14 +25,8 @@ REFUSED = {
     **{f"arith.{x}": f"%y:2 = arith.{x} %n, %n : i32" for x in ("mulsi_extended", "mului_extended")},
     **{x: f"%y = {x} %n, %n : i32" for x in ("arith.ceildivui", "math.ipowi")},
     **{f"math.{x}": f"%y = math.{x} %n : i32" for x in ("ctlz", "cttz", "ctpop")},
-    "math.fpowi": "%y = math.fpowi %x, %n : f32, i32",
-    "math.round": "%y = math.round %x : f32",
-    "linalg.broadcast": "linalg.broadcast ins(%v : memref<2xf32>) outs(%m : memref<2x2xf32>) dimensions = [0]",
-    "linalg.reduce": """linalg.reduce ins(%m : memref<2x2xf32>) outs(%v : memref<2xf32>) dimensions = [0]
-        (%a: f32, %total: f32) { linalg.yield %a : f32 }""",
 }
 MATRICES = "ins(%m, %m : memref<2x2xf32>, memref<2x2xf32>) outs(%m : memref<2x2xf32>)"
-TRANSPOSED = ", ".join(f"affine_map<(i, j, k) -> ({x})>" for x in ("k, i", "k, j", "i, j"))
 REFUSED_FORMS = [
     *(("arith." + x, f"%y = arith.{x} %b, %b : i1") for x in scalar_cases.INTEGER_OPS.split()),
     ("arith.cmpi", "%y = arith.cmpi slt, %b, %b : i1"),
@@ -41,7 +35,6 @@ REFUSED_FORMS = [
     ("arith.sitofp", "%y = arith.sitofp %b : i1 to f32"),
     ("arith.maxsi", "%u = memref.load %bytes[] : memref<ui8>\n%y = arith.maxsi %u, %u : ui8"),
     ("index.add", "%i = arith.constant 0 : index\n%y = index.add %i, %i"),
-    ("linalg.matmul", f"linalg.matmul {{indexing_maps = [{TRANSPOSED}]}} {MATRICES}"),
     ("linalg.matmul", f'linalg.matmul {{cast = "cast_unsigned"}} {MATRICES}'),
     ("linalg.transpose", "linalg.transpose ins(%m : memref<2x2xf32>) outs(%m : memref<2x2xf32>) permutation = [0, 0]"),
 ]
@@ -59,11 +52,20 @@ def test_results_are_those_of_mlir(route):
     assert not list(differences(cases, run(route, cases), [expected()[case] for case in cases]))
 
 
+def test_raised_ops_give_the_results_of_mlir():
+    cases = [case for case in CASES if {x.element for x in (*case.inputs, case.output)} <= TYPES["loops"] | {"i32"}]
+    actual, wanted = list(map(run_as_graph, cases)), [expected()[case] for case in cases]
+    for index, case in enumerate(cases):
+        if "of rows" in case.name or "math.powf" in case.name:  # A graph leaves the sign of these zeros open.
+            actual[index], wanted[index] = actual[index] + 0, wanted[index] + 0
+    assert not list(differences(cases, actual, wanted))
+
+
 def test_every_op_is_compared_or_refused():
     dialects = {name: load for name, load in get_all_dialects().items() if name in ("linalg", "arith", "math", "index")}
     known = {op.name for load in dialects.values() for op in load().operations}
     compared = {name for case in CASES for name in re.findall(r"\w+\.\w+", case.text)}
-    assert known - compared == REFUSED.keys()
+    assert known - compared == {*REFUSED, "linalg.softmax"}
 
 
 @pytest.mark.parametrize(("name", "text"), [*REFUSED.items(), *REFUSED_FORMS])
@@ -80,12 +82,7 @@ def test_refusal_names_the_op(name, text):
         )
 
 
-def test_the_reference_back_end_has_no_opinion():
-    with pytest.raises(nw.NetwrightError, match="graph ops only"):
-        nw.compile(HERE / "named-pool.mlir", "reference").run({"x": normal(1, 1, 4, 4), "k": normal(2, 2)})
-
-
-@pytest.mark.parametrize("backend", ["numpy", "native"])
+@pytest.mark.parametrize("backend", ["numpy", "native", "reference"])
 def test_pooling_on_tensors_does_not_read_its_window(backend):
     inputs = {"x": np.arange(16, 0, -1, np.float32).reshape(1, 1, 4, 4), "k": [[99, 99], [99, 99]]}
     assert nw.compile(HERE / "named-pool.mlir", backend).run(inputs)["output0"].tolist() == [[[[16, 14], [8, 6]]]]

@@ -17,21 +17,24 @@ from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import CopyOp, FillOp, GenericOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
 
 from netwright.ir.calls import callee_of
 from netwright.ir.functions import ALLOCATES, defined_functions
 from netwright.ir.levels import needs_lowering
-from netwright.ir.locations import errors_in
+from netwright.ir.locations import errors_in, where
 from netwright.ir.types import builtin_shape
 from netwright.loops.indices import IndexBuilder, dynamic, mixed
 from netwright.loops.kernel_declarations import KernelDeclarations
 from netwright.loops.nests import VIEW_OPS, Nest, element_type_of, shape_of
 from netwright.rewrite.pass_registry import define_pass
 from netwright.support.errors import NetwrightError
+from netwright.transforms.lower.expand_tensor_ops import ExpandTensorOps
 
 _Op = TypeVar("_Op", bound=Operation)
 _VIEWS = (tensor.CollapseShapeOp, tensor.ExpandShapeOp, tensor.CastOp, tensor.ExtractSliceOp)
 _CONTROL_FLOW = (scf.IfOp, scf.ForOp, scf.WhileOp)
+_ELEMENT_READS = (tensor.ExtractOp, tensor.DimOp)
 DEEPEST_VIEW = 16
 """Reshapes between nests that write in place would make one chain of views, which later passes follow to its end."""
 
@@ -69,10 +72,15 @@ def _is_inserted(op: Operation) -> bool:
 
 def _reads(op: Operation) -> Sequence[SSAValue]:
     if nest := _inserted_nest(op):
-        return [*op.operands, *nest.op.inputs]
+        return [*op.operands, *nest.op.inputs, *_indexed(nest.op)]
     if isinstance(op, _CONTROL_FLOW):
         return [operand for inner in op.walk() for operand in inner.operands]
-    return op.operands
+    return [*op.operands, *_indexed(op)]
+
+
+def _indexed(op: Operation) -> list[SSAValue]:
+    """The tensors that the body of a nest reads at places of its own choice."""
+    return [step.operands[0] for body in op.regions for step in body.walk() if isinstance(step, _ELEMENT_READS)]
 
 
 class _Bufferizer:
@@ -140,11 +148,12 @@ class _Bufferizer:
         """An input that the nest can write over: each of its elements is read only where it is written."""
         if not nest.is_map:
             return None
-        output = nest.outputs[0]
+        output, indexed = nest.outputs[0], set(map(self.base, _indexed(nest.op)))
         # The input that the body is done with first, so that the steps after that need no temporary.
         last_read = {value: step for step, op in enumerate(nest.body.ops) for value in op.operands}
         for _, read in sorted(zip(nest.body.args, nest.inputs), key=lambda pair: last_read.get(pair[0], -1)):
             fits = read.subscripts == output.subscripts and read.value.type == output.value.type
+            fits = fits and self.base(read.value) not in indexed
             aliases = (other for other in nest.inputs if self.base(other.value) is self.base(read.value))
             if fits and self.may_overwrite(read.value) and all(other == read for other in aliases):
                 return None if _is_deep_view(self.values.get(read.value, read.value)) else read.value
@@ -193,9 +202,6 @@ class _Bufferizer:
     def subview(self, buffer: SSAValue, op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> SSAValue:
         lists = ((op.static_offsets, op.offsets), (op.static_sizes, op.sizes), (op.static_strides, op.strides))
         offsets, sizes, strides = (mixed(a.get_values(), [self.values[v] for v in values]) for a, values in lists)
-        part = op.result if isinstance(op, tensor.ExtractSliceOp) else op.source
-        if len(shape_of(part)) != len(sizes):
-            raise NetwrightError("cannot bufferize a slice that drops axes")
         assert isinstance(buffer.type, MemRefType)
         type = memref.SubviewOp.infer_result_type(buffer.type, offsets, sizes, strides)
         return self.add(memref.SubviewOp.get(buffer, offsets, sizes, strides, type)).result
@@ -225,10 +231,20 @@ class _Bufferizer:
         return outputs[: len(op.results)]
 
     def add_nest(self, op: LinalgStructuredOperation, outputs: Sequence[SSAValue]) -> None:
-        if any(map(_has_tensors, op.body.walk())):
-            raise NetwrightError("cannot bufferize a nest whose body reads a tensor")
         body = Region()
         op.body.clone_into(body, 0, self.values)
+        for old, step in list(zip(op.body.walk(), body.walk())):
+            if isinstance(old, _ELEMENT_READS):
+                buffer, indices = self.read(old.operands[0]), step.operands[1:]
+                read = (
+                    memref.DimOp(buffer, indices[0])
+                    if isinstance(old, tensor.DimOp)
+                    else memref.LoadOp.get(buffer, indices)
+                )
+                read.location = old.location
+                Rewriter.replace_op(step, read)
+            elif _has_tensors(old):
+                raise NetwrightError(f"cannot bufferize '{old.name}' in the body of a nest", where(old))
         operands = [*map(self.read, op.inputs), *outputs]
         new = type(op).create(operands=operands, properties=op.properties, attributes=op.attributes, regions=[body])
         self.add(new).location = op.location
@@ -259,6 +275,12 @@ class _Bufferizer:
     @convert.register
     def _(self, op: tensor.ExtractOp) -> Sequence[SSAValue]:
         return self.add(memref.LoadOp.get(self.read(op.tensor), [self.values[i] for i in op.indices])).results
+
+    @convert.register
+    def _(self, op: tensor.InsertOp) -> Sequence[SSAValue]:
+        whole = self.destination(op.dest)
+        self.add(memref.StoreOp.get(self.values[op.scalar], whole, [self.values[i] for i in op.indices]))
+        return [whole]
 
     @convert.register(scf.IfOp)
     @convert.register(scf.ForOp)
@@ -300,6 +322,7 @@ class Bufferize(ModulePass):
     """Turn tensors into memrefs, writing in place where an operand is not needed again."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        ExpandTensorOps().apply(ctx, op)
         library = KernelDeclarations(op)
         for function in defined_functions(op):
             takes_tensors = any(isinstance(type, TensorType) for type in function.function_type.inputs)

@@ -1,6 +1,6 @@
 """The step from graphs to linalg on tensors. The rule for each op is in `lowering/rules/`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -162,23 +162,28 @@ def _lower_function(function: FuncOp, library: KernelDeclarations) -> FuncOp:
     return lowered
 
 
+def lower_graphs(graphs: Iterable[FuncOp], module: ModuleOp) -> list[FuncOp]:
+    library, lowered = KernelDeclarations(module), {}
+    for graph in graphs:
+        check_runnable(graph)
+        _check_targets(graph)
+        ctrl.drop_edges(graph)
+        erase_dead_ops(graph)
+        apply_patterns(graph, [narrow_floats_widen, composite_is_its_parts, split_of_a_slice_is_a_slice])
+        with errors_in(graph):
+            lowered[graph] = _lower_function(graph, library)
+    # A call is lowered by the sizes of its callee, so all stay graphs until here.
+    for graph, function in lowered.items():
+        Rewriter.replace_op(graph, function)
+    for function in lowered.values():
+        erase_dead_ops(function)
+    hand_down_weights(list(lowered.values()))
+    return list(lowered.values())
+
+
 @define_pass("convert-nn-to-linalg")
 class ConvertNnToLinalg(ModulePass):
     """Lower `nn` to linalg on tensors. Sizes become index values, and weights become arguments."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        library, lowered = KernelDeclarations(op), {}
-        for graph in filter(needs_lowering, functions.defined_functions(op)):
-            check_runnable(graph)
-            _check_targets(graph)
-            ctrl.drop_edges(graph)
-            erase_dead_ops(graph)
-            apply_patterns(graph, [narrow_floats_widen, composite_is_its_parts, split_of_a_slice_is_a_slice])
-            with errors_in(graph):
-                lowered[graph] = _lower_function(graph, library)
-        # A call is lowered by the sizes of its callee, so all stay graphs until here.
-        for graph, function in lowered.items():
-            Rewriter.replace_op(graph, function)
-        for function in lowered.values():
-            erase_dead_ops(function)
-        hand_down_weights(list(lowered.values()))
+        lower_graphs(filter(needs_lowering, functions.defined_functions(op)), op)

@@ -29,6 +29,7 @@ from netwright.ir.own_types import held_as
 from netwright.ir.sizes import Shape
 from netwright.ir.types import container_of, is_own_type, is_typed
 from netwright.runtime.arrays import Array
+from netwright.transforms.convert_linalg_to_nn import raise_linalg
 
 _IR_OF_FUNCTIONS = 10
 """The first in which a function may state the types of its values."""
@@ -68,7 +69,8 @@ def _export(module: ModuleOp, source: int, target: int) -> Exported:
     # Import has stored these as `functions_of` reads them. To read them so again could change their opsets.
     writer = GraphWriter(target, source, {function_key(each): each for each in model.functions})
     # Decomposing an op adds users to its operands, so that is done to a copy.
-    function = functions.entry_function(module.clone())
+    raise_linalg(copy := module.clone(), strict=True)
+    function = functions.entry_function(copy)
     with errors_in(function):
         require(not is_lowered(function), "only a graph of `nn` can be written as ONNX, not lowered IR")
         for each in reachable(function):

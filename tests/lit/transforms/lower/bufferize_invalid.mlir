@@ -9,7 +9,7 @@ func.func @graph(%x: tensor<2xf32>) -> tensor<2xf32> {
 // -----
 
 func.func @unknown_op(%x: tensor<2xf32>) {
-  // expected-error @+1 {{cannot bufferize 'arith.negf'}}
-  %y = arith.negf %x : tensor<2xf32>
+  // expected-error @+1 {{cannot bufferize 'builtin.unrealized_conversion_cast'}}
+  %y = builtin.unrealized_conversion_cast %x : tensor<2xf32> to tensor<2xi32>
   return
 }
