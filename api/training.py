@@ -17,7 +17,8 @@ from netwright.autodiff.named_gradients import SUFFIX, add_gradients, chosen_out
 from netwright.autodiff.variables import NamedGraph
 from netwright.compiler.plugins import entry_point
 from netwright.dialects.nn.terms import Term
-from netwright.ir.functions import INITIALIZERS, defined_functions, entry_function
+from netwright.ir.calls import called_by, keep_only
+from netwright.ir.functions import INITIALIZERS, entry_function
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
 from netwright.ir.types import TensorSpec, spec_of
@@ -30,6 +31,7 @@ from netwright.runtime.context import Context
 from netwright.runtime.output_pool import OutputPool
 from netwright.runtime.signature import Input, Signature
 from netwright.support.errors import errors_at, unknown_name
+from netwright.transforms.differentiate import inline_calls
 from netwright.transforms.optimize import Optimize
 
 __all__ = ["Trainer", "adam", "cross_entropy", "grad", "sgd", "step", "weights", "with_loss", "with_weights"]
@@ -41,14 +43,12 @@ Update: TypeAlias = Callable[..., Any]
 NEXT = ".next"
 
 
-def _copy(source: Source, entry: str | None) -> tuple[ModuleOp, NamedGraph]:
-    """A new module that holds only the entry function."""
+def _copy(source: Source, entry: str | None, inline: bool = False) -> tuple[ModuleOp, NamedGraph]:
+    """A new module that holds only the entry function, and what that calls."""
     module = load(source)
     module = module.clone() if module is source else module
     function = entry_function(module, entry)
-    for other in defined_functions(module):
-        if other is not function:
-            Rewriter.erase_op(other)
+    (inline_calls if inline else keep_only)(function, module)
     return module, NamedGraph(function)
 
 
@@ -90,7 +90,7 @@ def grad(source: Source, wrt: Names = None, *, of: Names = None, entry: str | No
     `of` names the outputs: by default `loss`, or else the only scalar, or else all that hold floats. Each gets an
     input NAME.grad for its own gradient, which for a single scalar is 1 by default.
     """
-    module, graph = _copy(source, entry)
+    module, graph = _copy(source, entry, inline=True)
     variables = chosen_variables(graph, _listed(wrt, "wrt"))
     require(variables, "the model has no input or weight of floats")
     graph, gradients = _differentiated(module, graph, variables, of)
@@ -104,7 +104,8 @@ def weights(source: Source, *, entry: str | None = None) -> dict[str, Array]:
 
     Scalars, constants with infinities and the statistics of batch norm are left out, but may be chosen by name.
     """
-    return NamedGraph(entry_function(load(source), entry)).weights()
+    function = entry_function(module := load(source), entry)
+    return (_copy(module, entry, inline=True)[1] if called_by(function) else NamedGraph(function)).weights()
 
 
 @entry_point
@@ -238,7 +239,7 @@ def step(
     Its parameter `learning_rate` is an input of the step, and `step` counts from 1. Any other is a state of that
     weight, which starts at zero. It gives the new weight, and then the new states.
     """
-    module, graph = _copy(source, entry)
+    module, graph = _copy(source, entry, inline=True)
     variables = list(graph.weights()) if wrt is None else chosen_variables(graph, _listed(wrt, "wrt"))
     require(variables, "the model has no weights; `wrt` may name inputs to train")
     # The model may say itself how a constant changes, as for the running statistics of batch norm.

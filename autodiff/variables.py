@@ -5,24 +5,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr, NameLoc, StringAttr, TensorType
+from xdsl.dialects.builtin import ArrayAttr, NameLoc, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.rewriter import Rewriter
+from xdsl.traits import IsolatedFromAbove
 
+from netwright.autodiff.cotangents import holds_floats
 from netwright.dialects import kept, nn
 from netwright.ir import functions
+from netwright.ir.calls import reachable
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.levels import is_lowered
 from netwright.ir.locations import name_hint
 from netwright.ir.op import require
-from netwright.ir.types import TensorSpec, spec_of
-from netwright.runtime.arrays import Array, is_float
+from netwright.ir.types import TensorSpec
+from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError, unknown_name
-
-
-def holds_floats(value: SSAValue) -> bool:
-    return isinstance(value.type, TensorType) and is_float(spec_of(value).dtype)
 
 
 def matching(patterns: Iterable[str], names: Iterable[str], defaults: Sequence[str], kind: str) -> list[str]:
@@ -56,11 +55,11 @@ def _is_parameter_of_a_layer(value: SSAValue) -> bool:
 
 
 def _constants_in(parent: Operation) -> Iterator[nn.ConstantOp]:
-    """Those in a kept node belong to its meaning."""
+    """Those in an isolated region, such as the meaning of a kept node, belong to its op."""
     for op in (op for region in parent.regions for block in region.blocks for op in block.ops):
         if isinstance(op, nn.ConstantOp):
             yield op
-        elif not isinstance(op, kept.KeptNodeOp):
+        elif not op.has_trait(IsolatedFromAbove):
             yield from _constants_in(op)
 
 
@@ -74,8 +73,8 @@ class NamedGraph:
         self.inputs = {input.name: argument for input, argument in zip(signature.inputs, function.args)}
         self.defaults = {input.name: input.default for input in signature.inputs if input.default is not None}
         self.constants: dict[str, nn.ConstantOp] = {}
-        """The constants of floats that have a name. Where several share one, the later get #2, #3 and so on."""
-        for op in _constants_in(function):
+        """The constants of floats that have a name, in callees too. Where several share one, the later get #2, #3 and so on."""
+        for op in (op for each in reversed(reachable(function)) for op in _constants_in(each)):
             stem = op.location.desc.data if isinstance(op.location, NameLoc) else op.result.name_hint
             if stem and holds_floats(op.result):
                 name, number = stem, 1

@@ -8,5 +8,5 @@ for _name in ("nn", "ctrl", "kept", "nw", "simd", "tm_tensor"):
     DIALECTS.defer(_name, f"{__name__}.{_name}")
 for _name, _file in (("stablehlo", "ops"), ("chlo", "chlo"), ("sdy", "sdy")):
     DIALECTS.defer(_name, f"{__name__}.stablehlo.{_file}")
-for _name in ("affine", "arith", "cf", "func", "linalg", "math", "memref", "scf", "tensor", "vector"):
+for _name in ("affine", "arith", "builtin", "cf", "func", "linalg", "math", "memref", "scf", "tensor", "vector"):
     EXTENSIONS.add(_name, f"{__name__}.upstream.{_name}", __name__)

@@ -41,7 +41,7 @@ def literal_twin(op: _Op, operands: Sequence[TensorSpec], sizes: Mapping[str, Si
     twin = op.clone(dict(zip(op.operands, arguments)))
     twin.operands = arguments
     with _naming(known):
-        _specialize_op(twin, known)
+        specialize_op(twin, known)
     return twin
 
 
@@ -61,10 +61,11 @@ def _specialize_regions(parent: Operation, sizes: Mapping[str, Size]) -> None:
         for op in block.ops:
             if is_graph_op(op):
                 with errors_in(op):
-                    _specialize_op(op, sizes)
+                    specialize_op(op, sizes)
 
 
-def _specialize_op(op: Operation, sizes: Mapping[str, Size]) -> None:
+def specialize_op(op: Operation, sizes: Mapping[str, Size]) -> None:
+    """Substitute `sizes` in place, but not in the operands."""
     _specialize_regions(op, sizes)
     for name, attribute in op.properties.items():
         op.properties[name] = with_sizes(attribute, sizes)

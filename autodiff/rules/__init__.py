@@ -1,5 +1,5 @@
 """The gradients of the ops of `nn`, by family. The other composite ops go through their decomposition."""
 
-from netwright.autodiff.rules import elementwise, layers, movement, reductions, windows
+from netwright.autodiff.rules import control, elementwise, layers, movement, reductions, sequences, windows
 
-__all__ = ["elementwise", "layers", "movement", "reductions", "windows"]
+__all__ = ["control", "elementwise", "layers", "movement", "reductions", "sequences", "windows"]

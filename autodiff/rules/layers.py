@@ -4,6 +4,7 @@ import math
 
 from xdsl.ir import Operation, SSAValue
 
+from netwright.autodiff.deferred import outer_products
 from netwright.autodiff.gradient import Gradients, Term, gradient
 from netwright.autodiff.inner_values import compute_as
 from netwright.dialects import nn
@@ -15,8 +16,7 @@ from netwright.rewrite.patterns import ensure
 def matmul(op: nn.MatMulOp, dy: Term, a: Term, b: Term) -> Gradients:
     if len(b.shape) == 2:
         # One product over all rows, and not one for each matrix and then their sum.
-        rows = product(a.shape[:-1])
-        return dy @ b.mT, a.reshape(rows, a.shape[-1]).mT @ dy.reshape(rows, dy.shape[-1])
+        return dy @ b.mT, outer_products(a, dy)
     return dy @ b.mT, a.mT @ dy
 
 

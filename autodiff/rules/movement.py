@@ -2,6 +2,8 @@
 
 from itertools import accumulate
 
+from xdsl.dialects.builtin import UnrealizedConversionCastOp
+
 from netwright.autodiff.gradient import Gradients, Term, gradient
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
@@ -23,7 +25,7 @@ def transpose(op: nn.TransposeOp, dy: Term, x: Term) -> Gradients:
 
 
 @gradient
-def broadcast(op: nn.BroadcastOp, dy: Term, x: Term) -> Gradients:
+def broadcast(op: nn.BroadcastOp | UnrealizedConversionCastOp, dy: Term, x: Term) -> Gradients:
     return dy
 
 

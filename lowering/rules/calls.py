@@ -1,8 +1,10 @@
 """A call stays a call. `convert-nn-to-linalg` then hands the callee its weights."""
 
+from xdsl.dialects.builtin import UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp
 
 from netwright.ir.calls import bound_sizes, callee_of
+from netwright.ir.semantics import defined_sizes
 from netwright.ir.sizes import substitute
 from netwright.ir.types import spec_of
 from netwright.loops.builder import LoopBuilder
@@ -27,3 +29,9 @@ def lower_call(b: LoopBuilder, op: CallOp, *operands: LoopTensor) -> list[LoopTe
     call = b.insert(CallOp(op.callee, arguments, [builtin_type(spec_of(y)) for y in callee.function_type.outputs]))
     specs = list(map(spec_of, op.results))
     return b.define(op, list(map(b.cast, call.results, specs)), specs)
+
+
+@lowering
+def lower_conversion(b: LoopBuilder, op: UnrealizedConversionCastOp, x: LoopTensor) -> list[LoopTensor]:
+    spec = spec_of(op.outputs[0])
+    return b.define(op, [b.conform(x, spec, except_for=defined_sizes(op))], [spec])

@@ -27,6 +27,10 @@ def read_sizes(x: Array) -> Array:
     return np.empty((*x.reshape(-1).tolist(), 0), np.bool_)
 
 
+def are_distinct(x: Array) -> bool:
+    return np.unique(x).size == x.size
+
+
 def checked_positions(shape: tuple[int, ...], indices: tuple[Array, ...]) -> tuple[int, ...]:
     """The shape that `indices` select from an array of `shape`."""
     positions = np.broadcast_shapes(*(index.shape for index in indices))
@@ -74,6 +78,8 @@ def scatter_nd(x: Array, updates: Array, *indices: Array, reduction: str) -> Arr
     result = x.copy()
     if updates.size and reduction == "none":
         result[indices] = updates
+    elif updates.size and reduction == "add" and len(indices) == 1 and are_distinct(indices[0].astype(np.int64) % len(x)):
+        result[indices] += updates  # Many times faster than `add.at`.
     elif updates.size:
         combine: np.ufunc = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}[reduction]
         combine.at(result, indices, updates)

@@ -37,3 +37,23 @@ func.func @integers(%x: tensor<2xi32>) -> tensor<2xf32> {
 func.func @unknown(%u: tensor<2xf32>) -> tensor<2xf32> {
   return %u : tensor<2xf32>
 }
+
+// -----
+
+// expected-error @+1 {{@again is recursive, and so has no gradient}}
+func.func @again(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = func.call @again(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}
+
+// -----
+
+func.func @bits_leave_a_loop(%x: tensor<2xf32>) -> tensor<3x2xf32> {
+  %all = nn.loop {trips = [3], counter = [i]} body {
+    %bits = nn.bitcast %x {to = i32}
+    nn.yield %bits
+  }
+  // expected-error @+1 {{'nn.bitcast' has no gradient}}
+  %y = nn.bitcast %all {to = f32}
+  return %y : tensor<3x2xf32>
+}

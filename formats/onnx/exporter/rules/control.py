@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import onnx
+from xdsl.dialects.builtin import UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp
 from xdsl.ir import Block
 
@@ -94,3 +95,8 @@ def call(w: GraphWriter, op: CallOp) -> list[Wire] | None:
     inputs = [*(w[operand] for operand in op.operands), *map(w.constant, function.weights)]
     w.add(proto, inputs, outputs or [Wire(BOOL)]).has_effect = function.has_effect
     return outputs
+
+
+@onnx_export
+def conversion(w: GraphWriter, op: UnrealizedConversionCastOp) -> Wire:
+    return w.node("Identity", op.inputs[0])
