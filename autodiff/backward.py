@@ -204,13 +204,13 @@ class Backward:
                 self.add(value, cotangent)
 
     def _apply_rule(self, op: Operation, given: Sequence[Cotangent | None]) -> None:
+        operands, captured = list(op.operands), self.varied.intersection(captures(op))  # A rule may replace the op.
         rule = gradient.of(op)
+        for x in [*operands, *captured]:
+            if x in self.varied and not has_cotangent(x) and (rule or is_own_type(x.type)):
+                raise Decline(_why_no_cotangent(x))
         if rule is None:
             raise Decline
-        operands, captured = list(op.operands), self.varied.intersection(captures(op))  # A rule may replace the op.
-        for x in [*operands, *captured]:
-            if x in self.varied and not has_cotangent(x):
-                raise Decline(_why_no_cotangent(x))
         is_plain = not op.regions and all(map(is_tensor, [*operands, *op.results]))
         wide, dys = in_wide_floats(op) if is_plain else op, tuple(each.term if each else None for each in given)
         terms = (Term(x).widened() if is_tensor(x) else Term(x) for x in wide.operands)

@@ -114,7 +114,7 @@ class Residuals:
             self.values.insert(0, Term(nn.SizesOp(values=list(map(symbol, self._names)))))
 
     def restore(self, values: Sequence[Term]) -> None:
-        """Start the backward block by reading the residuals from these, which use the forward block's names of sizes."""
+        """Start the backward block by reading the residuals from these, in the forward block's names of sizes."""
         sweep, start = self._sweep, Block([nn.YieldOp()])
         if self._names:
             sizes, *values = values

@@ -73,7 +73,7 @@ class NamedGraph:
         self.inputs = {input.name: argument for input, argument in zip(signature.inputs, function.args)}
         self.defaults = {input.name: input.default for input in signature.inputs if input.default is not None}
         self.constants: dict[str, nn.ConstantOp] = {}
-        """The constants of floats that have a name, in callees too. Where several share one, the later get #2, #3 and so on."""
+        """The named constants of floats, in callees too. Where several share a name, the later get #2, #3, ...."""
         for op in (op for each in reversed(reachable(function)) for op in _constants_in(each)):
             stem = op.location.desc.data if isinstance(op.location, NameLoc) else op.result.name_hint
             if stem and holds_floats(op.result):

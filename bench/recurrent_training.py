@@ -38,7 +38,9 @@ def with_loss(kind, layer):
         options["direction"] = "bidirectional"
     node = helper.make_node(kind, ["x", *weights, *(x.name for x in inputs[1:])], ["y"], hidden_size=size, **options)
     output = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [None] * 4)
-    graph = helper.make_graph([node], kind, inputs, [output], [numpy_helper.from_array(x, n) for n, x in weights.items()])
+    graph = helper.make_graph(
+        [node], kind, inputs, [output], [numpy_helper.from_array(x, n) for n, x in weights.items()]
+    )
     model = nw.load(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]))
     return nw.training.with_loss(model, lambda tensors: nw.ops.reduce_mean((tensors["y"] - 1) ** 2, axes=range(4)))
 

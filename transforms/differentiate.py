@@ -32,7 +32,7 @@ def inline_calls(function: FuncOp, module: ModuleOp) -> None:
     if callees:
         for name, constant in reversed(NamedGraph(function).constants.items()):
             if not function.is_ancestor(constant):
-                constant.detach()
+                constant.detach()  # type: ignore[no-untyped-call]
                 constant.location = NameLoc(StringAttr(name), constant.location)
                 Rewriter.insert_op(constant, InsertPoint.at_start(function.body.block))
         Inline().apply(Context(), module)
@@ -44,7 +44,8 @@ def _without_calls(function: FuncOp, module: ModuleOp) -> FuncOp:
         return function
     copy = module.clone()
     inline_calls(function := entry_function(copy, function.sym_name.data), copy)
-    return copy.body.block.detach_op(function)
+    copy.body.block.detach_op(function)
+    return function
 
 
 @define_pass("differentiate")
@@ -62,13 +63,11 @@ class Differentiate(ModulePass):
     """The outputs. By default `loss`, or else the only scalar, or else all that hold floats."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        models = [_without_calls(function, op) for function in entry_points(op)]
+        models = {function: _without_calls(function, op) for function in entry_points(op)}
         for function in defined_functions(op):
-            if function not in models:
-                Rewriter.erase_op(function)
-        for function in models:
-            if function.parent is None:
-                op.body.block.add_op(function)
+            if models.get(function) is not function:
+                Rewriter.replace_op(function, models.get(function, []))
+        for function in models.values():
             with errors_in(function):
                 graph = NamedGraph(function)
                 gradients = add_gradients(graph, chosen_variables(graph, self.wrt), chosen_outputs(graph, self.of))

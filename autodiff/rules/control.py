@@ -3,6 +3,7 @@
 The forward op gets more results, which hold what the backward op needs. So its effects happen once.
 """
 
+import itertools
 from collections.abc import Sequence
 
 from xdsl.ir import Region, SSAValue
@@ -11,14 +12,14 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from netwright.autodiff.backward import SWEEP, Backward, Cotangent, captures, mark_varied
 from netwright.autodiff.cotangents import added, cotangent_spec, has_cotangent, spelled_for
 from netwright.autodiff.gradient import Gradients, Term, gradient
-from netwright.autodiff.regions import RegionSweep, terminator
+from netwright.autodiff.regions import RegionSweep, Residuals, terminator
 from netwright.dialects import nn
-from netwright.dialects.nn.control import CarryingOp
 from netwright.ir.op import Value, detached_ops
 from netwright.ir.sizes import Size, product, symbols_in
 from netwright.ir.types import TensorSpec, spec_of, symbols_of
 from netwright.runtime.arrays import I64
 
+_Loop = nn.LoopOp | nn.WhileOp
 _Given = Term | tuple[Term | None, ...]
 
 
@@ -70,6 +71,23 @@ def _joined(outer: Backward, sequence: Term) -> Term:
     return outer.emit(nn.ConcatSequenceOp(sequence, axis=0, shape=[size], new_sizes=[size]), outer.block)
 
 
+def _save_in_branches(
+    outer: Backward, op: nn.IfOp, sweeps: Sequence[RegionSweep], residuals: Sequence[Residuals]
+) -> None:
+    """A branch yields zeros for what the other saves, and a sequence hides a shape that only one knows."""
+    for owner, each in zip(sweeps, residuals):
+        for x, sweep in itertools.product(each.values, sweeps):
+            if owner.is_fixed(x.shape):
+                _yield_too(sweep, [x if sweep is owner else x.zeros()])
+            else:
+                _yield_too(sweep, [nn.SequenceOp(_flat(x) if sweep is owner else _no_elements(x), of=x.dtype)])
+    shapes = [size for y in terminator(sweeps[0].block).operands[len(op.results) :] for size in spec_of(y).shape]
+    results = iter(_extended(op, op.operands, 0, shapes=op.shapes and [*op.shapes, *shapes]))
+    for each in residuals:
+        pairs = zip(each.values, results)
+        each.restore([_joined(outer, y).reshape(*x.shape) if spec_of(y).container else y for x, y in pairs])
+
+
 @gradient
 def branch(op: nn.IfOp, given: _Given, condition: Term) -> Gradients:
     outer, new_sizes = SWEEP.get(), list[Size]()
@@ -81,26 +99,8 @@ def branch(op: nn.IfOp, given: _Given, condition: Term) -> Gradients:
     for sweep in sweeps:
         sweep.end_with(*map(sweep.total, reached), *(x if owner is sweep else x.zeros() for owner, x in parts))
 
-    # A branch yields zeros for what the other saves, or an empty sequence if only that one knows the shape.
     residuals = [sweep.cut_off() for sweep in sweeps]
-    saved = [each.values for each in residuals]
-    for owner, values in zip(sweeps, saved):
-        for x in values:
-            is_fixed = owner.is_fixed(x.shape)
-            for sweep in sweeps:
-                y = (
-                    (x if sweep is owner else x.zeros())
-                    if is_fixed
-                    else _flat(x)
-                    if sweep is owner
-                    else _no_elements(x)
-                )
-                _yield_too(sweep, [y if is_fixed else nn.SequenceOp(y, of=x.dtype)])
-    shapes = [size for y in terminator(sweeps[0].block).operands[len(op.results) :] for size in spec_of(y).shape]
-    results = iter(_extended(op, op.operands, 0, shapes=op.shapes and [*op.shapes, *shapes]))
-    for each, values in zip(residuals, saved):
-        pairs = zip(values, results)
-        each.restore([_joined(outer, y).reshape(*x.shape) if spec_of(y).container else y for x, y in pairs])
+    _save_in_branches(outer, op, sweeps, residuals)
 
     shapes = [size for x in reached for size in _at_border(outer, x, new_sizes).shape]
     shapes += [size for _, part in parts for size in part.shape]
@@ -117,7 +117,7 @@ def branch(op: nn.IfOp, given: _Given, condition: Term) -> Gradients:
     return [None]
 
 
-def _yielded(op: CarryingOp) -> Sequence[SSAValue]:
+def _yielded(op: _Loop) -> Sequence[SSAValue]:
     """What becomes the results."""
     return terminator(op.body.block).operands[isinstance(op, nn.WhileOp) :]
 
@@ -128,7 +128,7 @@ def _reached(edges: Sequence[set[int]], start: set[int]) -> set[int]:
     return start
 
 
-def _active(op: CarryingOp, varied: set[SSAValue], dys: Sequence[Term | None]) -> tuple[set[int], set[int]]:
+def _active(op: _Loop, varied: set[SSAValue], dys: Sequence[Term | None]) -> tuple[set[int], set[int]]:
     """The results that depend on a variable, and those on which a wanted result depends."""
 
     def dependents(*sources: SSAValue) -> set[int]:
@@ -144,8 +144,8 @@ def _active(op: CarryingOp, varied: set[SSAValue], dys: Sequence[Term | None]) -
     return _reached(edges, start), _reached(sources, {index for index, dy in enumerate(dys) if dy is not None})
 
 
-def _record(outer: Backward, sweep: RegionSweep, op: CarryingOp, values: Sequence[Term]) -> tuple[Size, Sequence[Term]]:
-    """Let the loop save `values` in each trip. Gives the trips, and for each value all its elements in a row."""
+def _record(outer: Backward, sweep: RegionSweep, op: _Loop, values: Sequence[Term]) -> tuple[Size, Sequence[Term]]:
+    """Let the loop save `values` in each trip. Gives the trips, and for each a stack, or else all its elements."""
     block, count, is_while = sweep.block, len(op.initial), isinstance(op, nn.WhileOp)
     is_stacked = [not is_while and sweep.is_fixed(x.shape) for x in values]
     starts, updates = list[Value](), list[Value]()
@@ -165,7 +165,7 @@ def _record(outer: Backward, sweep: RegionSweep, op: CarryingOp, values: Sequenc
 
 
 @gradient
-def loop(op: nn.LoopOp | nn.WhileOp, given: _Given, *operands: Term) -> Gradients:
+def loop(op: _Loop, given: _Given, *operands: Term) -> Gradients:
     outer, dys, arguments, initial = SWEEP.get(), _each(given), op.body.block.args, list(op.initial)
     varied, wanted = _active(op, outer.varied, dys)
     active = [i for i, x in enumerate(arguments) if i in varied & wanted and has_cotangent(x)]
@@ -192,14 +192,14 @@ def loop(op: nn.LoopOp | nn.WhileOp, given: _Given, *operands: Term) -> Gradient
     residuals = sweep.cut_off()
     trips, records = _record(outer, sweep, op, residuals.values)
     trip, loaded, cursors = trips - 1 - counter, list[Term](), list[Term]()
-    for x, record in zip(residuals.values, records):
-        size = product(x.shape)
-        if not sweep.is_fixed(x.shape):
+    for value, record in zip(residuals.values, records):
+        size = product(value.shape)
+        if not sweep.is_fixed(value.shape):
             cursors.append(carry(Term.of(record.shape[0]), TensorSpec(I64, ())) - size)
-            loaded.append(record.take(Term.iota(*x.shape) + cursors[-1], 0))
+            loaded.append(record.take(Term.iota(*value.shape) + cursors[-1], 0))
         else:
             is_stack = isinstance(op, nn.LoopOp)
-            loaded.append(_row(record, trip) if is_stack else record.slice(0, trip * size, size).reshape(*x.shape))
+            loaded.append(_row(record, trip) if is_stack else record.slice(0, trip * size, size).reshape(*value.shape))
     residuals.restore(loaded)
     sweep.end_with(*cursors, *sweep.parts())
 

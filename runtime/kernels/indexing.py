@@ -78,7 +78,9 @@ def scatter_nd(x: Array, updates: Array, *indices: Array, reduction: str) -> Arr
     result = x.copy()
     if updates.size and reduction == "none":
         result[indices] = updates
-    elif updates.size and reduction == "add" and len(indices) == 1 and are_distinct(indices[0].astype(np.int64) % len(x)):
+    elif (
+        updates.size and reduction == "add" and len(indices) == 1 and are_distinct(indices[0].astype(np.int64) % len(x))
+    ):
         result[indices] += updates  # Many times faster than `add.at`.
     elif updates.size:
         combine: np.ufunc = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}[reduction]

@@ -5,6 +5,7 @@ import netwright.autodiff.rules
 import netwright.lowering.rules  # noqa: F401
 from netwright.api.passes import is_compatible, parse_pipeline
 from netwright.autodiff.gradient import gradient
+from netwright.autodiff.regions import pullback
 from netwright.codegen.interfaces import llvm_translation, python_translation
 from netwright.compiler.plugins import Plugin, load_plugin, plugins
 from netwright.dialects import nn
@@ -146,6 +147,7 @@ __all__ = [
     "plugins",
     "private_producer",
     "producer",
+    "pullback",
     "python_translation",
     "region_meaning",
     "register_dialect",

@@ -9,6 +9,8 @@ import pytest
 import netwright as nw
 import netwright.autodiff.rules
 from netwright.autodiff.gradient import gradient as GRADIENTS
+from netwright.dialects.nn.control import ControlOp
+from netwright.dialects.nn.sequences import ContainerOp
 from netwright.formats.onnx.exporter import export
 from netwright.testing import assert_close
 from tests import oracle
@@ -42,6 +44,7 @@ def test_a_rule_matches_finite_differences(name):
 
 def test_every_rule_is_among_them():
     ours = {op for op in GRADIENTS if op.__module__.startswith("netwright.")}
+    ours = {op for op in ours if not issubclass(op, ControlOp | ContainerOp)}  # See test_control_flow.py.
     assert ours - {op for name in CASES for op in differentiated(name)[2]} == set()
 
 

@@ -62,6 +62,12 @@ def append_is_a_concat(writer, op: AppendOp):
     return writer.node("Concat", op.cache, op.rows, axis=0)
 
 
+@x.gradient
+def append_back(op: AppendOp, dy, cache, rows):
+    length = dy.shape[0] - rows.shape[0]
+    return dy.slice(0, 0, length), dy.slice(0, length, rows.shape[0])
+
+
 @x.define_op("kv.read")
 class ReadOp(x.TensorOp):
     cache = operand_def(CacheType)
@@ -87,6 +93,11 @@ def read_by_loops(b, op: ReadOp, cache):
 @x.onnx_export
 def read_is_a_product(writer, op: ReadOp):
     return writer.node("Mul", op.cache, x.nn.constant(np.float32(op.factor)))
+
+
+@x.gradient
+def read_back(op: ReadOp, dy, cache):
+    return dy * op.factor
 
 
 @irdl_op_definition
@@ -140,6 +151,13 @@ def run_twice(op: TwiceOp, run, start):
 @x.lowering
 def unrolled(b, op: TwiceOp, start):
     return b.lower_block(op.body.block, b.lower_block(op.body.block, [start]))
+
+
+@x.gradient
+def twice_back(op: TwiceOp, dy, start):
+    (middle,), first = x.pullback(op.body, start)
+    _, second = x.pullback(op.body, middle)
+    return first(*second(dy))
 
 
 KV = Dialect("kv", [PackOp, SecondOp, EndOp, TwiceOp], [CacheType, PairType])
