@@ -25,8 +25,9 @@ class AttentionOp(TensorOp):
     A boolean mask keeps the scores where it is true, and puts `fill` elsewhere.
 
     Where all the scores of a row are -inf, a softmax gives NaN. `zero_rows` says which rows get zero weights instead:
-    "none"; "masked", those in which the mask hides every key, by false or by -inf, as in ONNX's Attention; or "nan",
-    all that would be NaN, as PyTorch exports it. The last two differ only if query @ key^T is not finite.
+    "none"; "masked", those in which the mask hides every key, by false or by -inf, as in ONNX's Attention; "empty",
+    those whose scores are all -inf, as in PyTorch; or "nan", all that would be NaN, as PyTorch exports it to ONNX. The
+    last three differ only if query @ key^T is not finite.
     """
 
     WIDENS = True
@@ -36,7 +37,7 @@ class AttentionOp(TensorOp):
     mask = operand(optional=True)
     scale = Float(default=1.0)
     fill = Float(default=-math.inf)
-    zero_rows = Choice("none", "masked", "nan", default="none")
+    zero_rows = Choice("none", "masked", "empty", "nan", default="none")
 
     @property
     def has_boolean_mask(self) -> bool:
@@ -62,6 +63,8 @@ class AttentionOp(TensorOp):
         weights = softmax(scores, -1)
         if self.zero_rows == "nan":
             weights = np.where(np.isnan(weights), 0, weights)
+        elif self.zero_rows == "empty":
+            weights = np.where((scores == -np.inf).all(-1, keepdims=True), 0, weights)
         elif self.zero_rows == "masked" and mask is not None:
             is_seen = np.atleast_1d(mask if mask.dtype == BOOL else mask != -np.inf)
             weights = np.where(is_seen.any(-1, keepdims=True), weights, 0)
@@ -80,9 +83,11 @@ class AttentionOp(TensorOp):
             scores = scores.where(Term(self.mask), constant_like(self.fill, scores))
         elif self.mask:
             scores += self.mask
-        return self._zeroed(scores.apply(SoftmaxOp, axis=-1))
+        return self._zeroed(scores.apply(SoftmaxOp, axis=-1), scores)
 
-    def _zeroed(self, weights: Term) -> Term:
+    def _zeroed(self, weights: Term, scores: Term) -> Term:
+        if self.zero_rows == "empty":
+            return weights.where((scores != -math.inf).apply(ReduceMaxOp, axes=[-1], keep_dims=True), 0)
         if self.zero_rows == "nan":
             return weights.where(weights == weights, 0)
         if self.zero_rows == "none" or self.mask is None:

@@ -88,6 +88,8 @@ def lower_attention(
     nothing = b.reduce(SUM, [*batch, Loop(1), e], [t], value[*batch, t, e] * 0)
     if op.zero_rows == "nan":
         is_kept = b.elements(loops, largest)[0].apply(AbsFOp) < math.inf
+    elif op.zero_rows == "empty":
+        is_kept = ~b.elements(loops, largest)[0].equals(-math.inf)
     else:
         assert mask is not None
         mask = b.reshape(mask, mask.shape or (1,))

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.ir.op import Value
@@ -58,6 +58,26 @@ def unguarded(weights: SSAValue) -> tuple[nn.SoftmaxOp, MaskChoice | None]:
     return softmax, guard
 
 
+def emptiness_test(softmax: nn.SoftmaxOp, guard: MaskChoice | None) -> nn.EqualOp | None:
+    """PyTorch's `scores == -inf`, if the guard zeroes the rows in which that holds throughout."""
+    tests = (use.operation for use in softmax.x.uses if isinstance(use.operation, nn.EqualOp))
+    if guard is None or (test := next(tests, None)) is None:
+        return None
+    rows = statistic(guard.condition, nn.ReduceMaxOp if guard.keeps_if else nn.ReduceMinOp)
+    tested = piece(rows.x, nn.NotOp).x if guard.keeps_if else rows.x
+    is_the_test = piece(tested, nn.EqualOp) is test and -math.inf in map(scalar_in, test.operands)
+    ensure(is_the_test and rows.axes == (softmax.axis,), "the guard does not test the rows of the scores for -inf")
+    ensure(spec_of(test).shape == spec_of(softmax).shape, "a constant raises the rank")
+    return test
+
+
+def _comes_from_a_product(value: SSAValue) -> bool:
+    op = unscaled(value)[0].owner
+    while isinstance(op, nn.ReshapeOp | nn.TransposeOp) and op.result.has_one_use():
+        op = unscaled(op.x)[0].owner
+    return isinstance(op, nn.MatMulOp)
+
+
 @dataclass(frozen=True)
 class Masking:
     """`scores` as they are, plus `added`, or under a `choice`."""
@@ -67,14 +87,14 @@ class Masking:
     choice: MaskChoice | None = None
 
     @staticmethod
-    def match(value: SSAValue) -> "Masking":
+    def match(value: SSAValue, besides: Operation | None = None) -> "Masking":
         if isinstance(value.owner, nn.SelectOp):
-            choice = MaskChoice.match(piece(value, nn.SelectOp))
+            choice = MaskChoice.match(piece(value, nn.SelectOp, besides))
             return Masking(choice.kept, choice=choice)
         if not isinstance(value.owner, nn.AddOp):
             return Masking(value)
-        lhs, rhs = piece(value, nn.AddOp).operands
-        return Masking(lhs, rhs) if isinstance(unscaled(lhs)[0].owner, nn.MatMulOp) else Masking(rhs, lhs)
+        lhs, rhs = piece(value, nn.AddOp, besides).operands
+        return Masking(lhs, rhs) if _comes_from_a_product(lhs) else Masking(rhs, lhs)
 
     def zero_rows(self, guard: MaskChoice | None) -> str:
         """Which rows `guard` zeroes, in the words of `nn.attention`."""

@@ -13,7 +13,8 @@ from netwright.ir.sizes import product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.rewrite.matchers.products import Product, as_product, as_quotient, is_close, scalar_in
 from netwright.rewrite.matchers.subexpressions import piece, statistic
-from netwright.rewrite.patterns import Decline, ensure, operand_and_other, scalar
+from netwright.rewrite.patterns import Decline, ensure, operand_and_other, producer, scalar
+from netwright.runtime.arrays import F32, F64
 
 _Norm = TypeVar("_Norm", nn.LayerNormOp, nn.RmsNormOp)
 
@@ -30,6 +31,30 @@ def mean_over_last_axes(value: SSAValue) -> tuple[SSAValue, int]:
     is_mean = isinstance(op, nn.ReduceMeanOp) or (isinstance(count, int) and is_close(scaled.scale * count, 1, value))
     ensure(is_mean, "a sum is not divided by the number of its terms")
     return op.x, axis
+
+
+def centring(value: SSAValue) -> tuple[SSAValue, int]:
+    """For value = x - mean(x): x, and the first axis of the mean."""
+    centred = producer(value, nn.SubOp)
+    x, axis = mean_over_last_axes(centred.rhs)
+    ensure(x is centred.lhs, "the mean is of another tensor")
+    ensure(x.type == value.type, "a constant raises the rank")
+    return x, axis
+
+
+def _narrowed_from_f64(value: SSAValue) -> SSAValue | None:
+    cast = value.owner
+    return cast.x if isinstance(cast, nn.CastOp) and (spec_of(cast.x).dtype, cast.to) == (F64, F32) else None
+
+
+def _narrow_twin(wide: SSAValue, multiplier: Product) -> SSAValue:
+    """torch-mlir centres x once in f64 for the variance, and once in f32 for the numerator."""
+    cast, axis = centring(wide)
+    x = producer(cast, nn.CastOp).x
+    for factor in multiplier.factors:
+        if isinstance(factor.owner, nn.SubOp) and factor.owner.lhs is x and centring(factor) == (x, axis):
+            return factor
+    raise Decline("the variance in f64 is not that of the numerator")
 
 
 def ensure_shaped_like(value: SSAValue, params: TensorSpec, role: str) -> None:
@@ -51,13 +76,15 @@ class Rescaling:
         multiplier, base = as_quotient(value, 0.5)
         total = piece(base, nn.AddOp)
         spread, epsilon = (total.rhs, total.lhs) if scalar_in(total.lhs) is not None else (total.lhs, total.rhs)
-        squares, axis = mean_over_last_axes(spread)
+        wide = _narrowed_from_f64(spread)
+        squares, axis = mean_over_last_axes(wide or spread)
         square = as_product(squares)
         if not square.factors or square != Product(1, square.factors[:1] * 2):
             raise Decline("the mean under the root is not of a square")
         ensure(spread.has_one_use(), "the mean square has other users")
         ensure(spec_of(squares) == spec_of(square.factors[0]), "a constant raises the rank")
-        return Rescaling(multiplier, square.factors[0], axis, scalar(epsilon, "epsilon"))
+        d = _narrow_twin(square.factors[0], multiplier) if wide else square.factors[0]
+        return Rescaling(multiplier, d, axis, scalar(epsilon, "epsilon"))
 
     @property
     def params(self) -> dict[str, Any]:

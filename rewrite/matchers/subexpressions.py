@@ -1,5 +1,6 @@
 """Matching the pieces that several fusions have in common."""
 
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 from xdsl.ir import Operation, SSAValue
@@ -15,9 +16,16 @@ _Op = TypeVar("_Op", bound=Operation)
 _Reduction = TypeVar("_Reduction", bound=nn.ReduceOp)
 
 
-def piece(value: SSAValue, kind: type[_Op]) -> _Op:
-    """A producer that can move into its only user, because a loop around that user would not repeat it."""
-    op = private_producer(value, kind)
+def has_one_user(value: SSAValue, besides: Operation | None = None) -> bool:
+    return len(list(islice((use for use in value.uses if use.operation is not besides), 2))) == 1
+
+
+def piece(value: SSAValue, kind: type[_Op], besides: Operation | None = None) -> _Op:
+    """A producer that can move into its only user, because a loop around that user would not repeat it.
+
+    `besides` is a second user that goes away with the first.
+    """
+    op = producer(value, kind) if besides and has_one_user(value, besides) else private_producer(value, kind)
     ensure(all(use.operation.parent is op.parent for use in value.uses), f"{op.name} is outside this region")
     return op
 
@@ -30,6 +38,19 @@ def statistic(value: SSAValue, kind: type[_Reduction]) -> _Reduction:
     fits = (1,) * (len(lined_up) - len(shape)) + shape == lined_up
     ensure(op.axes and fits, f"the result of {op.name} does not line up with the axes that it leaves")
     return op
+
+
+def moved_axes(value: SSAValue) -> tuple[SSAValue, list[int | None]]:
+    """What `value` comes from by transposes and by axes of size 1, and the axis of that for each of its longer axes."""
+    op, shape = value.owner, spec_of(value).shape
+    if isinstance(op, nn.TransposeOp):
+        source, axes = moved_axes(op.x)
+        return source, [axes[axis] for axis in op.perm]
+    if isinstance(op, nn.ReshapeOp) and [n for n in shape if n != 1] == [n for n in spec_of(op.x).shape if n != 1]:
+        source, axes = moved_axes(op.x)
+        longer = (axis for axis in axes if axis is not None)
+        return source, [None if size == 1 else next(longer) for size in shape]
+    return value, [None if size == 1 else axis for axis, size in enumerate(shape)]
 
 
 class Gate(NamedTuple, Generic[_Op]):

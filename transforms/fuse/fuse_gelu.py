@@ -2,14 +2,46 @@
 
 import math
 
+import numpy as np
+from xdsl.ir import SSAValue
+
 from netwright.dialects import nn
+from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
-from netwright.rewrite.matchers.products import is_polynomial
+from netwright.rewrite.matchers.products import is_polynomial, scalar_in
 from netwright.rewrite.matchers.subexpressions import as_gate
 from netwright.rewrite.pass_registry import define_pass
-from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern
+from netwright.rewrite.patterns import Pattern, Replacement, ensure, operand_and_other, pattern, producer
+from netwright.runtime.arrays import F32, Array
 
 _SLOPE = math.sqrt(2 / math.pi)
+_MOST_STEPS = 64
+
+
+def _sampled(value: SSAValue, samples: dict[SSAValue, Array]) -> Array:
+    """`value` as arithmetic on numbers and on what has `samples` already."""
+    if value not in samples:
+        op = value.owner
+        ensure(len(samples) < _MOST_STEPS, "the formula is too long")
+        samples[value] = np.array(scalar_in(value), float)
+        if isinstance(op, nn.AddOp | nn.MulOp | nn.DivOp):
+            samples[value] = np.asarray(op.evaluate(_sampled(op.lhs, samples), _sampled(op.rhs, samples)))
+    return samples[value]
+
+
+@pattern
+def rational_approximation_is_erf(root: nn.ClipOp) -> Replacement:
+    """clip(z * P(z^2) / Q(z^2), -1, 1) with z = clip(x, -4, 4), which is how torch-mlir writes erf in f32."""
+    numerator = producer(producer(root.x, nn.DivOp).lhs, nn.MulOp)
+    inner = producer(operand_and_other(numerator, nn.ClipOp)[0], nn.ClipOp)
+    limits = list(map(scalar_in, (root.low, root.high, inner.low, inner.high)))
+    ensure(limits == [-1, 1, -4, 4] and spec_of(root).dtype == F32, "the limits are not those of erf in f32")
+    ensure(spec_of(root) == spec_of(inner.x), "a constant raises the rank")
+    points = np.linspace(-4, 4, 1024)
+    with np.errstate(all="ignore"):
+        is_erf = np.allclose(_sampled(root.x, {inner.result: points}), nn.erf(points), rtol=5e-7, atol=0)
+    ensure(is_erf, "the quotient is not erf, up to rounding")
+    return nn.ErfOp(inner.x)
 
 
 @pattern
@@ -43,4 +75,4 @@ class FuseGelu(PatternPass):
     """Recognise GELU, in its erf and tanh forms, from its pieces."""
 
     def patterns(self) -> list[Pattern]:
-        return [erf_gate_is_gelu, erfc_gate_is_gelu, tanh_gate_is_gelu]
+        return [rational_approximation_is_erf, erf_gate_is_gelu, erfc_gate_is_gelu, tanh_gate_is_gelu]

@@ -9,9 +9,9 @@ from netwright.dialects.nn.terms import Term
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.norms import (
     Rescaling,
+    centring,
     ensure_shaped_like,
     like_gamma,
-    mean_over_last_axes,
     norm_and_parameter,
 )
 from netwright.rewrite.matchers.subexpressions import piece, without_casts
@@ -20,12 +20,8 @@ from netwright.rewrite.patterns import Pattern, Replacement, ensure, operand_and
 
 
 def _centring(rescaling: Rescaling) -> nn.SubOp:
-    centred = producer(rescaling.d, nn.SubOp)
-    x, axis = mean_over_last_axes(centred.rhs)
-    ensure(x is centred.lhs, "the mean is of another tensor")
-    ensure(x.type == centred.result.type, "a constant raises the rank")
-    ensure(axis == rescaling.axis, "the mean and the variance run over different axes")
-    return centred
+    ensure(centring(rescaling.d)[1] == rescaling.axis, "the mean and the variance run over different axes")
+    return producer(rescaling.d, nn.SubOp)
 
 
 @pattern

@@ -33,7 +33,7 @@ func.func @gates_and_rms_norm(%x: tensor<3x2xf32>, %g: tensor<2xf32>) -> tensor<
 // CHECK-LABEL: @attention(
 // CHECK: math.exp
 func.func @attention(%q: tensor<3x2xf32>, %k: tensor<2x2xf32>, %v: tensor<2x2xf32>)
-    -> (tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>) {
+    -> (tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>) {
   %keep = nn.constant [[true, false], [false, false], [true, true]] : tensor<3x2xi1>
   %bias = nn.constant [[0.5, -inf], [-inf, -inf], [0.0, 1.0]] : tensor<3x2xf32>
   %nan = nn.attention %q, %k, %v, %bias {scale = 0.5}
@@ -41,5 +41,6 @@ func.func @attention(%q: tensor<3x2xf32>, %k: tensor<2x2xf32>, %v: tensor<2x2xf3
   %added = nn.attention %q, %k, %v, %bias {zero_rows = "masked"}
   %selected = nn.attention %q, %k, %v, %keep {zero_rows = "masked"}
   %guarded = nn.attention %q, %k, %v, %bias {zero_rows = "nan"}
-  return %nan, %uniform, %added, %selected, %guarded : tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>
+  %empty = nn.attention %q, %k, %v, %bias {zero_rows = "empty"}
+  return %nan, %uniform, %added, %selected, %guarded, %empty : tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>
 }

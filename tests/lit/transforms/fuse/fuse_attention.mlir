@@ -381,3 +381,83 @@ func.func @keeps_two_layers(%x: tensor<2x4xf32>) -> tensor<2x2xf32> {
   %y = nn.matmul %w, %second
   return %y : tensor<2x2xf32>
 }
+
+// CHECK-LABEL: @heads_merged_into_the_batch(
+// CHECK-NOT: nn.matmul
+// CHECK: %[[Y:.*]] = nn.attention {{.*}}, %mask {scale = 0.5} : tensor<2x3x4x2xf32>
+// CHECK-NEXT: nn.reshape %[[Y]] {shape = [6, 4, 2]}
+func.func @heads_merged_into_the_batch(%q: tensor<6x4x2xf32>, %k: tensor<6x2x5xf32>, %v: tensor<6x5x2xf32>, %mask: tensor<3x1x5xf32>) -> tensor<6x4x2xf32> {
+  %half = nn.constant 0.5 : tensor<f32>
+  %product = nn.matmul %q, %k
+  %moved = nn.reshape %product {shape = [2, 3, 4, 5]}
+  %scores = nn.mul %moved, %half
+  %masked = nn.add %scores, %mask
+  %shares = nn.softmax %masked {axis = 3}
+  %weights = nn.reshape %shares {shape = [6, 4, 5]}
+  %y = nn.matmul %weights, %v
+  return %y : tensor<6x4x2xf32>
+}
+
+// CHECK-LABEL: @transposed_batch(
+// CHECK-NOT: nn.matmul
+// CHECK: %[[Y:.*]] = nn.attention {{.*}}, %mask {scale = 0.5} : tensor<2x3x4x2xf32>
+// CHECK-NEXT: nn.transpose %[[Y]] {perm = [1, 0, 2, 3]}
+func.func @transposed_batch(%q: tensor<3x2x4x2xf32>, %k: tensor<3x1x2x5xf32>, %v: tensor<2x5x2xf32>, %mask: tensor<3x1x5xf32>) -> tensor<3x2x4x2xf32> {
+  %half = nn.constant 0.5 : tensor<f32>
+  %product = nn.matmul %q, %k
+  %moved = nn.transpose %product {perm = [1, 0, 2, 3]}
+  %scores = nn.mul %moved, %half
+  %masked = nn.add %scores, %mask
+  %shares = nn.softmax %masked {axis = 3}
+  %weights = nn.transpose %shares {perm = [1, 0, 2, 3]}
+  %y = nn.matmul %weights, %v
+  return %y : tensor<3x2x4x2xf32>
+}
+
+// CHECK-LABEL: @keeps_rows_that_move_into_the_batch(
+// CHECK-NOT: nn.attention
+// CHECK: nn.softmax
+func.func @keeps_rows_that_move_into_the_batch(%q: tensor<2x4x3x2xf32>, %k: tensor<2x4x2x5xf32>, %v: tensor<2x4x5x2xf32>, %mask: tensor<3x1x5xf32>) -> tensor<2x4x3x2xf32> {
+  %half = nn.constant 0.5 : tensor<f32>
+  %product = nn.matmul %q, %k
+  %moved = nn.transpose %product {perm = [0, 2, 1, 3]}
+  %scores = nn.mul %moved, %half
+  %masked = nn.add %scores, %mask
+  %shares = nn.softmax %masked {axis = 3}
+  %weights = nn.transpose %shares {perm = [0, 2, 1, 3]}
+  %y = nn.matmul %weights, %v
+  return %y : tensor<2x4x3x2xf32>
+}
+
+// CHECK-LABEL: @empty_rows(
+// CHECK-NOT: nn.equal
+// CHECK: nn.attention %q, {{.*}}, %v, %mask {zero_rows = "empty"}
+func.func @empty_rows(%q: tensor<3x2xf32>, %k: tensor<2x4xf32>, %v: tensor<4x2xf32>) -> tensor<3x2xf32> {
+  %zero = nn.constant 0.0 : tensor<f32>
+  %low = nn.constant -inf : tensor<f32>
+  %mask = nn.constant [[0.0], [-inf], [1.0]] : tensor<3x1xf32>
+  %product = nn.matmul %q, %k
+  %scores = nn.add %product, %mask
+  %shares = nn.softmax %scores {axis = 1}
+  %is_hidden = nn.equal %scores, %low
+  %is_empty = nn.reduce_min %is_hidden {axes = [1], keep_dims = true}
+  %weights = nn.select %is_empty, %zero, %shares
+  %y = nn.matmul %weights, %v
+  return %y : tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @keeps_a_guard_for_another_number(
+// CHECK: %weights = nn.select %is_empty
+func.func @keeps_a_guard_for_another_number(%q: tensor<3x2xf32>, %k: tensor<2x4xf32>, %v: tensor<4x2xf32>) -> tensor<3x2xf32> {
+  %zero = nn.constant 0.0 : tensor<f32>
+  %low = nn.constant 1.0 : tensor<f32>
+  %mask = nn.constant [[0.0], [-inf], [1.0]] : tensor<3x1xf32>
+  %product = nn.matmul %q, %k
+  %scores = nn.add %product, %mask
+  %shares = nn.softmax %scores {axis = 1}
+  %is_hidden = nn.equal %scores, %low
+  %is_empty = nn.reduce_min %is_hidden {axes = [1], keep_dims = true}
+  %weights = nn.select %is_empty, %zero, %shares
+  %y = nn.matmul %weights, %v
+  return %y : tensor<3x2xf32>
+}

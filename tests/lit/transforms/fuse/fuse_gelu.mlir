@@ -498,3 +498,98 @@ func.func @keeps_erfc_of_the_other_sign(%x: tensor<4xf32>) -> tensor<4xf32> {
   %y = nn.mul %h, %gate
   return %y : tensor<4xf32>
 }
+
+// CHECK-LABEL: @rational_erf(
+// CHECK-NEXT: %[[Y:.*]] = nn.erf %x :
+// CHECK-NEXT: return %[[Y]] :
+func.func @rational_erf(%x: tensor<9xf32>) -> tensor<9xf32> {
+  %low = nn.constant -4.0 : tensor<f32>
+  %high = nn.constant 4.0 : tensor<f32>
+  %least = nn.constant -1.0 : tensor<f32>
+  %most = nn.constant 1.0 : tensor<f32>
+  %z = nn.clip %x, %low, %high
+  %square = nn.mul %z, %z
+  %p0 = nn.constant -2.72614237e-10 : tensor<f32>
+  %pc1 = nn.constant 2.77068146e-8 : tensor<f32>
+  %pm1 = nn.mul %p0, %square
+  %p1 = nn.add %pm1, %pc1
+  %pc2 = nn.constant -2.10102394e-6 : tensor<f32>
+  %pm2 = nn.mul %p1, %square
+  %p2 = nn.add %pm2, %pc2
+  %pc3 = nn.constant -5.69250624e-5 : tensor<f32>
+  %pm3 = nn.mul %p2, %square
+  %p3 = nn.add %pm3, %pc3
+  %pc4 = nn.constant -7.34990637e-4 : tensor<f32>
+  %pm4 = nn.mul %p3, %square
+  %p4 = nn.add %pm4, %pc4
+  %pc5 = nn.constant -2.9546e-3 : tensor<f32>
+  %pm5 = nn.mul %p4, %square
+  %p5 = nn.add %pm5, %pc5
+  %pc6 = nn.constant -0.0160960332 : tensor<f32>
+  %pm6 = nn.mul %p5, %square
+  %p6 = nn.add %pm6, %pc6
+  %q0 = nn.constant -1.45660715e-5 : tensor<f32>
+  %qc1 = nn.constant -2.13374049e-4 : tensor<f32>
+  %qm1 = nn.mul %q0, %square
+  %q1 = nn.add %qm1, %qc1
+  %qc2 = nn.constant -0.00168282702 : tensor<f32>
+  %qm2 = nn.mul %q1, %square
+  %q2 = nn.add %qm2, %qc2
+  %qc3 = nn.constant -0.00737332925 : tensor<f32>
+  %qm3 = nn.mul %q2, %square
+  %q3 = nn.add %qm3, %qc3
+  %qc4 = nn.constant -0.0142647391 : tensor<f32>
+  %qm4 = nn.mul %q3, %square
+  %q4 = nn.add %qm4, %qc4
+  %odd = nn.mul %z, %p6
+  %quotient = nn.div %odd, %q4
+  %y = nn.clip %quotient, %least, %most
+  return %y : tensor<9xf32>
+}
+
+// CHECK-LABEL: @keeps_a_quotient_that_is_only_near_erf(
+// CHECK: %y = nn.clip %quotient
+func.func @keeps_a_quotient_that_is_only_near_erf(%x: tensor<9xf32>) -> tensor<9xf32> {
+  %low = nn.constant -4.0 : tensor<f32>
+  %high = nn.constant 4.0 : tensor<f32>
+  %least = nn.constant -1.0 : tensor<f32>
+  %most = nn.constant 1.0 : tensor<f32>
+  %z = nn.clip %x, %low, %high
+  %square = nn.mul %z, %z
+  %p0 = nn.constant -2.72614237e-10 : tensor<f32>
+  %pc1 = nn.constant 2.77068146e-8 : tensor<f32>
+  %pm1 = nn.mul %p0, %square
+  %p1 = nn.add %pm1, %pc1
+  %pc2 = nn.constant -2.10102394e-6 : tensor<f32>
+  %pm2 = nn.mul %p1, %square
+  %p2 = nn.add %pm2, %pc2
+  %pc3 = nn.constant -5.69250624e-5 : tensor<f32>
+  %pm3 = nn.mul %p2, %square
+  %p3 = nn.add %pm3, %pc3
+  %pc4 = nn.constant -7.34990637e-4 : tensor<f32>
+  %pm4 = nn.mul %p3, %square
+  %p4 = nn.add %pm4, %pc4
+  %pc5 = nn.constant -2.9546e-3 : tensor<f32>
+  %pm5 = nn.mul %p4, %square
+  %p5 = nn.add %pm5, %pc5
+  %pc6 = nn.constant -0.016097 : tensor<f32>
+  %pm6 = nn.mul %p5, %square
+  %p6 = nn.add %pm6, %pc6
+  %q0 = nn.constant -1.45660715e-5 : tensor<f32>
+  %qc1 = nn.constant -2.13374049e-4 : tensor<f32>
+  %qm1 = nn.mul %q0, %square
+  %q1 = nn.add %qm1, %qc1
+  %qc2 = nn.constant -0.00168282702 : tensor<f32>
+  %qm2 = nn.mul %q1, %square
+  %q2 = nn.add %qm2, %qc2
+  %qc3 = nn.constant -0.00737332925 : tensor<f32>
+  %qm3 = nn.mul %q2, %square
+  %q3 = nn.add %qm3, %qc3
+  %qc4 = nn.constant -0.0142647391 : tensor<f32>
+  %qm4 = nn.mul %q3, %square
+  %q4 = nn.add %qm4, %qc4
+  %odd = nn.mul %z, %p6
+  %quotient = nn.div %odd, %q4
+  %y = nn.clip %quotient, %least, %most
+  return %y : tensor<9xf32>
+}

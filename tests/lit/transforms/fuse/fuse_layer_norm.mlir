@@ -474,3 +474,40 @@ func.func @keeps_a_cast_of_a_wide_input(%x: tensor<?x4xf32, #nn.sizes<N>>, %g: t
   %y = nn.cast %n {to = f16}
   return %y : tensor<?x4xf16, #nn.sizes<N>>
 }
+
+// CHECK-LABEL: @variance_in_f64(
+// CHECK-NOT: nn.cast
+// CHECK: nn.layer_norm %x,
+func.func @variance_in_f64(%x: tensor<3x4xf32>, %other: tensor<3x4xf32>) -> tensor<3x4xf32> {
+  %epsilon = nn.constant 1.0e-5 : tensor<f32>
+  %wide = nn.cast %x {to = f64}
+  %wide_mean = nn.reduce_mean %wide {axes = [1], keep_dims = true}
+  %wide_d = nn.sub %wide, %wide_mean
+  %squares = nn.mul %wide_d, %wide_d
+  %wide_variance = nn.reduce_mean %squares {axes = [1], keep_dims = true}
+  %variance = nn.cast %wide_variance {to = f32}
+  %mean = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %mean
+  %total = nn.add %variance, %epsilon
+  %root = nn.sqrt %total
+  %y = nn.div %d, %root
+  return %y : tensor<3x4xf32>
+}
+
+// CHECK-LABEL: @keeps_the_wide_variance_of_another_tensor(
+// CHECK: %y = nn.div %d, %root
+func.func @keeps_the_wide_variance_of_another_tensor(%x: tensor<3x4xf32>, %other: tensor<3x4xf32>) -> tensor<3x4xf32> {
+  %epsilon = nn.constant 1.0e-5 : tensor<f32>
+  %wide = nn.cast %other {to = f64}
+  %wide_mean = nn.reduce_mean %wide {axes = [1], keep_dims = true}
+  %wide_d = nn.sub %wide, %wide_mean
+  %squares = nn.mul %wide_d, %wide_d
+  %wide_variance = nn.reduce_mean %squares {axes = [1], keep_dims = true}
+  %variance = nn.cast %wide_variance {to = f32}
+  %mean = nn.reduce_mean %x {axes = [1], keep_dims = true}
+  %d = nn.sub %x, %mean
+  %total = nn.add %variance, %epsilon
+  %root = nn.sqrt %total
+  %y = nn.div %d, %root
+  return %y : tensor<3x4xf32>
+}

@@ -124,3 +124,32 @@ func.func @steps_in_f16(%x: tensor<3x4xf16>) -> tensor<3x4xf16> {
   %y = nn.div %powers, %total
   return %y : tensor<3x4xf16>
 }
+
+// CHECK-LABEL: @maximum_before_a_transpose(
+// CHECK-NEXT: %moved = nn.transpose %x
+// CHECK-NEXT: nn.softmax %moved {axis = 2}
+func.func @maximum_before_a_transpose(%x: tensor<3x3x4xf32>) -> tensor<3x3x4xf32> {
+  %max = nn.reduce_max %x {axes = [2]}
+  %moved_max = nn.transpose %max {perm = [1, 0]}
+  %column = nn.reshape %moved_max {shape = [3, 3, 1]}
+  %moved = nn.transpose %x {perm = [1, 0, 2]}
+  %shifted = nn.sub %moved, %column
+  %e = nn.exp %shifted
+  %sum = nn.reduce_sum %e {axes = [2], keep_dims = true}
+  %y = nn.div %e, %sum
+  return %y : tensor<3x3x4xf32>
+}
+
+// CHECK-LABEL: @keeps_a_maximum_that_is_not_transposed(
+// CHECK: %shifted = nn.sub %moved, %column
+func.func @keeps_a_maximum_that_is_not_transposed(%x: tensor<3x3x4xf32>) -> tensor<3x3x4xf32> {
+  %max = nn.reduce_max %x {axes = [2]}
+  %moved_max = nn.transpose %max {perm = [0, 1]}
+  %column = nn.reshape %moved_max {shape = [3, 3, 1]}
+  %moved = nn.transpose %x {perm = [1, 0, 2]}
+  %shifted = nn.sub %moved, %column
+  %e = nn.exp %shifted
+  %sum = nn.reduce_sum %e {axes = [2], keep_dims = true}
+  %y = nn.div %e, %sum
+  return %y : tensor<3x3x4xf32>
+}
