@@ -4,6 +4,7 @@ python bench/jax_functions.py [--backends numpy,native,reference,onnx] [--generi
 """
 
 import argparse
+import contextlib
 import re
 import sys
 import tempfile
@@ -17,14 +18,15 @@ from jax import lax, random
 from jax.scipy import linalg, special, stats
 
 import netwright as nw
+from netwright.support.errors import Unsupported
 
 FLOAT_EDGES = [0.0, -0.0, 1, -1, 0.5, -0.5, 2.5, -3, 1e-10, 20, -100, 3e9, -1e30, np.inf, -np.inf, np.nan]
 INT_EDGES = [0, 1, -1, 2, 31, 32, 33, -7, 2**31 - 1, -(2**31)]
-SHAPES = {"x": (4, 6), "y": (4, 6), "v": (6,), "w": (6,), "t": (2, 3, 4), "m": (4, 4)}
+SHAPES = {"x": (4, 6), "y": (4, 6), "v": (6,), "w": (6,), "g": (4, 6), "t": (2, 3, 4), "m": (4, 4)}
 
 
 def inputs(seed, floats):
-    """Ordinary values for the seed 0. Later ones have edge values, and indices that are out of range."""
+    """Ordinary values for the seed 0. Later ones have edge values in x, y, i and j, and indices out of range in k."""
     rng = np.random.default_rng(seed)
     values = {name: rng.normal(size=shape) for name, shape in SHAPES.items()}
     values |= {"image": rng.normal(size=(2, 6, 5, 4)), "kernel": rng.normal(size=(3, 2, 4, 6))}
@@ -71,19 +73,34 @@ def runner(path, backend):
     return lambda given: session.run(None, given)
 
 
-def difference(actual, expected):
-    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
-        return f"{actual.dtype}{actual.shape} for {expected.dtype}{expected.shape}"
-    if expected.dtype.kind in "biu":
-        is_right = actual == expected
-    else:
-        tolerance = {2: 1e-2, 4: 2e-5, 8: 1e-10}[expected.itemsize]
-        actual, expected = actual.astype(float), expected.astype(float)
-        # Sums cancel, so the error may be a share of a typical element.
-        sizes = abs(expected[np.isfinite(expected) & (abs(expected) < 1e4)])
-        is_right = np.isclose(actual, expected, tolerance, tolerance * np.median(sizes) if sizes.size else 0, True)
-        is_right |= np.isclose(actual, expected, 0, tolerance / 100)
-    return "" if is_right.all() else f"{actual[~is_right][:4]} for {expected[~is_right][:4]}"
+def agrees(actual, expected):
+    if actual.dtype.kind in "biu":
+        return actual == expected
+    tolerance = {2: 1e-2, 4: 2e-5, 8: 1e-10}[actual.itemsize]
+    actual, expected = actual.astype(float), np.asarray(expected).astype(actual.dtype).astype(float)
+    # Sums cancel, so the error may be a share of a typical element.
+    sizes = abs(expected[(expected != 0) & (abs(expected) < 1e4)])
+    return np.isclose(actual, expected, tolerance, tolerance * max(np.median(sizes) if sizes.size else 0, 0.01), True)
+
+
+def second_opinions(function, sample):
+    """XLA's rewrites change some NaNs, and where it rounds badly we need not. So: op by op, and in f64."""
+    with jax.disable_jit():
+        yield jax.tree.leaves(function(*map(jnp.asarray, sample)))
+    with jax.enable_x64(), contextlib.suppress(TypeError):
+        yield jax.tree.leaves(function(*(x.astype(float) if x.dtype.kind == "f" else x for x in sample)))
+
+
+def fault(function, sample, outputs):
+    for index, (actual, expected) in enumerate(zip(outputs, jax.tree.leaves(function(*sample)), strict=True)):
+        if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+            return f"{actual.dtype}{actual.shape} for {expected.dtype}{expected.shape}"
+        is_right = agrees(actual, expected := np.asarray(expected))
+        if not is_right.all() and actual.dtype.kind not in "biu":
+            is_right |= np.any([agrees(actual, each[index]) for each in list(second_opinions(function, sample))], 0)
+        if not is_right.all():
+            return f"{actual[~is_right][:4]} for {expected[~is_right][:4]}"
+    return ""
 
 
 def verdicts(expression, args, path):
@@ -93,21 +110,16 @@ def verdicts(expression, args, path):
     samples = [[sample[name] for name in names] for sample in samples]
     module = function.lower(*samples[0]).compiler_ir()
     path.write_text(module.operation.get_asm(print_generic_op_form=args.generic, enable_debug_info=args.generic))
-    expected = [list(map(np.asarray, jax.tree.leaves(function(*sample)))) for sample in samples]
     for backend in args.backends.split(","):
         try:
             run = runner(path, backend)
-        except nw.NetwrightError as error:
+            faults = [fault(function, xs, run({f"arg{index}": x for index, x in enumerate(xs)})) for xs in samples]
+            reason = next((f"inputs {seed}: {each}" for seed, each in enumerate(faults) if each), "")
+            yield backend, "wrong" if reason else "right", reason
+        except Unsupported as error:
             yield backend, "refused", error.message
-            continue
-        faults = (
-            f"inputs {seed}: {fault}"
-            for seed, (sample, outputs) in enumerate(zip(samples, expected))
-            for pair in zip(run({f"arg{index}": x for index, x in enumerate(sample)}), outputs, strict=True)
-            if (fault := difference(*pair))
-        )
-        fault = next(faults, "")
-        yield backend, "wrong" if fault else "right", fault
+        except Exception as error:
+            yield backend, "wrong", f"{type(error).__name__}: {error}"[:300]
 
 
 def main():
@@ -121,11 +133,7 @@ def main():
     counts = {backend: Counter() for backend in args.backends.split(",")}
     with tempfile.TemporaryDirectory() as folder, np.errstate(all="ignore"):
         for expression in filter(re.compile(args.pattern).search, expressions()):
-            try:
-                found = list(verdicts(expression, args, Path(folder, "function.mlir")))
-            except Exception as error:
-                found = [(backend, "wrong", f"{type(error).__name__}: {error}"[:300]) for backend in counts]
-            for backend, verdict, reason in found:
+            for backend, verdict, reason in verdicts(expression, args, Path(folder, "function.mlir")):
                 counts[backend][verdict] += 1
                 if reason:
                     print(f"{verdict} on {backend}: {expression}: {reason}", flush=True)

@@ -1,5 +1,6 @@
 """StableHLO, as JAX and torch-mlir write it, becomes plain `nn`."""
 
+import re
 from collections.abc import Mapping
 
 from xdsl.context import Context
@@ -36,6 +37,10 @@ def _input_type(type: Attribute, name: str) -> Attribute:
 
 
 def _converted_body(function: FuncOp) -> Block:
+    for argument in function.args:
+        # In the generic syntax, MLIR numbers the arguments through the whole module.
+        if re.fullmatch(r"(arg\d+)?", argument.name_hint or ""):
+            argument.name_hint = f"arg{argument.index}"
     names = map(input_name, function.args, argument_tags(function))
     block = Block(arg_types=list(map(_input_type, function.function_type.inputs, names)))
     for new, old in zip(block.args, function.args):

@@ -83,7 +83,7 @@ IGNORED = Property(Attribute).optional
 
 
 class HloOp(IRDLOperation):
-    """An op of `stablehlo`, `chlo` or `sdy`. Unless a subclass says otherwise, it has only the generic syntax."""
+    """Unless a subclass says otherwise, it has only the generic syntax."""
 
     FIELDS: ClassVar[dict[str, Property]]
 

@@ -29,6 +29,7 @@ from netwright.dialects.stablehlo.definition import (
     parse_type_list,
 )
 from netwright.ir.dialect_registry import OPS
+from netwright.ir.op import require
 
 
 def _expect(parser: Parser, words: str) -> None:
@@ -195,6 +196,7 @@ class ConvolutionSyntax(PrettyOp):
             item: Any = (lambda: parse_ints(parser)) if key == "pad" else lambda: parser.parse_integer()
             items = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, item)
             if key == "pad":
+                require({len(pair) for pair in items} <= {2}, "each axis is padded by two amounts")
                 pads = [amount for pair in items for amount in pair]
                 properties["padding"] = DenseIntOrFPElementsAttr.from_list(TensorType(i64, [len(items), 2]), pads)
             else:

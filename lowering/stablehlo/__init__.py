@@ -11,6 +11,7 @@ from netwright.lowering.stablehlo import (  # noqa: F401
     matrices,
     movement,
     reductions,
+    sizes,
     sorting,
     special_functions,
     windows,

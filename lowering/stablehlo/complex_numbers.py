@@ -1,5 +1,6 @@
 """Complex numbers as pairs of real tensors, and the Fourier transforms that need them."""
 
+import math
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 
 from netwright.dialects import nn
-from netwright.dialects.nn.curves import atan2, hypot
+from netwright.dialects.nn.curves import atan2, hypot, sign
 from netwright.dialects.nn.terms import Term
 from netwright.ir.op import require
 from netwright.lowering.stablehlo.converter import HloNode, complex_conversion, conversion, converts, is_complex
@@ -48,7 +49,8 @@ def product(node: HloNode, x: Complex, y: Complex) -> Complex:
 
 def _quotient(x: Complex, y: Complex) -> Complex:
     size = hypot(y.real, y.imag)
-    turned = _bilinear(Term.__mul__, x, Complex(y.real / size, -y.imag / size))
+    direction = Complex(y.real, -y.imag).each(lambda part: (part / size).where(abs(part) != math.inf, sign(part)))
+    turned = _bilinear(Term.__mul__, x, direction)
     return Complex(turned.real.where(size != 0, x.real) / size, turned.imag.where(size != 0, x.imag) / size)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from xdsl.dialects import func
 from xdsl.ir import Operation, Region
 from xdsl.rewriter import Rewriter
 
@@ -30,9 +31,13 @@ def get_tuple_element(node: HloNode, parts: Parts) -> Parts:
     return parts[int(node["index"])]
 
 
-@converts("composite", *_ANY_PARTS, elementwise=True)
-def composite(node: HloNode, *operands: Parts) -> list[Parts]:
-    return node.converter.call(node.op, node["decomposition"], *operands)
+def call(node: HloNode, *operands: Parts) -> list[Parts]:
+    return node.converter.call(node.op, node.get("callee") or node["decomposition"], *operands)
+
+
+for _interface in _ANY_PARTS:
+    _interface.attach(call, func.CallOp)
+converts("composite", *_ANY_PARTS, elementwise=True)(call)
 
 
 def _first_that_holds(converter: HloConverter, conditions: Sequence[Term], branches: Sequence[Region]) -> list[Parts]:

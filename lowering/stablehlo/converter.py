@@ -1,8 +1,8 @@
 """Walks a function of StableHLO, and builds `nn` ops by the rule of each op. Calls are inlined on the way."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, TypeVar
 
@@ -10,7 +10,6 @@ from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ComplexType,
-    DenseIntOrFPElementsAttr,
     LocationAttr,
     TensorType,
     UnknownLoc,
@@ -21,10 +20,10 @@ from xdsl.traits import SymbolTable
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_length
 from netwright.dialects.nn.terms import Term
-from netwright.dialects.stablehlo import chlo, ops, sdy  # noqa: F401
+from netwright.dialects.stablehlo import chlo, ops, sdy, shape  # noqa: F401
+from netwright.dialects.stablehlo.attributes import plain
 from netwright.dialects.stablehlo.definition import HloOp
 from netwright.interpret.interpreter import evaluate_on_sizes, evaluate_op
-from netwright.ir.constants import dense_to_array
 from netwright.ir.dialect_registry import OPS
 from netwright.ir.interface import Interface
 from netwright.ir.levels import check_has_one_block
@@ -36,6 +35,7 @@ from netwright.ir.sizes import (
     Size,
     SizeExpr,
     always_at_least,
+    always_less,
     broadcast_shapes,
     static_shape,
     substitute,
@@ -43,8 +43,8 @@ from netwright.ir.sizes import (
     symbols_in,
 )
 from netwright.ir.types import dtype_of, spec_of
-from netwright.lowering.stablehlo.values import Complex, Parts, constant_term, leaves, unbroadcast
-from netwright.runtime.arrays import Array, DType
+from netwright.lowering.stablehlo.values import Complex, Parts, leaves, unbroadcast
+from netwright.runtime.arrays import Array, DType, is_integer
 from netwright.support import limits
 from netwright.support.errors import NetwrightError, Unsupported
 
@@ -81,9 +81,15 @@ def is_complex(type: Attribute) -> bool:
 
 def part_dtype(type: Attribute) -> DType:
     """Of the real part, if the elements are complex."""
-    if not isinstance(type, TensorType):
-        raise NetwrightError(f"expected a ranked tensor, but got {type}")
-    return dtype_of(type.element_type.element_type if isinstance(type.element_type, ComplexType) else type.element_type)
+    element = type.element_type if isinstance(type, TensorType) else type
+    return dtype_of(element.element_type if isinstance(element, ComplexType) else element)
+
+
+def _function_named(name: str, user: Operation) -> func.FuncOp:
+    function = SymbolTable.lookup_symbol(user, name)
+    if not isinstance(function, func.FuncOp) or function.is_declaration:
+        raise Unsupported(f"@{name} is not a function with a body")
+    return function
 
 
 class HloConverter:
@@ -95,7 +101,7 @@ class HloConverter:
         self._callers: list[func.FuncOp] = []
         self._is_mapping = False
         self._trips: dict[str, Size] = {}
-        self._steps = count(1)
+        self._steps, self._names = count(1), count()
 
     @contextmanager
     def inside(self, block: Block) -> Iterator[None]:
@@ -137,9 +143,17 @@ class HloConverter:
         return array.item() if array is not None and array.size == 1 else None
 
     def sizes(self, x: Term) -> Shape:
-        if (array := self.known(x)) is None or array.dtype.kind not in "Oiu":
-            raise Unsupported("a size depends on the data")
-        return tuple(array.reshape(-1).tolist())
+        """The elements of `x` as sizes. Those that are not known get names, and are read when the model runs."""
+        length, op = spec_of(x).count, x.value.owner
+        if not isinstance(length, int) or length > _MOST_KNOWN or not is_integer(x.dtype):
+            raise NetwrightError(f"expected a few integers as sizes, but got {x.value.type}")
+        if (array := self.known(x)) is not None:
+            return tuple(array.reshape(-1).tolist())
+        if isinstance(op, nn.ReshapeOp) or (isinstance(op, nn.ConcatOp) and op.axis == 0):
+            return tuple(size for part in op.operands for size in self.sizes(Term(part)))
+        names = tuple(symbol(f"size{next(self._names)}") for _ in range(length))
+        nn.ReadSizesOp(x, sizes=names)
+        return names
 
     def new_counter(self, trips: Size) -> SizeExpr:
         self._trips[name := f"step{len(self._trips)}"] = trips
@@ -170,13 +184,11 @@ class HloConverter:
         mapped = self.run(region, *arguments)
         self._is_mapping = was_mapping
         require(len(mapped) == results, f"a region must have {results} results")
-        shape = broadcast_shapes(*(argument.shape for argument in arguments))
-        return [result.broadcast(*shape) for result in mapped]
+        sizes = broadcast_shapes(*(argument.shape for argument in arguments))
+        return [result.broadcast(*sizes) for result in mapped]
 
     def call(self, op: Operation, name: str, *arguments: Parts) -> list[Any]:
-        callee = SymbolTable.lookup_symbol(op, name)
-        if not isinstance(callee, func.FuncOp) or callee.is_declaration:
-            raise Unsupported(f"@{name} is not a function with a body")
+        callee = _function_named(name, op)
         if callee in self._callers:
             raise Unsupported(f"@{name} calls itself")
         limits.CALL_DEPTH.check(len(self._callers))
@@ -218,22 +230,17 @@ class HloConverter:
             if len(op.operands) == 1 and types[0] == types[-1] and op.name.endswith(("reshape", "broadcast_in_dim")):
                 return operands[0]
             raise Unsupported("only element-wise ops are supported in a region that combines elements")
-        if isinstance(op, func.CallOp):
-            return self.call(op, op.callee.string_value(), *operands)
-        if isinstance(op, arith.ConstantOp) and isinstance(op.value, DenseIntOrFPElementsAttr):
-            return constant_term(dense_to_array(op.value))
-        if not isinstance(op, HloOp):
-            return self._copied(op)
         if (rule := conversion.of(op)) is None:
-            raise Unsupported("the op is not supported")
+            return self._copied(op)
         if any(map(is_complex, types)) and (rule := complex_conversion.of(op)) is None:
             raise Unsupported("the op is not supported on complex numbers")
         return rule(HloNode(op, self), *operands)
 
     def _copied(self, op: Operation) -> list[Term]:
-        """An op of another dialect stays."""
-        if any(isinstance(inner, HloOp | func.CallOp) for inner in op.walk()):
-            raise Unsupported("its regions cannot hold StableHLO")
+        """An op of another dialect on tensors stays."""
+        is_on_tensors = all(isinstance(type, TensorType) for type in (*op.operand_types, *op.result_types))
+        if not is_on_tensors or any(isinstance(inner, HloOp | func.CallOp) for inner in op.walk()):
+            raise Unsupported("the op is not supported" + " beside StableHLO" * (not isinstance(op, HloOp)))
         used = (x for inner in op.walk() for x in inner.operands if x in self.values)
         copy = op.clone({x: leaf.value for x in used for leaf in leaves(self.values[x])})
         self._block.add_op(copy)
@@ -254,25 +261,40 @@ class HloConverter:
 class HloNode:
     """What a rule knows of its op."""
 
-    op: HloOp
+    op: Operation
     converter: HloConverter
+    computed: Mapping[str, Any] = field(default_factory=dict)
+    """The attributes that a dynamic form of the op takes as operands."""
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """An attribute, as plain data."""
+        attribute = self.op.get_attr_or_prop(name)
+        return self.computed.get(name, default) if attribute is None else plain(attribute)
 
     def __getitem__(self, name: str) -> Any:
-        require(self.op.get(name) is not None, f"the attribute {name!r} is required")
-        return self.op.get(name)
+        require((value := self.get(name)) is not None, f"the attribute {name!r} is required")
+        return value
 
     def ints(self, name: str, length: int, default: int | None = None) -> tuple[int, ...]:
-        values: tuple[int, ...] = self[name] if default is None else self.op.get(name) or (default,) * length
+        values: tuple[int, ...] = self[name] if default is None else self.get(name) or (default,) * length
         require_length(name, values, length)
         return values
 
     def positive(self, name: str, length: int) -> tuple[int, ...]:
-        require(min(values := self.ints(name, length, 1), default=1) > 0, f"{name} must be positive")
+        values = self.ints(name, length, 1)
+        require(not any(always_less(value, 1) for value in values), f"{name} must be positive")
         return values
 
     def axis(self, name: str, rank: int) -> int:
         require(0 <= self[name] < rank, f"{name} is {self[name]}, but the rank is {rank}")
         return int(self[name])
+
+    @property
+    def region(self) -> Region:
+        """Its first, or else the body of the function that a custom call names."""
+        if self.op.regions:
+            return self.op.regions[0]
+        return _function_named(next(iter(self["called_computations"]), ""), self.op).body
 
     @property
     def dtype(self) -> DType:

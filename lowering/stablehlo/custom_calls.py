@@ -1,11 +1,9 @@
 """The custom calls that JAX writes for a CPU, by the name of their target."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from inspect import signature
 from typing import Any
-
-from xdsl.dialects.func import FuncOp
-from xdsl.traits import SymbolTable
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
@@ -13,8 +11,9 @@ from netwright.ir.op import require
 from netwright.lowering.stablehlo import matrices
 from netwright.lowering.stablehlo.converter import HloNode, converts
 from netwright.lowering.stablehlo.sorting import largest, sorted_by
+from netwright.lowering.stablehlo.windows import reduce_window
 from netwright.runtime.arrays import I32
-from netwright.support.errors import NetwrightError, Unsupported
+from netwright.support.errors import Unsupported
 from netwright.support.registry import Registry
 
 TARGETS: Registry[str, Callable[..., Any]] = Registry("the custom call {!r}".format)
@@ -45,7 +44,7 @@ def custom_call(node: HloNode, *operands: Term) -> Any:
 
 
 def _setting(node: HloNode, name: str, config: str = "mhlo.backend_config") -> Any:
-    settings = node.op.get(config, node.op.get("backend_config"))
+    settings = node.get(config, node.get("backend_config"))
     require(isinstance(settings, dict) and name in settings, f"{config} must state {name!r}")
     return settings[name]
 
@@ -62,19 +61,23 @@ target("stablehlo.dynamic_top_k")(lambda node, x, k: largest(x, *node.converter.
 
 @target("shape_assertion")
 def shape_assertion(node: HloNode, condition: Term, *details: Term) -> list[Term]:
-    nn.AssertOp(condition, *details, message=node.op.get("error_message", ""))
+    nn.AssertOp(condition, *details, message=node.get("error_message", ""))
     return []
+
+
+@target("stablehlo.dynamic_reduce_window")
+def dynamic_reduce_window(node: HloNode, *operands: Term) -> list[Term]:
+    names = "window_dimensions", "window_strides", "base_dilations", "window_dilations", "padding"
+    computed = dict(zip(names, map(node.converter.sizes, operands[-len(names) :])))
+    return reduce_window(replace(node, computed=computed), *operands[: -len(names)])
 
 
 @target("ApproxTopK")
 def approximate_top_k(node: HloNode, x: Term, positions: Term, *initial: Term) -> list[Term]:
     """Exact, as on XLA's CPU."""
-    comparator = SymbolTable.lookup_symbol(node.op, next(iter(node["called_computations"]), ""))
-    if not isinstance(comparator, FuncOp) or comparator.is_declaration:
-        raise NetwrightError("the comparator is not a function with a body")
     axis = _setting(node, "reduction_dim")
     require(axis in range(len(node.shape)), f"there is no axis {axis}")
-    return sorted_by(node, comparator.body, [x, positions], axis, node.shape[axis])
+    return sorted_by(node, [x, positions], axis, node.shape[axis])
 
 
 @_lapack("potrf")

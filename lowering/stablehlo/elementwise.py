@@ -153,7 +153,7 @@ def total_order(x: Term) -> Term:
 
 @converts("compare", elementwise=True)
 def compare(node: HloNode, x: Term, y: Term) -> Term:
-    key = total_order if node.op.get("compare_type") == "TOTALORDER" else computable
+    key = total_order if node.get("compare_type") == "TOTALORDER" else computable
     result: Term = getattr(operator, node["comparison_direction"].lower())(key(x), key(y))
     return result
 
@@ -180,7 +180,7 @@ def _broadcasting(name: str) -> None:
     @converts(f"chlo.broadcast_{name}", elementwise=True)
     def rule(node: HloNode, *operands: Term) -> Term:
         rank = max(len(x.shape) for x in operands)
-        if axes := node.op.get("broadcast_dimensions"):
+        if axes := node.get("broadcast_dimensions"):
             other_axes(rank, axes)
             operands = tuple(x if len(x.shape) == rank else rearranged(x, axes, range(rank)) for x in operands)
         result: Term = conversion[op_kinds(name)[0]](node, *operands)
@@ -194,4 +194,4 @@ for _name in (*BROADCASTING.split(), "compare"):
 @converts("map")
 def map_(node: HloNode, *operands: Term) -> list[Term]:
     require(operands, "there must be an operand")
-    return node.converter.map(node.op.regions[0], *operands)
+    return node.converter.map(node.region, *operands)

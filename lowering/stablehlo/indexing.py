@@ -172,7 +172,7 @@ def scatter(node: HloNode, *operands: Term) -> list[Term]:
     blocks = Blocks(batch, tuple(dict(zip(have, updates[0].shape)).get(axis, 1) for axis in range(rank)), starts)
     if 0 in inputs[0].shape + updates[0].shape:
         return list(inputs)
-    region, is_unique = node.op.regions[0], node.op.get("unique_indices")
+    region, is_unique = node.region, node.get("unique_indices")
     return scattered(node.converter, blocks, inputs, updates, have, region, is_unique, addressing.operand_batching)
 
 

@@ -7,7 +7,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.base import require_length
 from netwright.dialects.nn.terms import Term
 from netwright.ir.op import require
-from netwright.ir.sizes import Size, maximum, never_equal, product
+from netwright.ir.sizes import Size, bounds, maximum, never_equal, product
 from netwright.lowering.stablehlo.converter import HloNode, converts
 from netwright.lowering.stablehlo.elementwise import computable, converted
 from netwright.lowering.stablehlo.movement import padded
@@ -34,24 +34,31 @@ def _product(lhs: Term, rhs: Term, axes: Sequence[Sequence[int]]) -> Term:
     rhs_free = other_axes(len(rhs.shape), rhs_batch, rhs_summed)
     batch, rows = [lhs.shape[axis] for axis in lhs_batch], [lhs.shape[axis] for axis in lhs_free]
     columns, depth = [rhs.shape[axis] for axis in rhs_free], product(lhs.shape[axis] for axis in lhs_summed)
-    left = lhs.transpose(*lhs_batch, *lhs_free, *lhs_summed)
     right = rhs.transpose(*rhs_batch, *rhs_summed, *rhs_free).reshape(*batch, depth, product(columns))
-    # The rows of a layer keep their axes, so that its bias follows the product directly.
-    is_layer = rows and not batch and left is lhs
-    y = left.reshape(*batch, *(rows if is_layer else [product(rows)]), depth) @ right
+    if batch and len(rows) > 1:
+        # As for the groups of heads in attention: the longest axis is the rows, and the others broadcast.
+        order = sorted(lhs_free, key=lambda axis: bounds(lhs.shape[axis])[1])
+        left = lhs.transpose(*lhs_batch, *order, *lhs_summed)
+        left = left.reshape(*left.shape[: len(batch) + len(rows)], depth)
+        y = left @ right.reshape(*batch, *[1] * (len(rows) - 1), depth, product(columns))
+        y = rearranged(y, [*lhs_batch, *order, "columns"], [*lhs_batch, *lhs_free, "columns"])
+    else:
+        left = lhs.transpose(*lhs_batch, *lhs_free, *lhs_summed)
+        # The rows of a layer keep their axes, so that its bias follows the product directly.
+        y = left.reshape(*batch, *(rows if rows and left is lhs else [product(rows)]), depth) @ right
     return y.reshape(*batch, *rows, *columns)
 
 
-def _is_ready_as_lhs(x: Term, batch: Sequence[int], summed: Sequence[int]) -> bool:
-    return [*batch, *other_axes(len(x.shape), batch, summed), *summed] == list(range(len(x.shape)))
+def _ends_in(x: Term, axes: Sequence[int]) -> bool:
+    return list(axes) == list(range(len(x.shape) - len(axes), len(x.shape)))
 
 
 @converts("dot dot_general")
 def dot_general(node: HloNode, lhs: Term, rhs: Term) -> Term:
     lhs, rhs = _factors(node.dtype, lhs, rhs)
-    axes = node.op.get("dot_dimension_numbers", ((), (), (len(lhs.shape) - 1,), (0,)))
+    axes = node.get("dot_dimension_numbers", ((), (), (len(lhs.shape) - 1,), (0,)))
     lhs_batch, rhs_batch, lhs_summed, rhs_summed = axes
-    if _is_ready_as_lhs(lhs, lhs_batch, lhs_summed) or not _is_ready_as_lhs(rhs, rhs_batch, rhs_summed):
+    if _ends_in(lhs, lhs_summed) or not _ends_in(rhs, rhs_summed):
         return converted(_product(lhs, rhs, axes), node.dtype)
     # For `p @ v`, JAX's einsum may write the transpose of `v^T @ p^T`.
     y = _product(rhs, lhs, (rhs_batch, lhs_batch, rhs_summed, lhs_summed))

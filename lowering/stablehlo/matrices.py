@@ -109,7 +109,7 @@ def householder_product(converter: HloConverter, packed: Term, factors: Term) ->
 
 @converts("cholesky")
 def cholesky_op(node: HloNode, a: Term) -> Term:
-    (rows, columns), is_lower = _grid(a), node.op.get("lower")
+    (rows, columns), is_lower = _grid(a), node.get("lower")
     factor = cholesky(node.converter, a.widened(), is_lower).cast(a.dtype)
     return factor.where(rows >= columns if is_lower else rows <= columns, 0)
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, TensorType
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_length
@@ -11,15 +12,30 @@ from netwright.dialects.nn.movement import with_size
 from netwright.dialects.nn.terms import Term
 from netwright.ir.constants import dense_to_array
 from netwright.ir.op import require
-from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, static_shape
-from netwright.lowering.stablehlo.converter import HloNode, converts
-from netwright.lowering.stablehlo.values import constant_term, counting, joined, other_axes, rearranged, sliced
-from netwright.support.errors import Unsupported
+from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, never_equal, static_shape
+from netwright.lowering.stablehlo.converter import HloNode, conversion, converts
+from netwright.lowering.stablehlo.values import (
+    constant_term,
+    counting,
+    joined,
+    other_axes,
+    rearranged,
+    sliced,
+    unbroadcast,
+)
+from netwright.support.errors import NetwrightError, Unsupported
 
 
 def _shape(node: HloNode, *given: Term) -> Shape:
     """A dynamic op takes the shape of its result as its last operand."""
-    return node.converter.sizes(given[0]) if given else node.shape
+    if not given:
+        return node.shape
+    sizes, stated = node.converter.sizes(given[0]), node.op.result_types[0]
+    if not isinstance(stated, TensorType) or len(stated.shape) != len(sizes):
+        raise NetwrightError(f"{len(sizes)} sizes do not fit {stated}")
+    return tuple(
+        size if own == DYNAMIC_INDEX or isinstance(size, int) else own for size, own in zip(sizes, stated.get_shape())
+    )
 
 
 def _numbers(node: HloNode, x: Term) -> tuple[int, ...]:
@@ -28,11 +44,23 @@ def _numbers(node: HloNode, x: Term) -> tuple[int, ...]:
     return numbers
 
 
+def _before_repeats(x: Term) -> Term:
+    """With size 1 on the axes along which `x` is broadcast. Patterns see through only one broadcast."""
+    if not isinstance(op := x.value.owner, nn.BroadcastOp):
+        return x
+    source = Term(op.x)
+    return source.reshape(*[1] * (len(x.shape) - len(source.shape)), *source.shape)
+
+
 @converts("constant chlo.constant", elementwise=True)
 def constant(node: HloNode) -> Term:
     value = node.op.properties["value"]
-    assert isinstance(value, DenseIntOrFPElementsAttr)
-    return constant_term(dense_to_array(value))
+    if isinstance(value, DenseIntOrFPElementsAttr):
+        return constant_term(dense_to_array(value))
+    return Term(nn.constant(node["value"], node.dtype))
+
+
+conversion.attach(constant, arith.ConstantOp)
 
 
 @converts("iota dynamic_iota")
@@ -49,7 +77,8 @@ def get_dimension_size(node: HloNode, x: Term) -> Term:
 
 @converts("reshape dynamic_reshape")
 def reshape(node: HloNode, x: Term, *sizes: Term) -> Term:
-    return x.reshape(*_shape(node, *sizes))
+    reshaped, source = x.reshape(*_shape(node, *sizes)), unbroadcast(x)
+    return source.broadcast(*reshaped.shape) if source.shape == () and x.shape else reshaped
 
 
 @converts("broadcast")
@@ -61,15 +90,19 @@ def broadcast(node: HloNode, x: Term) -> Term:
 def broadcast_in_dim(node: HloNode, x: Term, *sizes: Term) -> Term:
     shape, axes = _shape(node, *sizes), node.ints("broadcast_dimensions", len(x.shape))
     other_axes(len(shape), axes)
-    aligned = rearranged(x, axes, range(min(axes, default=len(shape)), len(shape)))
+    require(not any(never_equal(a, 1) and never_equal(a, shape[b]) for a, b in zip(x.shape, axes)), "the sizes differ")
+    if (source := unbroadcast(x)).shape == ():
+        return source.broadcast(*shape)
+    aligned = rearranged(_before_repeats(x), axes, range(min(axes, default=len(shape)), len(shape)))
     is_reshape = (1,) * (len(shape) - len(aligned.shape)) + aligned.shape == shape
-    return aligned.reshape(*shape) if is_reshape and axes else aligned.broadcast(*shape)
+    return aligned.reshape(*shape) if is_reshape else aligned.broadcast(*shape)
 
 
 @converts("transpose")
 def transpose(node: HloNode, x: Term) -> Term:
-    other_axes(len(x.shape), node["permutation"])
-    return x.transpose(*node["permutation"])
+    other_axes(len(x.shape), perm := node.ints("permutation", len(x.shape)))
+    moved = x.transpose(*perm)
+    return moved if (source := _before_repeats(x)) is x else source.transpose(*perm).broadcast(*moved.shape)
 
 
 @converts("reverse")

@@ -30,7 +30,7 @@ class Reducer:
     @staticmethod
     def of(node: HloNode, operands: Sequence[Term]) -> tuple["Reducer", list[Term]]:
         """And the inputs, in the element types of the region."""
-        region, count = node.op.regions[0], len(operands) // 2
+        region, count = node.region, len(operands) // 2
         require(0 < 2 * count == len(operands) == len(region.block.args), "each input needs an initial value")
         require(len({x.shape for x in operands[:count]}) == 1, "the inputs differ in shape")
         require({x.shape for x in operands[count:]} == {()}, "an initial value must be a scalar")
@@ -57,7 +57,7 @@ class Reducer:
 
 def literal(size: Size) -> int:
     if not isinstance(size, int):
-        raise Unsupported("this region cannot be applied along an axis of dynamic size")
+        raise Unsupported("a dynamic size is not supported here")
     return size
 
 

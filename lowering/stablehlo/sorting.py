@@ -50,11 +50,11 @@ def _is_total(comparison: SSAValue) -> bool:
     return isinstance(comparison.owner, HloOp) and comparison.owner.get("compare_type") == "TOTALORDER"
 
 
-def sorted_by(node: HloNode, region: Region, inputs: Sequence[Term], axis: int, count: Size) -> list[Term]:
+def sorted_by(node: HloNode, inputs: Sequence[Term], axis: int, count: Size) -> list[Term]:
     """The first `count` elements. Each sort is stable, so the least important key goes first."""
     rank, rows = len(inputs[0].shape), [moved_last(x, axis) for x in inputs]
-    node.converter.map(region, *(x for x in rows for _ in range(2)))
-    comparisons, order = _comparisons(region), None
+    node.converter.map(node.region, *(x for x in rows for _ in range(2)))
+    comparisons, order = _comparisons(node.region), None
     for comparison in reversed(comparisons):
         key = node.converter.values[_operands(comparison, "LT", "GT")[0]].broadcast(*rows[0].shape)
         key = total_order(key) if _is_total(comparison) else computable(key)
@@ -69,8 +69,8 @@ def sorted_by(node: HloNode, region: Region, inputs: Sequence[Term], axis: int, 
 @converts("sort")
 def sort(node: HloNode, *inputs: Term) -> list[Term]:
     require(len({x.shape for x in inputs}) == 1, "the inputs must have one shape")
-    axis = normalize_axis(node.op.get("dimension", -1), len(inputs[0].shape))
-    return sorted_by(node, node.op.regions[0], inputs, axis, inputs[0].shape[axis])
+    axis = normalize_axis(node.get("dimension", -1), len(inputs[0].shape))
+    return sorted_by(node, inputs, axis, inputs[0].shape[axis])
 
 
 def largest(x: Term, count: Size) -> list[Term]:

@@ -28,7 +28,8 @@ def _windows(node: HloNode, shape: Shape) -> list[Window]:
         node.positive(f"window_{name}", rank) for name in ("dimensions", "strides", "dilations")
     )
     pads = node.ints("padding", 2 * rank, 0)
-    return [Window(*fields) for fields in zip(shape, taps, strides, dilations, pads[::2], pads[1::2])]
+    steps = map(literal, strides), map(literal, dilations)
+    return [Window(*fields) for fields in zip(shape, taps, *steps, pads[::2], pads[1::2])]
 
 
 def _moves(window: Window) -> bool:
@@ -79,9 +80,7 @@ def _pooled(reducer: Reducer, x: Term, windows: Sequence[Window]) -> Term:
 
 def _is_a_pool(reducer: Reducer, x: Term, moving: Sequence[Window]) -> bool:
     kinds = ("maximum", "minimum", "add") if x.dtype.itemsize > 2 else ("maximum", "minimum")
-    is_plain = all(
-        0 <= literal(pad) < literal(w.taps) and w.dilation == 1 for w in moving for pad in (w.before, w.after)
-    )
+    is_plain = all(w.dilation == 1 and pad in range(literal(w.taps)) for w in moving for pad in (w.before, w.after))
     is_usual = is_float(x.dtype) and not is_storage_type(x.dtype) and 0 < len(moving) <= len(_POOLS)
     return is_usual and is_plain and reducer.kind in kinds and reducer.starts_neutral
 
@@ -90,7 +89,7 @@ def _is_a_pool(reducer: Reducer, x: Term, moving: Sequence[Window]) -> bool:
 def reduce_window(node: HloNode, *operands: Term) -> list[Term]:
     reducer, inputs = Reducer.of(node, operands)
     zeros = (0,) * len(inputs[0].shape)
-    gaps = [spacing - 1 for spacing in node.positive("base_dilations", len(zeros))]
+    gaps = [literal(spacing) - 1 for spacing in node.positive("base_dilations", len(zeros))]
     inputs = [padded(x, value, zeros, zeros, gaps) for x, value in zip(inputs, reducer.initial)]
     windows = _windows(node, inputs[0].shape)
     counts = [maximum(window.count, 0) for window in windows]

@@ -31,6 +31,10 @@ _MODULAR = {"Neg", "Where", "ReduceSum", "ReduceProd", "CumSum", "NonZero"}
 _INTEGERS = [dtype_named(name) for name in ("ui8", "i32", "ui32", "i64", "ui64")]
 
 
+class OpsetTooOld(NetwrightError):
+    needed: int
+
+
 def type_code(dtype: DType | None) -> int:
     return 0 if dtype is None else int(onnx.helper.np_dtype_to_tensor_dtype(dtype))
 
@@ -45,7 +49,11 @@ def schema_at(op_type: str, opset: int) -> onnx.defs.OpSchema:
     if onnx.defs.has(op_type, opset):
         return onnx.defs.get_schema(op_type, opset)
     first = next((n for n in range(opset, onnx.defs.onnx_opset_version() + 1) if onnx.defs.has(op_type, n)), None)
-    raise NetwrightError(f"opset {opset} has no {op_type}" + (f"; opset {first} has" if first else ""))
+    if first is None:
+        raise NetwrightError(f"opset {opset} has no {op_type}")
+    error = OpsetTooOld(f"opset {opset} has no {op_type}; opset {first} has")
+    error.needed = first
+    raise error
 
 
 @cache

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 
 from netwright.dialects import ctrl
 from netwright.formats.onnx.exporter import rules  # noqa: F401 (importing the rules registers them)
+from netwright.formats.onnx.exporter.element_types import OpsetTooOld
 from netwright.formats.onnx.exporter.functions import write_function
 from netwright.formats.onnx.exporter.graph import LARGEST_INLINE, Printer, Wire
 from netwright.formats.onnx.exporter.node_names import restore_names
@@ -57,6 +58,10 @@ def export(module: ModuleOp, opset: int | None = None) -> Exported:
     target = target_opset(source, opset)
     try:
         return _export(module, source, target)
+    except OpsetTooOld as error:
+        if opset or source:
+            raise
+        return export(module, error.needed)
     except CannotRaise:
         if opset or not source < target < CAST_LIKE_OPSET:
             raise

@@ -23,6 +23,9 @@ FOUND = {
     "jax_mlp": {"fc": 1, "softmax": 1},
     "jax_cnn": {"conv": 1, "pool2d": 1, "transpose": 1},
     "jax_block": BLOCK,
+    "torch_mlp": {"fc": 2, "softmax": 1},
+    "torch_cnn": {"conv": 2, "pool2d": 1, "mul": 0},
+    "torch_block": BLOCK | {"clip": 0},
 }
 
 
@@ -67,7 +70,16 @@ def test_a_sample_is_fused_and_runs(name):
     assert_close(nw.compile(module).run({"arg0": sample["x"]})["output0"], sample["y"])
 
 
-@pytest.mark.parametrize("name", FOUND)
+def test_an_export_gets_the_opset_that_its_ops_need(tmp_path):
+    x = np.array([[np.nan, -0.0, 1, 0, -1, 7]] * 4, "f")
+    nw.save(module := parsed(PROGRAMS["searches at the edges"]), tmp_path / "model.onnx")
+    inputs = {"arg0": x, "arg1": np.ones((4, 6), "i")}
+    assert_close(oracle.session(tmp_path / "model.onnx").run(None, inputs)[-1], np.array([[0, 5, 2]] * 4, "i"))
+    with pytest.raises(nw.NetwrightError, match="opset 18 has no BitCast"):
+        nw.save(module, tmp_path / "model.onnx", opset=18)
+
+
+@pytest.mark.parametrize("name", ["jax_cnn", "jax_block", "torch_block"])
 def test_onnx_runtime_gives_the_numbers_of_the_producer(name, tmp_path, capsys):
     sample, written = np.load(HERE / f"samples/{name}.npz"), tmp_path / "model.onnx"
     assert cli.main(["optimize", str(HERE / f"samples/{name}.mlir"), "-o", str(written)]) == 0

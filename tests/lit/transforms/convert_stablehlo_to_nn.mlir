@@ -1,4 +1,5 @@
 // RUN: netwright-opt %s -p convert-stablehlo-to-nn | filecheck %s
+// RUN: netwright-opt %s | netwright-opt -p convert-stablehlo-to-nn --verify-numerics | filecheck %s
 // RUN: %check-numbers %s convert-stablehlo-to-nn,optimize
 // RUN: netwright-opt %s -p optimize | filecheck %s --check-prefix=FUSED
 
@@ -58,6 +59,13 @@ func.func @dynamic_sizes(%x: tensor<?x4xf32>) -> tensor<?xf32> {
   return %0 : tensor<?xf32>
 }
 
+// CHECK-LABEL: @size_from_data(%arg0: tensor<1xui8>) -> tensor<?xf32, #nn.sizes<size0>> {
+// CHECK-NEXT: nn.read_sizes %arg0 {sizes = [size0]}
+func.func @size_from_data(%arg7: tensor<1xui8>) -> tensor<?xf32> {
+  %0 = stablehlo.dynamic_iota %arg7, dim = 0 : (tensor<1xui8>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
 // CHECK-LABEL: @beside_other_dialects(
 // CHECK-NEXT: %[[N:.*]] = nn.neg %x
 // CHECK-NEXT: nn.relu %[[N]]
@@ -70,3 +78,25 @@ func.func @beside_other_dialects(%x: tensor<4xf32> {mhlo.sharding = "{replicated
 
 // CHECK-NOT: sdy.mesh
 sdy.mesh @mesh = <["x"=1]>
+
+// CHECK-LABEL: @sizes_of_torch_mlir(
+// CHECK-SAME: -> tensor<?x3xf32, #nn.sizes<x_0>> {
+// CHECK-NEXT: nn.reshape %x {shape = [x_0, 1]}
+// CHECK-NEXT: nn.broadcast {{.*}} {shape = [x_0, 3]}
+func.func @sizes_of_torch_mlir(%x: tensor<?xf32>) -> tensor<?x3xf32> {
+  %first = arith.constant 0 : index
+  %one = arith.constant 1 : i64
+  %dim = tensor.dim %x, %first : tensor<?xf32>
+  %rows = arith.index_cast %dim : index to i64
+  %sizes = tensor.from_elements %rows, %one : tensor<2xi64>
+  %column = stablehlo.dynamic_reshape %x, %sizes : (tensor<?xf32>, tensor<2xi64>) -> tensor<?x1xf32>
+  %own = shape.shape_of %column : tensor<?x1xf32> -> tensor<2xindex>
+  %other = shape.const_shape [3] : tensor<1xindex>
+  %fits = shape.cstr_broadcastable %own, %other : tensor<2xindex>, tensor<1xindex>
+  %y = shape.assuming %fits -> (tensor<?x3xf32>) {
+    %both = shape.broadcast %own, %other : tensor<2xindex>, tensor<1xindex> -> tensor<2xindex>
+    %0 = stablehlo.dynamic_broadcast_in_dim %column, %both, dims = [0, 1] : (tensor<?x1xf32>, tensor<2xindex>) -> tensor<?x3xf32>
+    shape.assuming_yield %0 : tensor<?x3xf32>
+  }
+  return %y : tensor<?x3xf32>
+}

@@ -57,14 +57,6 @@ func.func @complex_sine(%v: tensor<4xf32>) {
 
 // -----
 
-func.func @size_from_data(%n: tensor<1xi32>) {
-  // expected-error @+1 {{'stablehlo.dynamic_iota': a size depends on the data}}
-  %0 = stablehlo.dynamic_iota %n, dim = 0 : (tensor<1xi32>) -> tensor<?xf32>
-  return
-}
-
-// -----
-
 func.func @recursive(%v: tensor<4xf32>) {
   %0 = stablehlo.abs %v : tensor<4xf32>
   // expected-error @+1 {{'func.call': @recursive calls itself}}
