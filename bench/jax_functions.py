@@ -50,7 +50,7 @@ def conv(*arguments, **keywords):
 
 
 SCOPE = {"jax": jax, "jnp": jnp, "lax": lax, "random": random, "linalg": linalg, "special": special, "stats": stats}
-SCOPE |= {"pool": pool, "conv": conv}
+SCOPE |= {"np": np, "pool": pool, "conv": conv}
 
 
 def expressions():
@@ -113,7 +113,11 @@ def verdicts(expression, args, path):
     for backend in args.backends.split(","):
         try:
             run = runner(path, backend)
-            faults = [fault(function, xs, run({f"arg{index}": x for index, x in enumerate(xs)})) for xs in samples]
+            # ONNX leaves open whether a maximum is NaN where one of its elements is.
+            own = (
+                [[np.where(x != x, x.dtype.type(3), x) for x in xs] for xs in samples] if backend == "onnx" else samples
+            )
+            faults = [fault(function, xs, run({f"arg{index}": x for index, x in enumerate(xs)})) for xs in own]
             reason = next((f"inputs {seed}: {each}" for seed, each in enumerate(faults) if each), "")
             yield backend, "wrong" if reason else "right", reason
         except Unsupported as error:

@@ -14,6 +14,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.ir.op import require
 from netwright.lowering.stablehlo.converter import HloNode, complex_conversion, conversion, converts, is_complex
 from netwright.lowering.stablehlo.elementwise import converted
+from netwright.lowering.stablehlo.regions import combining_kind
 from netwright.lowering.stablehlo.values import Complex, column, constant_term, joined, stacked
 from netwright.support.errors import Unsupported
 
@@ -23,7 +24,8 @@ def _formula(names: str, formula: Callable[..., Term | Complex]) -> None:
 
 
 def _real_rule(node: HloNode, *operands: Term) -> Any:
-    return conversion[type(node.op)](node, *operands)
+    result = conversion[type(node.op)](node, *operands)
+    return result[0] if isinstance(result, list) else result
 
 
 @converts(
@@ -35,6 +37,13 @@ def _real_rule(node: HloNode, *operands: Term) -> Any:
 def part_by_part(node: HloNode, *operands: Any) -> Complex:
     parts = ([getattr(x, part) if isinstance(x, Complex) else x for x in operands] for part in ("real", "imag"))
     return Complex(*(_real_rule(node, *each) for each in parts))
+
+
+@converts("reduce reduce_window scatter", complex_conversion)
+def sum_by_parts(node: HloNode, *operands: Any) -> Complex:
+    if combining_kind(node.region, node.dtype) not in ("add", "second"):
+        raise Unsupported("only sums of complex numbers are supported")
+    return part_by_part(node, *operands)
 
 
 def _bilinear(product: Callable[[Term, Term], Term], x: Complex, y: Complex) -> Complex:

@@ -13,12 +13,12 @@ from netwright.dialects.nn.terms import Term
 from netwright.ir.op import require
 from netwright.ir.sizes import Shape, Size, always_less, maximum, minimum, product
 from netwright.lowering.stablehlo.converter import HloConverter, HloNode, converts
-from netwright.lowering.stablehlo.regions import single_op
+from netwright.lowering.stablehlo.elementwise import computable
+from netwright.lowering.stablehlo.regions import combining_kind
 from netwright.lowering.stablehlo.values import column, counting, joined, other_axes, rearranged, sliced
-from netwright.runtime.arrays import BOOL, I64, extremes, is_integer
+from netwright.runtime.arrays import I64, extremes, is_integer
 
 _REDUCTIONS = {"second": "none", "add": "add", "multiply": "mul", "maximum": "max", "minimum": "min"}
-_BOOLEAN_REDUCTIONS = {"or": "max", "add": "max", "and": "min", "multiply": "min"}
 
 
 @dataclass(frozen=True)
@@ -215,9 +215,10 @@ def _combined(
     region: Region,
     is_unique: bool,
 ) -> list[Term]:
-    kind, x = single_op(region), inputs[0]
-    if reduction := (_REDUCTIONS | (_BOOLEAN_REDUCTIONS if x.dtype == BOOL else {})).get(kind):
-        return [blocks.write(x, updates[0], have, reduction)]
+    x = inputs[0]
+    if (kind := combining_kind(region, x.dtype)) in _REDUCTIONS:
+        numbers = (x, updates[0]) if kind == "second" else (computable(x), computable(updates[0]))
+        return [blocks.write(*numbers, have, _REDUCTIONS[kind]).cast(x.dtype)]
     if kind == "subtract":
         return [blocks.write(x, -updates[0], have, "add")]
     if is_unique or product(blocks.batch) == 1:

@@ -12,13 +12,12 @@ from netwright.ir.op import require
 from netwright.ir.sizes import Size, always_less, product
 from netwright.lowering.stablehlo.converter import HloConverter, HloNode, converts, part_dtype
 from netwright.lowering.stablehlo.elementwise import computable, converted
-from netwright.lowering.stablehlo.regions import formula, returned, single_op
+from netwright.lowering.stablehlo.regions import combining_kind, formula, returned
 from netwright.lowering.stablehlo.values import column, joined, moved_last, other_axes, strided
 from netwright.runtime.arrays import BOOL, extremes, is_float, is_integer
 from netwright.support.errors import Unsupported
 
 _OPS = {"add": nn.ReduceSumOp, "multiply": nn.ReduceProdOp, "maximum": nn.ReduceMaxOp, "minimum": nn.ReduceMinOp}
-_ON_BOOLEANS = {"or": "maximum", "add": "maximum", "and": "minimum", "multiply": "minimum"}
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,7 @@ class Reducer:
 
     @property
     def kind(self) -> str:
-        kind = single_op(self.region)
-        return _ON_BOOLEANS.get(kind, kind) if self.initial[0].dtype == BOOL else kind
+        return combining_kind(self.region, self.initial[0].dtype)
 
     @property
     def starts_neutral(self) -> bool:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Operation, OpResult, Region, SSAValue
 
 from netwright.dialects.stablehlo.definition import HloOp
+from netwright.runtime.arrays import BOOL, DType
 
 _LONGEST = 1000
+_COMMUTATIVE = "add", "multiply", "maximum", "minimum", "and", "or"
+_ON_BOOLEANS = {"or": "maximum", "add": "maximum", "and": "minimum", "multiply": "minimum"}
 
 
 def returned(region: Region) -> list[SSAValue]:
@@ -20,17 +23,16 @@ def kind_of_op(value: SSAValue) -> str:
     return op.get("comparison_direction", op.name.removeprefix("stablehlo.")) if isinstance(op, HloOp) else ""
 
 
-def single_op(region: Region) -> str:
-    """The kind of op by which the region combines its two arguments, or "second" if it returns that."""
+def combining_kind(region: Region, dtype: DType) -> str:
+    """The kind of the one op by which the region combines its two arguments, or "second" if it returns that."""
     match returned(region), region.block.args:
-        case [result], (first, second):
-            operands = list(result.owner.operands) if isinstance(result.owner, Operation) else []
-            is_swapped = operands == [second, first] and kind_of_op(result) in _COMMUTATIVE
-            return kind_of_op(result) if operands == [first, second] or is_swapped else "second" * (result is second)
+        case [result], (_, second) if result is second:
+            return "second"
+        case [OpResult(op=op) as result], (first, second):
+            kind, operands = kind_of_op(result), list(op.operands)
+            if operands == [first, second] or (operands == [second, first] and kind in _COMMUTATIVE):
+                return _ON_BOOLEANS.get(kind, kind) if dtype == BOOL else kind
     return ""
-
-
-_COMMUTATIVE = ("add", "multiply", "maximum", "minimum", "and", "or", "xor")
 
 
 def formula(value: SSAValue, names: Mapping[Any, str]) -> str:

@@ -16,16 +16,16 @@ from netwright.runtime.arrays import F32, Array
 
 _SLOPE = math.sqrt(2 / math.pi)
 _MOST_STEPS = 64
+_ARITHMETIC: dict[type, np.ufunc] = {nn.AddOp: np.add, nn.MulOp: np.multiply, nn.DivOp: np.divide}
 
 
 def _sampled(value: SSAValue, samples: dict[SSAValue, Array]) -> Array:
-    """`value` as arithmetic on numbers and on what has `samples` already."""
+    """`value` as arithmetic on numbers and on what has `samples` already. Anything else is NaN."""
     if value not in samples:
-        op = value.owner
         ensure(len(samples) < _MOST_STEPS, "the formula is too long")
         samples[value] = np.array(scalar_in(value), float)
-        if isinstance(op, nn.AddOp | nn.MulOp | nn.DivOp):
-            samples[value] = np.asarray(op.evaluate(_sampled(op.lhs, samples), _sampled(op.rhs, samples)))
+        if isinstance(op := value.owner, nn.BinaryOp) and type(op) in _ARITHMETIC:
+            samples[value] = _ARITHMETIC[type(op)](_sampled(op.lhs, samples), _sampled(op.rhs, samples))
     return samples[value]
 
 
