@@ -39,6 +39,8 @@ def _spread(dy: Term, axis: int, step: int) -> Term:
 
 @gradient
 def take_slice(op: nn.SliceOp, dy: Term, x: Term) -> Gradients:
+    if 0 in x.shape:
+        return x.zeros()  # A loop of no trips may read a row of nothing.
     margins = {}
     for axis, (start, size, step) in enumerate(op.ranges):
         if step < 0:

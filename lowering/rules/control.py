@@ -1,10 +1,10 @@
 """Branches and loops become `scf` ops on tensors. Ops with a library kernel become calls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import IndexType, i1
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Region, SSAValue
 
 from netwright.dialects import kept, nn
 from netwright.ir.sizes import symbol_name
@@ -13,6 +13,7 @@ from netwright.loops.builder import LoopBuilder
 from netwright.loops.cursor import builtin_type
 from netwright.loops.scalars import LoopTensor
 from netwright.lowering.interface import lowering
+from netwright.runtime.kernels import sequences
 
 
 @lowering
@@ -24,6 +25,35 @@ def lower_kernel_op(b: LoopBuilder, op: nn.KernelOp, *operands: LoopTensor) -> l
             if not isinstance(size, int) and symbol_name(size) not in op.new_symbols:
                 b.assume_axis(result, axis)
     return results
+
+
+def _only_grows(x: SSAValue) -> bool:
+    """Whether a loop carries the sequence `x` just to append to it. That needs no copy in each trip."""
+    op = x.get_user_of_unique_use()
+    if not (isinstance(x, BlockArgument) and isinstance(op, nn.SequenceInsertOp) and op.position is None):
+        return False
+    loop = x.block.parent_op()
+    uses = [(use.operation, use.index) for use in op.result.uses if not isinstance(use.operation, nn.SequenceLengthOp)]
+    is_handed_on = uses == [(x.block.last_op, x.index + isinstance(loop, nn.WhileOp))]
+    return isinstance(loop, nn.LoopOp | nn.WhileOp) and is_handed_on
+
+
+def _on_sequence(
+    b: LoopBuilder, kernel: Callable[..., object], sequence: LoopTensor, *others: LoopTensor
+) -> LoopTensor:
+    return LoopTensor(sequence.spec, *b.call_allocating(kernel, [sequence, *others], [sequence.spec], {}))
+
+
+@lowering
+def lower_sequence_insert(b: LoopBuilder, op: nn.SequenceInsertOp, *operands: LoopTensor) -> list[LoopTensor]:
+    if _only_grows(op.sequence):
+        return [_on_sequence(b, sequences.sequence_grow, *operands)]
+    return lower_kernel_op(b, op, *operands)
+
+
+def _starts(b: LoopBuilder, body: Region, initial: Sequence[LoopTensor]) -> list[LoopTensor]:
+    pairs = zip(initial, body.block.args)
+    return [_on_sequence(b, sequences.sequence_to_grow, x) if _only_grows(carried) else x for x, carried in pairs]
 
 
 def _handed_over(
@@ -53,7 +83,7 @@ def lower_kept_node(b: LoopBuilder, op: kept.KeptNodeOp, *operands: LoopTensor) 
 @lowering
 def lower_loop(b: LoopBuilder, op: nn.LoopOp, *initial: LoopTensor) -> list[LoopTensor]:
     specs, carried = [spec_of(result) for result in op.results], len(initial)
-    starts = _handed_over(b, op, [*initial, *map(b.empty, specs[carried:])], specs)
+    starts = _handed_over(b, op, [*_starts(b, op.body, initial), *map(b.empty, specs[carried:])], specs)
     bounds = [b.sizes.indices.value(bound) for bound in (0, b.sizes.extent(op.trips[0]), 1)]
     body = Block(arg_types=[IndexType(), *map(builtin_type, specs)])
     with b.inside(body):
@@ -72,7 +102,7 @@ def lower_loop(b: LoopBuilder, op: nn.LoopOp, *initial: LoopTensor) -> list[Loop
 def lower_while(b: LoopBuilder, op: nn.WhileOp, condition: LoopTensor, *initial: LoopTensor) -> list[LoopTensor]:
     specs = [spec_of(result) for result in op.results]
     types = list(map(builtin_type, specs))
-    starts = [b.element(condition), *_handed_over(b, op, initial, specs)]
+    starts = [b.element(condition), *_handed_over(b, op, _starts(b, op.body, initial), specs)]
     test, body = Block(arg_types=[i1, *types]), Block(arg_types=types)
     test.add_op(scf.ConditionOp(*test.args))
     with b.inside(body):

@@ -44,6 +44,18 @@ def sequence_insert(sequence: list[Array], x: Array, position: Array | None = No
 
 
 @library_kernel
+def sequence_to_grow(sequence: list[Array]) -> list[Array]:
+    """A list that only one loop holds. It alone may change."""
+    return sequence.copy()
+
+
+@library_kernel
+def sequence_grow(sequence: list[Array], x: Array) -> list[Array]:
+    sequence.append(x.copy())
+    return sequence
+
+
+@library_kernel
 def sequence_erase(sequence: list[Array], position: Array) -> list[Array]:
     index = sequence_position(sequence, position, len(sequence) - 1)
     return sequence[:index] + sequence[index + 1 :]

@@ -15,6 +15,15 @@ func.func @recurrence(%x: !rows, %start: tensor<1x2xf64>, %w: tensor<2x2xf64>) -
   return %last, %all : tensor<1x2xf64>, tensor<?x1x2xf64, #nn.sizes<N>>
 }
 
+func.func @no_trips(%x: tensor<0x2xf64>, %start: tensor<1x2xf64>) -> tensor<1x2xf64> {
+  %y = nn.loop %start {trips = [0], counter = [i]} body(%a: tensor<1x2xf64>) {
+    %row = nn.slice %x {starts = [i, 0], sizes = [1, 2]}
+    %b = nn.mul %a, %row
+    nn.yield %b
+  }
+  return %y : tensor<1x2xf64>
+}
+
 // The inner trips and the sizes depend on the counter, and one branch reads a row that may not exist.
 func.func @nested(%x: !rows, %start: !v) -> !v {
   %y = nn.loop %start {trips = [N], counter = [i]} body(%a: !v) {

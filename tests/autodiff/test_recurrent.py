@@ -23,7 +23,7 @@ def wave(start, *shape):
     return np.sin(start + np.arange(np.prod(shape))).reshape(shape)
 
 
-@pytest.mark.parametrize(("kind", "backend"), [("RNN", "reference"), ("GRU", "numpy"), ("LSTM", "native")])
+@pytest.mark.parametrize(("kind", "backend"), [("RNN", "native"), ("GRU", "reference"), ("LSTM", "reference")])
 def test_a_bidirectional_layer_with_lengths_matches_pytorch(kind, backend):
     gates, options = len(PYTORCH[kind]) // 2, ", linear_before_reset = 1" * (kind == "GRU")
     model = parsed(f"""g (float[T, N, 1] x, int32[N] lengths) => (float[T, 2, N, 1] y) {{

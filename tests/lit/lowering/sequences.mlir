@@ -5,8 +5,9 @@
 // A sequence keeps its type all the way down, and only kernels touch it.
 // CHECK-LABEL: @gathered(
 // CHECK: %[[EMPTY:.*]] = func.call @make_sequence() {{.*}} -> !nn.sequence<f32>
-// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[EMPTY]]) -> (!nn.sequence<f32>)
-// CHECK: func.call @sequence_insert
+// CHECK: %[[OWN:.*]] = func.call @sequence_to_grow(%[[EMPTY]])
+// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[OWN]]) -> (!nn.sequence<f32>)
+// CHECK: func.call @sequence_grow
 // CHECK: func.call @concat_sequence
 func.func @gathered(%x: tensor<?xf32, #nn.sizes<N>>) -> (tensor<?xf32, #nn.sizes<K>>, tensor<i64>) {
   %empty = nn.sequence {of = f32}
