@@ -74,7 +74,7 @@ SIZE_BITS = Limit(256, "bits in a number within a size")
 """A size itself, and the bytes of a tensor, must be below 2^63."""
 ALIAS_LENGTH = Limit(65_536, "characters that an alias takes from other aliases")
 FILLED_BYTES = Limit(2**28, "bytes of constants that one text writes out or fills with one value")
-"""Stored weights do not count, and `nn.broadcast` can fill a tensor of any size."""
+"""Stored and hexadecimal weights do not count, and `nn.broadcast` can fill a tensor of any size."""
 
 CHECKED_ARRAY = Rate(2048, "elements in one array of a check for each element of the weights and inputs", free=2**23)
 """The limits on checks apply to generated inputs only. Past one, `netwright optimize` writes the model unchanged."""

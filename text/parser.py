@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     AffineMapAttr,
@@ -34,6 +35,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     TensorType,
     UnknownLoc,
+    i1,
 )
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
@@ -416,6 +418,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         return type
 
     def _parse_builtin_dense_attr(self) -> DenseIntOrFPElementsAttr:
+        if self._text.startswith('<"0x', self.pos):
+            return self._parse_dense_bytes()
         # xDSL would repeat the one value of a splat as Python objects, and check each.
         if not _SPLAT.match(self._text, self.pos):
             return super()._parse_builtin_dense_attr()
@@ -427,6 +431,23 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             TensorType(type.element_type, [1]), [element.to_type(self, type.element_type)]
         )
         return DenseIntOrFPElementsAttr(type, BytesAttr(one.data.data * math.prod(type.get_shape())))
+
+    def _parse_dense_bytes(self) -> DenseIntOrFPElementsAttr:
+        """JAX writes weights so. They take less room than their text, and count toward no limit."""
+        start = self.pos
+        with self.in_angle_brackets():
+            digits = self._consume_token().span
+        self.parse_punctuation(":", " in dense attribute")
+        type = Parser._parse_dense_literal_type(self)
+        count, size = math.prod(type.get_shape()), (digits.len - len('"0x"')) // 2
+        is_packed = type.element_type == i1 and size == (count + 7) // 8
+        if not is_packed and size != count * type.element_type.compile_time_size:
+            self._resume_from(start)
+            return super()._parse_builtin_dense_attr()
+        data = bytes.fromhex(self._text[digits.start + len('"0x') : digits.end - 1])
+        if is_packed:
+            data = np.unpackbits(np.frombuffer(data, np.uint8), count=count, bitorder="little").tobytes()
+        return DenseIntOrFPElementsAttr(type, BytesAttr(data))
 
     def parse_optional_str_literal(self) -> str | None:
         # The printer escapes non-ASCII text, which the lexer then takes for bytes.

@@ -1,6 +1,7 @@
 """The element type in which an ONNX op can work: one that its schema allows, and ONNX Runtime has a kernel for."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import onnx
 
@@ -35,6 +36,16 @@ class OpsetTooOld(NetwrightError):
     needed: int
 
 
+def lacking(opset: int, what: str, has: Callable[[int], bool]) -> NetwrightError:
+    """The error that `opset` has no `what`, with the first later opset that `has` it."""
+    first = next(filter(has, range(opset, onnx.defs.onnx_opset_version() + 1)), None)
+    if first is None:
+        return NetwrightError(f"opset {opset} has no {what}")
+    error = OpsetTooOld(f"opset {opset} has no {what}; opset {first} has")
+    error.needed = first
+    return error
+
+
 def type_code(dtype: DType | None) -> int:
     return 0 if dtype is None else int(onnx.helper.np_dtype_to_tensor_dtype(dtype))
 
@@ -48,12 +59,7 @@ def type_name(code: int) -> str:
 def schema_at(op_type: str, opset: int) -> onnx.defs.OpSchema:
     if onnx.defs.has(op_type, opset):
         return onnx.defs.get_schema(op_type, opset)
-    first = next((n for n in range(opset, onnx.defs.onnx_opset_version() + 1) if onnx.defs.has(op_type, n)), None)
-    if first is None:
-        raise NetwrightError(f"opset {opset} has no {op_type}")
-    error = OpsetTooOld(f"opset {opset} has no {op_type}; opset {first} has")
-    error.needed = first
-    raise error
+    raise lacking(opset, op_type, partial(onnx.defs.has, op_type))
 
 
 @cache

@@ -57,16 +57,19 @@ def export(module: ModuleOp, opset: int | None = None) -> Exported:
     source = opsets_of(origin_of(module)).get("", 0)
     target = target_opset(source, opset)
     try:
-        return _export(module, source, target)
-    except OpsetTooOld as error:
-        if opset or source:
-            raise
-        return export(module, error.needed)
+        return _export(module, source, target) if opset or source else _in_first_fitting_opset(module, target)
     except CannotRaise:
         if opset or not source < target < CAST_LIKE_OPSET:
             raise
     # A node of unknown type may need a constant of that type.
     return _export(module, source, CAST_LIKE_OPSET)
+
+
+def _in_first_fitting_opset(module: ModuleOp, lowest: int) -> Exported:
+    try:
+        return _export(module, 0, lowest)
+    except OpsetTooOld as error:
+        return _in_first_fitting_opset(module, error.needed)
 
 
 def _export(module: ModuleOp, source: int, target: int) -> Exported:

@@ -5,6 +5,7 @@ from collections import ChainMap
 from collections.abc import Hashable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,12 +13,12 @@ import onnx
 from numpy.typing import ArrayLike
 
 from netwright.dialects import nn
-from netwright.formats.onnx.exporter.element_types import allows, schema_at, type_code, working_type
+from netwright.formats.onnx.exporter.element_types import allows, lacking, schema_at, type_code, working_type
 from netwright.formats.onnx.exporter.graph import ExportedGraph, ExportedNode, Wire
 from netwright.formats.onnx.nodes import kind_of
 from netwright.interpret.interpreter import evaluate_op
 from netwright.ir.constants import Constant
-from netwright.ir.op import Value, require
+from netwright.ir.op import Value
 from netwright.ir.types import element_type
 from netwright.runtime.arrays import I64, Container, DType, bit_width, is_float
 from netwright.support.errors import NetwrightError
@@ -110,7 +111,8 @@ class NodeWriter(ABC):
         if x.constant and x.constant.array.size <= FEW:
             return self.constant(evaluate_op(nn.CastOp(nn.ConstantOp(data=x.constant), to=to), [x.constant.array])[0])
         for dtype in (source, to):
-            require(allows("Cast", self.opset, dtype), f"opset {self.opset} has no {element_type(dtype)} elements")
+            if not allows("Cast", self.opset, dtype):
+                raise lacking(self.opset, f"{element_type(dtype)} elements", partial(allows, "Cast", dtype=dtype))
         if is_float(source) and not is_float(to) and 1 < bit_width(to) < 8:
             # ONNX rounds to the nearest of such integers.
             x = self.cast(x, I64)

@@ -44,5 +44,10 @@ func.func @main(%s: tensor<f32>, %v: tensor<4xf32>, %m: tensor<4x4xf32>, %i: ten
   %erf = chlo.erf %v : tensor<4xf32> -> tensor<4xf32>
   // CHECK-NEXT: %top, %at = chlo.top_k(%v, k = 2) : tensor<4xf32> -> (tensor<2xf32>, tensor<2xi32>)
   %top, %at = chlo.top_k(%v, k = 2) : tensor<4xf32> -> (tensor<2xf32>, tensor<2xi32>)
+  // MLIR has written the elements of i1 as bits, and as bytes.
+  // CHECK-NEXT: %bits = stablehlo.constant dense<[true, false, true]> : tensor<3xi1>
+  %bits = stablehlo.constant dense<"0x05"> : tensor<3xi1>
+  // CHECK-NEXT: %bytes = stablehlo.constant dense<[true, false, true]> : tensor<3xi1>
+  %bytes = stablehlo.constant dense<"0x010001"> : tensor<3xi1>
   return
 }
