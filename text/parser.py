@@ -128,7 +128,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
         self._stored: dict[tuple[str, TensorSpec], Constant] = {}
         self._blobs: dict[str, Span[Any]] = {}
         self._aliases: dict[str, Extent] = {}
-        self._alias_ends: dict[int, int] = {}
+        self._read_ends: dict[int, int] = {}
+        """Where each part that may be read ahead of its turn ends, by its start."""
         self._bare_sizes: BareSizes | None = None
         self._open_regions = self._filled_bytes = 0
 
@@ -231,11 +232,11 @@ class _Parser(Parser, WeightsSource, VersionedSource):
 
     def _parse_alias_def(self) -> None:
         name, start = self._current_token.text, self.pos
-        if start in self._alias_ends:
-            self._resume_from(self._alias_ends[start])
+        if start in self._read_ends:
+            self._resume_from(self._read_ends[start])
             return
         super()._parse_alias_def()  # type: ignore[no-untyped-call]
-        self._alias_ends[start] = self.pos
+        self._read_ends[start] = self.pos
         span = range(start, self.pos)
         extent = self._aliases[name] = screen_mlir(self._text, self._file_name.data, self._aliases, span)
         limits.ALIAS_LENGTH.check(extent.length - len(span), self._where(start))
@@ -371,6 +372,12 @@ class _Parser(Parser, WeightsSource, VersionedSource):
             verify_weights({key: array}, self._weights.path)
             self._stored[key, spec] = Constant(array, key)
         return self._stored[key, spec]
+
+    def _parse_file_metadata_dictionary(self) -> None:
+        if (start := self.pos) in self._read_ends:
+            return self._resume_from(self._read_ends[start])
+        super()._parse_file_metadata_dictionary()
+        self._read_ends[start] = self.pos
 
     def _parse_resource(self, dialect_name: str, interface: Any) -> None:
         """xDSL would put it in one table for the whole process."""

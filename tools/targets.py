@@ -40,7 +40,10 @@ def translate(module: ModuleOp, context: Context, args: argparse.Namespace) -> s
 def _code(module: ModuleOp, args: argparse.Namespace) -> str:
     from netwright.compiler.code_generation import compile_to_source
     from netwright.compiler.model import Options
+    from netwright.transforms.convert_linalg_to_nn import raise_linalg
 
+    if not args.passes:
+        raise_linalg(module)
     places = args.places or (native_places(args.cpu) if args.target != "numpy" else ())
     # If the passes have lowered the graph, they have used the flags.
     is_lowered = not needs_lowering(entry_function(module)) and (args.passes or not (args.places or args.inference))

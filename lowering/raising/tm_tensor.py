@@ -71,4 +71,4 @@ def _attention(op: TmAttentionOp, raiser: Raiser) -> Term:
     query, *others = raiser.terms(op.inputs)
     if not isinstance(depth := query.shape[-1], int) or not depth:
         raise NetwrightError(f"'{op.name}' needs a fixed number of features")
-    return Term(nn.AttentionOp(query, *others, scale=depth**-0.5, zero_rows="masked" if others[2:] else "none"))
+    return Term(nn.AttentionOp(query, *others, scale=depth**-0.5, zero_rows="empty"))

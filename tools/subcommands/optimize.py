@@ -15,6 +15,7 @@ from xdsl.ir import Operation
 import netwright as nw
 from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
 from netwright.formats.loading import format_of, read_file, with_functions
+from netwright.ir.types import is_typed
 from netwright.ir.semantics import (
     is_graph_op,
 )
@@ -199,7 +200,7 @@ def _opset(model: "ModuleOp | OnnxModel | ModelProto") -> int | None:
 
 def _op_counts(model: "ModuleOp | OnnxModel | ModelProto") -> Counter[str]:
     if isinstance(model, ModuleOp):
-        return Counter(op.name for op in model.walk() if is_graph_op(op))
+        return Counter(op.name for op in model.walk() if is_graph_op(op) or any(map(is_typed, op.result_types)))
     from netwright.formats.onnx.importer.model import OnnxModel
     from netwright.formats.onnx.nodes import op_counts
 
