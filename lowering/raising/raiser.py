@@ -70,6 +70,7 @@ class Raiser:
         self._location: LocationAttr = UnknownLoc()
 
     def term(self, value: SSAValue) -> Term:
+        require(value in self.values, "the body reads a value from outside that is no constant")
         return Term.of(self.values[value], dtype_of_value(value))
 
     def terms(self, values: Iterable[SSAValue]) -> list[Term]:

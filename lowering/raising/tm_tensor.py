@@ -1,6 +1,6 @@
 """torch-mlir's scans, scatters, sorts and attention, with the bodies that it gives them."""
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
@@ -20,11 +20,13 @@ def _only_step(op: TmScanOp | TmScatterOp | TmSortOp) -> Operation | None:
     return steps[0] if len(steps) == 1 and end.operands[0].owner is steps[0] else None
 
 
-def _reduction(op: TmScanOp | TmScatterOp, *known: str) -> str:
+def _reduction(op: TmScanOp | TmScatterOp, total: SSAValue, *known: str) -> tuple[str, SSAValue]:
+    """How the body combines `total` with another value, and that value."""
     step = _only_step(op)
-    for kind in known if step and set(step.operands) == set(op.body.block.args) else ():
-        if step and step.name.removeprefix("arith.") in _REDUCTIONS[kind].split():
-            return kind
+    if step and len(others := [x for x in step.operands if x is not total]) == 1:
+        for kind in known:
+            if step.name.removeprefix("arith.") in _REDUCTIONS[kind].split():
+                return kind, others[0]
     raise NetwrightError(f"the body of '{op.name}' is none of {', '.join(known)}")
 
 
@@ -32,7 +34,9 @@ def _reduction(op: TmScanOp | TmScatterOp, *known: str) -> str:
 def _scan(op: TmScanOp, raiser: Raiser) -> list[Term]:
     require(op.inclusive.value.data, f"'{op.name}' must be inclusive")
     x, axis, start = raiser.term(op.inputs[0]), op.dimension.value.data, raiser.term(op.outputs[1])
-    y = x.apply(nn.CumulativeOp, axis=axis, reduction=_reduction(op, "add", "mul"))
+    reduction, term = _reduction(op, op.body.block.args[0], "add", "mul")
+    require(term is op.body.block.args[1], f"the body of '{op.name}' does not read the elements")
+    y = x.apply(nn.CumulativeOp, axis=axis, reduction=reduction)
     if not op.res[1].first_use:
         return [y, start]
     # The second result is written from the second element on.
@@ -43,7 +47,8 @@ def _scan(op: TmScanOp, raiser: Raiser) -> list[Term]:
 def _scatter(op: TmScatterOp, raiser: Raiser) -> Term:
     (updates, indices, x), block = raiser.terms(op.operands), op.body.block
     replaces = [list(step.operands) for step in block.ops] == [[block.args[0]]]
-    reduction, rank = "none" if replaces else _reduction(op, *_REDUCTIONS), len(x.shape)
+    reduction, term = ("none", block.args[0]) if replaces else _reduction(op, block.args[1], *_REDUCTIONS)
+    updates, rank = updates if term is block.args[0] else raiser.term(term).broadcast(*updates.shape), len(x.shape)
     axes, first = op.dimension_map.get_values(), rank + 1 - len(updates.shape)
     # The last axes, which an update spans, need no indices.
     count = next(n for n in range(max(axes, default=0) + 1, rank + 1) if x.shape[n:] == updates.shape[n - first + 1 :])

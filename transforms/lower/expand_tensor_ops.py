@@ -241,9 +241,12 @@ def _call_as_a_graph(op: Operation, module: ModuleOp) -> None:
     names = (f"{op.name.partition('.')[2]}_{number}" for number in count())
     name, b = next(name for name in names if not SymbolTable.lookup_symbol(module, name)), _TensorBuilder(op)
     function = FuncOp(name, (op.operand_types, op.result_types), visibility="private")
-    copy = op.clone()
+    values: dict[SSAValue, SSAValue] = {}
+    outer = dict.fromkeys(x.owner for step in op.walk() if step is not op for x in step.operands)
+    constants = [x.clone(values) for x in outer if isinstance(x, arith.ConstantOp) and not op.is_ancestor(x)]
+    copy = op.clone(values)
     copy.operands = function.args
-    function.body.block.add_ops([copy, ReturnOp(*copy.results)])
+    function.body.block.add_ops([*constants, copy, ReturnOp(*copy.results)])
     module.body.block.add_op(graph := raised_function(function))
     function.drop_all_references()
     (lowered,) = lower_graphs([graph], module)
