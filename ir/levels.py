@@ -6,7 +6,7 @@ from xdsl.ir import Attribute, Region
 from xdsl.traits import IsTerminator
 
 from netwright.ir.calls import called_by, callee_of, reachable
-from netwright.ir.functions import SIZES, UNSIGNED, WEIGHT, argument_tags
+from netwright.ir.functions import SIZES, UNSIGNED, WEIGHT, argument_tags, result_tags
 from netwright.ir.locations import where
 from netwright.ir.own_types import TYPE_CONVERSIONS
 from netwright.ir.semantics import is_graph_op
@@ -40,8 +40,8 @@ def check_has_one_block(graph: Region) -> None:
 
 
 def is_lowered(function: FuncOp) -> bool:
-    """Whether `function` has an argument that only the levels below graphs have."""
-    tagged = any(tags.keys() & {WEIGHT, SIZES, UNSIGNED} for tags in argument_tags(function))
+    """Whether `function` has an argument or a result that only the levels below graphs have."""
+    tagged = any(tags.keys() & {WEIGHT, SIZES, UNSIGNED} for tags in (*argument_tags(function), *result_tags(function)))
     return tagged or any(isinstance(type, MemRefType) for type in function.function_type.inputs)
 
 

@@ -10,10 +10,10 @@ _BRACKET = r"[(\[{<>}\])]"
 _TEXT = r'"0x[^"]*+(?<!\\)"|"(?:[^"\\\n]++|\\.)*+"?|//.*'
 """A string or a comment. The first form is several times as fast, and is that of weights."""
 # Strings, comments and arrows are matched so that their brackets do not count.
-_MLIR = re.compile(rf'{_TEXT}|->|[#!][\w$.-]+|{_BRACKET}')
+_MLIR = re.compile(rf"{_TEXT}|->|[#!][\w$.-]+|{_BRACKET}")
 _ONNX = re.compile(rf'"(?:[^"\\]++|\\[\s\S])*+"?|#.*|=>|{_BRACKET}')
-_LOCATION_ALIAS = re.compile(rf'{_TEXT}|(#[\w$.-]++)\s*+=\s*+loc\b')
-_METADATA = re.compile(rf'{_TEXT}|(\{{-#)')
+_LOCATION_ALIAS = re.compile(rf"{_TEXT}|(#[\w$.-]++)\s*+=\s*+loc\b")
+_METADATA = re.compile(rf"{_TEXT}|(\{{-#)")
 _OPENING = frozenset("([{<")
 _CLOSING = frozenset(")]}")
 

@@ -277,6 +277,7 @@ FOR_OTHER_INPUTS = [
     "apply-pdl",
     "transform-interpreter",
     "convert-stablehlo-to-nn",
+    "convert-linalg-to-nn",
 ]
 """They find nothing to do in these programs."""
 GRAPH_PASSES = [

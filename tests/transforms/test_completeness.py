@@ -19,7 +19,11 @@ from netwright.transforms import PASSES, parse_pipeline, pass_named
 
 SUITE = Path(__file__).parents[1] / "lit"
 PATTERN_PASSES = [name for name in PASSES if issubclass(pass_named(name), PatternPass)]
-UNCONDITIONAL = {"shape_is_in_the_type", "LowerLinalgStructuredOpPattern"}
+UNCONDITIONAL = {
+    "shape_is_in_the_type",
+    "LowerLinalgStructuredOpPattern",
+    *map(pattern_name, pass_named("lower-affine")().patterns()),
+}
 """The patterns that rewrite every op that they are tried on."""
 
 

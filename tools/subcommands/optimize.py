@@ -15,10 +15,10 @@ from xdsl.ir import Operation
 import netwright as nw
 from netwright.dialects.nn.opaque import REFUSAL, OpaqueOp
 from netwright.formats.loading import format_of, read_file, with_functions
-from netwright.ir.types import is_typed
 from netwright.ir.semantics import (
     is_graph_op,
 )
+from netwright.ir.types import is_typed
 from netwright.rewrite.partial_pipeline import without
 from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError, OwnFault, errors_at, memory_errors

@@ -1,4 +1,5 @@
 // RUN: netwright-opt %s -p convert-linalg-to-nn,canonicalize,fold-constants | filecheck %s
+// RUN: netwright-opt %s -p convert-linalg-to-nn | filecheck %s --check-prefix ALONE
 // RUN: %check-numbers %s convert-linalg-to-nn
 // RUN: %check-numbers %s lower
 // RUN: netwright-opt %s | netwright-opt --print-op-generic | mlir-opt-19 --mlir-print-op-generic | netwright-opt -p convert-linalg-to-nn,canonicalize,fold-constants | filecheck %s
@@ -113,4 +114,12 @@ func.func @an_offset_from_data_stays(%x: tensor<4xf32>) -> tensor<2xf32> {
   %start = arith.index_castui %is_small : i1 to index
   %y = tensor.extract_slice %x[%start] [2] [1] : tensor<4xf32> to tensor<2xf32>
   return %y : tensor<2xf32>
+}
+
+// Only lowering says that a signless result stands for an unsigned one.
+// ALONE-LABEL: @keeps_what_was_lowered(
+// ALONE-NEXT: arith.addi
+func.func @keeps_what_was_lowered(%x: tensor<3xi32>) -> (tensor<3xi32> {nw.unsigned}) {
+  %y = arith.addi %x, %x : tensor<3xi32>
+  return %y : tensor<3xi32>
 }
