@@ -1,6 +1,7 @@
 """What `netwright.testing` gives."""
 
 from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -11,12 +12,20 @@ from netwright.api import models
 from netwright.api.tracing import TypeLike, trace
 from netwright.checking.baseline import SIZES, Baseline, NothingCompared, ResultsDiffer
 from netwright.checking.differences import Tolerances, difference, magnitudes
+from netwright.checking.prove import campaign
+from netwright.checking.prove.reports import PatternReport
 from netwright.ir.functions import entry_points
 from netwright.rewrite.pass_manager import run_passes
 from netwright.runtime.arrays import Array
+from netwright.text.printer import module_text
 from netwright.transforms import parse_pipeline
 
 Graph: TypeAlias = ModuleOp | Callable[..., Any]
+Passes: TypeAlias = str | ModulePass | Sequence[ModulePass]
+
+
+def _steps(passes: Passes) -> Sequence[ModulePass]:
+    return parse_pipeline(passes) if isinstance(passes, str) else [passes] if isinstance(passes, ModulePass) else passes
 
 
 def _tolerances(tolerance: float | None) -> Tolerances:
@@ -54,7 +63,7 @@ def assert_equal(actual: ModuleOp, expected: ModuleOp) -> None:
 
 def assert_rewrites(
     before: Graph,
-    passes: str | ModulePass | Sequence[ModulePass],
+    passes: Passes,
     after: Graph,
     *types: TypeLike,
     inputs: Mapping[str, ArrayLike] | None = None,
@@ -65,11 +74,28 @@ def assert_rewrites(
     Each of the two is a module, or a function that is traced on `types`.
     """
     source, expected = (models.load(g) if isinstance(g, ModuleOp) else trace(g, *types) for g in (before, after))
-    steps = (
-        parse_pipeline(passes) if isinstance(passes, str) else [passes] if isinstance(passes, ModulePass) else passes
-    )
     result = source.clone()
-    run_passes(result, steps)
+    run_passes(result, _steps(passes))
     assert_equal(result, expected)
     assert_same_numbers(source, result, inputs=inputs, tolerance=tolerance)
     return result
+
+
+def prove(
+    graph: Graph | str | PathLike[str],
+    passes: Passes,
+    *types: TypeLike,
+    variants: int = campaign.VARIANTS,
+    seed: int = 0,
+) -> list[PatternReport]:
+    """No pattern of `passes` may be wrong on a graph near this one, as in `netwright prove`. Says what was shown.
+
+    `graph` is a module, a file, or a function that is traced on `types`.
+    """
+    module = trace(graph, *types) if callable(graph) else models.load(graph, keep_nodes=False)
+    reports = []
+    for report in campaign.prove(module, _steps(passes), variants=variants, seed=seed):
+        if report.counter_example:
+            raise AssertionError("\n".join([*report.lines(), module_text(report.counter_example.case.module)]))
+        reports.append(report)
+    return reports

@@ -40,6 +40,10 @@ _EXACT_NAMES = {
 }
 
 
+def rounds(op: Operation) -> bool:
+    return not (isinstance(op, _EXACT) or op.name in _EXACT_NAMES or op.regions)
+
+
 def _last_digit(dtype: DType) -> float:
     return float(np.nextafter(dtype.type(1), dtype.type(2))) - 1
 
@@ -53,7 +57,7 @@ class Jitter(Interpreter):
         self._fixed: set[SSAValue] = set()
 
     def rounds(self, op: Operation) -> bool:
-        return not (isinstance(op, _EXACT) or op.name in _EXACT_NAMES or op.regions)
+        return rounds(op)
 
     def run_op(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         if is_pure(op) and not op.regions and self._fixed.issuperset(op.operands):

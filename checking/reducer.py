@@ -59,7 +59,11 @@ def reduce(
         raise NetwrightError("only a graph can be reduced; give the model, and put the lowering in the pipeline")
     keep_only(function, module)
     verifier = partial(NumericsVerifier, inputs=inputs, dims=dims, seed=seed, tolerances=tolerances, locates=False)
-    return _Reducer(_first_failure(module, steps, verifier), on_progress).run()
+    return shrunk(_first_failure(module, steps, verifier), on_progress)
+
+
+def shrunk(start: Reduced, on_progress: Callable[[Case], None] = lambda case: None) -> Reduced:
+    return _Reducer(start, on_progress).run()
 
 
 def _first_failure(

@@ -10,8 +10,9 @@ Build new ops only after the last condition. They need no inserting.
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from inspect import signature
-from typing import Any, Protocol, TypeAlias, TypeVar, get_type_hints
+from typing import Any, Protocol, TypeAlias, TypeVar, get_type_hints, overload
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
@@ -105,8 +106,8 @@ def _in_every_order(function: Callable[[Any], Replacement], op: Operation) -> Re
 class Pattern(RewritePattern):
     """An xDSL rewrite pattern made from a function. Its first annotation says which ops it is tried on."""
 
-    def __init__(self, rewrite: Callable[[Any], Replacement]) -> None:
-        self.name = rewrite.__name__
+    def __init__(self, rewrite: Callable[[Any], Replacement], exact: bool | None = None) -> None:
+        self.name, self.exact = rewrite.__name__, exact
         self.root: Any = get_type_hints(rewrite).get(next(iter(signature(rewrite).parameters), ""))
         require(self.root, f"the pattern {self.name} needs a parameter that is annotated with the op that it matches")
         self.function, self._tries_orders = rewrite, False
@@ -134,9 +135,17 @@ def replace_by(rewriter: PatternRewriter, op: Operation, replacement: Replacemen
     rewriter.replace(op, detached_ops(replacement), as_values(replacement))
 
 
-def pattern(rewrite: Callable[[Any], Replacement]) -> Pattern:
-    """Make a rewrite pattern from a function that takes an op and returns its replacement."""
-    return Pattern(rewrite)
+@overload
+def pattern(rewrite: Callable[[Any], Replacement], /) -> Pattern: ...
+@overload
+def pattern(*, exact: bool) -> Callable[[Callable[[Any], Replacement]], Pattern]: ...
+def pattern(rewrite: Callable[[Any], Replacement] | None = None, *, exact: bool | None = None) -> Any:
+    """Make a rewrite pattern from a function that takes an op and returns its replacement.
+
+    `@pattern(exact=True)` states that it changes no number, and `exact=False` that it may round differently.
+    `netwright prove` holds it to that.
+    """
+    return Pattern(rewrite, exact) if rewrite else partial(Pattern, exact=exact)
 
 
 def ensure(condition: object, reason: str) -> None:
@@ -148,8 +157,8 @@ def ensure(condition: object, reason: str) -> None:
 
 
 def producer(value: Value, kind: type[_Op]) -> _Op:
-    value = as_value(value)
     """The op that defines `value`. Declines if it is not a `kind`."""
+    value = as_value(value)
     if not isinstance(value.owner, kind):
         raise NoSuchProducer(f"an operand does not come from {class_name(kind)}")
     if probe := PROBE.get():

@@ -23,7 +23,7 @@ from netwright.formats.loading import (
 from netwright.support.errors import NetwrightError, OwnFault, errors_at, file_errors, memory_errors
 from netwright.support.inputs import files_read, note_read, read_bytes
 from netwright.support.links import is_stream
-from netwright.support.outputs import STANDARD_OUTPUT
+from netwright.support.outputs import STANDARD_OUTPUT, check_writable
 from netwright.tools.reporting import STANDARD_INPUT, report
 
 if TYPE_CHECKING:
@@ -88,6 +88,14 @@ def check_is_not_the_model(output: Path, model: str) -> None:
     with suppress(OSError, ValueError):
         if output.is_file() and output.samefile(model):
             raise NetwrightError("the output would replace the model; choose another name", str(output))
+
+
+def check_lit_output(output: Path, model: str) -> None:
+    """Before the work, which may take minutes."""
+    if output.suffix != ".mlir":
+        raise NetwrightError("a lit test is a .mlir file", str(output))
+    check_writable(output)
+    check_is_not_the_model(output, model)
 
 
 class _CheckedOutput:

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from netwright.checking import Baseline, Miscompiled, NothingCompared, Tolerances, verify_numerics
 from netwright.checking.blame import replayed
 from netwright.checking.failures import Crash
+from netwright.checking.prove.reports import CounterExample
 from netwright.checking.reducer import Reduced
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
@@ -32,6 +33,24 @@ class LitTest:
     checks_numbers: bool = True
     inputs: Mapping[str, Array] = field(default_factory=dict)
     """Those that go in a file of their own."""
+    needs_prover: bool = False
+    """Whether the fault is one that `--verify-numerics` lets pass."""
+
+    @staticmethod
+    def refuting(example: CounterExample) -> "LitTest":
+        case, pipeline, symptom = example.case, str(example.step.spec()), "\n".join(example.lines())
+        if isinstance(example.fault, str):
+            return LitTest(case.module, pipeline, symptom)
+        is_static = all(spec_of(argument).is_static for argument in case.function.args)
+        module, inputs = (
+            (_with_defaults(case.module, case.arrays or ()), {}) if is_static else (case.module, case.inputs)
+        )
+        try:
+            with suppress(NothingCompared):
+                verify_numerics(module, [example.step], inputs)
+        except NetwrightError:
+            return LitTest(module, pipeline, symptom, inputs=inputs)
+        return LitTest(module, pipeline, symptom, checks_numbers=False, needs_prover=True)
 
     @staticmethod
     def of(reduced: Reduced, tolerances: Tolerances) -> "LitTest":
@@ -53,7 +72,8 @@ class LitTest:
 
     def text(self, path: Path, plugins: Sequence[Path], tolerances: Tolerances) -> str:
         """The comments that open the file."""
-        words = ["netwright-opt", "%s", *(f"--load {_beside(path, file)}" for file in plugins)]
+        command = "netwright prove" if self.needs_prover else "netwright-opt"
+        words = [command, "%s", *(f"--load {_beside(path, file)}" for file in plugins)]
         words += ["-p", _quoted(self.pipeline)]
         if self.checks_numbers:
             words += ["--verify-numerics", *(f"--tolerance {name}={x}" for name, x in tolerances.chosen.items())]

@@ -4,9 +4,8 @@ import argparse
 from pathlib import Path
 
 import netwright as nw
-from netwright.support.errors import NetwrightError, errors_at
-from netwright.support.outputs import check_writable
-from netwright.tools.commands import InputFile, check_is_not_the_model
+from netwright.support.errors import errors_at
+from netwright.tools.commands import InputFile, check_lit_output
 from netwright.tools.models import read_inputs
 from netwright.tools.options import add_input_options, add_tolerance_option
 from netwright.tools.progress import progress
@@ -30,7 +29,7 @@ def main(args: argparse.Namespace) -> None:
     from netwright.tools.lit_tests import LitTest
     from netwright.transforms import parse_pipeline
 
-    _check_output(args.output, args.model)
+    check_lit_output(args.output, args.model)
     steps, inputs, tolerances = parse_pipeline(args.passes), read_inputs(args.input), Tolerances(args.tolerance)
     with errors_at(args.model), progress("reducing") as advance:
         module = nw.load(InputFile.read(args.model).model(), keep_nodes=False)
@@ -49,11 +48,3 @@ def main(args: argparse.Namespace) -> None:
     count = len(ops_of(entry_function(module, args.entry)))
     print(test.symptom)
     print(f"{args.output}: {len(reduced.case.ops)} of {count} ops, with the pipeline {test.pipeline}")
-
-
-def _check_output(output: Path, model: str) -> None:
-    """Before the work, which may take minutes."""
-    if output.suffix != ".mlir":
-        raise NetwrightError("a lit test is a .mlir file", str(output))
-    check_writable(output)
-    check_is_not_the_model(output, model)
