@@ -8,7 +8,7 @@ def softsign(node: Node) -> Value:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -101,6 +101,19 @@ class Node:
     def emit(self, values: Value | Sequence[Value]) -> list[SSAValue]:
         """Add new ops to the graph now. A rule needs this only to learn their values, or to use them in a region."""
         return self.scope.emit(values, node_name(self.proto))
+
+    def once(self, build: Callable[..., Sequence[Value]], *arguments: Hashable) -> list[Term]:
+        """`build(*arguments)`, which all nodes of a graph share, as its layers do a mask."""
+        key = build, *(each.value if isinstance(each, Term) else each for each in arguments)
+        built = self.scope.shared.built_once
+        # The ops of an earlier node may have been taken back, or moved into a `kept.node`.
+        if key not in built or any(value.owner.parent is not self.scope.block for value in built[key]):
+            built[key] = self.emit(build(*arguments))
+        return list(map(Term, built[key]))
+
+    def term(self, index: int) -> Term | None:
+        """An optional input, with narrow floats widened."""
+        return None if self.optional(index) is None else Term(self[index]).widened()
 
     def fresh_size(self, hint: str) -> SizeExpr:
         """A name for a size that an op of this node will define."""

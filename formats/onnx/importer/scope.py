@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap, Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -44,6 +44,8 @@ class Shared:
     known: KnownValues = field(default_factory=KnownValues)
     new_symbols: list[str] = field(default_factory=list)
     """The names given to sizes so far, oldest first."""
+    built_once: dict[Hashable, list[SSAValue]] = field(default_factory=dict)
+    """See `Node.once`."""
     calls: list[InlinedCall] = field(default_factory=list)
     """Of the model's own functions."""
     unknown_ops: list[str] = field(default_factory=list)

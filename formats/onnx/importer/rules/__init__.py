@@ -1,15 +1,18 @@
 """The import rules, by family. They normalise opsets, negative axes and `auto_pad` away."""
 
 from netwright.formats.onnx.importer.rules import (  # noqa: F401 (importing a rule registers it)
+    attention,
     blocks,
     casts,
     control,
     cumulative,
     einsum,
     elementwise,
+    embeddings,
     features,
     float_functions,
     fused,
+    grouped_attention,
     indexing,
     integer_layers,
     movement,
@@ -26,6 +29,7 @@ from netwright.formats.onnx.importer.rules import (  # noqa: F401 (importing a r
     reductions,
     reshape,
     resize,
+    rotary,
     sampling,
     searching,
     sequences,
