@@ -31,6 +31,7 @@ from netwright.rewrite import pass_manager
 from netwright.rewrite.partial_pipeline import without
 from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.context import Context
+from netwright.runtime.folder import read_manifest
 from netwright.runtime.places import Places, parse_places
 from netwright.support.errors import NetwrightError, errors_at, memory_errors
 from netwright.text.printer import module_text, save_module
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
 __all__ = ["CompiledModel", "compile", "difference", "equal", "load", "optimize", "run_passes", "save", "to_text"]
 
 Source: TypeAlias = "str | os.PathLike[str] | ModelProto | OnnxModel | ModuleOp"
+_FOLDER_BACKENDS = ("numpy", "native")
 
 
 def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
@@ -146,6 +148,7 @@ def compile(
     *,
     places: Places | None = None,
     cpu: str | None = None,
+    cross_compile: bool = False,
     inference: bool = False,
     context: Context | None = None,
     entry: str | None = None,
@@ -157,16 +160,21 @@ def compile(
 
     `backend` is "numpy", "native" or "reference". `threads` limits BLAS and native code while the model runs.
     `places` are where kernels may run, best first. `cpu` is the CPU to generate native code for.
+    With `cross_compile` it may be one that this machine cannot run, for a model that is only saved.
     `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
     `dims` fixes named sizes, and `constants` the values of inputs, which the model then no longer takes.
     """
     listed = tuple(map(str, parse_places(places))) if places else ()
-    options = Options(threads, listed, inference, context or Context(), cpu or "")
+    options = Options(threads, listed, inference, context or Context(), cpu or "", cross_compile)
     builder = ModelFactory(backend, options, entry)
     with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None), memory_errors():
         if isinstance(source, str | os.PathLike) and os.path.isdir(source):
-            if backend != "numpy" or any((places, cpu, inference, entry, freeze_initializers, dims, constants)):
+            if backend not in _FOLDER_BACKENDS or any(
+                (places, cpu, inference, entry, freeze_initializers, dims, constants)
+            ):
                 raise NetwrightError("a folder is compiled already: it takes only the options threads and context")
+            if backend == "native" and "native" not in read_manifest(Path(source)):
+                raise NetwrightError("the folder is compiled already, and holds no native code")
             return open_folder(Path(source), options)
         model = _read(source, freeze_initializers)
         if dims or constants:

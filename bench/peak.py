@@ -10,8 +10,9 @@ import numpy as np
 
 import netwright as nw
 from netwright import ops
-from netwright.codegen.llvm.jit import Loaded, object_code
+from netwright.codegen.llvm.jit import image
 from netwright.runtime.cpus import cpu_for, this_target
+from netwright.runtime.images import Loaded
 from netwright.tools.timing import seconds
 
 TOKENS, SHAPES = 128, [(384, 1152), (384, 384), (384, 1536), (1536, 384)]
@@ -47,7 +48,7 @@ def layers(weights, bias, *inputs):
 
 def main():
     cpu, rng = cpu_for(this_target()), np.random.default_rng(0)
-    code = Loaded(object_code(fma_loop(cpu), cpu), cpu, ["spin"])
+    code = Loaded(image(fma_loop(cpu), cpu))
     spin = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.addresses["spin"])
     print(f"| fc on {cpu.name} | GFLOP/s over the peak, best | median |\n|---|---|---|")
     for depth, width in SHAPES:

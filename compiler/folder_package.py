@@ -10,7 +10,7 @@ from netwright.runtime.folder import CODE, GRAPH, MANIFEST, Folder
 from netwright.runtime.input_checks import bind_inputs, take_any, take_tensor
 from netwright.runtime.program import call_main, guard_errors
 from netwright.runtime.signature import Input
-from netwright.runtime.standalone import load_code, load_weights
+from netwright.runtime.standalone import load_code, load_native, load_weights
 from netwright.runtime.weights import verify_weights
 from netwright.support.errors import memory_errors
 from netwright.support.locks import ForkGate
@@ -62,6 +62,8 @@ def package_text(model: Folder, manifest: dict[str, Any]) -> str:
 
     files = [MANIFEST, *([GRAPH] if GRAPH in manifest["files"] else []), CODE]
     loading = [f"_code = {embed(load_code)}(_folder, {files!r}, {manifest['id']!r})"]
+    if "native" in manifest:
+        loading.append(f"_code['native'] = {embed(load_native)}(_folder, {manifest['native']!r})")
     if has_tensors:
         module.imports.add("import functools")
         loading.append(f"_tensors, _weights = {embed(load_weights)}(_folder, {manifest['checksum']!r})")

@@ -8,7 +8,20 @@ import numpy as np
 
 from netwright.compiler.folder_package import package_text
 from netwright.runtime.arrays import Array
-from netwright.runtime.folder import CODE, FORMAT, GRAPH, MANIFEST, WEIGHTS, Folder, checksum, read_manifest
+from netwright.runtime.folder import (
+    CODE,
+    FORMAT,
+    GRAPH,
+    LOADER,
+    MACHINE_CODE,
+    MANIFEST,
+    NATIVE_FORMAT,
+    WEIGHTS,
+    Folder,
+    checksum,
+    read_manifest,
+)
+from netwright.runtime.native_code import native_digest
 from netwright.runtime.weights import digest, write_weights
 from netwright.support.errors import NetwrightError, file_errors
 from netwright.support.outputs import replacing_folder
@@ -68,14 +81,18 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
         keep_graph = added <= max(CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE * sum(x.nbytes for x in tensors.values()))
     graph = graph if keep_graph else None
 
-    id = hashlib.sha256(repr((model.program.text, weights, inputs, graph and graph.text)).encode()).hexdigest()[:32]
+    native = model.program.native
+    about_native = {"native": native_digest(native.loader, native.data)} if native else {}
+    parts = model.program.text, weights, inputs, graph and graph.text, *about_native.values()
+    id = hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
     texts = {CODE: f"{model.program.text}# End of model {id}\n"}
+    files = {LOADER: native.loader.encode(), MACHINE_CODE: native.data} if native else {}
     if graph:
         tensors |= graph.weights
         texts[GRAPH] = f"{graph.text}// End of model {id}\n"
     manifest = {
-        "format": FORMAT,
-        "files": sorted([*texts, PACKAGE, WEIGHTS]),
+        "format": NATIVE_FORMAT if native else FORMAT,
+        "files": sorted([*texts, *files, PACKAGE, WEIGHTS]),
         "inputs": inputs,
         "outputs": model.signature.outputs,
         "places": model.places,
@@ -83,6 +100,7 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
         "weights": weights,
         "graph_weights": graph and list(graph.weights),
         "tensors": {key: {"dtype": array.dtype.name, "shape": array.shape} for key, array in tensors.items()},
+        **about_native,
         "id": id,  # At the end, where the package misses it if the file is cut off.
     }
     manifest = {"checksum": checksum(manifest), **manifest}
@@ -91,6 +109,6 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
     texts[MANIFEST] = "{\n" + ",\n".join(entries) + "\n}\n"
     with replacing_folder(path) as new:
         write_weights(new / WEIGHTS, tensors)
-        for name, text in texts.items():
-            (new / name).write_text(text, encoding="utf-8", newline="\n")
+        for name, data in (files | {name: text.encode() for name, text in texts.items()}).items():
+            (new / name).write_bytes(data)
         check_replaceable(path)  # Writing the weights takes a while.

@@ -7,15 +7,18 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from netwright.compiler.backends import BACKENDS
 from netwright.compiler.folder_writer import write_folder
 from netwright.compiler.lazy_module import LazyModule
 from netwright.compiler.model import CACHED_VERSIONS, CompiledModel, OpProfile, Options
 from netwright.runtime.arrays import Array, DType, read_only
+from netwright.runtime.cpus import CPUS, runs_here
 from netwright.runtime.folder import WEIGHTS, Folder, StoredModule, read_folder
 from netwright.runtime.program import GuardFailed, Program
 from netwright.runtime.signature import Signature
@@ -65,8 +68,6 @@ class GeneratedModel(CompiledModel):
 
     @delaying_forks()
     def save(self, folder: str | os.PathLike[str], keep_graph: bool | None = None) -> None:
-        if self._program.native:
-            raise NetwrightError("a compiled folder needs only NumPy, so it cannot hold native code")
         if keep_graph and not self._graph:
             raise NetwrightError("this model has no graph to keep; compile it from its source")
         options, kept = self.options, self._graph if keep_graph else self._fallback()
@@ -144,12 +145,24 @@ class GeneratedModel(CompiledModel):
         self._set_module(graph and LazyModule(graph))
 
 
-def open_folder(path: Path, options: Options) -> GeneratedModel:
-    folder = read_folder(path)
+def open_folder(path: Path, options: Options) -> CompiledModel:
+    folder = read_folder(path, options.threads)
     verify_weights(folder.tensors, path / WEIGHTS)
     options = replace(options, places=folder.places, inference=folder.inference)
     graph = LazyModule(folder.graph) if folder.graph else None
+    try:
+        folder.program.load()
+    except NetwrightError:
+        if graph is None:
+            raise
+        return _compile_for_this_machine(graph, options)
     return GeneratedModel(folder.signature, options, folder.program, folder.weights, graph)
+
+
+def _compile_for_this_machine(graph: LazyModule, options: Options) -> CompiledModel:
+    """For a folder whose machine code cannot run here."""
+    has_native = find_spec("llvmlite") is not None and any(map(runs_here, CPUS.values()))
+    return BACKENDS["native" if has_native else "numpy"](graph.copy(), replace(options, places=()))
 
 
 def _compile_for(graph: LazyModule | None, options: Options, sizes: _Sizes) -> tuple[Program, list[Array]] | None:

@@ -31,6 +31,7 @@ class Options:
     inference: bool = False
     context: Context = field(default_factory=Context)
     cpu: str = ""
+    cross_compile: bool = False
 
     def __post_init__(self) -> None:
         if self.threads is not None and (not isinstance(self.threads, int) or self.threads < 1):
@@ -82,7 +83,7 @@ class CompiledModel:
 
         `keep_graph` stores the graph, to recompile when a size check fails. By default it is stored if it is small.
         """
-        raise NetwrightError("only a model of the numpy back end can be saved as a folder")
+        raise NetwrightError("only a model of the numpy or native back end can be saved as a folder")
 
     def profile(self, inputs: Mapping[str, ArrayLike], runs: int = 10) -> list[OpProfile]:
         """Where the time goes: medians over `runs` runs, in the order of execution."""

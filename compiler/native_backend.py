@@ -18,7 +18,7 @@ from netwright.support.errors import NetwrightError
 @define_backend("native")
 def compile_native(module: ModuleOp, options: Options) -> GeneratedModel:
     default = native_places(options.cpu)
-    if not runs_here(cpu := cpu_for(default[0], options.cpu)):
+    if not runs_here(cpu := cpu_for(default[0], options.cpu)) and not (options.cross_compile and options.cpu):
         raise NetwrightError(f"this machine cannot run code for {cpu.name}")
     places = options.places or default * needs_lowering(entry_function(module))
     return compile_numpy(module, replace(options, places=places, cpu=cpu.name))

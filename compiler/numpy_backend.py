@@ -16,4 +16,7 @@ def compile_numpy(module: ModuleOp, options: Options) -> GeneratedModel:
     function = entry_function(module)
     signature, source = signature_of(function), compile_to_source(module.clone(), options)
     original = LazyModule(module, needs_lowering(function))
-    return GeneratedModel(signature, options, source.program(options.threads), source.weights, original)
+    program = source.program(options.threads)
+    if not options.cross_compile:
+        program.load()
+    return GeneratedModel(signature, options, program, source.weights, original)

@@ -2,9 +2,9 @@
 
 import platform
 from dataclasses import dataclass
-from functools import cache
-from importlib.util import find_spec
 
+from netwright.runtime.cpu_features import missing_features
+from netwright.runtime.cpu_features import this_target as this_target
 from netwright.support.errors import NetwrightError, unknown_name
 
 
@@ -33,22 +33,8 @@ CPUS = {
 """For each target, the best comes first."""
 
 
-def this_target() -> str | None:
-    machines = {"x86_64": "x86", "amd64": "x86", "aarch64": "arm", "arm64": "arm"}
-    return machines.get(platform.machine().lower())
-
-
-@cache
-def _these_features() -> frozenset[str]:
-    from llvmlite import binding
-
-    features = binding.get_host_cpu_features()
-    return frozenset(name for name in features if features[name]) | {"neon"}  # Every 64-bit ARM has it.
-
-
 def runs_here(cpu: Cpu) -> bool:
-    """False without llvmlite, which is what knows the features."""
-    return cpu.target == this_target() and find_spec("llvmlite") is not None and _these_features() >= {*cpu.features}
+    return cpu.target == this_target() and not missing_features(cpu.features)
 
 
 def cpu_named(name: str) -> Cpu:

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from netwright.runtime.arrays import Array, Container, numpy_dtype
+from netwright.runtime.native_code import NativeCode, check_digest
 from netwright.runtime.program import Program
 from netwright.runtime.signature import Input, Signature
 from netwright.runtime.weights import WeightsFile
 from netwright.support.errors import NetwrightError, errors_at
 from netwright.support.inputs import decode_text, read_bytes, read_one_version
 
-FORMAT = 1
+FORMAT, NATIVE_FORMAT = 1, 2
+"""Only a folder with machine code has the later one, so that earlier releases still open the others."""
 MANIFEST, CODE, WEIGHTS, GRAPH = "netwright.json", "model.py", "weights.safetensors", "graph.mlir"
+LOADER, MACHINE_CODE = "native.py", "native.bin"
 
 
 @dataclass(frozen=True)
@@ -56,32 +59,33 @@ def checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(entries, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def read_folder(path: Path) -> Folder:
+def read_folder(path: Path, threads: int | None = None) -> Folder:
     """Its `tensors` must go through `verify_weights` before they are used."""
-    return read_one_version(path / MANIFEST, lambda: _read_folder(path))
+    return read_one_version(path / MANIFEST, lambda: _read_folder(path, threads))
 
 
-def _read_folder(path: Path) -> Folder:
+def _read_folder(path: Path, threads: int | None) -> Folder:
     manifest = read_manifest(path)
-    if manifest["format"] != FORMAT:
+    if manifest["format"] not in (FORMAT, NATIVE_FORMAT):
         raise NetwrightError(
-            f"the folder has format {manifest['format']}, and this Netwright reads only format {FORMAT}"
-            + ("; a newer release is needed" if manifest["format"] > FORMAT else ""),
+            f"the folder has format {manifest['format']}, and this Netwright reads formats {FORMAT} and {NATIVE_FORMAT}"
+            + ("; a newer release is needed" if manifest["format"] > NATIVE_FORMAT else ""),
             str(path),
         )
     if manifest.get("checksum", checksum(manifest)) != checksum(manifest):
         raise _damaged(path / MANIFEST)
     try:
         with errors_at(str(path)):
-            return _read_format_1(path, manifest)
+            return _read_files(path, manifest, threads)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _damaged(path / MANIFEST) from None
 
 
-def _read_format_1(path: Path, manifest: dict[str, Any]) -> Folder:
+def _read_files(path: Path, manifest: dict[str, Any], threads: int | None) -> Folder:
     # All files are opened before anything slow is done, so that even a stream of saves leaves time for it.
     code = _read_text(path / CODE, manifest["id"])
     graph_text = None if manifest["graph_weights"] is None else _read_text(path / GRAPH, manifest["id"])
+    native = _read_native(path, manifest["native"], threads) if manifest["format"] == NATIVE_FORMAT else None
     file = WeightsFile(path / WEIGHTS)
     tensors = {
         key: file.get(key, numpy_dtype(entry["dtype"]), tuple(entry["shape"]))
@@ -102,7 +106,7 @@ def _read_format_1(path: Path, manifest: dict[str, Any]) -> Folder:
         graph = StoredModule(graph_text, {key: tensors[key] for key in manifest["graph_weights"]})
     return Folder(
         Signature(inputs, tuple(manifest["outputs"])),
-        _load_code(code, path / CODE),
+        _load_code(code, path / CODE, native),
         [tensors[key] for key in manifest["weights"]],
         tuple(manifest["places"]),
         manifest["inference"],
@@ -120,9 +124,16 @@ def _read_text(path: Path, id: str) -> str:
     return text + "\n"
 
 
-def _load_code(text: str, path: Path) -> Program:
+def _read_native(path: Path, digest: str, threads: int | None) -> NativeCode:
+    with errors_at(str(path / LOADER)):
+        loader, data = decode_text(read_bytes(path / LOADER)), read_bytes(path / MACHINE_CODE)
+    check_digest(loader, data, digest, str(path / MACHINE_CODE))
+    return NativeCode(loader, data, threads)
+
+
+def _load_code(text: str, path: Path, native: NativeCode | None) -> Program:
     try:
-        return Program(text, str(path.absolute()))
+        return Program(text, str(path.absolute()), native)
     except Exception as error:  # The code may have been edited, or may import what is not installed.
         raise NetwrightError(f"the code does not load: {type(error).__name__}: {error}", str(path)) from error
 

@@ -1,6 +1,6 @@
 """Generated Python, loaded and ready to call."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ import numpy as np
 from netwright.runtime.allocators import end_run
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
+from netwright.runtime.native_code import NativeCode
 from netwright.support.errors import NetwrightError
 
 
@@ -55,7 +56,7 @@ def _code(text: str, file: str) -> CodeType:
 class Program:
     """`text` defines `main`, and `ModelError` and `SizeError` if it raises them. Compiled folders rely on that."""
 
-    def __init__(self, text: str, file: str = "<netwright>", native: Callable[..., None] | None = None) -> None:
+    def __init__(self, text: str, file: str = "<netwright>", native: NativeCode | None = None) -> None:
         """`native` is what the text calls machine code through."""
         self.text, self.file, self.native = text, file, native
         self.names: dict[str, Any] = {"native": native, "print": _print}
@@ -67,6 +68,11 @@ class Program:
     @property
     def has_guards(self) -> bool:
         return "SizeError" in self.names
+
+    def load(self) -> None:
+        """Map the machine code now, or say why this machine cannot run it."""
+        if self.native:
+            self.names["native"] = self.native.loaded
 
     def run(self, inputs: Sequence[Array], weights: Sequence[Array], context: Context, printed: int = 0) -> list[Array]:
         """The first `printed` prints are left out, since an attempt that failed a guard has made them."""

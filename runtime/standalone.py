@@ -6,7 +6,8 @@ from typing import Any
 
 from netwright.runtime.allocators import HeapAllocator
 from netwright.runtime.arrays import Array, numpy_dtype, read_only
-from netwright.runtime.folder import MANIFEST, WEIGHTS, checksum
+from netwright.runtime.folder import LOADER, MACHINE_CODE, MANIFEST, WEIGHTS, checksum
+from netwright.runtime.native_code import check_digest, run_loader
 from netwright.support.errors import NetwrightError, file_errors
 
 
@@ -18,6 +19,16 @@ def load_code(folder: pathlib.Path, files: list[str], id: str) -> dict[str, Any]
     code: dict[str, Any] = {}
     exec(compile(text, path, "exec"), code)
     return code
+
+
+def load_native(folder: pathlib.Path, digest: str) -> Any:
+    """What the generated code calls as `native`."""
+    with file_errors(folder / LOADER, "read"):
+        loader = (folder / LOADER).read_text("utf-8-sig", "replace")
+    with file_errors(folder / MACHINE_CODE, "read"):
+        data = (folder / MACHINE_CODE).read_bytes()
+    check_digest(loader, data, digest, str(folder / MACHINE_CODE))
+    return run_loader(loader)(data, None)
 
 
 def load_weights(folder: pathlib.Path, manifest_checksum: str) -> tuple[dict[str, Array], list[Array]]:

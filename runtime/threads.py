@@ -11,7 +11,7 @@ from typing import Any
 from netwright.support.cgroups import cgroup_folders
 from netwright.support.locks import Lock
 
-_ROOT = Path("/")
+_ROOT = "/"
 _QUOTA_FILES = {2: ["cpu.max"], 1: ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}
 
 _lock = Lock()
@@ -28,7 +28,7 @@ def _quota() -> int | None:
     """How many cores' worth of time a container allows, if that is fewer than there are."""
     quotas = []
     with suppress(OSError):
-        for version, folder in cgroup_folders(_ROOT, "cpu"):
+        for version, folder in cgroup_folders(Path(_ROOT), "cpu"):
             with suppress(OSError, ValueError):  # Where there is none, version 2 says "max", and version 1 says -1.
                 time, period = (int(x) for name in _QUOTA_FILES[version] for x in (folder / name).read_text().split())
                 quotas += [math.ceil(time / period)] * (time > 0)

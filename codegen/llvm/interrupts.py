@@ -4,7 +4,6 @@ A loop burns fuel, and polls when that is gone. Five times a second, a poll on t
 raises an exception, every thread stops at its next poll, and the call ends with that exception.
 """
 
-import ctypes
 import time
 
 from llvmlite import ir
@@ -41,13 +40,6 @@ def poll_when_out_of_fuel(b: LlvmBuilder) -> None:
         poll(b)
 
 
-def _call_python(b: LlvmBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
-    """By address: a linker cannot see the symbols of every build of Python."""
-    address = ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value
-    type = ir.FunctionType(result, [x.type for x in arguments]).as_pointer()
-    return b.call(b.inttoptr(I64(address), type), arguments)
-
-
 def _nanoseconds(b: LlvmBuilder) -> ir.Value:
     b.external("clock_gettime", I32, I32(time.CLOCK_MONOTONIC), timespec := b.stack_words(2, "timespec"))
     return b.plus(b.times(b.load_word(timespec, 0), 10**9), b.load_word(timespec, 1))
@@ -60,9 +52,9 @@ def define_run(module: LlvmModule) -> None:
     b.store_word(b.external("pthread_self", I64), team, Field.CALLER)
     store_atomic(b, I64(0), Field.IS_STOPPED)
     b.store_word(_nanoseconds(b), team, Field.LAST_POLL)
-    b.store_word(state := _call_python(b, "PyEval_SaveThread", PTR), team, Field.THREAD_STATE)
+    b.store_word(state := b.external("PyEval_SaveThread", PTR), team, Field.THREAD_STATE)
     status = b.call(entry, [team, words])
-    _call_python(b, "PyEval_RestoreThread", VOID, state)
+    b.external("PyEval_RestoreThread", VOID, state)
     b.ret(status)
 
 
@@ -76,8 +68,8 @@ def define_poll(module: LlvmModule) -> None:
     with b.when(b.compare("sle", b.minus(now, b.load_word(b.team, Field.LAST_POLL)), _PERIOD_NANOSECONDS), "early"):
         b.ret(I1(False))
     b.store_word(now, b.team, Field.LAST_POLL)
-    _call_python(b, "PyEval_RestoreThread", VOID, b.load_word(b.team, Field.THREAD_STATE, PTR))
-    has_raised = b.compare("ne", _call_python(b, "PyErr_CheckSignals", I32), I32(0))
-    _call_python(b, "PyEval_SaveThread", PTR)
+    b.external("PyEval_RestoreThread", VOID, b.load_word(b.team, Field.THREAD_STATE, PTR))
+    has_raised = b.compare("ne", b.external("PyErr_CheckSignals", I32), I32(0))
+    b.external("PyEval_SaveThread", PTR)
     store_atomic(b, b.zext(has_raised, I64), Field.IS_STOPPED)
     b.ret(has_raised)

@@ -1,19 +1,18 @@
 """LLVM IR to machine code, by llvmlite."""
 
-import platform
-import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from llvmlite import binding as llvm
 
-from netwright.runtime.cpus import Cpu, this_target
-from netwright.support.errors import NetwrightError
+from netwright.codegen.llvm.linker import link
+from netwright.runtime.cpus import Cpu
+from netwright.runtime.images import Image
 from netwright.support.locks import hold_during_forks
 
-_ARCHITECTURES = {"x86": ("x86_64", "x86-64"), "arm": ("aarch64", "generic")}
-"""The start of LLVM's triple, and its plainest processor, to which `Cpu.features` are added."""
+_ARCHITECTURES = {"x86": ("x86_64", "x86-64", []), "arm": ("aarch64", "generic", ["reserve-x18"])}
+"""The start of LLVM's triple, and its plainest processor, to which features are added. macOS keeps x18 for itself."""
 
 hold_during_forks(llvm.ffi.lib._lock)
 llvm.initialize_all_targets()
@@ -21,9 +20,9 @@ llvm.initialize_all_asmprinters()
 
 
 def _machine(cpu: Cpu) -> llvm.TargetMachine:
-    architecture, processor = _ARCHITECTURES[cpu.target]
-    triple = llvm.get_process_triple() if cpu.target == this_target() else f"{architecture}-unknown-linux-gnu"
-    features = ",".join(f"+{feature}" for feature in cpu.features)
+    architecture, processor, always = _ARCHITECTURES[cpu.target]
+    triple = f"{architecture}-unknown-linux-gnu"  # On any system, since our linker reads ELF.
+    features = ",".join(f"+{feature}" for feature in (*cpu.features, *always))
     return llvm.Target.from_triple(triple).create_target_machine(processor, features, 2, "pic", "small")
 
 
@@ -66,19 +65,5 @@ def object_code(text: str, cpu: Cpu) -> bytes:
         return bytes(machine.emit_object(module))
 
 
-class Loaded:
-    """Machine code in this process. It is freed with this object."""
-
-    def __init__(self, code: bytes, cpu: Cpu, symbols: Iterable[str]) -> None:
-        if platform.system() == "Windows":
-            raise NetwrightError("native code runs on Linux and macOS")
-        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
-        for symbol in (symbols := list(symbols)):
-            builder.export_symbol(symbol)
-        with ExitStack() as stack:
-            # Code reaches its constants by 32-bit offsets. JITLink, unlike MCJIT, puts all sections in one block.
-            linker = stack.enter_context(llvm.create_lljit_compiler(_machine(cpu), use_jit_link=True))
-            library = stack.enter_context(builder.link(linker, "netwright"))
-            self.addresses: dict[str, int] = {symbol: library[symbol] for symbol in symbols}
-            # The library must be freed before its linker. At exit, threads may still be in the code.
-            weakref.finalize(self, stack.pop_all().close).atexit = False
+def image(text: str, cpu: Cpu) -> Image:
+    return link(object_code(text, cpu))

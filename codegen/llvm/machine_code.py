@@ -1,23 +1,26 @@
-"""Machine code that generated Python calls. Each array is checked against the type that the code was made for."""
+"""Machine code that generated Python calls. Each array is checked against the type that the code was made for.
+
+`MachineCode` is copied, with all that it reads, into the loader of a `NativeCode`. So it can use only NumPy.
+"""
 
 import ctypes
+import json
+import platform
 import struct
+import sys
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from typing import Any
 
-from netwright.codegen.llvm.jit import Loaded
 from netwright.codegen.llvm.team import runtime, team
-from netwright.runtime.arrays import Array, DType
-from netwright.runtime.cpus import Cpu, runs_here
+from netwright.runtime.arrays import Array, DType, numpy_dtype
+from netwright.runtime.cpu_features import missing_features, this_target
+from netwright.runtime.cpus import Cpu
+from netwright.runtime.images import Image, Loaded
 from netwright.runtime.threads import default_threads
 from netwright.support.errors import NetwrightError, errors_at
-from netwright.support.locks import delaying_forks
-
-_RUN = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
-"""Such a function may raise an exception."""
 
 
 @dataclass(frozen=True)
@@ -77,28 +80,60 @@ class _Function:
         return struct.pack(f"{len(words)}q", *words)
 
 
-class MachineCode:
-    """It can be pickled, and loaded again on a CPU with the same features."""
+def serialized(
+    cpu: Cpu, scheduler: Image, kernels: Image, entries: dict[str, EntryPoint], errors: Sequence[str]
+) -> bytes:
+    """What `MachineCode` takes: a line of JSON, and then the code of both images."""
+    header = {
+        "machine": {"name": cpu.name, "target": cpu.target, "features": cpu.features, "system": sys.platform},
+        "images": [(len(image.code), image.exports, image.imports) for image in (scheduler, kernels)],
+        "entries": {name: astuple(entry) for name, entry in entries.items()},
+        "errors": errors,
+    }
+    text = json.dumps(header, separators=(",", ":"), default=lambda dtype: dtype.name)
+    return b"".join([text.encode(), b"\n", scheduler.code, kernels.code])
 
-    @delaying_forks()
-    def __init__(
-        self, code: bytes, cpu: Cpu, entries: dict[str, EntryPoint], errors: tuple[str, ...], threads: int | None
-    ) -> None:
-        if not runs_here(cpu):
-            raise NetwrightError(f"this machine cannot run code for {cpu.name}")
-        run = _RUN(runtime(cpu).addresses["run"])
-        self._arguments = code, cpu, entries, errors, threads
-        self._loaded = Loaded(code, cpu, (entry.symbol for entry in entries.values()))
-        self._cpu, self._errors, self._threads = cpu, errors, threads or default_threads()
+
+def _check_machine(name: str, target: str, features: list[str], system: str) -> None:
+    if (target, system) != (this_target(), sys.platform):
+        cause = f"it is {platform.machine()} with {sys.platform}, and the code is for {target} with {system}"
+    elif system not in ("linux", "darwin"):
+        cause = "native code runs on Linux and macOS"
+    elif missing := missing_features(features):
+        cause = f"its CPU lacks {', '.join(missing)}"
+    else:
+        return
+    remedy = "Compile the model for another CPU, or for the numpy back end"
+    raise NetwrightError(f"this machine cannot run code for {name}: {cause}. {remedy}")
+
+
+def _entry_point(symbol: str, parameters: list[Any]) -> EntryPoint:
+    def parameter(dtype: str, shape: list[int], strides: list[int | None] | None, is_written: bool) -> Parameter:
+        return Parameter(numpy_dtype(dtype), tuple(shape), None if strides is None else tuple(strides), is_written)
+
+    return EntryPoint(symbol, tuple(fields and parameter(*fields) for fields in parameters))
+
+
+class MachineCode:
+    def __init__(self, data: bytes, threads: int | None) -> None:
+        line, _, code = data.partition(b"\n")
+        header, images = json.loads(line), []
+        _check_machine(**header["machine"])
+        for size, *tables in header["images"]:
+            images.append(Image(code[:size], *(tuple(map(tuple, table)) for table in tables)))
+            code = code[size:]
+        self._scheduler, self._loaded = images[0], Loaded(images[1])
+        self._errors, self._threads = header["errors"], threads or default_threads()
+        # Such a function may raise an exception.
+        prototype = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
+        run = prototype(runtime(self._scheduler).addresses["run"])
+        entries = {name: _entry_point(*fields) for name, fields in header["entries"].items()}
         self._functions = {
             name: _Function(x, partial(run, self._loaded.addresses[x.symbol])) for name, x in entries.items()
         }
 
-    def __reduce__(self) -> tuple[type["MachineCode"], tuple[object, ...]]:
-        return type(self), self._arguments
-
     def __call__(self, name: str, where: str | None, *arguments: Any) -> None:
         function = self._functions[name]
         with errors_at(where):
-            if status := team(self._cpu, self._threads).call(function.code, function.words(arguments)):
+            if status := team(self._scheduler, self._threads).call(function.code, function.words(arguments)):
                 raise NetwrightError(self._errors[status - 1])

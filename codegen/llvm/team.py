@@ -8,24 +8,19 @@ from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
 
-from netwright.codegen.llvm.interrupts import define_poll, define_run
-from netwright.codegen.llvm.jit import Loaded, object_code
-from netwright.codegen.llvm.scheduler import TEAM_WORDS, Field, scheduler
-from netwright.runtime.cpus import Cpu
+from netwright.codegen.llvm.scheduler import TEAM_WORDS, Field
+from netwright.runtime.images import Image, Loaded
 
 
 @cache
-def runtime(cpu: Cpu) -> Loaded:
+def runtime(scheduler: Image) -> Loaded:
     """It stays loaded until the process ends."""
-    module = scheduler(cpu)
-    define_run(module)
-    define_poll(module)
-    return Loaded(object_code(str(module), cpu), cpu, ["parallel", "work", "poll", "run"])
+    return Loaded(scheduler)
 
 
 class Team:
-    def __init__(self, cpu: Cpu, threads: int) -> None:
-        self._runtime = runtime(cpu).addresses
+    def __init__(self, scheduler: Image, threads: int) -> None:
+        self._runtime = runtime(scheduler).addresses
         self._together = self._words(threads)
         self._lock, self._alarms = threading.Lock(), SimpleQueue[None]()
         self._sleepers: list[None] = [None] * (threads - 1)
@@ -69,8 +64,8 @@ class Team:
             self._lock.release()
 
 
-team = cache(Team)
-"""All models with the same number of threads share them."""
-
-if hasattr(os, "register_at_fork"):
+@cache
+def team(scheduler: Image, threads: int) -> Team:
+    """All models with the same number of threads share them. A forked child starts its own."""
     os.register_at_fork(after_in_child=team.cache_clear)
+    return Team(scheduler, threads)

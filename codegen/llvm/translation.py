@@ -5,6 +5,7 @@ Every function takes the team of threads first, and returns a status.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 from llvmlite import ir
 from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp
@@ -15,13 +16,16 @@ from netwright.codegen.llvm import arithmetic, control_flow, memory  # noqa: F40
 from netwright.codegen.llvm.abi import from_words, load_words, static_strides, word_types
 from netwright.codegen.llvm.bounds import span_of
 from netwright.codegen.llvm.builder import I32, PTR, Buffer, LlvmBuilder, LlvmModule
-from netwright.codegen.llvm.jit import assembly, object_code, printed
-from netwright.codegen.llvm.machine_code import EntryPoint, MachineCode, Parameter
+from netwright.codegen.llvm.interrupts import define_poll, define_run
+from netwright.codegen.llvm.jit import assembly, image, printed
+from netwright.codegen.llvm.machine_code import EntryPoint, Parameter, serialized
+from netwright.codegen.llvm.scheduler import scheduler
 from netwright.ir.calls import reachable
 from netwright.ir.functions import cpu_of, native_functions
 from netwright.ir.locations import errors_in
 from netwright.ir.types import dtype_of
 from netwright.runtime.cpus import Cpu
+from netwright.runtime.images import Image
 from netwright.support.errors import NetwrightError
 
 
@@ -38,8 +42,16 @@ class Translation:
     def assembly(self) -> str:
         return assembly(self.text, self.cpu)
 
-    def load(self, threads: int | None) -> MachineCode:
-        return MachineCode(object_code(self.text, self.cpu), self.cpu, self.entries, self.errors, threads)
+    def machine_code(self) -> bytes:
+        return serialized(self.cpu, scheduler_image(self.cpu), image(self.text, self.cpu), self.entries, self.errors)
+
+
+@cache
+def scheduler_image(cpu: Cpu) -> Image:
+    module = scheduler(cpu)
+    define_run(module)
+    define_poll(module)
+    return image(str(module), cpu)
 
 
 _ATTRIBUTES = ("nounwind", '"no-builtins"', '"prefer-vector-width"="512"')

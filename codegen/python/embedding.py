@@ -54,7 +54,7 @@ class GeneratedModule:
     def text(self, docstring: str, code: str) -> str:
         imports = sorted(self.imports | self._top.imports, key=lambda line: (line.startswith("from"), line))
         header = "\n\n".join([f'"""{docstring}"""', _LAZY_ANNOTATIONS, "\n".join(imports)])
-        return "\n\n\n".join([header, *self._top.statements, *self._scopes, code]) + "\n"
+        return "\n\n\n".join([header, *self._top.statements, *self._scopes, code]).rstrip() + "\n"
 
 
 class _Scope:
@@ -87,7 +87,7 @@ class _Scope:
         elif not is_near:
             if not own_name or getattr(sys.modules.get(home), own_name, ...) is not value:
                 raise _refusal(user, f"{name} cannot be imported by name")
-            self.imports.add(f"from {home} {_import(own_name, name)}")
+            self.imports.add(f"from {_public_home(value, home)} {_import(own_name, name)}")
         elif is_ours(home) and not is_ours(user.__module__) and not home.startswith("netwright.runtime.kernels"):
             raise _refusal(user, f"it reads {name}, which is part of the compiler")
         elif not own_name.isidentifier():
@@ -118,6 +118,13 @@ def python_literal(value: Any) -> str:
     if type(value) not in (int, float, bool, str, bytes, type(None)):
         raise TypeError(f"a {type(value).__name__}, and not plain numbers or text")
     return f"float({str(value)!r})" if isinstance(value, float) and not math.isfinite(value) else repr(value)
+
+
+def _public_home(value: Any, home: str) -> str:
+    """The private modules of the standard library differ between versions of Python."""
+    public = package_of(home).lstrip("_")
+    is_there = public in sys.stdlib_module_names and getattr(sys.modules.get(public), value.__name__, ...) is value
+    return public if is_there else home
 
 
 def _import(name: str, alias: str) -> str:

@@ -252,8 +252,8 @@ def test_damage_gets_a_clear_error(models, folder, imported, damage, message):
 
 
 def test_a_newer_format_is_refused(folder):
-    edit_manifest(folder, format=2, inputs=0)
-    with pytest.raises(nw.NetwrightError, match=r"format 2, .* a newer release is needed"):
+    edit_manifest(folder, format=3, inputs=0)
+    with pytest.raises(nw.NetwrightError, match=r"format 3, .* a newer release is needed"):
         nw.compile(folder)
 
 
@@ -297,7 +297,7 @@ def test_a_failed_write_leaves_the_earlier_folder(models, folder, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = contents(folder)
-    monkeypatch.setattr(Path, "write_text", fail)
+    monkeypatch.setattr(Path, "write_bytes", fail)
     with pytest.raises(nw.NetwrightError, match="No space left"):
         models[1].save(folder)
     assert (contents(folder), list(folder.parent.iterdir())) == (before, [folder])
@@ -345,5 +345,5 @@ def test_an_input_that_supplies_axes_must_be_made_a_constant(tmp_path, monkeypat
 
 
 def test_the_reference_back_end_writes_no_folder(tmp_path):
-    with pytest.raises(nw.NetwrightError, match="only a model of the numpy back end"):
+    with pytest.raises(nw.NetwrightError, match="only a model of the numpy or native back end"):
         nw.compile(network(), "reference").save(tmp_path / "net")

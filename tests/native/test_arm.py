@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
+from netwright.codegen.llvm.jit import image as linked_image
 from netwright.codegen.llvm.jit import object_code
 from netwright.codegen.llvm.scheduler import scheduler
 from netwright.compiler.code_generation import compile_to_source
@@ -57,10 +58,14 @@ class Emulator:
             entries=", ".join(f"ptr @{symbol}" for symbol in symbols),
             declarations="\n".join(f"declare i32 @{symbol}(ptr, ptr)" for symbol in symbols),
         )
-        texts = {"start.o": start, "model.o": translation.text, "team.o": str(scheduler(translation.cpu))}
+        texts = {"start.o": start, "team.o": str(scheduler(translation.cpu))}
         for name, text in texts.items():
             (folder / name).write_bytes(object_code(text, translation.cpu))
-        subprocess.run(["aarch64-linux-gnu-as", "-o", "system.o"], input=SYSTEM, text=True, cwd=folder, check=True)
+        # The model's code is as a folder has it, from our own linker.
+        (folder / "model.bin").write_bytes((model := linked_image(translation.text, translation.cpu)).code)
+        names = "".join(f".global {name}; .set {name}, code + {offset}\n" for name, offset in model.exports)
+        text = f'{SYSTEM}.balign 4096; code: .incbin "model.bin"\n{names}'
+        subprocess.run(["aarch64-linux-gnu-as", "-o", "system.o"], input=text, text=True, cwd=folder, check=True)
         link = ["aarch64-linux-gnu-ld", f"-Tbss={IMAGE_ADDRESS:x}", "-o", "model", "system.o", *texts]
         subprocess.run(link, cwd=folder, check=True)
 

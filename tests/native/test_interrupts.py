@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.codegen.llvm.team import Team
 from tests.helpers import assert_same_bits, normal, onnx_model
 
 SOURCE = onnx_model("float[1,1,H,W] x", "y = MaxPool<kernel_shape = [1000, 1000]>(x)")
@@ -19,7 +18,7 @@ def signals_in_native_code(handler):
     """By the clock of the process's work, since a test runner may use that of the wall."""
 
     def handle(number, frame):
-        if frame.f_code is Team.call.__code__:
+        if frame.f_code.co_qualname == "Team.call":
             handler()
 
     before = signal.signal(signal.SIGVTALRM, handle)

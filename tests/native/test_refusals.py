@@ -9,7 +9,6 @@ import pytest
 import netwright as nw
 from netwright.runtime.cpus import this_target
 from tests.helpers import netwright, normal, onnx_model, parse
-from tests.native.graphs import PLAINEST
 
 PRODUCT = onnx_model("float[N, 4] x", "y = MatMul(x, w)", w=normal(4, 20))
 LAYER = """
@@ -103,15 +102,3 @@ def test_another_machines_cpu():
     assert f"this machine cannot run code for {other}" in outcome.err
     with pytest.raises(nw.NetwrightError, match="unknown CPU 'sse'"):
         nw.compile(PRODUCT, "native", cpu="sse")
-
-
-def test_a_folder_holds_no_native_code(tmp_path):
-    with pytest.raises(nw.NetwrightError, match="needs only NumPy"):
-        nw.compile(PRODUCT, "native").save(tmp_path / "model")
-    assert "needs only NumPy" in netwright("compile", "-", "--cpu", PLAINEST, "-o", tmp_path / "model", stdin=LAYER).err
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_profile_counts_the_operations():
-    (product,) = [x for x in nw.compile(PRODUCT, "native").profile({"x": normal(3, 4)}, 1) if x.kind == "matmul"]
-    assert product.operations == 2 * 3 * 4 * 20

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import netwright as nw
-from netwright.codegen.llvm.team import Team, team
+from netwright.codegen.llvm.team import Team
+from netwright.codegen.llvm.translation import scheduler_image
 from netwright.runtime.cpus import cpu_for, this_target
 from tests.helpers import assert_same_bits, normal, onnx_model
 
@@ -42,12 +43,19 @@ def test_callers_share_the_team(model, expected):
             assert_same_bits(outputs["y"], expected)
 
 
-def test_idle_workers_go_to_sleep(model):
-    model.run(X)
-    sleepers, deadline = team(cpu_for(this_target()), 3)._sleepers, time.monotonic() + 60
+def test_idle_workers_go_to_sleep():
+    (own := Team(scheduler_image(cpu_for(this_target())), 3)).call(lambda words, _: 0, None)
+    sleepers, deadline = own._sleepers, time.monotonic() + 60
     while len(sleepers) < 2 and time.monotonic() < deadline:
         time.sleep(0.01)
     assert len(sleepers) == 2
+
+
+def test_models_share_their_threads(model):
+    model.run(X)
+    before = threading.active_count()
+    pickle.loads(pickle.dumps(model)).run(X)
+    assert threading.active_count() <= before
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -67,7 +75,7 @@ def test_a_forked_child_runs_the_parents_model(model, expected):
 
 def test_a_new_size_compiles_nothing(model, monkeypatch):
     copy = pickle.loads(pickle.dumps(model))
-    monkeypatch.setattr("netwright.codegen.llvm.translation.object_code", None)
+    monkeypatch.setattr("netwright.codegen.llvm.translation.image", None)
     for rows in (1, 13):
         np.testing.assert_allclose(copy.run({"x": normal(rows, 300)})["y"].sum(1), 1, rtol=1e-5)
 
@@ -90,7 +98,7 @@ def test_a_worker_that_falls_asleep_as_a_call_begins_is_woken():
             time.sleep(0.001)
         return len(own._sleepers)
 
-    own = Team(cpu_for(this_target()), 2)
+    own = Team(scheduler_image(cpu_for(this_target())), 2)
     own._sleepers = Delayed(own._sleepers)
     own.call(lambda words, _: 0, None)
     assert leaving.wait(60)

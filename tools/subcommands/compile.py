@@ -1,4 +1,4 @@
-"""Compile a model to a folder of Python and weights that needs only NumPy."""
+"""Compile a model to a folder that needs only NumPy."""
 
 import argparse
 from pathlib import Path
@@ -20,6 +20,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--constant", type=named_file, action=Collect, default={}, metavar="NAME=FILE.npy", help=help)
     help = "let Netwright compile again for sizes that fail a guard; default: where that adds little to the folder"
     parser.add_argument("--keep-graph", action=argparse.BooleanOptionalAction, help=help)
+    help = "numpy, the default; or native, for machine code that needs this machine's kind of CPU, or that of --cpu"
+    parser.add_argument("--backend", choices=("numpy", "native"), default="numpy", help=help)
     add_compile_options(parser)
 
 
@@ -27,6 +29,6 @@ def main(args: argparse.Namespace) -> None:
     check_replaceable(args.output)
     constants = read_inputs(args.constant)
     with errors_at(args.model):
-        model = compile_model(args, dims=args.dim, constants=constants)
+        model = compile_model(args, backend=args.backend, cross_compile=True, dims=args.dim, constants=constants)
         with progress("writing"):
             model.save(args.output, args.keep_graph)
