@@ -16,6 +16,7 @@ from netwright.runtime.cpus import cpu_for, native_places
 from netwright.runtime.places import parse_places
 from netwright.support.errors import NetwrightError
 from netwright.transforms.inline import Inline
+from netwright.transforms.lower.assume_appended_caches import AssumeAppendedCaches
 from netwright.transforms.lower.lower import Lower
 from netwright.transforms.optimize import Optimize
 from netwright.transforms.place.generate_code import GenerateCode
@@ -41,7 +42,8 @@ def remaining_passes(module: ModuleOp, options: Options) -> list[ModulePass]:
     """The rest of the way down, from whichever level `module` is at."""
     if needs_lowering(entry_function(module)):
         lower = Lower(_places(module, options), options.cpu)
-        return [Inline(), ExpandKeptNodes(), *_finishing_parts(module), Optimize(options.inference), lower]
+        graph_passes = [Inline(), ExpandKeptNodes(), *_finishing_parts(module), Optimize(options.inference)]
+        return [*graph_passes, *[AssumeAppendedCaches()] * options.speculates, lower]
     if (options.places or options.inference) and not has_only_graph_ops(entry_function(module)):
         raise NetwrightError("this IR is lowered already, so its places and asserts can no longer be changed")
     target = next(filter(None, map(native_target, module.walk())), None)

@@ -59,6 +59,7 @@ class GeneratedModel(CompiledModel):
         self._views: tuple[list[Tensor | None], list[Array]] = [], []
         # Not methods: a cycle would hold the weights and the arena until the collector runs.
         self._version_for = lru_cache(CACHED_VERSIONS)(partial(_compile_for, self._graph, self.options))
+        self._speculates = cache(partial(_has_speculation, self._graph))
         self._reference = cache(partial(_reference_model, self._graph, self.options))
 
     @property
@@ -88,7 +89,7 @@ class GeneratedModel(CompiledModel):
 
     def _fallback(self) -> LazyModule | None:
         """The graph, if some inputs could need a version of their own."""
-        return self._graph if self._program.has_guards and self.signature.size_names else None
+        return self._graph if self._program.has_guards and (self.signature.size_names or self._speculates()) else None
 
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         try:
@@ -102,7 +103,7 @@ class GeneratedModel(CompiledModel):
             if self._graph or not self._module:
                 raise
             raise NetwrightError(f"the lowered code failed: {error}") from error
-        for fixed in _specializations(sizes):
+        for fixed in [()] * self._speculates() + _specializations(sizes):
             if (version := self._version_for(fixed)) is None:
                 break
             try:
@@ -119,9 +120,11 @@ class GeneratedModel(CompiledModel):
             raise NetwrightError(
                 "a profile needs the graph, which was not kept; use --keep-graph, or the model's source"
             )
-        for fixed in [(), *(_specializations(sizes) if self._fallback() else [])]:
+        others = [()] * self._speculates() + _specializations(sizes) if self._fallback() else []
+        for fixed, speculates in [((), True), *((each, False) for each in others)]:
             try:
-                return profile(self._module.copy(dict(fixed)), self.options, arrays, runs)
+                options = replace(self.options, speculates=speculates)
+                return profile(self._module.copy(dict(fixed)), options, arrays, runs)
             except GuardFailed as error:
                 failure = error.at(sizes)
         raise failure
@@ -172,12 +175,21 @@ def _compile_for(graph: LazyModule | None, options: Options, sizes: _Sizes) -> t
 
     assert graph is not None
     try:
-        source = compile_to_source(graph.copy(dict(sizes)), options)
+        source = compile_to_source(graph.copy(dict(sizes)), replace(options, speculates=False))
     except NetwrightError:
         if any(isinstance(op, nn.IfOp | nn.LoopOp | nn.WhileOp) for op in graph.copy().walk()):
             return None
         raise
     return source.program(options.threads), source.weights
+
+
+def _has_speculation(graph: LazyModule | None) -> bool:
+    """Whether the first version assumed something of the data, so that one which does not may serve all sizes."""
+    if graph is None:
+        return False
+    from netwright.transforms.lower.assume_appended_caches import may_append
+
+    return any(map(may_append, graph.copy().walk()))
 
 
 def _reference_model(graph: LazyModule | None, options: Options) -> "ReferenceModel":

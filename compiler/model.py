@@ -29,6 +29,8 @@ class Options:
     threads: int | None = None
     places: tuple[str, ...] = ()
     inference: bool = False
+    speculates: bool = field(default=True, kw_only=True)
+    """Whether the code may assume that caches grow at their ends."""
     context: Context = field(default_factory=Context)
     cpu: str = ""
     cross_compile: bool = False

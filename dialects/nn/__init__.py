@@ -8,6 +8,7 @@ from netwright.dialects.nn.activations import *
 from netwright.dialects.nn.attention import *
 from netwright.dialects.nn.base import *
 from netwright.dialects.nn.batch_norm_gradients import *
+from netwright.dialects.nn.caches import *
 from netwright.dialects.nn.control import *
 from netwright.dialects.nn.control import YieldOp as YieldOp
 from netwright.dialects.nn.convolution import *

@@ -5,7 +5,7 @@ The exception is an assert whose condition is a true constant, since it has no e
 
 from netwright.ir.definition import define_op, operand
 from netwright.ir.op import GraphOp, require
-from netwright.ir.params import Text
+from netwright.ir.params import Flag, Text
 from netwright.ir.types import TensorSpec, element_type
 from netwright.runtime import kernels
 from netwright.runtime.arrays import BOOL, Array
@@ -13,14 +13,19 @@ from netwright.runtime.arrays import BOOL, Array
 
 @define_op("nn.assert")
 class AssertOp(GraphOp):
-    """Stop the run with `message`, and the values of `details`, unless all of `condition` is true."""
+    """Stop the run with `message`, and the values of `details`, unless all of `condition` is true.
+
+    One that `is_guard` checks what a pass assumed, and so a model compiles again when it fails.
+    """
 
     condition = operand()
     details = operand(variadic=True)
     message = Text(default="")
+    is_guard = Flag(default=False)
 
     def infer(self, condition: TensorSpec, *details: TensorSpec) -> list[TensorSpec]:
         require(condition.dtype == BOOL, f"the condition must be i1, but is {element_type(condition.dtype)}")
+        require(not (self.is_guard and condition.rank), "a guard's condition must be a scalar")
         return []
 
     def evaluate(self, *operands: Array) -> tuple[()]:

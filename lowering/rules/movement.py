@@ -91,6 +91,11 @@ def lower_gather(b: LoopBuilder, op: nn.GatherOp, table: LoopTensor, indices: Lo
 
 
 @lowering
+def lower_update_cache(b: LoopBuilder, op: nn.UpdateCacheOp, *operands: LoopTensor) -> list[LoopTensor]:
+    return b.call(kernels.indexing.update_cache, operands, spec_of(op))
+
+
+@lowering
 def lower_scatter(
     b: LoopBuilder, op: nn.ScatterNdOp, x: LoopTensor, updates: LoopTensor, *indices: LoopTensor
 ) -> list[LoopTensor]:

@@ -93,3 +93,19 @@ def stretch(x: Array, out: Array) -> None:
     if any(size not in (1, wanted) for size, wanted in zip(x.shape, out.shape)):
         raise KernelError(f"the shape {list(x.shape)} does not broadcast to {list(out.shape)}")
     out[...] = x
+
+
+@library_kernel
+def update_cache(past: Array, new: Array, held: Array, *dropped_and_out: Array) -> None:
+    *dropped, out = dropped_and_out
+    starts = dropped[0] if dropped else np.zeros_like(held)
+    if past.shape[:2] + past.shape[3:] != new.shape[:2] + new.shape[3:] or not len(new) == len(held) == len(starts):
+        raise KernelError(f"a cache of shape {list(past.shape)} cannot take entries of shape {list(new.shape)}")
+    for row, (count, start) in enumerate(zip(held.tolist(), starts.tolist())):
+        if not 0 <= count <= past.shape[2] or start < 0:
+            raise KernelError(f"a cache of length {past.shape[2]} cannot hold the entries {start} to {count}")
+        rest = out[row]
+        for part in past[row, :, start:count], new[row, :, max(start - count, 0) :]:
+            rest[:, : part.shape[1]] = part[:, : rest.shape[1]]
+            rest = rest[:, part.shape[1] :]
+        rest[...] = 0

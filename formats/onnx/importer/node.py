@@ -103,12 +103,12 @@ class Node:
         return self.scope.emit(values, node_name(self.proto))
 
     def once(self, build: Callable[..., Sequence[Value]], *arguments: Hashable) -> list[Term]:
-        """`build(*arguments)`, which all nodes of a graph share, as its layers do a mask."""
+        """`build(*arguments)`, which all nodes of a graph share, as its layers do a mask. It may list asserts too."""
         key = build, *(each.value if isinstance(each, Term) else each for each in arguments)
         built = self.scope.shared.built_once
         # The ops of an earlier node may have been taken back, or moved into a `kept.node`.
         if key not in built or any(value.owner.parent is not self.scope.block for value in built[key]):
-            built[key] = self.emit(build(*arguments))
+            built[key] = [value for each in build(*arguments) for value in self.emit(each)]
         return list(map(Term, built[key]))
 
     def term(self, index: int) -> Term | None:

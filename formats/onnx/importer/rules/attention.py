@@ -17,7 +17,7 @@ from netwright.formats.onnx.importer.rules.positions import row
 from netwright.formats.onnx.importer.rules.quantization import zero_point
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import Size
+from netwright.ir.sizes import Size, maximum
 from netwright.runtime.arrays import F32, I64
 
 _COMMON = {"num_heads": int, "scale": float, "mask_filter_value": float, "unidirectional": int}
@@ -57,7 +57,9 @@ def refuse_inputs(node: Node, **indices: int) -> None:
 
 
 def _causal_mask(queries: Size, keys: Size, past: Size) -> list[Term]:
-    return [Term.iota(1, keys) <= Term.iota(queries, 1) + past]
+    """A single query sees every key, however many are new."""
+    ahead = past if keys == past + queries else past + keys * maximum(2 - queries, 0)
+    return [Term.iota(1, keys) <= Term.iota(queries, 1) + ahead]
 
 
 def _padding_bias(mask: Term, batch: Size, keys: Size, fill: float) -> list[Term]:

@@ -47,8 +47,9 @@ def rotary_embedding(node: Node) -> Value:
     require(not (stated_width and never_equal(stated_width, width)), "cos_cache does not fit rotary_embedding_dim")
     heads = x
     if len(x.shape) == 3:
-        count = (stated_width and node.attribute("num_heads")) or x.shape[2] // width
+        count = node.attribute("num_heads", 0) or x.shape[2] // width
         heads = x.reshape(*x.shape[:2], count, x.shape[2] // count).transpose(0, 2, 1, 3)
+    require(stated_width or not never_equal(heads.shape[3], width), "cos_cache does not fit the size of a head")
     if len(positions.shape) < 2:
         (positions,) = node.once(counted_from, positions, heads.shape[2])
     require(len(positions.shape) == 2, "position_ids must be one number or a matrix")

@@ -1,0 +1,82 @@
+"""A cache nearly always grows at its end, by the same entries for each sequence of the batch:
+
+    update_cache(past, new, held) = concat(past, new)    if held = P and length = P + S
+
+A concatenation is a loop nest, and can grow in place. Only a run can tell `held`, so a guard checks the condition.
+"""
+
+from collections import defaultdict
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
+from netwright.ir.functions import defined_functions
+from netwright.ir.op import Value, detached_ops
+from netwright.ir.sizes import Size, symbols_in
+from netwright.ir.specialize import specialize
+from netwright.ir.types import spec_of
+from netwright.rewrite.pass_registry import define_pass
+
+_CLAIM = "the compiled code needs a cache that is as long as each of its sequences, with no padding or spare room"
+
+
+def _past_length(op: nn.UpdateCacheOp) -> Size:
+    return spec_of(op.past).shape[2]
+
+
+def _spare_room(op: nn.UpdateCacheOp) -> Size:
+    return op.length[0] - _past_length(op) - spec_of(op.new).shape[2]
+
+
+def may_append(op: Operation) -> bool:
+    """A past of a fixed length is most likely a buffer with room to spare."""
+    if not (isinstance(op, nn.UpdateCacheOp) and op.dropped is None and isinstance(op.past, BlockArgument)):
+        return False
+    return _spare_room(op) == 0 or not (isinstance(_spare_room(op), int) or isinstance(_past_length(op), int))
+
+
+def _insert_before(op: Operation, value: Value) -> None:
+    for each in detached_ops(value):
+        each.location = op.location
+        Rewriter.insert_op(each, InsertPoint.before(op))
+
+
+def _guard(updates: list[nn.UpdateCacheOp]) -> nn.AssertOp:
+    """For updates with the same `held`."""
+    lengths, room = (Term(nn.SizesOp(values=list(dict.fromkeys(map(f, updates))))) for f in (_past_length, _spare_room))
+    is_held = Term(updates[0].held).reshape(spec_of(updates[0].held).count, 1) == lengths
+    holds = is_held.apply(nn.ReduceMinOp, axes=[0, 1]) & (room == 0).apply(nn.ReduceMinOp, axes=[0])
+    return nn.AssertOp(holds, message=_CLAIM, is_guard=True)
+
+
+@define_pass("assume-appended-caches")
+class AssumeAppendedCaches(ModulePass):
+    """Make each `nn.update_cache` of an input a concatenation, with a guard that fails if a batch has padding."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in defined_functions(op):
+            # One guard stands before all layers, provided that the sizes which it reads are defined by then.
+            groups: dict[object, list[nn.UpdateCacheOp]] = defaultdict(list)
+            for update in function.body.ops:
+                if isinstance(update, nn.UpdateCacheOp) and may_append(update):
+                    sizes = symbols_in(_spare_room(update)) - symbols_in(_past_length(update))
+                    groups[update.held, frozenset(sizes)].append(update)
+            for updates in groups.values():
+                _insert_before(updates[0], _guard(updates))
+                _concatenate(updates)
+            if groups:
+                specialize(function, {})
+
+
+def _concatenate(updates: list[nn.UpdateCacheOp]) -> None:
+    grown: dict[tuple[SSAValue, SSAValue], nn.ConcatOp] = {}
+    for update in updates:
+        if (parts := (update.past, update.new)) not in grown:
+            grown[parts] = nn.ConcatOp(*parts, axis=2)
+            _insert_before(update, grown[parts])
+        Rewriter.replace_op(update, [], grown[parts].results)
