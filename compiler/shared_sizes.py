@@ -5,12 +5,12 @@
 
 from collections.abc import Iterator
 
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, TensorType
+from xdsl.dialects.builtin import ModuleOp, TensorType
 
 from netwright.ir import functions
 from netwright.ir.levels import needs_lowering
 from netwright.ir.sizes import Size, SizeExpr, symbol, symbols_in
-from netwright.ir.specialize import specialize
+from netwright.ir.specialize import assume_equal_sizes
 from netwright.ir.types import spec_of
 from netwright.runtime.signature import declared_name
 from netwright.support.errors import NetwrightError
@@ -37,16 +37,10 @@ def _representatives(module: ModuleOp) -> dict[str, Size]:
 
 
 def with_shared_sizes(module: ModuleOp) -> ModuleOp:
-    """Its inputs keep their own symbols in a tag, and lowering guards that those equal the ones in their types."""
     if not needs_lowering(functions.entry_function(module)) or not (equal := _representatives(module)):
         return module
-    function = functions.entry_function(merged := module.clone())
-    inputs = functions.signature_of(function).inputs
-    own = (ArrayAttr(StringAttr(size) for size in input.sizes or () if isinstance(size, str)) for input in inputs)
-    tags = functions.argument_tags(function)
-    function.arg_attrs = functions.tags_attr([{**each, functions.SIZES: names} for each, names in zip(tags, own)])
     try:
-        specialize(function, equal)
+        assume_equal_sizes(functions.entry_function(merged := module.clone()), equal)
     except NetwrightError:
         return module
     return merged

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from xdsl.dialects.builtin import ArrayAttr, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
+from netwright.ir import functions
 from netwright.ir.locations import errors_in
 from netwright.ir.own_types import with_sizes
 from netwright.ir.semantics import defined_sizes, inference, is_graph_op, result_types_of
@@ -32,6 +34,15 @@ def specialize(function: FuncOp, sizes: Mapping[str, Size]) -> None:
     with _naming(sizes):
         _specialize_regions(function, sizes)
     function.update_function_type()
+
+
+def assume_equal_sizes(function: FuncOp, symbols: Mapping[str, Size]) -> None:
+    """Substitute `symbols`. The inputs keep their own in a tag, and lowering guards that those equal the new ones."""
+    inputs = functions.signature_of(function).inputs
+    own = (ArrayAttr(StringAttr(size) for size in input.sizes or () if isinstance(size, str)) for input in inputs)
+    tags = functions.argument_tags(function)
+    function.arg_attrs = functions.tags_attr([{**each, functions.SIZES: names} for each, names in zip(tags, own)])
+    specialize(function, symbols)
 
 
 def literal_twin(op: _Op, operands: Sequence[TensorSpec], sizes: Mapping[str, Size]) -> _Op:

@@ -9,16 +9,17 @@ from collections import defaultdict
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.ir.functions import defined_functions
+from netwright.ir.functions import entry_points, signature_of
 from netwright.ir.op import Value, detached_ops
-from netwright.ir.sizes import Size, symbols_in
-from netwright.ir.specialize import specialize
+from netwright.ir.sizes import Size, symbol, symbol_name, symbols_in
+from netwright.ir.specialize import assume_equal_sizes, specialize
 from netwright.ir.types import spec_of
 from netwright.rewrite.pass_registry import define_pass
 
@@ -54,23 +55,25 @@ def _guard(updates: list[nn.UpdateCacheOp]) -> nn.AssertOp:
     return nn.AssertOp(holds, message=_CLAIM, is_guard=True)
 
 
-@define_pass("assume-appended-caches")
-class AssumeAppendedCaches(ModulePass):
-    """Make each `nn.update_cache` of an input a concatenation, with a guard that fails if a batch has padding."""
+def _groups(function: FuncOp) -> list[list[nn.UpdateCacheOp]]:
+    """One guard stands before all the layers of a group, so the sizes that come from data must be the same in each."""
+    of_inputs = {name for input in signature_of(function).inputs for name in input.sizes or ()}
+    groups = defaultdict(list)
+    for op in function.body.ops:
+        if isinstance(op, nn.UpdateCacheOp) and may_append(op):
+            groups[op.held, frozenset(symbols_in(_spare_room(op)) - of_inputs)].append(op)
+    return list(groups.values())
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in defined_functions(op):
-            # One guard stands before all layers, provided that the sizes which it reads are defined by then.
-            groups: dict[object, list[nn.UpdateCacheOp]] = defaultdict(list)
-            for update in function.body.ops:
-                if isinstance(update, nn.UpdateCacheOp) and may_append(update):
-                    sizes = symbols_in(_spare_room(update)) - symbols_in(_past_length(update))
-                    groups[update.held, frozenset(sizes)].append(update)
-            for updates in groups.values():
-                _insert_before(updates[0], _guard(updates))
-                _concatenate(updates)
-            if groups:
-                specialize(function, {})
+
+def _shared_sizes(updates: list[nn.UpdateCacheOp]) -> dict[str, Size]:
+    """Each past has names of its own for its sizes. With one set of names, all layers share their size arithmetic."""
+    equal = defaultdict(set)
+    for update in updates:
+        for axis, (old, new) in enumerate(zip(spec_of(update.past).shape, spec_of(update.new).shape)):
+            if name := symbol_name(old):
+                equal[axis, new].add(name)
+    # Unlike the first name, a repeated one gives way to the sizes of the new entries in a concatenation.
+    return {name: symbol(max(names)) for names in equal.values() for name in names}
 
 
 def _concatenate(updates: list[nn.UpdateCacheOp]) -> None:
@@ -80,3 +83,19 @@ def _concatenate(updates: list[nn.UpdateCacheOp]) -> None:
             grown[parts] = nn.ConcatOp(*parts, axis=2)
             _insert_before(update, grown[parts])
         Rewriter.replace_op(update, [], grown[parts].results)
+
+
+@define_pass("assume-appended-caches")
+class AssumeAppendedCaches(ModulePass):
+    """Make each `nn.update_cache` of an input a concatenation, with a guard that fails if a batch has padding."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in entry_points(op):
+            if not any(map(may_append, function.body.ops)):
+                continue
+            shared = {name: size for group in _groups(function) for name, size in _shared_sizes(group).items()}
+            assume_equal_sizes(function, shared)
+            for updates in _groups(function):
+                _insert_before(updates[0], _guard(updates))
+                _concatenate(updates)
+            specialize(function, {})
