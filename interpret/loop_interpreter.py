@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import affine, cf, func, memref, scf, tensor
-from xdsl.dialects.builtin import DictionaryAttr, StringAttr
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr, UnrealizedConversionCastOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import IndexOp
 from xdsl.ir import Operation, Region, SSAValue
@@ -164,7 +164,7 @@ class LoopInterpreter:
         """Neither changes a result."""
 
     @_apply.register
-    def _(self, op: tensor.CastOp | memref.CastOp, x: Array) -> Sequence[Any]:
+    def _(self, op: tensor.CastOp | memref.CastOp | UnrealizedConversionCastOp, x: Array) -> Sequence[Any]:
         return [x]
 
     @_apply.register

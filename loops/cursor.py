@@ -1,6 +1,6 @@
 """The state of one function's lowering: where new ops go, and what its tensors, sizes and weights have become."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, TypeVar
@@ -58,6 +58,11 @@ class Cursor:
                 self._tensors.update(zip(op.results, self._lower_op(self, op, [self._tensors[x] for x in op.operands])))
         self.at(*origin)
         return [self._tensors[value] for value in terminator.operands]
+
+    def lowered(self, value: SSAValue) -> LoopTensor:
+        """What an earlier tensor of the graph has become."""
+        tensor: LoopTensor = self._tensors[value]
+        return tensor
 
     def keep(self, op: Operation) -> list[Any]:
         """Carry over an op that needs no lowering, or of which nothing is known. Only its tensors' types change."""
@@ -132,6 +137,16 @@ class Cursor:
             set_place(op, self._place)
         self._block.add_op(op)
         return op
+
+    def helper(self, name: str, key: Hashable, body: Callable[[], Block]) -> str:
+        """The symbol of a private function without results, whose nests run at the present place. One for each key."""
+
+        def placed() -> Block:
+            for op in (block := body()).walk():
+                set_place(op, self._place if isinstance(op, GenericOp) else None)
+            return block
+
+        return self._library.helper(name, (key, self._place), placed)
 
     def value(self, x: LoopTensor) -> SSAValue:
         """The SSA value of `x`. A constant becomes an argument of the function."""

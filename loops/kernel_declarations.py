@@ -1,12 +1,12 @@
-"""Calls of library kernels, and the declarations that they need."""
+"""The functions that lowerings add to a module: declarations of library kernels, and helpers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import count
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr
-from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Attribute, SSAValue
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from netwright.ir.functions import KERNEL, declared_kernels
 
@@ -18,6 +18,7 @@ class KernelDeclarations:
         self._module = module
         self._taken = {op.sym_name.data for op in module.ops if isinstance(op, FuncOp)}
         self._numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
+        self._helpers: dict[Hashable, str] = {}
         self.kernels = declared_kernels(module)
         self._declared = {
             (self.kernels[op.sym_name.data], op.function_type): op.sym_name.data
@@ -28,14 +29,25 @@ class KernelDeclarations:
     def call(self, kernel: str, operands: Sequence[SSAValue], results: Sequence[Attribute] = ()) -> CallOp:
         type = FunctionType.from_lists([operand.type for operand in operands], results)
         if (kernel, type) not in self._declared:
-            names = (f"{kernel}_{number}" if number else kernel for number in self._numbers[kernel])
-            name = next(name for name in names if name not in self._taken)
+            name = self._new_name(kernel)
             declaration = FuncOp.external(name, type.inputs.data, results)
             declaration.attributes[KERNEL] = StringAttr(kernel)
             self._module.body.block.add_op(declaration)
-            self._taken.add(name)
             self._declared[kernel, type] = name
         return CallOp(self._declared[kernel, type], operands, results)
+
+    def helper(self, stem: str, key: Hashable, body: Callable[[], Block]) -> str:
+        """The name of a private function without results, which is defined once for each `key`."""
+        if (stem, key) not in self._helpers:
+            name = self._helpers[stem, key] = self._new_name(stem)
+            (block := body()).add_op(ReturnOp())
+            self._module.body.block.add_op(FuncOp(name, (block.arg_types, ()), Region(block), "private"))
+        return self._helpers[stem, key]
+
+    def _new_name(self, stem: str) -> str:
+        names = (f"{stem}_{number}" if number else stem for number in self._numbers[stem])
+        self._taken.add(name := next(name for name in names if name not in self._taken))
+        return name
 
     def drop_unused(self) -> None:
         called = {op.callee.string_value() for op in self._module.walk() if isinstance(op, CallOp)}

@@ -83,6 +83,14 @@ class SizeLowering:
     def assume_equal(self, a: Size, b: Size) -> None:
         if a != b:
             self.guard(self.indices.compare("eq", self.index(a), self.index(b)), f"{a} == {b}")
+            for size, number in ((a, b), (b, a)):
+                if isinstance(number, int):
+                    self._known["literal", size] = number
+
+    def literal(self, size: Size) -> Size:
+        """The number that a guard has found `size` to be, or else `size`."""
+        number = self._known.get(("literal", size))
+        return number if isinstance(number, int) else size
 
     def assume_different(self, a: Size, b: Size) -> None:
         if not never_equal(a, b):

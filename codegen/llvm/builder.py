@@ -99,6 +99,8 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
         self.written: set[int] = set()
         """The arguments that the function writes to."""
         self.fuel: ir.Value | None = None
+        self.alone: ir.Value | None = None
+        self.stack_bytes = 0
 
     def translate(self, block: Block) -> list[ir.Value]:
         """All ops but the terminator, whose operands it gives."""

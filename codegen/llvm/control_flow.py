@@ -12,18 +12,23 @@ from xdsl.ir import Block, SSAValue
 from netwright.codegen.interfaces import llvm_translation
 from netwright.codegen.llvm.abi import from_words, load_words, to_words
 from netwright.codegen.llvm.bounds import check_argument, check_no_alias
-from netwright.codegen.llvm.builder import I32, I64, PTR, VOID, Buffer, LlvmBuilder, Span, folded
+from netwright.codegen.llvm.builder import I32, I64, PTR, VOID, Buffer, LlvmBuilder, Span, folded, llvm_type
 from netwright.codegen.llvm.interrupts import FUEL, burn, poll, poll_when_out_of_fuel
-from netwright.codegen.llvm.scheduler import TASK_PARAMETERS, Field
+from netwright.codegen.llvm.scheduler import TASK_PARAMETERS, Field, team_of_one
+from netwright.ir.functions import TILE
+from netwright.loops.nests import VIEW_OPS
 from netwright.support.errors import NetwrightError
 
 _PARALLEL = ir.FunctionType(VOID, [PTR, PTR, PTR, I64]).as_pointer()
+_OUTER = scf.ForOp, func.CallOp
+_FUEL_OF_A_CALL = FUEL // 256
+"""What a task calls does not poll, and is taken to be short."""
 
 
 def _polls(b: LlvmBuilder, body: Block, stop: Value) -> bool:
     """A poll would slow an innermost loop, and push vectors out of their registers. One axis bounds such a loop,
     unless it comes from outside."""
-    is_outer = isinstance(body.parent_op(), scf.ParallelOp) or any(isinstance(op, scf.ForOp) for op in body.walk())
+    is_outer = isinstance(body.parent_op(), scf.ParallelOp) or any(isinstance(op, _OUTER) for op in body.walk())
     is_long = isinstance(count := folded(stop), int) and count > 64 * FUEL
     return is_long or ((is_outer or b.module.is_guarded) and not any(isinstance(x.type, VectorType) for x in body.args))
 
@@ -57,17 +62,22 @@ def _for(op: scf.ForOp, b: LlvmBuilder, start: Value, stop: Value, step: Value, 
 
 
 @llvm_translation
-def _if(op: scf.IfOp, b: LlvmBuilder, condition: Value) -> None:
-    if op.results:
-        raise NetwrightError("native code cannot run an scf.if with results")
+def _if(op: scf.IfOp, b: LlvmBuilder, condition: Value) -> list[Value]:
+    if any(isinstance(type, MemRefType) for type in op.result_types):
+        raise NetwrightError("a branch of native code gives no memref")
     then, otherwise, end = map(b.label, ("then", "else", "after.if"))
     b.cbranch(condition, then, otherwise)
+    arrivals = []
     for label, region in zip((then, otherwise), op.regions):
         b.start(label)
-        for block in region.blocks:
-            b.translate(block)
+        arrivals += [(b.translate(block), b.block) for block in region.blocks]
         b.branch(end)
     b.start(end)
+    results = [b.phi(llvm_type(type), "chosen") for type in op.result_types]
+    for yielded, block in arrivals:
+        for result, value in zip(results, yielded, strict=True):
+            result.add_incoming(value, block)
+    return results
 
 
 @llvm_translation
@@ -83,14 +93,15 @@ def _propagate(b: LlvmBuilder, status: Value) -> None:
 def _call(op: func.CallOp, b: LlvmBuilder, *arguments: Value | Buffer) -> None:
     if op.callee.string_value() not in b.module.translated:
         raise NetwrightError(f"native code can call only a native function that stands before it, and not {op.callee}")
-    if b.is_task:
-        raise NetwrightError("a parallel loop of native code can hold no call")
     for x in arguments:
         if isinstance(x, Buffer):
             check_argument(b, x)
     callee, written = b.module.translated[op.callee.string_value()]
-    _propagate(b, b.call(callee, [b.team, *(word for x in arguments for word in to_words(x))]))
-    b.written |= {arguments[index].argument for index in written}
+    team = team_of_one(b) if b.is_task else b.team
+    _propagate(b, b.call(callee, [team, *(word for x in arguments for word in to_words(x))]))
+    b.written |= {arguments[index].argument for index in written} - {-1}
+    if b.is_task:
+        burn(b, _FUEL_OF_A_CALL)
 
 
 def _free_values(op: scf.ParallelOp) -> list[SSAValue]:
@@ -126,7 +137,7 @@ def _outline(b: LlvmBuilder, op: scf.ParallelOp) -> tuple[LlvmBuilder, list[Valu
 
 @llvm_translation
 def _parallel(op: scf.ParallelOp, b: LlvmBuilder, start: Value, count: Value, step: Value, *others: Value) -> None:
-    if others or (folded(start), folded(step)) != (0, 1) or not isinstance(op.parent_op(), func.FuncOp):
+    if others or (folded(start), folded(step)) != (0, 1) or b.is_task or TILE in op.attributes:
         raise NetwrightError("native code runs one loop of tasks from 0 in parallel; run vectorize for the others")
     task, words = _outline(b, op)
     array = b.stack_words(len(words), "captured")
@@ -134,6 +145,6 @@ def _parallel(op: scf.ParallelOp, b: LlvmBuilder, start: Value, count: Value, st
         b.store_word(word, array, index)
     b.call(b.load_word(b.team, Field.PARALLEL, _PARALLEL), [b.team, task.function, array, count])
     poll(b)
-    if b.module.is_guarded:
+    if b.module.is_guarded or any(isinstance(x, (func.CallOp, *VIEW_OPS)) for x in op.body.walk()):
         _propagate(b, b.load_word(array, 0, I32))
     b.written |= task.written

@@ -1,5 +1,6 @@
 """Memrefs in LLVM IR: views, loads and stores. Every view is checked to lie inside its source."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
@@ -12,11 +13,27 @@ from xdsl.ir import Attribute, SSAValue
 from netwright.codegen.interfaces import llvm_translation
 from netwright.codegen.llvm.abi import row_major, static_strides
 from netwright.codegen.llvm.bounds import OUTSIDE, check_access, check_indices
-from netwright.codegen.llvm.builder import F32, I1, I32, I64, PTR, VOID, Buffer, LlvmBuilder, Word, folded, llvm_type
+from netwright.codegen.llvm.builder import (
+    F32,
+    I1,
+    I32,
+    I64,
+    PTR,
+    VOID,
+    Buffer,
+    LlvmBuilder,
+    Span,
+    Word,
+    folded,
+    llvm_type,
+)
 from netwright.dialects import simd
 from netwright.ir.types import dtype_of
 from netwright.loops.indices import mixed
 from netwright.support.errors import NetwrightError
+
+STACK_BYTES = 640 << 10
+"""For the buffers of one function."""
 
 
 def _stored(type: ir.Type) -> ir.Type:
@@ -75,7 +92,32 @@ def _expand(op: memref.ExpandShapeOp, b: LlvmBuilder, source: Buffer, *sizes: Va
 
 @llvm_translation
 def _cast(op: memref.CastOp, b: LlvmBuilder, source: Buffer) -> Buffer:
-    return _reshape(b, source, op.dest.type, source.sizes)
+    if not isinstance(type := op.dest.type, MemRefType) or static_strides(type) is None:
+        return _reshape(b, source, type, source.sizes)
+    sizes = _with_static_sizes(type, source.sizes)
+    for size, length in zip(sizes, source.sizes):
+        _require_at_most(b, size, length)
+    _require_strides(b, type, sizes, source.strides)
+    return source.view(type, source.pointer, sizes, source.strides)
+
+
+def _require_strides(b: LlvmBuilder, type: MemRefType, sizes: Sequence[Word], strides: Sequence[Word]) -> None:
+    for stride, stated in zip(strides, static_strides(type) or row_major(b, sizes)):
+        if stated is not None and stated is not stride:
+            b.require(b.compare("eq", stride, stated), "a view has other strides than its type")
+
+
+@llvm_translation
+def _alloca(op: memref.AllocaOp, b: LlvmBuilder, *dynamic: Value) -> Buffer:
+    type, shape = op.memref.type, op.memref.type.get_shape()
+    length = math.prod(shape) * dtype_of(type.element_type).itemsize
+    b.stack_bytes += length
+    if dynamic or static_strides(type) is not None or b.stack_bytes > STACK_BYTES:
+        raise NetwrightError(f"the stack of native code holds plain buffers of fixed sizes, {STACK_BYTES} bytes in all")
+    pointer = b.stack_words(-(-length // 8), "scratch")
+    pointer.align = 64
+    span = Span(b.ptrtoint(pointer, I64), length) if b.module.is_guarded else None
+    return Buffer(type, pointer, shape, row_major(b, shape), -1, span)
 
 
 @llvm_translation
@@ -103,9 +145,7 @@ def _subview(op: memref.SubviewOp, b: LlvmBuilder, source: Buffer, *_: Value) ->
         fits = b.all(b.compare("ult", start, length), b.compare("ult", last, length), b.compare("ule", size, length))
         b.require(b.any(fits, b.compare("eq", size, 0)), OUTSIDE)
     strides = list(map(b.times, steps, source.strides))
-    for stride, stated in zip(strides, static_strides(type) or row_major(b, sizes)):
-        if stated is not None and stated is not stride:
-            b.require(b.compare("eq", stride, stated), "a view has other strides than its type")
+    _require_strides(b, type, sizes, strides)
     return source.view(type, _address(b, source, starts), sizes, strides)
 
 

@@ -48,6 +48,17 @@ def polling(b: LlvmBuilder) -> Iterator[ir.Value]:
         yield b.call(function, [b.team])
 
 
+def team_of_one(b: LlvmBuilder) -> ir.Value:
+    """For what a task calls: it runs its own tasks in order, and takes no signals."""
+    if b.alone is None:
+        b.alone = b.stack_words(TEAM_WORDS, "alone")
+        with b.goto_entry_block():
+            fields = {Field.PARALLEL: b.load_word(b.team, Field.PARALLEL), Field.THREADS: 1, Field.POLL: 0}
+            for field, word in fields.items():
+                b.store_word(word, b.alone, field)
+    return b.alone
+
+
 def _back_off(b: LlvmBuilder, attempts: ir.Value, cpu: Cpu) -> ir.Value:
     """Gives the new number of attempts, which `attempts` points to."""
     count, (pause, arguments) = b.load_word(attempts, 0), _PAUSES[cpu.target]

@@ -139,6 +139,8 @@ def sum_axes(x: Array, axes: tuple[int, ...], out: Array) -> None:
         out[...] = x.sum(axes, np.float32 if is_in_pairs else np.float64, keepdims=True)
     elif axes == (x.ndim - 1,) and x.size > 4096 and x.strides[-1] == x.itemsize:
         np.einsum("...i->...", x, out=out[..., 0])  # Three times as fast.
+    elif axes == (x.ndim - 1,) and x.size > 4096 and x.strides[-2:-1] == (4,):
+        np.matmul(x, np.ones((x.shape[-1], 1), np.float32), out=out)  # Likewise, down the columns.
     else:
         np.add.reduce(x, axes, out=out, keepdims=True)
 

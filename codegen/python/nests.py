@@ -65,9 +65,11 @@ def _merged_fill(nest: Nest) -> FillOp | None:
     output = nest.outputs[0]
     if not output.is_permutation or _shares_memory(nest, output):
         return None
-    if nest.contraction or _multiplies_rows(nest):
+    if (product := nest.contraction) or _multiplies_rows(nest):
         is_contiguous = isinstance(output.value.type, MemRefType) and isinstance(output.value.type.layout, NoneAttr)
-        return fill if is_contiguous and scalars.constant_value(fill.inputs[0].owner) == 0 else None
+        # Only a contiguous output is sure to merge its axes without a copy.
+        is_viewed = is_contiguous or (product and len(product.rows) <= 1 and len(product.columns) <= 1)
+        return fill if is_viewed and scalars.constant_value(fill.inputs[0].owner) == 0 else None
     over_axes = all(access.is_direct for access in nest.inputs)
     return fill if over_axes and _reducer(nest.accumulation[0]) in _REDUCERS else None
 

@@ -1,6 +1,7 @@
 """The Python for each op of a function's body: memory, control flow, calls and scalars."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 
 from xdsl.dialects import affine, cf, memref, scf
 from xdsl.dialects.builtin import IndexType, MemRefType, NameLoc, NoneAttr
@@ -71,6 +72,14 @@ def _alloc(op: memref.AllocOp, writer: PythonWriter) -> None:
 
 
 @python_translation
+def _alloca(op: memref.AllocaOp, writer: PythonWriter) -> None:
+    if not isinstance(op.memref.type.layout, NoneAttr):
+        raise NetwrightError("the numpy back end cannot allocate a buffer with a layout")
+    shape = _extents(writer, shape_of(op.memref), op.dynamic_sizes)
+    writer.define(op.memref, f"np.empty({_shape_and_type(op.memref, shape)})", shape)
+
+
+@python_translation
 def _dealloc(op: memref.DeallocOp, writer: PythonWriter) -> None:
     if op.memref in writer.blocks:
         writer.line(f"allocator.release({writer.blocks[op.memref]})")
@@ -128,13 +137,16 @@ def _subview(op: memref.SubviewOp, writer: PythonWriter) -> None:
     if len(sizes) != len(shape_of(op.result)):
         raise NetwrightError("the numpy back end cannot run a subview that drops axes")
 
-    def slice_text(start: Extent, size: Extent, step: Extent) -> str:
+    def slice_text(axis: int, start: Extent, size: Extent, step: Extent) -> str:
         if step != 1:
             return f"{writer.helper(helpers.span)}({start}, {size}, {step})"
         stop = start + size if isinstance(start, int) and isinstance(size, int) else f"{start} + {size}"
-        return f"{start}:{stop}" if start else f":{size}"
+        return f"{start}:{stop}" if start else ":" if size == writer.extent(op.source, axis) else f":{size}"
 
-    writer.define(op.result, f"{writer[op.source]}[{', '.join(map(slice_text, starts, sizes, steps)) or '...'}]", sizes)
+    slices = list(map(slice_text, range(len(sizes)), starts, sizes, steps))
+    while slices[-1:] == [":"]:
+        slices.pop()
+    writer.define(op.result, f"{writer[op.source]}[{', '.join(slices) or '...'}]", sizes)
 
 
 @python_translation
@@ -189,6 +201,18 @@ def _for(op: scf.ForOp, writer: PythonWriter) -> None:
             writer.line(f"{writer[counter]} = {dtype_text(dtype_of_value(counter))}({writer[counter]})")
         _set_all(writer, names, emit_block(writer, op.body.block))
     writer.texts.update(zip(op.results, names))
+
+
+@python_translation
+def _parallel(op: scf.ParallelOp, writer: PythonWriter) -> None:
+    if op.results:
+        raise NetwrightError("the numpy back end cannot run an scf.parallel that reduces")
+    with ExitStack() as loops:
+        for counter, *bounds in zip(op.body.block.args, op.lowerBound, op.upperBound, op.step):
+            writer.texts[counter] = writer.fresh("i")
+            writer.sizes.add(counter)
+            loops.enter_context(writer.block(f"for {writer[counter]} in range{tuple_text(writer[x] for x in bounds)}"))
+        emit_block(writer, op.body.block)
 
 
 @python_translation

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import IndexType
@@ -28,7 +28,7 @@ class BlockBuilder:
     def loop(
         self,
         bounds: tuple[Index, Index, Index],
-        body: Callable[[BlockBuilder, Index, Sequence[SSAValue]], Sequence[SSAValue] | None],
+        body: Callable[[Self, Index, Sequence[SSAValue]], Sequence[SSAValue] | None],
         initial: Sequence[SSAValue] = (),
     ) -> Sequence[SSAValue]:
         """`body` takes the counter and the carried values, and gives the next ones. A single trip is inlined."""
@@ -36,7 +36,7 @@ class BlockBuilder:
         if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int) and stop - start <= step:
             return body(self, start, initial) or () if start < stop else initial
         lower, upper, stride = map(self.indices.value, bounds)
-        inner = BlockBuilder(Block(arg_types=[IndexType(), *(value.type for value in initial)]), self)
+        inner = type(self)(Block(arg_types=[IndexType(), *(value.type for value in initial)]), self)
         inner.add(scf.YieldOp(*body(inner, inner.block.args[0], inner.block.args[1:]) or ()))
         return self.add(scf.ForOp(lower, upper, stride, initial, inner.block)).results
 
@@ -47,12 +47,19 @@ class BlockBuilder:
         zeros, ones = ([self.indices.value(number)] * len(counts) for number in (0, 1))
         uppers, inner = (
             list(map(self.indices.value, counts)),
-            BlockBuilder(Block(arg_types=[IndexType()] * len(counts)), self),
+            type(self)(Block(arg_types=[IndexType()] * len(counts)), self),
         )
         inner.add(body(inner, *inner.block.args) or scf.ReduceOp())
         return self.add(scf.ParallelOp(zeros, uppers, ones, Region(inner.block), initial))
 
-    def only_if(self, condition: SSAValue, body: Callable[[BlockBuilder], object]) -> None:
-        body(inner := BlockBuilder(Block(), self))
+    def only_if(self, condition: SSAValue, body: Callable[[Self], object]) -> None:
+        body(inner := type(self)(Block(), self))
         inner.add(scf.YieldOp())
         self.add(scf.IfOp(condition, [], Region(inner.block)))
+
+    def branch(self, condition: SSAValue, *bodies: Callable[[Self], Sequence[SSAValue] | None]) -> Sequence[SSAValue]:
+        """What the first of two `bodies` gives if `condition` holds, and otherwise what the second gives."""
+        blocks = Block(), Block()
+        for block, body in zip(blocks, bodies, strict=True):
+            block.add_op(end := scf.YieldOp(*body(type(self)(block, self)) or ()))
+        return self.add(scf.IfOp(condition, end.operand_types, Region(blocks[0]), Region(blocks[1]))).results

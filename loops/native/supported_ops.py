@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 LANEWISE = (
     *(arith.AddfOp, arith.SubfOp, arith.MulfOp, arith.DivfOp, arith.NegfOp, arith.MaximumfOp, arith.MinimumfOp),
     *(arith.CmpfOp, arith.SelectOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.BitcastOp, arith.ShLIOp),
-    *(math.FmaOp, math.SqrtOp, math.AbsFOp, math.FloorOp, math.CeilOp, math.RoundEvenOp),
+    *(arith.MaxnumfOp, math.FmaOp, math.SqrtOp, math.AbsFOp, math.FloorOp, math.CeilOp, math.RoundEvenOp),
 )
 """The ops that also work on vectors."""
 

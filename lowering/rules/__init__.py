@@ -1,6 +1,7 @@
 """The lowering of each primitive op of `nn`, by family. Composite ops are decomposed first."""
 
 from netwright.lowering.rules import (
+    attention,
     calls,
     control,
     effects,
@@ -14,6 +15,7 @@ from netwright.lowering.rules import (
 )
 
 __all__ = [
+    "attention",
     "calls",
     "control",
     "effects",

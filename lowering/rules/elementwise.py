@@ -57,7 +57,7 @@ def _is_within_width(amount: Scalar) -> Scalar:
     return amount.cast(numpy_dtype(f"uint{width}")) < width
 
 
-_BODIES: dict[type[Operation], Callable[..., Scalar]] = {
+BODIES: dict[type[Operation], Callable[..., Scalar]] = {
     nn.NegOp: operator.neg,
     nn.AbsOp: _absolute,
     nn.NotOp: operator.invert,
@@ -92,7 +92,7 @@ _BODIES: dict[type[Operation], Callable[..., Scalar]] = {
     nn.SelectOp: Scalar.select,
     nn.BroadcastOp: lambda x: x,
 }
-for _kind, _body in _BODIES.items():
+for _kind, _body in BODIES.items():
     lower_elementwise(_kind, _body)
 
 

@@ -58,7 +58,7 @@ class NativeTarget(Target):
 
     shares_memory = True
     groups_channels_last = True
-    buffer_passes = f"pack-operands, outline-kernels, {KERNEL_PASSES}"
+    buffer_passes = f"pack-operands, outline-kernels, {KERNEL_PASSES}, promote-functions"
     final_passes = "group-calls"
 
     def kernels(self) -> Iterator[Kernel]:

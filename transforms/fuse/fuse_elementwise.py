@@ -102,9 +102,19 @@ def producer_moves_into_its_user(op: GenericOp) -> Replacement:
     return fused
 
 
+@pattern
+def copy_in_the_same_order_is_its_source(op: GenericOp) -> Replacement:
+    """As is left of a transpose and its inverse."""
+    body, maps = op.body.block, op.get_indexing_maps().data
+    ensure(len(op.inputs) == len(op.results) == 1 and op.inputs[0].type == op.results[0].type, "the nest is no copy")
+    is_plain = len(body.ops) == 1 and body.last_op and body.last_op.operands[0] is body.args[0]
+    ensure(is_plain and maps[0] == maps[1] and maps[0].data.is_minor_identity(), "the nest computes or rearranges")
+    return op.inputs[0]
+
+
 @define_pass("fuse-elementwise")
 class FuseElementwise(PatternPass):
     """Merge element-wise linalg ops, and fold transposes into the subscripts of their users."""
 
     def patterns(self) -> list[Pattern]:
-        return [producer_moves_into_its_user]
+        return [producer_moves_into_its_user, copy_in_the_same_order_is_its_source]

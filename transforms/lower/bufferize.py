@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from xdsl.context import Context
 from xdsl.dialects import memref, scf, tensor
-from xdsl.dialects.builtin import MemRefType, ModuleOp, TensorType
+from xdsl.dialects.builtin import MemRefType, ModuleOp, NoneAttr, TensorType, UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import CopyOp, FillOp, GenericOp
@@ -49,6 +49,12 @@ def _is_deep_view(buffer: SSAValue) -> bool:
 
 def _buffer_type(type: Attribute) -> Attribute:
     return MemRefType(type.element_type, type.shape) if isinstance(type, TensorType) else type
+
+
+def _has_strides_of(buffer: SSAValue, type: MemRefType) -> bool:
+    assert isinstance(buffer.type, MemRefType)
+    pairs = zip(buffer.type.get_strides() or (), type.get_strides() or ())
+    return isinstance(buffer.type.layout, NoneAttr) or all(wanted in (None, own) for own, wanted in pairs)
 
 
 def _has_tensors(op: Operation) -> bool:
@@ -99,7 +105,7 @@ class _Bufferizer:
         ops = [op for op in source.ops if not _is_inserted(op)]
         for op in ops:
             self.last_user.update(dict.fromkeys(map(self.base, _reads(op)), op))
-            if isinstance(op, _VIEWS):
+            if isinstance(op, _VIEWS) or (isinstance(op, UnrealizedConversionCastOp) and op.inputs and op.outputs):
                 self.bases[op.results[0]] = self.base(op.operands[0])
         for op in ops:
             self.current = op
@@ -161,6 +167,9 @@ class _Bufferizer:
 
     @singledispatchmethod
     def convert(self, op: Operation) -> Sequence[SSAValue]:
+        return self.keep(op)
+
+    def keep(self, op: Operation) -> Sequence[SSAValue]:
         if any(map(_has_tensors, op.walk())):
             raise NetwrightError(f"cannot bufferize '{op.name}'")
         copy = op.clone(self.values)
@@ -179,6 +188,18 @@ class _Bufferizer:
     def _(self, op: tensor.CastOp) -> Sequence[SSAValue]:
         cast = memref.CastOp(operands=[self.contiguous(op.source)], result_types=[_buffer_type(op.dest.type)])
         return self.add(cast).results
+
+    @convert.register
+    def _(self, op: UnrealizedConversionCastOp) -> Sequence[SSAValue]:
+        """To and from the buffers of a function that a lowering has written on those."""
+        match [*op.operand_types, *op.result_types]:
+            case [MemRefType() as source, TensorType() as type] if op.inputs and source == _buffer_type(type):
+                return [self.read(op.inputs[0])]
+            case [TensorType(), MemRefType() as type] if op.inputs and op.outputs:
+                buffer = self.read(op.inputs[0])
+                buffer = buffer if _has_strides_of(buffer, type) else self.copy(buffer)
+                return self.add(memref.CastOp(operands=[buffer], result_types=[type])).results
+        return self.keep(op)
 
     @convert.register(tensor.CollapseShapeOp)
     @convert.register(tensor.ExpandShapeOp)

@@ -45,7 +45,7 @@ class Lower(Pipeline):
             *parse_pipeline(NORMALIZING_PASSES),
             *[Partition(listed)] * has_devices,
             *self._parsed(target.graph_passes for target in targets),
-            *parse_pipeline("generate-code," * has_devices + "precompute-weights"),
+            *parse_pipeline("generate-code," * has_devices + "share-heads, precompute-weights"),
             *[layouts] * all(place.layout == ANY for place in shared),
             SelectKernels(tuple(map(str, shared)) if has_devices else listed),
             *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, bufferize"),

@@ -46,6 +46,7 @@ def _epilogue(nest: NativeNest) -> NativeNest | None:
     others = [x.value for x in (*nest.inputs, *after.inputs) if x != read]
     # Planned buffers may share memory, which only the order of their ops keeps apart.
     is_unplanned = isinstance(total.value.owner, memref.AllocOp) and isinstance(buffer_of(result).owner, memref.AllocOp)
+    is_unplanned |= result is total.value and isinstance(buffer_of(result).owner, memref.AllocaOp)
     is_free = is_unplanned and buffer_of(result) not in map(buffer_of, others)
     fits = is_in_step and is_along_rows and element_type_of(result) == element_type_of(total.value)
     return after if fits and is_free and (is_private or result is total.value) else None

@@ -6,11 +6,11 @@ A large left side that is transposed is copied into rows.
 
 import numpy as np
 from xdsl.context import Context
-from xdsl.dialects import memref
+from xdsl.dialects import memref, scf
 from xdsl.dialects.builtin import MemRefType, ModuleOp, f32
 from xdsl.dialects.func import FuncOp
 from xdsl.dialects.linalg.ops import GenericOp
-from xdsl.ir import BlockArgument, SSAValue
+from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from netwright.ir import functions
@@ -55,6 +55,12 @@ def _transposed_left_side(nest: NativeNest) -> Access | None:
     is_across = lhs.is_direct and not {*nest.moving_loops(lhs)[-1:]} <= {*nest.reductions}
     is_deep = any(not 0 <= nest.extent(loop) < WORTH_A_COPY for loop in nest.reductions)
     return lhs if is_across and is_deep and nest.extent(column) >= WORTH_A_COPY else None
+
+
+def _is_in_a_task(op: Operation) -> bool:
+    """Whoever cut the work into tasks has laid it out too."""
+    parent = op.parent_op()
+    return parent is not None and (isinstance(parent, scf.ParallelOp) or _is_in_a_task(parent))
 
 
 def _in_panels(matrix: Array, width: int) -> Array:
@@ -138,7 +144,7 @@ class PackOperands(ModulePass):
             packer = _Packer(function)
             for each in list(function.walk()):
                 target = native_target(each)
-                if not target or not isinstance(each, GenericOp):
+                if not target or not isinstance(each, GenericOp) or _is_in_a_task(each):
                     continue
                 if lhs := _transposed_left_side(nest := NativeNest(each)):
                     packer.put_in_rows(nest, lhs)

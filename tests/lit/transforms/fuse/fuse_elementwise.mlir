@@ -130,3 +130,12 @@ func.func @keeps_a_sum_of_unknown_length(%x: tensor<3x?xf32, #nn.sizes<N>>) -> t
   %y = nn.reduce_sum %squares {axes = [1]}
   return %y : tensor<3xf32>
 }
+
+// CHECK-LABEL: @there_and_back(
+// CHECK-NOT: linalg.generic
+// CHECK: func.return %x
+func.func @there_and_back(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %t = nn.transpose %x {perm = [1, 0]}
+  %y = nn.transpose %t {perm = [1, 0]}
+  return %y : tensor<2x3xf32>
+}
