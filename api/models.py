@@ -176,14 +176,16 @@ def compile(
             if backend == "native" and "native" not in read_manifest(Path(source)):
                 raise NetwrightError("the folder is compiled already, and holds no native code")
             return open_folder(Path(source), options)
+        model: ModuleOp | OnnxModel | CompiledModel
         model = _read(source, freeze_initializers)
         if dims or constants:
             model = with_fixed_inputs(model, entry, dims or {}, constants or {})
-        if isinstance(model, ModuleOp) and not is_left_to_the_run(model):
-            return builder.build(model)
-        from netwright.compiler.staged_model import compile_onnx
+        if not isinstance(model, ModuleOp) or is_left_to_the_run(model):
+            from netwright.compiler.staged_model import imported_or_staged
 
-        return compile_onnx(model, builder)
+            # Nothing here holds on to the file's weights, so those that get packed are freed.
+            model = imported_or_staged(model, builder)
+        return builder.build(model) if isinstance(model, ModuleOp) else model
 
 
 @entry_point

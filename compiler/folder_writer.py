@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,10 @@ def check_replaceable(path: Path) -> None:
                 )
 
 
+def is_cheap(added: int, weights: Iterable[Array]) -> bool:
+    return added <= max(CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE * sum(x.nbytes for x in weights))
+
+
 def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
     check_replaceable(path)
     tensors: dict[str, Array] = {}
@@ -78,7 +83,7 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
     graph = model.graph
     if graph and keep_graph is None:
         added = sum(array.nbytes for key, array in graph.weights.items() if key not in tensors)
-        keep_graph = added <= max(CHEAP_GRAPH_BYTES, CHEAP_GRAPH_SHARE * sum(x.nbytes for x in tensors.values()))
+        keep_graph = is_cheap(added, tensors.values())
     graph = graph if keep_graph else None
 
     native = model.program.native

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from netwright.compiler.backends import BACKENDS
-from netwright.compiler.folder_writer import write_folder
+from netwright.compiler.folder_writer import is_cheap, write_folder
 from netwright.compiler.lazy_module import LazyModule
 from netwright.compiler.model import CACHED_VERSIONS, CompiledModel, OpProfile, Options
 from netwright.runtime.arrays import Array, DType, read_only
@@ -72,6 +72,8 @@ class GeneratedModel(CompiledModel):
         if keep_graph and not self._graph:
             raise NetwrightError("this model has no graph to keep; compile it from its source")
         options, kept = self.options, self._graph if keep_graph else self._fallback()
+        if kept and keep_graph is None and not is_cheap(kept.released_bytes(), self._weights()):
+            keep_graph = False
         graph = kept.stored() if kept and keep_graph is not False else None
         contents = Folder(self.signature, self._program, self._weights(), options.places, options.inference, graph)
         write_folder(Path(folder), contents, keep_graph)

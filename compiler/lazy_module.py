@@ -41,6 +41,17 @@ class LazyModule:
             specialize(entry_function(module), sizes)
         return module
 
+    def released_bytes(self) -> int:
+        """Of the weights that `stored` would have to compute again from their packed copies."""
+        if self._stored is not None:
+            return 0
+        from netwright.dialects.nn import ConstantOp
+
+        assert self._module is not None
+        with self._lock:
+            constants = [op.data for op in self._module.walk() if isinstance(op, ConstantOp)]
+        return sum(constant.nbytes for constant in constants if constant.is_released)
+
     def stored(self) -> StoredModule:
         with self._lock:
             if self._stored is None:

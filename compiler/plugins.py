@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import ParamSpec, Self, TypeVar
 
+from netwright.support.collector import collecting_rarely
 from netwright.support.errors import NetwrightError, memory_errors
 from netwright.support.inputs import read_bytes
 from netwright.support.locks import Lock, delaying_forks
@@ -76,7 +77,7 @@ def entry_point(function: Callable[_Arguments, _Result]) -> Callable[_Arguments,
 
     @wraps(function)
     def entered(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
-        with delaying_forks(), memory_errors():
+        with delaying_forks(), memory_errors(), collecting_rarely():
             load_installed()
             return function(*arguments, **keywords)
 

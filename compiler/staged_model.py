@@ -47,14 +47,13 @@ def onnx_form(module: ModuleOp) -> OnnxModel:
     return OnnxModel(exported.model).with_weights(exported.weights)
 
 
-def compile_onnx(source: OnnxModel | ModuleOp, builder: ModelFactory) -> CompiledModel:
+def imported_or_staged(source: OnnxModel | ModuleOp, builder: ModelFactory) -> ModuleOp | CompiledModel:
     source = onnx_form(source) if isinstance(source, ModuleOp) else source
     try:
-        module = source.to_module(Bindings())
+        return source.to_module(Bindings())
     except NeedsBinding as need:
         _check_is_understood(source.proto)
         return StagedModel(source, builder, need)
-    return builder.build(module)
 
 
 def _check_is_understood(model: onnx.ModelProto) -> None:

@@ -12,16 +12,20 @@ from xdsl.dialects.builtin import ModuleOp
 from netwright.dialects import new_context
 from netwright.ir.verify import verify
 from netwright.rewrite.pass_manager import run_passes
+from netwright.runtime.arrays import Array
 from netwright.support.errors import NetwrightError, errors_at, memory_errors
-from netwright.support.inputs import check_not_a_pointer, decode_text, read_bytes, read_one_version
+from netwright.support.inputs import check_not_a_pointer, decode_text, read_bytes, read_one_version, reading
 from netwright.support.links import followed, is_stream
 from netwright.text.parser import parse_module
 from netwright.transforms import pass_named
 
 if TYPE_CHECKING:
+    from onnx import ModelProto
+
     from netwright.formats.onnx.importer.model import OnnxModel
 
 FORMATS = ("mlir", "onnx", "onnxtxt")
+LARGE_FILE = 16 << 20
 RAISING = "convert-stablehlo-to-nn"
 
 
@@ -54,9 +58,17 @@ def folder_of(path: Path) -> Path:
 def read_file(path: Path, format: str | None = None) -> "ModuleOp | OnnxModel":
     format, name = format or format_to_read(path), name_of(path)
     with errors_at(name), memory_errors():
-        return read_one_version(
-            path, lambda: read_bytes_as(read_bytes(path), format, name, folder_of(path)), has_digests=format == "mlir"
-        )
+        return read_one_version(path, lambda: _read_file(path, format, name), has_digests=format == "mlir")
+
+
+def _read_file(path: Path, format: str | None, name: str) -> "ModuleOp | OnnxModel":
+    if format == "onnx" and os.path.isfile(path) and not is_stream(path) and os.path.getsize(path) >= LARGE_FILE:
+        from netwright.formats.onnx.large_files import read_with_weights_apart
+
+        with reading(path) as file:
+            if parts := read_with_weights_apart(file):
+                return _onnx_model(*parts, name, folder_of(path))
+    return read_bytes_as(read_bytes(path), format, name, folder_of(path))
 
 
 def name_of(path: Path) -> str:
@@ -80,13 +92,19 @@ def read_bytes_as(data: bytes, format: str | None, name: str, folder: Path) -> "
         if format == "mlir":
             return raised(parse_module(new_context(), decode_text(data), name, folder))
         # Importing onnx takes longer than all else that a small .mlir file needs.
-        from netwright.formats.onnx.importer.model import OnnxModel
-        from netwright.formats.onnx.protos import parse_binary, parse_text, read_external_data, split_weights
+        from netwright.formats.onnx.protos import parse_binary, parse_text, split_weights
 
         model = parse_binary(data) if format == "onnx" else parse_text(decode_text(data), name)
         del data  # Or there would be three copies of the weights.
         model, weights = split_weights(model)
-        return OnnxModel(model, read_external_data(model, folder), name, weights=weights)
+        return _onnx_model(model, weights, name, folder)
+
+
+def _onnx_model(model: "ModelProto", weights: dict[str, Array], name: str, folder: Path) -> "OnnxModel":
+    from netwright.formats.onnx.importer.model import OnnxModel
+    from netwright.formats.onnx.protos import read_external_data
+
+    return OnnxModel(model, read_external_data(model, folder), name, weights=weights)
 
 
 def raised(module: ModuleOp) -> ModuleOp:

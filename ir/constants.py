@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
-from typing import ClassVar
+import weakref
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import ClassVar, cast
 
 import numpy as np
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
@@ -15,12 +17,14 @@ from xdsl.printer import Printer
 
 from netwright.ir.literals import format_array, parse_literal
 from netwright.ir.types import TensorSpec, dtype_of, spec_of
-from netwright.runtime.arrays import BOOL, Array, is_float
+from netwright.runtime.arrays import BOOL, Array, is_float, read_only
 from netwright.runtime.weights import digest
 from netwright.support.errors import NetwrightError
 
 INLINE_LIMIT = 64
 """A constant with more elements than this is a weight: it is saved beside the text, not in it."""
+WORTH_RELEASING = 1 << 18
+"""In bytes."""
 
 
 def _row_major(array: Array) -> Array:
@@ -37,26 +41,68 @@ class Constant:
     """Takes over `array`, which nobody may change afterwards."""
 
     def __init__(self, array: Array, known_digest: str | None = None) -> None:
-        self.array: Array = _row_major(np.asarray(array)).view()
-        self.array.flags.writeable = False
-        self.spec = TensorSpec.of_array(self.array)
+        whole = _row_major(np.asarray(array))
+        self.array, self.spec = read_only(whole), TensorSpec.of_array(whole)
+        self._whole = weakref.ref(whole)
+        self._recover: Callable[[], Array] | None = None
         if known_digest:
             self.digest = known_digest
+
+    @cached_property
+    def array(self) -> Array:
+        """Read-only. It is computed only after `release`, and only if nobody else has kept it."""
+        assert self._recover is not None
+        return read_only(self._recover() if (whole := self._whole()) is None else whole)
+
+    def release(self, copy: Constant, arrange: Callable[[Array], Array]) -> None:
+        """Give up the memory, since `copy` has every element, and is used instead. A kept graph then costs none.
+
+        `arrange` puts an array of any type in the order of `copy`, with zeros in any other places.
+        """
+        if self.nbytes >= WORTH_RELEASING:
+            hash(self)
+            self._recover = self._recover or partial(_recovered, self.spec.static_shape, copy, arrange)
+            vars(self).pop("array", None)
+
+    @property
+    def is_released(self) -> bool:
+        return "array" not in vars(self)
 
     @cached_property
     def digest(self) -> str:
         return digest(self.array)
 
     @property
-    def is_weight(self) -> bool:
-        return self.array.size > INLINE_LIMIT
+    def nbytes(self) -> int:
+        return math.prod(self.spec.static_shape) * self.spec.dtype.itemsize
 
-    def __hash__(self) -> int:
+    @property
+    def is_weight(self) -> bool:
+        return math.prod(self.spec.static_shape) > INLINE_LIMIT
+
+    @cached_property
+    def _hash(self) -> int:
         # A sample tells most weights apart without reading them.
         return hash((self.spec, self.array.flat[:: self.array.size // 16 + 1].tobytes()))
 
+    def __hash__(self) -> int:
+        return self._hash
+
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Constant) and self.digest == other.digest)
+        is_alike = isinstance(other, Constant) and self._hash == other._hash
+        return self is other or (is_alike and self.digest == cast(Constant, other).digest)
+
+
+def _recovered(shape: tuple[int, ...], copy: Constant, arrange: Callable[[Array], Array]) -> Array:
+    """Arranging the elements' numbers shows where each has gone."""
+    count, was_released = math.prod(shape), copy.is_released
+    numbers = arrange(np.arange(1, count + 1, dtype=np.min_scalar_type(-count - 1)).reshape(shape)) - 1
+    assert np.count_nonzero(numbers >= 0) == count
+    elements = np.empty(count + 1, copy.spec.dtype)  # Padding goes to the last.
+    elements[numbers] = copy.array
+    if was_released:
+        vars(copy).pop("array", None)
+    return elements[:count].reshape(shape)
 
 
 class WeightsPrinter(Printer):

@@ -3,7 +3,16 @@
 import re
 from contextlib import AbstractContextManager
 
-from xdsl.dialects.builtin import ArrayAttr, CallSiteLoc, FileLineColLoc, FusedLoc, NameLoc, NoneAttr, StringAttr
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    CallSiteLoc,
+    FileLineColLoc,
+    FusedLoc,
+    NameLoc,
+    NoneAttr,
+    StringAttr,
+    UnknownLoc,
+)
 from xdsl.ir import Attribute, Operation
 
 from netwright.support.errors import errors_at
@@ -33,9 +42,11 @@ def describe(location: Attribute) -> str | None:
 
 def where(op: Operation | None) -> str | None:
     """The place of `op`, or of the nearest op around it that has one."""
-    while op is not None and describe(op.location) is None:
+    while op is not None:
+        if type(op.location) is not UnknownLoc and (place := describe(op.location)) is not None:
+            return place
         op = op.parent_op()
-    return None if op is None else describe(op.location)
+    return None
 
 
 def errors_in(op: Operation) -> AbstractContextManager[None]:

@@ -102,12 +102,7 @@ class SizeExpr:
     def __mul__(self, other: Size) -> Size:
         if isinstance(other, int) and other == 1:
             return self
-        limits.SIZE_TERMS.check(len(self.terms) * len(_terms(other)))
-        return _polynomial(
-            (tuple(sorted(left + right, key=lambda factor: factor.text)), a * b)
-            for left, a in self.terms.items()
-            for right, b in _terms(other).items()
-        )
+        return _product(self, other)
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -130,6 +125,16 @@ class SizeExpr:
         return floordiv(other, self)
 
 
+@lru_cache(maxsize=4096, typed=True)
+def _product(size: SizeExpr, other: Size) -> Size:
+    limits.SIZE_TERMS.check(len(size.terms) * len(_terms(other)))
+    return _polynomial(
+        (tuple(sorted(left + right, key=lambda factor: factor.text)), a * b)
+        for left, a in size.terms.items()
+        for right, b in _terms(other).items()
+    )
+
+
 def _term_text(monomial: Monomial, coefficient: int) -> str:
     number = [str(abs(coefficient))] if abs(coefficient) != 1 or not monomial else []
     return (" - " if coefficient < 0 else " + ") + "*".join(number + [factor.text for factor in monomial])
@@ -147,6 +152,7 @@ def _polynomial(terms: Iterable[tuple[Monomial, int]]) -> Size:
     return SizeExpr(total.items()) if any(total) else total.get((), 0)
 
 
+@lru_cache(maxsize=4096)
 def symbol(name: str) -> SizeExpr:
     return _factor(name)
 
@@ -213,6 +219,7 @@ def _factor_bounds(factor: Factor) -> tuple[float, float]:
     return pick(lows), pick(highs)
 
 
+@lru_cache(maxsize=4096)
 def always_at_least(a: Size, b: Size) -> bool:
     return bounds(a - b)[0] >= 0
 
@@ -221,10 +228,12 @@ def always_less(a: Size, b: Size) -> bool:
     return always_at_least(b, a + 1)
 
 
+@lru_cache(maxsize=4096)
 def never_equal(a: Size, b: Size) -> bool:
     return a != b and (always_less(a, b) or always_less(b, a))
 
 
+@lru_cache(maxsize=4096, typed=True)
 def floordiv(a: Size, b: Size) -> Size:
     if b == 0:
         raise NetwrightError(f"the size {a} is divided by zero")

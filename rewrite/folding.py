@@ -1,6 +1,10 @@
 """Evaluating an op at compile time, or declining with the reason."""
 
-from xdsl.ir import Operation
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.cost import is_cheap
@@ -29,8 +33,19 @@ def foldable_results(op: Operation) -> list[TensorSpec]:
 def folded(op: Operation, operands: list[Array]) -> Replacement:
     ensure(is_cheap(op, operands), "the op takes far more work than its operands' size suggests")
     try:
-        return [nn.constant(array) for array in evaluate_op(op, operands)]
+        results = [nn.constant(array) for array in evaluate_op(op, operands)]
     except NetwrightError as error:
         raise Decline(f"the op fails, which is for the run to report: {error.message}") from None
     except MemoryError:
         raise Decline("the result does not fit in memory") from None
+    if isinstance(op, nn.TransposeOp):
+        release_constant(op.x, results[0], partial(np.transpose, axes=op.perm))
+    elif isinstance(op, nn.ReshapeOp):
+        release_constant(op.x, results[0], partial(np.reshape, shape=spec_of(op).static_shape))
+    return results
+
+
+def release_constant(value: SSAValue, copy: nn.ConstantOp, arrange: Callable[[Array], Array]) -> None:
+    """If the one user of `value` is about to give way to `copy`; see `Constant.release`."""
+    if isinstance(value.owner, nn.ConstantOp) and value.has_one_use():
+        value.owner.data.release(copy.data, arrange)

@@ -34,8 +34,11 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 def compile_model(args: argparse.Namespace, **keywords: Any) -> nw.CompiledModel:
     """`keywords` are for `nw.compile`, besides the options of `add_compile_options`."""
-    with progress("loading"):
-        source = Path(args.model) if is_folder(args.model) else InputFile.read(args.model).model()
+    source: Any = Path(args.model)
+    # By its path if possible, since a model that is held here could not free the weights that get packed.
+    if not is_folder(args.model) and not (given := InputFile.read(args.model)).file:
+        with progress("loading"):
+            source = given.model()
     with progress("compiling"):
         return nw.compile(
             source,

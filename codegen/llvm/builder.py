@@ -1,10 +1,10 @@
 """llvmlite's builder, with what our translations share: types, constant folding, intrinsics and run-time checks."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -101,6 +101,8 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
         self.fuel: ir.Value | None = None
         self.alone: ir.Value | None = None
         self.stack_bytes = 0
+        self._known: tuple[ir.Block, dict[Hashable, Any]] = self.block, {}
+        """What `once` has built on the way to the end of this block."""
 
     def translate(self, block: Block) -> list[ir.Value]:
         """All ops but the terminator, whose operands it gives."""
@@ -137,23 +139,33 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
         result = as_value(words[0]).type if result is None else result
         return self.external(".".join(["llvm", name, *map(_mangled, types or [result])]), result, *words, flags=flags)
 
+    def once(self, build: Callable[..., Any], *arguments: Hashable) -> Any:
+        """Build it only once in straight-line code. Each layer of a model has the same sizes, and the same checks."""
+        if self._known[0] is not self.block:
+            self._known = self.block, {}
+        if (key := (build, *arguments)) not in (known := self._known[1]):
+            known[key] = build(*arguments)
+        return known[key]
+
     # Index arithmetic that folds, since most sizes and strides are constants.
 
     def plus(self, a: Word, b: Word) -> Word:
         a, b = folded(a), folded(b)
         if isinstance(a, int) and isinstance(b, int):
             return a + b
-        return a if b == 0 else b if a == 0 else self.add(as_value(a), as_value(b))
+        return a if b == 0 else b if a == 0 else self.once(self.add, as_value(a), as_value(b))
 
     def minus(self, a: Word, b: Word) -> Word:
         a, b = folded(a), folded(b)
-        return a - b if isinstance(a, int) and isinstance(b, int) else self.sub(as_value(a), as_value(b))
+        return a - b if isinstance(a, int) and isinstance(b, int) else self.once(self.sub, as_value(a), as_value(b))
 
     def times(self, a: Word, b: Word) -> Word:
         a, b = folded(a), folded(b)
         if isinstance(a, int) and isinstance(b, int):
             return a * b
-        return a if b == 1 else b if a == 1 else self.mul(as_value(a), as_value(b))
+        if 0 in (a, b):
+            return 0
+        return a if b == 1 else b if a == 1 else self.once(self.mul, as_value(a), as_value(b))
 
     def product(self, words: Sequence[Word]) -> Word:
         return reduce(self.times, words, 1)
@@ -162,13 +174,15 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
         a, b = folded(a), folded(b)
         if predicate in _COMPARISONS and isinstance(a, int) and isinstance(b, int):
             return _COMPARISONS[predicate](a % 2**64, b % 2**64)
-        return self.insert(ir.ICMPInstr, predicate, as_value(a), as_value(b))
+        return self.once(self.insert, ir.ICMPInstr, predicate, as_value(a), as_value(b))
 
     def all(self, *conditions: Word) -> Word:
-        return False not in conditions and reduce(self.and_, [x for x in conditions if x is not True] or [True])
+        open = [x for x in conditions if x is not True]
+        return False not in conditions and reduce(partial(self.once, self.and_), open or [True])
 
     def any(self, *conditions: Word) -> Word:
-        return True in conditions or reduce(self.or_, [x for x in conditions if x is not False] or [False])
+        open = [x for x in conditions if x is not False]
+        return True in conditions or reduce(partial(self.once, self.or_), open or [False])
 
     # Arrays of 64-bit words: the arguments of entries and tasks, and the team.
 
@@ -179,7 +193,10 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
         return words
 
     def element(self, array: ir.Value, index: Word, type: ir.Type = I64) -> ir.Value:
-        return self.gep(array, [as_value(index)], source_etype=type)
+        return self.once(self._element, array, as_value(index), type)
+
+    def _element(self, array: ir.Value, index: ir.Value, type: ir.Type) -> ir.Value:
+        return self.gep(array, [index], source_etype=type)
 
     def load_word(self, words: ir.Value, index: int, type: ir.Type = I64) -> ir.Value:
         return self.load(self.element(words, index), typ=type)
@@ -211,6 +228,8 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
     def return_unless(self, condition: Word, status: ir.Value) -> None:
         """A task leaves its status in the first of its words."""
         holds, fails = self.label("holds"), self.label("fails")
+        if self._known[0] is self.block:
+            self._known = holds, self._known[1]
         self.cbranch(as_value(condition), holds, fails)
         self.start(fails)
         if self.is_task:
@@ -225,4 +244,4 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
         """Unless it holds, the call ends, and Python raises an error with `message`."""
         if condition is not True:
             errors = self.module.errors
-            self.return_unless(condition, I32(errors.setdefault(message, len(errors) + 1)))
+            self.once(self.return_unless, condition, I32(errors.setdefault(message, len(errors) + 1)))

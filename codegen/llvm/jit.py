@@ -19,11 +19,11 @@ llvm.initialize_all_targets()
 llvm.initialize_all_asmprinters()
 
 
-def _machine(cpu: Cpu) -> llvm.TargetMachine:
+def _machine(cpu: Cpu, level: int = 2) -> llvm.TargetMachine:
     architecture, processor, always = _ARCHITECTURES[cpu.target]
     triple = f"{architecture}-unknown-linux-gnu"  # On any system, since our linker reads ELF.
     features = ",".join(f"+{feature}" for feature in (*cpu.features, *always))
-    return llvm.Target.from_triple(triple).create_target_machine(processor, features, 2, "pic", "small")
+    return llvm.Target.from_triple(triple).create_target_machine(processor, features, level, "pic", "small")
 
 
 @contextmanager
@@ -62,6 +62,12 @@ def assembly(text: str, cpu: Cpu) -> str:
 
 def object_code(text: str, cpu: Cpu) -> bytes:
     with _optimized(text, machine := _machine(cpu)) as module:
+        return bytes(machine.emit_object(module))
+
+
+def quick_object_code(text: str, cpu: Cpu) -> bytes:
+    """With no optimisation at all, which takes a tenth of the time."""
+    with _parsed(text, machine := _machine(cpu, 0)) as module:
         return bytes(machine.emit_object(module))
 
 

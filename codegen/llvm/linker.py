@@ -1,4 +1,4 @@
-"""From one of LLVM's ELF objects to an image, in which every address but those of imported functions is relative."""
+"""From LLVM's ELF objects to an image, in which every address but those of imported functions is relative."""
 
 import struct
 from collections.abc import Iterator
@@ -37,6 +37,12 @@ class _Section(NamedTuple):
         return file[self.offset : self.offset + self.size]
 
 
+class _Symbol(NamedTuple):
+    name: str
+    is_global: bool
+    address: int | None
+
+
 def _sections(file: bytes) -> list[_Section]:
     (start,), (size, count) = struct.unpack_from("<Q", file, 40), struct.unpack_from("<2H", file, 58)
     return [_Section(*row) for row in struct.iter_unpack("<2I4Q2I2Q", file[start : start + size * count])]
@@ -68,24 +74,37 @@ def _relocated(word: int, machine: int, kind: int, place: int, target: int) -> i
     raise OwnFault(f"native code needs a relocation of type {kind}, which cannot be made relative")
 
 
-def link(file: bytes) -> Image:
-    (machine,), sections, code = struct.unpack_from("<H", file, 18), _sections(file), bytearray()
-    loaded = {index: section for index, section in enumerate(sections) if section.flags & _IS_LOADED}
-    if any(section.flags & _IS_WRITABLE and section.size for section in loaded.values()):
-        raise OwnFault("native code can have no variables, and no constants that hold addresses")
-    starts = {index: _append(code, section.read(file), section.alignment) for index, section in loaded.items()}
+class _Object:
+    """Its sections are appended to `code`."""
 
-    addresses, exports, imports = [], [], []
-    for name, is_global, section_index, offset in _symbols(file, sections):
-        if is_global and not section_index:
-            addresses.append(_append(code, _JUMPS[machine] + bytes(8), 16))
-            imports.append((name, len(code) - 8))
-        else:
-            addresses.append(starts.get(section_index, 0) + offset)
-            exports += [(name, addresses[-1])] * is_global
+    def __init__(self, file: bytes, code: bytearray) -> None:
+        self.file, self.sections, (self.machine,) = file, _sections(file), struct.unpack_from("<H", file, 18)
+        loaded = {index: section for index, section in enumerate(self.sections) if section.flags & _IS_LOADED}
+        if any(section.flags & _IS_WRITABLE and section.size for section in loaded.values()):
+            raise OwnFault("native code can have no variables, and no constants that hold addresses")
+        self.starts = {index: _append(code, each.read(file), each.alignment) for index, each in loaded.items()}
+        self.symbols = [
+            _Symbol(name, is_global, self.starts[section] + offset if section in self.starts else None)
+            for name, is_global, section, offset in _symbols(file, self.sections)
+        ]
 
-    for table in (x for x in sections if x.type == _RELOCATIONS and x.info in starts):
-        for offset, kind, symbol, addend in struct.iter_unpack("<Q2Iq", table.read(file)):
-            (word,) = struct.unpack_from("<I", code, place := starts[table.info] + offset)
-            struct.pack_into("<I", code, place, _relocated(word, machine, kind, place, addresses[symbol] + addend))
-    return Image(bytes(code), tuple(exports), tuple(imports))
+    def relocate(self, code: bytearray, addresses: dict[str, int]) -> None:
+        for table in (x for x in self.sections if x.type == _RELOCATIONS and x.info in self.starts):
+            for offset, kind, index, addend in struct.iter_unpack("<Q2Iq", table.read(self.file)):
+                name, _, address = self.symbols[index]
+                place, target = self.starts[table.info] + offset, addresses[name] if address is None else address
+                (word,) = struct.unpack_from("<I", code, place)
+                struct.pack_into("<I", code, place, _relocated(word, self.machine, kind, place, target + addend))
+
+
+def link(*files: bytes) -> Image:
+    """A function that none of them defines is imported."""
+    code = bytearray()
+    objects = [_Object(file, code) for file in files]
+    symbols = [symbol for each in objects for symbol in each.symbols if symbol.is_global]
+    exports = {name: address for name, _, address in symbols if address is not None}
+    undefined = sorted({symbol.name for symbol in symbols} - exports.keys())
+    jumps = {name: _append(code, _JUMPS[objects[0].machine] + bytes(8), 16) for name in undefined}
+    for each in objects:
+        each.relocate(code, exports | jumps)
+    return Image(bytes(code), tuple(exports.items()), tuple((name, start + 8) for name, start in jumps.items()))

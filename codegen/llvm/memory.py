@@ -60,10 +60,14 @@ def _count(b: LlvmBuilder, sizes: Iterable[Word]) -> Word:
         if isinstance(count, int) and isinstance(size, int) and size >= 0 and count * size < 2**63:
             count *= size
             continue
-        product = b.intrinsic("umul.with.overflow", count, size, result=ir.LiteralStructType([I64, I1]), types=[I64])
-        count, wraps = b.extract_value(product, 0), b.extract_value(product, 1)
-        b.require(b.not_(b.any(wraps, b.compare("slt", size, 0))), "a size is impossible")
+        count = b.once(_checked_product, b, count, size)
     return count
+
+
+def _checked_product(b: LlvmBuilder, count: Word, size: Word) -> Value:
+    product = b.intrinsic("umul.with.overflow", count, size, result=ir.LiteralStructType([I64, I1]), types=[I64])
+    b.require(b.not_(b.any(b.extract_value(product, 1), b.compare("slt", size, 0))), "a size is impossible")
+    return b.extract_value(product, 0)
 
 
 def _with_static_sizes(type: MemRefType, sizes: Sequence[Word]) -> list[Word]:

@@ -17,7 +17,8 @@ from netwright.codegen.llvm.abi import from_words, load_words, static_strides, w
 from netwright.codegen.llvm.bounds import span_of
 from netwright.codegen.llvm.builder import I32, PTR, Buffer, LlvmBuilder, LlvmModule
 from netwright.codegen.llvm.interrupts import define_poll, define_run
-from netwright.codegen.llvm.jit import assembly, image, printed
+from netwright.codegen.llvm.jit import assembly, image, object_code, printed, quick_object_code
+from netwright.codegen.llvm.linker import link
 from netwright.codegen.llvm.machine_code import EntryPoint, Parameter, serialized
 from netwright.codegen.llvm.scheduler import scheduler
 from netwright.ir.calls import reachable
@@ -28,13 +29,30 @@ from netwright.runtime.cpus import Cpu
 from netwright.runtime.images import Image
 from netwright.support.errors import NetwrightError
 
+LONG_RUN = 16
+"""A function with this many calls and no loop spends its time in its callees, and is not worth optimising. So LLVM's
+time follows the number of distinct kernels, and not that of layers."""
+
+
+@dataclass(frozen=True)
+class _Definition:
+    text: str
+    declaration: str
+    """Empty for an internal function."""
+    is_hot: bool
+
 
 @dataclass(frozen=True)
 class Translation:
-    text: str
+    header: str
+    definitions: list[_Definition]
     cpu: Cpu
     entries: dict[str, EntryPoint]
     errors: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.header, *(each.text for each in self.definitions)])
 
     def printed(self) -> str:
         return printed(self.text, self.cpu)
@@ -42,8 +60,15 @@ class Translation:
     def assembly(self) -> str:
         return assembly(self.text, self.cpu)
 
+    def image(self) -> Image:
+        def part(is_hot: bool) -> bytes:
+            texts = (each.text if each.is_hot == is_hot else each.declaration for each in self.definitions)
+            return (object_code if is_hot else quick_object_code)("\n".join([self.header, *texts]), self.cpu)
+
+        return link(*map(part, sorted({each.is_hot for each in self.definitions})))
+
     def machine_code(self) -> bytes:
-        return serialized(self.cpu, scheduler_image(self.cpu), image(self.text, self.cpu), self.entries, self.errors)
+        return serialized(self.cpu, scheduler_image(self.cpu), self.image(), self.entries, self.errors)
 
 
 @cache
@@ -63,21 +88,23 @@ class _Attributes(ir.FunctionAttributes):  # type: ignore[misc]
     _known = ir.FunctionAttributes._known | {*_ATTRIBUTES}
 
 
-def _take_definitions(module: LlvmModule) -> Iterator[str]:
+def _take_definitions(module: LlvmModule, is_hot: bool) -> Iterator[_Definition]:
     """Print them, and free their bodies. Kept until the end, those would set off a full garbage collection."""
     for function in (x for x in module.functions if not x.is_declaration):
         function.attributes = _Attributes([*function.attributes, *_ATTRIBUTES])
-        yield str(module.globals.pop(function.name))
+        text = str(module.globals.pop(function.name))
         function.blocks.clear()
+        function.descr_prototype(declaration := list[str]())
+        yield _Definition(text, "" if function.linkage else "".join(declaration), is_hot)
 
 
-def _function(module: LlvmModule, function: FuncOp) -> None:
+def _function(module: LlvmModule, function: FuncOp, is_internal: bool) -> None:
     name = function.sym_name.data
     # A name from the IR becomes a symbol only if it is plain.
     symbol = f"nw.{name if name.isascii() and name.isidentifier() else len(module.translated)}"
     parameters = {f"arg{x.index}.{n}": type for x in function.args for n, type in enumerate(word_types(x.type))}
     b = LlvmBuilder(module, symbol, I32, team=PTR, **parameters)
-    b.function.linkage = "internal"
+    b.function.linkage = "internal" * is_internal
     b.function.attributes.add("noinline")
     words = iter(b.function.args[1:])
     b.values = {x: from_words(b, x.type, words, x.index) for x in function.args}
@@ -109,6 +136,11 @@ def _callees(op: Operation) -> set[str]:
     return {each.callee.string_value() for each in op.walk() if isinstance(each, CallOp)}
 
 
+def _is_long_run(function: FuncOp) -> bool:
+    ops = list(function.body.block.ops)
+    return sum(isinstance(op, CallOp) for op in ops) >= LONG_RUN and not any(op.regions for op in ops)
+
+
 def _needed(functions: dict[str, FuncOp], called: set[str]) -> dict[str, FuncOp]:
     needed = set(called)
     for name, function in reversed(functions.items()):
@@ -125,11 +157,13 @@ def to_llvm(caller: FuncOp, is_guarded: bool) -> Translation | None:
     cpu, *others = dict.fromkeys(map(cpu_of, functions.values()))
     if others:
         raise NetwrightError(f"one model cannot run on both {cpu.name} and {others[0].name}")
-    module, definitions = LlvmModule(is_guarded), list[str]()
-    for function in functions.values():
+    module, definitions, entries = LlvmModule(is_guarded), list[_Definition](), {}
+    runs = {name for name, function in functions.items() if _is_long_run(function)}
+    shared = runs.union(*(_callees(functions[name]) for name in runs))
+    for name, function in functions.items():
         with errors_in(function):
-            _function(module, function)
-        definitions += _take_definitions(module)
-    entries = {name: _entry(module, function) for name, function in functions.items() if name in called}
-    definitions += _take_definitions(module)
-    return Translation("\n".join([str(module), *definitions]), cpu, entries, tuple(module.errors))
+            _function(module, function, name not in shared)
+        if name in called:
+            entries[name] = _entry(module, function)
+        definitions += _take_definitions(module, name not in runs)
+    return Translation(str(module), definitions, cpu, entries, tuple(module.errors))

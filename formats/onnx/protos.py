@@ -18,7 +18,7 @@ from netwright.support import limits
 from netwright.support.errors import NetwrightError, Unsupported
 from netwright.text.prescan import screen_onnx_text
 
-_LARGE = 4096
+LARGE = 4096
 """Shape inference reads the values of tensors with fewer elements, so those stay in the message."""
 
 
@@ -91,7 +91,7 @@ def split_weights(model: onnx.ModelProto) -> tuple[onnx.ModelProto, dict[str, Ar
     """Take the data out of the large initializers. The model that is returned is new: a message never frees memory."""
     weights = {}
     for tensor in model.graph.initializer:
-        if tensor.HasField("raw_data") and math.prod(tensor.dims) >= _LARGE:
+        if tensor.HasField("raw_data") and math.prod(tensor.dims) >= LARGE:
             with suppress(NetwrightError):  # It is raised again if the tensor is used.
                 weights[tensor.name] = tensor_array(tensor, None)
                 tensor.ClearField("raw_data")

@@ -5,7 +5,6 @@ import subprocess
 import numpy as np
 import pytest
 
-from netwright.codegen.llvm.jit import image as linked_image
 from netwright.codegen.llvm.jit import object_code
 from netwright.codegen.llvm.scheduler import scheduler
 from netwright.compiler.code_generation import compile_to_source
@@ -62,7 +61,7 @@ class Emulator:
         for name, text in texts.items():
             (folder / name).write_bytes(object_code(text, translation.cpu))
         # The model's code is as a folder has it, from our own linker.
-        (folder / "model.bin").write_bytes((model := linked_image(translation.text, translation.cpu)).code)
+        (folder / "model.bin").write_bytes((model := translation.image()).code)
         names = "".join(f".global {name}; .set {name}, code + {offset}\n" for name, offset in model.exports)
         text = f'{SYSTEM}.balign 4096; code: .incbin "model.bin"\n{names}'
         subprocess.run(["aarch64-linux-gnu-as", "-o", "system.o"], input=text, text=True, cwd=folder, check=True)

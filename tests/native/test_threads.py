@@ -75,7 +75,7 @@ def test_a_forked_child_runs_the_parents_model(model, expected):
 
 def test_a_new_size_compiles_nothing(model, monkeypatch):
     copy = pickle.loads(pickle.dumps(model))
-    monkeypatch.setattr("netwright.codegen.llvm.translation.image", None)
+    monkeypatch.setattr("netwright.codegen.llvm.translation.link", None)
     for rows in (1, 13):
         np.testing.assert_allclose(copy.run({"x": normal(rows, 300)})["y"].sum(1), 1, rtol=1e-5)
 

@@ -16,6 +16,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.ir.op import as_values, detached_ops
 from netwright.ir.types import spec_of
 from netwright.rewrite.driver import PatternPass
+from netwright.rewrite.folding import release_constant
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, constant, ensure
 from netwright.rewrite.replacements import Steps, StepwisePattern
@@ -70,7 +71,10 @@ def _merge(layers: list[Layer], rewriter: PatternRewriter) -> None:
     widths, axis = [weight.shape[1] for weight in weights], spec_of(first).rank - 1
     rows = [np.zeros(width, spec_of(x).dtype) if bias is None else bias for width, bias in zip(widths, biases)]
     bias = nn.constant(np.concatenate(rows)) if any(bias is not None for bias in biases) else None
-    joint = nn.FcOp(x, nn.constant(np.concatenate(weights, 1)), bias, in_num_col_dims=axis)
+    joint = nn.FcOp(x, matrix := nn.constant(np.concatenate(weights, 1)), bias, in_num_col_dims=axis)
+    for layer, width, end in zip(layers, widths, accumulate(widths)):
+        margins = [(0, 0), (end - width, sum(widths) - end)]
+        release_constant(layer.operands[1], matrix, partial(np.pad, pad_width=margins))
     slices = [Term(joint).slice(axis, *span) for span in zip(accumulate(widths, initial=0), widths)]
     for layer, op in zip(layers, detached_ops(slices)[-len(layers) :]):
         op.location = layer.location

@@ -96,12 +96,18 @@ class _Packer:
         picks = tuple(None if subscript.steps else subscript.offset for subscript in read.subscripts)
         perm = tuple(map(read.loops.index, order))
         if (key := (argument, picks, perm, width)) not in self.weights:
-            array = functions.tagged_data(self.tags[argument], functions.WEIGHT)
-            assert array is not None
-            panels = _in_panels(array[*(slice(None) if at is None else at for at in picks)].transpose(perm), width)
+            data = self.tags[argument][functions.WEIGHT]
+            assert isinstance(data, ArgumentData)
+
+            def arrange(array: Array) -> Array:
+                return _in_panels(array[*(slice(None) if at is None else at for at in picks)].transpose(perm), width)
+
+            panels = Constant(arrange(data.data.array))
+            if argument.has_one_use() and read.is_permutation:
+                data.data.release(panels, arrange)
             block = self.function.body.block
-            new = self.weights[key] = block.insert_arg(MemRefType(f32, panels.shape), len(block.args))
-            new.name_hint, self.tags[new] = "panels", {functions.WEIGHT: ArgumentData(Constant(panels))}
+            new = self.weights[key] = block.insert_arg(MemRefType(f32, panels.array.shape), len(block.args))
+            new.name_hint, self.tags[new] = "panels", {functions.WEIGHT: ArgumentData(panels)}
         return self.weights[key]
 
     def put_in_rows(self, nest: NativeNest, lhs: Access) -> None:
