@@ -13,6 +13,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from netwright.ir.constants import Constant
+from netwright.ir.journal import converting, note_results
 from netwright.ir.locations import errors_in
 from netwright.ir.op import require
 from netwright.ir.own_types import held_as
@@ -54,8 +55,10 @@ class Cursor:
         *ops, terminator = block.ops
         for op in ops:
             self.at(op.location, place_of(op))
-            with errors_in(op):
-                self._tensors.update(zip(op.results, self._lower_op(self, op, [self._tensors[x] for x in op.operands])))
+            with errors_in(op), converting(op):
+                results = self._lower_op(self, op, [self._tensors[x] for x in op.operands])
+                note_results(op, (y.source if isinstance(y, LoopTensor) else y for y in results))
+            self._tensors.update(zip(op.results, results))
         self.at(*origin)
         return [self._tensors[value] for value in terminator.operands]
 

@@ -9,14 +9,17 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp, TensorType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
 from netwright.dialects import nn
+from netwright.ir.journal import Journal
 from netwright.ir.locations import where
+from netwright.ir.structure import ops_inside
 from netwright.rewrite.driver import CUTS_AN_ORDERING, Watcher, pattern_name
 from netwright.rewrite.patterns import PROBE, Decline, NoSuchProducer, Pattern
+from netwright.rewrite.recording import recording
 
 MOST_OVERLOOKED = 2
 _MOST_ELEMENTS = 2**24
@@ -29,6 +32,8 @@ class Declined:
     where: str | None
     reason: str
     is_near: bool
+    matched: Sequence[Operation] = ()
+    """The op, and those before it that the pattern found."""
 
 
 @dataclass
@@ -56,13 +61,17 @@ class _Trial:
         return self.conditions in self.overlooked
 
     def run(self, pattern: Pattern, op: Operation) -> Exception | None:
-        token = PROBE.set(self)
+        token, journal = PROBE.set(self), Journal()
         try:
-            pattern.rewrite(op)
+            with recording(journal):
+                pattern.rewrite(op)
         except Exception as error:  # Past a failed condition, anything may go wrong.
             return error
         finally:
             PROBE.reset(token)
+            # A replacement that was built and not used would count as a user in later trials.
+            for new in journal.unclaimed:
+                new.operands = []
         return None
 
 
@@ -72,8 +81,8 @@ def _is_huge(op: Operation) -> bool:
     return any(type.element_count() > _MOST_ELEMENTS for type in types)
 
 
-def _judge(pattern: Pattern, op: Operation, root: Operation) -> tuple[str, bool]:
-    """The reason, and whether the match is near."""
+def _judge(pattern: Pattern, op: Operation) -> tuple[str, bool, set[SSAValue]]:
+    """The reason, whether the match is near, and the values that the pattern found."""
     overlooked: dict[int, str] = {}
     while True:
         outcome = (trial := _Trial(overlooked)).run(pattern, op)
@@ -83,35 +92,30 @@ def _judge(pattern: Pattern, op: Operation, root: Operation) -> tuple[str, bool]
         if len(overlooked) == MOST_OVERLOOKED or _is_huge(op):
             break
         overlooked[failure[0]] = failure[1]
-    if not isinstance(outcome, Decline):
-        _forget_new_ops(root)
     reasons = list(dict.fromkeys(overlooked.values()))
     if outcome is None:
         found = trial.constants + 2 * len(trial.producers)
         # A first condition mostly sorts out the ops of another kind, for which the others hold by chance.
         evidence = found if 1 in overlooked else found + trial.held
-        return ", and ".join(reasons) or CUTS_AN_ORDERING, evidence >= 2 * len(overlooked)
+        return ", and ".join(reasons) or CUTS_AN_ORDERING, evidence >= 2 * len(overlooked), trial.producers
     # It cannot get through, so all that speaks for the match is how much of the graph was found.
     needed = 1 + isinstance(outcome, NoSuchProducer) + 2 * len(overlooked)
-    return reasons[0] if reasons else str(outcome), len(trial.producers) >= needed
-
-
-def _forget_new_ops(root: Operation) -> None:
-    """A replacement that was built and not used would count as a user in later trials."""
-    for op in root.walk():
-        arguments = (argument for region in op.regions for block in region.blocks for argument in block.args)
-        for value in (*op.results, *arguments):
-            for user in {use.operation for use in value.uses if not root.is_ancestor(use.operation)}:
-                user.operands = []
+    return reasons[0] if reasons else str(outcome), len(trial.producers) >= needed, trial.producers
 
 
 def declined(root: Operation, patterns: Sequence[RewritePattern]) -> Iterator[Declined]:
     """For each op that is left once `patterns` have been applied, and each pattern that was tried on it."""
+    ours, ops = [pattern for pattern in patterns if isinstance(pattern, Pattern)], ops_inside(root, [])
+    fitting = {kind: [each for each in ours if issubclass(kind, each.root)] for kind in set(map(type, ops))}
+    if not any(fitting.values()):
+        return
     copy = root.clone()
-    for op, twin in list(zip(root.walk(), copy.walk()))[1:]:
-        for pattern in patterns:
-            if isinstance(pattern, Pattern) and isinstance(op, pattern.root):
-                yield Declined(pattern.name, op.name, where(op), *_judge(pattern, twin, copy))
+    originals = dict(zip(ops_inside(copy, []), ops))
+    for twin, op in originals.items():
+        for pattern in fitting[type(op)]:
+            reason, is_near, found = _judge(pattern, twin)
+            matched = [op, *(originals[x.owner] for x in found if isinstance(x, OpResult) and x.owner in originals)]
+            yield Declined(pattern.name, op.name, where(op), reason, is_near, matched)
     copy.drop_all_references()
 
 

@@ -29,7 +29,7 @@ class NamingPrinter(WeightsPrinter):
     names: dict[SSAValue, str]
 
     def print_ssa_value(self, value: SSAValue) -> str:
-        name = self.names.get(value, "<undefined>")
+        name = self._ssa_values[value] = self.names.get(value, "<undefined>")
         self.print_string(f"%{name}")
         return name
 

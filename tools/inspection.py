@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from netwright.checking import NumericsVerifier
     from netwright.rewrite.explain import Explainer
     from netwright.rewrite.statistics import Statistics
+    from netwright.tools.viewer.history import Stories
 
 
 class _Stream(argparse.Action):
@@ -38,6 +39,8 @@ def add_inspection_options(parser: argparse.ArgumentParser) -> None:
     add_tolerance_option(parser)
     help = "say why the patterns of a pass, or of a pipeline, declined the ops that they nearly match"
     parser.add_argument("--explain", action="append", default=[], metavar="PASS", help=help)
+    help = "say what each pass makes of an op, given by its node's name, its line, its %%value or its kind"
+    parser.add_argument("--history", action="append", default=[], metavar="OP", help=help)
     parser.add_argument("--stats", action="store_true", help="give the tries, hits and time of each pattern")
     parser.add_argument("--print-ir-after-change", action="store_true", help="print what each pass changed, as a diff")
     add_dump_options(parser)
@@ -51,6 +54,8 @@ def check_inspection_options(parser: argparse.ArgumentParser, args: argparse.Nam
             parser.error(f"--{option} does nothing without --verify-numerics")
     if args.explain and not args.passes:
         parser.error(f"--explain needs a pipeline to run, as in -p optimize or -p {args.explain[0]}")
+    if args.history and not args.passes:
+        parser.error("--history needs a pipeline to run, as in -p optimize")
 
 
 def _say(*lines: object) -> None:
@@ -117,6 +122,12 @@ def _statistics() -> "Statistics":
     return Statistics()
 
 
+def _stories(module: ModuleOp, names: Sequence[str]) -> "Stories":
+    from netwright.tools.viewer.history import Stories
+
+    return Stories(module, names)
+
+
 @contextmanager
 def inspection(
     args: argparse.Namespace, options: PrintOptions, module: ModuleOp, passes: Sequence[ModulePass]
@@ -124,15 +135,22 @@ def inspection(
     """Gives the observers for a run of `passes` in the block, and reports after it."""
     explainer = _explainer(passes, args.explain) if args.explain else None
     statistics = _statistics() if args.stats else None
+    stories = _stories(module, args.history) if args.history else None
     differ = _differ(module) if args.print_ir_after_change else None
     verifier = _verifier(module, args) if args.verify_numerics else None
     timing, dumps = _Timing(), IrDumps(args, options, module, list(flatten(passes)), partial(_leaves_named, passes))
     try:
-        with watching(*filter(None, [statistics, explainer])):
-            yield [timing, *filter(None, [explainer, statistics, differ, verifier]), dumps]
+        with (
+            watching(*filter(None, [statistics, explainer, stories])),
+            stories.recording() if stories else nullcontext(),
+        ):
+            yield [timing, *filter(None, [stories, explainer, statistics, differ, verifier]), dumps]
     except Exception:
         dumps.failed()
         raise
+    finally:
+        if stories:
+            _say(*stories.lines())
     if args.time_passes:
         timing.report(args.time_passes)
     if explainer:

@@ -9,6 +9,7 @@ from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.ir.functions import CPU
+from netwright.ir.journal import converting
 from netwright.ir.structure import structure
 
 
@@ -47,4 +48,5 @@ class Outliner:
             self._taken.add(self._names[key])
             function.sym_name = StringAttr(self._names[key])
             self._module.body.block.add_op(function)
-        return CallOp(self._names[key], arguments, [])
+        with converting(*ops):
+            return CallOp(self._names[key], arguments, [])

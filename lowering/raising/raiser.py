@@ -19,6 +19,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.dialects.upstream.checks import element_of, lanes_of
 from netwright.ir.functions import signature_of
 from netwright.ir.interface import Interface
+from netwright.ir.journal import converting
 from netwright.ir.locations import errors_in
 from netwright.ir.op import Value, as_values, detached_ops, require
 from netwright.ir.sizes import Shape, Size, SizeExpr, always_less, product, symbol
@@ -124,7 +125,7 @@ class Raiser:
         outer = self._location
         for op in ops:
             self._location = outer if isinstance(op.location, UnknownLoc) else op.location
-            with errors_in(op):
+            with errors_in(op), converting(op):
                 rule = raising.of(op)
                 if rule is None:
                     raise NetwrightError(f"'{op.name}' has no equivalent in a graph")

@@ -26,6 +26,7 @@ from netwright.dialects.stablehlo.definition import HloOp
 from netwright.interpret.interpreter import evaluate_on_sizes, evaluate_op
 from netwright.ir.dialect_registry import OPS
 from netwright.ir.interface import Interface
+from netwright.ir.journal import converting, note_results
 from netwright.ir.levels import check_has_one_block
 from netwright.ir.locations import where
 from netwright.ir.op import BUILD_LISTENER, require
@@ -214,8 +215,10 @@ class HloConverter:
         outer, self._location = self._location, self._location if isinstance(op.location, UnknownLoc) else op.location
         try:
             limits.OPS.check(next(self._steps))
-            results = self._apply_rule(op, [self.values[operand] for operand in op.operands])
-            results = results if isinstance(results, list) else [results]
+            with converting(op):
+                results = self._apply_rule(op, [self.values[operand] for operand in op.operands])
+                results = results if isinstance(results, list) else [results]
+                note_results(op, (y.value if isinstance(y, Term) else None for y in results))
             require(len(results) == len(op.results), f"the op has {len(results)} results, not {len(op.results)}")
             self._define(op.results, results, "result")
         except NetwrightError as error:

@@ -27,6 +27,7 @@ from netwright.formats.onnx.interfaces import onnx_export, onnx_import
 from netwright.formats.onnx.protocols import OnnxNode, OnnxWriter
 from netwright.ir.checkpoints import Checkpoint
 from netwright.ir.definition import define_op, operand, register_dialect, result
+from netwright.ir.journal import converting
 from netwright.ir.op import GraphOp, Value, require
 from netwright.ir.own_types import type_conversion
 from netwright.ir.params import Axes, Axis, Choice, ElementType, Flag, Float, Int, Ints, NewSizes, Sizes, Text
@@ -121,6 +122,7 @@ __all__ = [
     "Value",
     "broadcast_shapes",
     "constant",
+    "converting",
     "decomposition",
     "define_op",
     "define_pass",

@@ -68,3 +68,37 @@ def save_named_model(path):
     graph = helper.make_graph(nodes, "g", inputs, outputs)
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)]), path)
     return path
+
+
+_LAYER = """
+  %k{n} = nn.transpose %x{n} {{perm = [0, 2, 1]}} loc("/{n}/Transpose_1")
+  %q{n} = nn.transpose %k{n} {{perm = [0, 2, 1]}} loc("/{n}/Transpose")
+  %s{n} = nn.matmul %q{n}, %k{n} loc("/{n}/MatMul")
+  %m{n} = nn.add %s{n}, %mask loc("/{n}/Add")
+  %p{n} = nn.softmax %m{n} {{axis = 2}} loc("/{n}/Softmax")
+  %a{n} = nn.matmul %p{n}, %x{n} loc("/{n}/MatMul_1")
+  %unused{n} = nn.sin %a{n} loc("/{n}/Sin")
+  %d{n} = nn.div %a{n}, %root loc("/{n}/activation/with/a/long/name/Div")
+  %e{n} = nn.erf %d{n} loc("/{n}/activation/with/a/long/name/Erf")
+  %g{n} = nn.add %e{n}, %one loc("/{n}/activation/with/a/long/name/Add")
+  %h{n} = nn.mul %a{n}, %g{n} loc("/{n}/activation/with/a/long/name/Mul")
+  %x{next} = nn.mul %h{n}, %half loc("/{n}/activation/with/a/long/name/Mul_1")
+"""
+_WIDTH = 12
+
+
+def encoder(layers=3):
+    """A graph that is tall and, at its top, wide, so that most of its picture is empty."""
+    masks = [f'%mask{n} = nn.exp %bias loc("/mask/{"long/" * 6}{n}")' for n in range(_WIDTH)]
+    return f"""!x = tensor<2x4x8xf32>
+func.func @main(%x0: !x, %bias: tensor<1x4xf32>) -> (!x, tensor<{_WIDTH}x4xf32>) {{
+  %half = nn.constant 0.5 : tensor<f32>
+  %root = nn.constant 1.4142135 : tensor<f32>
+  %one = nn.constant 1.0 : tensor<f32>
+  {" ".join(masks)}
+  %masks = nn.concat {", ".join(f"%mask{n}" for n in range(_WIDTH))} {{axis = 0}}
+  %mask = nn.neg %mask0 loc("/Mul")
+  {"".join(_LAYER.format(n=n, next=n + 1) for n in range(layers))}
+  %y = nn.relu %x{layers} loc("/last")
+  return %y, %masks : !x, tensor<{_WIDTH}x4xf32>
+}}"""

@@ -74,7 +74,7 @@ def test_control_edges_are_dashed_and_regions_are_framed(engine):
     drawing = drawn(stdin=REGIONS, engine=engine, key=title_or_port)
     chains = {
         "dashed": ["nn.assert nn.neg", "nn.relu ctrl.node nn.print"],
-        "dotted": ["nn.loop carried"],
+        "dotted": ["nn.add carried"],
         "solid": [
             "c nn.assert",
             "x nn.print",

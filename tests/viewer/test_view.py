@@ -10,7 +10,7 @@ import onnx
 import pytest
 
 import netwright as nw
-from netwright.rewrite.pass_manager import run_passes
+from netwright.rewrite.pass_manager import flatten
 from netwright.tools.viewer import layout
 from netwright.tools.viewer.steps import Recorder
 from netwright.transforms import parse_pipeline
@@ -40,7 +40,8 @@ def page_data():
 
 def steps_of(module, pipeline):
     recorder = Recorder(module)
-    run_passes(module, parse_pipeline(pipeline), observers=[recorder])
+    for step in flatten(parse_pipeline(pipeline)):
+        recorder.run(step)
     return recorder.steps
 
 
@@ -73,6 +74,40 @@ def test_a_control_edge_that_goes_is_a_change():
     _, pruned = steps_of(parse(REGIONS), "prune-control-edges")
     statuses = [status for link, status in pruned.picture.links.items() if link.kind == "control"]
     assert sorted(statuses) == ["added", "removed", "removed", "removed"]
+
+
+def test_a_loop_says_what_it_carries_gives_and_reads():
+    text = """func.func @main(%x: tensor<2xf32>, %w: tensor<2xf32>) -> (tensor<2xf32>, tensor<3x2xf32>) {
+      %half = nn.constant 0.5 : tensor<f32>
+      %pa, %qa, %all = nn.loop %x, %w {trips = [3], counter = [i]} body(%p: tensor<2xf32>, %q: tensor<2xf32>) {
+        %sum = nn.add %p, %w
+        %less = nn.mul %q, %half
+        nn.yield %less, %sum, %sum
+      }
+      return %pa, %all : tensor<2xf32>, tensor<3x2xf32>
+    }"""
+    first, lowered = steps_of(parse(text), "convert-nn-to-linalg")
+    (flow,) = (node.card.flow for node in first.picture.nodes if node.card.flow)
+    assert [re.sub(r"_\d+", "", line) for line in flow] == [
+        "carries %p: first %x, then %less",
+        "carries %q: first %w, then %sum",
+        "gives %pa: the last %less",
+        "gives %qa: the last %sum",
+        "gives %all: every %sum",
+        "reads %w, %half = 0.5",
+    ]
+    values = {node.id: node.values[0].partition("_")[0] for node in first.picture.nodes if node.values}
+    carried = {(values[link.source], values[link.target]) for link in first.picture.links if link.kind == "carried"}
+    assert carried == {("%less", "%p"), ("%sum", "%q")}
+    (loop,) = (node for node in lowered.picture.result().nodes if node.card.title == "scf.for")
+    assert [line.split()[0] for line in loop.card.flow] == ["carries"] * 3 + ["gives"] * 3 + ["reads"]
+
+
+def test_long_sizes_get_an_alias():
+    type = f"tensor<?xf32, #nn.sizes<{'n' * 80}>>"
+    (step,) = steps_of(parse(f"func.func @main(%x: {type}) {{ return }}"), "")
+    alias, _, sizes = step.lines[-1].text.partition(" = ")
+    assert sizes in type and f"tensor<?xf32, {alias}>" in step.lines[1].text
 
 
 def test_only_a_lowering_counts_as_rebuilt():

@@ -28,7 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     import netwright as nw
-    from netwright.rewrite.pass_manager import flatten, run_passes
+    from netwright.rewrite.pass_manager import flatten
     from netwright.tools.viewer.document import Document
     from netwright.tools.viewer.layout import Engine, check_engine
     from netwright.tools.viewer.steps import Recorder
@@ -49,11 +49,11 @@ def main(args: argparse.Namespace) -> None:
                 advance(step.name)
                 try:
                     with errors_at(source.name):
-                        run_passes(module, [step], observers=[recorder])
-                except Exception as error:  # Also the crash of a pass that is being written.
-                    recorder.fail(step, failure := error)
+                        recorder.run(step)
+                except Exception as error:
+                    failure = error
                     break
-        document = Document(Path(source.name).name, args.passes, Engine(args.layout_seconds))
+        document = Document(Path(source.name).name, args.passes, recorder.history.ops, Engine(args.layout_seconds))
         with progress("laying out", len(recorder.steps)) as advance:
             for recorded in recorder.steps:
                 advance(recorded.name)

@@ -25,13 +25,13 @@ from netwright.runtime.cpus import CPUS
 from netwright.tools.reporting import printable
 
 Family: TypeAlias = Literal["port", "product", "reduction", "map", "movement", "control", "other"]
-Role: TypeAlias = Literal["title", "name", "detail", "constant", "shape", "place"]
+Role: TypeAlias = Literal["title", "name", "detail", "flow", "constant", "shape", "place"]
 
 _FAMILIES: dict[Family, str] = {
-    "product": "attention convolution layers linear recurrences transposed_convolution",
-    "reduction": "gradients normalization pooling reductions searching",
-    "map": "activations elementwise arith math",
-    "movement": "indexing movement sources nw tensor memref linalg",
+    "product": "attention convolution fc matrices transposed_convolution",
+    "reduction": "batch_norm_gradients cumulative layer_norm_gradients normalization pooling reductions searching",
+    "map": "activations curves elementwise arith math",
+    "movement": "caches indexing movement sources nw tensor memref linalg",
     "control": "control effects ctrl kept scf cf",
 }
 _FAMILY_OF = {module: family for family, modules in _FAMILIES.items() for module in modules.split()}
@@ -39,6 +39,7 @@ _FAMILY_OF = {module: family for family, modules in _FAMILIES.items() for module
 
 MOST_ROWS = 3
 """Of each role."""
+MOST_FLOW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ class Card:
     constants: tuple[str, ...] = ()
     shapes: tuple[str, ...] = ()
     place: str = ""
+    flow: tuple[str, ...] = ()
+    """What a loop carries, gives and reads."""
+    facts: tuple[tuple[str, str], ...] = ()
+    """Terms with texts that are too long for the box."""
 
     @property
     def target(self) -> str:
@@ -64,6 +69,7 @@ class Card:
             "title": [printable(self.title)],
             "name": [name if len(name) <= width else _end_of(name, width)],
             "detail": _packed(self.details, width),
+            "flow": _at_most([line for item in self.flow for line in _packed([item], width)], MOST_FLOW_ROWS),
             "constant": _packed(self.constants, width),
             "shape": _packed(self.shapes, width),
             "place": [printable(self.place)],
@@ -92,7 +98,11 @@ def _packed(items: Iterable[str], width: int) -> list[str]:
             lines[-1] += f", {item}"
         else:
             lines += wrap(item[: 2 * MOST_ROWS * width], width, subsequent_indent="  ", break_on_hyphens=False)
-    return lines if len(lines) <= MOST_ROWS else [*lines[: MOST_ROWS - 1], f"{lines[MOST_ROWS - 1]} …"]
+    return _at_most(lines, MOST_ROWS)
+
+
+def _at_most(lines: list[str], count: int) -> list[str]:
+    return lines if len(lines) <= count else [*lines[: count - 1], f"{lines[count - 1]} …"]
 
 
 def is_shown(array: Array) -> bool:
@@ -133,23 +143,43 @@ def op_title(op: Operation) -> str:
     return op.op_name.data if isinstance(op, UnregisteredOp) else op.name
 
 
+def op_label(op: Operation) -> str:
+    """Its title, and what tells it from others of its kind."""
+    about = _work(op.walk())[:3] if isinstance(op, GenericOp) else list(_details(op)) if isinstance(op, CallOp) else []
+    return op_title(op) + f" ({' '.join(about)})" * bool(about)
+
+
+def node_name(op: Operation) -> str:
+    return op.location.desc.data if isinstance(op.location, NameLoc) else ""
+
+
 def op_card(
     op: Operation,
     constants: Iterable[str],
     made: Iterable[SSAValue],
     body: Sequence[Operation],
     callee: Operation | None = None,
+    flow: Iterable[str] = (),
 ) -> Card:
     """`made` is what the op gives or writes, and `body` the ops that are hidden in its box."""
     return Card(
         op_title(op),
-        _family(op, body),
-        op.location.desc.data if isinstance(op.location, NameLoc) else "",
+        family_of(op, body),
+        node_name(op),
         (*_details(op), *_work(body)),
         tuple(constants),
         tuple(shape_text(value.type) for value in made),
         place_text(op, *body, callee, function_around(op)),
+        tuple(flow),
+        tuple(_facts(op)),
     )
+
+
+def _facts(op: Operation) -> Iterator[tuple[str, str]]:
+    if isinstance(op, GenericOp):
+        yield "iterators", ", ".join(f"d{axis} {kind.data.value}" for axis, kind in enumerate(op.iterator_types))
+        roles = ["in"] * len(op.inputs) + ["out"] * len(op.outputs)
+        yield "maps", "\n".join(f"{role} {each.data}" for role, each in zip(roles, op.indexing_maps))
 
 
 def place_text(*ops: Operation | None) -> str:
@@ -158,7 +188,7 @@ def place_text(*ops: Operation | None) -> str:
     return str(getattr(next(places, None), "data", ""))
 
 
-def _family(op: Operation, body: Sequence[Operation]) -> Family:
+def family_of(op: Operation, body: Sequence[Operation]) -> Family:
     if nests := [each for each in (op, *body) if isinstance(each, GenericOp)]:
         reducing = [nest for nest in nests if _reductions(nest)]
         if any(len(nest.inputs) > 1 and {"mulf", "muli"} & set(_work(nest.walk())) for nest in reducing):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
+from netwright.text.diff import LastingNames
 from netwright.tools.reporting import printable
 from netwright.tools.viewer.cards import Card, Family, target_colours
 from netwright.tools.viewer.graph import Frame, graph_of
@@ -80,7 +81,7 @@ def _legend(colours: Mapping[str, int]) -> Iterator[tuple[Frame, str]]:
 
 
 def dot_text(module: ModuleOp) -> str:
-    graph = graph_of(module)
+    graph = graph_of(module, LastingNames(module).update())
     names = {box: f"n{index}" for index, box in enumerate(graph.boxes)}
     colours = target_colours(box.card for box in graph.boxes)
     nodes = [(box.frame, f"{name} [{_attributes(box.card, colours)}]") for box, name in names.items()]

@@ -8,7 +8,7 @@ part of its calls.
 from __future__ import annotations
 
 from collections import ChainMap, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -21,16 +21,16 @@ from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsTerminator
 
 from netwright.dialects import ctrl, nn
-from netwright.dialects.nn.control import CarryingOp
 from netwright.ir.functions import CPU, WEIGHT, argument_tags, input_name, is_private, output_names
 from netwright.ir.op import GraphOp
 from netwright.loops.nests import VIEW_OPS, buffer_of
 from netwright.tools.viewer.buffers import Writes, arena_of
 from netwright.tools.viewer.cards import Card, constant_text, op_card, op_title, operand_roles, place_text, shape_text
+from netwright.tools.viewer.loop_flow import LOOPS, carried_by, data_arguments, loop_flow
 
 _CONSTANTS = (nn.ConstantOp, arith.ConstantOp)
 _STORAGE = (tensor.EmptyOp, memref.AllocOp, memref.AllocaOp, memref.ViewOp, *VIEW_OPS)
-_LOOPS = (CarryingOp, scf.ForOp, scf.WhileOp)
+_DIMS = (tensor.DimOp, memref.DimOp)
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class Frame:
 
 @dataclass(eq=False)
 class Box:
-    key: Hashable
-    """The same in a later picture of the module, if what the box stands for is still there."""
+    key: tuple[Hashable, ...]
+    """An op or a function's name, and then which of its arguments or results the box is, if any."""
     card: Card
     frame: Frame | None
     ops: list[Operation]
@@ -65,15 +65,26 @@ class Graph:
     edges: list[Edge] = field(default_factory=list)
 
 
-def graph_of(module: ModuleOp) -> Graph:
-    builder = _Builder(module)
+def graph_of(module: ModuleOp, names: Mapping[SSAValue, str]) -> Graph:
+    builder = _Builder(module, names)
     return Graph(builder.boxes, list(dict.fromkeys(builder.edges)))
 
 
-def _is_kernel(function: FuncOp) -> bool:
+def is_kernel(function: FuncOp) -> bool:
     return function.is_declaration or (
         CPU in function.attributes and not any(isinstance(op, CallOp) for op in function.walk())
     )
+
+
+def _is_arithmetic(op: Operation) -> bool:
+    is_scalar = not any(isinstance(type, TensorType | MemRefType) for type in op.result_types)
+    return isinstance(op, cf.AssertOp) or (op.dialect_name() in ("arith", "math") and is_scalar)
+
+
+def is_minor(op: Operation) -> bool:
+    """Whether it only serves the ops that work on arrays."""
+    is_terminator = op.has_trait(IsTerminator, value_if_unregistered=False)
+    return isinstance(op, (*_CONSTANTS, *_STORAGE, *_DIMS, memref.DeallocOp)) or _is_arithmetic(op) or is_terminator
 
 
 def _is_opened(op: Operation) -> bool:
@@ -105,7 +116,8 @@ def _region_names(op: Operation) -> list[str]:
 
 
 class _Builder:
-    def __init__(self, module: ModuleOp) -> None:
+    def __init__(self, module: ModuleOp, names: Mapping[SSAValue, str]) -> None:
+        self._names = names
         self.boxes: list[Box] = []
         self.edges: list[Edge] = []
         self._writes = Writes(module)
@@ -115,7 +127,7 @@ class _Builder:
         self._fills: dict[Operation, list[Operation]] = {}
         self._weights: set[SSAValue] = set()
         self._sizes: set[SSAValue] = set()
-        self._is_framed = sum(isinstance(op, FuncOp) and not _is_kernel(op) for op in module.ops) > 1
+        self._is_framed = sum(isinstance(op, FuncOp) and not is_kernel(op) for op in module.ops) > 1
         self._region(module.body, None)
 
     def _sources(self, values: Iterable[SSAValue]) -> list[Box]:
@@ -158,9 +170,7 @@ class _Builder:
     def _leave_out(self, op: Operation) -> bool:
         if isinstance(op, memref.ViewOp):
             self._views[op.source].append(op.result)
-        is_scalar = not any(isinstance(type, TensorType | MemRefType) for type in op.result_types)
-        is_arithmetic = isinstance(op, cf.AssertOp) or (op.dialect_name() == "arith" and is_scalar)
-        if isinstance(op, tensor.DimOp | memref.DimOp) or (is_arithmetic and self._sizes.issuperset(op.operands)):
+        if isinstance(op, _DIMS) or (_is_arithmetic(op) and self._sizes.issuperset(op.operands)):
             self._sizes.update(op.results)
             return True
         if isinstance(op, FillOp) and (nest := _nest_started_by(op)):
@@ -192,7 +202,7 @@ class _Builder:
         joined = list(dict.fromkeys(self._joined(reads)))
         # A view may take its sizes from data. Its source is the buffer, which is among the reads already.
         sizes = [value for each in joined for value in each.operands if isinstance(value.type, IndexType)]
-        kernel = list(callee.walk()) if callee and _is_kernel(callee) else []
+        kernel = list(callee.walk()) if callee and is_kernel(callee) else []
         made = [*op.results, *self._writes.of(op)]
         shown = [value for value in made if value.first_use] or made
         if op.regions:
@@ -200,11 +210,12 @@ class _Builder:
             constants = self._constants(shaped, ["constant"] * len(shaped))
         else:
             constants = self._constants(op.operands, operand_roles(op))
-        card = op_card(op, constants, shown, [*own[1:], *kernel], callee)
-        return self._add(Box(op, card, frame, [*own, *joined, *kernel], made), [*reads, *sizes], made)
+        flow = loop_flow(op, self._names) if isinstance(op, LOOPS) else ()
+        card = op_card(op, constants, shown, [*own[1:], *kernel], callee, flow)
+        return self._add(Box((op,), card, frame, [*own, *joined, *kernel], made), [*reads, *sizes], made)
 
     def _function(self, function: FuncOp, frame: Frame | None) -> None:
-        if _is_kernel(function):
+        if is_kernel(function):
             return
         symbol = function.sym_name.data
         place = place_text(function)
@@ -232,7 +243,7 @@ class _Builder:
             self._origins[result] = self._sources([value])
         if len(self.boxes) == first_box:
             card = op_card(node, self._constants(node.yielded.operands, operand_roles(node.yielded)), node.values, [])
-            self._add(Box(node, card, inside, [], node.results), node.yielded.operands, node.values)
+            self._add(Box((node,), card, inside, [], node.results), node.yielded.operands, node.values)
         boxes = self.boxes[first_box:]
         for box in boxes:
             box.ops += [node, node.yielded]
@@ -247,7 +258,7 @@ class _Builder:
 
     def _opened(self, op: Operation, frame: Frame | None) -> None:
         """The regions come first, and the op's own box takes what they yield."""
-        is_loop, written = isinstance(op, _LOOPS), self._writes.of(op)
+        is_loop, written = isinstance(op, LOOPS), self._writes.of(op)
         outer = Frame(op, op_title(op), frame)
         given, carried, exits, results = list(op.operands), list[Box](), list[Operation](), list[Box]()
         for index, (name, region) in enumerate(zip(_region_names(op), op.regions)):
@@ -262,30 +273,31 @@ class _Builder:
             results += self._sources([*given, *written])
             if not is_loop:
                 self._origins = self._origins.parents
-        taken = max((len(self._data_arguments(region)) for region in op.regions), default=0)
+        taken = max((len(data_arguments(region)) for region in op.regions), default=0)
         reads = op.operands[: len(op.operands) - taken]
         made = [*op.results, *written]
         yielded = [value for exit in exits for value in exit.operands]
         constants = self._constants([*reads, *yielded], [*operand_roles(op)[: len(reads)], *["yields"] * len(yielded)])
+        card = op_card(op, constants, made, [], flow=loop_flow(op, self._names) if is_loop else ())
         ops = [op, *exits, *self._joined([*op.operands, *yielded])]
-        box = self._add(Box(op, op_card(op, constants, made, []), outer, ops, made), reads, made)
+        box = self._add(Box((op,), card, outer, ops, made), reads, made)
         self._connect(results, box)
-        self.edges += [Edge(box, argument, "carried") for argument in carried]
-
-    def _data_arguments(self, region: Region) -> Sequence[SSAValue]:
-        """All but a loop's counter."""
-        arguments = region.blocks[0].args if region.blocks else ()
-        return arguments[1:] if isinstance(region.parent, scf.ForOp) else arguments
+        for argument, each in zip(carried, carried_by(op) if is_loop else ()):
+            self.edges += [Edge(x, argument, "carried") for x in self._sources([each.next]) if x is not argument]
 
     def _arguments(self, op: Operation, region: Region, given: Sequence[SSAValue], frame: Frame) -> list[Box]:
         """A box for each argument of `region`. They take the last of the `given` values."""
-        arguments = self._data_arguments(region)
+        arguments = data_arguments(region)
         self._sizes.update(region.block.args[:1] if isinstance(op, scf.ForOp) else ())
         boxes = []
         for index, argument in enumerate(arguments):
             start = given[index - len(arguments) :][:1] if len(given) >= len(arguments) else []
             constants = tuple(self._constants(start, ["from"]))
-            title = "carried" if isinstance(op, _LOOPS) else "argument"
-            card = Card(title, "port", constants=constants, shapes=(shape_text(argument.type),))
-            boxes.append(self._add(Box(argument, card, frame, [op], [argument]), start, [argument]))
+            title = "carried" if isinstance(op, LOOPS) else "argument"
+            card = Card(title, "port", "", (f"%{self._names[argument]}",), constants, (shape_text(argument.type),))
+            boxes.append(
+                self._add(
+                    Box((op, op.get_region_index(region), index), card, frame, [op], [argument]), start, [argument]
+                )
+            )
         return boxes

@@ -10,11 +10,14 @@ from xdsl.dialects.builtin import ArrayAttr, DenseIntOrFPElementsAttr, FloatAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from netwright.ir.constants import Constant
+from netwright.ir.size_syntax import SizesAttr
 from netwright.text.diff import NamingPrinter
 from netwright.tools.viewer.cards import is_shown
 
 LONGEST_STRING = 200
 """Longer ones hold pieces of the ONNX file, which may have tensors in them."""
+LONGEST_SIZES = 60
+"""Longer ones would fill most of every line. They get an alias, which is defined after the module."""
 
 _DIGEST = re.compile(r'"[0-9a-f]{32}"')
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
@@ -35,6 +38,7 @@ def _shortened(string: re.Match[str]) -> str:
 class _ListingPrinter(NamingPrinter):
     owners: list[Operation]
     """For each line so far, the innermost op that it is part of."""
+    aliases: dict[Attribute, str]
 
     def stores(self, constant: Constant) -> bool:
         return not is_shown(constant.array)
@@ -49,6 +53,8 @@ class _ListingPrinter(NamingPrinter):
             self.print_string(f"dense<{_checksum(attribute.data.data)}> : {attribute.type}")
         elif isinstance(attribute, ArrayAttr) and len(attribute) > 8 and isinstance(attribute.data[0], FloatAttr):
             self.print_string(f"[{_checksum(str(attribute).encode())}]")
+        elif isinstance(attribute, SizesAttr) and len(text := str(attribute)) > LONGEST_SIZES:
+            self.print_string(self.aliases.setdefault(attribute, f"#sizes_{_checksum(text.encode())[-6:]}"))
         else:
             super().print_attribute(attribute)
 
@@ -64,12 +70,13 @@ class _ListingPrinter(NamingPrinter):
 class Listing:
     def __init__(self, module: ModuleOp, names: dict[SSAValue, str]) -> None:
         printer = _ListingPrinter(stream := StringIO())
-        printer.names, printer.owners = names, []
+        printer.names, printer.owners, printer.aliases = names, [], {}
         printer.print_op(module)
-        self.lines = [_STRING.sub(_shortened, line) for line in stream.getvalue().split("\n")]
-        self._owners = printer.owners
+        aliases = [f"{name} = {attribute}" for attribute, name in printer.aliases.items()]
+        self.lines = [_STRING.sub(_shortened, line) for line in [*stream.getvalue().split("\n"), *aliases]]
+        self.owners = [*printer.owners, *[module] * len(aliases)]
         self._numbers = defaultdict[Operation, list[int]](list)
-        for number, op in enumerate(self._owners):
+        for number, op in enumerate(self.owners):
             self._numbers[op].append(number)
 
     def numbers(self, ops: Iterable[Operation]) -> list[int]:
@@ -80,7 +87,7 @@ class Listing:
         """One for each line, and equal in two listings where the line is the same. A brace goes with its op."""
         seen = Counter[Hashable]()
         keys: list[Hashable] = []
-        for line, op in zip(self.lines, self._owners):
+        for line, op in zip(self.lines, self.owners):
             key = line.strip(), self.lines[self._numbers[op][0]].strip()
             seen[key] += 1
             keys.append((key, seen[key]))

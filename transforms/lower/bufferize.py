@@ -21,6 +21,7 @@ from xdsl.rewriter import Rewriter
 
 from netwright.ir.calls import callee_of
 from netwright.ir.functions import ALLOCATES, defined_functions
+from netwright.ir.journal import converting
 from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in, where
 from netwright.ir.types import builtin_shape
@@ -109,7 +110,7 @@ class _Bufferizer:
                 self.bases[op.results[0]] = self.base(op.operands[0])
         for op in ops:
             self.current = op
-            with errors_in(op):
+            with errors_in(op), converting(op):
                 self.values.update(zip(op.results, self.convert(op), strict=True))
 
     def base(self, value: SSAValue) -> SSAValue:

@@ -33,3 +33,8 @@ function onDrag(element, onMove) {
     if (element.hasPointerCapture(event.pointerId)) onMove(event);
   });
 }
+
+/** The first of `items` with the lowest cost. */
+function cheapest(items, cost) {
+  return items.reduce((best, item) => (cost(item) < cost(best) ? item : best), items[0]);
+}

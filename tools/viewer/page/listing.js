@@ -1,7 +1,8 @@
-// The IR. Only the rows in sight have elements.
+// The IR. Its rows wrap, and come in chunks that stay empty, at a guessed height, until they are near the pane.
 
 const LINE_HEIGHT = 19;
-const GUTTER_COLUMNS = 10;
+const CHARACTER_WIDTH = 7;
+const CHUNK = 50;
 const TOKEN = new RegExp(
   [
     String.raw`(?<location>\bloc\("(?:[^"\\]|\\.)*"\))`,
@@ -24,64 +25,85 @@ function highlighted(text) {
   return [...parts, text.slice(end)];
 }
 
+function drawRow({ text, status, index, number }) {
+  const code = html("code", {}, ...highlighted(text));
+  code.style.setProperty("--indent", text.search(/\S|$/));
+  const gutter = `${number ?? ""} ${SIGNS[status] ?? " "}`;
+  return html("div", { class: `row ${status}`, "data-index": index, "data-gutter": gutter }, code);
+}
+
 class ListingPane {
   rows = [];
-  selected = new Set();
   elements = new Map();
+  /** The rows that have each of these classes. */
+  marks = { selected: new Set(), kin: new Set(), match: new Set() };
 
-  constructor({ onSelect }) {
+  constructor({ onSelect, onScroll }) {
     this.root = byId("listing");
-    this.root.addEventListener("scroll", () => this.paint());
+    this.root.addEventListener("scroll", () => (this.paint(), onScroll()));
     this.root.addEventListener("click", (event) => {
       const row = this.rows[event.target.closest(".row")?.dataset.index];
-      if (row && getSelection().isCollapsed) onSelect(row.node);
+      if (row && getSelection().isCollapsed) onSelect(row);
     });
-    new ResizeObserver(() => this.paint()).observe(this.root);
   }
 
-  /** The first line in sight that is also in `rows` stays where it is. */
   show(rows) {
-    const indices = new Map(rows.map((row, index) => [row.text, index]));
-    const top = Math.floor(this.root.scrollTop / LINE_HEIGHT);
-    const steady = this.rows.slice(top).find((row) => row.text.includes(" = ") && indices.has(row.text));
-    const shift = steady && top ? indices.get(steady.text) - steady.index : 0;
-    const scrollTop = this.root.scrollTop + shift * LINE_HEIGHT;
-    const columns = rows.reduce((most, row) => Math.max(most, row.text.length), 0) + GUTTER_COLUMNS;
+    const columns = Math.max(20, this.root.clientWidth / CHARACTER_WIDTH - 16);
     this.rows = rows;
     this.elements.clear();
-    byId("rows").replaceChildren();
-    Object.assign(byId("rows").style, { height: `${rows.length * LINE_HEIGHT}px`, width: `${columns}ch` });
-    this.root.scrollTop = scrollTop;
-    this.paint();
+    this.chunks = Array.from({ length: Math.ceil(rows.length / CHUNK) }, (_, number) => {
+      const lines = this.rowsOf(number).reduce((sum, row) => sum + Math.ceil(row.text.length / columns), 0);
+      const chunk = html("div");
+      chunk.style.height = `${lines * LINE_HEIGHT}px`;
+      return chunk;
+    });
+    this.root.replaceChildren(...this.chunks);
   }
 
-  reveal(row) {
+  rowsOf(number) {
+    return this.rows.slice(number * CHUNK, (number + 1) * CHUNK);
+  }
+
+  /** Fills a chunk and its neighbours. */
+  fill(number) {
+    for (const near of [number - 1, number, number + 1].filter((near) => this.chunks[near]?.style.height)) {
+      for (const row of this.rowsOf(near)) this.elements.set(row, this.chunks[near].appendChild(drawRow(row)));
+      this.chunks[near].style.height = "";
+    }
+  }
+
+  /** The first of `elements` that reaches into the pane. */
+  firstInSight(elements) {
+    return [...elements].find((element) => element.offsetTop + element.offsetHeight > this.root.scrollTop + 1);
+  }
+
+  get topRow() {
+    return this.rows[this.firstInSight(this.firstInSight(this.chunks)?.children ?? [])?.dataset.index];
+  }
+
+  elementOf(row) {
+    this.fill(Math.floor(row.index / CHUNK));
+    return this.elements.get(row);
+  }
+
+  /** Puts `row` this many pixels below the top. */
+  scrollTo(row, offset) {
+    this.root.scrollTop = this.elementOf(row).offsetTop - offset;
+  }
+
+  /** Moves only if it must, unless `always`. */
+  reveal(row, always = false) {
+    const { offsetTop, offsetHeight } = this.elementOf(row);
     const { scrollTop, clientHeight } = this.root;
-    const top = row.index * LINE_HEIGHT;
-    const isInSight = top >= scrollTop && top <= scrollTop + clientHeight - 3 * LINE_HEIGHT;
-    if (!isInSight) this.root.scrollTop = top - clientHeight / 2;
+    const isInSight = offsetTop >= scrollTop && offsetTop + offsetHeight <= scrollTop + clientHeight;
+    if (always || !isInSight) this.scrollTo(row, Math.max(0, clientHeight - offsetHeight) / 2);
   }
 
   paint() {
-    const first = Math.max(0, Math.floor(this.root.scrollTop / LINE_HEIGHT) - 5);
-    const rows = this.rows.slice(first, first + Math.ceil(this.root.clientHeight / LINE_HEIGHT) + 10);
-    const elements = new Map(rows.map((row) => [row, this.elements.get(row) ?? this.draw(row)]));
-    for (const [row, element] of this.elements) if (!elements.has(row)) element.remove();
-    // Rows that stay are not touched, so that text stays selected.
-    let next = null;
-    for (const [row, element] of [...elements].reverse()) {
-      element.classList.toggle("selected", this.selected.has(row));
-      if (!element.parentNode) byId("rows").insertBefore(element, next);
-      next = element;
+    const number = this.chunks.indexOf(this.firstInSight(this.chunks));
+    for (const near of [number, number + 1]) this.fill(near);
+    for (const [row, { classList }] of this.elements) {
+      for (const [name, rows] of Object.entries(this.marks)) classList.toggle(name, rows.has(row));
     }
-    this.elements = elements;
-  }
-
-  draw({ text, status, index, number }) {
-    const gutter = `${number ?? ""} ${SIGNS[status] ?? " "}`;
-    const attributes = { class: `row ${status}`, "data-index": index, "data-gutter": gutter };
-    const element = html("div", attributes, ...highlighted(text));
-    element.style.top = `${index * LINE_HEIGHT}px`;
-    return element;
   }
 }

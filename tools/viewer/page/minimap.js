@@ -8,9 +8,9 @@ class Minimap {
     this.canvas = byId("minimap");
     onDrag(this.canvas, ({ offsetX, offsetY }) => {
       const { clientWidth, clientHeight } = this.canvas;
-      const { view, sight } = graph;
-      const x = view.width < sight.width ? 0.5 : offsetX / clientWidth;
-      graph.centre(x * view.width, Math.min((offsetY / clientHeight) * this.height, view.height));
+      const { view, camera } = graph;
+      const x = view.width < camera.sight.width ? 0.5 : offsetX / clientWidth;
+      camera.moveTo({ x: x * view.width, y: (offsetY / clientHeight) * this.height });
       graph.paint();
     });
   }
@@ -22,7 +22,7 @@ class Minimap {
 
   paint() {
     const { canvas } = this;
-    const { view, sight, matches, selected } = this.graph;
+    const { view, camera, marks, selected } = this.graph;
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
     const context = canvas.getContext("2d");
@@ -36,10 +36,10 @@ class Minimap {
       }
     };
     const having = (status) => view.nodes.filter((node) => node.status === status);
-    mark([sight], "sight", 4);
+    mark([camera.sight], "sight", 4);
     mark(having("same"), "outline", 1);
     for (const status of ["removed", "changed", "added"]) mark(having(status), status, 2);
-    mark(matches, "match", 3);
+    mark(marks.match, "match", 3);
     mark(selected ? [selected] : [], "accent", 4);
   }
 }

@@ -2,31 +2,38 @@
 
 const DATA = JSON.parse(byId("data").textContent);
 const STATUS_OF_MARK = { s: "same", a: "added", r: "removed" };
-const CONSTANT_LINE = /(%\w+) = nn\.constant .*?(?: loc\("(.*)"\))?$/;
 const SIGNS = { added: "+", changed: "~", removed: "−" };
+
+/** Every op that there ever was, by its number. */
+const OPS = DATA.ops.map(([title, name]) => ({ title: DATA.texts[title], name: DATA.texts[name] }));
+
+DATA.steps.forEach((step, index) => (step.index = index));
 
 /** The passes that changed something or failed. The others are listed, but have nothing to show. */
 const STEPS = DATA.steps.filter((step) => step.result || step.error);
 
-/** So that "1x64", "1, 64" and "1×64" find the same shapes. */
-const normalized = (text) => text.toLowerCase().replace(/\s*[,×]\s*/g, "x");
+const stepThatAdded = (op) => DATA.steps.findLast((step) => !step.error && step.firstNew <= op);
 
-/** What the box says, and the values and names of the constants in it. */
-function searchText({ card, values, rows }) {
-  const { title, name, place, details, constants, shapes } = card;
-  const ofConstants = rows.flatMap((row) => row.text.match(CONSTANT_LINE)?.slice(1) ?? []);
-  const parts = [title, name, place, ...details, ...constants, ...shapes, ...values, ...ofConstants];
-  return parts.map((part) => `${normalized(part ?? "")} `).join("");
-}
-
-/** One step as the panes show it, with or without what its pass removed. */
+/**
+ * One step as the panes show it, with or without what its pass removed.
+ *
+ * What can be selected is an item: a node of the graph, or an op such as a constant, which has only rows of the IR.
+ * Each has an `op`, a `title`, a `name`, a `status`, `rows`, and the `node` that shows it, if any does.
+ */
 class View {
   constructor(step, withRemoved) {
-    const drawing = (withRemoved && step.changes) || step.result;
+    this.step = step;
+    // A pass that failed shows the graph that it was given.
+    const shown = step.error ? STEPS.at(-2) : step;
+    withRemoved &&= !step.error;
+    const drawing = (withRemoved && shown.changes) || shown.result;
     this.note = drawing.note;
     this.frames = drawing.frames.map(([title, x, y, width, height]) => ({ title, x, y, width, height }));
-    this.readNodes(step, drawing, this.readRows(step, withRemoved));
+    this.readNodes(shown, drawing, this.readRows(shown, withRemoved));
     this.links = drawing.links.map((link) => this.readLink(...link));
+    if (step.error) for (const each of [...this.nodes, ...this.links, ...this.rows]) each.status = "same";
+    this.findItems();
+    this.changes = this.findChanges();
     this.width = this.height = 1;
     for (const { x, y, width, height } of [...this.nodes, ...this.links, ...this.frames]) {
       this.width = Math.max(this.width, x + width);
@@ -35,9 +42,9 @@ class View {
   }
 
   /** Gives all rows, also the removed ones. */
-  readRows(step, withRemoved) {
-    const { lines, marks } = step;
-    const all = lines.map((text, index) => ({ text: DATA.texts[text], status: STATUS_OF_MARK[marks[index]] }));
+  readRows({ lines, marks, owners }, withRemoved) {
+    const read = (text, at) => ({ text: DATA.texts[text], status: STATUS_OF_MARK[marks[at]], op: owners[at] });
+    const all = lines.map(read);
     const after = all.filter((row) => row.status !== "removed");
     after.forEach((row, index) => (row.number = index + 1));
     this.rows = withRemoved ? all : after;
@@ -48,14 +55,14 @@ class View {
   readNodes(step, drawing, allRows) {
     const described = new Map(step.nodes.map(([id, ...rest]) => [id, rest]));
     this.nodes = drawing.nodes.map(([id, x, y, width, height]) => {
-      const [card, status, values, runs] = described.get(id);
-      const rows = runs.flatMap(([start, end]) => allRows.slice(start, end));
-      return { id, x, y, width, height, card: DATA.cards[card], status, values, rows, inputs: [], users: [] };
+      const [op, number, status, values, runs] = described.get(id);
+      const [card, rows] = [DATA.cards[number], runs.flatMap(([start, end]) => allRows.slice(start, end))];
+      const { title, name, family } = card;
+      const node = { id, op, x, y, width, height, card, title, name, status, values, rows, isPort: family === "port" };
+      return Object.assign(node, { node, inputs: [], users: [] });
     });
     this.byId = new Map(this.nodes.map((node) => [node.id, node]));
-    // A line belongs to the first box that has it, unless a later one starts with it.
     for (const node of this.nodes) for (const row of node.rows) row.node ??= node;
-    for (const node of this.nodes.toReversed()) if (node.rows.length) node.rows[0].node = node;
   }
 
   readLink(from, to, kind, status, points) {
@@ -67,35 +74,41 @@ class View {
     return { source, target, kind, status, points, x, y, width: Math.max(...xs) - x, height: Math.max(...ys) - y };
   }
 
-  /** The nodes that have every word of `query`. A word such as %12 is the whole name of a value. */
-  search(query) {
-    const words = normalized(query).split(/\s+/).filter(Boolean);
-    const has = (node, word) => (node.text ??= searchText(node)).includes(word.startsWith("%") ? `${word} ` : word);
-    return words.length ? this.nodes.filter((node) => words.every((word) => has(node, word))) : [];
-  }
-
-  /** Where "next change" stops. A run of removed nodes is one stop, together with the node that replaces it. */
-  changes() {
-    const runs = [];
-    let last = null;
-    for (const node of this.nodes) {
-      const continues = last?.status === "removed" && node.status !== "same";
-      if (continues && node.status !== "removed") runs[runs.length - 1] = node;
-      else if (!continues && node.status !== "same") runs.push(node);
-      last = node;
+  findItems() {
+    this.byOp = new Map(this.nodes.filter((node) => !node.isPort).map((node) => [node.op, node]));
+    for (const row of this.rows) {
+      const { op, status } = row;
+      if (!this.byOp.has(op)) this.byOp.set(op, { ...OPS[op], op, status, rows: [] });
+      const item = this.byOp.get(op);
+      if (item.card) continue;
+      item.rows.push(row);
+      item.node ??= row.node;
+      if (item.status !== status) item.status = "changed";
     }
-    return runs;
+    this.items = [...this.nodes, ...[...this.byOp.values()].filter((item) => !item.card)];
   }
 
-  /** The removed nodes just before `node` in the IR, the nearest first. */
-  replacedBy(node) {
-    const before = this.nodes.slice(0, this.nodes.indexOf(node));
-    return before.slice(before.findLastIndex((each) => each.status !== "removed") + 1).reverse();
+  /** Where "next change" stops: at what the pass made, and once for each run of nodes that it only removed. */
+  findChanges() {
+    const isChange = (item) => item !== undefined && item.status !== "same";
+    const isStop = (node, index) => {
+      if (node.status !== "removed") return isChange(node);
+      const heir = this.heirOf(node);
+      return !(isChange(heir) && heir.card) && this.nodes[index - 1]?.status !== "removed";
+    };
+    const stops = this.nodes.filter(isStop);
+    return stops.length ? stops : this.items.filter(isChange);
   }
 
-  /** The node here that stands for `node` of another step: itself, or else what came of the same ONNX node. */
-  counterpart(node) {
-    this.byName ??= new Map(this.nodes.toReversed().map((each) => [each.card.name, each]));
-    return this.byId.get(node.id) ?? (node.card.name ? this.byName.get(node.card.name) : undefined);
+  heirOf(item) {
+    return this.byOp.get(eventAt(this.step, item.op).heir);
+  }
+
+  /** The removed nodes that became `node`, or that are in a run with it. The nearest come first. */
+  removedWith(node) {
+    const removed = this.nodes.filter((each) => each.status === "removed");
+    const later = this.nodes.slice(this.nodes.indexOf(node));
+    const run = later.slice(0, [...later, {}].findIndex((each) => each.status !== "removed"));
+    return [...removed.filter((each) => eventAt(this.step, each.op).made.includes(node.op)).reverse(), ...run];
   }
 }
