@@ -4,7 +4,7 @@ It imports the compiler, and xDSL, only when a guard fails or a profile is asked
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from importlib.util import find_spec
@@ -18,6 +18,7 @@ from netwright.compiler.folder_writer import is_cheap, write_folder
 from netwright.compiler.lazy_module import LazyModule
 from netwright.compiler.model import CACHED_VERSIONS, CompiledModel, OpProfile, Options
 from netwright.runtime.arrays import Array, DType, read_only
+from netwright.runtime.cache import as_plain
 from netwright.runtime.cpus import CPUS, runs_here
 from netwright.runtime.folder import WEIGHTS, Folder, StoredModule, read_folder
 from netwright.runtime.program import GuardFailed, Program
@@ -93,6 +94,11 @@ class GeneratedModel(CompiledModel):
         """The graph, if some inputs could need a version of their own."""
         return self._graph if self._program.has_guards and (self.signature.size_names or self._speculates()) else None
 
+    @property
+    def _growing(self) -> Mapping[str, str]:
+        growing: Mapping[str, str] = self._program.names.get("GROWING", {})
+        return growing
+
     def _execute(self, arrays: list[Array], sizes: dict[str, int]) -> list[Array]:
         try:
             return self._program.run(arrays, self._weights(), self.context)
@@ -105,6 +111,7 @@ class GeneratedModel(CompiledModel):
             if self._graph or not self._module:
                 raise
             raise NetwrightError(f"the lowered code failed: {error}") from error
+        arrays = list(map(as_plain, arrays))
         for fixed in [()] * self._speculates() + _specializations(sizes):
             if (version := self._version_for(fixed)) is None:
                 break

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from netwright.runtime.arrays import Array
+from netwright.runtime.cache import Cache
 from netwright.runtime.context import Context
 from netwright.runtime.scope import Scope
 from netwright.runtime.signature import Signature
@@ -64,11 +65,25 @@ class CompiledModel:
         """Where the model gets its memory. Its allocators may be replaced at any time."""
         return self.options.context
 
-    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
-        """The outputs by name, in the graph's order. They share memory with nothing."""
+    def run(self, inputs: Mapping[str, ArrayLike], cache: Cache | None = None) -> dict[str, Array]:
+        """The outputs by name, in the graph's order. They share memory with nothing, and no input is changed.
+
+        A `cache` keeps the outputs that it names, and supplies the inputs that they feed.
+        """
         with delaying_forks(), memory_errors(), blas_threads(self.options.threads):
-            arrays, sizes = self.signature.bind(inputs)
-            return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
+            if cache is None:
+                return self._outputs(*self.signature.bind(inputs))
+            if not isinstance(cache, Cache):
+                raise NetwrightError(f"the cache must be an nw.Cache, not {type(cache).__name__}")
+            return cache._run(self._outputs, self.signature, inputs, self._growing)
+
+    def _outputs(self, arrays: list[Array], sizes: dict[str, int]) -> dict[str, Array]:
+        return dict(zip(self.signature.outputs, self._execute(arrays, sizes), strict=True))
+
+    @property
+    def _growing(self) -> Mapping[str, str]:
+        """The outputs that can grow in place, each with the input for which `_execute` takes a `GrowingTensor`."""
+        return {}
 
     def graph(self) -> "ModuleOp | None":
         """A copy of the `nn` graph that the model was made from, if it has kept one."""

@@ -1,6 +1,7 @@
 """The check of the arrays that a caller passes. Compiled folders carry these functions, and so give the same errors."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,14 +35,17 @@ def bind_inputs(inputs: Sequence[Any], values: Mapping[str, Held], take: Take) -
 def take_tensor(input: Any, value: ArrayLike | None, sizes: Sizes) -> Array:
     if value is None:
         raise ValueError(f"no array was given; expected {input.dtype.name} {shape_text(input.shape)}")
-    shape = (array := as_array(value, input.dtype)).shape
+    bind_shape(input, (array := as_array(value, input.dtype)).shape, sizes)
+    return array
+
+
+def bind_shape(input: Any, shape: tuple[int, ...], sizes: Sizes) -> None:
     wanted = shape if input.sizes is None else input.sizes
-    if len(wanted) != len(shape) or any(isinstance(want, int) and want != size for want, size in zip(wanted, shape)):
-        raise ValueError(f"expected the shape {shape_text(input.shape)}, but got {shape_text(shape)}")
-    for want, size in zip(wanted, shape):
+    for want, size in zip_longest(wanted, shape):
+        if len(wanted) != len(shape) or (want != size and not isinstance(want, str)):
+            raise ValueError(f"expected the shape {shape_text(input.shape)}, but got {shape_text(shape)}")
         if isinstance(want, str) and sizes.setdefault(want, size) != size:
             raise ValueError(f"the shape {[*shape]} makes {want!r} {size}, but an earlier axis made it {sizes[want]}")
-    return array
 
 
 def take_any(input: Any, value: Held, sizes: Sizes) -> Held:

@@ -15,6 +15,7 @@ from netwright.ir.types import container_of, dtype_named
 from netwright.loops.nests import shape_of
 from netwright.runtime.arrays import DType
 from netwright.runtime.kernels import LIBRARY
+from netwright.runtime.kernels.indexing import lengthen
 from netwright.support.errors import NetwrightError
 from netwright.support.registry import is_ours, plugin_hint
 
@@ -52,6 +53,10 @@ def emit_call(writer: PythonWriter, op: CallOp) -> None:
         raise NetwrightError(f"{op.callee} has no body, and is no library kernel")
     if kernel not in LIBRARY:
         raise NetwrightError(f"unknown library kernel {kernel!r}; {plugin_hint()}")
+    if LIBRARY[kernel] is lengthen and not writer.is_guarded:
+        writer.lengthened[op.results[0]] = op.operands[0]
+        call = f"{writer.helper(lengthen)}({', '.join(_kernel_arguments(writer, op))}, allocator=output_allocator)"
+        return writer.define(op.results[0], call)
     is_trusted = is_ours(LIBRARY[kernel].__module__)
     check = [] if is_trusted or ALLOCATES in op.attributes else [writer.helper(helpers.fill)]
     code = LIBRARY[kernel].__code__

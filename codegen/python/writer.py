@@ -26,6 +26,8 @@ class PythonWriter:
         """What the allocator gave for each allocated buffer."""
         self.returned: set[SSAValue] = set()
         """The buffers that go to the caller."""
+        self.lengthened: dict[SSAValue, SSAValue] = {}
+        """For each buffer that the kernel `lengthen` gave, the input that it starts with."""
         self.functions: dict[str, FuncOp] = {}
         """Those of the module, by name."""
         self.callees: dict[str, str] = {}

@@ -10,8 +10,18 @@ from generators.docstrings import variable_docstrings
 from generators.markdown import entry_link, escaped, prose, summary
 
 MODULES = ["", ".ops", ".training", ".checking", ".testing", ".extend", ".eager", ".lit"]
-WITH_MEMBERS = {"CompiledModel", "Trainer", "Baseline", "LoopBuilder", "OnnxNode", "OnnxWriter", "AttachedOp", "Target"}
-WITH_PARAMETERS = {"Trainer", "Baseline", "Checkpoint", "NewAttribute", "NewOperand", "ChangedBehaviour"}
+WITH_MEMBERS = {
+    "Cache",
+    "CompiledModel",
+    "Trainer",
+    "Baseline",
+    "LoopBuilder",
+    "OnnxNode",
+    "OnnxWriter",
+    "AttachedOp",
+    "Target",
+}
+WITH_PARAMETERS = {"Cache", "Trainer", "Baseline", "Checkpoint", "NewAttribute", "NewOperand", "ChangedBehaviour"}
 
 
 def parameters(function):

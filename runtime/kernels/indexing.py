@@ -1,5 +1,8 @@
 """Kernels whose addresses or sizes come from data."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from netwright.runtime.arrays import Array
@@ -18,6 +21,16 @@ def gather(table: Array, indices: Array, axis: int, out: Array) -> None:
     if out.size:
         # The default mode would write through a buffer.
         np.take(table, indices, axis, out, mode="wrap")
+
+
+@library_kernel
+def lengthen(x: Any, axis: int, *shape: int, allocator: Any = None) -> Array:
+    """An array of `shape` that starts with `x`. For a tensor of a `Cache`, it may be longer still along `axis`."""
+    if not isinstance(x, np.ndarray):
+        return x.lengthen(axis, shape, allocator)  # type: ignore[no-any-return]
+    longer: Array = np.ndarray(shape, x.dtype, allocator and allocator.allocate(math.prod(shape) * x.itemsize))
+    longer[*map(slice, x.shape)] = x
+    return longer
 
 
 @library_kernel

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from netwright.api.tracing import tensor as tensor
     from netwright.api.tracing import trace as trace
     from netwright.api.training import grad as grad
+    from netwright.runtime.cache import Cache as Cache
 
 __version__ = "0.1.0"
 
@@ -29,6 +30,7 @@ _HOMES = {
     **dict.fromkeys(["run_passes", "to_text"], "api.models"),
     **dict.fromkeys(["tensor", "trace"], "api.tracing"),
     "grad": "api.training",
+    "Cache": "runtime.cache",
 }
 __all__ = ["NetwrightError", "ops", "training"]
 __all__ += list(_HOMES)
