@@ -168,6 +168,10 @@ class LoopInterpreter:
         return [x]
 
     @_apply.register
+    def _(self, op: simd.WordsOp, x: Array) -> Sequence[Any]:
+        return [np.ascontiguousarray(x).view(np.int32)]
+
+    @_apply.register
     def _(self, op: tensor.DimOp | memref.DimOp, x: Array, axis: Array) -> Sequence[Any]:
         return [np.int64(x.shape[axis])]
 

@@ -11,6 +11,7 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Operation
 
+from netwright.dialects import simd
 from netwright.ir.types import dtype_of
 from netwright.runtime.arrays import Array
 
@@ -81,6 +82,13 @@ def _compare_floats(predicate: str, a: Array, b: Array) -> Any:
     return np.where((a != a) | (b != b), predicate[0] in "ut", if_ordered)
 
 
+def _dot(lhs_type: type, lhs: Array, rhs: Array, addend: Array) -> Any:
+    def byte(words: Array, shift: int, type: type) -> Array:
+        return np.asarray(words >> shift).astype(type).astype(np.int32)
+
+    return sum((byte(lhs, shift, lhs_type) * byte(rhs, shift, np.int8) for shift in (0, 8, 16, 24)), addend)
+
+
 def scalar_meaning(op: Operation) -> Callable[..., Any] | None:
     """What it gives is then converted to the type of the result."""
     dialect, _, name = op.name.partition(".")
@@ -92,6 +100,8 @@ def scalar_meaning(op: Operation) -> Callable[..., Any] | None:
         return partial(_compare_floats, arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data])
     if isinstance(op, arith.BitcastOp):
         return lambda x: x.view(dtype_of(op.results[0].type))
+    if isinstance(op, simd.DotOp):
+        return partial(_dot, np.int8 if op.signed else np.uint8)
     if dialect == "math":
         return _FUNCTIONS.get(name) or getattr(np, name, None) or getattr(np, f"arc{name[1:]}", None)
     return _FUNCTIONS.get(name) if dialect == "arith" else None

@@ -24,9 +24,13 @@ from xdsl.ir.affine import (
 )
 
 import netwright.dialects.upstream.linalg_bodies  # noqa: F401
+from netwright.dialects import simd
 from netwright.support.errors import NetwrightError
 
-VIEW_OPS = (memref.CollapseShapeOp, memref.ExpandShapeOp, memref.ReinterpretCastOp, memref.CastOp, memref.SubviewOp)
+VIEW_OPS = (
+    *(memref.CollapseShapeOp, memref.ExpandShapeOp, memref.ReinterpretCastOp, memref.CastOp, memref.SubviewOp),
+    simd.WordsOp,
+)
 """The ops whose result shares the memory of their first operand."""
 
 

@@ -22,11 +22,16 @@ class Cpu:
     """Of the second level, for one core."""
 
 
+_AVX2 = ("avx2", "fma", "f16c")
+_AVX512 = ("avx512f", "avx512vl", "avx512dq", "avx512bw", *_AVX2)
 CPUS = {
     cpu.name: cpu
     for cpu in (
-        Cpu("avx512", "x86", ("avx512f", "avx512vl", "avx512dq", "avx512bw", "avx2", "fma"), 8, 32, 1 << 20),
-        Cpu("avx2", "x86", ("avx2", "fma"), 6, 16, 1 << 19),
+        Cpu("avx512-vnni", "x86", (*_AVX512, "avx512vnni"), 8, 32, 1 << 20),
+        Cpu("avx512", "x86", _AVX512, 8, 32, 1 << 20),
+        Cpu("avx2-vnni", "x86", (*_AVX2, "avxvnni"), 6, 16, 1 << 19),
+        Cpu("avx2", "x86", _AVX2, 6, 16, 1 << 19),
+        Cpu("neon-dot", "arm", ("neon", "dotprod"), 6, 16, 1 << 19),
         Cpu("neon", "arm", ("neon",), 6, 16, 1 << 19),
     )
 }

@@ -3,25 +3,42 @@
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
 from llvmlite import ir
 from llvmlite.ir import Value
 from xdsl.dialects import arith, math, vector
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, bf16, f16
 from xdsl.ir import Operation
 
 from netwright.codegen.interfaces import llvm_translation
-from netwright.codegen.llvm.builder import F32, I1, I32, I64, LlvmBuilder, Word, llvm_type
+from netwright.codegen.llvm.builder import I1, I32, I64, LlvmBuilder, Word, llvm_type
 from netwright.dialects import simd
+from netwright.dialects.upstream.checks import element_of
+from netwright.ir.types import dtype_of
 from netwright.loops.nests import orders_zeros
 from netwright.support.errors import NetwrightError
 
+_FLOAT_REDUCTIONS = {"add": "fadd", "mul": "fmul", "maximumf": "fmaximum", "minimumf": "fminimum"}
+_INTEGER_REDUCTIONS = {"maxsi": "smax", "minsi": "smin", "maxui": "umax", "minui": "umin"}
+_INTEGER_REDUCTIONS |= {kind: kind for kind in ("add", "mul", "and", "or")}
+_SELECTS = (arith.SelectOp, simd.VectorSelectOp)
+
+
+def _require_arithmetic(op: Operation) -> None:
+    if (type := element_of(op.operands[-1])) in (f16, bf16) and not isinstance(op, _SELECTS):
+        raise NetwrightError(f"native code cannot run '{op.name}' on {type}; convert to f32")
+
 
 def _instruction(method: Callable[..., Value], *kinds: type[Operation]) -> None:
-    llvm_translation.attach(lambda op, b, *operands: method(b, *operands), *kinds)
+    def translate(op: Operation, b: LlvmBuilder, *operands: Value) -> Value:
+        _require_arithmetic(op)
+        return method(b, *operands)
+
+    llvm_translation.attach(translate, *kinds)
 
 
 def _intrinsic(name: str, *kinds: type[Operation]) -> None:
-    llvm_translation.attach(lambda op, b, *operands: b.intrinsic(name, *operands), *kinds)
+    _instruction(lambda b, *operands: b.intrinsic(name, *operands), *kinds)
 
 
 _instruction(LlvmBuilder.fadd, arith.AddfOp)
@@ -35,7 +52,14 @@ _instruction(LlvmBuilder.mul, arith.MuliOp)
 _instruction(LlvmBuilder.and_, arith.AndIOp)
 _instruction(LlvmBuilder.or_, arith.OrIOp)
 _instruction(LlvmBuilder.xor, arith.XOrIOp)
-_instruction(LlvmBuilder.select, arith.SelectOp, simd.VectorSelectOp)
+_instruction(LlvmBuilder.select, *_SELECTS)
+_instruction(lambda b, x: b.intrinsic("abs", x, False), math.AbsIOp)
+# Too long a shift gives poison, and LLVM may drop any check of that.
+_instruction(lambda b, x, y: b.frozen(b.shl(x, y)), arith.ShLIOp)
+_instruction(lambda b, x, y: b.frozen(b.ashr(x, y)), arith.ShRSIOp)
+_instruction(lambda b, x, y: b.frozen(b.lshr(x, y)), arith.ShRUIOp)
+_intrinsic("umin", arith.MinUIOp)
+_intrinsic("umax", arith.MaxUIOp)
 _intrinsic("smin", arith.MinSIOp)
 _intrinsic("smax", arith.MaxSIOp)
 _intrinsic("maxnum", arith.MaxnumfOp)
@@ -52,6 +76,8 @@ def _constant(op: arith.ConstantOp, b: LlvmBuilder) -> Value:
     if not isinstance(op.value, FloatAttr | IntegerAttr):
         raise NetwrightError("native code takes only scalar constants")
     type, number = llvm_type(op.result.type), op.value.value.data
+    if op.result.type in (f16, bf16):
+        return type(np.array(number, dtype_of(op.result.type)).view(np.int16).item())
     return type(bool(number) if type is I1 else number)
 
 
@@ -65,36 +91,20 @@ def _divide(op: arith.DivUIOp | arith.RemUIOp, b: LlvmBuilder, x: Value, y: Valu
 
 
 @llvm_translation
-def _shift(op: arith.ShLIOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
-    # Too long a shift gives poison, and LLVM may drop any check of that.
-    return b.insert(ir.Instruction, x.type, "freeze", [b.shl(x, y)])
-
-
-@llvm_translation
 def _extremum(op: arith.MinimumfOp | arith.MaximumfOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    _require_arithmetic(op)
     name = "minimum" if isinstance(op, arith.MinimumfOp) else "maximum"
     return b.intrinsic(name, x, y, flags=[] if orders_zeros(op) else ["nsz"])
 
 
 @llvm_translation
-def _cast(op: arith.BitcastOp | arith.SIToFPOp, b: LlvmBuilder, x: Value) -> Value:
-    return (b.bitcast if isinstance(op, arith.BitcastOp) else b.sitofp)(x, llvm_type(op.result.type))
-
-
-@llvm_translation
-def _index_cast(op: arith.IndexCastOp, b: LlvmBuilder, x: Value) -> Value:
-    if x.type != llvm_type(op.result.type):
-        raise NetwrightError("native code casts an index only to and from i64")
-    return x
-
-
-@llvm_translation
-def _compare_integers(op: arith.CmpiOp, b: LlvmBuilder, x: Value, y: Value) -> Word:
+def _compare_integers(op: arith.CmpiOp | simd.CmpiOp, b: LlvmBuilder, x: Value, y: Value) -> Word:
     return b.compare(arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data], x, y)
 
 
 @llvm_translation
 def _compare_floats(op: arith.CmpfOp | simd.CmpfOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    _require_arithmetic(op)
     return b.insert(ir.FCMPInstr, arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data], x, y)
 
 
@@ -124,8 +134,12 @@ def _create_mask(op: vector.CreateMaskOp, b: LlvmBuilder, *lengths: Value) -> Wo
 
 @llvm_translation
 def _reduce(op: vector.ReductionOp, b: LlvmBuilder, x: Value, *accumulator: Value) -> Value:
-    kind, starts = op.kind.data.value, {"add": [F32(-0.0)], "mul": [F32(1)], "maximumf": [], "minimumf": []}
-    if kind not in starts or accumulator or op.dest.type != f32:
+    _require_arithmetic(op)
+    kind, type = op.kind.data.value, x.type.element
+    if (
+        name := (_INTEGER_REDUCTIONS if isinstance(type, ir.IntType) else _FLOAT_REDUCTIONS).get(kind)
+    ) is None or accumulator:
         raise NetwrightError(f"native code cannot run this reduction by {kind}")
-    name = f"vector.reduce.f{kind.removesuffix('f')}"
-    return b.intrinsic(name, *starts[kind], x, result=F32, types=[x.type], flags=["reassoc"])
+    start = {"fadd": [type(-0.0)], "fmul": [type(1)]}[name] if name in ("fadd", "fmul") else []
+    flags = [] if isinstance(type, ir.IntType) else ["reassoc"]
+    return b.intrinsic(f"vector.reduce.{name}", *start, x, result=type, types=[x.type], flags=flags)

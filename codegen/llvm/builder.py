@@ -8,15 +8,17 @@ from functools import partial, reduce
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from xdsl.dialects.builtin import IndexType, IntegerType, MemRefType, VectorType, f32
+from xdsl.dialects.builtin import IndexType, IntegerType, MemRefType, VectorType, bf16, f16, f32, f64
 from xdsl.ir import Attribute, Block, SSAValue
 
 from netwright.codegen.interfaces import llvm_translation
 from netwright.ir.locations import errors_in
 from netwright.support.errors import NetwrightError
 
-I1, I32, I64 = map(ir.IntType, (1, 32, 64))
+I1, I8, I16, I32, I64 = map(ir.IntType, (1, 8, 16, 32, 64))
 F32, PTR, VOID = ir.FloatType(), ir.PointerType(), ir.VoidType()
+_FLOATS: dict[Attribute, ir.Type] = {f32: F32, f64: ir.DoubleType(), f16: I16, bf16: I16}
+"""Narrow floats are only moved and converted, so they are held as their bits."""
 
 Word: TypeAlias = int | ir.Value
 """An int stands for an i64 constant, and a bool for an i1."""
@@ -55,9 +57,14 @@ def llvm_type(type: Attribute) -> ir.Type:
         return ir.VectorType(llvm_type(type.element_type), type.get_shape()[0])
     if isinstance(type, IntegerType) and type.bitwidth in (1, 8, 16, 32, 64):
         return ir.IntType(type.bitwidth)
-    if type != f32:
+    if type not in _FLOATS:
         raise NetwrightError(f"native code has no type {type}")
-    return F32
+    return _FLOATS[type]
+
+
+def like(type: ir.Type, element: ir.Type) -> ir.Type:
+    """`element`, in as many lanes as `type` has."""
+    return ir.VectorType(element, type.count) if isinstance(type, ir.VectorType) else element
 
 
 def as_value(word: Word) -> ir.Value:
@@ -74,8 +81,10 @@ def _mangled(type: ir.Type) -> str:
 
 
 class LlvmModule(ir.Module):  # type: ignore[misc]
-    def __init__(self, is_guarded: bool = False) -> None:
+    def __init__(self, is_guarded: bool = False, features: Sequence[str] = ()) -> None:
         super().__init__("netwright")
+        self.features = features
+        """Those of the CPU."""
         self.is_guarded = is_guarded
         """Whether the IR may come from outside, and so has its accesses checked."""
         self.errors: dict[str, int] = {}
@@ -124,6 +133,10 @@ class LlvmBuilder(ir.IRBuilder):  # type: ignore[misc]
         """For an instruction that llvmlite's builder has no method for."""
         self._insert(instruction := kind(self.block, *arguments))
         return instruction
+
+    def frozen(self, x: ir.Value) -> ir.Value:
+        """Some number in the place of poison."""
+        return self.insert(ir.Instruction, x.type, "freeze", [x])
 
     def external(self, name: str, result: ir.Type, *words: Word, flags: Sequence[str] = ()) -> ir.Value:
         """Call a function that is defined elsewhere."""

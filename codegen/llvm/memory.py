@@ -125,6 +125,13 @@ def _alloca(op: memref.AllocaOp, b: LlvmBuilder, *dynamic: Value) -> Buffer:
 
 
 @llvm_translation
+def _words(op: simd.WordsOp, b: LlvmBuilder, source: Buffer) -> Buffer:
+    assert isinstance(type := op.result.type, MemRefType)
+    sizes = _with_static_sizes(type, source.sizes)
+    return source.view(type, source.pointer, sizes, row_major(b, sizes))
+
+
+@llvm_translation
 def _view(op: memref.ViewOp, b: LlvmBuilder, source: Buffer, start: Value, *dynamic: Value) -> Buffer:
     sizes = mixed(op.result.type.get_shape(), dynamic)
     length = _count(b, [*sizes, dtype_of(op.result.type.element_type).itemsize])
@@ -192,7 +199,7 @@ def _alignment(type: ir.Type) -> int:
 
 
 def _to_memory(b: LlvmBuilder, x: Value) -> Value:
-    return b.zext(x, _stored(x.type))
+    return x if x.type == _stored(x.type) else b.zext(x, _stored(x.type))
 
 
 def _from_memory(b: LlvmBuilder, x: Value, type: ir.Type) -> Value:

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from netwright.codegen.llvm import arithmetic, control_flow, memory  # noqa: F401
+from netwright.codegen.llvm import arithmetic, casts, control_flow, dot_products, memory  # noqa: F401
 from netwright.codegen.llvm.abi import from_words, load_words, static_strides, word_types
 from netwright.codegen.llvm.bounds import span_of
 from netwright.codegen.llvm.builder import I32, PTR, Buffer, LlvmBuilder, LlvmModule
@@ -157,7 +157,7 @@ def to_llvm(caller: FuncOp, is_guarded: bool) -> Translation | None:
     cpu, *others = dict.fromkeys(map(cpu_of, functions.values()))
     if others:
         raise NetwrightError(f"one model cannot run on both {cpu.name} and {others[0].name}")
-    module, definitions, entries = LlvmModule(is_guarded), list[_Definition](), {}
+    module, definitions, entries = LlvmModule(is_guarded, cpu.features), list[_Definition](), {}
     runs = {name for name, function in functions.items() if _is_long_run(function)}
     shared = runs.union(*(_callees(functions[name]) for name in runs))
     for name, function in functions.items():

@@ -14,6 +14,7 @@ from netwright.codegen.python import helpers, scalars
 from netwright.codegen.python.calls import emit_call
 from netwright.codegen.python.nests import emit_nest
 from netwright.codegen.python.writer import Extent, PythonWriter, dtype_of_value, dtype_text, product_text, tuple_text
+from netwright.dialects import simd
 from netwright.ir.locations import errors_in, where
 from netwright.loops.indices import mixed
 from netwright.loops.nests import read_subscript, shape_of
@@ -95,6 +96,11 @@ def _view(op: memref.ViewOp, writer: PythonWriter) -> None:
 @python_translation
 def _cast(op: memref.CastOp, writer: PythonWriter) -> None:
     writer.texts[op.dest] = writer[op.source]
+
+
+@python_translation
+def _words(op: simd.WordsOp, writer: PythonWriter) -> None:
+    writer.define(op.result, f"{writer[op.bytes]}.view(np.int32)")
 
 
 @python_translation

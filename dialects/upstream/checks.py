@@ -125,7 +125,7 @@ def check_load(op: Any) -> None:
 
 
 def check_comparison(op: Any) -> None:
-    need(0 <= op.predicate.value.data < (10 if op.name == "arith.cmpi" else 16), "there is no such predicate")
+    need(0 <= op.predicate.value.data < (10 if op.name.endswith("cmpi") else 16), "there is no such predicate")
     need(op.lhs.type == op.rhs.type and element_of(op.result) == i1, "it compares values of one type, and gives i1")
     need(isinstance(element_of(op.lhs), AnyFloat) == op.name.endswith("f"), "it cannot compare {}", op.lhs.type)
     check_lanewise(op)

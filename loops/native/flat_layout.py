@@ -11,9 +11,10 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, StridedLa
 from xdsl.ir import SSAValue
 
 from netwright.ir.sizes import Size, product, symbol
+from netwright.ir.types import dtype_of
 from netwright.loops.native.block_builder import BlockBuilder
 from netwright.loops.native.native_nest import NativeNest, Packed
-from netwright.loops.nests import Access
+from netwright.loops.nests import Access, element_type_of
 from netwright.loops.sizes import SizeLowering
 
 
@@ -26,6 +27,10 @@ class Operand:
     """By loop. A loop in which the operand is invariant is left out."""
     panel: tuple[int, Size] | None = None
     """Of a packed operand: its width, and the stride of the column loop from panel to panel."""
+
+    @property
+    def item_bytes(self) -> int:
+        return dtype_of(element_type_of(self.memory)).itemsize
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,24 +1,35 @@
 """A kernel is a linalg op with its fill and its epilogue. This finds its linearised operands and its schedule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType
+from xdsl.dialects import arith, memref
+from xdsl.dialects.builtin import MemRefType, f64, i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, SSAValue
 
+from netwright.dialects import simd
 from netwright.ir.functions import cpu_of
 from netwright.loops.indices import Index
 from netwright.loops.native.block_builder import BlockBuilder
 from netwright.loops.native.flat_layout import FlatLayout, FlatLoop, Operand
 from netwright.loops.native.native_nest import NativeNest
 from netwright.loops.native.schedule import schedule
-from netwright.loops.nests import Access
+from netwright.loops.nests import Access, shape_of
+from netwright.runtime.cpus import Cpu
 from netwright.support.errors import NetwrightError
 
 Addresses: TypeAlias = dict[Operand, Index]
+
+
+def _sized_for(nest: NativeNest, cpu: Cpu) -> Cpu:
+    """`cpu`, with the tile that its registers can hold for this nest."""
+    dots = [op for op in nest.body.ops if isinstance(op, simd.DotOp)]
+    has_inner_sums = dots and nest.yielded[0].type != dots[0].result.type
+    needs_temporaries = dots and cpu.name == "avx2" and not dots[0].small
+    rows = cpu.tile_rows - 2 * bool(has_inner_sums or needs_temporaries)
+    return replace(cpu, tile_rows=rows, tile_lanes=cpu.tile_lanes // (2 if nest.yielded[0].type in (f64, i64) else 1))
 
 
 class NativeKernel:
@@ -32,35 +43,43 @@ class NativeKernel:
                 self.top.add(op.clone(self.values))
         self.fill = nests[1].fill if nests[1:] else None
         self.nest, *after = nests[bool(self.fill) :]
-        output = self.nest.outputs[0]
-        is_in_place = all(self.fill and x.is_map and x.outputs[0].value is output.value for x in after)
-        if len(after) > 1 or not is_in_place or not all(nest.can_be_compiled for nest in nests):
+        self.epilogue, total = after[0] if after else None, self.nest.outputs[0]
+        output = replace(total, value=nests[-1].outputs[0].value)
+        if len(after) > 1 or not all(map(self._is_epilogue, after)) or not all(x.can_be_compiled for x in nests):
             raise NetwrightError("a kernel is one nest, or a fill, a reduction and a nest that works on its result")
+        # A buffer that the kernel allocates for its sums is only their registers.
+        self.values[total.value] = self.values[output.value]
 
         layout = FlatLayout(self.top, self.values, self.nest)
         self.index, self.output = layout.sizes.index, layout.operand(output)
-        self.reads = {self.nest: self._operands(layout, self.nest, self.nest.accesses)}
-        """For each nest, the operand behind each argument that its body uses."""
-        self.epilogue = after[0] if after else None
+        self.operands_of: dict[SSAValue, Operand] = {}
+        """The operand behind each argument of a nest's body, but for the `totals`."""
+        self.totals: list[SSAValue] = [self.nest.body.args[-1]] * bool(self.nest.reductions)
+        """The arguments that stand for the reduction's result."""
+        self._read(layout, zip(self.nest.body.args, self.nest.accesses))
+        self.inputs = [x for x in self.operands_of.values() if x is not self.output]
         for nest in after:
-            seen = [
-                replace(x, subscripts=tuple(s.substitute(output.subscripts) for s in x.subscripts)) for x in nest.inputs
-            ]
-            self.reads[nest] = self._operands(layout, nest, seen)
+            self.totals += [argument for argument, x in zip(nest.body.args, nest.inputs) if x.value is total.value]
+            seen = (tuple(s.substitute(output.subscripts) for s in x.subscripts) for x in nest.inputs)
+            self._read(layout, zip(nest.body.args, (replace(x, subscripts=s) for x, s in zip(nest.inputs, seen))))
         self.operands = list(layout.operands.values())
-        self.inputs = [x for x in self.reads[self.nest].values() if x is not self.output]
         moving = self.nest.moving_loops(output)
         parallel, depth = layout.axes([*sorted(moving[:-1]), *moving[-1:]]), layout.axes(self.nest.reductions)
-        self.plan = schedule(parallel, depth, self.inputs, self.operands, cpu_of(function))
+        self.plan = schedule(parallel, depth, self.inputs, self.operands, _sized_for(self.nest, cpu_of(function)))
 
-    def _operands(self, layout: FlatLayout, nest: NativeNest, accesses: Sequence[Access]) -> dict[SSAValue, Operand]:
-        operands: dict[SSAValue, Operand] = {}
-        for argument, access in zip(nest.body.args, accesses):
+    def _is_epilogue(self, nest: NativeNest) -> bool:
+        total, result = self.nest.outputs[0].value, nest.outputs[0]
+        is_in_step = all(x.subscripts == result.subscripts for x in nest.inputs if x.value is total)
+        is_private = isinstance(total.owner, memref.AllocOp) and shape_of(total) == shape_of(result.value)
+        is_apart = all(x.value is not result.value for x in self.nest.inputs)
+        return bool(self.fill) and nest.is_map and is_in_step and is_apart and (is_private or total is result.value)
+
+    def _read(self, layout: FlatLayout, reads: Iterable[tuple[SSAValue, Access]]) -> None:
+        for argument, access in reads:
             if not isinstance(access.value.type, MemRefType):
                 self.values[argument] = self.values[access.value]
-            elif argument.first_use:
-                operands[argument] = layout.operand(access)
-        return operands
+            elif argument.first_use and argument not in self.totals:
+                self.operands_of[argument] = layout.operand(access)
 
     def advanced(self, b: BlockBuilder, addresses: Addresses, axes: Sequence[FlatLoop], count: Index) -> Addresses:
         """`addresses` after `count` iterations of `axes`, of which the last moves fastest."""

@@ -39,6 +39,7 @@ class Outliner:
             for each in op.walk():
                 each.operands = [x if op.is_ancestor(x.owner) else inside(x) for x in each.operands]
             block.add_op(op)
+            inner.update(zip(op.results, op.results))
         block.add_op(ReturnOp())
         function = FuncOp("", (block.arg_types, ()), Region(block), "private")
         function.attributes[CPU] = StringAttr(cpu)

@@ -7,7 +7,7 @@ for task in parallel(batch x row blocks x column blocks):
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from netwright.loops.native.flat_layout import FlatLoop, Operand
 from netwright.runtime.cpus import Cpu
@@ -17,6 +17,7 @@ TASK_ELEMENTS = 4096
 
 LINES_AT_ONCE = 16
 GUESSED_EXTENT = 128
+FEW_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Schedule:
     prefetches: bool = False
     short_rows: int = 0
     """The height of a second kind of tile, which spares the last from repeating rows. 0 if there is none."""
+    single_rows: int = 0
+    """A task of no more rows than this takes them one at a time, as for a language model's next token."""
 
 
 def _guess(*axes: FlatLoop) -> int:
@@ -69,13 +72,17 @@ def _for_tiles(
     tile = _tile_rows(rows, cpu.tile_rows + 2 * (_guess(column) <= cpu.tile_lanes // 2))
     batch = [axis for axis in outer if axis not in rows]
     # A right side that stays in the cache serves a few rows at a time. A larger one should be read seldom.
-    size = 4 * max((_guess(*depth, column, *(a for a in batch if a.stride(x) != 0)) for x in vectors), default=0)
-    is_large = len(vectors) == 1 and size > cpu.cache_bytes // 4
+    sizes = [x.item_bytes * _guess(*depth, column, *(a for a in batch if a.stride(x) != 0)) for x in vectors]
+    # One row alone is soon done, and then only panels can be shared out among threads.
+    may_be_few = not all(isinstance(axis.extent, int) for axis in rows)
+    is_one_matrix = len(vectors) == 1 or all(x.panel for x in vectors)
+    is_large = is_one_matrix and sum(sizes) > cpu.cache_bytes // (32 if may_be_few else 4)
     width = next((x.panel[0] for x in inputs if x.panel), cpu.tile_lanes)
     if is_large:
-        wastes = not all(isinstance(axis.extent, int) for axis in rows) or -_guess(*rows) % tile > _guess(*rows) / 40
-        short = tile - tile // 3 if wastes and tile == cpu.tile_rows and _guess(*depth) >= 256 else 0
-        return Schedule(batch, rows, column, depth, 48 * tile, width, cpu.tile_lanes, tile, False, True, short)
+        wastes = may_be_few or -_guess(*rows) % tile > _guess(*rows) / 40
+        short = tile - tile // 3 if wastes and tile == cpu.tile_rows and _guess(*depth) * len(vectors) >= 64 else 0
+        plan = Schedule(batch, rows, column, depth, 48 * tile, width, cpu.tile_lanes, tile, prefetches=True)
+        return replace(plan, short_rows=short, single_rows=FEW_ROWS * may_be_few)
     columns = width * (max(TASK_ELEMENTS // tile // width, 1) if rows else 1)
     tiles = max(TASK_ELEMENTS // (tile * min(_guess(column), columns)), 1)
     return Schedule(batch, rows, column, depth, tiles * tile, columns, cpu.tile_lanes, tile)

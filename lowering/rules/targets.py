@@ -6,9 +6,9 @@ from xdsl.ir import Operation
 
 from netwright.dialects import nn
 from netwright.ir.types import spec_of
-from netwright.lowering.kernels import Kernel, is_on_f32
+from netwright.lowering.kernels import Kernel
 from netwright.lowering.targets import Target, define_target
-from netwright.runtime.arrays import is_float
+from netwright.runtime.arrays import F32, is_float, is_storage_type
 from netwright.runtime.places import ANY, Place
 
 KERNEL_PASSES = "tile-kernels, expand-math, vectorize"
@@ -27,6 +27,7 @@ _ELEMENTWISE = (
     nn.ErfcOp,
     *(nn.ErfOp, nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.ReluOp, nn.ClipOp, nn.SigmoidOp, nn.GeluOp, nn.SiluOp),
     *(nn.HardSwishOp, nn.EqualOp, nn.LessOp, nn.LessEqualOp, nn.SelectOp, nn.TransposeOp, nn.BroadcastOp, nn.PadOp),
+    *(nn.CastOp, nn.BitcastOp, nn.NotOp, nn.AndOp, nn.OrOp, nn.XorOp, nn.ShiftLeftOp, nn.ShiftRightOp),
 )
 
 
@@ -34,9 +35,17 @@ def _is_on_floats(op: Operation) -> bool:
     return is_float(spec_of(op.operands[0]).dtype)
 
 
+def _has_native_types(op: Operation) -> bool:
+    return not any(is_storage_type(spec_of(value).dtype) for value in (*op.operands, *op.results))
+
+
+def _has_other_native_types(op: Operation) -> bool:
+    return _has_native_types(op) and spec_of(op.operands[0]).dtype != F32
+
+
 def _is_a_small_power(op: Operation) -> bool:
     exponent = nn.constant_array(op.operands[1])
-    return is_on_f32(op) and exponent is not None and exponent.size == 1 and exponent.item() in (2, 3)
+    return exponent is not None and exponent.size == 1 and exponent.item() in (2, 3)
 
 
 @define_target("host")
@@ -64,7 +73,10 @@ class NativeTarget(Target):
     def kernels(self) -> Iterator[Kernel]:
         yield from (Kernel(op, Place(self.name, "f32")) for op in _LAYERS)
         yield from (Kernel(op, Place(self.name, "f32", layout)) for op in _WINDOWS for layout in _LAYOUTS)
-        yield from (Kernel(op, Place(self.name), accepts=is_on_f32) for op in _ELEMENTWISE)
+        yield from (Kernel(op, Place(self.name), accepts=_has_native_types) for op in _ELEMENTWISE)
+        for op in (*_LAYERS, *_WINDOWS):
+            for layout in _LAYOUTS if op in _WINDOWS else [ANY]:
+                yield Kernel(op, Place(self.name, ANY, layout), accepts=_has_other_native_types)
         yield Kernel(nn.PowOp, Place(self.name), accepts=_is_a_small_power)
 
 

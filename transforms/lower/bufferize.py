@@ -19,6 +19,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
+from netwright.dialects import simd
 from netwright.ir.calls import callee_of
 from netwright.ir.functions import ALLOCATES, defined_functions
 from netwright.ir.journal import converting
@@ -33,7 +34,7 @@ from netwright.support.errors import NetwrightError
 from netwright.transforms.lower.expand_tensor_ops import ExpandTensorOps
 
 _Op = TypeVar("_Op", bound=Operation)
-_VIEWS = (tensor.CollapseShapeOp, tensor.ExpandShapeOp, tensor.CastOp, tensor.ExtractSliceOp)
+_VIEWS = (tensor.CollapseShapeOp, tensor.ExpandShapeOp, tensor.CastOp, tensor.ExtractSliceOp, simd.WordsOp)
 _CONTROL_FLOW = (scf.IfOp, scf.ForOp, scf.WhileOp)
 _ELEMENT_READS = (tensor.ExtractOp, tensor.DimOp)
 DEEPEST_VIEW = 16
@@ -201,6 +202,10 @@ class _Bufferizer:
                 buffer = buffer if _has_strides_of(buffer, type) else self.copy(buffer)
                 return self.add(memref.CastOp(operands=[buffer], result_types=[type])).results
         return self.keep(op)
+
+    @convert.register
+    def _(self, op: simd.WordsOp) -> Sequence[SSAValue]:
+        return self.add(simd.WordsOp(self.contiguous(op.bytes))).results
 
     @convert.register(tensor.CollapseShapeOp)
     @convert.register(tensor.ExpandShapeOp)

@@ -1,4 +1,4 @@
-"""exp, tanh and erf as arithmetic, since no vector instruction computes them.
+"""exp, tanh and erf as arithmetic, and arithmetic on narrow floats in f32, since no vector instruction does those.
 
 exp(x) = 2^n * (1 + q), where x = n * ln(2) + r with an integer n, and q = exp(r) - 1 is a polynomial.
 tanh(x) = e / (e + 2), where e = exp(2 x) - 1 = 2^n * q + (2^n - 1), which stays accurate near 0.
@@ -8,10 +8,12 @@ from math import log
 
 from xdsl.context import Context
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import ModuleOp, f32, i32
+from xdsl.dialects.builtin import BFloat16Type, Float16Type, ModuleOp, f32, i32
 from xdsl.ir import Operation, SSAValue
 
+from netwright.dialects import simd
 from netwright.ir.functions import native_functions
+from netwright.loops.native.supported_ops import FLOAT_ARITHMETIC, NARROW_FLOATS, POLYNOMIALS
 from netwright.loops.scalars import constant_op
 from netwright.rewrite.driver import PatternPass, apply_patterns
 from netwright.rewrite.pass_registry import define_pass
@@ -25,6 +27,7 @@ _LN2_HIGH = 0.693359375
 """So few bits that its product with n is exact."""
 _EXP_TERMS = (0.49999994, 0.16666521, 0.04166839, 0.008368710, 0.0013814613)
 """(exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2, lowest first."""
+_COMPUTING = (*FLOAT_ARITHMETIC, *POLYNOMIALS, *simd.CASTS.values())
 
 
 def _number(value: float) -> Operation:
@@ -82,12 +85,25 @@ def erf_is_the_tanh_of_a_polynomial(op: math.ErfOp) -> Replacement:
     return math.TanhOp(arith.MulfOp(x, _polynomial(arith.MulfOp(x, x), ERF_TERMS)))
 
 
+@pattern
+def narrow_floats_compute_in_f32(op: Operation) -> Replacement:
+    types = [*op.operand_types, *op.result_types]
+    ensure(
+        isinstance(op, _COMPUTING) and any(type in NARROW_FLOATS for type in types), "it computes on no narrow float"
+    )
+    operands = [arith.ExtFOp(x, f32).result if x.type in NARROW_FLOATS else x for x in op.operands]
+    is_narrow = isinstance(type := op.results[0].type, Float16Type | BFloat16Type)
+    wide = op.create(operands=operands, result_types=[f32 if is_narrow else type], properties=op.properties)
+    return arith.TruncFOp(wide, type) if isinstance(type, Float16Type | BFloat16Type) else wide
+
+
 @define_pass("expand-math")
 class ExpandMath(PatternPass):
-    """Write exp, tanh and erf in native functions as polynomials."""
+    """Write exp, tanh and erf in native functions as polynomials, and compute narrow floats in f32."""
 
     def patterns(self) -> list[Pattern]:
         return [
+            narrow_floats_compute_in_f32,
             exp_is_a_power_of_two_times_a_polynomial,
             tanh_is_a_quotient_of_exponentials,
             erf_is_the_tanh_of_a_polynomial,

@@ -1,5 +1,7 @@
 """Each native linalg op becomes a function. A reduction takes along its fill, and the element-wise op after it."""
 
+from typing import cast
+
 from xdsl.context import Context
 from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import ModuleOp
@@ -15,7 +17,7 @@ from netwright.ir.functions import defined_functions
 from netwright.ir.placement import PLACE, native_target
 from netwright.loops.native.native_nest import NativeNest
 from netwright.loops.native.outliner import Outliner
-from netwright.loops.nests import VIEW_OPS, Access, buffer_of, element_type_of
+from netwright.loops.nests import VIEW_OPS, Access, buffer_of, element_type_of, shape_of
 from netwright.rewrite.pass_registry import define_pass
 from netwright.runtime.cpus import cpu_for
 
@@ -43,13 +45,22 @@ def _epilogue(nest: NativeNest) -> NativeNest | None:
     is_in_step = read.is_permutation and len(read.loops) == len(after.loops) and after.moving_loops(read)[-1:] == last
     is_along_rows = all(after.moving_loops(x)[-1:] == last or not {*last} & {*x.loops} for x in after.inputs)
     is_private = {use.operation for use in total.value.uses} == {nest.fill, nest.op, op}
-    others = [x.value for x in (*nest.inputs, *after.inputs) if x != read]
     # Planned buffers may share memory, which only the order of their ops keeps apart.
     is_unplanned = isinstance(total.value.owner, memref.AllocOp) and isinstance(buffer_of(result).owner, memref.AllocOp)
     is_unplanned |= result is total.value and isinstance(buffer_of(result).owner, memref.AllocaOp)
+    if _changes_type(nest, after):
+        others = [x.value for x in nest.inputs]
+        is_in_step = is_in_step and read.subscripts == after.outputs[0].subscripts
+        is_in_step = is_in_step and shape_of(result) == shape_of(total.value)
+    else:
+        others = [x.value for x in (*nest.inputs, *after.inputs) if x != read]
     is_free = is_unplanned and buffer_of(result) not in map(buffer_of, others)
-    fits = is_in_step and is_along_rows and element_type_of(result) == element_type_of(total.value)
-    return after if fits and is_free and (is_private or result is total.value) else None
+    return after if is_in_step and is_along_rows and is_free and (is_private or result is total.value) else None
+
+
+def _changes_type(nest: NativeNest, after: NativeNest) -> bool:
+    """The sums then get a buffer inside the kernel, which `tile-kernels` leaves in registers."""
+    return element_type_of(nest.outputs[0].value) != element_type_of(after.outputs[0].value)
 
 
 def _share_the_output(nest: NativeNest, after: NativeNest) -> None:
@@ -66,7 +77,7 @@ def _share_the_output(nest: NativeNest, after: NativeNest) -> None:
 
 
 def _stem(nest: NativeNest) -> str:
-    return "products" if nest.factors else "reduce" if nest.reductions else "map"
+    return "products" if nest.factors or nest.right_side else "reduce" if nest.reductions else "map"
 
 
 def _outline(function: FuncOp, outliner: Outliner, cpu: str) -> None:
@@ -82,7 +93,10 @@ def _outline(function: FuncOp, outliner: Outliner, cpu: str) -> None:
             continue
         group: list[Operation] = [*filter(None, [nest.fill]), op]
         if nest.fill and isinstance(op, GenericOp) and (after := _epilogue(nest)):
-            _share_the_output(nest, after)
+            if _changes_type(nest, after):
+                group.insert(0, cast(Operation, nest.outputs[0].value.owner))
+            else:
+                _share_the_output(nest, after)
             group.append(after.op)
         block_ops.difference_update(group)
         stem, end = _stem(nest), group[-1].next_op
@@ -100,7 +114,7 @@ class OutlineKernels(ModulePass):
     """Move each native linalg op, with its fill and its epilogue, into a function that equal ops share."""
 
     cpu: str = ""
-    """`avx512`, `avx2` or `neon`; by default this machine's."""
+    """Such as `avx2` or `neon`; by default this machine's."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         outliner = Outliner(op)

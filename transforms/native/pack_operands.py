@@ -7,7 +7,7 @@ A large left side that is transposed is copied into rows.
 import numpy as np
 from xdsl.context import Context
 from xdsl.dialects import memref, scf
-from xdsl.dialects.builtin import MemRefType, ModuleOp, f32
+from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
@@ -20,7 +20,7 @@ from netwright.ir.types import builtin_shape
 from netwright.loops.copies import copying
 from netwright.loops.indices import IndexBuilder, dynamic
 from netwright.loops.native.native_nest import NativeNest, Packed
-from netwright.loops.nests import Access, Subscript
+from netwright.loops.nests import Access, Subscript, element_type_of, shape_of
 from netwright.loops.weights import hand_down_weights
 from netwright.rewrite.pass_registry import define_pass
 from netwright.runtime.allocators import HeapAllocator
@@ -31,12 +31,13 @@ WORTH_A_COPY = 256
 """From this many rows and this reduction length on, packing a row-major matrix saves more time than it takes."""
 
 
-def _right_side(nest: NativeNest) -> Access | None:
-    """The factor that alone runs along the output's last axis."""
-    if nest.factors is None or not nest.can_be_compiled or any(isinstance(x, Packed) for x in nest.inputs):
-        return None
-    sides = [x for x in nest.factors for column in nest.moving_loops(nest.outputs[0])[-1:] if column in x.loops]
-    return sides[0] if len(sides) == 1 and sides[0].is_direct else None
+def _right_side(nest: NativeNest) -> list[Access]:
+    is_free = nest.can_be_compiled and not any(isinstance(x, Packed) for x in nest.inputs)
+    reads = nest.right_side if is_free else []
+    is_plain = all(
+        x.is_direct and [s.steps for s in x.subscripts] == [s.steps for s in reads[0].subscripts] for x in reads
+    )
+    return reads if is_plain and (len(reads) == 1 or not nest.factors) else []
 
 
 def _gains_from_a_copy(nest: NativeNest, rhs: Access) -> bool:
@@ -49,9 +50,9 @@ def _gains_from_a_copy(nest: NativeNest, rhs: Access) -> bool:
 
 def _transposed_left_side(nest: NativeNest) -> Access | None:
     """As in a weight's gradient. Each step of the reduction would read another cache line, once for every panel."""
-    if (rhs := _right_side(nest)) is None or nest.factors is None:
+    if nest.factors is None or not (rhs := _right_side(nest)):
         return None
-    lhs, column = nest.factors[nest.factors[0] == rhs], nest.moving_loops(nest.outputs[0])[-1]
+    lhs, column = nest.factors[nest.factors[0] in rhs], nest.moving_loops(nest.outputs[0])[-1]
     is_across = lhs.is_direct and not {*nest.moving_loops(lhs)[-1:]} <= {*nest.reductions}
     is_deep = any(not 0 <= nest.extent(loop) < WORTH_A_COPY for loop in nest.reductions)
     return lhs if is_across and is_deep and nest.extent(column) >= WORTH_A_COPY else None
@@ -79,34 +80,38 @@ class _Packer:
         self.tags = dict(zip(function.args, functions.argument_tags(function)))
         self.weights: dict[tuple[object, ...], BlockArgument] = {}
 
-    def pack(self, nest: NativeNest, rhs: Access, width: int) -> None:
-        column = nest.moving_loops(nest.outputs[0])[-1]
+    def pack(self, nest: NativeNest, reads: list[Access], width: int) -> None:
+        rhs, column = reads[0], nest.moving_loops(nest.outputs[0])[-1]
         while 0 < nest.extent(column) <= width // 2:
             width //= 2
         order = [*(loop for loop in sorted(rhs.loops) if loop != column), column]
         if isinstance(rhs.value, BlockArgument) and functions.WEIGHT in self.tags.get(rhs.value, ()):
-            panels: SSAValue = self.weight(rhs.value, rhs, order, width)
-        elif _gains_from_a_copy(nest, rhs):
-            panels = self.copy(nest, rhs, order, width)
-        else:
-            return
-        nest.redirect(rhs, _packed(panels, order, width))
+            # Where one step reads several elements of a column, those lie side by side.
+            loops = [subscript.loop for subscript in rhs.subscripts]
+            fixed = [axis for axis, loop in enumerate(loops) if loop is None and shape_of(rhs.value)[axis] != 1]
+            axes = (*map(loops.index, order[:-1]), *fixed, loops.index(column))
+            panels = self.weight(rhs.value, axes, width)
+            for read in reads:
+                new = Packed(panels, (Subscript(), *(read.subscripts[axis] for axis in axes)), width)
+                NativeNest(nest.op).redirect(read, new)
+        elif nest.factors and _gains_from_a_copy(nest, rhs):
+            nest.redirect(rhs, _packed(self.copy(nest, rhs, order, width), order, width))
 
-    def weight(self, argument: BlockArgument, read: Access, order: list[int], width: int) -> SSAValue:
-        picks = tuple(None if subscript.steps else subscript.offset for subscript in read.subscripts)
-        perm = tuple(map(read.loops.index, order))
-        if (key := (argument, picks, perm, width)) not in self.weights:
+    def weight(self, argument: BlockArgument, axes: tuple[int, ...], width: int) -> SSAValue:
+        """With `axes` in this order. All others have one element."""
+        if (key := (argument, axes, width)) not in self.weights:
             data = self.tags[argument][functions.WEIGHT]
             assert isinstance(data, ArgumentData)
 
             def arrange(array: Array) -> Array:
-                return _in_panels(array[*(slice(None) if at is None else at for at in picks)].transpose(perm), width)
+                matrix = array[*(slice(None) if axis in axes else 0 for axis in range(array.ndim))]
+                return _in_panels(matrix.transpose([sorted(axes).index(axis) for axis in axes]), width)
 
             panels = Constant(arrange(data.data.array))
-            if argument.has_one_use() and read.is_permutation:
+            if len({use.operation for use in argument.uses}) == 1:
                 data.data.release(panels, arrange)
-            block = self.function.body.block
-            new = self.weights[key] = block.insert_arg(MemRefType(f32, panels.array.shape), len(block.args))
+            block, type = self.function.body.block, MemRefType(element_type_of(argument), panels.array.shape)
+            new = self.weights[key] = block.insert_arg(type, len(block.args))
             new.name_hint, self.tags[new] = "panels", {functions.WEIGHT: ArgumentData(panels)}
         return self.weights[key]
 
@@ -121,7 +126,7 @@ class _Packer:
         indices = IndexBuilder(lambda op: block.insert_op_before(op, start))
         *rows, columns = (indices.size_of(*nest.extent_source(loop)) for loop in order)
         shape = [indices.ceildiv(columns, width, is_signed=True), *rows, width] if width else [*rows, columns]
-        alloc = memref.AllocOp(dynamic(shape), [], MemRefType(f32, builtin_shape(shape)))
+        alloc = memref.AllocOp(dynamic(shape), [], MemRefType(element_type_of(read.value), builtin_shape(shape)))
         loops = list(range(len(order)))
         target = _packed(alloc.memref, loops, width) if width else Access.over(alloc.memref, loops)
         copy = copying(nest, read, order, target)
@@ -142,7 +147,7 @@ class PackOperands(ModulePass):
     """Put the right side of each native matrix product into panels: a weight now, and any other at run time."""
 
     cpu: str = ""
-    """`avx512`, `avx2` or `neon`; by default this machine's."""
+    """Such as `avx2` or `neon`; by default this machine's."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         is_changed = False

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from xdsl.context import Context
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import ReturnOp
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
@@ -19,6 +20,8 @@ from netwright.loops.native.kernel import Addresses, NativeKernel
 from netwright.loops.native.native_nest import NativeNest
 from netwright.loops.native.tile_body import Prefetch, as_tile, store_element
 from netwright.rewrite.pass_registry import define_pass
+
+LINE_BYTES, BYTES_AHEAD = 64, 4096
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,18 @@ class _Tiler:
         columns = plan.block_columns if is_even else indices.min(indices.sub(self.columns, column), plan.block_columns)
         starts = kernel.advanced(b, {x: kernel.index(x.offset) for x in kernel.operands}, plan.batch, number)
         starts = self.at_column(b, starts, column)
-        prefetch = self.next_panel(b, starts, indices.sub(end, row))
 
         def row_of_tiles(height: int, b: BlockBuilder, first: Index, _: object) -> None:
-            done = b.indices.ceildiv(b.indices.sub(first, row), plan.tile_rows) if prefetch else 0
-            depth = kernel.index(product(axis.extent for axis in plan.depth))
-            ahead = prefetch and prefetch.after(b, b.indices.mul(done, depth))
-            self.panels(b, _Strip(first, height, ahead), starts, columns)
+            prefetch = self.prefetch(b, starts, height, b.indices.sub(first, row), b.indices.sub(end, row))
+            self.panels(b, _Strip(first, height, prefetch), starts, columns)
 
-        middle = self.end_of_full_tiles(indices, row, end) if plan.short_rows else end
-        b.loop((row, middle, plan.tile_rows), partial(row_of_tiles, plan.tile_rows))
+        start = row
+        if plan.single_rows:
+            are_few = indices.compare("sle", indices.sub(end, row), plan.single_rows)
+            start = b.add(arith.SelectOp(are_few, indices.value(end), indices.value(row))).result
+            b.loop((row, start, 1), partial(row_of_tiles, 1))
+        middle = self.end_of_full_tiles(indices, start, end) if plan.short_rows else end
+        b.loop((start, middle, plan.tile_rows), partial(row_of_tiles, plan.tile_rows))
         if plan.short_rows:
             b.loop((middle, end, plan.short_rows), partial(row_of_tiles, plan.short_rows))
 
@@ -95,20 +100,29 @@ class _Tiler:
         if rest:
             self.tile(b, strip, self.at_column(b, starts, whole), rest)
 
-    def next_panel(self, b: BlockBuilder, starts: Addresses, rows: Index) -> Prefetch | None:
-        """Between them, the tiles of a task prefetch the next task's weights, which hides the latency of memory."""
-        packed = next((x for x in self.kernel.inputs if x.panel), None)
-        if not (self.plan.prefetches and packed and packed.panel):
+    def prefetch(self, b: BlockBuilder, starts: Addresses, height: int, done: Index, rows: Index) -> Prefetch | None:
+        """Between them, the tiles of a task prefetch the next task's weights, which hides the latency of memory.
+
+        A single row does no more than read the weights, and looks only a little ahead."""
+        kernel, plan, indices = self.kernel, self.plan, b.indices
+        packed = [x for x in kernel.inputs if x.panel]
+        if not (plan.prefetches and packed and (first := packed[0]).panel):
             return None
-        (width, stride), indices = packed.panel, b.indices
-        rate = indices.ceildiv(width, indices.ceildiv(rows, self.plan.tile_rows))
-        return Prefetch(packed.memory, indices.add(starts[packed], self.kernel.index(width * stride)), rate)
+        width, stride = first.panel
+        if height == 1:
+            line, ahead = LINE_BYTES // first.item_bytes, BYTES_AHEAD // first.item_bytes
+            count = max(width * len(packed) // line, 1)
+            return Prefetch(first.memory, indices.add(starts[first], ahead), width * len(packed) // count, count)
+        rate = indices.ceildiv(width, indices.ceildiv(rows, plan.tile_rows))
+        start = Prefetch(first.memory, indices.add(starts[first], kernel.index(width * stride)), rate, len(packed))
+        depth = kernel.index(product(axis.extent for axis in plan.depth))
+        return start.after(b, indices.mul(indices.ceildiv(done, plan.tile_rows), depth))
 
     def tile(self, b: BlockBuilder, strip: _Strip, starts: Addresses, columns: Index) -> None:
         kernel, plan = self.kernel, self.plan
         if plan.sums_across_lanes:
             return store_element(kernel, b, kernel.advanced(b, starts, plan.rows, strip.first))
-        is_whole = plan.tile_rows == 1 or (isinstance(self.rows, int) and self.rows % plan.tile_rows == 0)
+        is_whole = strip.height == 1 or (isinstance(self.rows, int) and self.rows % plan.tile_rows == 0)
         rows = strip.height if is_whole else b.indices.min(b.indices.sub(self.rows, strip.first), strip.height)
 
         def element(b: BlockBuilder, row: Index, column: Index) -> None:

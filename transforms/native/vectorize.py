@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, memref, scf, vector
-from xdsl.dialects.builtin import DenseArrayBase, IndexType, IntegerType, ModuleOp, VectorType, f32, i1
+from xdsl.dialects.builtin import DenseArrayBase, IndexType, IntegerType, ModuleOp, StringAttr, VectorType, i1
 from xdsl.dialects.math import FmaOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -18,17 +18,19 @@ from xdsl.rewriter import Rewriter
 
 from netwright.dialects import simd
 from netwright.ir.functions import TILE, native_functions
+from netwright.ir.types import dtype_of
 from netwright.loops.indices import Index, as_index
 from netwright.loops.native.block_builder import BlockBuilder
 from netwright.loops.native.supported_ops import LANEWISE, REDUCTIONS
 from netwright.loops.scalars import constant_op
 from netwright.rewrite.pass_registry import define_pass
-from netwright.runtime.arrays import BOOL, F32
 
 FEWEST_LANES = 4
+_IDENTITIES = {"add": -0.0, "mul": 1}
 
 _ON_VECTORS: dict[type[Operation], type[Operation]] = {
     arith.CmpfOp: simd.CmpfOp,
+    arith.CmpiOp: simd.CmpiOp,
     arith.SelectOp: simd.VectorSelectOp,
     FmaOp: vector.FMAOp,
 }
@@ -100,7 +102,7 @@ class _Lanes:
 
     def convert(self, b: BlockBuilder, op: Operation, row: int) -> Operation:
         operands = [self.get(operand, row) for operand in op.operands]
-        if self.varying.isdisjoint(op.operands) or isinstance(op, arith.AddiOp):
+        if self.varying.isdisjoint(op.operands) or IndexType() in op.result_types:
             return op.clone(dict(zip(op.operands, operands)))
         if isinstance(op, memref.StoreOp):
             value, (_, memory, *index) = self.broadcast(b, op.value, row), operands
@@ -111,11 +113,14 @@ class _Lanes:
             )
         type = VectorType(op.results[0].type, [self.count])
         if isinstance(op, memref.LoadOp) and self.mask:
-            zero = b.indices.once(op.res.type, lambda: constant_op(F32 if op.res.type == f32 else BOOL, 0))
+            zero = b.indices.once(op.res.type, lambda: constant_op(dtype_of(op.res.type), 0))
             return vector.MaskedLoadOp(operands[0], operands[1:], self.mask, self.broadcast(b, zero, 0))
         if isinstance(op, memref.LoadOp):
             return vector.LoadOp(operands[0], operands[1:], type)
         kind, operands = _ON_VECTORS.get(op.__class__, op.__class__), [self.broadcast(b, x, row) for x in op.operands]
+        if kind in simd.CASTS.values():
+            name = StringAttr(op.name.removeprefix("arith."))
+            return simd.CastOp.create(operands=operands, result_types=[type], properties={"kind": name})
         properties = {name: x for name, x in op.properties.items() if kind is op.__class__ or name == "predicate"}
         return kind.create(operands=operands, result_types=[type], properties=properties)
 
@@ -129,29 +134,31 @@ class _Tile:
             self.lanes = 1 << max(self.columns - 1, 0).bit_length()
         self.varying = _varying(op) if self.lanes >= FEWEST_LANES else None
 
-    def step(self, b: BlockBuilder, column: Index, is_vector: bool, mask: SSAValue | None = None) -> list[SSAValue]:
+    def step(self, b: BlockBuilder, column: Index, lanes: int, mask: SSAValue | None = None) -> list[SSAValue]:
         # Rows past the end repeat the last. All rows load before any stores, so that does no harm.
         last = b.indices.sub(self.row_count, 1)
         rows = [b.indices.value(b.indices.min(row, last) if row else 0) for row in range(self.rows)]
         values: dict[SSAValue, list[SSAValue]] = dict(zip(self.body.args, (rows, [b.indices.value(column)])))
-        varying = self.varying if is_vector and self.varying else set()
-        return _Lanes(varying, self.lanes, mask, self.rows, values).run(b, self.body)
+        varying = self.varying if lanes > 1 and self.varying else set()
+        return _Lanes(varying, lanes, mask, self.rows, values).run(b, self.body)
 
     def build(self, b: BlockBuilder) -> Sequence[SSAValue]:
         rest = b.indices.divmod(self.columns, self.lanes)[1] if self.varying else self.columns
         whole = b.indices.sub(self.columns, rest)
         if self.op.results:
             return self.reduce(b, whole)
-        b.loop((0, whole, self.lanes), lambda b, column, _: self.step(b, column, True))
+        b.loop((0, whole, self.lanes), lambda b, column, _: self.step(b, column, self.lanes))
 
         def masked(b: BlockBuilder) -> None:
             mask = b.add(vector.CreateMaskOp([b.indices.value(rest)], VectorType(i1, [self.lanes])))
-            self.step(b, whole, True, mask.results[0])
+            self.step(b, whole, self.lanes, mask.results[0])
 
         if not self.varying:
-            b.loop((0, rest, 1), lambda b, column, _: self.step(b, column, False))
+            b.loop((0, rest, 1), lambda b, column, _: self.step(b, column, 1))
         elif isinstance(rest, SSAValue):
             b.only_if(b.indices.compare("ne", rest, 0), masked)
+        elif rest >= FEWEST_LANES and rest.bit_count() == 1:
+            self.step(b, whole, rest)
         elif rest:
             masked(b)
         return []
@@ -160,7 +167,7 @@ class _Tile:
         """A vector loop, and then a scalar loop for the remainder."""
         assert self.body.last_op is not None
         (combining, _), (total,) = self.body.last_op.regions[0].ops, self.op.initVals
-        kind, neutral = REDUCTIONS[type(combining)]
+        kind = REDUCTIONS[type(combining)]
 
         def combine(b: BlockBuilder, *pair: SSAValue) -> SSAValue:
             return b.add(
@@ -169,17 +176,18 @@ class _Tile:
 
         def steps(start: Index, stop: Index, lanes: int, total: SSAValue) -> SSAValue:
             return b.loop(
-                (start, stop, lanes), lambda b, n, sums: [combine(b, *sums, *self.step(b, n, lanes > 1))], [total]
+                (start, stop, lanes), lambda b, n, sums: [combine(b, *sums, *self.step(b, n, lanes))], [total]
             )[0]
 
         if whole != 0:
-            neutrals = b.add(vector.BroadcastOp(b.add(constant_op(F32, neutral)), VectorType(f32, [self.lanes])))
-            sums, how = (
-                steps(0, whole, self.lanes, neutrals.vector),
-                vector.CombiningKindAttr(vector.CombiningKindFlag(kind)),
+            # Every other kind may take the total again.
+            start = b.add(constant_op(dtype_of(total.type), _IDENTITIES[kind])) if kind in _IDENTITIES else total
+            sums = steps(
+                0, whole, self.lanes, b.add(vector.BroadcastOp(start, VectorType(total.type, [self.lanes]))).vector
             )
+            how = {"kind": vector.CombiningKindAttr(vector.CombiningKindFlag(kind))}
             # The constructor gives the result the wrong type.
-            across = b.add(vector.ReductionOp.create(operands=[sums], result_types=[f32], properties={"kind": how}))
+            across = b.add(vector.ReductionOp.create(operands=[sums], result_types=[total.type], properties=how))
             total = combine(b, total, across.results[0])
         return [steps(whole, self.columns, 1, total)]
 
