@@ -18,6 +18,7 @@ from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import FillOp
 from xdsl.ir import SSAValue
 
+from netwright.dialects import simd
 from netwright.dialects.nn.movement import with_size
 from netwright.ir.constants import Constant
 from netwright.ir.functions import ALLOCATES, KEYWORDS, OPERAND_TYPES
@@ -30,7 +31,7 @@ from netwright.loops.indices import Index, dynamic
 from netwright.loops.nests import Access, generic
 from netwright.loops.scalars import Loop, LoopTensor, Scalar, constant_op
 from netwright.runtime import kernels
-from netwright.runtime.arrays import I64, DType, extremes
+from netwright.runtime.arrays import I32, I64, DType, extremes
 
 SMALL_TENSOR = 100_000
 """Elements that are filled faster than a few more statements run."""
@@ -143,6 +144,13 @@ class LoopBuilder(Cursor):
             return self.insert(collapse).result
         sizes = dynamic(map(self.sizes.extent, target.shape))
         return self.insert(tensor.ExpandShapeOp(value, sizes, groups, type.get_shape(), type)).result
+
+    def words(self, x: LoopTensor) -> LoopTensor:
+        """The bytes of `x`, with each four along its last axis as one i32."""
+        spec = TensorSpec(I32, (*x.shape[:-1], x.shape[-1] // 4))
+        if isinstance(x.source, Constant):
+            return LoopTensor(spec, Constant(x.source.array.view(I32)))
+        return LoopTensor(spec, self.insert(simd.WordsOp(x.source)).result)
 
     def slice(self, x: LoopTensor, ranges: Sequence[tuple[Size, Size, int]]) -> LoopTensor:
         """`ranges` has a start, a size and a step for each axis."""

@@ -16,10 +16,11 @@ from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from netwright.dialects import simd
 from netwright.ir.constants import Constant
 from netwright.ir.sizes import Shape, Size
 from netwright.ir.types import TensorSpec, element_type, signless
-from netwright.runtime.arrays import BOOL, DType, bit_width, cast_route, is_float, is_storage_type, is_unsigned
+from netwright.runtime.arrays import BOOL, Array, DType, bit_width, cast_route, is_float, is_storage_type, is_unsigned
 
 Build: TypeAlias = Callable[..., Operation]
 
@@ -68,6 +69,20 @@ class LoopTensor:
     @property
     def dtype(self) -> DType:
         return self.spec.dtype
+
+    @staticmethod
+    def of(array: Array) -> LoopTensor:
+        return LoopTensor(TensorSpec.of_array(array), Constant(array))
+
+    @property
+    def is_constant(self) -> bool:
+        return isinstance(self.source, Constant)
+
+    @property
+    def array(self) -> Array:
+        """Of a constant."""
+        assert isinstance(self.source, Constant)
+        return self.source.array
 
     def __getitem__(self, subscripts: Subscript | tuple[Subscript, ...]) -> Load:
         return Load(self.dtype, self, subscripts if isinstance(subscripts, tuple) else (subscripts,))
@@ -172,6 +187,10 @@ class Scalar:
 
     def select(self, if_true: Scalar, if_false: Scalar | float) -> Scalar:
         return Compute(if_true.dtype, arith.SelectOp, (self, if_true, if_true.like(if_false)))
+
+    def plus_dot(self, lhs: Scalar, rhs: Scalar, *, signed: bool, small: bool) -> Scalar:
+        """This i32, plus the products of the bytes of two others; see `simd.dot`. Only native code has it."""
+        return Compute(self.dtype, partial(simd.DotOp, signed=signed, small=small), (lhs, rhs, self))
 
     def cast(self, to: DType) -> Scalar:
         return reduce(Scalar._cast_directly, cast_route(self.dtype, to), self)

@@ -57,6 +57,8 @@ class Target:
     """If so, its ops stay among the host's. Otherwise `partition` moves them into functions, between transfers."""
     groups_channels_last: bool = False
     """Whether `choose-layouts` should give grouped convolutions the layout NHWC."""
+    reads_packed_weights: bool = False
+    """Whether `precompute-weights` should leave quantised and narrow weights of products as they are."""
     graph_passes: str = ""
     """A pipeline that `lower` runs after `partition`."""
     buffer_passes: str = ""

@@ -26,6 +26,7 @@ class Container(Flag):
 
 BOOL: DType = np.dtype(np.bool_)
 I8: DType = np.dtype(np.int8)
+U8: DType = np.dtype(np.uint8)
 I32: DType = np.dtype(np.int32)
 I64: DType = np.dtype(np.int64)
 F32: DType = np.dtype(np.float32)

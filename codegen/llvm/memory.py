@@ -126,7 +126,8 @@ def _alloca(op: memref.AllocaOp, b: LlvmBuilder, *dynamic: Value) -> Buffer:
 
 @llvm_translation
 def _words(op: simd.WordsOp, b: LlvmBuilder, source: Buffer) -> Buffer:
-    assert isinstance(type := op.result.type, MemRefType)
+    type = op.result.type
+    assert isinstance(type, MemRefType)
     sizes = _with_static_sizes(type, source.sizes)
     return source.view(type, source.pointer, sizes, row_major(b, sizes))
 

@@ -26,6 +26,7 @@ from netwright.dialects.nn.movement import *
 from netwright.dialects.nn.normalization import *
 from netwright.dialects.nn.opaque import OpaqueOp as OpaqueOp
 from netwright.dialects.nn.pooling import *
+from netwright.dialects.nn.quantized import *
 from netwright.dialects.nn.random import *
 from netwright.dialects.nn.reductions import *
 from netwright.dialects.nn.roi_align import *

@@ -9,11 +9,12 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation
 
 from netwright.dialects.nn.attention import AttentionOp
-from netwright.dialects.nn.convolution import ConvOp
+from netwright.dialects.nn.convolution import ConvolutionOp
 from netwright.dialects.nn.fc import FcOp
 from netwright.dialects.nn.matrices import DeterminantOp, MatMulOp
 from netwright.dialects.nn.movement import MovementOp
 from netwright.dialects.nn.pooling import PoolOp
+from netwright.dialects.nn.quantized import BlockMatMulOp, IntegerMatMulOp
 from netwright.dialects.nn.roi_align import RoiAlignOp
 from netwright.dialects.nn.transposed_convolution import ConvTransposeOp
 from netwright.ir.sizes import Size, product
@@ -50,15 +51,17 @@ def _inner_work(op: Operation, operands: Sequence[Array], made: int) -> tuple[in
     """The elements of temporary arrays, the terms of matrix products, and the passes over the result."""
     if isinstance(op, PoolOp) and (op.adaptive or op.global_pooling):
         return 0, 0, max(sum(op.ksize) * op.adaptive, 1)
-    if isinstance(op, ConvOp | PoolOp):
+    if isinstance(op, ConvolutionOp | PoolOp):
         lengths = (w.before + w.length + w.after + w.overhang for w in op.windows)
         padded, taps = product([*op.nchw_shape()[:2], *lengths]), product(w.taps for w in op.windows)
-        products = made * _number(product(op.nchw_shape(1)[1:])) if isinstance(op, ConvOp) else 0
+        products = made * _number(product(op.nchw_shape(1)[1:])) if isinstance(op, ConvolutionOp) else 0
         return _number(padded), products, _number(taps)
     if isinstance(op, ConvTransposeOp):
         x, weight = operands[:2]
         return 0, x.size * math.prod(weight.shape[1:]), math.prod(weight.shape[2:])
-    if isinstance(op, MatMulOp | FcOp):
+    if isinstance(op, BlockMatMulOp):
+        return operands[1].size * 8 // op.bits, made * operands[0].shape[-1], 1
+    if isinstance(op, MatMulOp | FcOp | IntegerMatMulOp):
         return 0, made * operands[1].shape[-2], 1
     if isinstance(op, AttentionOp):
         query, key, value = operands[:3]

@@ -5,9 +5,17 @@ import numpy as np
 from netwright.dialects.nn.base import FLOATS, NUMBERS, TensorOp, require_rank, require_size
 from netwright.dialects.nn.kernel_ops import LibraryOp
 from netwright.ir.definition import define_op, operand, result
-from netwright.ir.sizes import broadcast_shapes
+from netwright.ir.sizes import Shape, broadcast_shapes
 from netwright.ir.types import TensorSpec
 from netwright.runtime.kernels import recurrences
+
+
+def product_shape(lhs: TensorSpec, rhs: TensorSpec) -> Shape:
+    require_rank("lhs", lhs, 2)
+    require_rank("rhs", rhs, 2)
+    (m, k), (rows, n) = lhs.shape[-2:], rhs.shape[-2:]
+    require_size(k, rows, f"lhs has {k} columns, but rhs has {rows} rows")
+    return (*broadcast_shapes(lhs.shape[:-2], rhs.shape[:-2]), m, n)
 
 
 @define_op("nn.matmul")
@@ -20,11 +28,7 @@ class MatMulOp(TensorOp):
 
     def infer(self, lhs: TensorSpec, rhs: TensorSpec) -> TensorSpec:
         NUMBERS.check(lhs, rhs)
-        require_rank("lhs", lhs, 2)
-        require_rank("rhs", rhs, 2)
-        (m, k), (rows, n) = lhs.shape[-2:], rhs.shape[-2:]
-        require_size(k, rows, f"lhs has {k} columns, but rhs has {rows} rows")
-        return lhs.with_shape((*broadcast_shapes(lhs.shape[:-2], rhs.shape[:-2]), m, n))
+        return lhs.with_shape(product_shape(lhs, rhs))
 
     evaluate = staticmethod(np.matmul)
 

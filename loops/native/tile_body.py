@@ -110,12 +110,8 @@ class _Reduction:
         if not axes:
             return self.one_term(b, addresses, total, prefetch)
         extent, is_sum = self.kernel.index(axes[0].extent), isinstance(self.combine, arith.AddfOp)
-        if (
-            not is_sum
-            or self.nest.factors
-            or self.nest.right_side
-            or always_at_least(LONGEST_SUM, product(axis.extent for axis in axes))
-        ):
+        is_product = self.nest.factors or any(x.panel for x in addresses)
+        if not is_sum or is_product or always_at_least(LONGEST_SUM, product(axis.extent for axis in axes)):
             return self.steps(b, axes, extent, addresses, total, prefetch)
         longest = 1 if axes[1:] else LONGEST_SUM
 

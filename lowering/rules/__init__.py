@@ -2,10 +2,12 @@
 
 from netwright.lowering.rules import (
     attention,
+    block_products,
     calls,
     control,
     effects,
     elementwise,
+    integer_products,
     layers,
     movement,
     reductions,
@@ -16,10 +18,12 @@ from netwright.lowering.rules import (
 
 __all__ = [
     "attention",
+    "block_products",
     "calls",
     "control",
     "effects",
     "elementwise",
+    "integer_products",
     "layers",
     "movement",
     "reductions",

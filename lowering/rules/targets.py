@@ -67,6 +67,8 @@ class NativeTarget(Target):
 
     shares_memory = True
     groups_channels_last = True
+    reads_packed_weights = True
+    graph_passes = "fuse-quantized"
     buffer_passes = f"pack-operands, outline-kernels, {KERNEL_PASSES}, promote-functions"
     final_passes = "group-calls"
 

@@ -20,10 +20,10 @@ def _first_spatial_axis(op: nn.WindowOp) -> int:
     return 2 if op.layout == "NCHW" else 1
 
 
-def _slide(
-    b: LoopBuilder, x: LoopTensor, first: int, windows: list[Window], fill: float
-) -> tuple[LoopTensor, list[Loop], list[Loop], list[Position]]:
-    """`x` padded on the axes from `first` on, the loops over positions and over taps, and where they read."""
+def slide(
+    b: LoopBuilder, x: LoopTensor, first: int, windows: list[Window]
+) -> tuple[list[Size], list[Size], list[Loop], list[Loop], list[Position]]:
+    """For windows on the axes from `first` on: the padding, the loops over positions and taps, and where they read."""
     before: list[Size] = [0] * x.spec.rank
     after = before.copy()
     for axis, window in enumerate(windows, first):
@@ -32,7 +32,7 @@ def _slide(
         before[axis], after[axis] = window.before, window.after + window.overhang
     positions, taps = b.loops(w.count for w in windows), b.loops(w.taps for w in windows)
     reads = [position * w.stride + tap * w.dilation for position, tap, w in zip(positions, taps, windows)]
-    return b.pad(x, before, after, fill), positions, taps, reads
+    return before, after, positions, taps, reads
 
 
 @lowering
@@ -45,7 +45,8 @@ def lower_conv(
     (batch, channels), (filters, depth) = op.nchw_shape(0)[:2], op.nchw_shape(1)[:2]
     b.sizes.assume_equal(channels, depth * op.groups)
     first, windows = _first_spatial_axis(op), op.windows
-    padded, positions, taps, reads = _slide(b, x, first, windows, 0)
+    before, after, positions, taps, reads = slide(b, x, first, windows)
+    padded = b.pad(x, before, after, 0)
     n, f, c = b.loops([batch, filters // op.groups, depth])
     group = [Loop(op.groups)] if op.groups > 1 else []
     # A depthwise convolution has no axes within a group, so that its result needs no reshape.
@@ -71,7 +72,8 @@ def add_bias(b: LoopBuilder, op: nn.ConvOp, y: LoopTensor, bias: LoopTensor | No
 def _reduce_windows(
     b: LoopBuilder, reduction: Reduction, x: LoopTensor, first: int, windows: list[Window]
 ) -> LoopTensor:
-    padded, positions, taps, reads = _slide(b, x, first, windows, reduction.neutral(x.dtype))
+    before, after, positions, taps, reads = slide(b, x, first, windows)
+    padded = b.pad(x, before, after, reduction.neutral(x.dtype))
     outer, inner = b.loops(x.shape[:first]), b.loops(x.shape[first + len(windows) :])
     return b.reduce(reduction, [*outer, *positions, *inner], taps, padded[*outer, *reads, *inner])
 

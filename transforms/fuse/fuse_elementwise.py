@@ -4,11 +4,11 @@ An op that only transposes or broadcasts costs nothing to repeat, and becomes it
 Ops at different places stay apart; `any` agrees with every precision or layout.
 """
 
-from xdsl.dialects.arith import AddfOp, MulfOp
+from xdsl.dialects.arith import AddfOp, ExtFOp, MulfOp
 from xdsl.dialects.linalg.ops import GenericOp, YieldOp
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import Block, BlockArgument, SSAValue
 
-from netwright.ir.placement import place_of, set_place
+from netwright.ir.placement import native_target, place_of, set_place
 from netwright.loops.nests import Access, Nest, element_type_of, generic
 from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.pass_registry import define_pass
@@ -33,23 +33,39 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
         # A reduction takes its extents from its inputs, so none of their axes may vanish.
         keeps_axes = producer.inputs[0].is_permutation and len(producer.inputs[0].loops) == len(producer.loops)
         return keeps_axes or not consumer.reductions
+    if native_target(consumer.op) and consumer.factors and _widens_an_argument(producer):
+        return read in consumer.factors
     computed_once = set(consumer.loops) <= set(read.loops) | consumer.unit_loops
     only_read_here = all(use.operation is consumer.op for use in read.value.uses) and all(
         other == read for other in consumer.accesses if other.value is read.value
     )
     is_short = len(producer.body.ops) + len(consumer.body.ops) <= LONGEST_BODY
-    may_move = not consumer.reductions or _makes_dot_products(producer, consumer, read)
+    # NumPy would make the array anyway. A long sum of plain products is less accurate than another.
+    saves_a_pass = native_target(consumer.op) and len(consumer.inputs) == 1 and not _is_a_product(producer)
+    may_move = not consumer.reductions or saves_a_pass or _makes_dot_products(producer, consumer, read)
     return may_move and computed_once and only_read_here and is_short
+
+
+def _widens_an_argument(producer: Nest) -> bool:
+    """Such as a weight of f16. A native product does that in its registers."""
+    (first, *others), reads = producer.body.ops, producer.inputs
+    is_whole_argument = len(reads) == 1 and isinstance(reads[0].value, BlockArgument) and reads[0].is_permutation
+    keeps_axes = is_whole_argument and len(reads[0].loops) == len(producer.loops)
+    return keeps_axes and isinstance(first, ExtFOp) and len(others) == 1
+
+
+def _is_a_product(producer: Nest) -> bool:
+    first, *others = producer.body.ops
+    return isinstance(first, MulfOp) and len(others) == 1 and set(first.operands) <= set(producer.body.args)
 
 
 def _makes_dot_products(producer: Nest, consumer: Nest, read: Access) -> bool:
     """Whether the producer only multiplies rows, and the consumer only sums them."""
-    (first, *others), accumulation = producer.body.ops, consumer.accumulation
-    multiplies = isinstance(first, MulfOp) and len(others) == 1 and set(first.operands) <= set(producer.body.args)
+    accumulation = consumer.accumulation
     same_shapes = all(x.subscripts == producer.outputs[0].subscripts for x in producer.inputs)
     sums = accumulation is not None and isinstance(accumulation[0], AddfOp) and len(consumer.body.ops) == 2
     is_row = consumer.reductions == read.loops[-1:] and 0 < consumer.extent(read.loops[-1]) <= LONGEST_DOT
-    return multiplies and same_shapes and sums and is_row
+    return _is_a_product(producer) and same_shapes and sums and is_row
 
 
 def _place_of_producer(read: Access) -> Place:

@@ -12,6 +12,7 @@ from netwright.rewrite.pass_registry import define_pass, parse_pipeline
 from netwright.runtime.cpus import native_places
 from netwright.runtime.places import ANY, parse_places
 from netwright.support.errors import NetwrightError
+from netwright.transforms.lower.precompute_weights import PrecomputeWeights
 from netwright.transforms.place.choose_layouts import ChooseLayouts
 from netwright.transforms.place.partition import Partition
 from netwright.transforms.place.select_kernels import SelectKernels
@@ -45,7 +46,8 @@ class Lower(Pipeline):
             *parse_pipeline(NORMALIZING_PASSES),
             *[Partition(listed)] * has_devices,
             *self._parsed(target.graph_passes for target in targets),
-            *parse_pipeline("generate-code," * has_devices + "share-heads, precompute-weights"),
+            *parse_pipeline("generate-code," * has_devices + "share-heads"),
+            PrecomputeWeights(keep_packed=any(target.reads_packed_weights for target in targets)),
             *[layouts] * all(place.layout == ANY for place in shared),
             SelectKernels(tuple(map(str, shared)) if has_devices else listed),
             *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows"),

@@ -9,6 +9,7 @@ import numpy as np
 from xdsl.ir import Block, Operation
 
 from netwright.dialects import nn
+from netwright.dialects.nn.terms import Term
 from netwright.ir.constants import INLINE_LIMIT
 from netwright.ir.op import GraphOp, as_values
 from netwright.ir.placement import place_of
@@ -20,7 +21,7 @@ from netwright.rewrite.folding import foldable_results, folded
 from netwright.rewrite.matchers.affine import batch_norm_as_affine
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, pattern
-from netwright.runtime.arrays import F64
+from netwright.runtime.arrays import F32, F64, widened
 
 LARGEST_BLOCK = 256
 """How many elements may come from one. A block of quantised codes shares a scale; more is a mere broadcast."""
@@ -36,6 +37,22 @@ def narrow_weights_widen(op: nn.MatMulOp | nn.EpilogueOp) -> Replacement:
     _ensure_weight(op)
     ensure(place_of(op) is None, "the op has its precision already")
     return narrow_floats_widen.rewrite(op)
+
+
+@pattern
+def products_of_codes_are_products_of_floats(
+    op: nn.IntegerMatMulOp | nn.IntegerConvOp | nn.BlockMatMulOp,
+) -> Replacement:
+    _ensure_weight(op)
+    ensure(place_of(op) is None, "the op has its kernel already")
+    return Term(op.decompose()).broadcast(*spec_of(op).shape)
+
+
+def _only_widens_matrices(op: GraphOp) -> bool:
+    is_widening = isinstance(op, nn.CastOp) and op.to == widened(spec_of(op.x).dtype) == F32
+    return is_widening and all(
+        isinstance(x.operation, nn.MatMulOp | nn.FcOp) and x.index == 1 for x in op.results[0].uses
+    )
 
 
 @pattern
@@ -57,6 +74,8 @@ class PrecomputeWeights(PatternPass):
 
     megabytes: int = 2048
     """How much the weights may grow, in MiB."""
+    keep_packed: bool = False
+    """Leave products of codes, and matrices of narrow floats, for kernels that read them as they are."""
 
     def patterns(self) -> list[Pattern]:
         room = self.megabytes << 20
@@ -68,6 +87,9 @@ class PrecomputeWeights(PatternPass):
             nonlocal room
             operands = [constant(operand) for operand in op.operands]
             _ensure_weight(op)
+            ensure(
+                not (self.keep_packed and _only_widens_matrices(op)), "the products widen the weight as they read it"
+            )
             sources = {x.owner: origins.get(x.owner, array.size) for array, x in zip(operands, op.operands)}
             specs, elements = foldable_results(op), sum(sources.values())
             ensure(all(always_at_least(LARGEST_BLOCK * elements, y.count) for y in specs), "the op is a broadcast")
@@ -79,4 +101,5 @@ class PrecomputeWeights(PatternPass):
             origins.update((x.owner, min(elements, constant(x).size)) for x in as_values(results))
             return results
 
-        return [weights_give_weights, narrow_weights_widen, batch_norm_is_a_scale_and_a_shift]
+        unpacking = [] if self.keep_packed else [products_of_codes_are_products_of_floats]
+        return [weights_give_weights, narrow_weights_widen, batch_norm_is_a_scale_and_a_shift, *unpacking]

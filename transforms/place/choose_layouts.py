@@ -17,6 +17,8 @@ FEWEST_CHANNELS = 16
 
 
 def _best_layout(op: GraphOp, forms: Forms, grouped: bool) -> str:
+    if isinstance(op, nn.IntegerConvOp):
+        return "nhwc"
     if isinstance(op, nn.ConvOp):
         filters, depth, *taps = op.nchw_shape(1)
         if op.groups > 1:

@@ -1,13 +1,6 @@
-"""Matrix products and convolutions of quantised codes.
+"""Matrix products and convolutions of quantised codes."""
 
-The sums run in floats, which BLAS multiplies a hundred times faster than NumPy does integers. They are
-still exact: a float type is chosen that holds every partial sum, in whatever order the terms are added.
-"""
-
-from dataclasses import dataclass, replace
-
-import numpy as np
-from xdsl.ir import SSAValue
+from dataclasses import replace
 
 from netwright.dialects import nn
 from netwright.dialects.nn.base import require_rank
@@ -15,59 +8,18 @@ from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.products import matrix_product
 from netwright.formats.onnx.importer.rules.quantization import along_axis, quantized, zero_point
-from netwright.formats.onnx.importer.rules.windows import conv
+from netwright.formats.onnx.importer.rules.windows import conv_params
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import always_at_least, broadcast_shapes, product
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F32, F64, I32, I64, Array, DType, bit_width, is_float
-
-_EXACT_IN_F32 = 2**24
-_LARGEST_STEP = 255
-"""Between two codes of 8 bits."""
+from netwright.runtime.arrays import F32, F64, I32, bit_width, is_float
 
 
-@dataclass(frozen=True)
-class _Codes:
-    values: Value
-    zero: Value | None
-    """Shaped to broadcast over the values."""
-
-    def __post_init__(self) -> None:
-        dtype = spec_of(self.values).dtype
-        require(bit_width(dtype) == 8, f"expected codes of 8 bits, but got {dtype.name}")
-        require(self.zero is None or spec_of(self.zero).dtype == dtype, "a zero point must have the type of its codes")
-        if self.zero is not None:
-            broadcast_shapes(spec_of(self.values).shape, spec_of(self.zero).shape)
-
-    def centred(self, dtype: DType) -> Value:
-        values = Term(self.values).cast(dtype)
-        if self.zero is None:
-            return values
-        return (values - Term(self.zero).cast(dtype)).broadcast(*spec_of(values).shape)
-
-
-def _exact_type(node: Node, x: _Codes, weight: _Codes, summed_axes: tuple[int, ...]) -> DType:
-    if any(is_float(spec_of(codes.values).dtype) for codes in (x, weight)):
-        return F64
-    bound = product(spec_of(weight.values).shape[axis] for axis in summed_axes) * _LARGEST_STEP
-    values, zero = node.emit([weight.values, nn.constant(0) if weight.zero is None else weight.zero])
-    if values in node.known and (zeros := _known_array(node, zero)) is not None:
-        steps = np.abs(node.known[values].astype(np.int16) - zeros.astype(np.int16))
-        bound = int(steps.sum(summed_axes, I64).max(initial=0))
-    return F32 if always_at_least(_EXACT_IN_F32, bound * _LARGEST_STEP) else F64
-
-
-def _known_array(node: Node, value: SSAValue) -> Array | None:
-    """The importer knows a reshaped constant only if it is small."""
-    if isinstance(value.owner, nn.ReshapeOp) and value.owner.x in node.known:
-        return node.known[value.owner.x].reshape(spec_of(value).static_shape)
-    return node.known.get(value)
-
-
-def _accumulator(sums: Value) -> Value:
-    """The sums as i32, which may wrap."""
-    return Term(Term(sums).cast(I64) if spec_of(sums).dtype == F64 else sums).cast(I32)
+def _zero_of(codes: Value, zero: Value | None) -> Value:
+    dtype = spec_of(codes).dtype
+    require(bit_width(dtype) == 8, f"expected codes of 8 bits, but got {dtype.name}")
+    require(zero is None or spec_of(zero).dtype == dtype, "a zero point must have the type of its codes")
+    return nn.constant(0, dtype) if zero is None else zero
 
 
 def _requantized(node: Node, sums: Value, x_scale: Value, weight_scale: Value) -> Value:
@@ -88,36 +40,39 @@ def _per_line(parameter: Value, matrix: Value, axis: int) -> Value:
 
 
 def matrix_sums(node: Node, a: Value, a_zero: Value | None, b: Value, b_zero: Value | None) -> Value:
+    """In i32, or in f64 if the codes are floats."""
     require_rank("B", spec_of(b), 1)
-    lhs = _Codes(a, None if a_zero is None else _per_line(a_zero, a, -2))
-    rhs = _Codes(b, None if b_zero is None else _per_line(b_zero, b, -1))
-    dtype = _exact_type(node, lhs, rhs, (max(spec_of(b).rank - 2, 0),))
-    return matrix_product(lhs.centred(dtype), rhs.centred(dtype))
+    a_zero = _zero_of(a, None if a_zero is None else _per_line(a_zero, a, -2))
+    b_zero = _zero_of(b, None if b_zero is None else _per_line(b_zero, b, -1))
+
+    def multiply(lhs: Value, rhs: Value) -> Value:
+        if not any(is_float(spec_of(codes).dtype) for codes in (lhs, rhs)):
+            return nn.IntegerMatMulOp(lhs, rhs, a_zero, b_zero)
+        return (Term(lhs).cast(F64) - Term(a_zero).cast(F64)) @ (Term(rhs).cast(F64) - Term(b_zero).cast(F64))
+
+    return matrix_product(a, b, multiply)
 
 
-@onnx_import("MatMulInteger")
+@onnx_import("MatMulInteger", keep=True)
 def matmul_integer(node: Node) -> Value:
-    return _accumulator(matrix_sums(node, node[0], zero_point(node, 2), node[1], zero_point(node, 3)))
+    return Term(matrix_sums(node, node[0], zero_point(node, 2), node[1], zero_point(node, 3))).cast(I32)
 
 
 @onnx_import("QLinearMatMul")
 def qlinear_matmul(node: Node) -> Value:
     a, b = node[0], node[3]
     sums = matrix_sums(node, a, zero_point(node, 2), b, zero_point(node, 5))
-    if not any(is_float(spec_of(codes).dtype) for codes in (a, b)):
-        sums = _accumulator(sums)
     return _requantized(node, sums, _per_line(node[1], a, -2), _per_line(node[4], b, -1))
 
 
 def _window_sums(node: Node, x: Value, x_zero: Value | None, w: Value, w_zero: Value | None) -> Value:
-    image = _Codes(x, None if x_zero is None else Term(x_zero).reshape())
-    filters = _Codes(w, None if w_zero is None else along_axis(w_zero, w, 0))
-    dtype = _exact_type(node, image, filters, tuple(range(1, spec_of(w).rank)))
-    # Padding comes after centring, and so stands for a real 0.
-    return _accumulator(conv(replace(node, inputs=node.emit([image.centred(dtype), filters.centred(dtype)]))))
+    if w_zero is not None and spec_of(w_zero).count == 1:
+        w_zero = Term(w_zero).reshape()
+    zeros = _zero_of(x, None if x_zero is None else Term(x_zero).reshape()), _zero_of(w, w_zero)
+    return nn.IntegerConvOp(x, w, *zeros, **conv_params(replace(node, inputs=node.emit([x, w]))))
 
 
-@onnx_import("ConvInteger")
+@onnx_import("ConvInteger", keep=True)
 def conv_integer(node: Node) -> Value:
     return _window_sums(node, node[0], zero_point(node, 2), node[1], zero_point(node, 3))
 

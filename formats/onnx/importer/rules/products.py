@@ -1,6 +1,6 @@
 """Matrix products."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
@@ -19,12 +19,12 @@ def matmul(node: Node) -> Value:
     return matrix_product(node[0], node[1])
 
 
-def matrix_product(a: Value, b: Value) -> Value:
+def matrix_product(a: Value, b: Value, multiply: Callable[[Value, Value], Value] = nn.MatMulOp) -> Value:
     """As in NumPy, either operand may be a vector."""
     lhs, rhs = spec_of(a), spec_of(b)
     rows = Term(a).reshape(1, *lhs.shape) if lhs.rank == 1 else a
     columns = Term(b).reshape(*rhs.shape, 1) if rhs.rank == 1 else b
-    product = nn.MatMulOp(rows, columns)
+    product = multiply(rows, columns)
     *batch, m, n = spec_of(product).shape
     return Term(product).reshape(*(batch + [m] * (lhs.rank > 1) + [n] * (rhs.rank > 1)))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import onnx
 
 from netwright.dialects import nn
+from netwright.dialects.nn.base import require_rank, require_size
 from netwright.dialects.nn.terms import Term
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.fused import plus_optional
@@ -15,22 +16,34 @@ from netwright.formats.onnx.importer.rules.recurrent import recurrent
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
 from netwright.ir.sizes import Size, ceildiv, product
-from netwright.runtime.arrays import F32, numpy_dtype
+from netwright.runtime.arrays import F32, I8, U8
 
-_BYTE = numpy_dtype("uint8")
+_LEAST_PEAK = 2.0**-118
+"""127 over this is finite."""
+_INT8_ACTIVATIONS = 4
+"""The `accuracy_level` that allows them."""
 
 
 def _unpacked(packed: Term, bits: int, rows: Size, length: Size) -> Term:
     """The first `length` codes of each row. A byte holds its first code in its lowest bits."""
-    require(packed.dtype == _BYTE, "packed codes must be bytes")
-    width, shifts = product(packed.shape) // rows, Term(nn.constant(range(0, 8, bits), _BYTE))
-    codes = packed.reshape(rows, width, 1).apply(nn.ShiftRightOp, shifts) & Term.of(2**bits - 1, _BYTE)
-    return codes.reshape(rows, width * (8 // bits)).slice(1, 0, length).cast(F32)
+    require(packed.dtype == U8, "packed codes must be bytes")
+    width, shifts = product(packed.shape) // rows, Term(nn.constant(range(0, 8, bits), U8))
+    codes = packed.reshape(rows, width, 1).apply(nn.ShiftRightOp, shifts) & Term.of(2**bits - 1, U8)
+    return codes.reshape(rows, width * (8 // bits)).slice(1, 0, length)
+
+
+def _rounded_by_blocks(x: Term, blocks: Size, block: int) -> tuple[Term, Term]:
+    """i8 codes, and for each block the scale that makes its largest 127."""
+    pieces = x.reshape(*x.shape[:-1], blocks, block)
+    peak = abs(pieces).apply(nn.ReduceMaxOp, axes=[-1], keep_dims=True).apply(nn.MaxOp, _LEAST_PEAK)
+    codes = (pieces * (127 / peak)).apply(nn.RoundOp).cast(I8)
+    return codes.reshape(*x.shape), (peak / 127).reshape(*x.shape[:-1], blocks)
 
 
 @onnx_import(
     "com.microsoft.MatMulNBits",
     attributes={"K": int, "N": int, "bits": int, "block_size": int, "accuracy_level": int, "weight_prepacked": int},
+    keep=True,
 )
 def matmul_n_bits(node: Node) -> Value:
     depth, columns, block, bits = *map(node.attribute, ("K", "N", "block_size")), node.attribute("bits", 4)
@@ -38,17 +51,29 @@ def matmul_n_bits(node: Node) -> Value:
     require(min(depth, columns, block) > 0, "K, N and block_size must be positive")
     require(not node.attribute("weight_prepacked", 0), "prepacked weights are not supported")
     blocks = ceildiv(depth, block)
-    scales = Term(node[2]).cast(F32).reshape(columns, blocks)
+    require(block * bits % 8 == 0, "a block must fill whole bytes")
+    x, scales = Term(node[0]).widened(), Term(node[2]).reshape(columns, blocks)
     if node.optional(3) is None:
-        zeros = Term.of(2 ** (bits - 1), F32).broadcast(columns, blocks)
-    elif node.spec(3).dtype == _BYTE:
+        zeros = Term.of(2 ** (bits - 1), U8)
+    elif node.spec(3).dtype == U8:
         zeros = _unpacked(Term(node[3]), bits, columns, blocks)
     else:
-        zeros = Term(node[3]).cast(F32).reshape(columns, blocks)
-    owners = Term(node[4]).slice(0, 0, depth) if node.optional(4) else Term.iota(depth) / block
-    weight = (_unpacked(Term(node[1]), bits, columns, depth) - zeros.take(owners, 1)) * scales.take(owners, 1)
-    y = Term(matrix_product(Term(node[0]).widened(), weight.mT))
-    return plus_optional(y, node, 5).cast(node.spec().dtype)
+        zeros = Term(node[3]).reshape(columns, blocks)
+    if node.optional(4):
+        owners = Term(node[4]).slice(0, 0, depth)
+        zeros, scales = (each.cast(F32).broadcast(columns, blocks).take(owners, 1) for each in (zeros, scales))
+        y = matrix_product(x, ((_unpacked(Term(node[1]), bits, columns, depth).cast(F32) - zeros) * scales).mT)
+    else:
+        require_rank("A", node.spec(), 1)
+        require_size(x.shape[-1], depth, f"K is {depth}, but A has {x.shape[-1]} columns")
+        rows, x_scales = x.reshape(*(x.shape[:-1] or [1]), depth), None
+        if padding := -depth % block:
+            rows = rows.apply(nn.ConcatOp, Term.of(0, x.dtype).broadcast(*rows.shape[:-1], padding), axis=-1)
+        if node.attribute("accuracy_level", 0) == _INT8_ACTIVATIONS:
+            rows, x_scales = _rounded_by_blocks(rows, blocks, block)
+        codes = Term(node[1]).reshape(columns, blocks, block * bits // 8)
+        y = Term(nn.BlockMatMulOp(rows, codes, scales, zeros, x_scales, bits=bits)).reshape(*x.shape[:-1], columns)
+    return plus_optional(Term(y), node, 5).cast(node.spec().dtype)
 
 
 def _dynamic_codes(x: Term) -> tuple[Term, Term, Term]:
@@ -60,7 +85,7 @@ def _dynamic_codes(x: Term) -> tuple[Term, Term, Term]:
     )
     scale = ((high - low) / 255).where(high > low, 1)
     zero = (-low / scale).apply(nn.RoundOp)
-    return ((x / scale).apply(nn.RoundOp) + zero).saturated(_BYTE), scale, zero.saturated(_BYTE)
+    return ((x / scale).apply(nn.RoundOp) + zero).saturated(U8), scale, zero.saturated(U8)
 
 
 @onnx_import("com.microsoft.DynamicQuantizeMatMul", attributes={}, keep=True)

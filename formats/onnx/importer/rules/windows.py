@@ -67,12 +67,16 @@ def kernel_shape(node: Node) -> Shape:
     return taps
 
 
-@onnx_import("Conv")
-def conv(node: Node) -> Value:
+def conv_params(node: Node) -> dict[str, Any]:
     if node.spec().rank > 5:
         raise Unsupported("a convolution over more than three axes is not supported")
-    params = window_params(node, kernel_shape(node))
-    return nn.ConvOp(node[0], node[1], node.optional(2), groups=node.attribute("group", 1), **params)
+    return {"groups": node.attribute("group", 1), **window_params(node, kernel_shape(node))}
+
+
+@onnx_import("Conv")
+def conv(node: Node) -> Value:
+    params = conv_params(node)
+    return nn.ConvOp(node[0], node[1], node.optional(2), **params)
 
 
 def _ceil_mode(node: Node) -> bool:
