@@ -15,7 +15,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.ir.definition import define_op, operand
 from netwright.ir.op import Value, require
 from netwright.ir.params import Int
-from netwright.ir.sizes import Shape, always_at_least, never_equal, product
+from netwright.ir.sizes import Shape, Size, always_at_least, never_equal, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.runtime.arrays import F32, F64, I8, I32, I64, U8, Array, DType
 
@@ -32,10 +32,20 @@ def _require_spread(name: str, spec: TensorSpec, shape: Shape) -> None:
     require(fits, f"{name} must broadcast to {list(shape)}, but has the shape {list(spec.shape)}")
 
 
+def _parameter(value: Value, dtype: DType, *shape: Size) -> Term:
+    """A constant stays one, or a weight that it meets could not be computed at compile time."""
+    array, spec = constant_array(value), spec_of(value).with_shape(shape)
+    return (
+        Term(value).cast(dtype).reshape(*shape)
+        if array is None
+        else Term.of(array.astype(dtype).reshape(spec.static_shape))
+    )
+
+
 def _centred(codes: Value, zero: Value, dtype: DType) -> Term:
     zeros, values = constant_array(zero), Term(codes).cast(dtype)
     is_zero = zeros is not None and not zeros.any()
-    return values if is_zero else (values - Term(zero).cast(dtype)).broadcast(*values.shape)
+    return values if is_zero else (values - _parameter(zero, dtype, *spec_of(zero).shape)).broadcast(*values.shape)
 
 
 def _exact_type(weight: Value, zero: Array | None, summed_axes: tuple[int, ...]) -> DType:
@@ -104,13 +114,8 @@ class IntegerConvOp(ConvolutionOp):
 
     def decompose(self) -> Value:
         filters, axes = self.nchw_order(1)[0], tuple(sorted(self.nchw_order(1)[1:]))
-        shape = (spec_of(self.weight_zero).count, *[1] * (len(axes) - filters))
-        zeros = constant_array(self.weight_zero)
-        zero = (
-            Term(self.weight_zero).reshape(*shape)
-            if zeros is None
-            else constant(zeros.reshape(-1, *[1] * len(shape[1:])))
-        )
+        spec = spec_of(self.weight_zero)
+        zero = _parameter(self.weight_zero, spec.dtype, spec.count, *[1] * (len(axes) - filters))
         dtype = _exact_type(self.weight, constant_array(zero), axes)
         x, weight = _centred(self.x, self.x_zero, dtype), _centred(self.weight, zero, dtype)
         return _wrapped(ConvOp(x, weight, **self.params))
@@ -176,7 +181,7 @@ class BlockMatMulOp(TensorOp):
         if per_byte > 1:
             shifted = codes.reshape(columns, blocks, width, 1).apply(ShiftRightOp, constant(range(0, 8, self.bits), U8))
             codes = (shifted & 2**self.bits - 1).reshape(columns, blocks, block)
-        zeros, scales = (Term(each).cast(F32).reshape(*spec_of(each).shape, 1) for each in (self.zeros, self.scales))
+        zeros, scales = (_parameter(each, F32, *spec_of(each).shape, 1) for each in (self.zeros, self.scales))
         weight = ((codes.cast(F32) - zeros) * scales).reshape(columns, blocks * block)
         if self.x_scales:
             rows = x.shape[:-1]

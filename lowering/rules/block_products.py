@@ -39,7 +39,7 @@ def _in_planes(codes: Array, bits: int) -> Array:
         (words >> bits * (4 * plane + byte) & 2**bits - 1) << 8 * byte + bits * plane
         for plane, byte in product(range(planes), range(4))
     )
-    return reduce(np.bitwise_or, moved)
+    return np.asarray(reduce(np.bitwise_or, moved))
 
 
 def _steps(words: Array, per_block: list[Array], length: int) -> LoopTensor:

@@ -97,7 +97,7 @@ class _Product:
 def lower_integer_matmul(
     b: LoopBuilder, op: nn.IntegerMatMulOp, x: LoopTensor, weight: LoopTensor, x_zero: LoopTensor, zero: LoopTensor
 ) -> LoopTensor:
-    is_signed, (depth, width), unpadded = has_signed_activations(op), weight.shape, [0] * (x.spec.rank - 1)
+    is_signed, (depth, width), unpadded = has_signed_activations(op), weight.array.shape, [0] * (x.spec.rank - 1)
     x, x_zero = (_as(b, codes, I8 if is_signed else U8) for codes in (x, x_zero))
     words = b.words(b.pad(b.reshape(x, [*x.shape[:-1], depth]), [*unpadded, 0], [*unpadded, -depth % 4], 0))
     *rows, k = b.loops(words.shape)

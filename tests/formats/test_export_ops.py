@@ -59,7 +59,9 @@ def test_the_numbers_stay(file):
                     if "nn.random" in names_in(module):
                         assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
                     else:
-                        assert_close(got, wanted, f"a result of @{name} in opset {model.opset_import[0].version}")
+                        pairs = zip(got, wanted, strict=True) if isinstance(wanted, list) else [(got, wanted)]
+                        for pair in pairs:
+                            assert_close(*pair, f"a result of @{name} in opset {model.opset_import[0].version}")
 
 
 def test_every_op_is_among_them():

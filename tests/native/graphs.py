@@ -49,7 +49,20 @@ def _gradients():
         }}""")
 
 
-GRAPHS = {"transformer": _transformer, "convolutions": _convolutions, "gradients": _gradients}
+def _quantized():
+    nodes = """
+        q = QuantizeLinear(x, step, zero) d = DequantizeLinear(q, step, zero) w = DequantizeLinear(filters, step)
+        y = Conv <pads = [1, 1, 1, 1]> (d, w) z = MatMulInteger(q, matrix, zero)
+        wide = Concat <axis = 3> (d, d) r = com.microsoft.MatMulNBits
+            <K = 32, N = 19, block_size = 32, accuracy_level = 4> (wide, nibbles, scales)
+    """
+    draw = np.random.default_rng(0).integers
+    weights = {"filters": draw(-128, 128, (17, 5, 3, 3), np.int8), "matrix": draw(-128, 128, (16, 21), np.int8)}
+    weights |= {"nibbles": draw(0, 256, (19, 1, 16), np.uint8), "scales": normal(19, 1), "zero": np.uint8(99)}
+    return onnx_model("float[N, 5, S, 16] x", nodes, "y, z, r", step=0.03125, **weights)
+
+
+GRAPHS = {"quantized": _quantized, "transformer": _transformer, "convolutions": _convolutions, "gradients": _gradients}
 SIZES = [(2, 33, 18), (1, 1, 1), (3, 7, 5), (1, 67, 2)]
 
 

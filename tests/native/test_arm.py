@@ -97,9 +97,9 @@ class Emulator:
         self.calls += 1
 
 
-@pytest.mark.parametrize("name", GRAPHS)
-def test_neon_agrees_with_numpy(name, tmp_path):
-    source = compile_to_source(graph(name).clone(), Options(places=("arm", "host")))
+@pytest.mark.parametrize(("name", "cpu"), [*((name, "neon") for name in GRAPHS), ("quantized", "neon-dot")])
+def test_neon_agrees_with_numpy(name, cpu, tmp_path):
+    source = compile_to_source(graph(name).clone(), Options(cpu=cpu))
     emulator = Emulator(source.native, tmp_path)
     program = Program(source.text, native=emulator)
     assert_agrees_with_numpy(name, lambda inputs: program.run([*inputs.values()], source.weights, Context()), 2)

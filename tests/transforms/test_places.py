@@ -82,7 +82,7 @@ def test_built_in_candidates():
     assert listed(fc(), "host/i8,host/f64,host/f32") == ["host/f64/any", "host/f32/any"]
     assert listed(fc("i32"), "host/f32") == ["host/any/any (integer)"]
     assert listed(fc(), "x86/f32,arm/f32") == ["x86/f32/any", "arm/f32/any"]
-    assert listed(fc("f64"), "x86,arm") == []
+    assert listed(fc("f64"), "x86,arm") == ["x86/any/any", "arm/any/any"]
 
 
 def test_precision_and_layout_widen_but_the_target_does_not(fc_kernels):

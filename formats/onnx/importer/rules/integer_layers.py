@@ -50,7 +50,7 @@ def matrix_sums(node: Node, a: Value, a_zero: Value | None, b: Value, b_zero: Va
             return nn.IntegerMatMulOp(lhs, rhs, a_zero, b_zero)
         return (Term(lhs).cast(F64) - Term(a_zero).cast(F64)) @ (Term(rhs).cast(F64) - Term(b_zero).cast(F64))
 
-    return matrix_product(a, b, multiply)
+    return matrix_product(a, b, multiply=multiply)
 
 
 @onnx_import("MatMulInteger", keep=True)

@@ -19,7 +19,7 @@ def matmul(node: Node) -> Value:
     return matrix_product(node[0], node[1])
 
 
-def matrix_product(a: Value, b: Value, multiply: Callable[[Value, Value], Value] = nn.MatMulOp) -> Value:
+def matrix_product(a: Value, b: Value, *, multiply: Callable[[Value, Value], Value] = nn.MatMulOp) -> Value:
     """As in NumPy, either operand may be a vector."""
     lhs, rhs = spec_of(a), spec_of(b)
     rows = Term(a).reshape(1, *lhs.shape) if lhs.rank == 1 else a

@@ -1,5 +1,6 @@
 // RUN: netwright-opt %s -p precompute-weights | filecheck %s
 // RUN: netwright-opt %s -p 'precompute-weights{megabytes=0}' | filecheck %s --check-prefix=FULL
+// RUN: netwright-opt %s -p 'precompute-weights{keep-packed=true}' | filecheck %s --check-prefix=PACKED
 // RUN: %check-numbers %s precompute-weights
 
 // FULL-LABEL: @dequantises(
@@ -56,4 +57,35 @@ func.func @keeps_a_broadcast_and_narrow_inputs(%x: tensor<9x9xf16>) -> (tensor<3
   %rows = nn.broadcast %row {shape = [300, 72]}
   %y = nn.matmul %x, %x
   return %rows, %y : tensor<300x72xf32>, tensor<9x9xf16>
+}
+
+// PACKED-LABEL: @unpacks_codes(
+// PACKED: nn.integer_matmul
+// CHECK-LABEL: @unpacks_codes(
+// CHECK: %[[W:.*]] = nn.constant 2.0 : tensor<9x8xf32>
+// CHECK: nn.matmul %{{.*}}, %[[W]]
+func.func @unpacks_codes(%x: tensor<2x9xui8>, %p: tensor<ui8>) -> tensor<2x8xi32> {
+  %w = nn.constant 3 : tensor<9x8xi8>
+  %q = nn.constant 1 : tensor<i8>
+  %y = nn.integer_matmul %x, %w, %p, %q
+  return %y : tensor<2x8xi32>
+}
+
+// PACKED-LABEL: @widens_a_matrix(
+// PACKED: nn.cast
+// CHECK-LABEL: @widens_a_matrix(
+// CHECK-NOT: nn.cast
+// CHECK: return
+func.func @widens_a_matrix(%x: tensor<2x9xf32>) -> tensor<2x8xf32> {
+  %narrow = nn.constant 0.5 : tensor<9x8xbf16>
+  %w = nn.cast %narrow {to = f32}
+  %y = nn.matmul %x, %w
+  return %y : tensor<2x8xf32>
+}
+
+// CHECK-LABEL: @keeps_codes_that_are_no_weight(
+// CHECK-NEXT: nn.integer_matmul
+func.func @keeps_codes_that_are_no_weight(%x: tensor<2x2xui8>, %p: tensor<ui8>) -> tensor<2x2xi32> {
+  %y = nn.integer_matmul %x, %x, %p, %p
+  return %y : tensor<2x2xi32>
 }

@@ -23,3 +23,8 @@ func.func @keeps_other_types(%x: tensor<3xf64>) -> tensor<3xf64> {
 // CHECK: math.fma
 // CHECK: arith.shli
 // CHECK-NOT: math.{{exp|tanh|erf}}
+
+func.func @narrow(%x: tensor<5xbf16>) -> tensor<5xbf16> {
+  %y = nn.mul %x, %x
+  return %y : tensor<5xbf16>
+}
