@@ -274,6 +274,7 @@ FOR_OTHER_INPUTS = [
     "symbol-dce",
     "partition",
     "generate-code",
+    "fuse-quantized",
     "apply-pdl",
     "transform-interpreter",
     "convert-stablehlo-to-nn",

@@ -7,6 +7,7 @@ import pytest
 
 import netwright as nw
 from netwright.checking import Baseline
+from netwright.checking.programs import arrays_in
 from netwright.compiler.factory import isolate
 from netwright.dialects.nn import NN
 from netwright.formats.onnx.exporter import export
@@ -55,13 +56,12 @@ def test_the_numbers_stay(file):
             baseline.check(nw.load(model))
             session = oracle.session(model)
             for sample in baseline.samples:
-                for got, wanted in zip(session.run(None, sample.inputs), sample.expected.outputs, strict=True):
+                outputs = [array for value in session.run(None, sample.inputs) for array in arrays_in(value)]
+                for got, wanted in zip(outputs, sample.expected.outputs, strict=True):
                     if "nn.random" in names_in(module):
                         assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
                     else:
-                        pairs = zip(got, wanted, strict=True) if isinstance(wanted, list) else [(got, wanted)]
-                        for pair in pairs:
-                            assert_close(*pair, f"a result of @{name} in opset {model.opset_import[0].version}")
+                        assert_close(got, wanted, f"a result of @{name} in opset {model.opset_import[0].version}")
 
 
 def test_every_op_is_among_them():

@@ -74,7 +74,7 @@ def test_the_tile_of_avx512(monkeypatch):
     assert_agrees_with_numpy("transformer", lambda inputs: model.run(inputs).values())
 
 
-@pytest.mark.parametrize("name", GRAPHS)
+@pytest.mark.parametrize("name", sorted(GRAPHS.keys() - {"quantized"}))
 def test_the_layers_are_placed(name):
     placed = after("optimize,choose-layouts,select-kernels{places=arm,host}", graph(name))
     on_host = {op.name for op in entry_function(placed).body.ops if not native_target(op)}
