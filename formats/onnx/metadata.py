@@ -46,14 +46,15 @@ def _fields(message: Message, names: set[str]) -> dict[str, object]:
     return {name: value.decode(errors="replace") if isinstance(value, bytes) else value for name, value in fields}
 
 
-def origin_attr(model: onnx.ModelProto, functions: list[onnx.FunctionProto]) -> Attribute:
-    """`functions` are those of the model's own that are still called."""
+def origin_attr(model: onnx.ModelProto, functions: list[onnx.FunctionProto], with_node_notes: bool) -> Attribute:
+    """`functions` are those of the model's own that are still called. Only an export needs the notes of nodes, and
+    PyTorch's take megabytes."""
     graph = onnx.GraphProto(**_fields(model.graph, _GRAPH_FIELDS | _NOTES))  # type: ignore[arg-type]
     if model.ir_version < 4:
         weights = {tensor.name for tensor in model.graph.initializer}
         del graph.input[:]
         graph.input.extend(input for input in model.graph.input if input.name not in weights)
-    for node in all_nodes(model.graph.node):
+    for node in all_nodes(model.graph.node) if with_node_notes else ():
         if node.doc_string or node.metadata_props:
             graph.node.add(name=node_name(node), **_fields(node, _NOTES))
     fields = _fields(model, _MODEL_FIELDS | _NOTES)
