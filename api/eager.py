@@ -1,17 +1,20 @@
 """What `netwright.eager` gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.irdl import OptionalDef, VariadicDef
 
-from netwright.api import models
+from netwright.api.compiling import compile
 from netwright.api.tracing import apply, trace
+from netwright.compiler.model import CompiledModel
 from netwright.dialects import new_context, nn
 from netwright.ir.functions import entry_function
 from netwright.ir.op import GraphOp
+from netwright.ir.structure import structure
 from netwright.lowering.kernels import Kernel
 from netwright.lowering.selection import assign_kernels, best_kernel, candidates
 from netwright.runtime.context import Context
@@ -19,6 +22,22 @@ from netwright.runtime.places import ANY, Places, parse_places
 from netwright.runtime.scope import Scope
 from netwright.runtime.tensor import Tensor
 from netwright.support.errors import NetwrightError, unknown_name
+from netwright.support.registry import Registry
+
+CACHED_KERNELS = 256
+
+
+@dataclass(frozen=True)
+class _Graph:
+    """Equal for ops that compile to the same code."""
+
+    key: Hashable
+    module: ModuleOp = field(compare=False)
+
+
+@lru_cache(CACHED_KERNELS)
+def _compiled(graph: _Graph) -> CompiledModel:
+    return compile(graph.module)
 
 
 @dataclass(frozen=True)
@@ -90,7 +109,8 @@ class AttachedOp:
             raise NetwrightError(f"the kernel {kernel} of '{kernel.op.name}' cannot run this '{op.name}'")
         assign_kernels([(op, kernel or best_kernel(op, parse_places(None)))])
         inputs = [self.scope[name] for name in self._operand_names]
-        model = models.compile(module, context=context)
+        graph = _Graph((structure(entry_function(module)), Registry.plugin_changes), module)
+        model = _compiled(graph)._with_context(context or Context())
         outputs = model.run({input.name: tensor for input, tensor in zip(model.signature.inputs, inputs)})
         layout = inputs[0].layout if isinstance(op, nn.ReshapeOp | nn.ElementwiseOp | nn.WindowOp) else ANY
         for result, array in zip(self._result_names, outputs.values()):

@@ -10,8 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from netwright.compiler.factory import ModelFactory
-from netwright.compiler.generated_model import open_folder
-from netwright.compiler.model import CompiledModel, Options
+from netwright.compiler.model import CompiledModel
 from netwright.compiler.plugins import entry_point
 from netwright.compiler.specialization import with_fixed_inputs
 from netwright.dialects.kept import has_kept_nodes, is_for_export
@@ -30,10 +29,7 @@ from netwright.ir.verify import verify
 from netwright.rewrite import pass_manager
 from netwright.rewrite.partial_pipeline import without
 from netwright.rewrite.pass_manager import run_quickly
-from netwright.runtime.context import Context
-from netwright.runtime.folder import read_manifest
-from netwright.runtime.places import Places, parse_places
-from netwright.support.errors import NetwrightError, errors_at, memory_errors
+from netwright.support.errors import NetwrightError
 from netwright.text.printer import module_text, save_module
 from netwright.transforms import parse_pipeline
 from netwright.transforms.optimize import Optimize
@@ -44,10 +40,9 @@ if TYPE_CHECKING:
 
     from netwright.formats.onnx.importer.model import OnnxModel
 
-__all__ = ["CompiledModel", "compile", "difference", "equal", "load", "optimize", "run_passes", "save", "to_text"]
+__all__ = ["difference", "equal", "load", "optimize", "run_passes", "save", "to_text"]
 
 Source: TypeAlias = "str | os.PathLike[str] | ModelProto | OnnxModel | ModuleOp"
-_FOLDER_BACKENDS = ("numpy", "native")
 
 
 def _read(source: Source, freeze_initializers: bool = False) -> "ModuleOp | OnnxModel":
@@ -140,52 +135,24 @@ def save(module: Source, path: str | os.PathLike[str], opset: int | None = None)
     write_onnx(export(load(module), opset), path)
 
 
-@entry_point
-def compile(
+def build_model(
     source: Source,
-    backend: str = "numpy",
-    threads: int | None = None,
-    *,
-    places: Places | None = None,
-    cpu: str | None = None,
-    cross_compile: bool = False,
-    inference: bool = False,
-    context: Context | None = None,
-    entry: str | None = None,
-    freeze_initializers: bool = False,
-    dims: Mapping[str, int] | None = None,
-    constants: Mapping[str, ArrayLike] | None = None,
+    builder: ModelFactory,
+    freeze_initializers: bool,
+    dims: Mapping[str, int],
+    constants: Mapping[str, ArrayLike],
 ) -> CompiledModel:
-    """A model that is ready to run, from a source at any level or from a compiled folder.
+    """What `nw.compile` does with all but a folder."""
+    model = _read(source, freeze_initializers)
+    if dims or constants:
+        model = with_fixed_inputs(model, builder.entry, dims, constants)
+    if isinstance(model, ModuleOp) and not is_left_to_the_run(model):
+        return builder.build(model)
+    from netwright.compiler.staged_model import imported_or_staged
 
-    `backend` is "numpy", "native" or "reference". `threads` limits BLAS and native code while the model runs.
-    `places` are where kernels may run, best first. `cpu` is the CPU to generate native code for.
-    With `cross_compile` it may be one that this machine cannot run, for a model that is only saved.
-    `inference` removes asserts. `context` supplies the memory. `entry` picks one of several functions.
-    `dims` fixes named sizes, and `constants` the values of inputs, which the model then no longer takes.
-    """
-    listed = tuple(map(str, parse_places(places))) if places else ()
-    options = Options(threads, listed, inference, context or Context(), cpu or "", cross_compile)
-    builder = ModelFactory(backend, options, entry)
-    with errors_at(os.fspath(source) if isinstance(source, str | os.PathLike) else None), memory_errors():
-        if isinstance(source, str | os.PathLike) and os.path.isdir(source):
-            if backend not in _FOLDER_BACKENDS or any(
-                (places, cpu, inference, entry, freeze_initializers, dims, constants)
-            ):
-                raise NetwrightError("a folder is compiled already: it takes only the options threads and context")
-            if backend == "native" and "native" not in read_manifest(Path(source)):
-                raise NetwrightError("the folder is compiled already, and holds no native code")
-            return open_folder(Path(source), options)
-        model: ModuleOp | OnnxModel | CompiledModel
-        model = _read(source, freeze_initializers)
-        if dims or constants:
-            model = with_fixed_inputs(model, entry, dims or {}, constants or {})
-        if not isinstance(model, ModuleOp) or is_left_to_the_run(model):
-            from netwright.compiler.staged_model import imported_or_staged
-
-            # Nothing here holds on to the file's weights, so those that get packed are freed.
-            model = imported_or_staged(model, builder)
-        return builder.build(model) if isinstance(model, ModuleOp) else model
+    imported = imported_or_staged(model, builder)
+    del model  # It would hold on to the weights that get packed.
+    return builder.build(imported) if isinstance(imported, ModuleOp) else imported
 
 
 @entry_point

@@ -7,14 +7,14 @@ import numpy as np
 import onnx
 from onnx.backend import base
 
-from netwright.api import models
+from netwright.api.compiling import CompiledModel, compile
 from netwright.support.errors import NetwrightError
 
 __all__ = ["Backend", "PreparedModel", "is_compatible", "prepare", "run_model", "run_node", "supports_device"]
 
 
 class PreparedModel(base.BackendRep):
-    def __init__(self, model: models.CompiledModel) -> None:
+    def __init__(self, model: CompiledModel) -> None:
         self.model = model
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -37,7 +37,7 @@ class Backend(base.Backend):
         """`options` are those of `netwright.compile`; ONNX's test runner also passes its tolerances."""
         if not cls.supports_device(device):
             raise NetwrightError(f"the only device is 'CPU', not {device!r}")
-        return PreparedModel(models.compile(model, **{k: v for k, v in options.items() if k not in ("rtol", "atol")}))
+        return PreparedModel(compile(model, **{k: v for k, v in options.items() if k not in ("rtol", "atol")}))
 
     @classmethod
     def run_node(

@@ -11,7 +11,8 @@ from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.api import ops
-from netwright.api.models import Source, compile, load
+from netwright.api.compiling import compile
+from netwright.api.models import Source, load
 from netwright.api.tracing import TypeLike, trace
 from netwright.autodiff.named_gradients import SUFFIX, add_gradients, chosen_outputs, chosen_variables
 from netwright.autodiff.variables import NamedGraph

@@ -11,7 +11,7 @@ from netwright.runtime.input_checks import bind_inputs, take_any, take_tensor
 from netwright.runtime.program import call_main, guard_errors
 from netwright.runtime.signature import Input
 from netwright.runtime.standalone import load_code, load_native, load_weights
-from netwright.runtime.weights import verify_weights
+from netwright.runtime.weights import verify_parities
 from netwright.support.errors import memory_errors
 from netwright.support.locks import ForkGate
 
@@ -38,8 +38,8 @@ def run(inputs):
 _VERIFY = '''\
 @functools.cache
 def verify():
-    """Raise an error if any byte of the weights is not as it was saved. The first run does so too."""
-    {verify_weights}(_tensors, _folder / "weights.safetensors")'''
+    """Raise an error if the weights are not as they were saved. The first run does so too."""
+    {verify_parities}(_tensors, _manifest["tensors"], _folder / "weights.safetensors")'''
 _NOTHING_TO_VERIFY = '''\
 def verify():
     """This model has no weights."""'''
@@ -66,7 +66,7 @@ def package_text(model: Folder, manifest: dict[str, Any]) -> str:
         loading.append(f"_code['native'] = {embed(load_native)}(_folder, {manifest['native']!r})")
     if has_tensors:
         module.imports.add("import functools")
-        loading.append(f"_tensors, _weights = {embed(load_weights)}(_folder, {manifest['checksum']!r})")
+        loading.append(f"_manifest, _tensors, _weights = {embed(load_weights)}(_folder, {manifest['checksum']!r})")
     scopes = [f"{embed(memory_errors)}()"]
     if _MAY_CALL_BLAS.search(model.program.text):
         loading.append(f"_fork_gate = {embed(ForkGate)}()  # A fork would hang on the threads of BLAS.")
@@ -83,7 +83,7 @@ def package_text(model: Folder, manifest: dict[str, Any]) -> str:
         device=embed(ArenaCache) if _USES_ARENA.search(model.program.text) else heap,
         signature=signature,
         inputs="".join(map(input_text, signature.inputs, manifest["inputs"])),
-        verify=_VERIFY.format(verify_weights=embed(verify_weights)) if has_tensors else _NOTHING_TO_VERIFY,
+        verify=_VERIFY.format(verify_parities=embed(verify_parities)) if has_tensors else _NOTHING_TO_VERIFY,
         steps="\n    ".join(steps),
     )
     return module.text(_DOCSTRING, code)

@@ -23,7 +23,7 @@ from netwright.runtime.folder import (
     read_manifest,
 )
 from netwright.runtime.native_code import native_digest
-from netwright.runtime.weights import digest, write_weights
+from netwright.runtime.weights import digest, parity, write_weights
 from netwright.support.errors import NetwrightError, file_errors
 from netwright.support.outputs import replacing_folder
 
@@ -104,7 +104,10 @@ def write_folder(path: Path, model: Folder, keep_graph: bool | None) -> None:
         "inference": model.inference,
         "weights": weights,
         "graph_weights": graph and list(graph.weights),
-        "tensors": {key: {"dtype": array.dtype.name, "shape": array.shape} for key, array in tensors.items()},
+        "tensors": {
+            key: {"dtype": array.dtype.name, "shape": array.shape, "parity": parity(array)}
+            for key, array in tensors.items()
+        },
         **about_native,
         "id": id,  # At the end, where the package misses it if the file is cut off.
     }

@@ -20,11 +20,10 @@ from netwright.compiler.model import CACHED_VERSIONS, CompiledModel, OpProfile, 
 from netwright.runtime.arrays import Array, DType, read_only
 from netwright.runtime.cache import as_plain
 from netwright.runtime.cpus import CPUS, runs_here
-from netwright.runtime.folder import WEIGHTS, Folder, StoredModule, read_folder
+from netwright.runtime.folder import Folder, StoredModule, read_folder
 from netwright.runtime.program import GuardFailed, Program
 from netwright.runtime.signature import Signature
 from netwright.runtime.tensor import Tensor
-from netwright.runtime.weights import verify_weights
 from netwright.support.errors import NetwrightError
 from netwright.support.locks import delaying_forks
 
@@ -159,7 +158,6 @@ class GeneratedModel(CompiledModel):
 
 def open_folder(path: Path, options: Options) -> CompiledModel:
     folder = read_folder(path, options.threads)
-    verify_weights(folder.tensors, path / WEIGHTS)
     options = replace(options, places=folder.places, inference=folder.inference)
     graph = LazyModule(folder.graph) if folder.graph else None
     try:

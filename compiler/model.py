@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
@@ -64,6 +64,12 @@ class CompiledModel:
     def context(self) -> Context:
         """Where the model gets its memory. Its allocators may be replaced at any time."""
         return self.options.context
+
+    def _with_context(self, context: Context) -> Self:
+        """The same code and weights, which get their memory from `context`."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), options=replace(self.options, context=context))
+        return twin
 
     def run(self, inputs: Mapping[str, ArrayLike], cache: Cache | None = None) -> dict[str, Array]:
         """The outputs by name, in the graph's order. They share memory with nothing, and no input is changed.

@@ -10,7 +10,7 @@ from netwright.runtime.arrays import Array, Container, numpy_dtype
 from netwright.runtime.native_code import NativeCode, check_digest
 from netwright.runtime.program import Program
 from netwright.runtime.signature import Input, Signature
-from netwright.runtime.weights import WeightsFile
+from netwright.runtime.weights import WeightsFile, verify_parities, verify_weights
 from netwright.support.errors import NetwrightError, errors_at
 from netwright.support.inputs import decode_text, read_bytes, read_one_version
 
@@ -60,11 +60,16 @@ def checksum(manifest: dict[str, Any]) -> str:
 
 
 def read_folder(path: Path, threads: int | None = None) -> Folder:
-    """Its `tensors` must go through `verify_weights` before they are used."""
-    return read_one_version(path / MANIFEST, lambda: _read_folder(path, threads))
+    folder, entries = read_one_version(path / MANIFEST, lambda: _read_folder(path, threads))
+    if all("parity" in entry for entry in entries.values()):
+        verify_parities(folder.tensors, entries, path / WEIGHTS)
+    else:
+        verify_weights(folder.tensors, path / WEIGHTS)
+    return folder
 
 
-def _read_folder(path: Path, threads: int | None) -> Folder:
+def _read_folder(path: Path, threads: int | None) -> tuple[Folder, dict[str, Any]]:
+    """With the manifest's `tensors`."""
     manifest = read_manifest(path)
     if manifest["format"] not in (FORMAT, NATIVE_FORMAT):
         raise NetwrightError(
@@ -76,7 +81,7 @@ def _read_folder(path: Path, threads: int | None) -> Folder:
         raise _damaged(path / MANIFEST)
     try:
         with errors_at(str(path)):
-            return _read_files(path, manifest, threads)
+            return _read_files(path, manifest, threads), manifest["tensors"]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _damaged(path / MANIFEST) from None
 

@@ -31,8 +31,8 @@ def load_native(folder: pathlib.Path, digest: str) -> Any:
     return run_loader(loader)(data, None)
 
 
-def load_weights(folder: pathlib.Path, manifest_checksum: str) -> tuple[dict[str, Array], list[Array]]:
-    """All tensors by digest, and those that `main` takes. Their bits are for `verify_weights` to check."""
+def load_weights(folder: pathlib.Path, manifest_checksum: str) -> tuple[Any, dict[str, Array], list[Array]]:
+    """The manifest, all tensors by digest, and those that `main` takes. `verify_parities` must check their bits."""
     path = folder / MANIFEST
     try:
         if checksum(manifest := json.loads(path.read_bytes())) != manifest_checksum:
@@ -41,14 +41,17 @@ def load_weights(folder: pathlib.Path, manifest_checksum: str) -> tuple[dict[str
         with file_errors(path, "read"), path.open("rb") as file:
             start = 8 + min(int.from_bytes(file.read(8), "little"), path.stat().st_size)
             header = json.loads(file.read(start - 8))
+            # One block gets large pages, and so fills several times as fast. Each tensor starts on a cache line.
+            free = HeapAllocator().allocate(path.stat().st_size + 64 * len(header))
             for key, entry in manifest["tensors"].items():
                 if key not in header:
                     raise NetwrightError(f"it has no tensor {key!r}: it was saved with another model", str(path))
                 begin, end = header[key]["data_offsets"]
                 file.seek(start + begin)
-                if file.readinto((block := HeapAllocator().allocate(end - begin)).data) != block.size:
+                block, free = free[: end - begin], free[(end - begin + 63) // 64 * 64 :]
+                if file.readinto(block.data) != end - begin:
                     raise ValueError
                 tensors[key] = read_only(block.view(numpy_dtype(entry["dtype"])).reshape(entry["shape"]))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise NetwrightError("the file is cut off, or is not one of Netwright's", str(path)) from None
-    return tensors, [tensors[key] for key in manifest["weights"]]
+    return manifest, tensors, [tensors[key] for key in manifest["weights"]]

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -23,6 +24,20 @@ def digest(array: Array) -> str:
     state = hashlib.sha256(f"{array.dtype.name}{array.shape}".encode())
     state.update(array.reshape(-1).view(np.uint8).data)
     return state.hexdigest()[:32]
+
+
+def parity(array: Array) -> str:
+    """Finds damage in a C-contiguous array several times as fast as its digest does, which a quick start needs.
+
+    It sums the rows and the columns of a table of the words, so changes would have to cancel in both directions.
+    """
+    data, row = array.reshape(-1).view(np.uint8), 4096
+    table = data[: data.size // row * row].view("<u8").reshape(-1, row // 8)
+    state = hashlib.sha256(data[table.nbytes :].data)
+    for start in range(0, len(table), 128):  # The second sum finds these in the cache.
+        rows = table[start : start + 128]
+        state.update(rows.sum(1).tobytes() + rows.sum(0).tobytes())
+    return state.hexdigest()[:16]
 
 
 def write_weights(path: Path, weights: Mapping[str, Array]) -> None:
@@ -67,6 +82,13 @@ def _aligned_bytes(array: Array) -> Array:
 def verify_weights(weights: Mapping[str, Array], path: Path) -> None:
     for key, array in weights.items():
         if digest(array) != key:
+            raise _changed(key, path)
+
+
+def verify_parities(weights: Mapping[str, Array], entries: Mapping[str, Any], path: Path) -> None:
+    """`entries` are the `tensors` of a folder's manifest."""
+    for key, array in weights.items():
+        if parity(array) != entries[key]["parity"]:
             raise _changed(key, path)
 
 

@@ -47,6 +47,9 @@ ABSENT: list[str] = []
 
 
 class Registry(Mapping[_Key, _Value]):
+    plugin_changes = 0
+    """How often a plugin's entry in any registry has come, changed or gone. What was compiled before may be stale."""
+
     def __init__(self, describe: Callable[[_Key], str], *, overridable: bool = False) -> None:
         """`describe(key)` is like "the pass 'cse'". If `overridable`, one plugin may stand before Netwright's entry."""
         self.describe, self._overridable = describe, overridable
@@ -67,6 +70,7 @@ class Registry(Mapping[_Key, _Value]):
             if earlier.value is not _DEFERRED and LOADING and earlier not in LOADING[-1]:
                 raise NetwrightError(f"{earlier} is defined twice")
             earlier.value = value
+        Registry.plugin_changes += not is_ours(module)
         self._changed()
 
     def defer(self, key: _Key, module: str) -> None:
@@ -77,6 +81,7 @@ class Registry(Mapping[_Key, _Value]):
     def remove(self, entry: Entry) -> None:
         del ENTRIES[entry]
         self._entries[entry.key].remove(entry)  # type: ignore[index]
+        Registry.plugin_changes += 1
         self._changed()
 
     def all(self, key: _Key) -> list[_Value]:

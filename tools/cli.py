@@ -13,13 +13,15 @@ from netwright.tools.options import add_load_option
 from netwright.tools.plugin_options import with_plugins
 
 
-def _argument_parser() -> argparse.ArgumentParser:
+def _argument_parser(first_word: str = "") -> argparse.ArgumentParser:
+    """If `first_word` is a verb, the others are not even imported: `run FOLDER` needs no xDSL."""
     parser = argparse.ArgumentParser("netwright", description="Run and optimise neural networks.")
     parser.add_argument("--version", action="version", version=f"netwright {nw.__version__}")
     verbs = parser.add_subparsers(required=True, metavar="COMMAND")
-    for found in pkgutil.iter_modules(subcommands.__path__):
-        module = import_module(f"{subcommands.__name__}.{found.name}")
-        verb = verbs.add_parser(found.name, help=str(module.__doc__).splitlines()[0], description=module.__doc__)
+    names = [found.name for found in pkgutil.iter_modules(subcommands.__path__)]
+    for name in [first_word] if first_word in names else names:
+        module = import_module(f"{subcommands.__name__}.{name}")
+        verb = verbs.add_parser(name, help=str(module.__doc__).splitlines()[0], description=module.__doc__)
         verb.set_defaults(command=module.main)
         module.add_options(verb)
         add_load_option(verb)
@@ -27,6 +29,6 @@ def _argument_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _argument_parser().parse_args(argv)
     words = ["netwright", *(sys.argv[1:] if argv is None else argv)]
+    args = _argument_parser(*words[1:2]).parse_args(words[1:])
     return exit_status(lambda: with_plugins(args.load, lambda: args.command(args)), words)

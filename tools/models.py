@@ -12,7 +12,6 @@ from netwright.runtime.arrays import Array, Held
 from netwright.runtime.context import Context
 from netwright.runtime.samples import random_inputs
 from netwright.tools.arrays import read_array
-from netwright.tools.commands import InputFile
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, add_places_option, positive
 from netwright.tools.progress import progress
 
@@ -34,11 +33,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 def compile_model(args: argparse.Namespace, **keywords: Any) -> nw.CompiledModel:
     """`keywords` are for `nw.compile`, besides the options of `add_compile_options`."""
-    source: Any = Path(args.model)
-    # By its path if possible, since a model that is held here could not free the weights that get packed.
-    if not is_folder(args.model) and not (given := InputFile.read(args.model)).file:
-        with progress("loading"):
-            source = given.model()
+    source = Path(args.model) if is_folder(args.model) else _source(args.model)
     with progress("compiling"):
         return nw.compile(
             source,
@@ -49,6 +44,14 @@ def compile_model(args: argparse.Namespace, **keywords: Any) -> nw.CompiledModel
             freeze_initializers=args.freeze_initializers,
             **keywords,
         )
+
+
+def _source(argument: str) -> Any:
+    """Its path if possible, since a model that is held here could not free the weights that get packed."""
+    from netwright.tools.input_file import InputFile
+
+    with progress("loading"):
+        return (given := InputFile.read(argument)).file or given.model()
 
 
 def is_folder(argument: str) -> bool:

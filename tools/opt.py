@@ -21,8 +21,9 @@ from netwright.support.inputs import decode_text, read_bytes, read_one_version
 from netwright.support.outputs import check_writable, write_text
 from netwright.text.parser import parse_module
 from netwright.text.printer import PrintOptions, module_text, save_module
-from netwright.tools.commands import InputFile, check_is_not_the_model, exit_status
+from netwright.tools.commands import check_is_not_the_model, exit_status
 from netwright.tools.expectations import mismatches
+from netwright.tools.input_file import InputFile
 from netwright.tools.inspection import add_inspection_options, check_inspection_options, inspection
 from netwright.tools.options import (
     add_inference_options,

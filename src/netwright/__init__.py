@@ -9,8 +9,8 @@ from netwright.support.locks import delaying_forks
 if TYPE_CHECKING:
     from netwright import ops as ops
     from netwright import training as training
-    from netwright.api.models import CompiledModel as CompiledModel
-    from netwright.api.models import compile as compile
+    from netwright.api.compiling import CompiledModel as CompiledModel
+    from netwright.api.compiling import compile as compile
     from netwright.api.models import difference as difference
     from netwright.api.models import equal as equal
     from netwright.api.models import load as load
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    **dict.fromkeys(["CompiledModel", "compile", "difference", "equal", "load", "optimize", "save"], "api.models"),
+    **dict.fromkeys(["CompiledModel", "compile"], "api.compiling"),
+    **dict.fromkeys(["difference", "equal", "load", "optimize", "save"], "api.models"),
     **dict.fromkeys(["run_passes", "to_text"], "api.models"),
     **dict.fromkeys(["tensor", "trace"], "api.tracing"),
     "grad": "api.training",

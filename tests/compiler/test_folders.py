@@ -15,6 +15,7 @@ from safetensors.numpy import load_file
 import netwright as nw
 from netwright.compiler import folder_writer
 from netwright.runtime.allocators import CountingAllocator
+from netwright.runtime.weights import parity
 from netwright.testing import assert_close
 from tests import oracle
 from tests.helpers import assert_same_bits, netwright, normal, onnx_model
@@ -267,6 +268,17 @@ def test_a_changed_byte_is_found(folder, imported):
     for use in (package.verify, lambda: package.run(INPUTS)):
         with pytest.raises(package.NetwrightError, match="has changed"):
             use()
+
+
+def test_the_parity_finds_changes_that_keep_a_sum():
+    words = np.random.default_rng(0).integers(1, 2**62, 70_001)
+    found = {parity(words)}
+    for a, b in [(0, 1), (3, 3 + 512), (5, 5 + 512 * 128), (69_999, 70_000), (9, 70_000)]:
+        swapped, shifted = words.copy(), words.copy()
+        swapped[[a, b]] = words[[b, a]]
+        shifted[[a, b]] += [1, -1]
+        found |= {parity(swapped), parity(shifted)}
+    assert len(found) == 11
 
 
 def test_an_earlier_folder_is_replaced_even_if_used_or_damaged(models, folder):

@@ -87,6 +87,16 @@ def test_netwright_opens_recompiles_pickles_and_saves_it(folder):
     assert contents(folder) == before
 
 
+def test_the_command_runs_it_without_the_compiler(folder):
+    program = f"""
+import sys
+sys.modules.update(xdsl=None, llvmlite=None, onnx=None)
+from netwright.tools.cli import main
+sys.exit(main(["run", {str(folder)!r}, "--dim", "K=0"]))
+"""
+    assert "y: float32[2, 7]" in subprocess.check_output([sys.executable, "-c", program], text=True)
+
+
 def test_a_folder_of_format_2_still_opens():
     """Never write this fixture again. It is for AVX2, and has no graph to fall back on."""
     if not runs_here(CPUS["avx2"]) or sys.platform != "linux":

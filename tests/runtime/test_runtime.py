@@ -270,6 +270,17 @@ def test_variadic_inputs_several_outputs_and_effects(capsys):
     assert capsys.readouterr().out == "[1., 2., 6.], [3.]\n"
 
 
+def test_an_eager_kernel_is_compiled_once_for_its_shapes_and_attributes(monkeypatch):
+    compiled, scope = [], scope_of()
+    monkeypatch.setattr("netwright.api.eager.compile", lambda module: compiled.append(module) or nw.compile(module))
+    for seed, size, perm in [(0, 7, [1, 0]), (1, 7, [1, 0]), (2, 7, [0, 1]), (3, 11, [1, 0]), (4, 7, [1, 0])]:
+        scope["x"], context = (x := normal(size, 13, seed=seed)), counting_context()
+        OpDescription("nn.transpose", {"x": "x"}, {"result": "y"}, {"perm": perm}).attach(scope).run(context=context)
+        assert_same_bits(scope["y"].numpy(), x.transpose(perm))
+        assert context.host.allocations == 1 or perm == [0, 1]
+    assert len(compiled) == 3
+
+
 def test_eager_ops_respect_layout_tags():
     scope = scope_of(x=Tensor(VALUES, "nhwc"))
 

@@ -3,7 +3,7 @@
 import argparse
 
 import netwright as nw
-from netwright.tools.commands import InputFile
+from netwright.tools.input_file import InputFile
 from netwright.tools.options import MODEL_HELP
 from netwright.tools.reporting import printable
 

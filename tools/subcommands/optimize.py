@@ -25,7 +25,8 @@ from netwright.support.errors import NetwrightError, OwnFault, errors_at, memory
 from netwright.support.links import is_stream
 from netwright.support.outputs import check_writable, replacing
 from netwright.text.printer import save_module
-from netwright.tools.commands import InputFile, output_path, remarks_beside
+from netwright.tools.commands import output_path, remarks_beside
+from netwright.tools.input_file import InputFile
 from netwright.tools.models import read_inputs
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_input_options, add_keep_functions, positive
 from netwright.tools.progress import progress

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import netwright as nw
 from netwright.support.errors import NetwrightError, errors_at
-from netwright.tools.commands import InputFile, check_lit_output
+from netwright.tools.commands import check_lit_output
+from netwright.tools.input_file import InputFile
 from netwright.tools.progress import progress
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import netwright as nw
 from netwright.support.errors import errors_at
-from netwright.tools.commands import InputFile, check_lit_output
+from netwright.tools.commands import check_lit_output
+from netwright.tools.input_file import InputFile
 from netwright.tools.models import read_inputs
 from netwright.tools.options import add_input_options, add_tolerance_option
 from netwright.tools.progress import progress

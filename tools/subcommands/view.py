@@ -9,7 +9,8 @@ from pathlib import Path
 
 from netwright.support.errors import errors_at
 from netwright.support.outputs import replacing
-from netwright.tools.commands import InputFile, check_is_not_the_model, output_path
+from netwright.tools.commands import check_is_not_the_model, output_path
+from netwright.tools.input_file import InputFile
 from netwright.tools.options import MODEL_HELP, add_inference_options, add_places_option, positive, with_flags
 from netwright.tools.progress import progress
 

@@ -149,7 +149,9 @@ class OnnxModel:
         )
         if shared.has_failed_attempts:
             _drop_stray_users(function)
-        origin = {ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions), not bindings.is_to_run)}
+        origin = {
+            ORIGIN: origin_attr(model, called_functions(shared.verbatim, local_functions), not bindings.is_to_run)
+        }
         weights = [StringAttr(tensor.name) for tensor in model.graph.initializer if tensor.dims]
         origin[functions.INITIALIZERS] = ArrayAttr(weights)
         module = ModuleOp([function], origin | ({NODES: nodes_attr(model)} if self.keep_nodes else {}))
