@@ -27,9 +27,12 @@ def _function(op: func.FuncOp) -> None:
         need(
             len(op.body.blocks) == 1 and not op.function_type.outputs, "a native function has one block, and no results"
         )
-        names = {inner.name for inner in op.body.ops} - {"arith.constant", "func.return"}
+        names = {inner.name for inner in op.body.ops} - {"arith.constant", "memref.alloc", "func.return"}
         are_nests = {name.startswith("linalg.") for name in names}
-        need(len(are_nests) < 2, "a native function that holds nests can hold only constants beside them")
+        need(
+            len(are_nests) < 2,
+            "a native function that holds nests can hold only constants beside them, and a buffer for its sums",
+        )
 
 
 @verifier

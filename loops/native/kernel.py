@@ -45,7 +45,10 @@ class NativeKernel:
         self.nest, *after = nests[bool(self.fill) :]
         self.epilogue, total = after[0] if after else None, self.nest.outputs[0]
         output = replace(total, value=nests[-1].outputs[0].value)
-        if len(after) > 1 or not all(map(self._is_epilogue, after)) or not all(x.can_be_compiled for x in nests):
+        own = {x for nest in nests for x in nest.op.operands} - self.values.keys()
+        is_given = own <= {total.value} - {output.value}
+        fits = is_given and len(after) < 2 and all(map(self._is_epilogue, after))
+        if not fits or not all(nest.can_be_compiled for nest in nests):
             raise NetwrightError("a kernel is one nest, or a fill, a reduction and a nest that works on its result")
         # A buffer that the kernel allocates for its sums is only their registers.
         self.values[total.value] = self.values[output.value]

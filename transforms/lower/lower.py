@@ -50,7 +50,7 @@ class Lower(Pipeline):
             PrecomputeWeights(keep_packed=any(target.reads_packed_weights for target in targets)),
             *[layouts] * all(place.layout == ANY for place in shared),
             SelectKernels(tuple(map(str, shared)) if has_devices else listed),
-            *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows"),
+            *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, sink-reductions"),
             *parse_pipeline("grow-in-place, bufferize"),
             *self._parsed(target.buffer_passes for target in targets),
             *parse_pipeline("plan-memory"),

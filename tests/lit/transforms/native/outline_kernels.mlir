@@ -1,6 +1,17 @@
 // RUN: netwright-opt %s -p 'select-kernels{places=x86,host},convert-nn-to-linalg,fuse-elementwise,bufferize,outline-kernels{cpu=avx2}' | filecheck %s
 // RUN: %check-numbers %s 'select-kernels{places=%here,host},convert-nn-to-linalg,fuse-elementwise,bufferize,outline-kernels'
 
+// The sums have another type than the result, and get their buffer inside the kernel.
+// CHECK-LABEL: @epilogue_of_another_type(
+// CHECK-NOT: memref<3xf32>
+// CHECK: call @reduce_0(
+// CHECK-NEXT: return
+func.func @epilogue_of_another_type(%x: tensor<3x9xf32>) -> tensor<3xf16> {
+  %s = nn.reduce_max %x {axes = [1]}
+  %y = nn.cast %s {to = f16}
+  return %y : tensor<3xf16>
+}
+
 // CHECK-LABEL: @equal_layers_share_a_kernel(
 // CHECK-NOT: linalg.
 // CHECK: call @products_0(%{{.*}}, %x, %w, %b)
