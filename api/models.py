@@ -23,6 +23,7 @@ from netwright.formats.loading import (
     raised_copy,
     read_file,
     with_functions,
+    with_standard_ops,
 )
 from netwright.ir.equality import first_difference
 from netwright.ir.verify import verify
@@ -82,13 +83,16 @@ def optimize(
     dims: Mapping[str, int] | None = None,
     skip: Iterable[str] = (),
     keep_nodes: bool = True,
+    standard_ops: bool = False,
 ) -> ModuleOp:
     """A new module, after the pipeline `optimize`. The argument is unchanged.
 
     `inference` removes asserts. `dims` fixes named sizes. `skip` names passes to leave out.
     Unless `keep_nodes=False`, an ONNX model's nodes are preserved as in `load`, and `fuse-epilogues` does not run.
+    With `standard_ops`, the nodes that ONNX does not define, such as those of `com.microsoft`, are not preserved.
     """
     source = with_fixed_inputs(_read(module), None, dims, {}) if dims else module
+    source = with_standard_ops(_read(source)) if standard_ops else source
     optimized = load(source, keep_nodes=keep_nodes)
     optimized = optimized.clone() if optimized is module else optimized
     skipped = [skip] if isinstance(skip, str) else list(skip)

@@ -143,6 +143,11 @@ def frozen(source: "ModuleOp | OnnxModel") -> "ModuleOp | OnnxModel":
     return replace(source, freeze_initializers=True)
 
 
+def with_standard_ops(source: "ModuleOp | OnnxModel") -> "ModuleOp | OnnxModel":
+    """`source`, of which an import will preserve only the nodes that ONNX defines."""
+    return source if isinstance(source, ModuleOp) else replace(source, only_standard=True)
+
+
 def with_functions(source: "ModuleOp | OnnxModel") -> "ModuleOp | OnnxModel":
     """`source`, whose functions an import will not inline."""
     return source if isinstance(source, ModuleOp) else replace(source, keep_functions=True)

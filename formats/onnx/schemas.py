@@ -15,6 +15,9 @@ from netwright.support.errors import NetwrightError, Unsupported
 OLDEST_OPSET = 7
 """An older model is accepted only for ops that did not change before this one."""
 NEWEST_OPSET = onnx.defs.onnx_opset_version()
+RUNTIME_DOMAIN = "com.microsoft"
+RUNTIME_NORMS = ("SimplifiedLayerNormalization", "LayerNormalization")
+"""ONNX Runtime's tools write these in the standard's domain, also in opsets that lack them."""
 
 
 def schema_of(node: onnx.NodeProto, opset: int) -> onnx.defs.OpSchema | None:

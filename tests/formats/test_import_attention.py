@@ -244,6 +244,41 @@ def test_rotary_embedding(way, inputs, attributes):
     check(way, "RotaryEmbedding", inputs, runs, "y", TABLES, **attributes)
 
 
+@every_way
+@pytest.mark.parametrize("layout", [0, 1])
+def test_rotary_embedding_in_time_height_and_width(way, layout):
+    runs = [{"q": normal(2, 3, 2 * DEPTH), "ids": np.arange(18).reshape(3, 2, 3) * 5 % 24}]
+    options = {"num_heads": 2, "mrope_section": [5, 2, 1], "mrope_layout": layout}
+    check(way, "MRotaryEmbedding", "q ids cos sin", runs, "y", TABLES, **options)
+
+
+def recurrent_step(batch, length):
+    widths = {"q": 8, "k": 8, "v": 12, "wide_v": 24, "a": 2, "wide_a": 4, "wide_k": 16, "gate": 1}
+    run = {name: normal(batch, length, width, seed=i) / 2 for i, (name, width) in enumerate(widths.items())}
+    run |= {"state": normal(batch, 2, 4, 6), "wide_state": normal(batch, 4, 4, 6)}
+    return run | {"x": normal(batch, 3, length), "history": normal(batch, 3, 2)}
+
+
+@every_way
+@pytest.mark.parametrize(
+    ("kind", "inputs", "outputs", "attributes"),
+    [
+        ("CausalConvWithState", "x taps b3 history", "y present", {"activation": "silu", "ndim": 1}),
+        ("CausalConvWithState", "x taps", "y present", {"dilation": 2}),
+        ("LinearAttention", "q k v state a a", "y present", {"q_num_heads": 2, "kv_num_heads": 2}),
+        ("LinearAttention", "wide_k k v", "y present", {"q_num_heads": 4, "kv_num_heads": 2, "update_rule": "linear"}),
+        ("LinearAttention", "q k wide_v wide_state wide_a wide_a", "y present", {"q_num_heads": 2, "kv_num_heads": 4}),
+        ("LinearAttentionGate", "wide_a b4 b4 wide_a", "decay rate", {}),
+        ("GatedRMSNorm", "q b4 k", "y", {}),
+        ("GatedRMSNorm", "q b4 k", "y", {"activation": "sigmoid", "epsilon": 0.1}),
+        ("GatedAdd", "q k gate", "y", {}),
+    ],
+)
+def test_layers_with_a_state(way, kind, inputs, outputs, attributes):
+    constants = {"taps": normal(3, 1, 3), "b3": normal(3), "b4": normal(4)}
+    check(way, kind, inputs, [recurrent_step(1, 1), recurrent_step(2, 5)], outputs, constants, **attributes)
+
+
 def tokens(batch, length):
     ids = np.int32(np.arange(batch * length).reshape(batch, length) * 5 % 7)
     return {"ids": ids, "segments": ids % 2, "mask": np.int32(ids < 5), "places": ids[::-1] % 6, "shared": ids[:1] % 6}

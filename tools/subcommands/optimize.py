@@ -47,6 +47,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, type=output_path, metavar="OUT", help=help)
     help = "raise the ONNX opset, so that fused ops become single nodes; default: the model's own, and 13 at the least"
     parser.add_argument("--opset", type=positive, metavar="N", help=help)
+    help = "write the ops that ONNX does not define, such as those of com.microsoft, as ops that it does"
+    parser.add_argument("--standard-ops", action="store_true", help=help)
     parser.add_argument("--skip", action="append", default=[], metavar="PASS", help="leave a pass out")
     help = "do not compare the results of the output with those of the input"
     parser.add_argument("--no-check", dest="check", action="store_false", help=help)
@@ -94,6 +96,7 @@ def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dic
         dims=args.dim,
         skip=args.skip,
         keep_nodes=is_onnx,
+        standard_ops=args.standard_ops,
     )
     if not is_onnx:
         verdict = _verdict(baseline, module) if (baseline := _baseline(args, file, source, given)) else ""
@@ -103,6 +106,8 @@ def _optimize(args: argparse.Namespace, file: InputFile, format: str, given: dic
     from netwright.formats.onnx.exporter.files import writing_onnx
 
     exported = export(module, args.opset)
+    if args.standard_ops and (kinds := _unofficial_ops(exported.model)):
+        raise NetwrightError(f"these cannot be written as standard ops: {', '.join(kinds)}")
     after = _op_counts(exported.model)
     guesses = _opset(exported.model) != _opset(source) and any(map(_hides_a_node, module.walk()))
     with writing_onnx(exported, args.output, as_text=format == "onnxtxt") as written:
@@ -180,7 +185,18 @@ def _write_unchanged(args: argparse.Namespace, file: InputFile, format: str, obs
 def _asks_for_a_change(args: argparse.Namespace, model: "ModelProto") -> bool:
     defaults = {input.name for input in model.graph.input} & {tensor.name for tensor in model.graph.initializer}
     freezes = args.freeze_initializers and defaults and model.ir_version >= 4
-    return bool(args.dim or freezes or args.opset not in (None, _opset(model)))
+    expands = args.standard_ops and _unofficial_ops(model)
+    return bool(args.dim or freezes or expands or args.opset not in (None, _opset(model)))
+
+
+def _unofficial_ops(model: "ModelProto") -> list[str]:
+    from netwright.formats.onnx.functions import function_key, functions_of
+    from netwright.formats.onnx.nodes import domain_of, kind_of, nodes_of_model, opsets_of
+    from netwright.formats.onnx.schemas import schema_of
+
+    opsets, functions = opsets_of(model), functions_of(model)
+    nodes = (node for node in nodes_of_model(model) if function_key(node) not in functions)
+    return sorted({kind_of(node) for node in nodes if not schema_of(node, opsets.get(domain_of(node), 1))})
 
 
 def _hides_a_node(op: Operation) -> bool:

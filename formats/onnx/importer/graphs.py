@@ -66,6 +66,21 @@ def rule_for(proto: onnx.NodeProto, schema: onnx.defs.OpSchema | None) -> Import
     return IMPORTS.get((domain_of(proto), proto.op_type)) or (_BY_STANDARD_BODY if has_body(schema) else None)
 
 
+def import_as(
+    node: Node, kind: str, inputs: Sequence[Value | None], opset: int, **attributes: object
+) -> list[SSAValue]:
+    """The results of the standard's op `kind`. It gets `attributes`, and those of `node` that it knows."""
+    proto = onnx.helper.make_node(kind, ["x" * (x is not None) for x in inputs], node.proto.output, node.proto.name)
+    standard = replace(node, proto=proto, opset=opset, inputs=[x if x is None else node.emit(x)[0] for x in inputs])
+    rule = rule_for(proto, standard.schema)
+    if not (rule and standard.schema):
+        raise Unsupported(f"the op {kind!r} is not supported in opset {opset}")
+    known = standard.schema.attributes.keys() - attributes.keys()
+    proto.attribute.extend(each for each in node.proto.attribute if each.name in known)
+    proto.attribute.extend(onnx.helper.make_attribute(name, value) for name, value in attributes.items())
+    return list(_apply(standard, rule))
+
+
 def _import_initializer(scope: ImportScope, tensor: onnx.TensorProto, weights: Mapping[str, Array] | None) -> SSAValue:
     if tensor.data_type == tensor.STRING:
         (value,) = _import_node(scope, onnx.helper.make_node("Constant", [], [tensor.name], value=tensor))
@@ -125,7 +140,9 @@ def _apply_or_pass_on(node: Node, rule: ImportRule) -> Sequence[SSAValue]:
         opaque = import_opaque(node)
         opaque.attributes[REFUSAL] = StringAttr(str(error))
         return node.emit(opaque)
-    return keep_if_useful(node, rule.keep, scope.ops_after(last), results) if scope.shared.keeps_nodes else results
+    if not scope.shared.keeps_nodes or (scope.shared.only_standard and not node.schema):
+        return results
+    return keep_if_useful(node, rule.keep, scope.ops_after(last), results)
 
 
 def _apply(node: Node, rule: ImportRule) -> Sequence[SSAValue]:

@@ -9,14 +9,16 @@ from netwright.dialects import kept, nn
 from netwright.dialects.nn.normalization import LayerNormFamilyOp
 from netwright.formats.onnx.embedded_nodes import anonymous
 from netwright.formats.onnx.importer.node import Node
-from netwright.formats.onnx.interfaces import Keep
+from netwright.formats.onnx.interfaces import IMPORTS, Keep
 from netwright.formats.onnx.metadata import message_text
 from netwright.formats.onnx.nodes import node_name
+from netwright.formats.onnx.schemas import RUNTIME_DOMAIN, RUNTIME_NORMS
 from netwright.ir.locations import node_location
 from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Size, symbols_in
 from netwright.ir.types import spec_of
 from netwright.runtime.arrays import F64, bit_width
+from netwright.support.registry import is_ours
 
 _SPELLED_OUT_IN_F64 = nn.WindowOp | nn.ConvTransposeOp | nn.GeluOp | nn.HardSwishOp | LayerNormFamilyOp
 """ONNX Runtime lacks these in f64, so export would write several nodes for one."""
@@ -54,6 +56,12 @@ def _is_worth_keeping(node: Node, keep: Keep, ops: Sequence[Operation], results:
         return False
     if keep:
         return keep(node, ops)
+    if node.schema is None and node.kind in RUNTIME_NORMS:
+        # ONNX's checker refuses them, which does no harm to a model that only ONNX Runtime can run anyway.
+        return RUNTIME_DOMAIN in node.scope.opsets
+    if ops and node.proto.domain == RUNTIME_DOMAIN and is_ours(IMPORTS.module_of((RUNTIME_DOMAIN, node.proto.op_type))):
+        # Even if it is one op here, the standard may need several nodes for that.
+        return True
     lacks_kernel = any(isinstance(op, _SPELLED_OUT_IN_F64) and spec_of(op.operands[0]).dtype == F64 for op in ops)
     return lacks_kernel or sum(not _prepares_a_constant(op) for op in ops) > 1
 

@@ -59,6 +59,8 @@ class OnnxModel:
     """Take an initializer that is also an input for a constant."""
     keep_nodes: bool = False
     """Import for export: a node that would be expanded stays one op."""
+    only_standard: bool = False
+    """Even with `keep_nodes`, expand the nodes that the standard lacks."""
     keep_functions: bool = False
     """The model's own functions become private functions of the module, and are not inlined."""
     weights: Mapping[str, Array] = field(default_factory=dict)
@@ -133,6 +135,7 @@ class OnnxModel:
             limit,
             between_layers(model),
             self.guess,
+            self.only_standard,
         )
         scope = ImportScope(shared, Block(), opsets)
         values = {input.name: _add_argument(scope, input, bindings) for input in signature.inputs}

@@ -38,6 +38,8 @@ class Shared:
     between_layers: Collection[str]
     """The results of nodes that stand after one layer of the model, and before another."""
     guess: Guess | None = None
+    only_standard: bool = False
+    """Whether the nodes that the standard lacks are expanded even for export."""
     verbatim: list[onnx.NodeProto] = field(default_factory=list)
     """The nodes that export will write as they are."""
     input_symbols: set[str] = field(default_factory=set)

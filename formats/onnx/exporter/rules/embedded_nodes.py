@@ -19,7 +19,7 @@ from netwright.formats.onnx.interfaces import onnx_export
 from netwright.formats.onnx.metadata import read_message
 from netwright.formats.onnx.nodes import all_nodes, captured_names, domain_of, names_inside
 from netwright.formats.onnx.protos import tensor_array
-from netwright.formats.onnx.schemas import NEWEST_OPSET, type_proto
+from netwright.formats.onnx.schemas import NEWEST_OPSET, RUNTIME_NORMS, schema_of, type_proto
 from netwright.ir.op import require
 from netwright.ir.types import is_typed, spec_of
 from netwright.support import limits
@@ -37,6 +37,8 @@ def _check(
 ) -> None:
     """Runtimes take nodes that ONNX's checker refuses, such as deprecated ones. A valid file has their meaning."""
     if any(map(domain_of, all_nodes(nodes))):
+        return
+    if all(node.op_type in RUNTIME_NORMS and not schema_of(node, opset) for node in nodes):
         return
     graph = onnx.GraphProto(name="node", node=nodes)
     for infos, values in ((graph.input, inputs), (graph.output, outputs)):

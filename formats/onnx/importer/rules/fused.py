@@ -1,11 +1,23 @@
 """The ops that ONNX Runtime's optimiser writes for a product, a norm or an activation with its neighbours."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+import onnx
+
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.graphs import import_as
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.products import matrix_product
 from netwright.formats.onnx.interfaces import onnx_import
+from netwright.formats.onnx.schemas import NEWEST_OPSET
 from netwright.ir.op import Value, require
+
+_ACTIVATIONS = (
+    *("Relu", "LeakyRelu", "ThresholdedRelu", "Elu", "Selu", "Softplus", "Softsign"),
+    *("Sigmoid", "HardSigmoid", "HardSwish", "Tanh"),
+)
 
 
 def plus_optional(x: Term, node: Node, index: int) -> Term:
@@ -47,6 +59,7 @@ def skip_layer_normalization(node: Node) -> list[Value]:
 
 @onnx_import(
     "com.microsoft.FusedMatMul",
+    "com.microsoft.TransposeMatMul",
     attributes={"alpha": float, "transA": int, "transB": int, "transBatchA": int, "transBatchB": int},
 )
 def fused_matmul(node: Node) -> Value:
@@ -58,3 +71,36 @@ def fused_matmul(node: Node) -> Value:
 
     y: Term = Term(matrix_product(factor(0, "A"), factor(1, "B"))) * node.attribute("alpha", 1.0)
     return y.cast(node.spec().dtype)
+
+
+def _activated(node: Node, x: Value, parameters: Mapping[str, float]) -> Value:
+    kind = node.attribute("activation", "")
+    if kind == "Clip":
+        require(len(parameters) == 2, "Clip needs two activation_params")
+        return Term(x).clip(*parameters.values())
+    # The node's own attributes are not the activation's.
+    bare = replace(node, proto=onnx.NodeProto(name=node.proto.name, output=node.proto.output))
+    require(kind in ("", *_ACTIVATIONS), f"the activation {kind!r} is not supported")
+    return import_as(bare, kind, [x], NEWEST_OPSET, **parameters)[0] if kind else x
+
+
+@onnx_import(
+    "com.microsoft.FusedConv",
+    attributes=dict.fromkeys(["kernel_shape", "pads", "strides", "dilations"], list[int])
+    | {"auto_pad": str, "group": int, "activation": str, "activation_params": list[float]},
+)
+def fused_conv(node: Node) -> Value:
+    y = Term(import_as(node, "Conv", node.inputs[:3], NEWEST_OPSET)[0])
+    parameters = dict(zip(("alpha", "beta"), node.attribute("activation_params", ())))
+    return _activated(node, y + node[3] if node.optional(3) else y, parameters)
+
+
+@onnx_import(
+    "com.microsoft.FusedGemm",
+    attributes=dict.fromkeys(["alpha", "beta", "activation_alpha", "activation_beta", "activation_gamma"], float)
+    | {"transA": int, "transB": int, "activation": str},
+)
+def fused_gemm(node: Node) -> Value:
+    given = (each for each in node.proto.attribute if each.name.startswith("activation_"))
+    parameters = {each.name.removeprefix("activation_"): each.f for each in given}
+    return _activated(node, import_as(node, "Gemm", node.inputs, 13)[0], parameters)

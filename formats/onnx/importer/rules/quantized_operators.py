@@ -1,19 +1,18 @@
 """The ops that ONNX Runtime's quantiser writes in operator form: a standard op between dequantising and quantising."""
 
-from dataclasses import replace
-
 import onnx
 
 from netwright.dialects import nn
+from netwright.dialects.nn.base import require_rank
 from netwright.dialects.nn.terms import Term
+from netwright.formats.onnx.importer.graphs import import_as
 from netwright.formats.onnx.importer.node import Node
 from netwright.formats.onnx.importer.rules.integer_layers import matrix_sums
 from netwright.formats.onnx.importer.rules.quantization import along_axis, quantized, zero_point
-from netwright.formats.onnx.interfaces import IMPORTS, onnx_import
+from netwright.formats.onnx.interfaces import onnx_import
 from netwright.formats.onnx.schemas import attribute_types, check_attributes
 from netwright.ir.op import Value, require
 from netwright.runtime.arrays import F32, I32, DType
-from netwright.support.errors import Unsupported
 
 _UNARY = ("Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool")
 
@@ -38,14 +37,26 @@ def _check_attributes(node: Node, standard: str) -> None:
     check_attributes(node.proto, attribute_types(onnx.defs.get_schema(standard)) | own, node.opset)
 
 
-def _standard_op(node: Node, *inputs: Value) -> Value:
-    kind = node.proto.op_type.removeprefix("QLinear")
+def _standard_op(node: Node, x: Value, *others: Value | None, kind: str = "") -> Value:
+    kind = kind or node.proto.op_type.removeprefix("QLinear")
     _check_attributes(node, kind)
-    if node.attribute("channels_last", 0):
-        raise Unsupported("channels_last is not supported")
-    proto = onnx.NodeProto(op_type=kind, name=node.proto.name, output=node.proto.output, attribute=node.proto.attribute)
-    standard = replace(node, proto=proto, opset=node.attribute("opset", 13), inputs=node.emit(inputs))
-    return node.emit(IMPORTS["", kind].apply(standard))[0]
+    opset = node.attribute("opset", 13)
+    if not node.attribute("channels_last", node.proto.op_type.startswith("Nhwc")):
+        return import_as(node, kind, [x, *others], opset)[0]
+    require_rank("the input", node.spec(), 3)
+    rank = node.spec().rank
+    (y,) = import_as(node, kind, [Term(x).transpose(0, rank - 1, *range(1, rank - 1)), *others], opset)
+    return Term(y).transpose(0, *range(2, rank), 1)
+
+
+@onnx_import("com.microsoft.QLinearConv")
+def conv(node: Node) -> Value:
+    return _standard_op(node, node[0], *node.inputs[1:], kind="QLinearConv")
+
+
+@onnx_import("com.microsoft.NhwcMaxPool")
+def max_pool(node: Node) -> Value:
+    return _standard_op(node, node[0], kind="MaxPool")
 
 
 @onnx_import(*(f"com.microsoft.QLinear{kind}" for kind in _UNARY))
