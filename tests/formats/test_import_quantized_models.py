@@ -38,6 +38,7 @@ def test_every_op_is_within_one_code_of_onnx_runtime(form, tmp_path):
     model = onnx.load(tmp_path / "q.onnx")
     if form == quantization.QuantFormat.QOperator:
         contributed = {op for domain, op in IMPORTS if domain and op.startswith(("QLinear", "QGemm"))}
+        contributed.remove("QLinearConv")  # The quantiser writes the standard's.
         assert {node.op_type for node in model.graph.node if node.domain} == contributed
 
     # A rounding can flip, and later steps would magnify that. So a node of each op gets ONNX Runtime's inputs.
