@@ -4,11 +4,7 @@ All take turns, so that a slow spell of the machine hits all. Each figure is a m
 """
 
 import argparse
-import statistics
-import subprocess
 import sys
-import sysconfig
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -20,32 +16,11 @@ from threadpoolctl import threadpool_info
 import netwright as nw
 from netwright.runtime.samples import random_inputs
 from netwright.tools import peer
-from netwright.tools.timing import ROUNDS, seconds, take_turns
+from netwright.tools.timing import ROUNDS, take_turns
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 MINILM_SIZES = [(1, 128), (1, 8), (8, 128), (1, 512)]
 TOLERANCE = 1e-4
-COMPILE = "import sys, netwright; netwright.compile(*sys.argv[1:])"
-ANSWER = """
-import sys, numpy
-sys.path.insert(0, sys.argv[1])
-import minilm
-minilm.run({input.name: numpy.ones((1, 128), input.dtype) for input in minilm.signature.inputs})
-"""
-ONE_LAYER = """
-func.func @main(%x: tensor<2x4xf32>, %w: tensor<4x3xf32>, %b: tensor<3xf32>) -> tensor<2x3xf32> {
-  %p = nn.matmul %x, %w
-  %s = nn.add %p, %b
-  %y = nn.relu %s
-  return %y : tensor<2x3xf32>
-}
-"""
-
-
-def process_seconds(command, repeats):
-    return statistics.median(
-        seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)) for _ in range(repeats)
-    )
 
 
 def inputs_for(signature, batch, tokens):
@@ -96,22 +71,6 @@ def print_latencies(args, minilm):
     return None if all(error <= TOLERANCE for error in errors) else f"An error is above {TOLERANCE}."
 
 
-def print_start_up(args, minilm):
-    print(f"| seconds of a new process | {' | '.join(args.backends)} |\n" + "|---" * (len(args.backends) + 1) + "|")
-    for name, path in {"MiniLM": minilm, **{path.stem: path for path in args.models}}.items():
-        times = (process_seconds([sys.executable, "-c", COMPILE, path, backend], 3) for backend in args.backends)
-        print(f"| compile {name} | {' | '.join(f'{time:.1f}' for time in times)} |", flush=True)
-    opt = Path(sysconfig.get_path("scripts")) / "netwright-opt"
-    with tempfile.TemporaryDirectory() as folder:
-        nw.compile(minilm).save(Path(folder) / "minilm")
-        answer = process_seconds([sys.executable, "-c", ANSWER, folder], 5)
-        print(f"| MiniLM's first answer from a folder | {answer:.2f} |")
-        (small := Path(folder) / "layer.mlir").write_text(ONE_LAYER)
-        for pipeline in ("", "optimize", "optimize,lower"):
-            elapsed = process_seconds([opt, small, "-p", pipeline], 9)
-            print(f"| netwright-opt on one layer, -p '{pipeline}' | {elapsed:.2f} |")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path)
@@ -120,12 +79,11 @@ def main():
     parser.add_argument("--rounds", type=int, default=ROUNDS)
     parser.add_argument("--openvino", action="store_true", help="time OpenVINO too")
     parser.add_argument("--variants", action="store_true", help="add MiniLM at other sizes, and quantised")
-    parser.add_argument("--start-up", action="store_true", help="time compiling and starting instead")
     args = parser.parse_args()
     blas = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), {})
     print(f"NumPy {np.__version__} with {blas.get('internal_api')} ({blas.get('architecture')} kernels),", end=" ")
     print(f"ONNX Runtime {onnxruntime.__version__}\n")
-    return (print_start_up if args.start_up else print_latencies)(args, hf_hub_download(MINILM, "onnx/model.onnx"))
+    return print_latencies(args, hf_hub_download(MINILM, "onnx/model.onnx"))
 
 
 if __name__ == "__main__":
