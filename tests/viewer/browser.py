@@ -11,6 +11,8 @@ BROWSER = shutil.which(os.environ["VIEWER_BROWSER"]) if "VIEWER_BROWSER" in os.e
 IS_FIREFOX = "firefox" in os.path.basename(BROWSER or "")
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 QUIET += ["--disable-background-networking", "--disable-component-update"]
+THEMES = ["light"] if IS_FIREFOX else ["light", "dark"]
+"""Those that the browser can be made to prefer."""
 WINDOW = {"width": 1400, "height": 800}
 
 

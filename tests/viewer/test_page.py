@@ -4,8 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import netwright
-from tests.viewer.browser import BROWSER, WINDOW, browser_tab
+from tests.viewer.browser import BROWSER, THEMES, WINDOW, browser_tab
 from tests.viewer.models import CLASSIFIER, NAMES, PLACED, REGIONS, encoder, save_named_model
+
+
+def variation(*values):
+    return pytest.param(*values, marks=pytest.mark.exhaustive)
 
 
 @pytest.fixture(scope="module")
@@ -115,8 +119,10 @@ def drag(page, x, y, dx, dy):
 
 def place(page, title):
     """The middle of the top of its box, and its width."""
-    box = node(page, title).locator(".box").evaluate("box => box.getBoundingClientRect().toJSON()")
-    return box["x"] + box["width"] / 2, box["y"], box["width"]
+    # Firefox counts the outline into a bounding box.
+    script = "box => { const m = box.getScreenCTM(); return [m.e, m.f, m.a * box.width.baseVal.value] }"
+    x, y, width = node(page, title).locator(".box").evaluate(script)
+    return x + width / 2, y, width
 
 
 def test_steps_through_the_passes_that_change_something(visit, classifier):
@@ -137,6 +143,7 @@ def test_steps_through_the_passes_that_change_something(visit, classifier):
     page.click("#next")
     press(page, "n")
     assert texts(page, ".node.added.selected .title") == texts(page, ".row.added.selected .op") == ["nn.layer_norm"]
+    assert len(texts(page, "#history [aria-current=step] p:not(.remark)")) == 3
     choose_pass(page, "select-kernels")
     assert texts(page, ".node.selected .place") == ["host/any/any"]
     assert "#3-" in page.url
@@ -226,6 +233,7 @@ def test_a_convolution_is_followed_to_its_loop_nest(visit, lowered):
     assert selected(page) == ["nn.conv", "edges"]
 
 
+@pytest.mark.exhaustive
 def test_the_op_that_gives_the_value_is_named(visit, lowered):
     page = visit(lowered)
     search(page, "probabilities")
@@ -243,6 +251,7 @@ def test_a_product_is_followed_into_attention(visit, tall):
     assert note.startswith("'softmax_between_products_is_attention' replaced")
 
 
+@pytest.mark.exhaustive
 def test_the_history_says_why_a_pattern_declined(visit, tmp_path):
     text = encoder(1).replace("1.4142135", "1.5")
     assert netwright("view", "-", "-p", "fuse-gelu", "-o", tmp_path / "page.html", stdin=text).status == 0
@@ -273,7 +282,7 @@ def test_a_removed_op_is_found_in_a_later_step(visit, tall):
     assert (texts(page, "#found"), selected(page)[0]) == (["1 of 3, added by fuse-attention"], "nn.matmul")
 
 
-@pytest.mark.parametrize(("name", "later"), [("/1/Sin", []), ("/1/Softmax", ["nn.attention"])])
+@pytest.mark.parametrize(("name", "later"), [("/1/Sin", []), variation("/1/Softmax", ["nn.attention"])])
 def test_the_selection_outlives_its_op(visit, tall, name, later):
     page = visit(tall)
     search(page, name)
@@ -291,7 +300,7 @@ def test_search_finds_lines_of_the_ir(visit, classifier):
         assert in_view(page, ".row.match.selected", "#listing") == 1
 
 
-@pytest.mark.parametrize("keys", ["ArrowRight", "Enter ArrowRight", "Enter ArrowRight ArrowRight ArrowLeft"])
+@pytest.mark.parametrize("keys", ["Enter ArrowRight", variation("ArrowRight"), variation("Enter End Home ArrowRight")])
 def test_arrows_step_after_a_search(visit, classifier, keys):
     page = visit(classifier)
     press(page, f"/ r e u ArrowLeft l ArrowRight {keys}")
@@ -355,7 +364,7 @@ def test_reload_and_back(visit, tall):
     assert place(page, "/2/Softmax") == pytest.approx(first, abs=1)
 
 
-@pytest.mark.parametrize("width", [900, 1024, 1250])
+@pytest.mark.parametrize("width", [900, variation(1024), variation(1250)])
 def test_every_pane_has_room_in_a_small_window(visit, tall, width):
     page = visit(tall)
     drag(page, page.locator("#divider").bounding_box()["x"], 400, -800, 0)
@@ -370,6 +379,7 @@ def test_every_pane_has_room_in_a_small_window(visit, tall, width):
     assert in_view(page, ".node.removed .box") >= 3
 
 
+@pytest.mark.exhaustive
 def test_a_control_that_can_do_nothing_is_disabled(visit, classifier):
     page = visit(classifier)
 
@@ -385,6 +395,7 @@ def test_a_control_that_can_do_nothing_is_disabled(visit, classifier):
     assert disabled() == ["next", "zoom-in"]
 
 
+@pytest.mark.exhaustive
 def test_the_help_has_the_colours_of_the_graph(visit, classifier):
     page = visit(classifier, step=1)
     press(page, "?")
@@ -394,14 +405,14 @@ def test_the_help_has_the_colours_of_the_graph(visit, classifier):
     assert {"+3", "IR only", "the strip"} <= set(texts(page, "dialog dt"))
 
 
-def test_light_and_dark(visit, classifier):
+@pytest.mark.parametrize("theme", THEMES)
+def test_light_and_dark(visit, classifier, theme):
     page = visit(classifier)
-    body = page.locator("body")
-    expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
-    page.emulate_media(color_scheme="dark")
-    expect(body).to_have_css("background-color", "rgb(22, 27, 36)")
+    page.emulate_media(color_scheme=theme)
+    colours = {"light": "rgb(255, 255, 255)", "dark": "rgb(22, 27, 36)"}
+    expect(page.locator("body")).to_have_css("background-color", colours.pop(theme))
     press(page, "t")
-    expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(page.locator("body")).to_have_css("background-color", *colours.values())
 
 
 def test_names_stay_text(visit, tmp_path):
@@ -448,7 +459,7 @@ def test_the_policy_forbids_other_scripts_and_requests(tab, classifier):
     assert tab.title() != "ran"
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("theme", THEMES)
 def test_the_legend_has_the_colours_of_the_places(theme, visit, tmp_path):
     assert netwright("view", *PLACED, "-o", tmp_path / "placed.html").status == 0
     page = visit(tmp_path / "placed.html")

@@ -109,6 +109,7 @@ function inspect(trail, view, { onChoose, onStep }) {
   const hasHistory = !["input", "output"].includes(item?.title);
   if (hasHistory) parts.push(html("h3", {}, "history"), historyOf(entries, view, onStep));
   panel.replaceChildren(...parts);
-  const [list, current] = [byId("history"), panel.querySelector("[aria-current=step]")];
-  if (current) list.scrollTop = current.offsetTop + current.offsetHeight - list.clientHeight;
+  const list = byId("history");
+  const latest = list?.children[entries.findLastIndex(({ step }) => step.index <= view.step.index)];
+  if (latest) list.scrollTop = latest.offsetTop + latest.offsetHeight - list.clientHeight;
 }

@@ -33,8 +33,10 @@ class Trail {
         return;
       }
       const event = eventAt(step, origin);
-      const part = Object.values(event.parts).map(readEvent).find((each) => each.heir === op);
-      this.stops[step.index] = { op, kin: event.made, giver: event.giver, notes: (part ?? event).notes };
+      // Of the ops that became this one, the first to go has seen all the rewrites.
+      const others = origin === op ? [] : [...Object.values(event.parts), ...Object.values(step.events)].map(readEvent);
+      const fullest = cheapest(others.filter(({ heir }) => heir === op), ({ notes }) => -notes.length);
+      this.stops[step.index] = { op, kin: event.made, giver: event.giver, notes: (fullest ?? event).notes };
       op = origin;
     }
   }
@@ -87,6 +89,8 @@ class Trail {
     const entries = Object.entries(this.stops).map(([index, { op, notes }]) => {
       const step = DATA.steps[index];
       const remarks = (step.remarks[op] ?? []).filter((remark) => !said.has(remark) && said.add(remark));
+      const isRedrawn = step.nodes?.some(([, own, , status]) => own === op && status === "changed");
+      if (isRedrawn && !notes.length) notes = ["changed its operands, or the ops inside it"];
       return { step, notes, remarks: remarks.map((remark) => DATA.texts[remark]) };
     });
     return entries.filter(({ notes, remarks }) => notes.length || remarks.length);
