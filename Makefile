@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test fuzz mutate lint bench clean
+.PHONY: demo test fuzz mutate prove lint bench clean
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -19,6 +19,10 @@ fuzz: $(READY)
 MINUTES ?= 10
 mutate: $(READY)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.mutation --minutes $(MINUTES) --seed $(SEED) $(ARGS)
+
+prove: $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.proofs $(ARGS)
+	$(BIN)/python docs/generate.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

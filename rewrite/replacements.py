@@ -1,6 +1,7 @@
 """Building the replacement of an op from the ops that it had before it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from xdsl.ir import Operation, SSAValue
@@ -23,13 +24,17 @@ Perm: TypeAlias = tuple[int, ...]
 class StepwisePattern(Pattern):
     """For a rewrite that is more than one replacement. Its function changes nothing, and gives the steps to take."""
 
-    def __init__(self, rewrite: Callable[[Any], Steps]) -> None:
-        super().__init__(rewrite)  # type: ignore[arg-type]
+    def __init__(self, rewrite: Callable[[Any], Steps], exact: bool | None = None) -> None:
+        super().__init__(rewrite, exact)  # type: ignore[arg-type]
         self.steps = rewrite
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if isinstance(op, self.root):
             self.steps(op)(rewriter)
+
+
+def stepwise(*, exact: bool) -> Callable[[Callable[[Any], Steps]], StepwisePattern]:
+    return partial(StepwisePattern, exact=exact)
 
 
 def moved(op: GraphOp, *operands: Value | None, **changes: Any) -> GraphOp:

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from netwright.checking import Baseline, Miscompiled, NothingCompared, Tolerances, verify_numerics
 from netwright.checking.blame import replayed
 from netwright.checking.failures import Crash
-from netwright.checking.prove.reports import CounterExample
+from netwright.checking.prove.counter_examples import CounterExample
 from netwright.checking.reducer import Reduced
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant

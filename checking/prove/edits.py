@@ -1,12 +1,13 @@
 """Random steps from a graph to one near it. They know kinds of parameters, and no particular op."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, islice, product
 from random import Random
-from typing import Any, TypeVar
+from types import CodeType
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from xdsl.ir import Operation
@@ -25,19 +26,24 @@ _Item = TypeVar("_Item")
 _TYPES = ("f32", "f32", "f64", "f16", "f16", "bf16", "i1", "i8", "i16", "i32", "i32", "i64", "ui8", "ui32")
 _NUMBERS = (0.0, -0.0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, 0.1, 1.5, 4, 6, 7, 8, 31, 100, -100, 255, 1e-3, 1e4, -1e4)
 _SIZES = (0, 1, 1, 1, 2, 2, 3, 4)
-_REPAIRS = 6
+_CORNERS: Shape = (0, 1, symbol("N"))
+_REPAIRS = 8
 
 
 class _DoesNotApply(Exception):
     """The graph has nothing for this edit to change."""
 
 
+def _is_kind(kind: object) -> TypeGuard[type[GraphOp]]:
+    is_op = isinstance(kind, type) and issubclass(kind, nn.TensorOp) and not issubclass(kind, nn.KernelOp)
+    return is_op and hasattr(kind, "name")
+
+
 @cache
 def _kinds_by_operands() -> dict[int, list[type[GraphOp]]]:
     kinds: dict[int, list[type[GraphOp]]] = {}
-    for kind in vars(nn).values():
-        if isinstance(kind, type) and issubclass(kind, nn.TensorOp) and hasattr(kind, "name"):
-            kinds.setdefault(len(kind.operand_definitions()), []).append(kind)
+    for kind in filter(_is_kind, vars(nn).values()):
+        kinds.setdefault(len(kind.operand_definitions()), []).append(kind)
     return kinds
 
 
@@ -67,6 +73,10 @@ def _spliced(items: Sequence[_Item], place: int, *new: _Item, drop: int = 1) -> 
     return (*items[:place], *new, *items[place + drop :])
 
 
+def _replaced(old: Size, new: Size, size: Size) -> Size:
+    return new if size == old else size
+
+
 def with_reciprocals(sketch: Sketch) -> Sketch:
     """Also returns 1 / y for each result y, which tells -0.0 from 0.0."""
     for output, spec in [(x, sketch.specs[x]) for x in sketch.outputs if x in sketch.specs]:
@@ -91,11 +101,32 @@ class Editor:
             self.retype: 5,
             self.rewire: 7,
             self.change_kind: 7,
+            self.swap_kinds: 1,
             self.change_operand_count: 2,
             self.swap_input_and_constant: 2,
             self.insert_op: 2,
             self.add_user: 2,
         }
+        self.repairs: list[Callable[[Sketch, int], Sketch]] = [
+            self.change_parameter,
+            self.reset_lists,
+            self.enlarge_producer,
+            self.reshape_leaf,
+            self.fit_leaf,
+            self.fit_leaf,
+        ]
+        self.numbers: list[float] = []
+        self.kinds: list[type[GraphOp]] = []
+        self._learnt: set[CodeType] = set()
+
+    def learn(self, functions: Mapping[CodeType, Mapping[str, Any]]) -> None:
+        """The numbers and the ops that a pattern's code names are where its cases part."""
+        for code in [code for code in functions if code not in self._learnt]:
+            self._learnt.add(code)
+            named = [functions[code].get(name, getattr(nn, name, None)) for name in code.co_names]
+            values = [x for each in (*code.co_consts, *named) for x in (each if isinstance(each, tuple) else [each])]
+            self.numbers += [x for x in values if type(x) in (int, float) and 1 != abs(x) < 1e300 and x]
+            self.kinds += filter(_is_kind, values)
 
     def neighbour(self, sketch: Sketch) -> Sketch | None:
         """A valid graph a few edits away, if these lead to one."""
@@ -112,8 +143,7 @@ class Editor:
             if (misfit := sketch.misfit) is None:
                 return sketch
             with suppress(_DoesNotApply, NetwrightError):
-                mend = self.pick([self.change_parameter, self.reshape_leaf, self.fit_leaf, self.fit_leaf])
-                mended = mend(sketch, misfit)
+                mended = self.pick(self.repairs)(sketch, misfit)
                 sketch = mended if len(mended.specs) > len(sketch.specs) else sketch
         raise _DoesNotApply
 
@@ -139,7 +169,8 @@ class Editor:
         present = [float(x.array.flat[0]) for x in sketch.leaves.values() if x.array is not None and x.array.size]
         related = [-old, -old, old + 1, old - 1, old * 2, old / 2, old * 1.01, old * 0.999, 1 / (old or 1), *present]
         ends = [*extremes(dtype), *([np.nan, 1e30, -1e30, 1e-30, -1e9] if is_float(dtype) else [])]
-        families: list[Sequence[float]] = [related, related, _NUMBERS, _NUMBERS, _NUMBERS, ends]
+        named = [x for bound in self.numbers for x in (bound, -bound, bound + 1, bound - 1)] or related
+        families: list[Sequence[float]] = [related, related, _NUMBERS, _NUMBERS, _NUMBERS, named, ends]
         return float(self.pick(self.pick(families)))
 
     def leaf_of(self, sketch: Sketch, user: int | None) -> tuple[int, Leaf]:
@@ -178,7 +209,7 @@ class Editor:
             if new not in (0, old)
         ]
         retyped = (_retyped(leaf, other.dtype) for other in others if other.dtype != leaf.spec.dtype)
-        reshaped = (_reshaped(leaf, each) for each in self.rng.sample(shapes, min(len(shapes), _REPAIRS)))
+        reshaped = (_reshaped(leaf, each) for each in self.rng.sample(shapes, min(len(shapes), 4)))
         candidates = (sketch.with_nodes({number: new}) for new in chain(retyped, reshaped))
         return next((each for each in candidates if len(each.specs) > len(sketch.specs)), sketch)
 
@@ -194,7 +225,16 @@ class Editor:
     def resize_everywhere(self, sketch: Sketch) -> Sketch:
         old = self.pick(size for spec in sketch.specs.values() for size in spec.shape)
         new = self.size(sketch, old)
-        return self.resized(sketch, lambda size: new if size == old else size, self.pick([1, 1, 0.5]))
+        return self.resized(sketch, partial(_replaced, old, new), self.pick([1, 1, 0.5]))
+
+    def corners(self, sketch: Sketch) -> Iterator[Sketch]:
+        """With each axis of the first input empty, of size 1 or symbolic, alone or else with those as long."""
+        for number, leaf in [(n, leaf) for n, leaf in sketch.leaves.items() if leaf.array is None][:1]:
+            for (axis, old), new in product(enumerate(leaf.spec.shape), _CORNERS):
+                alone = sketch.with_nodes({number: _reshaped(leaf, _spliced(leaf.spec.shape, axis, new))})
+                with suppress(NetwrightError):
+                    together = self.resized(sketch, partial(_replaced, old, new), 1)
+                    yield from islice((each for each in (alone, together) if each.misfit is None), 1)
 
     def equalize_sizes(self, sketch: Sketch) -> Sketch:
         """Where all sizes are equal, no type gives away a wrong axis."""
@@ -273,6 +313,10 @@ class Editor:
         else:
             values[place if self.chance(0.6) else slice(None)] = new
         leaf = Leaf(TensorSpec.of_array(array), _converted(values, array.dtype).reshape(array.shape))
+        readers = [edge for edge in self.edges(sketch) if edge[2][0] == number]
+        if len(readers) > 1 and self.chance(0.5):
+            sketch, own = sketch.adding(leaf)
+            return self.feeding(sketch, *self.pick(readers)[:2], own)
         twins = [n for n, x in sketch.leaves.items() if x.key == sketch.leaves[number].key]
         return sketch.with_nodes(dict.fromkeys(twins if self.chance(0.5) else [number], leaf))
 
@@ -290,6 +334,20 @@ class Editor:
         alike = [n for n, x in sketch.ops.items() if (name, old) in x.params]
         numbers = alike if number is None and self.chance(0.5) else [chosen]
         return sketch.with_nodes({n: sketch.ops[n].with_params(**{name: new}) for n in numbers})
+
+    def enlarge_producer(self, sketch: Sketch, user: int) -> Sketch:
+        """A step or a window may need more room, such as more padding before it."""
+        producers = ((n, sketch.ops[n]) for n, _ in sketch.nodes[user].operands if n in sketch.ops)
+        number, op = self.pick(producers)
+        name, sizes = self.pick(x for x in op.params if isinstance(_params_of(op.kind)[x[0]], params.Sizes))
+        added = self.pick([1, 2, 4])
+        return sketch.with_nodes({number: op.with_params(**{name: tuple(size + added for size in sizes)})})
+
+    def reset_lists(self, sketch: Sketch, number: int) -> Sketch:
+        """A flag may rule out others, as a global pool does strides."""
+        op = sketch.ops[number]
+        lists = {name: () for name, value in op.params if _params_of(op.kind)[name].default == () and value}
+        return sketch.with_nodes({number: op.with_params(**lists)}) if self.pick(lists) else sketch
 
     def parameter(self, sketch: Sketch, op: Applied, param: params.Param[Any], old: Any) -> Any:
         """`old` is None for a parameter that has no value yet."""
@@ -339,9 +397,10 @@ class Editor:
             choices += [_spliced(shape, axis, 2, shape[axis] // 2)] * 2
         return self.pick(choices)
 
-    def edge(self, sketch: Sketch) -> tuple[int, int, Ref]:
+    def edges(self, sketch: Sketch) -> list[tuple[int, int, Ref]]:
+        """Each user, the place of an operand in it, and that operand."""
         edges = ((n, place, x) for n, op in sketch.ops.items() for place, x in enumerate(op.operands))
-        return self.pick(edge for edge in edges if edge[2] in sketch.specs)
+        return [edge for edge in edges if edge[2] in sketch.specs]
 
     def feeding(self, sketch: Sketch, user: int, place: int, *new: Ref, drop: int = 1) -> Sketch:
         node = sketch.nodes[user]
@@ -349,7 +408,7 @@ class Editor:
 
     def rewire(self, sketch: Sketch) -> Sketch:
         """An operand becomes another value, a new input or a copy of its producer, or trades places."""
-        user, place, old = self.edge(sketch)
+        user, place, old = self.pick(self.edges(sketch))
         operands = sketch.nodes[user].operands
         if len(operands) > 1 and self.chance(0.25):
             return self.feeding(sketch, user, 0, *self.rng.sample(operands, len(operands)), drop=len(operands))
@@ -390,15 +449,23 @@ class Editor:
         number, op = self.pick(sketch.ops.items())
         kinds = _kinds_by_operands().get(len(op.operands), [])
         siblings = [kind for kind in kinds if _params_of(kind).keys() == _params_of(op.kind).keys()]
-        kind = self.pick(siblings if len(siblings) > 1 and self.chance(0.85) else kinds)
+        named = [
+            kind for kind in self.kinds if kind is not op.kind and len(kind.operand_definitions()) == len(op.operands)
+        ]
+        family = [kind for kind in siblings if kind.__module__ == op.kind.__module__]
+        kind = self.pick(self.pick(filter(None, [named, named, family, siblings, siblings, kinds])))
         alike = [n for n, x in sketch.ops.items() if x.kind is op.kind] if self.chance(0.4) else [number]
         return sketch.with_nodes({n: self.applied(sketch, kind, sketch.ops[n]) for n in alike})
+
+    def swap_kinds(self, sketch: Sketch) -> Sketch:
+        (m, a), (n, b) = (self.pick(sketch.ops.items()) for _ in range(2))
+        return sketch.with_nodes({m: replace(b, operands=a.operands), n: replace(a, operands=b.operands)})
 
     def applied_to(self, sketch: Sketch, x: Ref) -> tuple[Sketch, Ref]:
         return sketch.adding(self.applied(sketch, self.pick(_kinds_by_operands()[1]), Applied(Operation, (x,))))
 
     def insert_op(self, sketch: Sketch) -> Sketch:
-        user, place, old = self.edge(sketch)
+        user, place, old = self.pick(self.edges(sketch))
         sketch, new = self.applied_to(sketch, old)
         return self.feeding(sketch, user, place, new)
 

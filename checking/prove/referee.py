@@ -1,10 +1,11 @@
 """Whether two graphs differ on one input by more than the pattern is allowed to make them."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from io import StringIO
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
@@ -12,7 +13,8 @@ from xdsl.ir import Operation
 
 from netwright.checking.differences import Tolerances, arrays_in, difference, form_text, scale_of
 from netwright.checking.noise import MARGIN, Jitter, Noise, rounds
-from netwright.checking.prove.values import Point, Points
+from netwright.checking.programs import Bounded
+from netwright.checking.prove.values import Point, Points, constants_in
 from netwright.dialects import nn
 from netwright.interpret.interpreter import Interpreter
 from netwright.ir.semantics import meaning, widens
@@ -22,15 +24,8 @@ from netwright.runtime.arrays import F32, Array, DType, Held, extremes, is_float
 from netwright.support.errors import NetwrightError
 
 _JITTERS = 24
-
-
-@dataclass(frozen=True)
-class Standard:
-    """What a rewrite is held to."""
-
-    exact: bool = False
-    wrapping_counts: bool = True
-    zero_signs_count: bool = True
+_ITERATIONS = 20
+"""Of the loops before a rewrite, which an edit may have made endless."""
 
 
 class Excuse(Enum):
@@ -38,6 +33,18 @@ class Excuse(Enum):
     OVERFLOW = "a float that overflows, or arithmetic on an infinity"
     WRAPPING = "an integer that wraps"
     UNDEFINED = "an input for which the graph is not defined"
+    NAN_CONSTANT = "a constant that is NaN"
+    NEGATIVE_ZERO = "a constant that is -0.0"
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a rewrite is held to."""
+
+    exact: bool = False
+    excused: frozenset[Excuse] = frozenset()
+    """Besides rounding and overflow."""
+    zero_signs_count: bool = True
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,12 @@ class Discrepancy:
     before: Sequence[Held]
     after: Sequence[Held] | None
     """None if the graph no longer runs."""
+
+
+def odd_constants(function: FuncOp) -> set[Excuse]:
+    numbers = np.concatenate([np.ones(1), *(x.astype(np.float64).reshape(-1) for x in constants_in(function))])
+    found = {Excuse.NAN_CONSTANT: np.isnan(numbers), Excuse.NEGATIVE_ZERO: (numbers == 0) & np.signbit(numbers)}
+    return {excuse for excuse, places in found.items() if places.any()}
 
 
 def _float_errors(op: Operation, operands: Sequence[Array]) -> set[str]:
@@ -71,7 +84,7 @@ def _wraps(op: Operation, operands: Sequence[Array], dtype: DType) -> bool:
     return False
 
 
-class _Audit(Interpreter):
+class _Audit(Bounded):
     """Notes where a run leaves the range of its types."""
 
     def __init__(self) -> None:
@@ -81,6 +94,7 @@ class _Audit(Interpreter):
 
     def run_op(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
         results = super().run_op(op, operands)
+        self._note(Excuse.UNDEFINED, isinstance(op, nn.RandomOp))
         for value, array in zip(op.results, results) if isinstance(op, nn.TensorOp) else ():
             if (stated := self.literal(spec_of(value))).is_static and stated != TensorSpec.of_array(array):
                 self.events.add(Excuse.UNDEFINED)
@@ -115,7 +129,7 @@ def _leaves_zero_signs_open(op: Operation) -> bool:
     return op.has_trait(Chooses) or not isinstance(op, nn.ElementwiseOp)
 
 
-class _Shaken(Jitter):
+class _Shaken(Jitter, Bounded):
     """Moves whole numbers and constants too, since a rewrite may fold them. A cast rounds on purpose, and stays."""
 
     def __init__(self, standard: Standard, run: int) -> None:
@@ -131,7 +145,9 @@ class _Shaken(Jitter):
             results = super().evaluate(op, operands)
         else:
             underflows = "underflow" in _float_errors(op, operands)
-            results = [self.moved(y, underflows) for y in super().evaluate(op, list(map(self.moved, operands)))]
+            # A negative number has only whole powers.
+            moved = [x if place and isinstance(op, nn.PowOp) else self.moved(x) for place, x in enumerate(operands)]
+            results = [self.moved(y, underflows) for y in super().evaluate(op, moved)]
         is_open = _leaves_zero_signs_open(op) or not self.standard.zero_signs_count
         return list(map(self.with_any_zeros, results)) if is_open else results
 
@@ -154,8 +170,10 @@ def _holds_floats(array: Held) -> bool:
     return isinstance(array, np.ndarray) and nn.FLOATS.accepts(array.dtype)
 
 
-def _run(interpreter: Interpreter, function: FuncOp, point: Point) -> list[Held]:
-    return interpreter(function.body, *point.arrays)
+def _run(interpreter: Bounded, function: FuncOp, point: Point, iterations: int = 20 * _ITERATIONS) -> list[Held]:
+    interpreter.iterations, interpreter.limit = 0, iterations
+    with redirect_stdout(StringIO()):
+        return interpreter(function.body, *point.arrays)
 
 
 def _flat(results: Sequence[Held]) -> list[Array]:
@@ -178,12 +196,12 @@ class Referee:
     agreed: list[Point] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._interpreters = Interpreter(), Interpreter()
+        self._interpreters = Bounded(), Bounded()
 
     def at(self, point: Point) -> Discrepancy | Excuse | None:
         """None if the results agree."""
         try:
-            expected = _run(self._interpreters[0], self.before, point)
+            expected = _run(self._interpreters[0], self.before, point, _ITERATIONS)
         except Exception:  # The graph refuses these sizes or indices, so any rewrite of it is right.
             return Excuse.UNDEFINED
         try:
@@ -231,8 +249,8 @@ class Referee:
             return Excuse.UNDEFINED
         if self.standard.exact:
             return None
-        if not self.standard.wrapping_counts and Excuse.WRAPPING in before.events | after.events:
-            return Excuse.WRAPPING
+        if excuses := self.standard.excused & (before.events | after.events | odd_constants(self.before)):
+            return min(excuses, key=str)
         if Excuse.OVERFLOW in before.events:
             return Excuse.OVERFLOW
         # A new overflow is a fault only on moderate numbers, of which the original has none to fear.

@@ -4,38 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-from xdsl.passes import ModulePass
-
-from netwright.checking.cases import Case
-from netwright.checking.differences import arrays_in
-from netwright.checking.prove.referee import Discrepancy, Excuse
+from netwright.checking.prove.counter_examples import CounterExample
+from netwright.checking.prove.referee import Excuse, Standard
 from netwright.ir.types import TensorSpec, element_type
-from netwright.runtime.arrays import Held
-
-
-def _shown(label: str, values: list[Held]) -> Iterator[str]:
-    for index, value in enumerate(values):
-        for array in arrays_in(value):
-            text = np.array2string(array, separator=", ", threshold=64, max_line_width=10**6, formatter={"all": str})
-            yield f"{label}{f' {index}' * (len(values) > 1)}: {' '.join(text.split())}"
-
-
-@dataclass(frozen=True)
-class CounterExample:
-    case: Case
-    step: ModulePass
-    fault: Discrepancy | str
-    """A text if the pattern raises an error, or leaves invalid IR."""
-
-    def lines(self) -> Iterator[str]:
-        if isinstance(self.fault, str):
-            yield self.fault
-            return
-        yield self.fault.text
-        yield from _shown("input", self.fault.point.arrays)
-        yield from _shown("before", list(self.fault.before))
-        yield from _shown("after", list(self.fault.after or ()))
 
 
 @dataclass
@@ -43,7 +14,7 @@ class PatternReport:
     """What `prove` has shown of one pattern."""
 
     name: str
-    exact: bool = False
+    standard: Standard = field(default_factory=Standard)
     counter_example: CounterExample | None = None
     proved: int = 0
     tested: Counter[str] = field(default_factory=Counter)
@@ -52,7 +23,6 @@ class PatternReport:
     proved_specs: set[TensorSpec] = field(default_factory=set)
     """Of the inputs of the proved variants."""
     excuses: Counter[Excuse] = field(default_factory=Counter)
-    guards: set[tuple[str, bool]] = field(default_factory=set)
 
     @property
     def variants(self) -> int:
@@ -67,20 +37,24 @@ class PatternReport:
         if not self.variants:
             yield f"{self.name}: nothing was shown, since it fires on no seed that runs"
             return
-        standard = "exact" if self.exact else "equal up to rounding"
-        yield f"{self.name}: {standard} on {self.variants} variants, which ran on {self.inputs} inputs"
-        yield f"  {self.proved} proved for all values, with floats as reals{self._scope()}"
+        standard = "exact" if self.standard.exact else "equal up to rounding"
+        yield f"{self.name}: {standard}; {self.proved} variants proved, {self.tested.total()} only tested"
+        yield from self._scope()
         yield from (f"  {count} only tested: {reason}" for reason, count in self.tested.most_common())
+        yield f"  all were also run, on {self.inputs} inputs, some with NaN, infinities, -0.0 and extremes"
         for excuse, count in self.excuses.most_common():
-            yield f"  on {count}, a difference was put down to {excuse.value}"
+            advice = "; @pattern(exact=False) would count that" * (excuse in self.standard.excused)
+            yield f"  {count} differed only through {excuse.value}{advice}"
+        if not self.standard.zero_signs_count:
+            yield "  it changes the sign of a zero on its seed, so those signs were not compared"
 
-    def _scope(self) -> str:
-        if not self.proved_specs:
-            return ""
-        ranks = _listed({spec.rank for spec in self.proved_specs})
-        sizes = _listed({size for spec in self.proved_specs for size in spec.static_shape})
-        types = ", ".join(sorted({str(element_type(spec.dtype)) for spec in self.proved_specs}))
-        return f"\n    inputs of rank {ranks}; sizes {sizes}; {types}"
+    def _scope(self) -> Iterator[str]:
+        if self.proved_specs:
+            ranks = _listed({spec.rank for spec in self.proved_specs})
+            sizes = _listed({size for spec in self.proved_specs for size in spec.static_shape})
+            types = ", ".join(sorted({str(element_type(spec.dtype)) for spec in self.proved_specs}))
+            yield f"  proved for all values, with floats as reals, at ranks {ranks} and sizes {sizes}"
+            yield f"  in {types}"
 
 
 def _listed(numbers: set[int]) -> str:

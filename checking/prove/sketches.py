@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from math import prod
 from typing import Any, TypeAlias
 
+import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -13,7 +15,9 @@ from netwright.dialects import nn
 from netwright.ir.op import GraphOp, require
 from netwright.ir.semantics import inference, rebuilt
 from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.verify import verify
 from netwright.runtime.arrays import Array
+from netwright.support.errors import NetwrightError
 
 Ref: TypeAlias = tuple[int, int]
 """A node's number, and which of its results."""
@@ -158,6 +162,23 @@ class Sketch:
     def misfit(self) -> int | None:
         """The first op that does not take its operands."""
         return self._inferred[1]
+
+    @property
+    def most_elements(self) -> int:
+        return max((prod(n if isinstance(n, int) else 3 for n in x.shape) for x in self.specs.values()), default=0)
+
+    @cached_property
+    def is_degenerate(self) -> bool:
+        """Worth a check, but its neighbours would show little."""
+        arrays = (leaf.array.astype(np.float64) for leaf in self.leaves.values() if leaf.array is not None)
+        return any(0 in spec.shape for spec in self.specs.values()) or not all((abs(x) < 1e8).all() for x in arrays)
+
+    def is_valid(self) -> bool:
+        try:
+            verify(self.module())
+        except NetwrightError:
+            return False
+        return True
 
     def with_nodes(self, changes: Mapping[int, Leaf | Applied]) -> "Sketch":
         return Sketch({**self.nodes, **changes}, self.outputs)

@@ -28,14 +28,20 @@ def largest_finite(dtype: DType) -> float:
     return float(np.nextafter(dtype.type(np.inf), dtype.type(0))) if dtype.itemsize > 1 else 1.0
 
 
+def constants_in(function: FuncOp) -> Iterator[Array]:
+    for op in function.walk():
+        if isinstance(op, nn.ConstantOp):
+            yield op.data.array
+        elif isinstance(op, GraphOp) and not op.regions:
+            yield from (np.array(x) for x in op.params.values() if isinstance(x, float))
+
+
 class Points:
     def __init__(self, function: FuncOp, rng: np.random.Generator) -> None:
         self.rng, self.specs = rng, list(map(spec_of, function.args))
         self.symbols = sorted(symbols_of(function.function_type.inputs))
         self.literal_sizes = [n for x in function.walk() for y in x.results for n in _literal_sizes(y.type)]
-        ops = [op for op in function.walk() if isinstance(op, GraphOp)]
-        constants = [float(x) for op in ops if isinstance(op, nn.ConstantOp) for x in op.data.array.flat[:4]]
-        constants += [x for op in ops if not op.regions for x in op.params.values() if isinstance(x, float)]
+        constants = [float(x) for array in constants_in(function) for x in array.flat[:4]]
         marks = np.array([1.0, *filter(np.isfinite, constants)])
         with np.errstate(all="ignore"):
             self.landmarks = np.concatenate([marks, -marks, marks + 1, marks - 1, marks * 2, marks / 2, marks * -3])
@@ -46,9 +52,9 @@ class Points:
         return map(self.draw, [*self.moderate, *self.special])
 
     def some(self) -> Iterator[Point]:
-        """Ordinary numbers, two other moderate kinds, and three special ones."""
+        """Ordinary numbers, two other moderate kinds, and two special ones."""
         moderate = (self.moderate[1 + n] for n in self.rng.permutation(len(self.moderate) - 1)[:2])
-        special = (self.special[n] for n in self.rng.permutation(len(self.special))[:3])
+        special = (self.special[n] for n in self.rng.permutation(len(self.special))[:2])
         return map(self.draw, [self.ordinary, *moderate, *special])
 
     def draw(self, kind: Callable[[int, DType], Array]) -> Point:

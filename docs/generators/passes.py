@@ -1,9 +1,11 @@
 """The pipelines, and the passes by folder."""
 
+import json
 from dataclasses import MISSING, fields
 from importlib import import_module
 from inspect import getmodule
 from itertools import groupby
+from pathlib import Path
 
 from generators.docstrings import variable_docstrings
 from generators.examples import change_by, lit_file
@@ -14,7 +16,12 @@ from netwright.transforms import PASSES, parse_pipeline, pass_named
 
 INTRODUCTION = """\
 [passes.md](../passes.md) says how to run passes, and what they may change. Each example is a function from the pass's
-lit file, as a diff of the IR before and after that pass. `…` stands for digits or data that are left out."""
+lit file, as a diff of the IR before and after that pass. `…` stands for digits or data that are left out. The tables of
+patterns say on how many variants of the lit file [`netwright prove`](../proving.md) proved each, in the last
+`make prove`."""
+
+PROOFS = json.loads(Path(__file__).with_name("proofs.json").read_text())
+"""As `make prove` last recorded them."""
 
 VARIANTS = {"lower": ["lower{places=x86,host}"]}
 """Options with which a pipeline runs other passes."""
@@ -38,6 +45,14 @@ def steps(pipeline):
     return ", ".join(map(entry_link, names))
 
 
+def verdict(counts):
+    proved, variants = map(int, (counts or "0/0").split("/"))
+    if not variants:
+        return "tested by the lit file only"
+    rest = f", only tested on {variants - proved}" * (proved < variants)
+    return f"proved on {proved}{rest}" if proved else f"only tested, on {variants}"
+
+
 def entry(name):
     cls = pass_named(name)
     yield f"### `{name}`"
@@ -51,7 +66,12 @@ def entry(name):
     change = change_by(name)
     if change and issubclass(cls, PatternPass):
         patterns = dict.fromkeys(map(pattern_name, parse_pipeline(change.pipeline)[-1].patterns()))
-        yield f"Patterns: {', '.join(f'`{pattern}`' for pattern in patterns)}."
+        if shown := PROOFS.get(name):
+            yield table(
+                ["pattern", "on its variants"], [(f"`{x}`", verdict(shown.get(x))) for x in {**patterns, **shown}]
+            )
+        else:
+            yield f"Patterns, tested by the lit file: {', '.join(f'`{pattern}`' for pattern in patterns)}."
     yield f"Source: {source_link(cls)}." + f" Tests: {file_link(lit_file(name))}." * lit_file(name).exists()
     if change:
         yield f"As the last step of `-p '{change.pipeline}'`:" * (change.pipeline != name)

@@ -30,8 +30,6 @@ def main(args: argparse.Namespace) -> int:
     from netwright.tools.lit_tests import LitTest
     from netwright.transforms import parse_pipeline
 
-    if args.variants < 0 or args.seed < 0:
-        raise NetwrightError("--variants and --seed must not be negative")
     steps = parse_pipeline(args.passes)
     model = args.model or str(own_seed([type(step) for step in steps]))
     if args.output:

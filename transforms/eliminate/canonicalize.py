@@ -16,53 +16,53 @@ from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, p
 from netwright.rewrite.replacements import is_identity, transposed
 
 
-@pattern
+@pattern(exact=True)
 def same_type_is_identity(op: nn.ReshapeOp | nn.BroadcastOp | nn.CastOp | nn.PadOp | nn.ConcatOp) -> Replacement:
     ensure(spec_of(op) == spec_of(op.operands[0]), "the op changes the type")
     return op.operands[0]
 
 
-@pattern
+@pattern(exact=True)
 def whole_slice_is_identity(op: nn.SliceOp) -> Replacement:
     ensure(op.ranges == [(0, size, 1) for size in spec_of(op.x).shape], "the slice skips or reorders elements")
     return op.x
 
 
-@pattern
+@pattern(exact=True)
 def ordered_transpose_is_identity(op: nn.TransposeOp) -> Replacement:
     ensure(is_identity(op.perm), "the axes move")
     return op.x
 
 
-@pattern
+@pattern(exact=True)
 def window_of_one_is_identity(pool: nn.PoolOp) -> Replacement:
     ensure(not pool.global_pooling and not pool.adaptive and set(pool.ksize) == {1}, "a window has several elements")
     ensure(set(pool.strides) <= {1} and spec_of(pool) == spec_of(pool.x), "the windows skip elements")
     return pool.x
 
 
-@pattern
+@pattern(exact=True)
 def second_negation_undoes_the_first(outer: nn.NegOp | nn.NotOp) -> Replacement:
     return producer(outer.x, type(outer)).operands[0]
 
 
-@pattern
+@pattern(exact=True)
 def second_application_changes_nothing(outer: nn.AbsOp | nn.FloorOp | nn.CeilOp | nn.RoundOp) -> Replacement:
     return producer(outer.x, type(outer))
 
 
-@pattern
+@pattern(exact=True)
 def transposes_compose(outer: nn.TransposeOp) -> Replacement:
     return transposed(producer(outer.x, nn.TransposeOp).result, outer.perm)
 
 
-@pattern
+@pattern(exact=True)
 def last_reshape_decides(outer: nn.ReshapeOp) -> Replacement:
     # The result's sizes, not the target: a 0 in that refers to the reshape in between.
     return Term(producer(outer.x, nn.ReshapeOp).x).reshape(*spec_of(outer).shape)
 
 
-@pattern
+@pattern(exact=True)
 def constant_commutes_to_the_right(op: nn.TensorOp) -> Replacement:
     ensure(commutes(op), "the operands do not commute")
     lhs, rhs = op.operands

@@ -11,7 +11,7 @@ from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pa
 from netwright.rewrite.replacements import moved
 
 
-@pattern
+@pattern(exact=False)
 def user_broadcasts_anyway(op: nn.ElementwiseOp | nn.MatMulOp) -> Replacement:
     sources = [x.owner.x if isinstance(x.owner, nn.BroadcastOp) else None for x in op.operands]
     ensure(any(sources), "no operand is broadcast")
@@ -29,7 +29,7 @@ def user_broadcasts_anyway(op: nn.ElementwiseOp | nn.MatMulOp) -> Replacement:
     raise Decline("without the broadcast the result would be smaller")
 
 
-@pattern
+@pattern(exact=True)
 def repeated_elements_are_computed_once(op: nn.ElementwiseOp) -> Replacement:
     tensors = [operand for operand in op.operands if not is_single(operand)]
     ensure(len(tensors) == 1, "not exactly one operand has several elements")
@@ -38,7 +38,7 @@ def repeated_elements_are_computed_once(op: nn.ElementwiseOp) -> Replacement:
     return moved(repeat, once, shape=spec_of(op).shape)
 
 
-@pattern
+@pattern(exact=True)
 def last_broadcast_decides(outer: nn.BroadcastOp) -> Replacement:
     return Term(producer(outer.x, nn.BroadcastOp).x).broadcast(*outer.shape)
 

@@ -26,7 +26,7 @@ def _types(outer: nn.CastOp, inner: nn.CastOp) -> tuple[DType, DType, DType]:
     return types
 
 
-@pattern
+@pattern(exact=True)
 def lossless_cast_can_be_skipped(outer: nn.CastOp) -> Replacement:
     inner = producer(outer.x, nn.CastOp)
     source, middle, target = _types(outer, inner)
@@ -36,7 +36,7 @@ def lossless_cast_can_be_skipped(outer: nn.CastOp) -> Replacement:
     return Term(inner.x).cast(target)
 
 
-@pattern
+@pattern(exact=True)
 def narrowest_integer_decides_the_wrap(outer: nn.CastOp) -> Replacement:
     inner = producer(outer.x, nn.CastOp)
     ensure(all(map(is_integer, _types(outer, inner))), "a type is no integer")

@@ -19,7 +19,7 @@ def _joined(op: nn.ConcatOp, parts: Sequence[Value]) -> Value:
     return typed_like(op, parts[0] if len(parts) == 1 else op.rebuilt(*parts))
 
 
-@pattern
+@pattern(exact=True)
 def empty_parts_add_nothing(op: nn.ConcatOp) -> Replacement:
     parts = [part for part in op.operands if spec_of(part).shape[op.axis] != 0] or [op.first]
     ensure(len(parts) < len(op.operands), "no part is empty")
@@ -30,7 +30,7 @@ def _is_inner(part: SSAValue, outer: nn.ConcatOp) -> bool:
     return isinstance(part.owner, nn.ConcatOp) and part.owner.axis == outer.axis and part.has_one_use()
 
 
-@pattern
+@pattern(exact=True)
 def concatenation_is_associative(op: nn.ConcatOp) -> Replacement:
     ensure(any(_is_inner(part, op) for part in op.operands), "no part is a private concatenation along this axis")
     # Only the outermost of a chain is rebuilt, so that a long chain takes linear time.
@@ -53,7 +53,7 @@ def _continues(before: SSAValue, after: SSAValue, axis: int) -> bool:
     return b.ranges == [(start + size * step, b.sizes[i], step) if i == axis else r for i, r in enumerate(a.ranges)]
 
 
-@pattern
+@pattern(exact=True)
 def adjacent_slices_are_one(op: nn.ConcatOp) -> Replacement:
     runs = [[op.first]]
     for part in op.others:
@@ -70,7 +70,7 @@ def adjacent_slices_are_one(op: nn.ConcatOp) -> Replacement:
     return _joined(op, parts)
 
 
-@pattern
+@pattern(exact=True)
 def paddings_of_one_value_add_up(outer: nn.PadOp) -> Replacement:
     inner = producer(outer.x, nn.PadOp)
     if inner.value is not outer.value:

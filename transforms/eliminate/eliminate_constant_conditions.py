@@ -12,16 +12,16 @@ from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.matchers.facts import uniform
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, constant, ensure, pattern, producer
-from netwright.rewrite.replacements import Steps, StepwisePattern
+from netwright.rewrite.replacements import Steps, stepwise
 
 
-@pattern
+@pattern(exact=True)
 def constant_condition_selects_one_side(op: nn.SelectOp) -> Replacement:
     chosen = op.if_true if op.if_true is op.if_false or uniform(op.condition, "the condition") else op.if_false
     return Term(chosen).broadcast(*spec_of(op).shape)
 
 
-@pattern
+@pattern(exact=True)
 def count_is_never_negative(op: nn.LessEqualOp) -> Replacement:
     """How a mask that hides nothing is exported."""
     counts = op.rhs
@@ -41,7 +41,7 @@ def _patterns_on_regions() -> list[Pattern]:
         ensure(not op.new_sizes, "the op defines sizes")
         ensure(not has_edges(op.get_toplevel_object()), "a control edge may rely on what the regions read or do")
 
-    @StepwisePattern
+    @stepwise(exact=True)
     def constant_condition_takes_one_branch(op: nn.IfOp) -> Steps:
         branch = (op.then if constant(op.condition, "the condition") else op.otherwise).block
         *ops, end = branch.ops
@@ -49,7 +49,7 @@ def _patterns_on_regions() -> list[Pattern]:
         ensure_removable(op)
         return lambda rewriter: rewriter.replace(op, [branch.detach_op(inner) for inner in ops], list(end.operands))
 
-    @pattern
+    @pattern(exact=True)
     def loop_of_no_trips_changes_nothing(loop: nn.LoopOp | nn.WhileOp) -> Replacement:
         runs = loop.trips != (0,) if isinstance(loop, nn.LoopOp) else constant(loop.condition, "the condition")
         ensure(not runs, "the body may run")
@@ -63,7 +63,7 @@ def _patterns_on_regions() -> list[Pattern]:
     return [constant_condition_takes_one_branch, loop_of_no_trips_changes_nothing]
 
 
-@pattern
+@pattern(exact=True)
 def true_assert_never_stops(op: nn.AssertOp) -> Replacement:
     ensure(uniform(op.condition, "the condition"), "the assert fails, which is for the run to report")
     return []

@@ -24,7 +24,7 @@ def _beside(op: nn.BinaryOp, neutral: float) -> tuple[SSAValue, SSAValue]:
 
 
 def _zero_adds_nothing(signs: ZeroSigns) -> Pattern:
-    @pattern
+    @pattern(exact=True)
     def zero_adds_nothing(op: nn.AddOp | nn.SubOp) -> Replacement:
         x, zero = _beside(op, 0)
         # -0.0 + 0.0 and -0.0 - -0.0 are 0.0.
@@ -35,22 +35,22 @@ def _zero_adds_nothing(signs: ZeroSigns) -> Pattern:
     return zero_adds_nothing
 
 
-@pattern
+@pattern(exact=True)
 def one_scales_nothing(op: nn.MulOp | nn.DivOp | nn.PowOp) -> Replacement:
     return _beside(op, 1)[0]
 
 
-@pattern
+@pattern(exact=True)
 def zero_changes_no_bit(op: nn.OrOp | nn.XorOp | nn.ShiftLeftOp | nn.ShiftRightOp) -> Replacement:
     return _beside(op, 0)[0]
 
 
-@pattern
+@pattern(exact=True)
 def full_mask_keeps_every_bit(op: nn.AndOp) -> Replacement:
     return _beside(op, np.invert(np.zeros((), spec_of(op).dtype)).item())[0]
 
 
-@pattern
+@pattern(exact=False)
 def zero_bias_is_no_bias(op: nn.ConvOp | nn.ConvTransposeOp | nn.FcOp) -> Replacement:
     ensure(op.bias and is_uniformly(op.bias, 0), "there is no bias of zeros")
     return op.rebuilt(*op.operands[:2], *op.operands[3:])

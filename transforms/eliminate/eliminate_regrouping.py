@@ -46,7 +46,7 @@ def _after_split(split: nn.ReshapeOp, transpose: nn.TransposeOp) -> tuple[Shape,
     return tuple(shape[axis] for axis in back), inverse(back)
 
 
-@pattern
+@pattern(exact=True)
 def reshapes_meet_across_a_transpose(last: nn.ReshapeOp) -> Replacement:
     middle = private_producer(last.x, nn.TransposeOp)
     first = private_producer(middle.x, nn.ReshapeOp)
@@ -57,7 +57,7 @@ def reshapes_meet_across_a_transpose(last: nn.ReshapeOp) -> Replacement:
         return Term(first.x).reshape(*shape).transpose(*perm)
 
 
-@pattern
+@pattern(exact=True)
 def transposes_meet_across_a_reshape(last: nn.TransposeOp) -> Replacement:
     middle = private_producer(last.x, nn.ReshapeOp)
     first = private_producer(middle.x, nn.TransposeOp)

@@ -55,7 +55,7 @@ def _computed_in(shape: Shape, value: SSAValue, depth: int = 0) -> Plan:
     raise Decline("an op between the reshapes does not work row by row")
 
 
-@pattern
+@pattern(exact=False)
 def reshapes_around_rowwise_work_cancel(outer: nn.ReshapeOp) -> Replacement:
     return _computed_in(spec_of(outer).shape, outer.x)()
 

@@ -19,7 +19,7 @@ def _lies_in(span: tuple[Size, Size, int], offset: Size, length: Size) -> bool:
     return always_at_least(low, offset) and always_less(high, offset + length)
 
 
-@pattern
+@pattern(exact=True)
 def slices_compose(outer: nn.SliceOp) -> Replacement:
     inner = producer(outer.x, nn.SliceOp)
     pairs = list(zip(inner.ranges, outer.ranges))
@@ -29,7 +29,7 @@ def slices_compose(outer: nn.SliceOp) -> Replacement:
     return sliced(inner.x, starts, outer.sizes, steps)
 
 
-@pattern
+@pattern(exact=True)
 def slice_inside_a_part_reads_that_part(op: nn.SliceOp) -> Replacement:
     concat = producer(op.x, nn.ConcatOp)
     axis = concat.axis
@@ -42,14 +42,14 @@ def slice_inside_a_part_reads_that_part(op: nn.SliceOp) -> Replacement:
     raise Decline("the slice may span several parts")
 
 
-@pattern
+@pattern(exact=True)
 def slice_inside_the_padding_reads_the_source(op: nn.SliceOp) -> Replacement:
     pad = producer(op.x, nn.PadOp)
     ensure(all(map(_lies_in, op.ranges, pad.low, spec_of(pad.x).shape)), "the slice may reach the padding")
     return sliced(pad.x, tuple(start - low for start, low in zip(op.starts, pad.low)), op.sizes, op.steps)
 
 
-@pattern
+@pattern(exact=True)
 def consecutive_indices_are_a_slice(op: nn.GatherOp) -> Replacement:
     indices, table = constant(op.indices, "the index tensor"), spec_of(op.table)
     length, count = table.shape[op.axis], indices.size

@@ -16,7 +16,7 @@ def _as_reshape(op: nn.TensorOp) -> Value:
     return Term(op.operands[0]).reshape(*spec_of(op).shape)
 
 
-@pattern
+@pattern(exact=True)
 def moving_unit_axes_is_a_reshape(op: nn.TransposeOp) -> Replacement:
     shape = spec_of(op.x).shape
     ensure(is_identity([axis for axis in op.perm if shape[axis] != 1]), "longer axes change their order")
@@ -25,14 +25,14 @@ def moving_unit_axes_is_a_reshape(op: nn.TransposeOp) -> Replacement:
     return _as_reshape(op)
 
 
-@pattern
+@pattern(exact=True)
 def adding_unit_axes_is_a_reshape(op: nn.BroadcastOp) -> Replacement:
     shape = spec_of(op.x).shape
     ensure(op.shape == (1,) * (len(op.shape) - len(shape)) + shape, "the op may repeat elements")
     return _as_reshape(op)
 
 
-@pattern
+@pattern(exact=True)
 def reducing_unit_axes_is_a_reshape(op: nn.ReduceOp) -> Replacement:
     ensure(all(spec_of(op.x).shape[axis] == 1 for axis in op.axes), "an axis may have several elements, or none")
     return _as_reshape(op)
@@ -45,7 +45,7 @@ def _has_leading_units(value: SSAValue) -> bool:
     return after == (1,) * (len(after) - len(before)) + before
 
 
-@pattern
+@pattern(exact=True)
 def broadcasting_adds_leading_unit_axes(op: nn.ElementwiseOp) -> Replacement:
     lifted = next((x for x in op.operands if x.has_one_use() and _has_leading_units(x)), None)
     if lifted is None:

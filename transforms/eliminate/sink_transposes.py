@@ -24,11 +24,11 @@ from netwright.rewrite.patterns import Pattern, constant, ensure
 from netwright.rewrite.replacements import (
     Perm,
     Steps,
-    StepwisePattern,
     composed,
     inverse,
     is_identity,
     moved,
+    stepwise,
     transposed,
 )
 
@@ -116,7 +116,7 @@ def _move(op: GraphOp, way: Passage, rewriter: PatternRewriter) -> None:
             _replace(user, transposed(result, user.perm), rewriter)
 
 
-@StepwisePattern
+@stepwise(exact=False)
 def transposes_meet_after_sinking(start: nn.TransposeOp) -> Steps:
     ensure(not is_identity(start.perm), "the axes do not move")
     group: _Group = {}

@@ -9,7 +9,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern
 
 
-@pattern
+@pattern(exact=False)
 def one_adaptive_cell_is_global(pool: nn.Pool2dOp) -> Replacement:
     ensure(pool.adaptive, "the pool is not adaptive")
     ensure(pool.ksize == (1, 1), "the output has more than one cell")

@@ -12,7 +12,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, pattern
 
 
-@pattern
+@pattern(exact=False)
 def batch_norm_rescales_filters(norm: nn.BatchNormOp) -> Replacement:
     layer = Layer.of(norm.x.owner)
     piece(norm.x, type(layer.op))

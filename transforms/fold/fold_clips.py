@@ -9,7 +9,7 @@ from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern
 from netwright.runtime.arrays import extremes, is_float
 
 
-@pattern
+@pattern(exact=True)
 def clips_compose(op: ClippingOp) -> Replacement:
     outer = as_clip(op)
     inner = as_clip(outer.x.owner)
@@ -17,7 +17,7 @@ def clips_compose(op: ClippingOp) -> Replacement:
     return outer.x if both == inner else both.build()
 
 
-@pattern
+@pattern(exact=True)
 def open_bounds_clip_nothing(op: nn.ClipOp | nn.MaxOp | nn.MinOp) -> Replacement:
     clip, dtype = as_clip(op), spec_of(op).dtype
     lowest, highest = extremes(dtype)

@@ -30,14 +30,14 @@ def _scaled_once(first: Affine, second: Affine) -> Value:
     return nn.MulOp(first.x, nn.constant(factor))
 
 
-@pattern
+@pattern(exact=False)
 def scales_multiply(outer: nn.MulOp | nn.DivOp) -> Replacement:
     first, second = _as_scale(variable_of(outer).owner), _as_scale(outer)
     ensure(second.x.has_one_use(), "the first product has other users")
     return _scaled_once(first, second)
 
 
-@pattern
+@pattern(exact=False)
 def scales_of_both_matrices_multiply(op: nn.MatMulOp) -> Replacement:
     lhs, rhs = _as_scale(op.lhs.owner), _as_scale(op.rhs.owner)
     ensure(op.lhs.has_one_use() and op.rhs.has_one_use(), "a scaled matrix has other users")
@@ -45,7 +45,7 @@ def scales_of_both_matrices_multiply(op: nn.MatMulOp) -> Replacement:
     return op.rebuilt(_scaled_once(lhs, rhs), rhs.x)
 
 
-@pattern
+@pattern(exact=True)
 def wrapping_arithmetic_is_associative(outer: nn.AddOp | nn.MulOp) -> Replacement:
     ensure(is_integer(spec_of(outer).dtype), "the elements are no integers")
     x, first = private_producer(outer.lhs, type(outer)).operands

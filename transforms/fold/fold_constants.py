@@ -56,7 +56,7 @@ def _keeps_the_size(op: Operation) -> bool:
     return is_small or any(map(_is_shared_out, weights))
 
 
-@pattern
+@pattern(exact=True)
 def constant_operands_give_constant_results(op: Operation) -> Replacement:
     ensure(is_graph_op(op) and meaning.of(op), "the op has no meaning to evaluate")
     ensure(not isinstance(op, nn.ConstantOp), "the op is a constant already")

@@ -28,7 +28,7 @@ def _ensure_shift_is_exact(affine: Affine, op: nn.TensorOp) -> None:
     ensure(is_small and largest <= LARGEST_TERM, "the shift would cancel too many digits")
 
 
-@pattern
+@pattern(exact=False)
 def scale_and_shift_join_the_layer_after(op: nn.ConvOp | nn.ConvTransposeOp | nn.FcOp | nn.MatMulOp) -> Replacement:
     x = op.operands[0]
     affine, layer = as_affine(x.owner), Layer.of(op)

@@ -28,7 +28,7 @@ def _swapped(x: SSAValue) -> Value:
     return nn.constant(constant(x).swapaxes(-1, -2)) if is_replaceable(x) else transposed(x, _swap(x))
 
 
-@pattern
+@pattern(exact=False)
 def transposed_product_swaps_its_factors(op: nn.TransposeOp) -> Replacement:
     product = piece(op.x, nn.MatMulOp)
     ensure(op.perm == _swap(op), "the transpose does not swap just rows and columns")

@@ -19,7 +19,7 @@ from netwright.rewrite.replacements import Plan, moved
 _DEEPEST = 6
 
 
-@pattern
+@pattern(exact=False)
 def scale_and_shift_join_the_layer_before(op: Arithmetic) -> Replacement:
     x = variable_of(op)
     layer = Layer.of(x.owner)
@@ -55,7 +55,7 @@ def _factor_times(scale: Affine, factor: SSAValue, rival: SSAValue | None, depth
     return _times(scale, factor, depth + 1)
 
 
-@pattern
+@pattern(exact=False)
 def one_scale_commutes_back_to_a_weight(op: nn.MulOp | nn.DivOp) -> Replacement:
     x = variable_of(op)
     commutes = isinstance(x.owner, nn.ReshapeOp | nn.TransposeOp | nn.MatMulOp)

@@ -37,14 +37,14 @@ def _pool_pads(pool: nn.PoolOp, pad: nn.PadOp) -> Shape:
     return pads
 
 
-@pattern
+@pattern(exact=False)
 def convolution_pads_with_zeros(conv: nn.ConvOp) -> Replacement:
     pad = producer(conv.x, nn.PadOp)
     ensure(is_uniformly(pad.value, 0), "the padding is not zeros")
     return conv.rebuilt(pad.x, *conv.operands[1:], pads=_total_pads(conv, pad))
 
 
-@pattern
+@pattern(exact=False)
 def inclusive_average_pads_with_zeros(pool: nn.PoolOp) -> Replacement:
     ensure(pool.kind == "avg", "the pool takes no average")
     pad = producer(pool.x, nn.PadOp)
@@ -53,7 +53,7 @@ def inclusive_average_pads_with_zeros(pool: nn.PoolOp) -> Replacement:
     return pool.rebuilt(pad.x, pads=_pool_pads(pool, pad), exclusive=False)
 
 
-@pattern
+@pattern(exact=True)
 def least_padding_never_wins_a_maximum(pool: nn.PoolOp) -> Replacement:
     ensure(pool.kind == "max", "the pool takes no maximum")
     pad = producer(pool.x, nn.PadOp)

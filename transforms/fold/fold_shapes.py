@@ -26,12 +26,12 @@ def _sizes_in(value: SSAValue) -> Array:
     return value.owner.evaluate() if isinstance(value.owner, nn.SizesOp) else constant(value)
 
 
-@pattern
+@pattern(exact=True)
 def shape_is_in_the_type(op: nn.ShapeOp) -> Replacement:
     return _tensor_of(op.sizes)
 
 
-@pattern
+@pattern(exact=True)
 def sizes_give_sizes(op: GraphOp) -> Replacement:
     ensure(any(isinstance(operand.owner, nn.SizesOp) for operand in op.operands), "no operand holds sizes")
     ensure(is_pure(op) and not op.regions, "the op has an effect or a region")

@@ -49,7 +49,7 @@ def _key(transposed: SSAValue) -> tuple[Value, float]:
     return Term(source).transpose(*perm), scale
 
 
-@pattern
+@pattern(exact=False)
 def softmax_between_products_is_attention(root: nn.MatMulOp) -> Replacement:
     weights, to_root, late_scale = Rebatching.match(root.lhs)
     softmax, guard = unguarded(weights)

@@ -41,7 +41,7 @@ def _extended(layer: nn.EpilogueOp | nn.MatMulOp, *residual: SSAValue, **epilogu
     return op
 
 
-@pattern
+@pattern(exact=False)
 def addend_is_a_residual(add: nn.AddOp) -> Replacement:
     reasons = []
     for y, residual in ((add.lhs, add.rhs), (add.rhs, add.lhs)):
@@ -55,7 +55,7 @@ def addend_is_a_residual(add: nn.AddOp) -> Replacement:
     raise reasons[0 if isinstance(add.lhs.owner, nn.EpilogueOp | nn.MatMulOp) else 1]
 
 
-@pattern
+@pattern(exact=False)
 def curve_is_an_activation(
     op: nn.ReluOp | nn.GeluOp | nn.SiluOp | nn.HardSwishOp | nn.SigmoidOp | nn.TanhOp,
 ) -> Replacement:
@@ -63,7 +63,7 @@ def curve_is_an_activation(
     return _extended(_layer(op.x), activation=name)
 
 
-@pattern
+@pattern(exact=False)
 def clip_is_an_activation(clip: nn.ClipOp) -> Replacement:
     layer = _layer(clip.x)
     ensure(is_float(spec_of(clip).dtype), "the bounds of an epilogue are floats")

@@ -9,7 +9,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, ensure, operand_and_other, pattern
 
 
-@pattern
+@pattern(exact=False)
 def matmul_with_bias_is_fc(add: nn.AddOp) -> Replacement:
     product, bias = operand_and_other(add, nn.MatMulOp)
     matmul = piece(product, nn.MatMulOp)

@@ -29,7 +29,7 @@ def _sampled(value: SSAValue, samples: dict[SSAValue, Array]) -> Array:
     return samples[value]
 
 
-@pattern
+@pattern(exact=False)
 def rational_approximation_is_erf(root: nn.ClipOp) -> Replacement:
     """clip(z * P(z^2) / Q(z^2), -1, 1) with z = clip(x, -4, 4), which is how torch-mlir writes erf in f32."""
     numerator = producer(producer(root.x, nn.DivOp).lhs, nn.MulOp)
@@ -44,7 +44,7 @@ def rational_approximation_is_erf(root: nn.ClipOp) -> Replacement:
     return nn.ErfOp(inner.x)
 
 
-@pattern
+@pattern(exact=False)
 def erf_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
     x, erf, offset, slope = as_gate(root, nn.ErfOp)
     ensure(offset == slope == 0.5, "the gate is not (1 + erf) / 2")
@@ -52,7 +52,7 @@ def erf_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
     return nn.GeluOp(x)
 
 
-@pattern
+@pattern(exact=False)
 def erfc_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
     """1 + erf(z) = erfc(-z), as JAX writes it."""
     x, erfc, offset, slope = as_gate(root, nn.ErfcOp)
@@ -61,7 +61,7 @@ def erfc_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
     return nn.GeluOp(x)
 
 
-@pattern
+@pattern(exact=False)
 def tanh_gate_is_gelu(root: nn.MulOp | nn.DivOp) -> Replacement:
     x, tanh, offset, slope = as_gate(root, nn.TanhOp)
     ensure(offset == slope == 0.5, "the gate is not (1 + tanh) / 2")

@@ -8,7 +8,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern, scalar
 
 
-@pattern
+@pattern(exact=False)
 def clipped_gate_is_hard_swish(root: nn.MulOp | nn.DivOp) -> Replacement:
     x, clip, offset, slope = as_gate(root, nn.ClipOp)
     low, high = scalar(clip.low, "the lower bound"), scalar(clip.high, "the upper bound")

@@ -24,13 +24,13 @@ def _centring(rescaling: Rescaling) -> nn.SubOp:
     return producer(rescaling.d, nn.SubOp)
 
 
-@pattern
+@pattern(exact=False)
 def standardizing_last_axes_is_layer_norm(root: nn.MulOp | nn.DivOp) -> Replacement:
     rescaling = Rescaling.match(root.result)
     return nn.LayerNormOp(_centring(rescaling).lhs, rescaling.gamma(root), rescaling.filled(0), **rescaling.params).y
 
 
-@pattern
+@pattern(exact=False)
 def distributed_form_is_layer_norm(add: nn.AddOp) -> Replacement:
     """x * k + (beta - mean * k), where k = gamma / sqrt(variance + epsilon), as TensorFlow writes it."""
     difference, product = operand_and_other(add, nn.SubOp)
@@ -46,12 +46,12 @@ def distributed_form_is_layer_norm(add: nn.AddOp) -> Replacement:
     return nn.LayerNormOp(x, gamma, Term(shift.lhs).reshape(*rescaling.features.shape), **rescaling.params).y
 
 
-@pattern
+@pattern(exact=False)
 def layer_norm_widens_by_itself(cast: nn.CastOp) -> Replacement:
     return without_casts(cast, nn.LayerNormOp)
 
 
-@pattern
+@pattern(exact=False)
 def factor_is_gamma(mul: nn.MulOp) -> Replacement:
     norm, gamma = norm_and_parameter(mul, nn.LayerNormOp)
     ensure(nn.is_filled_with(norm.beta, 0), "the layer norm has a shift already")
@@ -59,7 +59,7 @@ def factor_is_gamma(mul: nn.MulOp) -> Replacement:
     return norm.rebuilt(norm.x, like_gamma(gamma, norm), norm.beta).y
 
 
-@pattern
+@pattern(exact=False)
 def addend_is_beta(add: nn.AddOp) -> Replacement:
     norm, beta = norm_and_parameter(add, nn.LayerNormOp)
     ensure(nn.is_filled_with(norm.beta, 0), "the layer norm has a shift already")

@@ -19,7 +19,7 @@ from netwright.rewrite.driver import PatternPass
 from netwright.rewrite.folding import release_constant
 from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, constant, ensure
-from netwright.rewrite.replacements import Steps, StepwisePattern
+from netwright.rewrite.replacements import Steps, stepwise
 from netwright.runtime.arrays import Array
 
 Layer: TypeAlias = nn.FcOp | nn.MatMulOp
@@ -60,7 +60,7 @@ def _siblings(first: Layer) -> list[Layer]:
     return layers
 
 
-@StepwisePattern
+@stepwise(exact=False)
 def layers_on_one_input_are_one(first: Layer) -> Steps:
     return partial(_merge, _siblings(first))
 

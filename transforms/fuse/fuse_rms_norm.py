@@ -11,18 +11,18 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern
 
 
-@pattern
+@pattern(exact=False)
 def rescaling_last_axes_is_rms_norm(root: nn.MulOp | nn.DivOp) -> Replacement:
     rescaling = Rescaling.match(root.result)
     return nn.RmsNormOp(rescaling.d, rescaling.gamma(root), **rescaling.params)
 
 
-@pattern
+@pattern(exact=False)
 def rms_norm_widens_by_itself(cast: nn.CastOp) -> Replacement:
     return without_casts(cast, nn.RmsNormOp)
 
 
-@pattern
+@pattern(exact=False)
 def factor_is_gamma_of_rms_norm(mul: nn.MulOp) -> Replacement:
     norm, gamma = norm_and_parameter(mul, nn.RmsNormOp)
     ensure(nn.is_filled_with(norm.gamma, 1), "the RMS norm has a scale already")

@@ -9,7 +9,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, ensure, operand_and_other, pattern, scalar
 
 
-@pattern
+@pattern(exact=False)
 def sigmoid_gate_is_silu(root: nn.MulOp) -> Replacement:
     x, sigmoid, offset, slope = as_gate(root, nn.SigmoidOp)
     ensure((offset, slope) == (0, 1), "the sigmoid is scaled or shifted")
@@ -17,7 +17,7 @@ def sigmoid_gate_is_silu(root: nn.MulOp) -> Replacement:
     return nn.SiluOp(x)
 
 
-@pattern
+@pattern(exact=False)
 def logistic_quotient_is_silu(root: nn.MulOp | nn.DivOp) -> Replacement:
     numerator, denominator = as_quotient(root.result)
     power, one = operand_and_other(piece(denominator, nn.AddOp), nn.ExpOp)

@@ -13,7 +13,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Decline, Pattern, Replacement, ensure, pattern, private_producer, producer
 
 
-@pattern
+@pattern(exact=False)
 def share_of_exponentials_is_softmax(root: nn.MulOp | nn.DivOp) -> Replacement:
     numerator, denominator = as_quotient(root.result)
     total = statistic(denominator, nn.ReduceSumOp)
@@ -33,7 +33,7 @@ def share_of_exponentials_is_softmax(root: nn.MulOp | nn.DivOp) -> Replacement:
     return nn.SoftmaxOp(largest.x, axis=total.axes[0])
 
 
-@pattern
+@pattern(exact=True)
 def maximum_is_taken_where_it_is_subtracted(shifted: nn.SubOp) -> Replacement:
     """T x - T max(x) = T x - max(T x). Under `vmap`, JAX moves the batch axis between the two."""
     (x, axes), (moved, own_axes) = moved_axes(shifted.lhs), moved_axes(shifted.rhs)
@@ -47,7 +47,7 @@ def maximum_is_taken_where_it_is_subtracted(shifted: nn.SubOp) -> Replacement:
     return Term(shifted.lhs) - nn.ReduceMaxOp(shifted.lhs, axes=sorted(map(axes.index, reduced)), keep_dims=True)
 
 
-@pattern
+@pattern(exact=False)
 def softmax_widens_by_itself(cast: nn.CastOp) -> Replacement:
     return without_casts(cast, nn.SoftmaxOp)
 

@@ -50,6 +50,10 @@ from netwright.support.errors import NetwrightError
 def composite_is_its_parts(op: Operation) -> Replacement:
     has_epilogue = isinstance(op, nn.EpilogueOp) and op.has_epilogue
     ensure(has_epilogue or lowering_of(op) is None, "the op has a lowering of its own")
+    return parts_of(op)
+
+
+def parts_of(op: Operation) -> Replacement:
     parts = decompose(op)
     if parts is None:
         raise Decline("the op has no decomposition")

@@ -6,7 +6,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, pattern
 
 
-@pattern
+@pattern(exact=False)
 def batch_gradient_has_two_halves(grad: nn.BatchNormGradOp) -> Replacement:
     x_half = nn.BatchNormXBackpropOp(*grad.operands, **grad.params)
     params_half = nn.BatchNormScaleShiftBackpropOp(grad.x, grad.dy, grad.variance, grad.mean, epsilon=grad.epsilon)

@@ -7,7 +7,7 @@ from netwright.rewrite.pass_registry import define_pass
 from netwright.rewrite.patterns import Pattern, Replacement, ensure, pattern
 
 
-@pattern
+@pattern(exact=False)
 def gradient_has_two_halves(grad: nn.LayerNormGradOp) -> Replacement:
     x_half = nn.LayerNormXBackpropOp(*grad.operands, **grad.params)
     params_half = nn.LayerNormBetaGammaBackpropOp(
@@ -16,7 +16,7 @@ def gradient_has_two_halves(grad: nn.LayerNormGradOp) -> Replacement:
     return [x_half.dx, *params_half.results]
 
 
-@pattern
+@pattern(exact=False)
 def gradient_halves_share_normalized_x(grad: nn.LayerNormGradOp) -> Replacement:
     ensure(spec_of(grad.dy) == spec_of(grad.x), "x and dy are not known to have the same shape")
     x_half = nn.LayerNormXBackpropOp(*grad.operands, share_normalized=True, **grad.params)

@@ -1,6 +1,7 @@
-"""Right patterns. Each is wrong without its line `# needed`, though not on its seed in planted.mlir."""
+"""Right patterns. Each is wrong without its line `# needed`, though not on its seed in patterns.mlir."""
 
 import numpy as np
+from xdsl.pattern_rewriter import RewritePattern, op_type_rewrite_pattern
 
 from netwright.extend import (
     FLOATS,
@@ -256,3 +257,237 @@ def scale_leaves_product(product: nn.MatMulOp):
     ensure(spec_of(mul.lhs) == spec_of(mul) and spec_of(product) == spec_of(mul), "a shape changes")
     ensure(scale.shape[-1:] in ((), (1,)), "the scale varies along the sum")  # needed
     return nn.MulOp(product.rebuilt(mul.lhs, product.rhs), mul.rhs)
+
+
+@pattern
+def slice_before_softmax(part: nn.SliceOp):
+    softmax = private_producer(part.x, nn.SoftmaxOp)
+    ensure(part.sizes[softmax.axis] == spec_of(softmax).shape[softmax.axis], "the axis is cut")  # needed
+    return softmax.rebuilt(part.rebuilt(softmax.x))
+
+
+@pattern
+def reshapes_around_softmax(outer: nn.ReshapeOp):
+    softmax = private_producer(outer.x, nn.SoftmaxOp)
+    x = producer(softmax.x, nn.ReshapeOp).x
+    ensure(spec_of(x) == spec_of(outer) and spec_of(x).rank > 0, "the second reshape does not undo the first")
+    ensure(softmax.axis == spec_of(softmax).rank - 1, "the softmax is not along the rows")
+    ensure(spec_of(x).shape[-1] == spec_of(softmax).shape[-1], "the rows are others")  # needed
+    return nn.SoftmaxOp(x, axis=-1)
+
+
+@pattern
+def transposed_factors_swap(product: nn.MatMulOp):
+    a, b = (producer(x, nn.TransposeOp) for x in product.operands)
+    rank = spec_of(a).rank
+    ensure(a.perm == b.perm and spec_of(a.x) == spec_of(b.x) == spec_of(product), "the factors are not alike")
+    ensure(spec_of(a) == spec_of(a.x) and spec_of(a).shape[-1] == spec_of(a).shape[-2], "they are not square")
+    ensure(a.perm[-1] == rank - 2, "the rows do not become columns")
+    ensure(a.perm[-2] == rank - 1, "the columns do not become rows")  # needed
+    return a.rebuilt(nn.MatMulOp(b.x, a.x))
+
+
+@pattern
+def slice_undoes_pad(part: nn.SliceOp):
+    pad = producer(part.x, nn.PadOp)
+    ensure(spec_of(part) == spec_of(pad.x) and part.starts == pad.low, "the slice starts elsewhere")
+    ensure(set(part.steps) <= {1}, "the slice has steps")  # needed
+    return pad.x
+
+
+@pattern
+def strided_slices_compose(outer: nn.SliceOp):
+    inner = producer(outer.x, nn.SliceOp)
+    ensure(set(inner.steps) <= {1}, "the first slice has steps")  # needed
+    return outer.rebuilt(inner.x, starts=[a + b for a, b in zip(inner.starts, outer.starts)])
+
+
+@pattern
+def mean_of_halves(mean: nn.ReduceMeanOp):
+    a, *others = (joined := private_producer(mean.x, nn.ConcatOp)).operands
+    ensure(len(others) == 1 and joined.axis in mean.axes and spec_of(mean).dtype.kind == "f", "it is no such mean")
+    ensure(spec_of(a) == spec_of(others[0]), "the parts differ in size")  # needed
+    return (Term(mean.rebuilt(a)) + mean.rebuilt(others[0])) / 2
+
+
+@pattern
+def sum_ignores_pad(total: nn.ReduceSumOp):
+    pad = producer(total.x, nn.PadOp)
+    padded = {axis for axis, sides in enumerate(zip(pad.low, pad.high)) if sides != (0, 0)}
+    ensure(padded <= set(total.axes), "an axis that stays is padded")
+    ensure(scalar(pad.value) == 0, "the padding is not zero")  # needed
+    return total.rebuilt(pad.x)
+
+
+@pattern
+def scale_leaves_maximum(largest: nn.ReduceMaxOp):
+    x, c = either_order(private_producer(largest.x, nn.MulOp))
+    ensure(constant(c).ndim == 0, "the factor has a rank")
+    ensure(scalar(c) > 0, "the factor is not positive")  # needed
+    return nn.MulOp(largest.rebuilt(x), c)
+
+
+@pattern
+def scales_merge(outer: nn.MulOp | nn.AddOp):
+    inner = private_producer(outer.lhs, nn.BinaryOp)
+    a, b = constant(inner.rhs), constant(outer.rhs)
+    ensure(type(inner) is type(outer), "the ops differ")  # needed
+    return outer.rebuilt(inner.lhs, nn.constant(a * b if isinstance(outer, nn.MulOp) else a + b))
+
+
+@pattern
+def division_is_product(div: nn.DivOp):
+    c = constant(div.rhs)
+    ensure(np.all(c != 0), "a divisor is zero")
+    ensure(c.dtype.kind == "f", "integers have no reciprocal")  # needed
+    return nn.MulOp(div.lhs, nn.constant((1 / c).astype(c.dtype)))
+
+
+@pattern
+def powers_multiply(outer: nn.PowOp):
+    inner = private_producer(outer.lhs, nn.PowOp)
+    a, b = scalar(inner.rhs), scalar(outer.rhs)
+    ensure(spec_of(inner.lhs) == spec_of(outer) and 1 <= a <= 4 and 0 < b <= 4 and a == int(a), "odd exponents")
+    ensure(b == int(b), "the second exponent is a fraction")  # needed
+    return nn.PowOp(inner.lhs, nn.constant(a * b, spec_of(outer.rhs).dtype))
+
+
+@pattern
+def clips_merge(outer: nn.ClipOp):
+    inner = producer(outer.x, nn.ClipOp)
+    ensure(spec_of(inner.x) == spec_of(outer), "a bound raises the rank")
+    low, high = max(scalar(inner.low), scalar(outer.low)), min(scalar(inner.high), scalar(outer.high))
+    ensure(low <= high, "the ranges do not meet")  # needed
+    ensure((dtype := spec_of(outer).dtype).kind == "f", "the bounds are no floats")
+    return nn.ClipOp(inner.x, nn.constant(low, dtype), nn.constant(high, dtype))
+
+
+@pattern
+def pads_of_equal_values(outer: nn.PadOp):
+    inner = producer(outer.x, nn.PadOp)
+    ensure(scalar(inner.value) == scalar(outer.value), "the values differ")  # needed
+    low, high = ([a + b for a, b in zip(*sides)] for sides in ((inner.low, outer.low), (inner.high, outer.high)))
+    return nn.PadOp(inner.x, outer.value, low=low, high=high)
+
+
+@pattern
+def scale_joins_filters(mul: nn.MulOp):
+    conv = private_producer(mul.lhs, nn.ConvOp)
+    weight, scale = constant(conv.weight), constant(mul.rhs)
+    ensure(conv.layout == "NCHW" and len(conv.operands) == 2 and not conv.has_epilogue, "the convolution is not plain")
+    ensure(spec_of(mul) == spec_of(conv) and scale.size == len(weight), "not one scale for each filter")
+    ensure(scale.shape == (len(weight),) + (1,) * (weight.ndim - 2), "the scale is along another axis")  # needed
+    return conv.rebuilt(conv.x, nn.constant(weight * scale.reshape((-1,) + (1,) * (weight.ndim - 1))))
+
+
+@pattern
+def difference_with_itself(sub: nn.SubOp):
+    ensure(sub.lhs is sub.rhs and spec_of(sub).is_static, "the operands differ")
+    ensure(spec_of(sub).dtype.kind in "iu", "infinity minus itself is NaN")  # needed
+    return nn.constant(np.zeros(spec_of(sub).static_shape, spec_of(sub).dtype))
+
+
+@pattern
+def select_is_max(select: nn.SelectOp):
+    less = producer(select.condition, nn.LessOp)
+    ensure(less.lhs is select.if_false and less.rhs is select.if_true, "it selects others")
+    ensure(spec_of(select).dtype.kind in "iu", "a maximum passes NaN on")  # needed
+    return nn.MaxOp(less.lhs, less.rhs)
+
+
+@pattern
+def shifts_are_a_mask(outer: nn.ShiftRightOp):
+    inner = producer(outer.lhs, nn.ShiftLeftOp)
+    ensure(inner.rhs is outer.rhs and spec_of(inner.lhs) == spec_of(outer), "the amounts differ")
+    dtype, amount = spec_of(outer).dtype, int(scalar(outer.rhs))
+    ensure(0 <= amount < 4, "the amount is large")
+    ensure(dtype.kind == "u", "the sign would spread")  # needed
+    return nn.AndOp(inner.lhs, nn.constant(np.array(-1).astype(f"u{dtype.itemsize}") >> np.uint8(amount), dtype))
+
+
+@pattern
+def product_distributes(add: nn.AddOp):
+    a, b = (private_producer(x, nn.MatMulOp) for x in add.operands)
+    ensure(spec_of(a.rhs) == spec_of(b.rhs) and spec_of(a.lhs) == spec_of(b.lhs), "the shapes differ")
+    ensure(a.lhs is b.lhs, "the left factors differ")  # needed
+    return nn.MatMulOp(a.lhs, nn.AddOp(a.rhs, b.rhs))
+
+
+@pattern
+def reshape_of_transpose(op: nn.ReshapeOp):
+    moved = producer(op.x, nn.TransposeOp)
+    shape = spec_of(moved.x).shape
+    ensure(spec_of(moved).is_static and 1 in shape and spec_of(op).count > 0, "no unit axis")
+    longer = [axis for axis in moved.perm if shape[axis] != 1]
+    ensure(longer == sorted(longer), "longer axes trade places")  # needed
+    return Term(moved.x).reshape(*spec_of(op).shape)
+
+
+@pattern
+def sum_of_broadcast(total: nn.ReduceSumOp):
+    wide = producer(total.x, nn.BroadcastOp)
+    ensure(len(total.axes) == 1 and spec_of(wide).is_static and spec_of(wide.x) == spec_of(total), "other shape")
+    ensure(not total.keep_dims and 0 < wide.shape[total.axes[0]] < 100, "the axis stays")
+    ensure(total.axes == (0,), "it sums along another axis than the new one")  # needed
+    return Term(wide.x) * wide.shape[total.axes[0]]
+
+
+@pattern
+def gathers_compose(outer: nn.GatherOp):
+    inner = producer(outer.table, nn.GatherOp)
+    a, b = constant(inner.indices), constant(outer.indices)
+    ensure(a.ndim == b.ndim == 1 and all(-len(a) <= i < len(a) for i in b.tolist()), "the indices are no lists")
+    ensure(spec_of(inner.table) == spec_of(inner) == spec_of(outer), "a shape changes")
+    ensure(inner.axis == outer.axis, "the axes differ")  # needed
+    return outer.rebuilt(inner.table, nn.constant(a[b]))
+
+
+@pattern
+def shift_before_layer_norm(norm: nn.LayerNormOp):
+    add = private_producer(norm.x, nn.AddOp)
+    shift = constant(add.rhs)
+    ensure(not norm.results[1].first_use and not norm.results[2].first_use, "a statistic is used")
+    ensure(spec_of(add.lhs) == spec_of(add), "the shift broadcasts")
+    ensure(shift.dtype == np.float32 and np.abs(shift).max(initial=0) < 4, "the shift costs digits")
+    ensure(shift.size == 1, "the shift varies")  # needed
+    return norm.rebuilt(add.lhs, *norm.operands[1:]).results
+
+
+@pattern
+def cast_leaves_comparison(less: nn.LessOp):
+    a, b = (producer(x, nn.CastOp) for x in less.operands)
+    source = spec_of(a.x).dtype
+    ensure(source == spec_of(b.x).dtype and source.kind == "i" and a.to == np.float32, "they are no integers")
+    ensure(source.itemsize < 4, "f32 does not hold them all")  # needed
+    return nn.LessOp(a.x, b.x)
+
+
+@pattern
+def log_undoes_exp(log: nn.LogOp | nn.ExpOp):
+    inner = producer(log.x, nn.ExpOp if isinstance(log, nn.LogOp) else nn.LogOp)
+    ensure(isinstance(log, nn.LogOp), "a negative number has no logarithm")  # needed
+    return inner.x
+
+
+class AbsIsIdle(RewritePattern):
+    name = "abs_is_idle"
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: nn.AbsOp, rewriter):
+        if not isinstance(square := op.x.owner, nn.MulOp) or spec_of(op).dtype.kind != "f":
+            return
+        is_square = True
+        is_square = square.lhs is square.rhs  # needed
+        if is_square:
+            rewriter.replace(op, [], [op.x])
+
+
+abs_is_idle = AbsIsIdle()
+
+
+@pattern
+def relu_after_any_maximum(pool: nn.Pool2dOp):
+    relu = private_producer(pool.x, nn.ReluOp)
+    ensure(pool.kind == "max" and not pool.pads, "the pool takes an average, or is padded")
+    ensure(not pool.global_pooling, "the maximum of nothing is -inf")  # needed
+    return nn.ReluOp(pool.rebuilt(relu.x))
