@@ -90,7 +90,7 @@ def _dealloc(op: memref.DeallocOp, writer: PythonWriter) -> None:
 def _view(op: memref.ViewOp, writer: PythonWriter) -> None:
     shape = _extents(writer, shape_of(op.result), op.sizes)
     arguments = f"{writer[op.source]}, {writer[op.byte_shift]}, {_shape_and_type(op.result, shape)}"
-    writer.define(op.result, f"{writer.helper(helpers.view)}({arguments})", shape)
+    writer.define_view(op.result, f"{writer.helper(helpers.view)}({arguments})", shape)
 
 
 @python_translation
@@ -133,7 +133,7 @@ def _reshape(writer: PythonWriter, op: Operation, shape: list[Extent]) -> None:
     if all(isinstance(use.operation, memref.ExpandShapeOp | memref.ReinterpretCastOp) for use in result.uses):
         writer.texts[result] = source  # The last reshape decides.
     else:
-        writer.define(result, f"{source}.reshape({tuple_text(shape)}, copy=False)", shape)
+        writer.define_view(result, f"{source}.reshape({tuple_text(shape)}, copy=False)", shape)
 
 
 @python_translation
@@ -152,7 +152,7 @@ def _subview(op: memref.SubviewOp, writer: PythonWriter) -> None:
     slices = list(map(slice_text, range(len(sizes)), starts, sizes, steps))
     while slices[-1:] == [":"]:
         slices.pop()
-    writer.define(op.result, f"{writer[op.source]}[{', '.join(slices) or '...'}]", sizes)
+    writer.define_view(op.result, f"{writer[op.source]}[{', '.join(slices) or '...'}]", sizes)
 
 
 @python_translation

@@ -1,5 +1,6 @@
 """Lines of Python, with a name for each SSA value and a record of the helpers that they call."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -42,6 +43,7 @@ class PythonWriter:
         self.module = GeneratedModule()
         self._depth = self._loops = 0
         self._count = 0
+        self._views: ChainMap[str, str] = ChainMap()
 
     def line(self, text: str) -> None:
         self.lines.append("    " * self._depth + text)
@@ -52,8 +54,9 @@ class PythonWriter:
         is_loop = header.startswith(("for ", "while "))
         self._depth, self._loops = self._depth + 1, self._loops + is_loop
         limits.PYTHON_LOOP_NESTING.check(self._loops)
-        length = len(self.lines)
+        length, self._views = len(self.lines), self._views.new_child()
         yield
+        self._views = self._views.parents
         if all(line.lstrip().startswith("#") for line in self.lines[length:]):
             self.line("pass")
         self._depth, self._loops = self._depth - 1, self._loops - is_loop
@@ -76,6 +79,12 @@ class PythonWriter:
         self.texts[value] = self.assign(expression)
         if shape is not None:
             self.shapes[value] = list(shape)
+
+    def define_view(self, value: SSAValue, expression: str, shape: Iterable[Extent]) -> None:
+        """Equal layers take the same views of the arena, and each is made once."""
+        if expression not in self._views:
+            self._views[expression] = self.assign(expression)
+        self.texts[value], self.shapes[value] = self._views[expression], list(shape)
 
     def variables(self, values: Sequence[SSAValue]) -> list[str]:
         """Names for values that several statements will set."""
