@@ -84,7 +84,7 @@ def test_hidden_blocks_are_skipped(monkeypatch):
     assert 0.5 < sum(products) / (2 * 2048 * 2048) < 0.6
 
 
-@pytest.mark.parametrize("backend", ["numpy"])
+@pytest.mark.parametrize("backend", ["numpy", "native"])
 def test_memory_is_linear_in_the_length(backend):
     counter, length = CountingAllocator(), 4096
     model, case = nw.compile(graph("lowest", "none"), backend, context=Context.using(counter)), inputs(length, length)
