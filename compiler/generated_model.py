@@ -102,6 +102,8 @@ class GeneratedModel(CompiledModel):
         try:
             return self._program.run(arrays, self._weights(), self.context)
         except GuardFailed as error:
+            # What grows in place is for the first version alone, and has not told its sizes.
+            arrays, sizes = self.signature.bind({x.name: as_plain(y) for x, y in zip(self.signature.inputs, arrays)})
             if not self._graph:
                 raise error.at(sizes) from None
             printed = error.prints
@@ -110,7 +112,6 @@ class GeneratedModel(CompiledModel):
             if self._graph or not self._module:
                 raise
             raise NetwrightError(f"the lowered code failed: {error}") from error
-        arrays = list(map(as_plain, arrays))
         for fixed in [()] * self._speculates() + _specializations(sizes):
             if (version := self._version_for(fixed)) is None:
                 break

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from netwright.runtime.allocators import Allocator
 from netwright.runtime.arrays import Array, Held, read_only
 from netwright.runtime.input_checks import Sizes, bind_inputs, bind_shape, take_any
-from netwright.runtime.signature import Signature
+from netwright.runtime.signature import Input, Signature
 from netwright.support.errors import NetwrightError, unknown_name
 
 LEAST_ROOM = 64
@@ -26,6 +27,8 @@ class GrowingTensor:
     def __init__(self, buffer: Array) -> None:
         self.buffer, self.dtype = buffer, buffer.dtype
         self.shape = self.next_shape = buffer.shape
+        self.fits: Input | None = None
+        """The input that it has been checked against, if no growth can change the outcome."""
 
     def __array__(self, *_: object, **__: object) -> Array:
         return self.buffer[*map(slice, self.shape)]
@@ -103,7 +106,7 @@ class Cache:
                 if name in self._values:
                     self._values[name] = as_plain(self._values[name])
         values = {**self._values, **inputs} if isinstance(inputs, Mapping) else inputs
-        return bind_inputs(signature.inputs, values, _take)
+        return bind_inputs(signature.inputs, values, partial(_take, signature))
 
     def _keep(self, outputs: dict[str, Held], growing: _Feeds) -> None:
         values = {}
@@ -116,8 +119,10 @@ class Cache:
         self._values = values
 
 
-def _take(input: Any, value: Held, sizes: Sizes) -> Held:
-    if type(value) is GrowingTensor and value.dtype == input.dtype:
+def _take(signature: Signature, input: Input, value: Held, sizes: Sizes) -> Held:
+    if type(value) is not GrowingTensor or (value.fits is not input and value.dtype != input.dtype):
+        return take_any(input, as_plain(value), sizes)
+    if value.fits is not input:
         bind_shape(input, value.shape, sizes)
-        return value
-    return take_any(input, as_plain(value), sizes)
+        value.fits = input if signature.shared_symbols.isdisjoint(input.sizes or ()) else None
+    return value

@@ -1,8 +1,10 @@
 """What a model takes and gives."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from netwright.runtime.arrays import Array, Container, DType, Held
 from netwright.runtime.input_checks import bind_inputs, take_any
@@ -42,6 +44,12 @@ class Signature:
     @property
     def size_names(self) -> list[str]:
         return list(dict.fromkeys(size for input in self.inputs for size in input.shape or () if isinstance(size, str)))
+
+    @cached_property
+    def shared_symbols(self) -> set[str]:
+        """Those of several axes, which must agree."""
+        counts = Counter(size for input in self.inputs for size in input.sizes or ())
+        return {size for size, count in counts.items() if isinstance(size, str) and count > 1}
 
     def symbols(self, dims: Mapping[str, int]) -> dict[str, int]:
         """The value of each symbol whose declared name is in `dims`."""

@@ -5,13 +5,15 @@
 
 import ctypes
 import json
+import operator
 import platform
-import struct
 import sys
 import weakref
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from functools import partial
+from itertools import accumulate, compress, count
 from typing import Any
 
 from netwright.codegen.llvm.team import runtime, team
@@ -20,7 +22,7 @@ from netwright.runtime.cpu_features import missing_features, this_target
 from netwright.runtime.cpus import Cpu
 from netwright.runtime.images import Image, Loaded
 from netwright.runtime.threads import default_threads
-from netwright.support.errors import NetwrightError, errors_at
+from netwright.support.errors import NetwrightError
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Parameter:
     strides: tuple[int | None, ...] | None
     """In elements, with None where any will do. None in all for the row-major layout."""
     is_written: bool
+
+    @property
+    def word_count(self) -> int:
+        return 1 + sum(size < 0 for size in self.shape) + (self.strides or ()).count(None)
 
     def words(self, array: Array) -> list[int]:
         """The address, and the sizes and strides that are open."""
@@ -65,19 +71,24 @@ class EntryPoint:
 class _Function:
     def __init__(self, entry: EntryPoint, code: Callable[..., int]) -> None:
         self.code, self._parameters = code, entry.parameters
-        self._last: list[tuple[Callable[[], Array | None], list[int]] | None] = [None] * len(entry.parameters)
-        """Each array of the last call, with its words. Most are weights, and come again."""
+        self._starts = [0, *accumulate(x.word_count if x else 1 for x in entry.parameters)]
+        self._last: tuple[list[Callable[[], object]], array[int]]
+        self._last = [object] * len(entry.parameters), array("q", [0]) * self._starts[-1]
+        """A weak reference to each array of the last call, and all words. Most arrays are weights, and come again."""
 
     def words(self, arguments: Sequence[Any]) -> bytes:
-        words = []
-        for index, (parameter, last, x) in enumerate(zip(self._parameters, self._last, arguments, strict=True)):
-            if parameter is None:
-                words.append(x)
-                continue
-            if last is None or last[0]() is not x:
-                last = self._last[index] = weakref.ref(x), parameter.words(x)
-            words += last[1]
-        return struct.pack(f"{len(words)}q", *words)
+        if len(arguments) != len(self._parameters):
+            raise NetwrightError(f"native code needs {len(self._parameters)} arguments, not {len(arguments)}")
+        known, words = self._last
+        known, words, starts = known[:], words[:], self._starts  # Another thread may be reading them.
+        for index in compress(count(), map(operator.is_not, map(operator.call, known), arguments)):
+            if parameter := self._parameters[index]:
+                words[starts[index] : starts[index + 1]] = array("q", parameter.words(arguments[index]))
+                known[index] = weakref.ref(arguments[index])
+            else:
+                words[starts[index]] = arguments[index]
+        self._last = known, words
+        return words.tobytes()
 
 
 def serialized(
@@ -134,6 +145,9 @@ class MachineCode:
 
     def __call__(self, name: str, where: str | None, *arguments: Any) -> None:
         function = self._functions[name]
-        with errors_at(where):
+        try:
             if status := team(self._scheduler, self._threads).call(function.code, function.words(arguments)):
                 raise NetwrightError(self._errors[status - 1])
+        except NetwrightError as error:  # `errors_at` would take as long as a small kernel.
+            error.where = error.where or where
+            raise

@@ -43,8 +43,8 @@ class Team:
                 self._wake()
 
     def _wake(self) -> None:
-        with suppress(IndexError):
-            while self._sleepers:
+        while self._sleepers:
+            with suppress(IndexError):
                 self._alarms.put(self._sleepers.pop())
 
     def call(self, entry: Callable[..., int], words: object) -> int:

@@ -27,7 +27,7 @@ _ELEMENTWISE = (
     nn.ErfcOp,
     *(nn.ErfOp, nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.ReluOp, nn.ClipOp, nn.SigmoidOp, nn.GeluOp, nn.SiluOp),
     *(nn.HardSwishOp, nn.EqualOp, nn.LessOp, nn.LessEqualOp, nn.SelectOp, nn.TransposeOp, nn.BroadcastOp, nn.PadOp),
-    *(nn.CastOp, nn.BitcastOp, nn.NotOp, nn.AndOp, nn.OrOp, nn.XorOp, nn.ShiftLeftOp, nn.ShiftRightOp),
+    *(nn.SizesOp, nn.CastOp, nn.BitcastOp, nn.NotOp, nn.AndOp, nn.OrOp, nn.XorOp, nn.ShiftLeftOp, nn.ShiftRightOp),
 )
 
 
