@@ -49,7 +49,7 @@ class OpProfile:
     kind: str
     seconds: float
     operations: int
-    """Arithmetic operations, a multiply-add being two. 0 for a library kernel, whose work is not known."""
+    """Arithmetic operations, a multiply-add being two. 0 for attention or a library kernel, whose work is not known."""
 
 
 class CompiledModel:

@@ -76,6 +76,9 @@ class _TimingWriter(PythonWriter):
     @contextmanager
     def emitting(self, op: Operation) -> Iterator[None]:
         operations: Extent = 0
+        if self.is_in_callee and not where(op):
+            yield  # Several nodes share this function, and its time goes to each one's call.
+            return
         if isinstance(op, LinalgStructuredOperation) and not op.results:
             nest = Nest(op)
             kind, operations = _kind(nest), product_text([*loop_extents(self, nest), len(_arithmetic(nest))])
