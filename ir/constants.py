@@ -51,18 +51,27 @@ class Constant:
     @cached_property
     def array(self) -> Array:
         """Read-only. It is computed only after `release`, and only if nobody else has kept it."""
-        assert self._recover is not None
-        return read_only(self._recover() if (whole := self._whole()) is None else whole)
+        return read_only(self._transient_array())
 
     def release(self, copy: Constant, arrange: Callable[[Array], Array]) -> None:
         """Give up the memory, since `copy` has every element, and is used instead. A kept graph then costs none.
 
         `arrange` puts an array of any type in the order of `copy`, with zeros in any other places.
         """
+        self.release_with_inverse(copy, partial(_unarranged, self.spec.static_shape, arrange))
+
+    def release_with_inverse(self, copy: Constant, inverse: Callable[[Array], Array]) -> None:
+        """`inverse` gives back these bits from the array of `copy`."""
         if self.nbytes >= WORTH_RELEASING:
             hash(self)
-            self._recover = self._recover or partial(_recovered, self.spec.static_shape, copy, arrange)
+            self._recover = self._recover or (lambda: _row_major(inverse(copy._transient_array())))
             vars(self).pop("array", None)
+
+    def _transient_array(self) -> Array:
+        if (array := vars(self).get("array")) is None:
+            assert self._recover is not None
+            array = self._recover() if (whole := self._whole()) is None else whole
+        return array
 
     @property
     def is_released(self) -> bool:
@@ -93,15 +102,13 @@ class Constant:
         return self is other or (is_alike and self.digest == cast(Constant, other).digest)
 
 
-def _recovered(shape: tuple[int, ...], copy: Constant, arrange: Callable[[Array], Array]) -> Array:
+def _unarranged(shape: tuple[int, ...], arrange: Callable[[Array], Array], arranged: Array) -> Array:
     """Arranging the elements' numbers shows where each has gone."""
-    count, was_released = math.prod(shape), copy.is_released
+    count = math.prod(shape)
     numbers = arrange(np.arange(1, count + 1, dtype=np.min_scalar_type(-count - 1)).reshape(shape)) - 1
     assert np.count_nonzero(numbers >= 0) == count
-    elements = np.empty(count + 1, copy.spec.dtype)  # Padding goes to the last.
-    elements[numbers] = copy.array
-    if was_released:
-        vars(copy).pop("array", None)
+    elements = np.empty(count + 1, arranged.dtype)  # Padding goes to the last.
+    elements[numbers] = arranged
     return elements[:count].reshape(shape)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import count
 from typing import Any, TypeVar
 
@@ -38,10 +39,17 @@ def builtin_type(spec: TensorSpec) -> Any:
     return TensorType(scalar_type(spec.dtype), builtin_shape(spec.shape))
 
 
+def _signless_view(constant: Constant) -> Constant:
+    dtype, view = constant.spec.dtype, Constant(constant.array.view(signless(constant.spec.dtype)))
+    constant.release_with_inverse(view, lambda array: array.view(dtype))  # Or packing the view would free nothing.
+    return view
+
+
 class Cursor:
     def __init__(self, block: Block, library: KernelDeclarations, lower_op: Callable[..., Sequence[Any]]) -> None:
         self.sizes = SizeLowering(lambda op: self._block.add_op(op))
         self.weights: dict[Constant, SSAValue] = {}
+        self._signless = cache(_signless_view)
         self._place: Place | None = None
         self._numbers = count()
         self._block, self._entry, self._library, self._lower_op = block, block, library, lower_op
@@ -155,7 +163,7 @@ class Cursor:
         """The SSA value of `x`. A constant becomes an argument of the function."""
         if isinstance(x.source, SSAValue):
             return x.source
-        weight = x.source if x.dtype == signless(x.dtype) else Constant(x.source.array.view(signless(x.dtype)))
+        weight = x.source if x.dtype == signless(x.dtype) else self._signless(x.source)
         if weight not in self.weights:
             self.weights[weight] = self._entry.insert_arg(builtin_type(x.spec), len(self._entry.args))
             self.weights[weight].name_hint = "weight"

@@ -15,6 +15,7 @@ from netwright.ir.op import Value, detached_ops
 from netwright.ir.placement import set_place
 from netwright.ir.types import element_type, spec_of
 from netwright.ir.values import as_value
+from netwright.rewrite.folding import release_constant
 from netwright.runtime.arrays import DType, is_float, is_integer
 from netwright.runtime.places import Place
 from netwright.support.errors import NetwrightError
@@ -107,8 +108,10 @@ class Forms:
         if array is not None:
             if reason := overflow(value, dtype):
                 raise NetwrightError(reason)
-            data = array.astype(dtype, copy=False).reshape(spec.with_shape(shape).static_shape).transpose(perm)
-            converted = nn.constant(data)
+            sizes = spec.with_shape(shape).static_shape
+            converted = nn.constant(array.astype(dtype, copy=False).reshape(sizes).transpose(perm))
+            if dtype == spec.dtype:
+                release_constant(value, converted, lambda array: array.reshape(sizes).transpose(perm))
         else:
             converted = Term(value).reshape(*shape).transpose(*perm).cast(dtype)
 

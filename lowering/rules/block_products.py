@@ -1,7 +1,7 @@
-"""Native products with a weight of short codes, which stays packed.
+"""Products with a weight of short codes, which stays packed.
 
-One step of the sum takes a chunk of a block. For each column it reads a few words of codes, the scale, and the zero
-point unless all are the same. These are one array, so that a product of one row reads a single stream.
+In native code, one step of the sum takes a chunk of a block. For each column it reads a few words of codes, the scale,
+and the zero point unless all are the same. These are one array, so that a product of one row reads a single stream.
 Within a word, plane p is bits [p * bits, (p + 1) * bits) of each byte, and holds four consecutive codes.
 """
 
@@ -13,11 +13,14 @@ from operator import add
 import numpy as np
 
 from netwright.dialects import nn
+from netwright.ir.constants import Constant
+from netwright.ir.types import spec_of
 from netwright.loops.builder import SUM, LoopBuilder
 from netwright.loops.scalars import LoopTensor, Scalar, ScalarLiteral
 from netwright.lowering.interface import lowering
 from netwright.lowering.rules.integer_products import has_signed_activations
 from netwright.runtime.arrays import F32, I32, Array, numpy_dtype
+from netwright.runtime.kernels.layers import block_matmul
 
 LONGEST_CHUNK = 32
 """In codes. A step is unrolled, so a longer one takes longer to compile."""
@@ -42,11 +45,34 @@ def _in_planes(codes: Array, bits: int) -> Array:
     return np.asarray(reduce(np.bitwise_or, moved))
 
 
+def _codes_of(steps: Array, length: int, bits: int) -> Array:
+    """The inverse of `_in_planes` and `_steps`."""
+    words, planes = np.ascontiguousarray(steps[:, :, :length].transpose(3, 0, 1, 2)), 8 // bits
+    moved = (
+        (words >> 8 * byte + bits * plane & 2**bits - 1) << bits * (4 * plane + byte)
+        for plane, byte in product(range(planes), range(4))
+    )
+    return np.asarray(reduce(np.bitwise_or, moved)).reshape(*words.shape[:2], -1).view(np.uint8)
+
+
 def _steps(words: Array, per_block: list[Array], length: int) -> LoopTensor:
     """Blocks x chunks x the words of a step x columns."""
     chunks = words.reshape(*words.shape[:2], -1, length).transpose(1, 2, 3, 0)
     others = (np.broadcast_to(x.T[:, None, None].view(_U32), (*chunks.shape[:2], 1, len(words))) for x in per_block)
     return LoopTensor.of(np.concatenate([chunks, *others], 2))
+
+
+@lowering(place="host")
+def call_block_matmul(
+    b: LoopBuilder,
+    op: nn.BlockMatMulOp,
+    x: LoopTensor,
+    codes: LoopTensor,
+    scales: LoopTensor,
+    zeros: LoopTensor,
+    *x_scales: LoopTensor | None,
+) -> LoopTensor:
+    return b.call(block_matmul, [x, codes, scales, zeros, *filter(None, x_scales)], spec_of(op), bits=op.bits)[0]
 
 
 @lowering(place="x86", accepts=_has_constant_words)
@@ -68,6 +94,9 @@ def lower_block_matmul(
     is_uniform = (zero_points == zero_points.flat[0]).all()
     length = math.gcd(words.shape[-1], LONGEST_CHUNK // (4 * planes))
     steps = _steps(words, [scales.array.astype(F32), *[zero_points] * (not is_uniform)], length)
+    if op.codes.has_one_use() and isinstance(codes.source, Constant) and isinstance(steps.source, Constant):
+        flipped = np.uint8(128 * (is_signed and bits == 8))
+        codes.source.release_with_inverse(steps.source, lambda array: _codes_of(array, length, bits) ^ flipped)
 
     rows, (block, chunk, _, column) = b.loops(x.shape[:-1]), b.loops(steps.shape)
     x = b.reshape(x, [*x.shape[:-1], block.extent, chunk.extent, 4 * planes * length])

@@ -20,6 +20,33 @@ def dft(x: Array, *, axis: int, inverse: bool) -> Array:
     return np.stack([spectrum.real, spectrum.imag], -1).astype(x.dtype, order="C")
 
 
+@library_kernel
+def block_matmul(x: Array, codes: Array, scales: Array, zeros: Array, *others: Array, bits: int) -> None:
+    """`others` are the scales of `x`, if any, and the result. The weight is widened in pieces that fit in the cache."""
+    (*x_scales, y), (columns, blocks, width), planes = others, codes.shape, 8 // bits
+    if not y.size:
+        return
+    rows: Array = x.reshape(y.size // columns, blocks, width, planes)
+    if x_scales:
+        rows = rows * x_scales[0].reshape(len(rows), blocks, 1, 1)
+    # Plane p is the codes at position p of their bytes. In that order, no loop of NumPy's is short.
+    rows = np.moveaxis(rows, 3, 1).reshape(len(rows), planes * blocks * width)
+    step = max((1 << 17) // max(rows.shape[1], 1), min(len(rows), 256))
+    piece = np.empty((min(step, columns), planes, blocks * width), np.float32)
+    for start in range(0, columns, step):
+        part = slice(start, start + step)
+        packed = codes[part].reshape(len(codes[part]), blocks * width)
+        weight = piece[: len(packed)]
+        for plane in range(planes):
+            weight[:, plane] = (packed >> bits * plane if plane else packed) & 2**bits - 1
+        if zeros.size == 1:
+            weight -= np.float32(zeros.item())
+        else:
+            weight -= np.broadcast_to(zeros, scales.shape)[part, None].astype(np.float32).repeat(width, 2)
+        weight *= scales[part, None].astype(np.float32).repeat(width, 2)
+        y[..., part] = (rows @ weight.reshape(len(packed), rows.shape[1]).T).reshape(*y.shape[:-1], len(packed))
+
+
 def bin_taps(start: float, end: float, bins: int, samples: int, length: int) -> tuple[Array, Array, float]:
     """For each bin, the two pixels around each of its samples and their weights; and the number of its samples."""
     width = (end - start) / bins

@@ -67,7 +67,8 @@ def test_nothing_saturates(cpu):
     ("bits", "block", "level", "has_zeros"),
     [(4, 32, 4, False), (4, 16, 0, True), (4, 128, 4, True), (8, 32, 4, False), (8, 64, 1, True), (2, 32, 0, False)],
 )
-def test_blocks_agree_with_onnx_runtime(bits, block, level, has_zeros):
+def test_blocks_agree_with_onnx_runtime(bits, block, level, has_zeros, monkeypatch):
+    monkeypatch.setattr("netwright.ir.constants.WORTH_RELEASING", 0)
     rng, depth, columns = random.Random(block), 3 * block - 8, 45
     weights = {"w": codes(rng, np.uint8, columns, 3, block * bits // 8), "s": normal(columns, 3) / 2**bits}
     weights |= {"z": codes(rng, np.uint8, columns, -(-3 * bits // 8))} if has_zeros else {}
@@ -76,13 +77,25 @@ def test_blocks_agree_with_onnx_runtime(bits, block, level, has_zeros):
         onnx_model(f"float[M, {depth}] x", f"y = {node} = {each}> (x, {', '.join(weights)})", **weights)
         for each in (level, 0)
     )
-    models = [nw.compile(source, "native", cpu=cpu) for cpu in {HERE[0], HERE[-1]}]
+    models = [nw.compile(source, "native", cpu=cpu) for cpu in {HERE[0], HERE[-1]}] + [nw.compile(source)]
     for rows in (1, 11):
         inputs = {"x": normal(rows, depth)}
         (exact,), wanted = oracle.session(unrounded).run(None, inputs), nw.compile(source, "reference").run(inputs)["y"]
         assert (1e-4 < abs(wanted - exact).max() / abs(exact).max() < 2e-2) == (level == 4)
         for model in models:
             assert_close(model.run(inputs)["y"], wanted if level == 4 else exact)
+    # The kept graph gets its codes back from the packed ones.
+    assert all(nw.equal(model.graph(), nw.load(source, keep_nodes=False)) for model in models)
+
+
+def test_numpy_widens_blocks_piece_by_piece():
+    rng = random.Random(0)
+    w, scales, zeros = codes(rng, np.uint8, 700, 16, 16), normal(700, 16) / 16, codes(rng, np.uint8, 700, 1) % 16
+    module = nw.trace(lambda x: ops.block_matmul(x, w, scales, zeros), nw.tensor("f32", 2, "N", 512))
+    model, reference = nw.compile(module), nw.compile(module, "reference")
+    assert sum(x.numpy().nbytes for x in model.scope.local.values()) == w.nbytes + scales.nbytes + zeros.nbytes
+    for inputs in ({"x": normal(2, rows, 512)} for rows in (0, 1, 5)):
+        assert_close(model.run(inputs)["output0"], reference.run(inputs)["output0"])
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])

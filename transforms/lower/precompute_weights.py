@@ -3,6 +3,7 @@
 `fold-constants` keeps files small, so it leaves f16 and quantised weights for every run to widen.
 """
 
+import gc
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,6 +26,8 @@ from netwright.runtime.arrays import F32, F64, widened
 
 LARGEST_BLOCK = 256
 """How many elements may come from one. A block of quantised codes shares a scale; more is a mere broadcast."""
+MOST_GARBAGE = 64 << 20
+"""In bytes. The steps on the way to a weight are in cycles of erased ops, which only the collector frees."""
 
 
 def _ensure_weight(op: GraphOp) -> None:
@@ -40,9 +43,7 @@ def narrow_weights_widen(op: nn.MatMulOp | nn.EpilogueOp) -> Replacement:
 
 
 @pattern
-def products_of_codes_are_products_of_floats(
-    op: nn.IntegerMatMulOp | nn.IntegerConvOp | nn.BlockMatMulOp,
-) -> Replacement:
+def products_of_codes_are_products_of_floats(op: nn.IntegerMatMulOp | nn.IntegerConvOp) -> Replacement:
     _ensure_weight(op)
     ensure(place_of(op) is None, "the op has its kernel already")
     return Term(op.decompose()).broadcast(*spec_of(op).shape)
@@ -78,13 +79,13 @@ class PrecomputeWeights(PatternPass):
     """Leave products of codes, and matrices of narrow floats, for kernels that read them as they are."""
 
     def patterns(self) -> list[Pattern]:
-        room = self.megabytes << 20
+        room, garbage = self.megabytes << 20, 0
         # How many stored elements each new constant comes from, or else every op could double the last.
         origins: WeakKeyDictionary[Operation | Block, int] = WeakKeyDictionary()
 
         @pattern
         def weights_give_weights(op: GraphOp) -> Replacement:
-            nonlocal room
+            nonlocal room, garbage
             operands = [constant(operand) for operand in op.operands]
             _ensure_weight(op)
             ensure(
@@ -96,6 +97,10 @@ class PrecomputeWeights(PatternPass):
             freed = sum(array.nbytes for array, x in zip(operands, op.operands) if x.has_one_use())
             growth = sum(int(np.prod(y.static_shape)) * y.dtype.itemsize for y in specs) - freed
             ensure(growth <= room, "the model has grown enough")
+            if garbage > MOST_GARBAGE:
+                gc.collect()
+                garbage = 0
+            garbage += sum(array.nbytes for array, x in zip(operands, op.operands) if x.owner in origins)
             results = folded(op, operands)
             room -= growth
             origins.update((x.owner, min(elements, constant(x).size)) for x in as_values(results))
