@@ -16,8 +16,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax, random
 from jax.scipy import linalg, special, stats
+from routes import ROUTES
 
-import netwright as nw
 from netwright.support.errors import Unsupported
 
 FLOAT_EDGES = [0.0, -0.0, 1, -1, 0.5, -0.5, 2.5, -3, 1e-10, 20, -100, 3e9, -1e30, np.inf, -np.inf, np.nan]
@@ -59,20 +59,6 @@ def expressions():
         yield from (re.sub(r"\bF\b", name, template) for name in names.split()) if re.search(r"\bF\b", line) else [line]
 
 
-def runner(path, backend):
-    if backend != "onnx":
-        model = nw.compile(path, backend)
-        return lambda given: list(model.run(given).values())
-    import onnxruntime
-
-    nw.save(nw.optimize(path), exported := path.with_suffix(".onnx"))
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level, options.log_severity_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL, 4
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(exported, options)
-    return lambda given: session.run(None, given)
-
-
 def agrees(actual, expected):
     if actual.dtype.kind in "biu":
         return actual == expected
@@ -112,7 +98,7 @@ def verdicts(expression, args, path):
     path.write_text(module.operation.get_asm(print_generic_op_form=args.generic, enable_debug_info=args.generic))
     for backend in args.backends.split(","):
         try:
-            run = runner(path, backend)
+            run = ROUTES[backend](path)
             # ONNX leaves open whether a maximum is NaN where one of its elements is.
             own = (
                 [[np.where(x != x, x.dtype.type(3), x) for x in xs] for xs in samples] if backend == "onnx" else samples

@@ -117,21 +117,22 @@ def contenders(task, batch, threads):
     return *from_jax(step, (weights, ids, targets), threads), lambda: [trainer.run(given)["loss"]]
 
 
-def cpu_seconds(action):
-    start = time.process_time()
-    action()
-    return time.process_time() - start
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=1, help="the process is bound to this many cores")
     parser.add_argument("--batches", type=int, nargs="+", default=[1, 8])
     parser.add_argument("--tasks", nargs="+", choices=["inference", "training"], default=["inference", "training"])
     parser.add_argument("--rounds", type=int, default=ROUNDS)
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine, at one thread")
+    parser.add_argument(
+        "--cpu-time",
+        dest="clock",
+        action="store_const",
+        const=time.process_time,
+        default=time.perf_counter,
+        help="for a busy machine, at one thread",
+    )
     args = parser.parse_args()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-args.threads :])
     print(f"JAX {jax.__version__}, on {args.threads} cores\n")
     print("| task | batch | ours, ms | to `jax.jit` | to ours from ONNX | error |\n" + "|---" * 6 + "|")
     errors = []
@@ -140,10 +141,7 @@ def main():
         ours, expected, from_onnx = (run() for run in runs)
         pairs = [*zip(ours, expected, strict=True), (from_onnx[0], expected[0])]
         errors.append(max(np.abs(a - b).max() / np.abs(b).max() for a, b in pairs))
-        if args.cpu_time:
-            own, *others = np.median([list(map(cpu_seconds, runs)) for _ in range(args.rounds)], 0)
-        else:
-            own, *others = take_turns(*runs, rounds=args.rounds)
+        own, *others = take_turns(*runs, rounds=args.rounds, clock=args.clock)
         ratios = " | ".join(f"{own / other:.2f}" for other in others)
         print(f"| {task} | {batch}x{TOKENS} | {own * 1e3:.0f} | {ratios} | {errors[-1]:.0e} |", flush=True)
     return None if all(error <= TOLERANCE for error in errors) else f"An error is above {TOLERANCE}."

@@ -1,4 +1,4 @@
-"""Small PyTorch programs, each with its inputs: what torch-mlir makes of them shows which linalg we must read."""
+"""Small PyTorch programs, each with its inputs: what torch-mlir makes of them shows what we must read."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +24,19 @@ def trained(layer: nn.Module) -> nn.Module:
         if tensor.is_floating_point():
             nn.init.uniform_(tensor, 0.5, 1.5)
     return layer
+
+
+class Decoder(nn.TransformerDecoderLayer):
+    def __init__(self) -> None:
+        super().__init__(8, 2, 16, batch_first=True)
+
+    def forward(self, x: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
+        return super().forward(x, memory, torch.ones(x.shape[1], x.shape[1], dtype=torch.bool).triu(1))
+
+
+def experts(x: torch.Tensor, router: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    shares, chosen = (x @ router).softmax(1).topk(2)
+    return torch.einsum("tk,td,tkde->te", shares, x, weights[chosen])
 
 
 _UNARY = """abs acos asin asinh atan atanh ceil cos cosh erf exp exp2 expm1 floor frac isinf isnan neg reciprocal round
@@ -117,6 +130,50 @@ PROGRAMS: dict[str, tuple[Any, ...]] = {
     "rnn": (nn.RNN(3, 4), r(3, 2, 3)),
     "gru": (nn.GRU(3, 4, bidirectional=True), r(3, 2, 3)),
     "lstm": (nn.LSTM(3, 4, 2), r(3, 2, 3)),
+    "lstm_cell": (nn.LSTMCell(3, 4), r(2, 3)),
+    "lstm_bidirectional": (nn.LSTM(3, 4, batch_first=True, bidirectional=True), r(2, 3, 3)),
+    "gru_cell": (nn.GRUCell(3, 4), r(2, 3)),
+    "decoder": (Decoder(), r(2, 3, 8), r(2, 5, 8)),
+    "rotary": (lambda x: x * x[0].cos() + torch.cat([-x[..., 2:], x[..., :2]], -1) * x[0].sin(), r(2, 3, 4)),
+    "attention_grouped": (
+        lambda q, k: F.scaled_dot_product_attention(q, k, k, enable_gqa=True),
+        r(1, 4, 3, 4),
+        r(1, 2, 3, 4),
+    ),
+    "attention_boolean": (lambda x: F.scaled_dot_product_attention(x, x, x, x[:, :1, :, :3] > 0), r(2, 2, 3, 4)),
+    "experts": (experts, r(5, 4), r(4, 3), r(3, 4, 2)),
+    "embedding_bag": (nn.EmbeddingBag(9, 4, mode="sum"), ints(9, 5), torch.tensor([0, 2])),
+    "index_add": (lambda x, i, y: x.index_add(0, i, y), r(3, 5), ints(3, 4), r(4, 5)),
+    "assign": (lambda x, i: x.index_put((i, i), torch.tensor(2.0)), r(3, 5), ints(3, 4)),
+    "kthvalue": (lambda x: x.kthvalue(2), r(3, 7)),
+    "sort_columns": (lambda x: x.gather(0, x.argsort(0, descending=True)), r(5, 3)),
+    "logcumsumexp": (lambda x: x.logcumsumexp(1), r(3, 5)),
+    "nonzero": (torch.nonzero, ints(2, 9)),
+    "masked_select": (lambda x: x[x > 0], r(9)),
+    "bincount": (torch.bincount, ints(5, 9)),
+    "repeat_interleave": (lambda x: x.repeat_interleave(2, 1), r(3, 5)),
+    "im2col": (nn.Unfold(2), r(1, 2, 4, 4)),
+    "col2im": (nn.Fold((4, 4), 2), r(1, 8, 9)),
+    "max_unpool": (lambda x: F.max_unpool3d(*F.max_pool3d(x, 2, return_indices=True), 2), r(1, 2, 2, 4, 4)),
+    "bicubic": (nn.Upsample((5, 7), mode="bicubic"), r(1, 2, 3, 4)),
+    "conv_transposed1d": (nn.ConvTranspose1d(4, 2, 3, 2, groups=2), r(2, 4, 5)),
+    "prelu": (nn.PReLU(3), r(2, 3, 4)),
+    "losses": (
+        lambda x, y: (F.mse_loss(x, y), F.l1_loss(x, y), F.binary_cross_entropy_with_logits(x, y)),
+        r(3, 5),
+        r(3, 5),
+    ),
+    "determinant": (torch.linalg.det, r(4, 4)),
+    "spectrum": (lambda x: torch.fft.rfft(x).abs(), r(2, 8)),
+    "half": (lambda x: (x.half() @ x.half().T).softmax(1).float(), r(3, 5)),
+    "double": (lambda x: F.gelu(x @ x.T).logsumexp(1), r(3, 5).double()),
+    "grad_lstm": (gradient(lambda x, w, u: torch.lstm_cell(x, (x, x), w, u)[0]), r(2, 3), r(12, 3), r(12, 3)),
+    "grad_attention": (gradient(lambda x: (x @ x.mT).softmax(-1) @ x), r(2, 3, 4)),
+    "grad_batch_norm": (gradient(lambda x: F.batch_norm(x, None, None, training=True).tanh()), r(2, 3, 4, 4)),
+    "grad_avg_pool": (gradient(lambda x: F.avg_pool2d(x, 2)), r(2, 2, 4, 4)),
+    "grad_depthwise": (gradient(lambda w, x: F.conv2d(x, w, padding=1, groups=2)), r(2, 1, 3, 3), r(2, 2, 5, 5)),
+    "grad_gather": (gradient(lambda x, i: x.gather(1, i)), r(3, 5), ints(5, 3, 7)),
+    "grad_slices": (gradient(lambda x: x[1:, ::2] * x[0, :3]), r(3, 5)),
     "grad_mlp": (gradient(lambda w, x: (x @ w).tanh().softmax(1)), r(5, 4), r(3, 5)),
     "grad_conv": (gradient(lambda x, w: F.conv2d(x, w, stride=2, padding=1).relu()), r(2, 2, 6, 6), r(3, 2, 3, 3)),
     "grad_conv_weight": (gradient(lambda w, x: F.conv2d(x, w, stride=2)), r(3, 2, 3, 3), r(2, 2, 7, 7)),
@@ -125,26 +182,8 @@ PROGRAMS: dict[str, tuple[Any, ...]] = {
     "grad_embedding": (gradient(lambda w, i: F.embedding(i, w)), r(5, 3), ints(5, 2, 4)),
     "grad_cross_entropy": (gradient(F.cross_entropy), r(4, 5), ints(5, 4)),
 }
-DYNAMIC = [
-    "add",
-    "argmax",
-    "avg_pool2d",
-    "batch_norm",
-    "bmm",
-    "conv2d",
-    "conv_groups",
-    "cross_entropy",
-    "cumsum",
-    "embedding",
-    "gather",
-    "joins",
-    "layer_norm",
-    "max_pool2d",
-    "mean",
-    "mm",
-    "scatter_add",
-    "slices",
-    "softmax",
-    "sort",
-]
+_DYNAMIC = """adaptive_avg_pool add argmax attention attention_causal avg_pool2d batch_norm bilinear bmm conv2d
+conv_groups conv_transposed cross_entropy cumsum embedding gather gru_cell index index_put index_select joins
+layer_norm linear lstm_cell masks max_pool2d mean mm nearest pad_reflect scatter_add slices softmax sort topk var"""
+DYNAMIC = _DYNAMIC.split()
 """These are exported a second time, with sizes that are left open."""

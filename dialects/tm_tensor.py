@@ -97,6 +97,15 @@ class TmSortOp(TmTensorOp):
 
 
 @irdl_op_definition
+class TmTopKOp(TmTensorOp):
+    """The best of the input and of the first output, and their indices. The body says whether one beats another."""
+
+    name = "tm_tensor.topk"
+    dimension = prop_def(IntegerAttr[I64])
+    body = region_def("single_block")
+
+
+@irdl_op_definition
 class TmAttentionOp(TmTensorOp):
     """Scaled dot-product attention of a query, a key, a value and perhaps a mask."""
 
@@ -139,9 +148,17 @@ def _sort(op: TmSortOp) -> None:
 
 
 @verifier
+def _top_k(op: TmTopKOp) -> None:
+    need((len(op.inputs), len(op.outputs)) == (1, 2), "it takes one input and two outputs")
+    need(agree(*map(shape_of, op.outputs)), "the outputs differ in shape")
+    need(0 <= op.dimension.value.data < len(shape_of(op.inputs[0])), "there is no such axis")
+    checked_block(op.body, [element_of(op.inputs[0]), element_of(op.outputs[0])], TmYieldOp.name, [i1])
+
+
+@verifier
 def _attention(op: TmAttentionOp) -> None:
     need(len(op.inputs) in (3, 4) and len(op.outputs) == 1, "it takes three or four inputs and one output")
     need(not op.attributes.keys() & {"is_causal", "scale"}, "neither a scale nor `is_causal` is supported")
 
 
-register_dialect(Dialect("tm_tensor", [TmYieldOp, TmScanOp, TmScatterOp, TmSortOp, TmAttentionOp]))
+register_dialect(Dialect("tm_tensor", [TmYieldOp, TmScanOp, TmScatterOp, TmSortOp, TmTopKOp, TmAttentionOp]))

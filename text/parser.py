@@ -375,7 +375,8 @@ class _Parser(Parser, WeightsSource, VersionedSource):
 
     def _parse_file_metadata_dictionary(self) -> None:
         if (start := self.pos) in self._read_ends:
-            return self._resume_from(self._read_ends[start])
+            self._resume_from(self._read_ends[start])
+            return
         super()._parse_file_metadata_dictionary()
         self._read_ends[start] = self.pos
 

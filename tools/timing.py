@@ -22,13 +22,13 @@ Action: TypeAlias = Callable[[], object]
 Runner: TypeAlias = Callable[[Mapping[str, Array]], object]
 
 
-def seconds(action: Action) -> float:
-    start = time.perf_counter()
+def seconds(action: Action, clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     action()
-    return time.perf_counter() - start
+    return clock() - start
 
 
-def take_turns(*actions: Action, rounds: int = ROUNDS) -> list[float]:
+def take_turns(*actions: Action, rounds: int = ROUNDS, clock: Callable[[], float] = time.perf_counter) -> list[float]:
     """The median seconds of each action. They take turns, so that a slow spell of the machine hits all."""
     times: list[list[float]] = [[] for _ in actions]
     with progress("timing", rounds * len(actions)) as advance:
@@ -36,7 +36,7 @@ def take_turns(*actions: Action, rounds: int = ROUNDS) -> list[float]:
             for action, measured in zip(actions, times):
                 time.sleep(PAUSE if len(actions) > 1 else 0)
                 action()
-                measured += [seconds(action) for _ in range(RUNS_PER_TURN)]
+                measured += [seconds(action, clock) for _ in range(RUNS_PER_TURN)]
                 advance()
     return [statistics.median(measured) for measured in times]
 

@@ -79,11 +79,20 @@ def require_row_major(where: str | None, shape: Sequence[int], strides: Sequence
         raise ModelError("a view has other strides than its type", where)
 
 
-def inside(where: str | None, x: Array, *indices: Array) -> tuple[Array, ...]:
+def require_shape(where: str | None, x: Array, *shape: int) -> None:
+    """NumPy would cut a slice short, and broadcast an axis of size 1."""
+    if x.shape != shape:
+        raise ModelError(f"an array has the shape {list(x.shape)}, not {list(map(int, shape))}", where)
+
+
+def inside(where: str | None, x: Array, *indices: Array | int) -> tuple[Array | int, ...]:
     """NumPy would count a negative index from the end."""
-    for index, size in zip(map(np.asarray, indices), x.shape):
-        if (outside := index[(index < 0) | (index >= size)]).size:
-            raise ModelError(f"index {outside[0]} is out of range for an axis of size {size}", where)
+    for index, size in zip(indices, x.shape):
+        is_outside = (index < 0) | (index >= size)
+        if is_outside is not False and np.any(is_outside):  # Scalar loops pass Python's integers.
+            raise ModelError(
+                f"index {np.extract(is_outside, index)[0]} is out of range for an axis of size {size}", where
+            )
     return indices
 
 

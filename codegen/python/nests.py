@@ -16,7 +16,7 @@ from xdsl.ir import Operation, SSAValue
 from netwright.codegen.python import helpers, scalars
 from netwright.codegen.python.bodies import ArrayExpression, Chain
 from netwright.codegen.python.views import grouped_view, loop_extents, loop_view
-from netwright.codegen.python.writer import PythonWriter, dtype_of_value, dtype_text, product_text, tuple_text
+from netwright.codegen.python.writer import Extent, PythonWriter, dtype_of_value, dtype_text, product_text, tuple_text
 from netwright.ir.locations import where
 from netwright.loops.nests import Access, Contraction, Nest, are_apart, buffer_of, orders_zeros
 from netwright.runtime.arrays import BOOL, F32, F64, I64
@@ -34,6 +34,7 @@ def emit_nest(writer: PythonWriter, op: LinalgStructuredOperation) -> None:
     emitter, fill = _NestEmitter(writer, nest), _merged_fill(nest)
     if writer.is_guarded:
         _guard_overlaps(writer, nest)
+        _guard_sizes(writer, nest, emitter.extents)
     if nest.contraction:
         emitter.matrix_product(nest.contraction, overwrite=fill is not None)
     elif fill is not None and _multiplies_rows(nest):
@@ -42,6 +43,14 @@ def emit_nest(writer: PythonWriter, op: LinalgStructuredOperation) -> None:
         emitter.axis_reduction(initial=writer[fill.inputs[0]])
     else:
         emitter.steps()
+
+
+def _guard_sizes(writer: PythonWriter, nest: Nest, extents: list[Extent]) -> None:
+    for access in nest.accesses:
+        own = [writer.extent(access.value, axis) for axis in range(len(access.subscripts))]
+        wanted = [size if x.loop is None else extents[x.loop] for size, x in zip(own, access.subscripts)]
+        if own != wanted:
+            writer.guard_shape(nest.op, access.value, wanted)
 
 
 def _guard_overlaps(writer: PythonWriter, nest: Nest) -> None:

@@ -96,6 +96,8 @@ def _view(op: memref.ViewOp, writer: PythonWriter) -> None:
 @python_translation
 def _cast(op: memref.CastOp, writer: PythonWriter) -> None:
     writer.texts[op.dest] = writer[op.source]
+    if isinstance(op.dest.type, MemRefType):
+        writer.guard_shape(op, op.dest, [writer.extent(op.dest, axis) for axis in range(len(shape_of(op.dest)))])
 
 
 @python_translation
@@ -153,6 +155,7 @@ def _subview(op: memref.SubviewOp, writer: PythonWriter) -> None:
     while slices[-1:] == [":"]:
         slices.pop()
     writer.define_view(op.result, f"{writer[op.source]}[{', '.join(slices) or '...'}]", sizes)
+    writer.guard_shape(op, op.result, sizes)
 
 
 @python_translation
@@ -162,7 +165,10 @@ def _dim(op: memref.DimOp, writer: PythonWriter) -> None:
 
 
 def _element(writer: PythonWriter, op: memref.LoadOp | memref.StoreOp) -> str:
-    return f"{writer[op.memref]}[{', '.join(writer[index] for index in op.indices) or '()'}]"
+    buffer, indices = writer[op.memref], ", ".join(writer[index] for index in op.indices)
+    if writer.is_guarded and indices:
+        indices = f"{writer.helper(helpers.inside)}({where(op)!r}, {buffer}, {indices})"
+    return f"{buffer}[{indices or '()'}]"
 
 
 @python_translation

@@ -9,6 +9,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from netwright.codegen.python.embedding import GeneratedModule
+from netwright.codegen.python.helpers import require_shape
+from netwright.ir.locations import where
 from netwright.ir.types import dtype_of
 from netwright.loops.nests import element_type_of, shape_of
 from netwright.runtime.arrays import DType, is_numpy_type
@@ -98,6 +100,10 @@ class PythonWriter:
         if (size := shape_of(value)[axis]) >= 0:
             return size
         return self.shapes[value][axis] if value in self.shapes else f"{self[value]}.shape[{axis}]"
+
+    def guard_shape(self, op: Operation, value: SSAValue, shape: Iterable[Extent]) -> None:
+        if self.is_guarded:
+            self.line(f"{self.helper(require_shape)}({', '.join(map(str, [repr(where(op)), self[value], *shape]))})")
 
     def helper(self, definition: Callable[..., Any]) -> str:
         """The name of a function or class, which the source will carry along with those that it uses."""

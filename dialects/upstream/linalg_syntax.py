@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, StringAttr, TensorType, i32, i64
-from xdsl.dialects.linalg.abstract_ops import NamedOperation
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, DenseIntOrFPElementsAttr, StringAttr, TensorType, i32, i64
+from xdsl.dialects.linalg.abstract_ops import ConvOperation, NamedOperation, PoolingOperation
 from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+
+_UNIT_STEPS = DenseIntOrFPElementsAttr.from_list(TensorType(i64, [2]), [1, 1])
+"""MLIR's default, which xDSL's convolutions and pools lack."""
 
 
 def parse_operands(parser: Parser, keyword: str) -> Sequence[SSAValue]:
@@ -107,6 +110,8 @@ def _parse_named(cls: type[NamedOperation], parser: Parser) -> Any:
     entries = _parse_assignments(parser, "kind", "indexing_maps") | parser.parse_optional_attr_dict()
     inputs, outputs = parse_operands(parser, "ins"), parse_operands(parser, "outs")
     entries |= _parse_extra_attributes(parser)
+    if issubclass(cls, ConvOperation | PoolingOperation):
+        entries = {"strides": _UNIT_STEPS, "dilations": _UNIT_STEPS, **entries}
     op = assemble(cls, inputs, outputs, parse_result_types(parser), entries)
     op.add_region(op.get_hidden_region(inputs, outputs))
     return op

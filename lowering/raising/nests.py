@@ -13,7 +13,7 @@ from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.dialects.upstream.linalg_ops import LinalgSoftmaxOp
 from netwright.ir.op import require
-from netwright.ir.sizes import Shape, Size, floordiv, maximum, product, symbol
+from netwright.ir.sizes import Shape, Size, floordiv, maximum, product
 from netwright.loops.nests import Nest
 from netwright.lowering.raising.products import as_layer
 from netwright.lowering.raising.raiser import Raiser, Turns, raising
@@ -179,7 +179,7 @@ class _RaisedNest:
 
     def in_turn(self, steps: Sequence[Operation]) -> list[Term]:
         """The `steps` in an `nn.loop` over the reductions. The parallel loops still run side by side."""
-        raiser, extents, counter = self.raiser, self.turns.extents, symbol(next(self.raiser.names))
+        raiser, extents, counter = self.raiser, self.turns.extents, self.raiser.new_name("turn")
         places: dict[int, Size] = {}
         rest: Size = counter
         for loop in reversed(self.axes):

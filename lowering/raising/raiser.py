@@ -64,10 +64,11 @@ def dtype_of_value(value: SSAValue) -> DType:
 
 
 class Raiser:
-    def __init__(self) -> None:
+    def __init__(self, numbers: Iterator[int]) -> None:
+        """`numbers` tell apart the names of new sizes."""
         self.block, self.turns = Block(), Turns()
         self.values: dict[SSAValue, Raised] = {}
-        self.names = (f"turn{number}" for number in count())
+        self._numbers = numbers
         self._location: LocationAttr = UnknownLoc()
 
     def term(self, value: SSAValue) -> Term:
@@ -83,9 +84,16 @@ class Raiser:
         return [self.size(next(remaining)) if entry == DYNAMIC_INDEX else int(entry) for entry in static]
 
     def size(self, value: SSAValue) -> Size:
-        if isinstance(size := self.values[value], Term):
-            raise NetwrightError("a size or an offset depends on data")
+        """One that depends on data gets a name, and is read when the model runs."""
+        if not isinstance(known := self.values[value], Term):
+            return known
+        require(not self.turns.rank, "a size depends on data in the body of a linalg op")
+        size = self.values[value] = self.new_name("size")
+        self.emit(nn.ReadSizesOp(known, sizes=[size]))
         return size
+
+    def new_name(self, role: str) -> SizeExpr:
+        return symbol(f"{role}{next(self._numbers)}")
 
     def emit(self, *values: Value) -> None:
         for op in detached_ops(values):
@@ -147,7 +155,7 @@ class Raiser:
 
 def raised_function(function: FuncOp) -> FuncOp:
     """A graph that computes the same, with the same inputs and outputs. `function` stays as it is."""
-    raiser = Raiser()
+    raiser = Raiser(count())
     for argument, input in zip(function.args, signature_of(function).inputs, strict=True):
         shape = tuple(symbol(size) if isinstance(size, str) else size for size in input.sizes or ())
         raiser.block.insert_arg(TensorSpec(input.dtype, shape).type, argument.index).name_hint = argument.name_hint

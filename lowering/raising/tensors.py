@@ -121,10 +121,10 @@ def _expand(op: tensor.ExpandShapeOp, raiser: Raiser) -> Term:
 def _reshape(op: tensor.ReshapeOp, raiser: Raiser) -> Term:
     if isinstance(op.shape.owner, tensor.FromElementsOp):
         return raiser.term(op.source).reshape(*map(raiser.size, op.shape.owner.elements))
-    sizes = nn.constant_array(raiser.term(op.shape))
-    if sizes is None:
-        raise NetwrightError("a shape depends on data")
-    return raiser.term(op.source).reshape(*sizes.tolist())
+    if (fixed := nn.constant_array(stated := raiser.term(op.shape))) is not None:
+        return raiser.term(op.source).reshape(*fixed.tolist())
+    raiser.emit(nn.ReadSizesOp(stated, sizes=(sizes := [raiser.new_name("size") for _ in shape_of(op.result)])))
+    return raiser.term(op.source).reshape(*sizes)
 
 
 @raising

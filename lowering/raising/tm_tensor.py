@@ -1,11 +1,14 @@
 """torch-mlir's scans, scatters, sorts and attention, with the bodies that it gives them."""
 
+from collections.abc import Sequence
+
 from xdsl.ir import Operation, SSAValue
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.dialects.tm_tensor import TmAttentionOp, TmScanOp, TmScatterOp, TmSortOp
+from netwright.dialects.tm_tensor import TmAttentionOp, TmScanOp, TmScatterOp, TmSortOp, TmTopKOp
 from netwright.ir.op import require
+from netwright.ir.sizes import Size
 from netwright.lowering.raising.raiser import Raiser, Turns, raising
 from netwright.lowering.raising.scalars import comparison
 from netwright.lowering.raising.tensors import scatter
@@ -15,7 +18,7 @@ from netwright.support.errors import NetwrightError
 _REDUCTIONS = {"add": "addf addi", "mul": "mulf muli", "max": "maximumf maxsi", "min": "minimumf minsi"}
 
 
-def _only_step(op: TmScanOp | TmScatterOp | TmSortOp) -> Operation | None:
+def _only_step(op: TmScanOp | TmScatterOp | TmSortOp | TmTopKOp) -> Operation | None:
     *steps, end = op.body.block.ops
     return steps[0] if len(steps) == 1 and end.operands[0].owner is steps[0] else None
 
@@ -60,15 +63,34 @@ def _scatter(op: TmScatterOp, raiser: Raiser) -> Term:
     return scatter(raiser, x, updates, [places[axis] for axis in range(count)], reduction)
 
 
+def _best(keys: Term, carried: Sequence[Term], axis: int, count: Size, predicate: str) -> list[Term]:
+    """The elements of `carried` at the first `count` keys in order. Of equal keys the earlier comes first."""
+    order = keys.apply(nn.TopKOp, k=[count], axis=axis, largest=predicate[1] == "g")
+    places = Turns(order.shape).counters
+    places[axis] = order
+    return [Term(nn.GatherNdOp(x, *places)) for x in carried]
+
+
 @raising
 def _sort(op: TmSortOp, raiser: Raiser) -> list[Term]:
     (predicate, compared), axis = comparison(_only_step(op)), op.dimension.value.data
     is_known = predicate in ("ole", "oge", "sle", "sge") and compared == op.body.block.args[:2]
     require(is_known, f"'{op.name}' must compare the elements of its first operand by <= or >=")
     keys = raiser.term(op.outputs[0])
-    places = Turns(keys.shape).counters
-    places[axis] = keys.apply(nn.TopKOp, k=[keys.shape[axis]], axis=axis, largest=predicate.endswith("ge"))
-    return [Term(nn.GatherNdOp(raiser.fit(x, keys.shape), *places)) for x in raiser.terms(op.outputs)]
+    return _best(keys, [raiser.fit(x, keys.shape) for x in raiser.terms(op.outputs)], axis, keys.shape[axis], predicate)
+
+
+@raising
+def _top_k(op: TmTopKOp, raiser: Raiser) -> list[Term]:
+    (predicate, compared), axis = comparison(_only_step(op)), op.dimension.value.data
+    is_known = predicate in ("olt", "ogt", "slt", "sgt") and compared == op.body.block.args
+    require(is_known, f"'{op.name}' must compare its elements by < or >")
+    x, values, indices = raiser.terms(op.operands)
+    positions = Turns(x.shape).counters[axis].cast(indices.dtype).broadcast(*x.shape)
+    keys, positions = (Term(nn.ConcatOp(*pair, axis=axis)) for pair in ((x, values), (positions, indices)))
+    # Of equal elements, that with the lower index wins.
+    pairs = _best(positions, [keys, positions], axis, keys.shape[axis], "slt")
+    return _best(pairs[0], pairs, axis, values.shape[axis], predicate)
 
 
 @raising

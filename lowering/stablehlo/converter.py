@@ -38,13 +38,15 @@ from netwright.ir.sizes import (
     always_at_least,
     always_less,
     broadcast_shapes,
+    never_equal,
     static_shape,
     substitute,
     symbol,
     symbols_in,
 )
 from netwright.ir.types import dtype_of, spec_of
-from netwright.lowering.stablehlo.values import Complex, Parts, leaves, unbroadcast
+from netwright.lowering.raising.raiser import Raiser, raising
+from netwright.lowering.stablehlo.values import Complex, Parts, leaves, regrouped, unbroadcast
 from netwright.runtime.arrays import Array, DType, is_integer
 from netwright.support import limits
 from netwright.support.errors import NetwrightError, Unsupported
@@ -97,6 +99,7 @@ class HloConverter:
     def __init__(self) -> None:
         self.values: dict[SSAValue, Any] = {}
         self._known: dict[SSAValue, Array] = {}
+        self._scalar_sizes: dict[SSAValue, Size] = {}
         self._block = Block()
         self._location: LocationAttr = UnknownLoc()
         self._callers: list[func.FuncOp] = []
@@ -234,10 +237,23 @@ class HloConverter:
                 return operands[0]
             raise Unsupported("only element-wise ops are supported in a region that combines elements")
         if (rule := conversion.of(op)) is None:
-            return self._copied(op)
+            return self._raised(op) if raising.of(op) and not op.regions else self._copied(op)
         if any(map(is_complex, types)) and (rule := complex_conversion.of(op)) is None:
             raise Unsupported("the op is not supported on complex numbers")
         return rule(HloNode(op, self), *operands)
+
+    def _raised(self, op: Operation) -> list[Term]:
+        """torch-mlir computes sizes with the ops of `arith` and `tensor`, as it does beside linalg."""
+        raiser = Raiser(self._names)
+        for operand in op.operands:
+            require(isinstance(x := self.values[operand], Term), "the operands must be real numbers")
+            raiser.values[operand] = self._scalar_sizes.get(x.value, x)
+        raiser.run_ops([op])
+        results = raiser.terms(op.results)
+        for new, old in zip(results, op.results):
+            if not isinstance(size := raiser.values[old], Term):
+                self._scalar_sizes[new.value] = size
+        return results
 
     def _copied(self, op: Operation) -> list[Term]:
         """An op of another dialect on tensors stays."""
@@ -254,9 +270,12 @@ class HloConverter:
             if isinstance(stated := value.type, TensorType):
                 require(not isinstance(parts, tuple), f"{role} {index} is a tuple or a token, not {stated}")
                 x, sizes = leaves(parts)[0], stated.get_shape()
-                fits = len(sizes) == len(x.shape) and all(a in (b, DYNAMIC_INDEX) for a, b in zip(sizes, x.shape))
+                wanted = [own if size == DYNAMIC_INDEX else size for size, own in zip(sizes, x.shape)]
+                fits = len(sizes) == len(x.shape) and not any(map(never_equal, wanted, x.shape))
                 is_alike = x.dtype == part_dtype(stated) and isinstance(parts, Complex) == is_complex(stated)
                 require(is_alike and (fits or self._is_mapping), f"{role} {index} is {x.value.type}, not {stated}")
+                if not self._is_mapping and tuple(wanted) != x.shape:
+                    parts = regrouped(parts, (Raiser(self._names).fit(leaf, wanted) for leaf in leaves(parts)))
             self.values[value] = parts
 
 

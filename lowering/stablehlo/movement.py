@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, TensorType
 
 from netwright.dialects import nn
@@ -13,7 +12,7 @@ from netwright.dialects.nn.terms import Term
 from netwright.ir.constants import dense_to_array
 from netwright.ir.op import require
 from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, never_equal, static_shape
-from netwright.lowering.stablehlo.converter import HloNode, conversion, converts
+from netwright.lowering.stablehlo.converter import HloNode, converts
 from netwright.lowering.stablehlo.values import (
     constant_term,
     counting,
@@ -58,9 +57,6 @@ def constant(node: HloNode) -> Term:
     if isinstance(value, DenseIntOrFPElementsAttr):
         return constant_term(dense_to_array(value))
     return Term(nn.constant(node["value"], node.dtype))
-
-
-conversion.attach(constant, arith.ConstantOp)
 
 
 @converts("iota dynamic_iota")

@@ -68,6 +68,18 @@ def _pairwise(reducer: Reducer, rows: Sequence[Term]) -> list[Term]:
     return [column(x, 0) for x in rows]
 
 
+def in_turn(reducer: Reducer, inputs: Sequence[Term], axis: int) -> tuple[list[Term], list[Term]]:
+    """For an axis of dynamic size: the totals, and the running totals along a new first axis."""
+
+    def step(counter: Size, *totals: Term) -> list[Term]:
+        return reducer(totals, [x.take(Term.of(counter), axis) for x in inputs]) * 2
+
+    shape = inputs[0].shape
+    initial = [value.broadcast(*shape[:axis], *shape[axis + 1 :]) for value in reducer.initial]
+    results = reducer.converter.loop(shape[axis], step, *initial)
+    return results[: len(inputs)], results[len(inputs) :]
+
+
 def _search(reducer: Reducer, x: Term, positions: Term, axis: int) -> list[Term] | None:
     """JAX's argmax and argmin: the first of the best elements, where NaN is the best of all."""
     names = dict(zip(reducer.region.block.args, "aibj"))
@@ -105,4 +117,5 @@ def reduce(node: HloNode, *operands: Term) -> list[Term]:
         return reducer.finish([numbers.apply(_OPS[reducer.kind], axes=axes).cast(x.dtype)])
     if len(inputs) == 2 and len(axes) == 1 and (found := _search(reducer, x, inputs[1], axes[0])):
         return found
-    return reducer.finish(_pairwise(reducer, [moved_last(x, *axes).reshape(*kept, count) for x in inputs]))
+    rows = [moved_last(x, *axes).reshape(*kept, count) for x in inputs]
+    return reducer.finish(_pairwise(reducer, rows)) if isinstance(count, int) else in_turn(reducer, rows, len(kept))[0]

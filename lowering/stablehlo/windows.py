@@ -14,8 +14,8 @@ from netwright.ir.sizes import Shape, always_less, maximum, product
 from netwright.lowering.stablehlo.converter import HloNode, converts
 from netwright.lowering.stablehlo.indexing import Blocks, scattered
 from netwright.lowering.stablehlo.movement import padded
-from netwright.lowering.stablehlo.reductions import Reducer, literal
-from netwright.lowering.stablehlo.values import joined, rearranged, sliced, strided
+from netwright.lowering.stablehlo.reductions import Reducer, in_turn, literal
+from netwright.lowering.stablehlo.values import joined, other_axes, rearranged, sliced, strided
 from netwright.runtime.arrays import is_float, is_storage_type
 from netwright.support import limits
 
@@ -44,13 +44,15 @@ def _running(reducer: Reducer, inputs: Sequence[Term], axis: int) -> list[Term]:
     """The total of each element and all before it. Each step doubles the number that a total covers."""
     x = inputs[0]
     if reducer.kind in ("add", "multiply") and not is_storage_type(x.dtype):
-        return [x.apply(nn.CumulativeOp, axis=axis, reduction=reducer.kind[:3])]
-    length, covered = literal(x.shape[axis]), 1
+        return reducer.finish([x.apply(nn.CumulativeOp, axis=axis, reduction=reducer.kind[:3])])
+    length, covered, axes = x.shape[axis], 1, range(len(x.shape))
+    if not isinstance(length, int):
+        return [rearranged(y, [axis, *other_axes(len(axes), [axis])], axes) for y in in_turn(reducer, inputs, axis)[1]]
     while covered < length:
         longer = reducer(*([x.slice(axis, start, length - covered) for x in inputs] for start in (0, covered)))
         inputs = [joined([x.slice(axis, 0, covered), y], axis) for x, y in zip(inputs, longer)]
         covered *= 2
-    return list(inputs)
+    return reducer.finish(inputs)
 
 
 def _pooled(reducer: Reducer, x: Term, windows: Sequence[Window]) -> Term:
@@ -100,10 +102,10 @@ def reduce_window(node: HloNode, *operands: Term) -> list[Term]:
         ((axis, window),) = moving.items()
         length = window.length
         if window == Window(length, length, before=length - 1):
-            return reducer.finish(_running(reducer, inputs, axis))
+            return _running(reducer, inputs, axis)
         if window == Window(length, length, after=length - 1):
             totals = _running(reducer, [x.reversed(axis) for x in inputs], axis)
-            return reducer.finish([total.reversed(axis) for total in totals])
+            return [total.reversed(axis) for total in totals]
     if _is_a_pool(reducer, inputs[0], list(moving.values())):
         return [_pooled(reducer, inputs[0], windows)]
     inputs = [_with_padding(x, value, windows) for x, value in zip(inputs, reducer.initial)]

@@ -32,11 +32,16 @@ def test_it_runs_as_a_graph_and_as_loops(name):
     check(nw.compile(after("lower", module)).run, name)
 
 
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("stablehlo/*.mlir")))
+def test_its_stablehlo_runs(name):
+    check(nw.compile(FOLDER / f"stablehlo/{name}.mlir", "reference").run, f"stablehlo/{name}")
+
+
 def test_it_runs_as_machine_code():
     check(nw.compile(FOLDER / "cnn.mlir", "native").run, "cnn")
 
 
-@pytest.mark.parametrize("name", ["cnn", "embedding"])
+@pytest.mark.parametrize("name", ["cnn", "embedding", "bincount"])
 def test_it_is_written_as_onnx(name, tmp_path):
     nw.save(FOLDER / f"{name}.mlir", path := tmp_path / "model.onnx")
     check(lambda inputs: {"output0": session(onnx.load(path)).run(None, inputs)[0]}, name)
@@ -55,6 +60,33 @@ def test_a_gather_is_checked_though_the_file_does_not_check_it(passes, index):
 def test_an_assert_in_a_body_stops_the_run(passes):
     with pytest.raises(nw.NetwrightError, match="index must be smaller than dim size"):
         nw.compile(after(passes, FOLDER / "embedding.mlir")).run({"arg0": np.full((2, 3), 9)})
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("%y = tensor.extract_slice %x[1] [3] [1] : !any to !three", r"shape \[2\], not \[3\]"),
+        ("%one = tensor.extract_slice %x[0] [%n] [1] : !any to !any\n%y = tensor.cast %one : !any to !three", "shape"),
+        (
+            "%one = tensor.extract_slice %x[0] [%n] [1] : !any to !any\n%out = tensor.empty() : !three\n"
+            "%y = linalg.exp ins(%one : !any) outs(%out : !three) -> !three",
+            r"shape \[1\], not \[3\]",
+        ),
+        (
+            "%i = arith.constant -1 : index\n%e = tensor.extract %x[%i] : !any\n%y = tensor.splat %e : !three",
+            "index -1 is out of range",
+        ),
+    ],
+)
+def test_loops_check_what_numpy_would_let_pass(body, cause):
+    text = f"""!any = tensor<?xf32> !three = tensor<3xf32>
+    func.func @main(%x: !any) -> !three {{
+      %n = arith.constant 1 : index
+      {body}
+      return %y : !three
+    }}"""
+    with pytest.raises(nw.NetwrightError, match=cause):
+        nw.compile(after("lower", parse(text))).run({"x": np.ones(3, "f")})
 
 
 def with_resource(data, key="w", count=2):

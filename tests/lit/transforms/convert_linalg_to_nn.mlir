@@ -103,10 +103,10 @@ func.func @other_reductions_take_turns(%x: !m, %start: tensor<3xf32>) -> tensor<
   return %y : tensor<3xf32>
 }
 
-// CHECK-LABEL: @an_offset_from_data_stays(
-// CHECK: tensor.extract_slice
-// STRICT: convert_linalg_to_nn.mlir:{{[0-9]+}}:3: {{.*}}a size or an offset depends on data
-func.func @an_offset_from_data_stays(%x: tensor<4xf32>) -> tensor<2xf32> {
+// CHECK-LABEL: @an_offset_from_data_is_read(
+// CHECK: nn.read_sizes {{.*}} {sizes = [size0]}
+// CHECK: nn.slice %{{.*}} {starts = [size0], sizes = [2]}
+func.func @an_offset_from_data_is_read(%x: tensor<4xf32>) -> tensor<2xf32> {
   %zero = arith.constant 0 : index
   %first = tensor.extract %x[%zero] : tensor<4xf32>
   %limit = arith.constant 0.0 : f32
@@ -114,6 +114,20 @@ func.func @an_offset_from_data_stays(%x: tensor<4xf32>) -> tensor<2xf32> {
   %start = arith.index_castui %is_small : i1 to index
   %y = tensor.extract_slice %x[%start] [2] [1] : tensor<4xf32> to tensor<2xf32>
   return %y : tensor<2xf32>
+}
+
+// CHECK-LABEL: @keeps_a_loop(
+// CHECK: scf.for
+// STRICT: convert_linalg_to_nn.mlir:{{[0-9]+}}:3: {{.*}}'scf.for' has no equivalent in a graph
+func.func @keeps_a_loop(%x: !m) -> !m {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %two = arith.constant 2 : index
+  %y = scf.for %i = %zero to %two step %one iter_args(%before = %x) -> (!m) {
+    %after = math.tanh %before : !m
+    scf.yield %after : !m
+  }
+  return %y : !m
 }
 
 // Only lowering says that a signless result stands for an unsigned one.

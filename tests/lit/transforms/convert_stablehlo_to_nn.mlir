@@ -100,3 +100,19 @@ func.func @sizes_of_torch_mlir(%x: tensor<?xf32>) -> tensor<?x3xf32> {
   }
   return %y : tensor<?x3xf32>
 }
+
+// The ops of `arith` work on size expressions, and a stated size is checked.
+// CHECK-LABEL: @arithmetic_on_sizes(
+// CHECK: nn.slice %x {starts = [0], sizes = [min(2, x_0)]}
+// CHECK: nn.assert {{.*}}"the sizes min(2, x_0) and 2 must be equal"
+func.func @arithmetic_on_sizes(%x: tensor<?xf32>) -> tensor<2xf32> {
+  %first = arith.constant 0 : index
+  %two = arith.constant 2 : index
+  %dim = tensor.dim %x, %first : tensor<?xf32>
+  %end = arith.minsi %dim, %two : index
+  %starts = arith.constant dense<0> : tensor<1xindex>
+  %steps = arith.constant dense<1> : tensor<1xindex>
+  %ends = tensor.from_elements %end : tensor<1xindex>
+  %y = stablehlo.real_dynamic_slice %x, %starts, %ends, %steps : (tensor<?xf32>, tensor<1xindex>, tensor<1xindex>, tensor<1xindex>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}

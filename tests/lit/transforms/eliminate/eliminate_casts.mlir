@@ -74,3 +74,22 @@ func.func @keeps_a_float_that_may_be_out_of_range(%x: tensor<3xi16>) -> tensor<3
   %y = nn.cast %a {to = i8}
   return %y : tensor<3xi8>
 }
+
+// CHECK-LABEL: @compared_with_an_f32(
+// CHECK-NOT: nn.cast
+// CHECK: nn.less %x,
+func.func @compared_with_an_f32(%x: tensor<3xf32>) -> tensor<3xi1> {
+  %limit = nn.constant 0.5 : tensor<f64>
+  %wide = nn.cast %x {to = f64}
+  %y = nn.less %wide, %limit
+  return %y : tensor<3xi1>
+}
+
+// CHECK-LABEL: @compared_with_a_finer_number(
+// CHECK: nn.less %wide,
+func.func @compared_with_a_finer_number(%x: tensor<3xf32>) -> tensor<3xi1> {
+  %limit = nn.constant 0.1 : tensor<f64>
+  %wide = nn.cast %x {to = f64}
+  %y = nn.less %wide, %limit
+  return %y : tensor<3xi1>
+}
