@@ -220,10 +220,10 @@ class LoopBuilder(Cursor):
         return list(map(LoopTensor, results, call.results))
 
     def update(
-        self, kernel: Callable[..., object], operands: Sequence[LoopTensor | Size], target: LoopTensor
+        self, kernel: Callable[..., object], operands: Sequence[LoopTensor | Size], target: LoopTensor, **keywords: Any
     ) -> LoopTensor:
         """`target`, after a library kernel that gets `operands` and a copy of it has changed that."""
-        return LoopTensor(target.spec, self._call(kernel, [*operands, target], [target.spec], {}).results[0])
+        return LoopTensor(target.spec, self._call(kernel, [*operands, target], [target.spec], keywords).results[0])
 
     def call_allocating(
         self,

@@ -2,6 +2,8 @@
 
 import platform
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from netwright.runtime.cpu_features import missing_features
 from netwright.runtime.cpu_features import this_target as this_target
@@ -19,7 +21,7 @@ class Cpu:
     tile_lanes: int
     """A matrix product keeps `tile_rows` x `tile_lanes` f32 sums in registers. The lanes are a power of two."""
     cache_bytes: int
-    """Of the second level, for one core."""
+    """Of the second level, for one core, as is usual. `cache_bytes()` knows this machine's."""
 
 
 _AVX2 = ("avx2", "fma", "f16c")
@@ -54,6 +56,18 @@ def cpu_for(target: str, name: str = "") -> Cpu:
         raise NetwrightError(f"the CPU {name!r} cannot run what is placed on {target}")
     choices = [cpu for cpu in CPUS.values() if cpu.target == target and name in ("", cpu.name)]
     return next(filter(runs_here, choices), choices[-1])
+
+
+def cache_bytes(cpu: Cpu) -> int:
+    return (cpu == cpu_for(cpu.target) and runs_here(cpu) and _this_cache()) or cpu.cache_bytes
+
+
+@cache
+def _this_cache() -> int:
+    """0 unless Linux tells."""
+    caches = Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
+    second = (size for size in caches if size.with_name("level").read_text().strip() == "2")
+    return next((int(size.read_text().rstrip("K\n")) << 10 for size in second), 0)
 
 
 def native_places(name: str = "") -> tuple[str, str]:

@@ -17,19 +17,20 @@ from netwright.loops.native.flat_layout import FlatLayout, FlatLoop, Operand
 from netwright.loops.native.native_nest import NativeNest
 from netwright.loops.native.schedule import schedule
 from netwright.loops.nests import Access, shape_of
-from netwright.runtime.cpus import Cpu
+from netwright.runtime.cpus import Cpu, cache_bytes
 from netwright.support.errors import NetwrightError
 
 Addresses: TypeAlias = dict[Operand, Index]
 
 
 def _sized_for(nest: NativeNest, cpu: Cpu) -> Cpu:
-    """`cpu`, with the tile that its registers can hold for this nest."""
+    """`cpu`, with the tile that its registers can hold for this nest, and its real cache."""
     dots = [op for op in nest.body.ops if isinstance(op, simd.DotOp)]
     has_inner_sums = dots and nest.yielded[0].type != dots[0].result.type
     needs_temporaries = dots and cpu.name == "avx2" and not dots[0].small
     rows = cpu.tile_rows - 2 * bool(has_inner_sums or needs_temporaries)
-    return replace(cpu, tile_rows=rows, tile_lanes=cpu.tile_lanes // (2 if nest.yielded[0].type in (f64, i64) else 1))
+    lanes = cpu.tile_lanes // (2 if nest.yielded[0].type in (f64, i64) else 1)
+    return replace(cpu, tile_rows=rows, tile_lanes=lanes, cache_bytes=cache_bytes(cpu))
 
 
 class NativeKernel:

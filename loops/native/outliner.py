@@ -22,8 +22,12 @@ class Outliner:
         self._numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
         self._names: dict[Hashable, str] = {}
 
-    def outline(self, ops: Sequence[Operation], stem: str, cpu: str, is_copied: Callable[[Operation], bool]) -> CallOp:
-        """Move the detached `ops` into a function, and give its call. Producers that `is_copied` are cloned into it."""
+    def outline(
+        self, ops: Sequence[Operation], stem: str, cpu: str | None, is_copied: Callable[[Operation], bool]
+    ) -> CallOp:
+        """Move the detached `ops` into a function, and give its call. Producers that `is_copied` are cloned into it.
+
+        Without a `cpu` the function is not native yet."""
         block, arguments, inner = Block(), list[SSAValue](), dict[SSAValue, SSAValue]()
 
         def inside(value: SSAValue) -> SSAValue:
@@ -42,7 +46,7 @@ class Outliner:
             inner.update(zip(op.results, op.results))
         block.add_op(ReturnOp())
         function = FuncOp("", (block.arg_types, ()), Region(block), "private")
-        function.attributes[CPU] = StringAttr(cpu)
+        function.attributes.update({CPU: StringAttr(cpu)} if cpu else {})
         if (key := structure(function)) not in self._names:
             names = (f"{stem}_{number}" for number in self._numbers[stem])
             self._names[key] = next(name for name in names if name not in self._taken)

@@ -69,7 +69,7 @@ class NativeTarget(Target):
     groups_channels_last = True
     reads_packed_weights = True
     graph_passes = "fuse-quantized"
-    buffer_passes = f"pack-operands, outline-kernels, {KERNEL_PASSES}, promote-functions"
+    buffer_passes = f"pack-operands, fuse-bands, outline-kernels, {KERNEL_PASSES}, promote-functions"
     final_passes = "group-calls"
 
     def kernels(self) -> Iterator[Kernel]:

@@ -1,13 +1,14 @@
 """The kernel `winograd` of `nn.conv`, for 3x3 filters on enough channels and pixels.
 
-Along one axis, y = A^T ((G w) * (B^T x)): A and G evaluate polynomials at six points, and B interpolates.
+Along one axis, y = A^T ((G w) * (B^T x)): A and G evaluate polynomials at a few points, and B interpolates.
+A tile is 4 x 4 pixels. In native code a small map has tiles of 2 x 2, whose filters take less memory.
 
 It takes constant f32 filters without stride, dilation or groups.
 Its rounding error is a few times that of the direct sum, and is shared by a tile, so no result is exact. It is not
 used where the weights or the ops after it would show that, and at run time it leaves uneven tiles to the direct sum.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,8 +16,6 @@ import numpy as np
 from xdsl.ir import Operation
 
 from netwright.dialects import nn
-from netwright.ir.constants import Constant
-from netwright.ir.op import GraphOp
 from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, minimum, product
 from netwright.ir.traits import Discontinuous
 from netwright.ir.types import TensorSpec, spec_of
@@ -28,11 +27,11 @@ from netwright.runtime.arrays import F32, Array, is_float
 from netwright.runtime.kernels.winograd import redo_swamped_pixels, winograd_conv
 from netwright.runtime.places import NATIVE_TARGETS, Place
 
-POINTS = (0, 2 / 3, -2 / 3, 3 / 2, -3 / 2)
-"""The sixth is infinity. These round several times less than the usual 1 and 2."""
+POINTS = {4: (0, 2 / 3, -2 / 3, 3 / 2, -3 / 2), 2: (0, 1, -1)}
+"""By the side of a tile. The last point is infinity. The five round several times less than with the usual 1 and 2."""
 
-# Below these, the transforms cost more than they save.
-FEWEST_CHANNELS, FEWEST_PIXELS = 32, 12
+# Below these, the transforms and the larger filters cost more than they save.
+FEWEST_CHANNELS, FEWEST_PIXELS = 32, {4: 12, 2: 6}
 
 TILES_AT_ONCE = 256
 
@@ -43,27 +42,27 @@ _STEPS = (nn.TopKOp, nn.NonZeroOp, nn.UniqueOp, nn.NonMaxSuppressionOp, nn.Yield
 """These jump too, where their operand changes by a little. What a region yields is not followed."""
 
 
-def _evaluation(terms: int) -> Array:
-    return np.vstack([np.vander(POINTS, terms, increasing=True), np.eye(terms)[-1]])
+def _evaluation(side: int, terms: int) -> Array:
+    return np.vstack([np.vander(POINTS[side], terms, increasing=True), np.eye(terms)[-1]])
 
 
-_INTERPOLATION = np.linalg.inv(_evaluation(6)).T
+def _interpolation(side: int) -> Array:
+    return np.linalg.inv(_evaluation(side, side + 2)).T
 
 
 def _tensor(array: Array) -> LoopTensor:
-    constant = Constant(array.astype(F32, copy=False))
-    return LoopTensor(constant.spec, constant)
+    return LoopTensor.of(array.astype(F32, copy=False))
 
 
-def _gains(op: GraphOp) -> bool:
-    assert isinstance(op, nn.ConvOp)
+def _side(op: nn.ConvOp, sides: Sequence[int]) -> int | None:
+    """The first of `sides` that gains, if any does."""
     weight = nn.constant_array(op.weight)
     if weight is None or weight.dtype != F32 or op.groups > 1 or len(op.windows) != 2:
-        return False
-    fits = all(
-        (w.taps, w.stride, w.dilation) == (3, 1, 1) and not always_less(w.count, FEWEST_PIXELS) for w in op.windows
-    )
-    return fits and not any(always_less(channels, FEWEST_CHANNELS) for channels in op.nchw_shape(1)[:2])
+        return None
+    is_plain = all((w.taps, w.stride, w.dilation) == (3, 1, 1) for w in op.windows)
+    if not is_plain or any(always_less(channels, FEWEST_CHANNELS) for channels in op.nchw_shape(1)[:2]):
+        return None
+    return next((n for n in sides if not any(always_less(w.count, FEWEST_PIXELS[n]) for w in op.windows)), None)
 
 
 def _always_rounds(filters: Array) -> bool:
@@ -92,9 +91,9 @@ def _reaches_a_step(op: Operation) -> bool:
     return False
 
 
-def _suits(op: Operation) -> bool:
+def _suits(sides: Sequence[int], op: Operation) -> bool:
     assert isinstance(op, nn.ConvOp)
-    if not _gains(op) or _reaches_a_step(op):
+    if not _side(op, sides) or _reaches_a_step(op):
         return False
     weight = nn.constant_array(op.weight)
     assert weight is not None
@@ -109,7 +108,8 @@ class _Tiles:
     """Padded to whole tiles."""
     weight: LoopTensor
     filters: LoopTensor
-    """6 x 6 x channels x features."""
+    """Points x points x channels x features."""
+    side: int
     sizes: tuple[Size, Size]
     """The height and width that matter."""
     counts: tuple[Size, Size, Size]
@@ -118,56 +118,60 @@ class _Tiles:
     @property
     def result_shape(self) -> Shape:
         images, rows, columns = self.counts
-        return images, 4 * rows, 4 * columns, self.filters.shape[-1]
+        return images, self.side * rows, self.side * columns, self.filters.shape[-1]
 
 
 def _by_library(b: LoopBuilder, tiles: _Tiles) -> LoopTensor:
-    backward = _tensor(np.kron(_evaluation(4), _evaluation(4)).T)
+    backward = _tensor(np.kron(_evaluation(4, 4), _evaluation(4, 4)).T)
     at_once = minimum(product(tiles.counts), maximum(tiles.counts[2], TILES_AT_ONCE))
     scratch = TensorSpec(F32, (2, 36 * maximum(*tiles.filters.shape[2:]) * at_once))
-    operands = [tiles.x, tiles.weight, tiles.filters, _tensor(_INTERPOLATION), backward, *tiles.sizes]
+    operands = [tiles.x, tiles.weight, tiles.filters, _tensor(_interpolation(4)), backward, *tiles.sizes]
     return b.call(winograd_conv, operands, scratch, TensorSpec(F32, tiles.result_shape))[1]
 
 
 def _by_loops(b: LoopBuilder, tiles: _Tiles) -> LoopTensor:
-    x, forward, backward = tiles.x, _tensor(_INTERPOLATION), _tensor(_evaluation(4).T)
+    x, side = tiles.x, tiles.side
+    forward, backward = _tensor(_interpolation(side)), _tensor(_evaluation(side, side).T)
     n, row, column, w, c, f = b.loops([*tiles.counts, x.shape[2], *tiles.filters.shape[2:]])
-    u, v, tap, i, j = b.loops([6, 6, 6, 4, 4])
-    half = b.reduce(SUM, [n, row, u, w, c], [tap], forward[u, tap] * x[n, row * 4 + tap * 1, w, c])
+    u, v, tap, i, j = b.loops([side + 2] * 3 + [side] * 2)
+    half = b.reduce(SUM, [n, row, u, w, c], [tap], forward[u, tap] * x[n, row * side + tap * 1, w, c])
     tile = [u, v, n, row, column]
-    points = b.reduce(SUM, [*tile, c], [tap], forward[v, tap] * half[n, row, u, column * 4 + tap * 1, c])
+    points = b.reduce(SUM, [*tile, c], [tap], forward[v, tap] * half[n, row, u, column * side + tap * 1, c])
     products = b.reduce(SUM, [*tile, f], [c], points[*tile, c] * tiles.filters[u, v, c, f])
     half = b.reduce(SUM, [n, row, i, v, column, f], [u], backward[i, u] * products[*tile, f])
     pixels = b.reduce(SUM, [n, row, i, column, j, f], [v], backward[j, v] * half[n, row, i, v, column, f])
     y = b.reshape(pixels, tiles.result_shape)
     *pixel, f = b.loops(y.shape)
     energy = b.reduce(SUM, pixel, [f], y[*pixel, f] * y[*pixel, f])
-    return b.update(redo_swamped_pixels, [x, tiles.weight, energy, *tiles.sizes], y)
+    return b.update(redo_swamped_pixels, [x, tiles.weight, energy, *tiles.sizes], y, side=side)
 
 
 def _lower(
     form: Callable[[LoopBuilder, _Tiles], LoopTensor],
+    sides: Sequence[int],
     b: LoopBuilder,
     op: nn.ConvOp,
     x: LoopTensor,
     weight: LoopTensor,
     bias: LoopTensor | None = None,
 ) -> LoopTensor:
-    assert isinstance(weight.source, Constant)
-    taps, (images, height, width, _) = weight.source.array, spec_of(op).shape
+    side = _side(op, sides)
+    assert side is not None
+    taps, (images, height, width, _) = weight.array, spec_of(op).shape
     b.sizes.assume_equal(x.shape[3], taps.shape[2])
     for window in op.windows:
         b.sizes.assume_at_least(window.count, 1)
-    rows, columns = ceildiv(height, 4), ceildiv(width, 4)
-    after = [window.after + 4 * count - window.count for window, count in zip(op.windows, (rows, columns))]
+    rows, columns = ceildiv(height, side), ceildiv(width, side)
+    after = [window.after + side * count - window.count for window, count in zip(op.windows, (rows, columns))]
     padded = b.pad(x, [0, *(window.before for window in op.windows), 0], [0, *after, 0], 0)
     with np.errstate(all="ignore"):
-        filters = np.kron(_evaluation(3), _evaluation(3)).astype(F32) @ taps.reshape(9, -1)
-    filters = filters.reshape(6, 6, *taps.shape[2:])
-    y = form(b, _Tiles(padded, weight, _tensor(filters), (height, width), (images, rows, columns)))
+        filters = np.kron(_evaluation(side, 3), _evaluation(side, 3)).astype(F32) @ taps.reshape(9, -1)
+    filters = filters.reshape(side + 2, side + 2, *taps.shape[2:])
+    y = form(b, _Tiles(padded, weight, _tensor(filters), side, (height, width), (images, rows, columns)))
     return add_bias(b, op, b.slice(y, [(0, size, 1) for size in spec_of(op).shape]), bias)
 
 
 for _target in ("host", *NATIVE_TARGETS):
-    _form = _by_library if _target == "host" else _by_loops
-    add_kernel(Kernel(nn.ConvOp, Place(_target, "f32", "nhwc"), "winograd", partial(_lower, _form), _suits), __name__)
+    _form, _sides = (_by_library, [4]) if _target == "host" else (_by_loops, [4, 2])
+    _rule, _accepts = partial(_lower, _form, _sides), partial(_suits, _sides)
+    add_kernel(Kernel(nn.ConvOp, Place(_target, "f32", "nhwc"), "winograd", _rule, _accepts), __name__)

@@ -47,7 +47,9 @@ def winograd_conv(
 
 
 @library_kernel
-def redo_swamped_pixels(x: Array, weight: Array, energy: Array, height: int, width: int, y: Array) -> None:
+def redo_swamped_pixels(
+    x: Array, weight: Array, energy: Array, height: int, width: int, y: Array, side: int = 4
+) -> None:
     """A tile's pixels share their rounding error, and any NaN or infinity. Where that would show, sum directly.
 
     It shows in a pixel whose window, or whose result, is much smaller than another's in its tile. `energy` is the sum
@@ -55,19 +57,19 @@ def redo_swamped_pixels(x: Array, weight: Array, energy: Array, height: int, wid
     """
     if energy.size == 0:
         return
-    images, rows, columns = len(y), y.shape[1] // 4, y.shape[2] // 4
+    images, rows, columns = len(y), y.shape[1] // side, y.shape[2] // side
     pixels = np.vecdot(x, x)
     strips = pixels[:, :-2] + pixels[:, 1:-1] + pixels[:, 2:]
     both = np.stack([strips[:, :, :-2] + strips[:, :, 1:-1] + strips[:, :, 2:], energy])
 
     def in_tiles(values: Array) -> Array:
-        return values.reshape(2, images, rows, 4, columns, 4).transpose(3, 5, 0, 1, 2, 4).reshape(16, 2, -1)
+        return values.reshape(2, images, rows, side, columns, side).transpose(3, 5, 0, 1, 2, 4).reshape(side**2, 2, -1)
 
     largest = in_tiles(both).max(0)
     both[:, :, height:] = both[..., width:] = np.inf
     is_even = (largest <= 64 * in_tiles(both).min(0)) & (largest < np.inf)
     if is_even.all():
         return
-    is_swamped = ~is_even.all(0).reshape(images, rows, columns).repeat(4, 1).repeat(4, 2)
+    is_swamped = ~is_even.all(0).reshape(images, rows, columns).repeat(side, 1).repeat(side, 2)
     n, h, w = is_swamped[:, :height, :width].nonzero()
     y[n, h, w] = sum(x[n, h + i, w + j] @ weight[i, j] for i, j in np.ndindex(3, 3))
