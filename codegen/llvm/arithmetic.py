@@ -126,6 +126,14 @@ def _broadcast(op: vector.BroadcastOp, b: LlvmBuilder, x: Value) -> Value:
 
 
 @llvm_translation
+def _shuffle(op: vector.ShuffleOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    mask = list(op.mask.get_values())
+    if x.type != y.type or min(mask) < 0:
+        raise NetwrightError("native code shuffles two vectors of one type, and leaves no lane open")
+    return b.shuffle_vector(x, y, ir.VectorType(I32, len(mask))(mask))
+
+
+@llvm_translation
 def _create_mask(op: vector.CreateMaskOp, b: LlvmBuilder, *lengths: Value) -> Word:
     count = llvm_type(op.mask_vector.type).count
     lanes = ir.VectorType(I32, count)(list(range(count)))

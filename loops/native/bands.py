@@ -103,7 +103,7 @@ class Plan:
         whole, offsets = whole_and_offsets(nest.output.value)
         if whole not in self.buffers:
             return False
-        rows, buffers = self.buffers[whole].moved(-offsets[1]), {}
+        rows, buffers = self.buffers[whole].moved(-offsets[1]), dict[SSAValue, Band]()
         for access, reach in nest.reaches.items():
             whole, offsets = whole_and_offsets(access.value)
             band = reach.of(rows).moved(offsets[1])
@@ -137,7 +137,7 @@ class Plan:
 
     @property
     def is_closed(self) -> bool:
-        """Whether nothing else needs the buffers between the nests, and no band touches another's part of the result."""
+        """Whether nothing else needs the scratch buffers, and no band touches another's part of the result."""
         ops, result = {nest.nest.op for nest in self.rows}, self.last.output.value
 
         def is_private(value: SSAValue) -> bool:

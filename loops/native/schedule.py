@@ -16,6 +16,8 @@ TASK_ELEMENTS = 4096
 """Of element-wise work: a few microseconds, and so more than handing it to another thread costs."""
 
 LINES_AT_ONCE = 16
+SQUARE = 8
+"""The side of a tile that is transposed in registers."""
 GUESSED_EXTENT = 128
 FEW_ROWS = 2
 
@@ -94,8 +96,8 @@ def _for_a_map(outer: list[FlatLoop], column: FlatLoop, all: list[Operand], pane
     if across := [axis for x in all if column.stride(x) not in (0, 1) for axis in outer if axis.stride(x) == 1]:
         rows, width = across[:1], panel or LINES_AT_ONCE
     batch, count = [axis for axis in outer if axis not in rows], max(TASK_ELEMENTS // min(_guess(column), width), 1)
-    tile = _tile_rows(rows, cpu.tile_rows) if across else 1
-    return Schedule(batch, rows, column, [], -(-count // tile) * tile, width, min(2 * cpu.tile_lanes, width), tile)
+    tile, lanes = (min(SQUARE, _guess(*rows)), SQUARE) if across else (1, 2 * cpu.tile_lanes)
+    return Schedule(batch, rows, column, [], -(-count // tile) * tile, width, min(lanes, width), tile)
 
 
 def schedule(

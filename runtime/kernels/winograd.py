@@ -66,6 +66,10 @@ def redo_swamped_pixels(
         return values.reshape(2, images, rows, side, columns, side).transpose(3, 5, 0, 1, 2, 4).reshape(side**2, 2, -1)
 
     largest = in_tiles(both).max(0)
+    if side == 2:
+        # The middle pixels are in every window of so small a tile, and one of them could swamp the rest unseen.
+        middle = pixels[:, 1:-1, 1:-1].reshape(images, rows, 2, columns, 2).max((2, 4))
+        both[0] -= middle.repeat(2, 1).repeat(2, 2)
     both[:, :, height:] = both[..., width:] = np.inf
     is_even = (largest <= 64 * in_tiles(both).min(0)) & (largest < np.inf)
     if is_even.all():

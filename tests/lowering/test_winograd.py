@@ -85,3 +85,15 @@ def test_a_feature_that_sees_only_zeros_is_zero():
 )
 def test_what_comes_after(nodes, is_used):
     assert ("winograd_conv" in convolution(normal(32, 32, 3, 3), nodes).source) == is_used
+
+
+def test_a_small_map_has_small_tiles_in_native_code():
+    weight = normal(32, 32, 3, 3)
+    model = nw.compile(onnx_model("float[1, 32, 9, 8] x", "y = Conv(x, w)", w=weight), "native")
+    assert "'side': 2" in model.source
+    for factor in (1, np.nan, 1e6):
+        x = normal(1, 32, 9, 8)
+        x[0, 3, 4, 4] *= factor
+        actual, expected = model.run({"x": x})["y"], direct_sum(x, weight)
+        np.testing.assert_array_equal(np.isnan(actual), np.isnan(expected))
+        assert not (abs(actual - expected) > 1e-5 * direct_sum(abs(x), abs(weight))).any()

@@ -2,9 +2,11 @@
 
 import random
 
+import numpy as np
 import pytest
 
 import netwright as nw
+from netwright.runtime.cpus import this_target
 from tests import oracle
 from tests.helpers import normal, onnx_model
 
@@ -60,3 +62,35 @@ def test_every_mix_of_tall_and_short_tiles():
     model, session = nw.compile(source, "native"), oracle.session(source)
     for rows in [*range(1, 26), 287, 290, 385, 577]:
         oracle.assert_agrees(model, session, {"x": normal(rows, 300)})
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.exhaustive) for n in range(2, 8))])
+def test_bands_of_a_chain(seed, monkeypatch):
+    """With so small a cache that nearly every chain gains."""
+    monkeypatch.setattr("netwright.transforms.native.fuse_bands.cache_bytes", lambda cpu: 1 << 16)
+    monkeypatch.setattr("netwright.transforms.native.fuse_bands._gain", lambda plan, cache: len(plan.rows))
+    rng = random.Random(seed)
+    stride, dilation, pads = rng.choice([1, 2]), rng.choice([1, 2]), rng.choices([0, 1, 2], k=4)
+    nodes = f"""
+        a = Conv(x, narrow) b = Conv(a, wide, bias) c = Relu(b)
+        d = Conv <group = 24, pads = [1, 1, 1, 1]> (c, taps, bias) e = Conv(d, back) f = Add(e, a)
+        g = Conv(f, wide)
+        h = Conv <group = 24, strides = [{stride}, 1], dilations = [{dilation}, 1], pads = {pads}> (g, taps)
+        y = MaxPool <kernel_shape = [2, 2], pads = [1, 0, 0, 0]> (h)
+    """
+    weights = {"narrow": normal(16, 17, 1, 1), "wide": normal(24, 16, 1, 1), "back": normal(16, 24, 1, 1)}
+    shape = rng.randint(90, 130), rng.randint(8, 11)
+    source = onnx_model(
+        f"float[N, 17, {shape[0]}, {shape[1]}] x", nodes, taps=normal(24, 1, 3, 3), bias=normal(24), **weights
+    )
+    lowered = nw.run_passes(source, f"optimize,lower{{places={this_target()}/any/nhwc,host}}")
+    assert "@bands_0" in nw.to_text(lowered)
+    oracle.assert_agrees(nw.compile(lowered), oracle.session(source), {"x": normal(2, 17, *shape)})
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8, np.bool_])
+def test_transposes_of_every_size(dtype):
+    model = nw.compile(nw.trace(lambda x: x.transpose(0, 2, 1), nw.tensor(dtype, 2, "M", "N")), "native")
+    for shape in [(1, 1), (8, 8), (7, 40), (33, 17), (300, 600)]:
+        x = (normal(2, *shape) * 9).astype(dtype)
+        np.testing.assert_array_equal(*model.run({"x": x}).values(), x.transpose(0, 2, 1))

@@ -39,8 +39,9 @@ from netwright.runtime.threads import default_threads
 LONGEST_CHAIN = 20
 LARGEST_SCRATCH = 1 << 19
 """It is on a thread's stack."""
-STEPS_PER_BYTE = 3
-"""How many products take as long as a byte's way out of the cache and back."""
+NEAR_CACHES = 16
+"""A buffer of up to this many times the cache stays in the next level. A byte's way there and back takes as long as one
+product, and to memory four."""
 
 _NEUTRAL = (*VIEW_OPS, memref.AllocOp, memref.DimOp, cf.AssertOp)
 
@@ -72,7 +73,8 @@ def _keeps_its_sums(nest: RowNest) -> bool:
 
 def _gain(plan: Plan, cache: int) -> int:
     """For one image, in steps of a nest."""
-    saved = sum(size for size in map(_image_bytes, plan.scratch) if size > cache // 2)
+    sizes = [size for size in map(_image_bytes, plan.scratch) if size > cache]
+    saved = sum(size * (4 if size > NEAR_CACHES * cache else 1) for size in sizes)
     shared = {x.value for nest in plan.rows for x in nest.nest.inputs if x not in nest.reaches}
     weights = sum(row_bytes(x) * abs(math.prod(shape_of(x)[:2])) for x in shared)
     again = sum(
@@ -80,12 +82,12 @@ def _gain(plan: Plan, cache: int) -> int:
         for nest, rows in plan.rows.items()
         if nest.nest.reductions
     )
-    return STEPS_PER_BYTE * (saved - weights * (plan.count - 1) * (weights > cache // 4)) - again
+    return saved - weights * (plan.count - 1) * (weights > cache // 4) - again
 
 
 def _best_plan(chain: Sequence[RowNest], cache: int, threads: int) -> Plan | None:
     """No plan parts a reduction from its fill, and each has the same number of bands for every thread."""
-    rows, plans = chain[0].rows, []
+    rows, plans = chain[0].rows, list[Plan]()
     heights = dict.fromkeys(-(-rows // count) for count in range(2 * threads, rows + 1, threads))
     for end in range(2, len(plan_bands(chain, 1).rows) + 1):
         if chain[end - 1].nest.fill is None and plan_bands(chain[:end], 1).is_closed:
@@ -165,7 +167,7 @@ class FuseBands(ModulePass):
     def _fuse_all(self, block: Block, cache: int, threads: int, outliner: Outliner) -> None:
         def is_near_large(op: Operation | None) -> bool:
             is_native = isinstance(op, GenericOp) and native_target(op) is not None
-            return bool(op and is_native and any(_image_bytes(buffer_of(x)) > cache // 2 for x in op.operands))
+            return bool(op and is_native and any(_image_bytes(buffer_of(x)) > cache for x in op.operands))
 
         for op in [op for op in block.ops if isinstance(op, GenericOp) and is_near_large(op)]:
             if (nest := NativeNest(op)).can_be_compiled:

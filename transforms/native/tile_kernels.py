@@ -18,6 +18,7 @@ from netwright.loops.indices import Index, IndexBuilder
 from netwright.loops.native.block_builder import BlockBuilder
 from netwright.loops.native.kernel import Addresses, NativeKernel
 from netwright.loops.native.native_nest import NativeNest
+from netwright.loops.native.schedule import TASK_ELEMENTS
 from netwright.loops.native.tile_body import Prefetch, as_tile, store_element
 from netwright.rewrite.pass_registry import define_pass
 
@@ -43,9 +44,24 @@ class _Tiler:
 
     def build(self) -> Block:
         top, batch = self.kernel.top, self.kernel.index(product(axis.extent for axis in self.plan.batch))
-        top.parallel([top.indices.product([batch, self.row_blocks, self.column_blocks])], self.task)
+        tasks = top.indices.product([batch, self.row_blocks, self.column_blocks])
+        steps = top.indices.product(
+            [batch, self.rows, self.columns, self.kernel.index(product(x.extent for x in self.plan.depth))]
+        )
+        if not self.plan.batch or (isinstance(steps, int) and steps > TASK_ELEMENTS):
+            top.parallel([tasks], self.task)
+        else:
+            # A few short rows, as of one token's heads, are not worth waking other threads for.
+            is_little = top.indices.compare("sle", steps, TASK_ELEMENTS)
+            count, share = (
+                top.add(arith.SelectOp(is_little, *map(top.indices.value, x))).result for x in ((1, tasks), (tasks, 1))
+            )
+            top.parallel([count], partial(self.tasks, share))
         top.add(ReturnOp())
         return top.block
+
+    def tasks(self, count: Index, b: BlockBuilder, first: Index) -> None:
+        b.loop((first, b.indices.add(first, count), 1), lambda b, number, _: self.task(b, number))
 
     def task(self, b: BlockBuilder, number: Index) -> None:
         kernel, plan, indices = self.kernel, self.plan, b.indices

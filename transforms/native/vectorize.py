@@ -2,15 +2,16 @@
 
 A value that is uniform across rows or lanes is computed once. So a matrix product loads one vector of its right
 operand, and one scalar of its left operand for each row, and keeps a vector of accumulators for each row.
-A tile that is not contiguous along its columns becomes plain loops.
+A square tile transposes in registers what it reads along its rows. Any other tile that is not contiguous along its
+columns becomes plain loops.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, memref, scf, vector
-from xdsl.dialects.builtin import DenseArrayBase, IndexType, IntegerType, ModuleOp, StringAttr, VectorType, i1
+from xdsl.dialects.builtin import DenseArrayBase, IndexType, IntegerType, ModuleOp, StringAttr, VectorType, i1, i64
 from xdsl.dialects.math import FmaOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -36,9 +37,31 @@ _ON_VECTORS: dict[type[Operation], type[Operation]] = {
 }
 
 
-def _varying(tile: scf.ParallelOp) -> set[SSAValue] | None:
-    """The values that are not uniform, or None if one cannot be vectorised. An index among them has stride 1."""
+def _stride(index: SSAValue, counter: SSAValue) -> Index | None:
+    """By how much `index` grows with `counter`, if it is a sum in which that comes at most once."""
+    if index is counter or not isinstance(op := index.owner, Operation) or op.parent is not counter.owner:
+        return int(index is counter)
+    strides = [_stride(x, counter) for x in op.operands]
+    match op, strides:
+        case arith.AddiOp(), [0, stride] | [stride, 0]:
+            return stride
+        case arith.MuliOp(rhs=factor), [1, 0]:
+            return as_index(factor)
+    return None if any(stride != 0 for stride in strides) else 0
+
+
+def _transposed_loads(tile: scf.ParallelOp, side: int) -> dict[Operation, Index]:
+    """Those that are contiguous along the rows and not along the columns, each with its stride there."""
+    row, column = tile.body.block.args
+    loads = (op for op in tile.body.ops if isinstance(op, memref.LoadOp) and len(op.indices) == 1)
+    strides = {op: _stride(op.indices[0], column) for op in loads if _stride(op.indices[0], row) == 1}
+    return {op: x for op, x in strides.items() if x is not None and x not in (0, 1) and side.bit_count() == 1}
+
+
+def _varying(tile: scf.ParallelOp, transposed: Container[Operation]) -> set[SSAValue] | None:
+    """The values that are not uniform, or None if one cannot be vectorised."""
     varying: set[SSAValue] = {tile.body.block.args[1]}
+    strided: set[SSAValue] = set()
     for op in tile.body.walk():
         moving = [operand for operand in op.operands if operand in varying]
         if isinstance(op, scf.ForOp):
@@ -46,14 +69,30 @@ def _varying(tile: scf.ParallelOp) -> set[SSAValue] | None:
             varying.update(op.body.block.args[1:], op.results)
         elif isinstance(op, memref.LoadOp | memref.StoreOp):
             fits = len(op.indices) == 1 and (isinstance(op, memref.LoadOp) or op.indices[0] in varying)
+            fits = fits and (op.indices[0] not in strided or op in transposed)
         elif any(isinstance(operand.type, IndexType) for operand in moving):
-            fits = isinstance(op, arith.AddiOp) and len(moving) == 1
+            fits = isinstance(op, arith.AddiOp | arith.MuliOp) and len(moving) == 1
+            strided.update(op.results if isinstance(op, arith.MuliOp) or moving[0] in strided else ())
         else:
             fits = isinstance(op, scf.YieldOp | scf.ReduceOp) or not (op.regions or moving) or isinstance(op, LANEWISE)
         if not fits:
             return None
         varying.update(op.results if moving else ())
     return varying
+
+
+def _transpose(b: BlockBuilder, vectors: list[SSAValue]) -> list[SSAValue]:
+    """Each round swaps the two off-diagonal quarters of blocks that are half as large as in the last."""
+    side, type = len(vectors), vectors[0].type
+    assert isinstance(type, VectorType)
+    for half in (side >> round for round in range(1, side.bit_length())):
+        masks = [[(n & ~half) + upper + side * bool(n & half) for n in range(side)] for upper in (0, half)]
+        pairs = ((vectors[n & ~half], vectors[n | half], masks[bool(n & half)]) for n in range(side))
+        vectors = [
+            b.add(vector.ShuffleOp(x, y, DenseArrayBase.from_list(i64, mask), result_type=type)).result
+            for x, y, mask in pairs
+        ]
+    return vectors
 
 
 @dataclass
@@ -65,6 +104,7 @@ class _Lanes:
     mask: SSAValue | None
     rows: int
     values: dict[SSAValue, list[SSAValue]]
+    transposed: Mapping[Operation, Index]
 
     def get(self, value: SSAValue, row: int) -> SSAValue:
         known = self.values.get(value, [value])
@@ -83,10 +123,19 @@ class _Lanes:
             if isinstance(op, scf.ForOp):
                 self.loop(b, op)
                 continue
+            if isinstance(op, memref.LoadOp) and op in self.transposed and self.varying:
+                self.values[op.res] = self.load_transposed(b, op)
+                continue
             rows = max((len(self.values.get(operand, ())) for operand in op.operands), default=1) or 1
             copies = [b.add(self.convert(b, op, row)) for row in range(rows)]
             self.values.update((old, [new.results[i] for new in copies]) for i, old in enumerate(op.results))
         return [self.broadcast(b, value, row) for value in end.operands for row in range(self.rows)]
+
+    def load_transposed(self, b: BlockBuilder, op: memref.LoadOp) -> list[SSAValue]:
+        corner, stride, type = self.get(op.indices[0], 0), self.transposed[op], VectorType(op.res.type, [self.rows])
+        stride = stride if isinstance(stride, int) else self.get(stride, 0)
+        starts = (b.indices.value(b.indices.add(corner, b.indices.mul(stride, n))) for n in range(self.count))
+        return _transpose(b, [b.add(vector.LoadOp(op.memref, [start], type)).result for start in starts])
 
     def loop(self, b: BlockBuilder, op: scf.ForOp) -> None:
         def by_rows(old: Sequence[SSAValue], new: Sequence[SSAValue]) -> None:
@@ -132,7 +181,8 @@ class _Tile:
         self.row_count, self.columns = map(as_index, op.upperBound)
         if isinstance(self.columns, int) and self.columns < self.lanes:
             self.lanes = 1 << max(self.columns - 1, 0).bit_length()
-        self.varying = _varying(op) if self.lanes >= FEWEST_LANES else None
+        self.transposed = _transposed_loads(op, self.rows) if self.rows == self.lanes and not op.results else {}
+        self.varying = _varying(op, self.transposed) if self.lanes >= FEWEST_LANES else None
 
     def step(self, b: BlockBuilder, column: Index, lanes: int, mask: SSAValue | None = None) -> list[SSAValue]:
         # Rows past the end repeat the last. All rows load before any stores, so that does no harm.
@@ -140,21 +190,24 @@ class _Tile:
         rows = [b.indices.value(b.indices.min(row, last) if row else 0) for row in range(self.rows)]
         values: dict[SSAValue, list[SSAValue]] = dict(zip(self.body.args, (rows, [b.indices.value(column)])))
         varying = self.varying if lanes > 1 and self.varying else set()
-        return _Lanes(varying, lanes, mask, self.rows, values).run(b, self.body)
+        return _Lanes(varying, lanes, mask, self.rows, values, self.transposed).run(b, self.body)
 
     def build(self, b: BlockBuilder) -> Sequence[SSAValue]:
         rest = b.indices.divmod(self.columns, self.lanes)[1] if self.varying else self.columns
         whole = b.indices.sub(self.columns, rest)
         if self.op.results:
             return self.reduce(b, whole)
+        if self.transposed and self.row_count != self.rows:
+            is_square = b.indices.compare("eq", self.row_count, self.rows)
+            whole = b.add(arith.SelectOp(is_square, b.indices.value(whole), b.indices.value(0))).result
         b.loop((0, whole, self.lanes), lambda b, column, _: self.step(b, column, self.lanes))
 
         def masked(b: BlockBuilder) -> None:
             mask = b.add(vector.CreateMaskOp([b.indices.value(rest)], VectorType(i1, [self.lanes])))
             self.step(b, whole, self.lanes, mask.results[0])
 
-        if not self.varying:
-            b.loop((0, rest, 1), lambda b, column, _: self.step(b, column, 1))
+        if self.transposed or not self.varying:
+            b.loop((whole, self.columns, 1), lambda b, column, _: self.step(b, column, 1))
         elif isinstance(rest, SSAValue):
             b.only_if(b.indices.compare("ne", rest, 0), masked)
         elif rest >= FEWEST_LANES and rest.bit_count() == 1:

@@ -37,8 +37,18 @@ func.func @sum(%x: tensor<3x70xf32>) -> tensor<3xf32> {
 }
 
 // CHECK-LABEL: func.func private @map_1(
-// CHECK-NOT: vector.
-func.func @keeps_a_transpose_scalar(%x: tensor<20x30xf32>) -> tensor<30x20xf32> {
+// CHECK-COUNT-8: vector.load {{.*}} vector<8xf32>
+// CHECK-COUNT-24: vector.shuffle
+// CHECK-COUNT-8: vector.store
+// CHECK: memref.store
+func.func @transpose(%x: tensor<20x30xf32>) -> tensor<30x20xf32> {
   %y = nn.transpose %x {perm = [1, 0]}
   return %y : tensor<30x20xf32>
+}
+
+// CHECK-LABEL: func.func private @map_2(
+// CHECK-NOT: vector.
+func.func @keeps_a_narrow_transpose_scalar(%x: tensor<3x30xf32>) -> tensor<30x3xf32> {
+  %y = nn.transpose %x {perm = [1, 0]}
+  return %y : tensor<30x3xf32>
 }
