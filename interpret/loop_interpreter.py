@@ -165,7 +165,7 @@ class LoopInterpreter:
 
     @_apply.register
     def _(self, op: tensor.CastOp | memref.CastOp | UnrealizedConversionCastOp, x: Array) -> Sequence[Any]:
-        return [x]
+        return [x.copy() if functions.WRITTEN in op.attributes else x]
 
     @_apply.register
     def _(self, op: simd.WordsOp, x: Array) -> Sequence[Any]:

@@ -1,7 +1,6 @@
 """From a scalar expression to the block and the operands of a `linalg.generic`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i64
@@ -14,6 +13,7 @@ from netwright.loops.nests import Access, element_type_of
 from netwright.loops.scalars import (
     Compute,
     Counter,
+    Emitted,
     Load,
     Loop,
     LoopTensor,
@@ -25,11 +25,6 @@ from netwright.loops.scalars import (
 )
 from netwright.loops.sizes import SizeLowering
 from netwright.runtime.arrays import I64, DType
-
-
-@dataclass(frozen=True, eq=False)
-class _Emitted(Scalar):
-    value: SSAValue
 
 
 class Body:
@@ -53,7 +48,7 @@ class Body:
     def finish(self, element: SSAValue, dtype: DType, combine: Callable[[Scalar, Scalar], Scalar] | None) -> Block:
         output = self.block.insert_arg(scalar_type(dtype), len(self.inputs))
         if combine:
-            element = self.emit(combine(_Emitted(dtype, output), _Emitted(dtype, element)))
+            element = self.emit(combine(Emitted(dtype, output), Emitted(dtype, element)))
         self.block.add_op(YieldOp(element))
         return self.block
 
@@ -68,7 +63,7 @@ class Body:
 
     def _emit(self, scalar: Scalar) -> SSAValue:
         match scalar:
-            case _Emitted():
+            case Emitted():
                 return scalar.value
             case Compute():
                 operands = [self.emit(operand) for operand in scalar.operands]

@@ -228,7 +228,7 @@ class LoopBuilder(Cursor):
     def call_allocating(
         self,
         kernel: Callable[..., object],
-        operands: Sequence[LoopTensor],
+        operands: Sequence[LoopTensor | Size],
         results: Sequence[TensorSpec],
         keywords: Mapping[str, Any],
     ) -> Sequence[SSAValue]:

@@ -254,6 +254,13 @@ class ScalarLiteral(Scalar):
 
 
 @dataclass(frozen=True, eq=False)
+class Emitted(Scalar):
+    """One that has its SSA value already."""
+
+    value: SSAValue
+
+
+@dataclass(frozen=True, eq=False)
 class Counter(Scalar):
     """The counter of a loop, as an i64."""
 

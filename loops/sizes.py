@@ -9,7 +9,7 @@ from xdsl.dialects import cf, tensor
 from xdsl.dialects.builtin import LocationAttr, UnknownLoc
 from xdsl.ir import Operation, SSAValue
 
-from netwright.ir.sizes import Factor, Size, always_at_least, never_equal, symbols_in
+from netwright.ir.sizes import Factor, Size, always_at_least, never_equal, substitute, symbol, symbols_in
 from netwright.loops.indices import Index, IndexBuilder
 from netwright.support.errors import NetwrightError
 
@@ -28,6 +28,7 @@ class SizeLowering:
         self._append, self._in_prologue = append, indices is None
         self._known: ChainMap[Hashable, Index] = ChainMap()
         self._input_symbols: set[str] = set()
+        self._last_counts: dict[str, Size] = {}
 
     def insert(self, op: Operation) -> None:
         if self._in_prologue:
@@ -38,10 +39,10 @@ class SizeLowering:
     @contextmanager
     def scope(self) -> Iterator[None]:
         """For a region: what is computed or guarded in it holds only there."""
-        saved = self.indices, self._known, self._in_prologue
+        saved = self.indices, self._known, self._in_prologue, self._last_counts.copy()
         self.indices, self._known, self._in_prologue = self.indices.nested(self.insert), self._known.new_child(), False
         yield
-        self.indices, self._known, self._in_prologue = saved
+        self.indices, self._known, self._in_prologue, self._last_counts = saved
 
     def read_axis(self, value: SSAValue, axis: int, *, of_input: bool = False) -> SSAValue:
         self._in_prologue &= of_input
@@ -52,6 +53,17 @@ class SizeLowering:
         self._known[Factor(name)] = value
         if self._in_prologue:
             self._input_symbols.add(name)
+
+    def define_counter(self, name: str, value: SSAValue, trips: Size) -> None:
+        self.define(name, value)
+        self._last_counts[name] = trips - 1
+
+    def _is_never_negative(self, size: Size) -> bool:
+        for name in symbols_in(size) & self._last_counts.keys():
+            slope = substitute(size, {name: 1}) - (start := substitute(size, {name: 0}))
+            if isinstance(slope, int) and slope < 0 and size == start + slope * symbol(name):
+                size = start + slope * self._last_counts[name]
+        return always_at_least(size, 0)
 
     def depends_on_data(self, *sizes: Size) -> bool:
         """A failed guard on such sizes ends the run, since no version for the inputs' sizes would be rid of it."""
@@ -97,7 +109,7 @@ class SizeLowering:
             self.guard(self.indices.compare("ne", self.index(a), self.index(b)), f"{a} != {b}")
 
     def assume_at_least(self, a: Size, b: Size) -> None:
-        if not always_at_least(a, b):
+        if not self._is_never_negative(a - b):
             self.guard(self.indices.compare("sge", self.index(a), self.index(b)), f"{a} >= {b}")
 
     def guard(self, holds: SSAValue, claim: str) -> None:

@@ -9,7 +9,7 @@ from netwright.ir.interface import Interface, op_classes
 from netwright.ir.op import require
 from netwright.ir.semantics import GRAPH_INTERFACES
 from netwright.lowering.kernels import Kernel, accepts_any, add_kernel, kernels_of, recorded_kernel, takes_kernels
-from netwright.runtime.places import Place
+from netwright.runtime.places import NATIVE_TARGETS, Place
 from netwright.support.errors import NetwrightError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -40,6 +40,17 @@ def lowering(
         return rule
 
     return attach(rule) if rule else attach
+
+
+def native_lowering(accepts: Callable[[Any], bool]) -> Callable[[_Function], _Function]:
+    """A kernel for each kind of CPU."""
+
+    def attach(rule: _Function) -> _Function:
+        for target in NATIVE_TARGETS:
+            lowering(place=target, accepts=accepts)(rule)
+        return rule
+
+    return attach
 
 
 def _check_can_be_chosen(kernel: Kernel) -> None:

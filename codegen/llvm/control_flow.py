@@ -62,6 +62,24 @@ def _for(op: scf.ForOp, b: LlvmBuilder, start: Value, stop: Value, step: Value, 
 
 
 @llvm_translation
+def _while(op: scf.WhileOp, b: LlvmBuilder, *initial: Value) -> list[Value]:
+    if any(isinstance(type, MemRefType) for type in (*op.operand_types, *op.result_types)):
+        raise NetwrightError("a loop of native code carries no memref")
+    before, head = b.block, b.start(b.label("while"))
+    carried = [b.phi(x.type, "carried") for x in initial]
+    b.values.update(zip(op.before_region.block.args, carried, strict=True))
+    condition, *results = b.translate(op.before_region.block)
+    b.values.update(zip(op.after_region.block.args, results, strict=True))
+    with b.when(condition, "body"):
+        poll_when_out_of_fuel(b)
+        for phi, first, later in zip(carried, initial, b.translate(op.after_region.block), strict=True):
+            phi.add_incoming(first, before)
+            phi.add_incoming(later, b.block)
+        b.branch(head)
+    return results
+
+
+@llvm_translation
 def _if(op: scf.IfOp, b: LlvmBuilder, condition: Value) -> list[Value]:
     if any(isinstance(type, MemRefType) for type in op.result_types):
         raise NetwrightError("a branch of native code gives no memref")

@@ -1,19 +1,31 @@
 """Branches and loops become `scf` ops on tensors. Ops with a library kernel become calls."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
-from xdsl.dialects import scf
-from xdsl.dialects.builtin import IndexType, i1
-from xdsl.ir import Block, BlockArgument, Region, SSAValue
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import IndexType, UnitAttr
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from netwright.dialects import kept, nn
-from netwright.ir.sizes import symbol_name
-from netwright.ir.types import TensorSpec, spec_of
+from netwright.ir.functions import FIXED_SIZES
+from netwright.ir.placement import native_target
+from netwright.ir.sizes import Size, maximum, minimum, symbol, symbol_name
+from netwright.ir.types import TensorSpec, is_own_type, spec_of, symbols_of
 from netwright.loops.builder import LoopBuilder
 from netwright.loops.cursor import builtin_type
-from netwright.loops.scalars import LoopTensor
+from netwright.loops.scalars import LoopTensor, constant_op
 from netwright.lowering.interface import lowering
+from netwright.runtime.arrays import BOOL, I64
 from netwright.runtime.kernels import sequences
+
+_WITHOUT_CODE = (nn.ConstantOp, nn.ReshapeOp, nn.SliceOp, nn.ConcatOp, nn.SizesOp)
+CHUNK_ELEMENTS, CHUNK_TRIPS = 1 << 18, 256
+_Carry: TypeAlias = Callable[..., Sequence[SSAValue]]
+
+
+class _Chunked(LoopTensor):
+    """A sequence whose loop gathers the new items, and appends them a chunk at a time."""
 
 
 @lowering
@@ -46,6 +58,8 @@ def _on_sequence(
 
 @lowering
 def lower_sequence_insert(b: LoopBuilder, op: nn.SequenceInsertOp, *operands: LoopTensor) -> list[LoopTensor]:
+    if isinstance(operands[0], _Chunked):
+        return [operands[0]]
     if _only_grows(op.sequence):
         return [_on_sequence(b, sequences.sequence_grow, *operands)]
     return lower_kernel_op(b, op, *operands)
@@ -80,6 +94,16 @@ def lower_kept_node(b: LoopBuilder, op: kept.KeptNodeOp, *operands: LoopTensor) 
     return b.define(op, _handed_over(b, op, b.lower_block(op.meaning.block, operands), specs), specs)
 
 
+def _with_row(b: LoopBuilder, stack: LoopTensor, index: Size, row: LoopTensor) -> LoopTensor:
+    return b.place(b.reshape(row, (1, *row.shape)), stack, (index,) + (0,) * row.spec.rank)
+
+
+def _inserted(b: LoopBuilder, op: nn.LoopOp | nn.WhileOp, loop: Operation) -> Sequence[SSAValue]:
+    if not op.new_sizes and not any(map(is_own_type, op.result_types)):
+        loop.attributes[FIXED_SIZES] = UnitAttr()
+    return b.insert(loop).results
+
+
 @lowering
 def lower_loop(b: LoopBuilder, op: nn.LoopOp, *initial: LoopTensor) -> list[LoopTensor]:
     specs, carried = [spec_of(result) for result in op.results], len(initial)
@@ -87,25 +111,83 @@ def lower_loop(b: LoopBuilder, op: nn.LoopOp, *initial: LoopTensor) -> list[Loop
     bounds = [b.sizes.indices.value(bound) for bound in (0, b.sizes.extent(op.trips[0]), 1)]
     body = Block(arg_types=[IndexType(), *map(builtin_type, specs)])
     with b.inside(body):
-        b.sizes.define(str(symbol_name(op.counter[0])), body.args[0])
+        b.sizes.define_counter(str(symbol_name(op.counter[0])), body.args[0], op.trips[0])
         state = b.define(op, body.args[1:], specs)
         yielded = b.lower_block(op.body.block, state[:carried])
-        stacks = (
-            b.place(b.reshape(row, (1, *row.shape)), stack, op.counter + (0,) * row.spec.rank)
-            for row, stack in zip(yielded[carried:], state[carried:])
-        )
+        stacks = (_with_row(b, stack, op.counter[0], row) for row, stack in zip(yielded[carried:], state[carried:]))
         b.insert(scf.YieldOp(*_handed_over(b, op, [*yielded[:carried], *stacks], specs)))
-    return b.define(op, b.insert(scf.ForOp(bounds[0], bounds[1], bounds[2], starts, body)).results, specs)
+    return b.define(op, _inserted(b, op, scf.ForOp(bounds[0], bounds[1], bounds[2], starts, body)), specs)
+
+
+def _while(b: LoopBuilder, starts: Sequence[SSAValue], test: _Carry, step: _Carry) -> scf.WhileOp:
+    """`test` gives the condition and what `step` takes, which gives the next values in the place of `starts`."""
+    with b.inside(before := Block(arg_types=[x.type for x in starts])):
+        types = b.insert(scf.ConditionOp(*test(*before.args))).operand_types[1:]
+    with b.inside(body := Block(arg_types=types)):
+        b.insert(scf.YieldOp(*step(*body.args)))
+    return scf.WhileOp(starts, types, Region(before), Region(body))
+
+
+def _chunked_rows(b: LoopBuilder, op: nn.WhileOp) -> dict[int, SSAValue]:
+    """What a loop of native ops appends to each of its sequences, if that is all that keeps it in Python."""
+    inserts = {x.index: x.get_user_of_unique_use() for x in op.body.block.args if spec_of(x).container}
+    work = (x for x in op.body.walk() if x not in inserts.values() and x.results)
+    if op.new_sizes or not all(native_target(x) or isinstance(x, _WITHOUT_CODE) for x in work):
+        return {}
+    rows = {
+        index: insert.operands[1]
+        for index, insert in inserts.items()
+        if insert and _only_grows(op.body.block.args[index]) and insert.results[0].has_one_use()
+    }
+    are_known = all(map(b.sizes.is_defined, symbols_of(row.type for row in rows.values())))
+    return rows if are_known and len(rows) == len(inserts) else {}
+
+
+def _in_chunks(b: LoopBuilder, op: nn.WhileOp, rows: dict[int, SSAValue], *carried: SSAValue) -> list[SSAValue]:
+    """Some trips, for which a tensor stands in for each sequence. Gives the condition and the carried values."""
+    specs, counter = [spec_of(result) for result in op.results], "trip of a chunk"
+    elements = maximum(sum(spec_of(row).count for row in rows.values()), 1)
+    trips = maximum(minimum(CHUNK_ELEMENTS // elements, CHUNK_TRIPS), 1)
+    held = [
+        spec_of(rows[i]).with_shape([trips, *spec_of(rows[i]).shape]) if i in rows else x for i, x in enumerate(specs)
+    ]
+
+    def as_index(count: SSAValue) -> SSAValue:
+        return b.insert(arith.IndexCastOp(count, IndexType())).result
+
+    def test(again: SSAValue, count: SSAValue, *state: SSAValue) -> list[SSAValue]:
+        has_room = b.sizes.indices.compare("slt", as_index(count), b.sizes.index(trips))
+        return [b.insert(arith.AndIOp(again, has_room)).result, again, count, *state]
+
+    def step(_: SSAValue, count: SSAValue, *values: SSAValue) -> list[SSAValue]:
+        b.sizes.define_counter(counter, as_index(count), trips)
+        state = list(map(LoopTensor, held, values))
+        arguments = [_Chunked(specs[i], carried[i]) if i in rows else x for i, x in enumerate(state)]
+        again, *updated = b.lower_block(op.body.block, arguments)
+        for index, row in rows.items():
+            updated[index] = _with_row(b, state[index], symbol(counter), b.lowered(row))
+        following = b.insert(arith.AddiOp(count, b.insert(constant_op(I64, 1)))).result
+        return [b.element(again), following, *_handed_over(b, op, updated, held)]
+
+    state = (b.value(b.empty(held[i])) if i in rows else x for i, x in enumerate(carried))
+    starts = [b.insert(constant_op(BOOL, True)).result, b.insert(constant_op(I64, 0)).result, *state]
+    again, count, *results = _inserted(b, op, _while(b, starts, test, step))
+    b.sizes.define(counter, as_index(count))
+    for index in rows:
+        operands = LoopTensor(specs[index], carried[index]), LoopTensor(held[index], results[index]), symbol(counter)
+        (results[index],) = b.call_allocating(sequences.sequence_extend, operands, [specs[index]], {})
+    return [again, *results]
 
 
 @lowering
 def lower_while(b: LoopBuilder, op: nn.WhileOp, condition: LoopTensor, *initial: LoopTensor) -> list[LoopTensor]:
-    specs = [spec_of(result) for result in op.results]
-    types = list(map(builtin_type, specs))
+    specs, rows = [spec_of(result) for result in op.results], _chunked_rows(b, op)
+
+    def step(*carried: SSAValue) -> list[SSAValue]:
+        if rows:
+            return _in_chunks(b, op, rows, *carried)
+        again, *updated = b.lower_block(op.body.block, b.define(op, carried, specs))
+        return [b.element(again), *_handed_over(b, op, updated, specs)]
+
     starts = [b.element(condition), *_handed_over(b, op, _starts(b, op.body, initial), specs)]
-    test, body = Block(arg_types=[i1, *types]), Block(arg_types=types)
-    test.add_op(scf.ConditionOp(*test.args))
-    with b.inside(body):
-        again, *updated = b.lower_block(op.body.block, b.define(op, body.args, specs))
-        b.insert(scf.YieldOp(b.element(again), *_handed_over(b, op, updated, specs)))
-    return b.define(op, b.insert(scf.WhileOp(starts, types, Region(test), Region(body))).results, specs)
+    return b.define(op, _inserted(b, op, _while(b, starts, lambda *carried: carried, step)), specs)

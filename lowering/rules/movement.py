@@ -2,17 +2,13 @@
 
 from netwright.dialects import nn
 from netwright.dialects.nn.movement import with_size
-from netwright.ir.sizes import Shape, always_at_least, minimum, never_equal, product
+from netwright.ir.sizes import Shape, minimum, never_equal, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.loops.builder import LoopBuilder
 from netwright.loops.scalars import Counter, Loop, LoopTensor, SizeValue
 from netwright.lowering.interface import lowering
-from netwright.lowering.rules.control import lower_kernel_op
 from netwright.runtime import kernels
 from netwright.runtime.arrays import I64
-
-LONG_ROW = 64
-"""Elements that take `np.add.at` longer than a step of a Python loop."""
 
 
 @lowering
@@ -85,21 +81,5 @@ def lower_pad(b: LoopBuilder, op: nn.PadOp, x: LoopTensor, value: LoopTensor) ->
 
 
 @lowering
-def lower_gather(b: LoopBuilder, op: nn.GatherOp, table: LoopTensor, indices: LoopTensor) -> list[LoopTensor]:
-    # Addresses that come from data must be checked, which no loop nest does.
-    return b.call(kernels.indexing.gather, [table, indices, op.axis], spec_of(op))
-
-
-@lowering
 def lower_update_cache(b: LoopBuilder, op: nn.UpdateCacheOp, *operands: LoopTensor) -> list[LoopTensor]:
     return b.call(kernels.indexing.update_cache, operands, spec_of(op))
-
-
-@lowering
-def lower_scatter(
-    b: LoopBuilder, op: nn.ScatterNdOp, x: LoopTensor, updates: LoopTensor, *indices: LoopTensor
-) -> list[LoopTensor]:
-    # As for the gradient of an embedding, whose table is too large to copy for a few rows.
-    if op.reduction == "add" and len(indices) == 1 and always_at_least(product(x.shape[1:]), LONG_ROW):
-        return [b.update(kernels.indexing.add_rows, [updates, *indices], x)]
-    return lower_kernel_op(b, op, x, updates, *indices)

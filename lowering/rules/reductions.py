@@ -2,11 +2,9 @@
 
 from netwright.dialects import nn
 from netwright.ir.sizes import broadcast_shapes
-from netwright.ir.types import spec_of
 from netwright.loops.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder
 from netwright.loops.scalars import Loop, LoopTensor
 from netwright.lowering.interface import lowering
-from netwright.runtime import kernels
 
 _REDUCTIONS = {nn.ReduceSumOp: SUM, nn.ReduceProdOp: PRODUCT, nn.ReduceMaxOp: MAXIMUM, nn.ReduceMinOp: MINIMUM}
 
@@ -32,9 +30,3 @@ def matrix_product(b: LoopBuilder, lhs: LoopTensor, rhs: LoopTensor, transposed:
 @lowering
 def lower_matmul(b: LoopBuilder, op: nn.MatMulOp, lhs: LoopTensor, rhs: LoopTensor) -> LoopTensor:
     return matrix_product(b, lhs, rhs)
-
-
-@lowering
-def lower_top_k(b: LoopBuilder, op: nn.TopKOp, x: LoopTensor) -> list[LoopTensor]:
-    # The kernel reads k, which may be symbolic, from the array that it fills.
-    return b.call(kernels.searching.top_k, [x], spec_of(op), axis=op.axis, largest=op.largest)

@@ -35,12 +35,12 @@ def _is_on_floats(op: Operation) -> bool:
     return is_float(spec_of(op.operands[0]).dtype)
 
 
-def _has_native_types(op: Operation) -> bool:
+def has_native_types(op: Operation) -> bool:
     return not any(is_storage_type(spec_of(value).dtype) for value in (*op.operands, *op.results))
 
 
 def _has_other_native_types(op: Operation) -> bool:
-    return _has_native_types(op) and spec_of(op.operands[0]).dtype != F32
+    return has_native_types(op) and spec_of(op.operands[0]).dtype != F32
 
 
 def _is_a_small_power(op: Operation) -> bool:
@@ -69,13 +69,13 @@ class NativeTarget(Target):
     groups_channels_last = True
     reads_packed_weights = True
     graph_passes = "fuse-quantized"
-    buffer_passes = f"pack-operands, fuse-bands, outline-kernels, {KERNEL_PASSES}, promote-functions"
-    final_passes = "group-calls"
+    buffer_passes = f"pack-operands, carry-in-place, fuse-bands, outline-kernels, promote-functions, {KERNEL_PASSES}"
+    final_passes = "outline-loops, group-calls"
 
     def kernels(self) -> Iterator[Kernel]:
         yield from (Kernel(op, Place(self.name, "f32")) for op in _LAYERS)
         yield from (Kernel(op, Place(self.name, "f32", layout)) for op in _WINDOWS for layout in _LAYOUTS)
-        yield from (Kernel(op, Place(self.name), accepts=_has_native_types) for op in _ELEMENTWISE)
+        yield from (Kernel(op, Place(self.name), accepts=has_native_types) for op in _ELEMENTWISE)
         for op in (*_LAYERS, *_WINDOWS):
             for layout in _LAYOUTS if op in _WINDOWS else [ANY]:
                 yield Kernel(op, Place(self.name, ANY, layout), accepts=_has_other_native_types)

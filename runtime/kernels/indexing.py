@@ -10,9 +10,18 @@ from netwright.runtime.kernels.registry import KernelError, library_kernel
 
 
 def check_indices(indices: Array, size: int) -> None:
-    if indices.size and not -size <= indices.min() <= indices.max() < size:
+    # Seen as unsigned, a negative index is large. So one pass settles the usual case.
+    if not indices.size or indices.view(f"u{indices.itemsize}").max() < min(size, 2 ** (8 * indices.itemsize - 1)):
+        return
+    if not -size <= indices.min() <= indices.max() < size:
         bad = indices[(indices < -size) | (indices >= size)][0]
         raise KernelError(f"index {bad} is out of range for an axis of size {size}")
+
+
+@library_kernel
+def check_used_indices(indices: Array, size: int, uses: int) -> None:
+    if uses:
+        check_indices(indices, size)
 
 
 @library_kernel
@@ -38,10 +47,6 @@ def read_sizes(x: Array) -> Array:
     if (x < 0).any():
         raise KernelError(f"a size that comes from data must not be negative, but is {x.min()}")
     return np.empty((*x.reshape(-1).tolist(), 0), np.bool_)
-
-
-def are_distinct(x: Array) -> bool:
-    return np.unique(x).size == x.size
 
 
 def checked_positions(shape: tuple[int, ...], indices: tuple[Array, ...]) -> tuple[int, ...]:
@@ -70,34 +75,53 @@ def scatter_mean(x: Array, updates: Array, indices: tuple[Array, ...]) -> Array:
     return mean.astype(x.dtype)
 
 
-def check_updates(x: Array, updates: Array, indices: tuple[Array, ...]) -> None:
+@library_kernel
+def check_updates(x: Array, updates: Array, *indices: Array) -> None:
     if updates.shape != (shape := checked_positions(x.shape, indices)):
         raise KernelError(f"the updates must have the shape {list(shape)}, but have {list(updates.shape)}")
 
 
+def row_numbers(shape: tuple[int, ...], indices: tuple[Array, ...]) -> Array:
+    """With the indexed axes as one. NumPy is several times as fast with a single index."""
+    rows = np.zeros((), np.int64)
+    for index, size in zip(indices, shape):
+        rows = rows * size + (index if index.min() >= 0 else index.astype(np.int64) % size)
+    return np.asarray(rows)
+
+
+def combine_rows(combine: np.ufunc, x: Array, updates: Array, indices: tuple[Array, ...]) -> None:
+    """In place, and in the order of `updates`."""
+    rows, elements = row_numbers(x.shape, indices).reshape(-1), x.reshape(-1, copy=False)
+    updates = updates.reshape(len(rows), width := updates.size // len(rows))
+    if width >= 512:
+        for start, update in zip((rows * width).tolist(), updates):
+            combine(row := elements[start : start + width], update, out=row)
+        return
+    # `at` has a fast loop only for single elements.
+    for start in range(0, len(rows), count := 16384 // width):
+        places = rows[start : start + count, None] * width + np.arange(width)
+        combine.at(elements, places.reshape(-1), updates[start : start + count].reshape(-1))
+
+
 @library_kernel
 def add_rows(updates: Array, indices: Array, x: Array) -> None:
-    """`scatter_nd` with sums and one index, in place. On long rows a loop is several times as fast as `add.at`."""
-    check_updates(x, updates, (indices,))
-    for index, row in zip(indices.reshape(-1).tolist(), updates.reshape(indices.size, *x.shape[1:])):
-        x[index] += row
+    """`scatter_nd` with sums and one index, in place."""
+    check_updates(x, updates, indices)
+    if updates.size:
+        combine_rows(np.add, x, updates, (indices,))
 
 
 @library_kernel
 def scatter_nd(x: Array, updates: Array, *indices: Array, reduction: str) -> Array:
-    check_updates(x, updates, indices)
+    check_updates(x, updates, *indices)
     if updates.size and reduction == "mean":
         return scatter_mean(x, updates, indices)
     result = x.copy()
     if updates.size and reduction == "none":
         result[indices] = updates
-    elif (
-        updates.size and reduction == "add" and len(indices) == 1 and are_distinct(indices[0].astype(np.int64) % len(x))
-    ):
-        result[indices] += updates  # Many times faster than `add.at`.
     elif updates.size:
         combine: np.ufunc = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}[reduction]
-        combine.at(result, indices, updates)
+        combine_rows(combine, result, updates, indices)
     return result
 
 

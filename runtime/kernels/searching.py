@@ -15,11 +15,16 @@ def sorting_order(x: Array, descending: bool) -> Array:
 
 
 @library_kernel
+def check_top_k(k: int, length: int, axis: int) -> None:
+    if k > length:
+        raise KernelError(f"cannot take {k} of the {length} elements along axis {axis}")
+
+
+@library_kernel
 def top_k(x: Array, out: Array, *, axis: int, largest: bool) -> None:
     x, out = np.moveaxis(x, axis, -1), np.moveaxis(out, axis, -1)
     length, k = x.shape[-1], out.shape[-1]
-    if k > length:
-        raise KernelError(f"cannot take {k} of the {length} elements along axis {axis}")
+    check_top_k(k, length, axis)
     if not out.size:
         return
     if k == 1 and largest:
@@ -29,7 +34,11 @@ def top_k(x: Array, out: Array, *, axis: int, largest: bool) -> None:
     place = length - k if largest else k - 1
     kth = np.partition(x, place)[..., place, None]
     is_worse = x < kth if largest else x > kth
-    candidates = np.argsort(is_worse, kind="stable")[..., : length - is_worse.sum(-1).min()]
+    places = np.flatnonzero(~is_worse)
+    if len(places) == out.size or kth.size == 1:
+        candidates = places.reshape(*out.shape[:-1], -1) % length
+    else:
+        candidates = np.argsort(is_worse, kind="stable")[..., : length - is_worse.sum(-1).min()]
     order = sorting_order(np.take_along_axis(x, candidates, -1), largest)
     out[...] = np.take_along_axis(candidates, order[..., :k], -1)
 
@@ -81,16 +90,32 @@ def unsuppressed(corners: Array, candidates: Array, limit: int, iou_threshold: A
 
 
 @library_kernel
-def non_max_suppression(
-    boxes: Array, scores: Array, limit: Array, iou_threshold: Array, *score_threshold: Array, centered: bool
-) -> Array:
+def box_corners(boxes: Array, scores: Array, iou_threshold: Array, out: Array, *, centered: bool) -> None:
+    """For each batch, the columns that `overlaps` takes."""
     if boxes.shape != (scores.shape[0], scores.shape[2], 4):
         raise KernelError(f"boxes of shape {list(boxes.shape)} do not fit scores of shape {list(scores.shape)}")
     if not 0 <= iou_threshold <= 1:
         raise KernelError(f"the IoU threshold must lie between 0 and 1, but is {iou_threshold}")
-    a, b = boxes[..., :2], boxes[..., 2:]
+    a, b = np.split(boxes.swapaxes(1, 2).copy(), 2, 1)
     low, high = (a - b / 2, a + b / 2) if centered else (np.minimum(a, b), np.maximum(a, b))
-    corners = np.concatenate([low, high, (high - low).prod(2, keepdims=True)], 2).transpose(0, 2, 1).copy()
+    out[:, :2], out[:, 2:4] = low, high
+    out[:, 4] = (out[:, 2] - out[:, 0]) * (out[:, 3] - out[:, 1])
+
+
+@library_kernel
+def chosen_boxes(boxes: Array, counts: Array) -> Array:
+    """Rows of batch, class and box. Each class has `counts` of them, from the end of its row of `boxes`."""
+    places = np.argwhere(np.arange(counts.max(initial=0)) < counts[..., None])
+    places[:, 2] = boxes[..., ::-1][*places.T]
+    return places
+
+
+@library_kernel
+def non_max_suppression(
+    boxes: Array, scores: Array, limit: Array, iou_threshold: Array, *score_threshold: Array, centered: bool
+) -> Array:
+    corners = np.empty((len(boxes), 5, boxes.shape[1]), boxes.dtype)
+    box_corners(boxes, scores, iou_threshold, corners, centered=centered)
     passes = scores > score_threshold[0] if score_threshold else np.ones(scores.shape, np.bool_)
     selected = []
     for batch, label in np.argwhere(passes.any(2)):

@@ -56,6 +56,13 @@ def sequence_grow(sequence: list[Array], x: Array) -> list[Array]:
 
 
 @library_kernel
+def sequence_extend(sequence: list[Array], rows: Array, count: int) -> list[Array]:
+    """`sequence_grow` for the first `count` of `rows`."""
+    sequence.extend(rows[:count].copy() if rows.ndim > 1 else map(np.array, rows[:count]))
+    return sequence
+
+
+@library_kernel
 def sequence_erase(sequence: list[Array], position: Array) -> list[Array]:
     index = sequence_position(sequence, position, len(sequence) - 1)
     return sequence[:index] + sequence[index + 1 :]

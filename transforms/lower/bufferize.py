@@ -21,7 +21,7 @@ from xdsl.rewriter import Rewriter
 
 from netwright.dialects import simd
 from netwright.ir.calls import callee_of
-from netwright.ir.functions import ALLOCATES, defined_functions
+from netwright.ir.functions import ALLOCATES, WRITTEN, defined_functions
 from netwright.ir.journal import converting
 from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in, where
@@ -56,7 +56,14 @@ def _buffer_type(type: Attribute) -> Attribute:
 def _has_strides_of(buffer: SSAValue, type: MemRefType) -> bool:
     assert isinstance(buffer.type, MemRefType)
     pairs = zip(buffer.type.get_strides() or (), type.get_strides() or ())
-    return isinstance(buffer.type.layout, NoneAttr) or all(wanted in (None, own) for own, wanted in pairs)
+    fits = not isinstance(type.layout, NoneAttr) and all(wanted in (None, own) for own, wanted in pairs)
+    return isinstance(buffer.type.layout, NoneAttr) or fits
+
+
+def _shares_its_operand(op: Operation) -> bool:
+    return (
+        isinstance(op, UnrealizedConversionCastOp) and bool(op.inputs and op.outputs) and WRITTEN not in op.attributes
+    )
 
 
 def _has_tensors(op: Operation) -> bool:
@@ -107,7 +114,7 @@ class _Bufferizer:
         ops = [op for op in source.ops if not _is_inserted(op)]
         for op in ops:
             self.last_user.update(dict.fromkeys(map(self.base, _reads(op)), op))
-            if isinstance(op, _VIEWS) or (isinstance(op, UnrealizedConversionCastOp) and op.inputs and op.outputs):
+            if isinstance(op, _VIEWS) or _shares_its_operand(op):
                 self.bases[op.results[0]] = self.base(op.operands[0])
         for op in ops:
             self.current = op
@@ -198,8 +205,10 @@ class _Bufferizer:
             case [MemRefType() as source, TensorType() as type] if op.inputs and source == _buffer_type(type):
                 return [self.read(op.inputs[0])]
             case [TensorType(), MemRefType() as type] if op.inputs and op.outputs:
-                buffer = self.read(op.inputs[0])
+                buffer = (self.destination if WRITTEN in op.attributes else self.read)(op.inputs[0])
                 buffer = buffer if _has_strides_of(buffer, type) else self.copy(buffer)
+                if buffer.type == type:
+                    return [buffer]
                 return self.add(memref.CastOp(operands=[buffer], result_types=[type])).results
         return self.keep(op)
 
@@ -316,7 +325,8 @@ class _Bufferizer:
         operands = [self.destination(x) if isinstance(x.type, TensorType) else self.values[x] for x in op.operands]
         regions = [Region([_Bufferizer(b, self.library, self).block for b in region.blocks]) for region in op.regions]
         types = list(map(_buffer_type, op.result_types))
-        return self.add(type(op).create(operands=operands, result_types=types, regions=regions)).results
+        new = type(op).create(operands=operands, result_types=types, attributes=op.attributes, regions=regions)
+        return self.add(new).results
 
     @convert.register(ReturnOp)
     @convert.register(scf.YieldOp)

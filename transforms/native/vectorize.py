@@ -11,7 +11,18 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, memref, scf, vector
-from xdsl.dialects.builtin import DenseArrayBase, IndexType, IntegerType, ModuleOp, StringAttr, VectorType, i1, i64
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    ModuleOp,
+    NoneAttr,
+    StringAttr,
+    VectorType,
+    i1,
+    i64,
+)
 from xdsl.dialects.math import FmaOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -58,6 +69,10 @@ def _transposed_loads(tile: scf.ParallelOp, side: int) -> dict[Operation, Index]
     return {op: x for op, x in strides.items() if x is not None and x not in (0, 1) and side.bit_count() == 1}
 
 
+def _is_row_major(buffer: SSAValue) -> bool:
+    return isinstance(buffer.type, MemRefType) and isinstance(buffer.type.layout, NoneAttr)
+
+
 def _varying(tile: scf.ParallelOp, transposed: Container[Operation]) -> set[SSAValue] | None:
     """The values that are not uniform, or None if one cannot be vectorised."""
     varying: set[SSAValue] = {tile.body.block.args[1]}
@@ -68,8 +83,9 @@ def _varying(tile: scf.ParallelOp, transposed: Container[Operation]) -> set[SSAV
             fits = not varying & {op.lb, op.ub, op.step}
             varying.update(op.body.block.args[1:], op.results)
         elif isinstance(op, memref.LoadOp | memref.StoreOp):
-            fits = len(op.indices) == 1 and (isinstance(op, memref.LoadOp) or op.indices[0] in varying)
-            fits = fits and (op.indices[0] not in strided or op in transposed)
+            fits = varying.isdisjoint(op.indices[:-1]) and (len(op.indices) == 1 or _is_row_major(op.memref))
+            fits &= isinstance(op, memref.LoadOp) or not varying.isdisjoint(op.indices)
+            fits &= strided.isdisjoint(op.indices) or op in transposed
         elif any(isinstance(operand.type, IndexType) for operand in moving):
             fits = isinstance(op, arith.AddiOp | arith.MuliOp) and len(moving) == 1
             strided.update(op.results if isinstance(op, arith.MuliOp) or moving[0] in strided else ())

@@ -1,8 +1,11 @@
-"""Einsum as transposes, sums and matrix products, taking the operands from left to right."""
+"""Einsum as transposes, sums and matrix products, taking first the pair of operands that is cheapest."""
 
+import math
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, combinations
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
@@ -15,6 +18,10 @@ from netwright.ir.types import spec_of
 from netwright.runtime.arrays import widened
 
 _TERM = r"[A-Za-z]*(?:\.\.\.)?[A-Za-z]*"
+GUESSED_SIZE = 256
+"""For one that is symbolic."""
+SEARCHED_OPERANDS = 32
+"""More would make the search cubic."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,30 @@ def _contracted(a: _Labelled, b: _Labelled, kept: Collection[str]) -> _Labelled:
     return _Labelled(Term(matrices).reshape(*shape), batch + rows + columns)
 
 
+def _product(terms: list[_Labelled], output: Sequence[str]) -> _Labelled:
+    """Each step takes the pair that leaves the fewest elements, and of equal ones that with the least work."""
+    sizes: dict[str, int] = {}
+    for term in terms:
+        for label, size in zip(term.labels, term.sizes(term.labels)):
+            sizes[label] = max(sizes.get(label, 0), size if isinstance(size, int) else GUESSED_SIZE)
+
+    def count(labels: Iterable[str]) -> int:
+        return math.prod(sizes[label] for label in labels)
+
+    def kept(a: _Labelled, b: _Labelled) -> list[str]:
+        return [label for label in {*a.labels, *b.labels} if uses[label] > (label in a.labels) + (label in b.labels)]
+
+    def cost(pair: tuple[_Labelled, _Labelled]) -> tuple[int, int]:
+        a, b = pair
+        return count(kept(a, b)) - count(a.labels) - count(b.labels), count({*a.labels, *b.labels})
+
+    while len(terms) > 1:
+        uses = Counter(chain(output, *(term.labels for term in terms)))
+        a, b = min(combinations(terms[:SEARCHED_OPERANDS], 2), key=cost)
+        terms = [_contracted(a, b, kept(a, b)), *(term for term in terms if term is not a and term is not b)]
+    return terms[0]
+
+
 def _labels(text: str, ellipsis_rank: int) -> list[str]:
     """The axes of an ellipsis are numbered from its end, as they broadcast."""
     before, ellipsis, after = text.partition("...")
@@ -98,8 +129,4 @@ def einsum(node: Node) -> Value:
     output = _labels(right, ellipsis_rank)
     require(len(set(output)) == len(output), "the output repeats a label")
     require(set(right) <= {".", *left}, "the output has a label that no operand has")
-    result, *pending = terms
-    while pending:
-        following, *pending = pending
-        result = _contracted(result, following, set(output).union(*(term.labels for term in pending)))
-    return Term(_summed(result, output).arranged(output)).cast(dtype)
+    return Term(_summed(_product(terms, output), output).arranged(output)).cast(dtype)
