@@ -20,7 +20,7 @@ from typing import TypeAlias
 from xdsl.dialects import arith, memref, scf
 from xdsl.dialects.builtin import DenseArrayBase, IndexType, MemRefType, UnitAttr, UnrealizedConversionCastOp, i64
 from xdsl.dialects.func import CallOp
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from netwright.ir.functions import TILE, WRITTEN
 from netwright.ir.types import builtin_shape
@@ -171,9 +171,10 @@ def call_procedure(
 ) -> list[LoopTensor]:
     """`outputs`, as the function whose body `build(procedure, *outputs, *inputs, **options)` writes has left them."""
 
-    def buffer(x: LoopTensor) -> UnrealizedConversionCastOp:
+    def buffer(x: LoopTensor) -> Operation:
         type = MemRefType(scalar_type(x.dtype), builtin_shape(x.shape))
-        return b.insert(UnrealizedConversionCastOp.get([b.value(x)], [type]))
+        cast: Operation = UnrealizedConversionCastOp.get([b.value(x)], [type])
+        return b.insert(cast)
 
     def body() -> Block:
         procedure = Procedure(block := Block(arg_types=[x.type for x in buffers]))
