@@ -1,5 +1,7 @@
 """Models of one node in ONNX Runtime's domain, which must run as they do there."""
 
+import os
+
 import onnx
 import pytest
 
@@ -8,10 +10,9 @@ from netwright.formats.onnx.exporter import export
 from netwright.testing import assert_close
 from tests import oracle
 
-every_way = pytest.mark.parametrize(
-    "way", ["reference", "numpy", *(pytest.param(way, marks=pytest.mark.exhaustive) for way in ("native", "standard"))]
-)
-"""On each back end, and as standard ops in ONNX Runtime."""
+_WAYS = ["reference", "standard", pytest.param("numpy", marks=pytest.mark.exhaustive)]
+every_way = pytest.mark.parametrize("way", _WAYS + ["native"] * bool(os.environ.get("TEST_NATIVE")))
+"""On each back end, and as standard ops in ONNX Runtime. Native code takes minutes, and runs only on request."""
 
 
 def node_model(kind, inputs, runs, outputs, constants, **attributes):

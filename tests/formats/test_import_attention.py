@@ -80,6 +80,16 @@ def test_its_scores(way, kind):
     check_grouped(way, f"{PACKED} - - - bias sinks", STEPS[:3], "y key value scores", qk_output=kind, softcap=2.0)
 
 
+@every_way
+def test_half_precision(way):
+    def halved(arrays):
+        return {name: x.astype(np.float16) if x.dtype == np.float32 else x for name, x in arrays.items()}
+
+    options = {"num_heads": HEADS, "kv_num_heads": KV_HEADS, "do_rotary": 1}
+    runs, inputs = list(map(halved, STEPS[:5])), f"{PACKED} cos sin"
+    check(way, "GroupQueryAttention", inputs, runs, "y key value", halved(TABLES), **options)
+
+
 def rotating_layer(runs=STEPS):
     inputs = f"{PACKED} cos sin"
     runs = [{name: run[name] for name in inputs.split() if name in run} for run in runs]
@@ -279,6 +289,10 @@ def test_layers_with_a_state(way, kind, inputs, outputs, attributes):
     check(way, kind, inputs, [recurrent_step(1, 1), recurrent_step(2, 5)], outputs, constants, **attributes)
 
 
+def test_an_encoder_layer_in_native_code():
+    check("native", "Attention", "q w b ends", ALONE, "y", WEIGHTS, num_heads=HEADS)
+
+
 def tokens(batch, length):
     ids = np.int32(np.arange(batch * length).reshape(batch, length) * 5 % 7)
     return {"ids": ids, "segments": ids % 2, "mask": np.int32(ids < 5), "places": ids[::-1] % 6, "shared": ids[:1] % 6}
@@ -340,3 +354,33 @@ def test_gather_block_quantized(way, dtype, data, scales, zeros, attributes):
     runs = [{"ids": np.int64(ids)} for ids in ([[4]], [[0, -1, 3], [-5, 2, 39]])]
     inputs = "data ids scales" + " zeros" * bool(zeros)
     check(way, "GatherBlockQuantized", inputs, runs, "y", constants, **{"block_size": 16} | attributes)
+
+
+@pytest.mark.parametrize(
+    ("kind", "inputs", "attributes", "message"),
+    [
+        ("GroupQueryAttention", f"{PACKED} - - - - - cos sin", {"kv_num_heads": 2}, "the input k_scale"),
+        ("GroupQueryAttention", PACKED, {"kv_num_heads": 3}, "kv_num_heads must divide"),
+        ("GroupQueryAttention", PACKED, {"kv_num_heads": 2, "local_window_size": 0}, "local_window_size must"),
+        ("MultiHeadAttention", "q q q - - - past_k past_v total", {}, "the input past_sequence_length"),
+        ("MultiHeadAttention", "q", {}, "the key or the value is missing"),
+        ("Attention", "q w", {"do_rotary": 1}, "do_rotary is not supported"),
+        ("RotaryEmbedding", "q ids cos sin", {"scale": 2.0}, "a scale is not supported"),
+    ],
+)
+def test_refusals(kind, inputs, attributes, message):
+    model = node_model(kind, inputs, STEPS[:1], "y", TABLES | {"w": normal(64, 48)}, num_heads=HEADS, **attributes)
+    with pytest.raises(nw.NetwrightError, match=message):
+        nw.compile(model)
+
+
+@pytest.mark.parametrize("parts", [2, 3])
+def test_packed_inputs_are_the_separate_ones(parts):
+    """ONNX Runtime has these forms only on a GPU."""
+    run = {name: ALONE[1][name] for name in "qkv"}
+    packed = np.stack([x.reshape(3, 5, HEADS, 4) for x in run.values()][-parts:], 3)
+    given = {"q": run["q"], "kv": packed} if parts == 2 else {"qkv": packed}
+    ours, separate = (
+        node_model("MultiHeadAttention", " ".join(each), [each], "y", {}, num_heads=HEADS) for each in (given, run)
+    )
+    oracle.assert_same(nw.compile(ours, "reference").run(given)["y"], oracle.session(separate).run(None, run)[0])

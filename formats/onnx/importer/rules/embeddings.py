@@ -11,9 +11,7 @@ from netwright.ir.op import Value, require
 from netwright.ir.params import normalize_axis
 from netwright.ir.sizes import Size, ceildiv, never_equal
 from netwright.ir.types import spec_of
-from netwright.runtime.arrays import F32, I32, I64, is_float, numpy_dtype
-
-_BYTE = numpy_dtype("uint8")
+from netwright.runtime.arrays import F32, I32, I64, U8, is_float
 
 
 def _embedded(node: Node, positions: Term | None, decode: Callable[[int, Term], Term]) -> list[Term]:
@@ -60,7 +58,7 @@ def _unpacked(packed: Term, bits: int) -> Term:
     if bits == 8:
         return packed
     *rows, width = packed.shape
-    shifts = Term(nn.constant(range(0, 8, bits), _BYTE))
+    shifts = Term(nn.constant(range(0, 8, bits), U8))
     codes: Term = packed.reshape(*rows, width, 1).apply(nn.ShiftRightOp, shifts) & (2**bits - 1)
     return codes.reshape(*rows, width * (8 // bits))
 
@@ -78,7 +76,7 @@ def _repeated(x: Term, axis: int, block: Size, length: Size) -> Term:
 )
 def gather_block_quantized(node: Node) -> Value:
     data, indices, scales = Term(node[0]), Term(node[1]).cast(I64), Term(node[2])
-    rank, bits = len(data.shape), node.attribute("bits", 4) if data.dtype == _BYTE else 8
+    rank, bits = len(data.shape), node.attribute("bits", 4) if data.dtype == U8 else 8
     axis = normalize_axis(node.attribute("gather_axis", 0), rank)
     blocked = normalize_axis(node.attribute("quantize_axis", 1), rank)
     require(bits in (2, 4, 8), f"codes of {bits} bits are not supported")
@@ -107,7 +105,7 @@ def gather_block_quantized(node: Node) -> Value:
     if node.optional(3):
         require(not is_float(data.dtype), "codes that are floats have no zero points")
         steps -= of_each_code(Term(node[3]), bits)
-    elif data.dtype == _BYTE:
+    elif data.dtype == U8:
         steps -= 2 ** (bits - 1)
     is_inside = is_inside.reshape(*indices.shape, *[1] * (rank - 1 - axis))
     return (steps * of_each_code(scales)).where(is_inside, 0).cast(scales.dtype)

@@ -19,7 +19,7 @@ from netwright.formats.onnx.importer.rules.attention import (
 from netwright.formats.onnx.importer.rules.rotary import rotated
 from netwright.formats.onnx.interfaces import onnx_import
 from netwright.ir.op import Value, require
-from netwright.ir.sizes import Size, always_less, maximum, minimum
+from netwright.ir.sizes import Size, maximum, minimum
 from netwright.runtime.arrays import I64
 
 _ATTRIBUTES = {
@@ -33,17 +33,17 @@ _ATTRIBUTES = {
 def _lengths(last: Term, batch: Size, total: Size) -> list[Value]:
     """Of each sequence, with its new tokens."""
     lengths = last.cast(I64).reshape(batch) + 1
-    return [
-        lengths,
-        nn.AssertOp(lengths.is_between(1, total), message="seqlens_k must lie in [0, total_sequence_length)"),
-    ]
+    are_valid = lengths.is_between(1, total)
+    return [lengths, nn.AssertOp(are_valid, message="seqlens_k must lie in [0, total_sequence_length)")]
 
 
-def _starts(lengths: Term, counts: Term | None, width: Size) -> list[Term]:
+def _starts(lengths: Term, counts: Term | None, width: Size) -> list[Value]:
     """The position of each sequence's first new token. There are `counts` of those, or else as many as fit `width`."""
-    return [
-        (lengths - width).apply(nn.MaxOp, 0) if counts is None else lengths - counts.cast(I64).reshape(*lengths.shape)
-    ]
+    if counts is None:
+        return [(lengths - width).apply(nn.MaxOp, 0)]
+    counts = counts.cast(I64).reshape(*lengths.shape)
+    are_valid = counts.is_between(0, lengths.apply(nn.MinOp, width))
+    return [lengths - counts, nn.AssertOp(are_valid, message="query_seqlens does not fit the query and seqlens_k")]
 
 
 def _positions(starts: Term, width: Size) -> list[Term]:
@@ -103,7 +103,7 @@ def _caches(
 ) -> tuple[list[Term], list[Term], Term]:
     """The present key and value, the part of each that the queries attend to, and the mask for that."""
     window, is_causal = node.attribute("local_window_size", -1), bool(node.attribute("causal", 1))
-    require(is_causal or window == -1, "a window needs causal attention")
+    require(window == -1 or (is_causal and window > 0), "local_window_size must be -1, or positive and causal")
     (starts,), (held,) = (node.once(_starts, lengths, node.term(16), count) for count in (width, new[0].shape[2]))
     past = [Term(node[index]) for index in (3, 4)] if node.optional(3) else [x.slice(2, 0, 0) for x in new]
     require(all(len(x.shape) == 4 for x in past), "the past must have rank 4")
@@ -113,9 +113,7 @@ def _caches(
 
     capacity = past[0].shape[2]
     if node.attribute("sliding_window_cache", 0):
-        require(
-            window > 0 and not always_less(capacity, window), "sliding_window_cache needs a window that it can hold"
-        )
+        require(window > 0, "sliding_window_cache needs a local_window_size")
         require(new[0].shape[2] != 0 and not node.optional(10), "sliding_window_cache needs new keys, and no bias")
         node.emit(nn.AssertOp(Term.of(capacity) >= window, message="the cache must be able to hold the window"))
         before, after = (_evicted(count, capacity, window) for count in (starts, lengths))
@@ -137,21 +135,16 @@ def _by_group(x: Term, kv_heads: int) -> Term:
 def _attended(node: Node, query: Term, keys: Term, values: Term, mask: Term) -> tuple[Term, Term | None]:
     """The result, and the scores or weights that `qk_output` asks for."""
     query, scale = scaled_query(node, query)
-    cap, bias, sinks, kept = (
-        node.attribute("softcap", 0.0),
-        node.term(10),
-        node.term(11),
-        node.attribute("qk_output", 0),
-    )
+    cap, kept = node.attribute("softcap", 0.0), node.attribute("qk_output", 0)
+    bias, sinks = node.term(10), node.term(11)
     if bias is not None:
         require(len(bias.shape) == 4, "attention_bias must have rank 4")
         bias = _by_group(bias.slice(3, 0, keys.shape[3]), node.attribute("kv_num_heads"))
     if sinks is None and node.attribute("smooth_softmax", 0) == 1:
         sinks = Term.of(0, query.dtype).broadcast(node.attribute("num_heads"))
     if not (cap > 0 or kept or sinks is not None):
-        return query.apply(
-            nn.AttentionOp, keys, values, mask if bias is None else bias.where(mask, -math.inf), scale=scale
-        ), None
+        mask = mask if bias is None else bias.where(mask, -math.inf)
+        return query.apply(nn.AttentionOp, keys, values, mask, scale=scale), None
     scores = query * scale @ keys.mT
     scores = (scores / cap).apply(nn.TanhOp) * cap if cap > 0 else scores
     scores = scores if bias is None else scores + bias
