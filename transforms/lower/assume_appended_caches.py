@@ -6,6 +6,7 @@ A concatenation is a loop nest, and can grow in place. Only a run can tell `held
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -18,8 +19,8 @@ from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.ir.functions import entry_points, signature_of
 from netwright.ir.op import Value, detached_ops
-from netwright.ir.sizes import Size, symbol, symbol_name, symbols_in
-from netwright.ir.specialize import assume_equal_sizes, specialize
+from netwright.ir.sizes import Size, substitute, symbol, symbol_name, symbols_in
+from netwright.ir.specialize import assume_equal_sizes
 from netwright.ir.types import spec_of
 from netwright.rewrite.pass_registry import define_pass
 
@@ -47,9 +48,13 @@ def _insert_before(op: Operation, value: Value) -> None:
         Rewriter.insert_op(each, InsertPoint.before(op))
 
 
-def _guard(updates: list[nn.UpdateCacheOp]) -> nn.AssertOp:
+def _guard(updates: list[nn.UpdateCacheOp], shared: dict[str, Size]) -> nn.AssertOp:
     """For updates with the same `held`."""
-    lengths, room = (Term(nn.SizesOp(values=list(dict.fromkeys(map(f, updates))))) for f in (_past_length, _spare_room))
+
+    def distinct(measure: Callable[[nn.UpdateCacheOp], Size]) -> Term:
+        return Term(nn.SizesOp(values=list(dict.fromkeys(substitute(measure(op), shared) for op in updates))))
+
+    lengths, room = distinct(_past_length), distinct(_spare_room)
     is_held = Term(updates[0].held).reshape(spec_of(updates[0].held).count, 1) == lengths
     holds = is_held.apply(nn.ReduceMinOp, axes=[0, 1]) & (room == 0).apply(nn.ReduceMinOp, axes=[0])
     return nn.AssertOp(holds, message=_CLAIM, is_guard=True)
@@ -91,11 +96,11 @@ class AssumeAppendedCaches(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in entry_points(op):
-            if not any(map(may_append, function.body.ops)):
-                continue
-            shared = {name: size for group in _groups(function) for name, size in _shared_sizes(group).items()}
-            assume_equal_sizes(function, shared)
-            for updates in _groups(function):
-                _insert_before(updates[0], _guard(updates))
+            groups = _groups(function)
+            shared = {name: size for updates in groups for name, size in _shared_sizes(updates).items()}
+            for updates in groups:
+                _insert_before(updates[0], _guard(updates, shared))
                 _concatenate(updates)
-            specialize(function, {})
+            if groups:
+                # This also gives the ops after each concatenation their new types.
+                assume_equal_sizes(function, shared)
