@@ -39,16 +39,13 @@ class LitTest:
     @staticmethod
     def refuting(example: CounterExample) -> "LitTest":
         case, pipeline, symptom = example.case, str(example.step.spec()), "\n".join(example.lines())
-        if isinstance(example.fault, str):
-            return LitTest(case.module, pipeline, symptom)
-        is_static = all(spec_of(argument).is_static for argument in case.function.args)
-        module, inputs = (
-            (_with_defaults(case.module, case.arrays or ()), {}) if is_static else (case.module, case.inputs)
-        )
+        module, inputs = case.module, case.inputs
+        if inputs and all(spec_of(argument).is_static for argument in case.function.args):
+            module, inputs = _with_defaults(module, case.arrays or ()), {}
         try:
             with suppress(NothingCompared):
                 verify_numerics(module, [example.step], inputs)
-        except NetwrightError:
+        except Exception:  # A wrong result, or the pattern's own error.
             return LitTest(module, pipeline, symptom, inputs=inputs)
         return LitTest(module, pipeline, symptom, checks_numbers=False, needs_prover=True)
 

@@ -11,8 +11,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from netwright.checking.blame import replayed
-from netwright.checking.prove import counter_examples
 from netwright.checking.prove.claims import Claim
+from netwright.checking.prove.counter_examples import crash, oddness, wrong_result
 from netwright.checking.prove.neighbourhood import Neighbourhood
 from netwright.checking.prove.referee import Discrepancy, Referee, Standard
 from netwright.checking.prove.reports import PatternReport
@@ -63,9 +63,9 @@ class Campaign:
             on_progress(f"{report.name}: simplifying a counter-example")
             self.simplify()
         if self.wrong:
-            report.counter_example = counter_examples.wrong_result(self.claim, *self.wrong)
+            report.counter_example = wrong_result(self.claim, *self.wrong)
         elif self.crashed:
-            report.counter_example = counter_examples.crash(self.claim, *self.crashed)
+            report.counter_example = crash(self.claim, *self.crashed)
         return report
 
     def search(self, variants: int) -> Iterator[int]:
@@ -93,7 +93,7 @@ class Campaign:
         self.neighbourhood.keep(sketch, trial, has_fired=trial.fired or error is not None)
 
     def note_crash(self, sketch: Sketch, error: Exception) -> None:
-        if not self.crashed or counter_examples.oddness(sketch) < counter_examples.oddness(self.crashed[0]):
+        if not self.crashed or oddness(sketch) < oddness(self.crashed[0]):
             function = entry_function(sketch.module())
             runs = Referee(function, function, Standard())
             if any(runs.at(point) is None for point in Points(function, self.rng).every_kind()):
@@ -108,7 +108,9 @@ class Campaign:
         points, given = Points(referee.before, self.rng), [Point(list(defaults), {}, True)] if defaults else []
         for point in (*given, *(points.every_kind() if thoroughly else points.some())):
             if isinstance(found := referee.at(point), Discrepancy):
-                self.wrong = (sketch, found) if sketch.is_valid() else self.wrong
+                # A fault that ordinary numbers show is worth a larger graph.
+                is_subtler = self.wrong and self.wrong[1].point.is_moderate > point.is_moderate
+                self.wrong = (sketch, found) if sketch.is_valid() and not is_subtler else self.wrong
                 return False
         self.passed += [(sketch, before, after, referee)] * bool(referee.agreed)
         return bool(referee.agreed)
@@ -139,9 +141,9 @@ class Campaign:
     def simplify(self) -> None:
         """The reducer cuts ops and sizes. Lower ranks and plainer constants take edits."""
         for _ in range(_SIMPLIFICATIONS):
-            best, _ = self.wrong or self.crashed or (self.seeds[0].sketch, None)
-            sketch = self.neighbourhood.editor.neighbour(best)
-            if sketch and counter_examples.oddness(sketch) < counter_examples.oddness(best):
+            best = self.wrong or self.crashed
+            assert best
+            if (sketch := self.neighbourhood.editor.neighbour(best[0])) and oddness(sketch) < oddness(best[0]):
                 self.visit(sketch, thoroughly=True)
 
 
@@ -179,10 +181,9 @@ def prove(
 ) -> Iterator[PatternReport]:
     """A report for each pattern of `passes`, or `only` for one. Each pass starts from what the one before it left."""
     require(variants >= 0 and seed >= 0, "the number of variants and the seed must not be negative")
-    has_shown, steps, names = False, list(flatten(passes)), []
-    for index, step in enumerate(steps):
+    has_shown, is_refuted, names = False, False, []
+    for step in flatten(passes):
         require(not getattr(step, "CHANGES_RESULTS", False), f"'{step.name}' is meant to change the results")
-        module = replayed(module, steps[index - 1 : index]) if index else module
         for name, make_campaign in campaigns(module, step, seed):
             names.append(name)
             if only in (None, name):
@@ -190,7 +191,11 @@ def prove(
                     campaign = make_campaign()
                     report = campaign.run(variants, on_progress) if campaign else PatternReport(name)
                 has_shown |= bool(report.variants or report.counter_example)
+                is_refuted |= bool(report.counter_example)
                 yield report
+        if is_refuted:
+            return
+        module = replayed(module, [step])  # Each rewrite may be right, and yet the pass never end.
     if only not in (None, *names):
         raise unknown_name("pattern", str(only), names)
     if not has_shown:

@@ -94,6 +94,7 @@ class Editor:
             self.change_parameter: 12,
             self.change_constant: 9,
             self.reshape_leaf: 8,
+            self.raise_rank: 2,
             self.resize_everywhere: 5,
             self.equalize_sizes: 2,
             self.add_axis: 3,
@@ -196,6 +197,12 @@ class Editor:
         twins = [n for n, x in sketch.leaves.items() if x.spec == leaf.spec] if self.chance(0.25) else [number]
         changed = sketch.with_nodes({n: _reshaped(sketch.leaves[n], new) for n in twins})
         return self.scatter(changed, number) if leaf.array is not None and self.chance(0.6) else changed
+
+    def raise_rank(self, sketch: Sketch) -> Sketch:
+        """Of a leaf, above that of all else, as a constant of one element may have."""
+        number, leaf = self.leaf_of(sketch, None)
+        added = max(spec.rank for spec in sketch.specs.values()) + 1 - leaf.spec.rank
+        return sketch.with_nodes({number: _reshaped(leaf, (1,) * added + leaf.spec.shape)})
 
     def fit_leaf(self, sketch: Sketch, user: int) -> Sketch:
         """Tries the element types of the other operands on a leaf, and their sizes and multiples on each axis."""

@@ -47,7 +47,7 @@ def with_later_states(seeds: Sequence[Seed], step: ModulePass) -> tuple[list[See
     states, names = list(seeds), dict[str, None]()
     for seed in seeds:
         module, rewrites = seed.sketch.module(), Rewrites()
-        with suppress(Exception):  # The campaign of the pattern reports it.
+        with suppress(Exception):  # A campaign reports it, or else the run of the whole pass after them.
             replayed(module, [step], rewrites)
         fired = [str(done.pattern) for done in rewrites.done]
         for count in filter(None, map(fired.index, dict.fromkeys(fired))):

@@ -122,6 +122,24 @@ def test_a_pattern_is_held_to_what_it_states():
     assert report_on(module, division_is_product, exact=True).counter_example
 
 
+def test_an_error_in_a_pattern_is_a_counter_example():
+    def first_axis_is_long(relu: nn.ReluOp):
+        ensure(spec_of(relu).shape[0] != 1, "the first axis is short")
+        return nn.MaxOp(relu.x, nn.constant(0, spec_of(relu).dtype))
+
+    example = report_on(graph("%x: tensor<2xf32>", "2xf32", "%y = nn.relu %x"), first_axis_is_long, 30).counter_example
+    assert example.fault.startswith("it raises IndexError")
+    assert spec_of(example.case.function.args[0]).rank == 0
+
+
+def test_a_pass_that_never_ends_is_an_error():
+    def again(relu: nn.ReluOp):
+        return relu.rebuilt(relu.x)
+
+    with pytest.raises(nw.NetwrightError, match="again"):
+        report_on(graph("%x: tensor<2xf32>", "2xf32", "%y = nn.relu %x"), again)
+
+
 def test_a_large_seed_is_cut_down():
     module = nw.trace(lambda x: ops.neg(-ops.tanh(x)), nw.tensor("f32", 64, 300))
     (report,) = prove(module, [pass_named("canonicalize")()], variants=0, only="second_negation_undoes_the_first")
