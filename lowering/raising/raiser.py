@@ -10,6 +10,7 @@ from copy import copy
 from itertools import count
 from typing import Any, TypeAlias
 
+import numpy as np
 from xdsl.dialects.builtin import DYNAMIC_INDEX, LocationAttr, TensorType, UnknownLoc
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -25,7 +26,7 @@ from netwright.ir.op import Value, as_values, detached_ops, require
 from netwright.ir.sizes import Shape, Size, SizeExpr, always_less, product, symbol
 from netwright.ir.types import TensorSpec, dtype_of
 from netwright.rewrite.dead_code import erase_dead_ops
-from netwright.runtime.arrays import DType
+from netwright.runtime.arrays import Array, DType
 from netwright.support.errors import NetwrightError
 
 Raised: TypeAlias = Term | int | SizeExpr
@@ -61,6 +62,14 @@ class Turns:
 
 def dtype_of_value(value: SSAValue) -> DType:
     return dtype_of(element_of(value))
+
+
+def constant_term(array: Array) -> Term:
+    """One value that fills a tensor is broadcast, so that patterns see a number."""
+    bits = array.reshape(-1).view(f"u{array.itemsize}")
+    if array.size and bits[0] == bits[-1] and (bits == bits[0]).all():
+        return Term(nn.constant(np.array(array.flat[0]))).broadcast(*array.shape)
+    return Term(nn.constant(array))
 
 
 class Raiser:

@@ -23,7 +23,7 @@ from netwright.ir.constants import dense_to_array
 from netwright.ir.op import require
 from netwright.ir.sizes import Size, always_at_least, always_less, floordiv, maximum, minimum
 from netwright.loops.nests import orders_zeros
-from netwright.lowering.raising.raiser import Raised, Raiser, dtype_of_value, raising
+from netwright.lowering.raising.raiser import Raised, Raiser, constant_term, dtype_of_value, raising
 from netwright.rewrite.matchers.facts import is_uniformly
 from netwright.runtime.arrays import BOOL, F64, I64, DType, is_float, numpy_dtype
 from netwright.support.errors import NetwrightError
@@ -199,7 +199,7 @@ raising.attach(
 @raising
 def _constant(op: arith.ConstantOp, raiser: Raiser) -> Raised:
     if isinstance(op.value, DenseIntOrFPElementsAttr):
-        return Term(nn.constant(dense_to_array(op.value)))
+        return constant_term(dense_to_array(op.value))
     assert isinstance(op.value, IntegerAttr | FloatAttr)
     with np.errstate(all="ignore"):
         number = np.array(op.value.value.data).astype(dtype_of_value(op.result))

@@ -9,13 +9,14 @@ import numpy as np
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 
 from netwright.dialects import nn
-from netwright.dialects.nn.curves import atan2, hypot, sign
+from netwright.dialects.nn.curves import atan2, copysign, cosh, hypot, sign, sinh
 from netwright.dialects.nn.terms import Term
 from netwright.ir.op import require
+from netwright.lowering.raising.raiser import constant_term
 from netwright.lowering.stablehlo.converter import HloNode, complex_conversion, conversion, converts, is_complex
 from netwright.lowering.stablehlo.elementwise import converted
 from netwright.lowering.stablehlo.regions import combining_kind
-from netwright.lowering.stablehlo.values import Complex, column, constant_term, joined, stacked
+from netwright.lowering.stablehlo.values import Complex, column, joined, stacked
 from netwright.support.errors import Unsupported
 
 
@@ -68,6 +69,45 @@ def _exp(x: Complex) -> Complex:
     return Complex(size * x.imag.apply(nn.CosOp), (size * x.imag.apply(nn.SinOp)).where(x.imag != 0, 0))
 
 
+def _log(x: Complex) -> Complex:
+    return Complex(hypot(x.real, x.imag).apply(nn.LogOp), atan2(x.imag, x.real))
+
+
+def _power(x: Complex, y: Complex) -> Complex:
+    """Anything to the power 0 is 1, and 0 to a positive power is 0."""
+    power = _exp(_bilinear(Term.__mul__, y, _log(x)))
+    is_one = (y.real == 0) & (y.imag == 0)
+    is_usual = ~is_one & ((x.real != 0) | (x.imag != 0) | (y.real <= 0))
+    return Complex(power.real.where(is_usual, is_one.cast(y.real.dtype)), power.imag.where(is_usual, 0))
+
+
+def _sqrt(x: Complex) -> Complex:
+    """The smaller part comes from the larger, since a difference would cancel."""
+    larger = (hypot(x.real, x.imag) * 0.5 + abs(x.real) * 0.5).sqrt()
+    smaller = (abs(x.imag) / larger * 0.5).where(larger != 0, 0)
+    return Complex(larger.where(x.real >= 0, smaller), copysign(smaller.where(x.real >= 0, larger), x.imag))
+
+
+def _sin(x: Complex) -> Complex:
+    return Complex(x.real.apply(nn.SinOp) * cosh(x.imag), x.real.apply(nn.CosOp) * sinh(x.imag))
+
+
+def _cos(x: Complex) -> Complex:
+    return Complex(x.real.apply(nn.CosOp) * cosh(x.imag), -x.real.apply(nn.SinOp) * sinh(x.imag))
+
+
+def _tanh(x: Complex) -> Complex:
+    """In a form that does not overflow."""
+    t, sin, cos = x.real.apply(nn.TanhOp), x.imag.apply(nn.SinOp), x.imag.apply(nn.CosOp)
+    size = cos.square() + (t * sin).square()
+    return Complex(t / size, sin * cos / cosh(x.real).square() / size)
+
+
+def _sign(x: Complex) -> Complex:
+    size = hypot(x.real, x.imag)
+    return x.each(lambda part: (part / size).where(size != 0, 0))
+
+
 converts("complex", conversion, complex_conversion)(lambda node, real, imag: Complex(real, imag))
 _formula("real", lambda x: x.real)
 _formula("imag", lambda x: x.imag)
@@ -76,7 +116,14 @@ _formula("chlo.square", lambda x: _bilinear(Term.__mul__, x, x))
 _formula("abs", lambda x: hypot(x.real, x.imag))
 _formula("divide", _quotient)
 _formula("exponential", _exp)
-_formula("log", lambda x: Complex(hypot(x.real, x.imag).apply(nn.LogOp), atan2(x.imag, x.real)))
+_formula("log", _log)
+_formula("power", _power)
+_formula("sqrt", _sqrt)
+_formula("rsqrt", lambda x: _quotient(Complex(x.real.zeros() + 1, x.real.zeros()), _sqrt(x)))
+_formula("sine", _sin)
+_formula("cosine", _cos)
+_formula("tanh", _tanh)
+_formula("sign", _sign)
 
 
 @converts("constant", complex_conversion)

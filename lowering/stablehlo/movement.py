@@ -12,9 +12,9 @@ from netwright.dialects.nn.terms import Term
 from netwright.ir.constants import dense_to_array
 from netwright.ir.op import require
 from netwright.ir.sizes import Shape, Size, always_less, ceildiv, maximum, never_equal, static_shape
+from netwright.lowering.raising.raiser import constant_term
 from netwright.lowering.stablehlo.converter import HloNode, converts
 from netwright.lowering.stablehlo.values import (
-    constant_term,
     counting,
     joined,
     other_axes,

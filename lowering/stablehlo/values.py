@@ -4,13 +4,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.ir.op import require
 from netwright.ir.sizes import Size
-from netwright.runtime.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +34,6 @@ def regrouped(like: Parts, terms: Iterator[Term]) -> Any:
     if isinstance(like, Complex):
         return Complex(next(terms), next(terms))
     return next(terms) if isinstance(like, Term) else tuple(regrouped(part, terms) for part in like)
-
-
-def constant_term(array: Array) -> Term:
-    """One value that fills a tensor is broadcast, so that patterns see a number."""
-    bits = array.reshape(-1).view(f"u{array.itemsize}")
-    if array.size and bits[0] == bits[-1] and (bits == bits[0]).all():
-        return Term(nn.constant(np.array(array.flat[0]))).broadcast(*array.shape)
-    return Term(nn.constant(array))
 
 
 def unbroadcast(x: Term) -> Term:

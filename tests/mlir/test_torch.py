@@ -37,6 +37,10 @@ def test_its_stablehlo_runs(name):
     check(nw.compile(FOLDER / f"stablehlo/{name}.mlir", "reference").run, f"stablehlo/{name}")
 
 
+def test_its_attention_is_found():
+    assert [op.name for op in nw.optimize(FOLDER / "attention.mlir").walk() if "nn." in op.name] == ["nn.attention"]
+
+
 def test_it_runs_as_machine_code():
     check(nw.compile(FOLDER / "cnn.mlir", "native").run, "cnn")
 

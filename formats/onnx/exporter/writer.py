@@ -132,7 +132,8 @@ class GraphWriter(NodeWriter):
     def _write(self, op: Operation) -> None:
         # A plugin's rule comes first, even that for a base class.
         rules = sorted(onnx_export.all_of(op), key=lambda rule: is_ours(rule.__module__))
-        results = next((made for rule in rules if (made := rule(self, op)) is not None), None)
+        results = None if self.source_opset else _without_bf16(op)
+        results = results or next((made for rule in rules if (made := rule(self, op)) is not None), None)
         results = _parts_of(op) if results is None else results
         if isinstance(results, Operation):
             results = results.results
@@ -151,13 +152,25 @@ class GraphWriter(NodeWriter):
             self.graph, self._nodes, self.sizes = outer
 
 
+def _widened(op: Operation) -> list[Term]:
+    wide = rebuilt(op, *(Term(x).widened() for x in op.operands))
+    return [Term(new).cast(spec_of(old).dtype) for new, old in zip(wide.results, op.results)]
+
+
+def _without_bf16(op: Operation) -> list[Term] | None:
+    """ONNX Runtime's CPU does little more with bf16 than move it. A model from ONNX keeps its author's choice."""
+    kinds = nn.ElementwiseOp | nn.ReduceMaxOp | nn.ReduceMinOp | nn.BroadcastOp | nn.PadOp | nn.ScatterNdOp
+    computes = (widens(op) or isinstance(op, kinds)) and not isinstance(op, nn.CastOp | nn.BitcastOp)
+    computes = computes and is_ours(type(op).__module__)
+    return _widened(op) if computes and "bfloat16" in (spec_of(x).dtype.name for x in op.operands) else None
+
+
 def _parts_of(op: Operation) -> Results:
     if is_graph_op(op):
         dtypes = [spec_of(operand).dtype for operand in op.operands]
         # The parts of an epilogue are ops in their own right, which a runtime computes well in any type.
         if widens(op) and not isinstance(op, nn.FcOp | nn.ConvOp) and any(widened(each) != each for each in dtypes):
-            wide = rebuilt(op, *(Term(x).widened() for x in op.operands))
-            return [Term(new).cast(spec_of(old).dtype) for new, old in zip(wide.results, op.results)]
+            return _widened(op)
         if (parts := decompose(op)) is not None:
             return parts
     raise NetwrightError(f"ONNX has no form of '{op.name}' like this one")

@@ -1026,3 +1026,21 @@ func.func @main(%arg0: tensor<2x3xf32>, %arg1: tensor<3xf32>, %arg2: tensor<9xi3
   %6 = stablehlo.convolution(%4, %5) dim_numbers = [f, b, 0]x[o, i, 0]->[f, b, 0], window = {pad = [[1, 0]], reverse = [true]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x2x3xf32>, tensor<1x1x3xf32>) -> tensor<1x2x2xf32>
   return %1, %2, %3, %6 : tensor<4x2xf32>, tensor<2x3xf32>, tensor<9xi32>, tensor<1x2x2xf32>
 }
+// -----
+// functions of complex numbers
+!c = tensor<4x3xcomplex<f32>>
+!all = tensor<28x3xcomplex<f32>>
+func.func @main(%arg0: tensor<4x3xf32>, %arg1: tensor<4x3xf32>) -> (tensor<28x3xf32>, tensor<28x3xf32>) {
+  %z = stablehlo.complex %arg0, %arg1 : !c
+  %0 = stablehlo.sqrt %z : !c
+  %1 = stablehlo.rsqrt %z : !c
+  %2 = stablehlo.sine %z : !c
+  %3 = stablehlo.cosine %z : !c
+  %4 = stablehlo.tanh %z : !c
+  %5 = stablehlo.sign %z : !c
+  %6 = stablehlo.power %z, %0 : !c
+  %all = stablehlo.concatenate %0, %1, %2, %3, %4, %5, %6, dim = 0 : (!c, !c, !c, !c, !c, !c, !c) -> !all
+  %real = stablehlo.real %all : (!all) -> tensor<28x3xf32>
+  %imag = stablehlo.imag %all : (!all) -> tensor<28x3xf32>
+  return %real, %imag : tensor<28x3xf32>, tensor<28x3xf32>
+}

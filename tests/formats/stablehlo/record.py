@@ -6,9 +6,10 @@ import jax
 import numpy as np
 from jax.extend.backend import get_backend
 
-from bench.jax_functions import FLOAT_EDGES, INT_EDGES
 from tests.formats.stablehlo.test_programs import PROGRAMS, RESULTS
 
+FLOAT_EDGES = [0.0, -0.0, 1, -1, 0.5, -0.5, 2.5, -3, 1e-10, 20, -100, 3e9, -1e30, np.inf, -np.inf, np.nan]
+INT_EDGES = [0, 1, -1, 2, 31, 32, 33, -7, 2**31 - 1, -(2**31)]
 DTYPES = {"f32": "f4", "f64": "f8", "i32": "i4", "ui32": "u4", "ui8": "u1", "i1": "?"}
 
 

@@ -79,6 +79,17 @@ def test_an_export_gets_the_opset_that_its_ops_need(tmp_path):
         nw.save(module, tmp_path / "model.onnx", opset=18)
 
 
+def test_onnx_runtime_runs_bf16(tmp_path):
+    module = parsed("""func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %0 = stablehlo.convert %x : (tensor<2xf32>) -> tensor<2xbf16>
+      %1 = stablehlo.multiply %0, %0 : tensor<2xbf16>
+      %2 = stablehlo.convert %1 : (tensor<2xbf16>) -> tensor<2xf32>
+      return %2 : tensor<2xf32>
+    }""")
+    nw.save(module, path := tmp_path / "model.onnx")
+    assert oracle.session(path).run(None, {"x": np.array([3, 17], "f")})[0].tolist() == [9, 288]
+
+
 @pytest.mark.parametrize("name", ["jax_cnn", "jax_block", "torch_block"])
 def test_onnx_runtime_gives_the_numbers_of_the_producer(name, tmp_path, capsys):
     sample, written = np.load(HERE / f"samples/{name}.npz"), tmp_path / "model.onnx"

@@ -116,3 +116,24 @@ func.func @arithmetic_on_sizes(%x: tensor<?xf32>) -> tensor<2xf32> {
   %y = stablehlo.real_dynamic_slice %x, %starts, %ends, %steps : (tensor<?xf32>, tensor<1xindex>, tensor<1xindex>, tensor<1xindex>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// CHECK-LABEL: @a_running_maximum_of_dynamic_size(
+// CHECK: nn.loop
+// CHECK: nn.max
+func.func @a_running_maximum_of_dynamic_size(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %lowest = stablehlo.constant dense<0xFF800000> : tensor<f32>
+  %one = stablehlo.constant dense<1> : tensor<1xi64>
+  %zero = stablehlo.constant dense<0> : tensor<1xi64>
+  %size = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i64>
+  %taps = stablehlo.reshape %size : (tensor<i64>) -> tensor<1xi64>
+  %before = stablehlo.subtract %taps, %one : tensor<1xi64>
+  %pair = stablehlo.concatenate %before, %zero, dim = 0 : (tensor<1xi64>, tensor<1xi64>) -> tensor<2xi64>
+  %pads = stablehlo.reshape %pair : (tensor<2xi64>) -> tensor<1x2xi64>
+  %y = stablehlo.custom_call @stablehlo.dynamic_reduce_window(%x, %lowest, %taps, %one, %one, %one, %pads) {called_computations = [@larger]}
+    : (tensor<?xf32>, tensor<f32>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1x2xi64>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+func.func private @larger(%a: tensor<f32>, %b: tensor<f32>) -> tensor<f32> {
+  %y = stablehlo.maximum %a, %b : tensor<f32>
+  return %y : tensor<f32>
+}
