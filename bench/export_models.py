@@ -5,15 +5,17 @@ from pathlib import Path
 
 import torch
 import transformers
+from convolutional_models import Detector, UNet
 
 
-class Logits(torch.nn.Module):
+class FirstOutput(torch.nn.Module):
     def __init__(self, model):
         super().__init__()
         self.model = model
 
     def forward(self, x, mask=None):
-        return (self.model(x) if mask is None else self.model(x, attention_mask=mask, use_cache=False)).logits
+        y = self.model(x) if mask is None else self.model(x, attention_mask=mask, use_cache=False)
+        return y if torch.is_tensor(y) else y[0]
 
 
 def seeded(classifier):
@@ -51,8 +53,42 @@ def distilgpt2():
     return transformers.GPT2LMHeadModel.from_pretrained("distilbert/distilgpt2")
 
 
-def images(count):
-    return {"pixel_values": torch.zeros(count, 3, 224, 224)}
+def dinov2():
+    return transformers.Dinov2Model.from_pretrained("facebook/dinov2-small")
+
+
+def t5_encoder():
+    return transformers.T5EncoderModel.from_pretrained("google-t5/t5-small")
+
+
+def detector():
+    return seeded(Detector())
+
+
+def segformer():
+    return seeded(transformers.SegformerForSemanticSegmentation(transformers.SegformerConfig(num_labels=150)))
+
+
+def whisper_encoder():
+    return transformers.WhisperModel.from_pretrained("openai/whisper-tiny").encoder
+
+
+def wav2vec2():
+    """Four of the twelve layers, so that the convolutions show."""
+    return transformers.Wav2Vec2ForCTC(transformers.Wav2Vec2Config(num_hidden_layers=4))
+
+
+def hifigan():
+    sizes = {"upsample_initial_channel": 256, "upsample_rates": [8, 8, 2, 2], "upsample_kernel_sizes": [16, 16, 4, 4]}
+    vocoder = transformers.SpeechT5HifiGan(transformers.SpeechT5HifiGanConfig(normalize_before=False, **sizes))
+    for layer in vocoder.modules():
+        if isinstance(layer, torch.nn.Conv1d | torch.nn.ConvTranspose1d):
+            layer.reset_parameters()
+    return vocoder
+
+
+def images(count, size=224):
+    return {"pixel_values": torch.zeros(count, 3, size, size)}
 
 
 TOKENS = {name: torch.ones(1, 128, dtype=torch.int64) for name in ("input_ids", "attention_mask")}
@@ -63,6 +99,14 @@ FILES = {
     "mobilenetv2.bn": (mobilenetv2, images(1)),
     "vit": (vit, images(1)),
     "distilgpt2": (distilgpt2, TOKENS),
+    "dinov2": (dinov2, images(1)),
+    "t5": (t5_encoder, TOKENS),
+    "detector": (detector, images(1, 640)),
+    "unet": (UNet, images(1, 256)),
+    "segformer": (segformer, images(1, 512)),
+    "whisper": (whisper_encoder, {"spectrogram": torch.zeros(1, 80, 3000)}),
+    "wav2vec2": (wav2vec2, {"samples": torch.zeros(1, 32000)}),
+    "hifigan": (hifigan, {"spectrogram": torch.zeros(1, 64, 80)}),
 }
 
 
@@ -77,7 +121,7 @@ def main():
         build, inputs = FILES[name]
         torch.manual_seed(0)
         torch.onnx.export(
-            Logits(build()).eval(),
+            FirstOutput(build()).eval(),
             tuple(inputs.values()),
             args.folder / f"{name}.onnx",
             input_names=list(inputs),
