@@ -48,6 +48,7 @@ class Lower(Pipeline):
             *self._parsed(target.graph_passes for target in targets),
             *parse_pipeline("generate-code," * has_devices + "share-heads"),
             PrecomputeWeights(keep_packed=any(target.reads_packed_weights for target in targets)),
+            *parse_pipeline("convolve-phases"),
             *[layouts] * all(place.layout == ANY for place in shared),
             SelectKernels(tuple(map(str, shared)) if has_devices else listed),
             *parse_pipeline("convert-nn-to-linalg, fuse-elementwise, pack-windows, repeat-rows, sink-reductions"),

@@ -100,22 +100,43 @@ def batch_normalization(node: Node) -> list[Value]:
     return [y.reshape(*spec.shape).cast(spec.dtype), *running]
 
 
-def _normalize_groups(node: Node, groups: Size, per_group: Size, params_per_group: Size) -> Value:
-    spec = node.spec()
-    x = Term(node[0]).widened().reshape(spec.shape[0], groups, per_group, product(spec.shape[2:]))
+def _image_of_groups(x: Term, groups: Size) -> Term:
+    """PyTorch writes a group norm as an instance norm of the image reshaped to N x groups x rest."""
+    if isinstance(reshape := x.value.owner, nn.ReshapeOp) and len((image := Term(reshape.x)).shape) > 2:
+        batch, channels = image.shape[:2]
+        if isinstance(groups, int) and groups and x.shape[:2] == (batch, groups) and isinstance(channels, int):
+            return image if channels % groups == 0 else x
+    return x
+
+
+def _normalize_groups(node: Node, groups: Size, params_per_group: Size) -> Value:
+    """Only the statistics are reshaped into groups, so that the image can stay in any layout."""
+    x = _image_of_groups(Term(node[0]), groups).widened()
+    batch, channels, *space = x.shape
+    per_group, ones = 1 if groups == channels else channels // groups, [1] * len(space)
+
+    def group_mean(values: Term) -> Term:
+        # One axis at a time, the sums are short and so accurate.
+        for axis in range(2, len(x.shape)):
+            values = values.mean([axis])
+        return values.reshape(batch, groups, per_group).mean([2])
+
+    def per_channel(values: Term) -> Term:
+        return values.broadcast(*values.shape[:-1], per_group).reshape(*values.shape[:-2], channels, *ones)
+
     scale, shift = (
-        Term(node[index]).with_shape(groups * params_per_group).widened().reshape(groups, params_per_group, 1)
+        Term(node[index]).with_shape(groups * params_per_group).widened().reshape(groups, params_per_group)
         for index in (1, 2)
     )
-    _, centred, variance = _moments(x, [2, 3])
-    y = centred * (scale / (variance + _epsilon(node)).sqrt()) + shift
-    return y.reshape(*spec.shape).cast(spec.dtype)
+    centred = x - per_channel(group_mean(x))
+    y = centred * per_channel(scale / (group_mean(centred.square()) + _epsilon(node)).sqrt()) + per_channel(shift)
+    return y.reshape(*node.spec().shape).cast(node.spec().dtype)
 
 
 @onnx_import("InstanceNormalization")
 def instance_normalization(node: Node) -> Value:
     require_rank("the input", node.spec(), 2)
-    return _normalize_groups(node, node.spec().shape[1], 1, 1)
+    return _normalize_groups(node, node.spec().shape[1], 1)
 
 
 @onnx_import("GroupNormalization")
@@ -125,7 +146,7 @@ def group_normalization(node: Node) -> Value:
     divides = groups > 0 and not never_equal(channels // groups * groups, channels)
     require(divides, f"{groups} groups do not divide {channels} channels")
     # Before opset 21 a whole group has one scale and one bias.
-    return _normalize_groups(node, groups, channels // groups, channels // groups if node.opset >= 21 else 1)
+    return _normalize_groups(node, groups, channels // groups if node.opset >= 21 else 1)
 
 
 @onnx_import("MeanVarianceNormalization", attributes={"across_channels": int, "normalize_variance": int})

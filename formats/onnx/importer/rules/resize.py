@@ -164,7 +164,16 @@ def _resample(node: Node, mode: str, x: Term, axis: _Axis, at: Term) -> Term:
     if mode == "nearest":
         return gather(_nearest(node, axis, at))
     pixels, weights = _taps(node, mode, axis, at)
-    return (gather(pixels) * _along(axis, x, weights.cast(x.dtype))).sum([axis.index], keep_dims=False)
+    weights = weights.cast(x.dtype)
+    if pixels.shape[0] != 2 * _RADII[mode]:
+        return (gather(pixels) * _along(axis, x, weights)).sum([axis.index], keep_dims=False)
+
+    def term(tap: int) -> Term:
+        read, weight = (each.slice(0, tap, 1).reshape(axis.resized) for each in (pixels, weights))
+        return gather(read) * _along(axis, x, weight)
+
+    # Written out, the sum is one pass over the taps.
+    return sum(map(term, range(1, 2 * _RADII[mode])), term(0))
 
 
 def _crop(node: Node, mode: str, x: Term, axes: list[_Axis]) -> Term:

@@ -50,3 +50,42 @@ func.func @groups_when_asked(%x: tensor<1x4x3x3xf32>, %w: tensor<6x2x2x2xf32>) -
   %y = nn.conv %x, %w {groups = 2}
   return %y : tensor<1x6x2x2xf32>
 }
+
+// GROUPED-LABEL: @one_axis_when_asked(
+// GROUPED: nn.conv {{.*}}layout = "NHWC"
+func.func @one_axis_when_asked(%x: tensor<1x16x3xf32>, %w: tensor<2x16x2xf32>) -> tensor<1x2x2xf32> {
+  %y = nn.conv %x, %w
+  return %y : tensor<1x2x2xf32>
+}
+
+// Tokens become an image, which is resized and filtered, and then tokens again. Only the weights are transposed.
+// CHECK-LABEL: @tokens_stay_in_place(
+// CHECK-COUNT-2: nn.transpose %{{w|mix}}
+// CHECK-NOT: nn.transpose
+// CHECK: nn.gather {{.*}} {axis = 2}
+// CHECK-NOT: nn.transpose
+// CHECK: return
+func.func @tokens_stay_in_place(%x: tensor<?x6x4xf32, #nn.sizes<N>>, %mix: tensor<3x4xf32>, %w: tensor<3x1x1x1xf32>)
+    -> tensor<?x8x3xf32, #nn.sizes<N>> {
+  %planes = nn.transpose %x {perm = [0, 2, 1]}
+  %mixed = nn.matmul %mix, %planes
+  %image = nn.reshape %mixed {shape = [N, 3, 2, 3]}
+  %columns = nn.constant [0, 0, 1, 2] : tensor<4xi64>
+  %wider = nn.gather %image, %columns {axis = 3}
+  %filtered = nn.conv %wider, %w {groups = 3}
+  %flat = nn.reshape %filtered {shape = [N, 3, 8]}
+  %y = nn.transpose %flat {perm = [0, 2, 1]}
+  return %y : tensor<?x8x3xf32, #nn.sizes<N>>
+}
+
+// CHECK-LABEL: @keeps_ops_that_rearrange_channels(
+// CHECK: %[[Y:.*]] = nn.transpose {{.*}} {perm = [0, 3, 1, 2]}
+// CHECK: nn.reshape %[[Y]]
+// CHECK: nn.gather %[[Y]]
+func.func @keeps_ops_that_rearrange_channels(%x: tensor<1x4x2x3xf32>, %w: tensor<4x1x1x1xf32>) -> (tensor<1x2x12xf32>, tensor<1x2x2x3xf32>) {
+  %y = nn.conv %x, %w {groups = 4}
+  %pairs = nn.reshape %y {shape = [1, 2, 12]}
+  %channels = nn.constant [3, 0] : tensor<2xi64>
+  %picked = nn.gather %y, %channels {axis = 1}
+  return %pairs, %picked : tensor<1x2x12xf32>, tensor<1x2x2x3xf32>
+}
