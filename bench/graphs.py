@@ -157,6 +157,15 @@ def sizes(size):
     return g.model(y)
 
 
+def kernels(size):
+    """Slices at many offsets, each of which is read by a native kernel of its own."""
+    g, y = Builder(), "x"
+    rows = g.Tanh(g.MatMul("x", g.weight(WIDTH, size + WIDTH)))
+    while len(g) < size:
+        y = g.Tanh(g.Add(y, g.Slice(rows, [len(g)], [len(g) + WIDTH], [1])))
+    return g.model(y)
+
+
 def unrolled(size):
     """A recurrence written out: each step takes a slice of one value and of one weight, and all steps are joined."""
     g, steps = Builder(), size // 16
@@ -187,5 +196,5 @@ def shrinking(size):
     return g.model(y)
 
 
-_ALL = chain, wide, web, elementwise, mirror, cascade, regions, ports, sizes, unrolled, views, shrinking
+_ALL = chain, wide, web, elementwise, mirror, cascade, regions, ports, sizes, kernels, unrolled, views, shrinking
 GRAPHS = {graph.__name__: graph for graph in _ALL}

@@ -14,7 +14,8 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation
 
-from netwright.ir.functions import CPU, defined_functions, symbol_of
+from netwright.ir.functions import CPU, defined_functions
+from netwright.ir.long_lists import find_symbol
 from netwright.ir.op import require
 from netwright.ir.own_types import with_sizes
 from netwright.ir.sizes import Size, never_equal, substitute, symbol_name, symbols_in
@@ -30,17 +31,10 @@ def callee_of(op: Operation) -> FuncOp | None:
 
 
 def _symbol(call: CallOp) -> Operation | None:
-    """xDSL searches the module for each call. We keep its symbols on it, until one turns out to be stale."""
     module, name = call.parent_op(), call.callee.string_value()
     while module and not isinstance(module, ModuleOp):
         module = module.parent_op()
-    if not isinstance(module, ModuleOp):
-        return None
-    found: Operation | None = vars(module).get("_symbols", {}).get(name)
-    if found is None or found.parent_op() is not module or symbol_of(found) != name:
-        symbols = vars(module)["_symbols"] = {symbol_of(op): op for op in module.ops}
-        found = symbols.get(name)
-    return found
+    return find_symbol(module, name) if module else None
 
 
 def calls_in(root: Operation) -> Iterator[tuple[CallOp, FuncOp]]:

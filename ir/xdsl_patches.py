@@ -5,9 +5,12 @@ from functools import lru_cache, wraps
 from typing import Any
 
 from xdsl import builder
-from xdsl.dialects.builtin import AffineMapAttr, DenseArrayBase, IntegerType, MemRefType, TensorType
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.dialects.builtin import AffineMapAttr, DenseArrayBase, IntegerType, MemRefType, SymbolRefAttr, TensorType
+from xdsl.ir import Block, Operation, OpOperands, Region, SSAValue
 from xdsl.irdl import IRDLOperation
+from xdsl.traits import SymbolTable
+
+from netwright.ir.long_lists import MANY_OPERANDS, find_symbol, set_one_of_many_operands
 
 # Each linalg op that xDSL builds puts a hook on `Operation`, and takes it off again. Two threads that do so at once
 # spoil all later ops of the process. The hook itself is per thread, so it goes on once and stays.
@@ -39,6 +42,26 @@ def _sharing_traits(get_trait: Callable[[Any, Any], Any]) -> Callable[[Any, Any]
     return lambda kind, trait: shared(kind, kind.traits.traits, trait)
 
 
+_set_one_of_few_operands, _search_for_symbol = OpOperands.__setitem__, SymbolTable.lookup_symbol
+
+
+def _set_operand(operands: OpOperands, index: int, value: SSAValue) -> None:
+    if len(operands._op._operands) < MANY_OPERANDS:
+        return _set_one_of_few_operands(operands, index, value)
+    set_one_of_many_operands(operands._op, index, value)
+
+
+def _lookup_symbol(op: Operation, name: Any) -> Operation | None:
+    table: Operation | None = op
+    while table is not None and not table.has_trait(SymbolTable):
+        table = table.parent_op()
+    if table is None or not isinstance(name, SymbolRefAttr) or name.nested_references:
+        return _search_for_symbol(op, name)
+    return find_symbol(table, name.root_reference.data)
+
+
+OpOperands.__setitem__ = _set_operand  # type: ignore
+SymbolTable.lookup_symbol = staticmethod(_lookup_symbol)  # type: ignore[method-assign]
 # xDSL compares these by identity too, but in Python, and they are the keys of most of our tables.
 for _kind in (SSAValue, Operation, IRDLOperation, Block, Region):
     _kind.__hash__, _kind.__eq__ = object.__hash__, object.__eq__  # type: ignore[method-assign]

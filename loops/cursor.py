@@ -10,12 +10,13 @@ from xdsl.dialects import arith, cf, tensor
 from xdsl.dialects.builtin import LocationAttr, TensorType, UnknownLoc
 from xdsl.dialects.func import CallOp
 from xdsl.dialects.linalg.ops import GenericOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from netwright.ir.constants import Constant
 from netwright.ir.journal import converting, note_results
 from netwright.ir.locations import errors_in
+from netwright.ir.long_lists import pending_argument
 from netwright.ir.op import require
 from netwright.ir.own_types import held_as
 from netwright.ir.placement import place_of, set_place
@@ -48,7 +49,8 @@ def _signless_view(constant: Constant) -> Constant:
 class Cursor:
     def __init__(self, block: Block, library: KernelDeclarations, lower_op: Callable[..., Sequence[Any]]) -> None:
         self.sizes = SizeLowering(lambda op: self._block.add_op(op))
-        self.weights: dict[Constant, SSAValue] = {}
+        self.weights: dict[Constant, BlockArgument] = {}
+        """They are pending, for whoever finishes the function."""
         self._signless = cache(_signless_view)
         self._place: Place | None = None
         self._numbers = count()
@@ -165,6 +167,6 @@ class Cursor:
             return x.source
         weight = x.source if x.dtype == signless(x.dtype) else self._signless(x.source)
         if weight not in self.weights:
-            self.weights[weight] = self._entry.insert_arg(builtin_type(x.spec), len(self._entry.args))
+            self.weights[weight] = pending_argument(self._entry, builtin_type(x.spec))
             self.weights[weight].name_hint = "weight"
         return self.weights[weight]

@@ -8,6 +8,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from netwright.ir.calls import calls_in, reachable
 from netwright.ir.functions import WEIGHT, argument_tags, tags_attr
+from netwright.ir.long_lists import pending_argument, set_arguments
 
 _Weight: TypeAlias = tuple[Attribute, Attribute]
 """Its data and its type."""
@@ -33,12 +34,13 @@ def _set_weights(function: FuncOp, wanted: Sequence[_Weight]) -> dict[_Weight, S
     block, tags = function.body.block, dict(zip(function.args, argument_tags(function)))
     found = {weight: argument for argument, weight in weights_of(function).items()}
     needed = set(wanted)
-    for argument in [x for x in block.args if WEIGHT in tags[x] and (tags[x][WEIGHT], x.type) not in needed]:
-        block.erase_arg(argument)
+    arguments = [x for x in block.args if WEIGHT not in tags[x] or (tags[x][WEIGHT], x.type) in needed]
     for data, type in wanted:
         if (data, type) not in found:
-            found[data, type] = new = block.insert_arg(type, len(block.args))
+            found[data, type] = new = pending_argument(block, type)
             new.name_hint, tags[new] = "weight", {WEIGHT: data}
+            arguments.append(new)
+    set_arguments(block, arguments)
     function.arg_attrs = tags_attr([tags[argument] for argument in block.args])
     function.update_function_type()
     return found

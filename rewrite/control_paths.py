@@ -2,11 +2,13 @@
 
 from collections.abc import Container, Iterable
 
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, Region
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import ctrl
 
-_SHORT = 8
+MOST_SOURCES = 128
+"""Where more paths than this meet, they keep their meeting point, since each pair of ends would need an edge."""
 
 
 def blocks_with(root: Operation, kind: type[Operation]) -> list[Block]:
@@ -23,35 +25,32 @@ class Bridges:
     """Finds the ops that stay and that have a path into given ops which runs through `gone` ops alone."""
 
     def __init__(self, block: Block, gone: Container[Operation]) -> None:
-        # Copying each op's whole answer would be quadratic along a chain, and so would searching the chain
-        # for each question. So short answers are copied, and long ones are referred to.
-        self._sources: dict[Operation, dict[Operation, None]] = {}
+        self._sources: dict[Operation, list[Operation]] = {}
+        self._crowded: dict[Operation, list[Operation]] = {}
+        self._nodes: dict[Operation, Operation] = {}
         for op in block.ops:
             if op in gone:
-                sources: dict[Operation, None] = {}
-                for earlier in predecessors(op):
-                    known = self._sources.get(earlier)
-                    sources |= known if known is not None and len(known) <= _SHORT else {earlier: None}
-                self._sources[op] = sources
+                self._sources[op] = self._nearest(predecessors(op))
+                if len(self._sources[op]) > MOST_SOURCES:
+                    self._crowded[op], self._sources[op] = self._sources[op], [op]
+
+    def _nearest(self, ops: Iterable[Operation]) -> list[Operation]:
+        return list(dict.fromkeys(source for op in ops for source in self._sources.get(op, [op])))
+
+    def _staying(self, ops: list[Operation]) -> list[Operation]:
+        """An empty node takes the place of one that goes and is crowded."""
+        for op in ops:
+            if op in self._crowded and op not in self._nodes:
+                self._nodes[op] = ctrl.NodeOp(regions=[Region(Block([ctrl.NodeYieldOp()]))])
+                self._nodes[op].location = op.location
+                Rewriter.insert_op(self._nodes[op], InsertPoint.before(op))
+        return [self._nodes.get(op, op) for op in ops]
 
     def behind(self, ops: Iterable[Operation]) -> list[Operation]:
         """Each of `ops` that stays, and for each that goes, the nearest ops before it that stay."""
-        ops = list(ops)
-        # Many questions may lead into one chain, so the first long answer on the way is kept. That costs
-        # no more than this question does.
-        referred = (source for op in ops for source in self._sources.get(op, ()) if source in self._sources)
-        if (link := next(referred, None)) is not None:
-            self._sources[link] = dict.fromkeys(self._search([link]))
-        return self._search(ops)
+        return self._staying(self._nearest(ops))
 
-    def _search(self, ops: list[Operation]) -> list[Operation]:
-        found, pending = [], list(dict.fromkeys(ops))
-        seen = set(pending)
-        for op in pending:
-            if op not in self._sources:
-                found.append(op)
-                continue
-            unseen = [source for source in self._sources[op] if source not in seen]
-            seen.update(unseen)
-            pending += unseen
-        return found
+    def edges_of_new_nodes(self) -> dict[Operation, list[Operation]]:
+        """After the last question."""
+        nodes, crowded = self._nodes, self._crowded
+        return {nodes[op]: self._staying(crowded[op]) for op in reversed(crowded) if op in nodes}

@@ -19,6 +19,7 @@ from tests import oracle
 from tests.helpers import after, normal, parse, reparsed
 
 X = {"x": normal(3, graphs.WIDTH)}
+MANY = 40
 
 
 @pytest.mark.parametrize(("name", "backend"), [("chain", "numpy"), ("cascade", "numpy"), ("views", "native")])
@@ -72,6 +73,20 @@ def slices_of_a_weight(count):
     return nw.trace(function)
 
 
+def calls_of_many_functions(count):
+    functions = "".join(f"func.func private @f{n}() {{ return }}\n" for n in range(count))
+    body = "".join(f"func.call @f{n}() : () -> ()\n" for n in range(count))
+    return parse(f"{functions}func.func @main() {{ {body} return }}")
+
+
+def test_verifying_calls_searches_no_list():
+    counts = []
+    for module in map(calls_of_many_functions, (100, 300)):
+        (profile := cProfile.Profile()).runcall(nw.load, module)
+        counts.append(sum(entry.callcount for entry in profile.getstats()))
+    assert counts[1] < 3.5 * counts[0]
+
+
 @pytest.mark.parametrize(
     ("pipeline", "make", "size"),
     [
@@ -95,6 +110,50 @@ def test_effects_along_a_chain_keep_one_edge_each():
     pruned = reparsed(after("prune-control-edges", nw.trace(function, nw.tensor("f32", 2))))
     edges = [len(op.after) for op in entry_function(pruned).walk() if isinstance(op, ctrl.NodeOp)]
     assert edges == [0] + [1] * 49
+
+
+def asserts_with_edges_in_and_out(x):
+    outputs, check = [], []
+    for _ in range(MANY):
+        check = [ops.assert_(x < 2, after=[*check, before := ops.sin(x)])]
+        outputs += [before, ops.cos(x, after=check)]
+    return outputs
+
+
+def effects_before_effects(x):
+    condition = x < 2
+    middle = ops.sin(x, after=[ops.assert_(condition) for _ in range(MANY)])
+    for _ in range(MANY):
+        ops.assert_(condition, after=middle)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "function", "kinds", "pairs"),
+    [
+        ("remove-asserts", asserts_with_edges_in_and_out, {"nn.sin", "nn.cos"}, MANY * (MANY + 1) // 2),
+        ("prune-control-edges", effects_before_effects, {"nn.assert"}, MANY**2),
+    ],
+)
+def test_many_orderings_take_few_edges(pipeline, function, kinds, pairs, monkeypatch):
+    for module in ("rewrite.control_paths", "transforms.eliminate.prune_control_edges"):
+        monkeypatch.setattr(f"netwright.{module}.MOST_SOURCES", 4)
+    result = reparsed(after(pipeline, nw.trace(function, nw.tensor("f32", 2))))
+    nodes, earlier = [op for op in entry_function(result).walk() if isinstance(op, ctrl.NodeOp)], {}
+    for node in nodes:
+        earlier[node] = set().union(*({x.owner} | earlier[x.owner] for x in node.after))
+    ends = {node for node in nodes if node.body.block.first_op.name in kinds}
+    assert sum(len(earlier[node] & ends) for node in ends) == pairs
+    assert sum(len(node.after) for node in nodes) < 5 * MANY
+    assert len(nw.compile(result).run({"x": [0, 1]})) == len(entry_function(result).function_type.outputs)
+
+
+def test_an_op_with_very_many_operands_follows_their_rewrites():
+    def function(x):
+        return ops.concat(*(ops.neg(ops.neg(x + n)) for n in range(300)), axis=0)
+
+    module = nw.optimize(nw.trace(function, nw.tensor("f32", 1)))
+    assert nw.equal(module, reparsed(module))
+    assert nw.compile(module, "reference").run({"x": [1]})["output0"].tolist() == list(range(1, 301))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,7 +1,8 @@
 """Only the order of effects can be observed, so only effects need control edges.
 
 Each effect gets an edge from the effects that had a path to it, unless another of them lay on such a path.
-All other nodes are unwrapped, which opens their ops to fusion.
+All other nodes are unwrapped, which opens their ops to fusion. Only an op at which very many effects meet counts as one
+itself, since each pair of an earlier and a later effect would need an edge.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from xdsl.traits import IsTerminator
 
 from netwright.dialects import ctrl
 from netwright.ir.effects import is_pure
-from netwright.rewrite.control_paths import blocks_with, predecessors
+from netwright.rewrite.control_paths import MOST_SOURCES, blocks_with, predecessors
 from netwright.rewrite.pass_registry import define_pass
 
 
@@ -30,7 +31,8 @@ def _nearest_effects(block: Block) -> dict[Operation, list[Operation]]:
         for source in sources:
             its_reached, its_hidden = behind.pop(source) if last_user[source] is op else behind[source]
             reached, hidden = reached | its_reached, hidden | its_hidden
-        if not is_pure(op) and not op.has_trait(IsTerminator):
+        is_crowded = op in last_user and (reached & ~hidden).bit_count() > MOST_SOURCES
+        if is_crowded or (not is_pure(op) and not op.has_trait(IsTerminator)):
             nearest[op] = [effects[number] for number in _bits(reached & ~hidden)]
             reached, hidden = reached | 1 << len(effects), reached
             effects.append(op)

@@ -61,6 +61,7 @@ def _remove_from(block: Block) -> None:
                 _remove_from(region.block)
             still_read = set(ctrl.data_producers(op))
             edges[op] += [producer for producer in producers[op] if producer not in still_read]
+    edges |= bridges.edges_of_new_nodes()
 
     bereft = {node for op in removed for node in ctrl.control_predecessors(op)}
     nodes = [op for op in edges if isinstance(op, ctrl.NodeOp) and (op.after or op in bereft)]

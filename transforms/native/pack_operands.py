@@ -15,6 +15,7 @@ from xdsl.passes import ModulePass
 
 from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
+from netwright.ir.long_lists import pending_argument, set_arguments
 from netwright.ir.placement import native_target
 from netwright.ir.types import builtin_shape
 from netwright.loops.copies import copying
@@ -111,7 +112,7 @@ class _Packer:
             if len({use.operation for use in argument.uses}) == 1:
                 data.data.release(panels, arrange)
             block, type = self.function.body.block, MemRefType(element_type_of(argument), panels.array.shape)
-            new = self.weights[key] = block.insert_arg(type, len(block.args))
+            new = self.weights[key] = pending_argument(block, type)
             new.name_hint, self.tags[new] = "panels", {functions.WEIGHT: ArgumentData(panels)}
         return self.weights[key]
 
@@ -135,6 +136,7 @@ class _Packer:
         return alloc.memref
 
     def finish(self) -> None:
+        set_arguments(self.function.body.block, list(self.tags))
         self.function.arg_attrs = functions.tags_attr([self.tags[argument] for argument in self.function.args])
 
 
