@@ -1,10 +1,12 @@
 """Stream an answer from SmolLM2, and print the tokens a second. One compiled model takes the prompt and each token.
 
-Make the model with ONNX Runtime GenAI's builder, which downloads 270 MB from Hugging Face. `-p fp32` works too.
+Make the model with ONNX Runtime GenAI's builder, which downloads 270 MB from Hugging Face. `-p fp32` works too. The
+builder gets an environment of its own, since it needs an older `tokenizers`.
 
-    pip install ".[native]" tokenizers onnxruntime-genai onnx-ir torch transformers
-    python -m onnxruntime_genai.models.builder -m HuggingFaceTB/SmolLM2-135M-Instruct -o smollm2 -p int4 -e cpu \\
-        --extra_options hf_token=false
+    python -m venv builder && builder/bin/pip install onnxruntime-genai onnx-ir torch transformers
+    builder/bin/python -m onnxruntime_genai.models.builder -m HuggingFaceTB/SmolLM2-135M-Instruct -o smollm2 \\
+        -p int4 -e cpu --extra_options hf_token=false
+    pip install ".[native]" "tokenizers>=1"
     python examples/stream_text.py smollm2 "What does a compiler do?"
 """
 
@@ -16,7 +18,6 @@ from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
-from tokenizers.decoders import DecodeStream
 
 import netwright as nw
 
@@ -44,15 +45,16 @@ def main():
     parser.add_argument("--backend", default="native")
     args = parser.parse_args()
     config = json.loads((args.folder / "genai_config.json").read_text())["model"]
-    tokenizer, decoder = Tokenizer.from_file(str(args.folder / "tokenizer.json")), config["decoder"]
+    tokenizer, decoder = Tokenizer.from_file(str(args.folder / "tokenizer.json")).compile(), config["decoder"]
     model = nw.compile(args.folder / decoder["filename"], args.backend)
 
-    prompt, text, times = tokenizer.encode(CHAT.format(args.prompt)).ids, DecodeStream(), [time.perf_counter()]
+    prompt, text = tokenizer.encode(CHAT.format(args.prompt)).ids, tokenizer.decode_stream()
+    times = [time.perf_counter()]
     for token in islice(generate(model, prompt, decoder["num_key_value_heads"], decoder["head_size"]), args.tokens):
         times.append(time.perf_counter())
         if token in np.atleast_1d(config["eos_token_id"]):
             break
-        print(text.step(tokenizer, token) or "", end="", flush=True)
+        print(text.step(token) or "", end="", flush=True)
     if len(times) > 2:
         rate = (len(times) - 2) / (times[-1] - times[1])
         print(f"\n\n{len(prompt)} tokens of prompt in {times[1] - times[0]:.2f} s, then {rate:.1f} tokens a second")

@@ -20,7 +20,7 @@ from functools import partial, reduce
 
 import numpy as np
 from xdsl.dialects import arith, memref
-from xdsl.dialects.math import ExpOp
+from xdsl.dialects.math import ExpOp, TanhOp
 from xdsl.ir import SSAValue
 
 from netwright.dialects import nn
@@ -71,6 +71,10 @@ class Attention:
         """Otherwise there are as many keys as queries."""
         return self.axes.row.extent != self.axes.key.extent
 
+    @property
+    def may_be_causal(self) -> bool:
+        return self.mask is not None and {self.axes.row, self.axes.key} <= {*loops_in(self.mask)}
+
     def size(self, b: BufferBuilder, loop: Loop) -> Index:
         return b.size(next(x for x in (self.result, self.value, self.query) if loop in axes_of(x)), loop)
 
@@ -83,7 +87,7 @@ class Attention:
 
         def block(inner: BufferBuilder, start: Index, _: object) -> None:
             queries = self.part(inner, {row: (start, _length(inner, start, height, rows))})
-            _Queries(inner, queries, room, False).attend(inner)
+            _Queries(inner, queries, room, on_stack=False).attend(inner)
 
         b.loop((0, rows, height), block)
 
@@ -91,7 +95,9 @@ class Attention:
         """A task is a block of queries of one head."""
         rows = self.size(b, self.axes.row)
         single = partial(self._tasks, 1, KEYS_FOR_ONE_ROW)
-        blocks = partial(self._tasks, min(rows, TASK_ROWS) if isinstance(rows, int) else TASK_ROWS, TASK_KEYS)
+        height = min(rows, TASK_ROWS) if isinstance(rows, int) else TASK_ROWS
+        # Square blocks follow the diagonal of a causal mask most closely.
+        blocks = partial(self._tasks, height, TASK_ROWS if self.may_be_causal else TASK_KEYS)
         if isinstance(rows, int) or not self.has_cache:
             (single if isinstance(rows, int) and rows < FEW_ROWS else blocks)(b)
         else:
@@ -112,7 +118,7 @@ class Attention:
             queries = self.part(b, ranges)
             room = {loop: queries.size(b, loop) for loop in self.axes}
             room |= {row: height, key: min(keys, width) if isinstance(keys, int) else width}
-            _Queries(b, queries, room, True).attend(b)
+            _Queries(b, queries, room, on_stack=True).attend(b)
 
         b.parallel([b.indices.product([*heads.values(), blocks])], task)
 
@@ -141,9 +147,10 @@ class _Queries:
         self.query, self.mixed = self.scratch(b, *batch, depth, row), self.scratch(b, *batch, row, column)
         self.largest, self.total = self.scratch(b, *batch, row), self.scratch(b, *batch, row)
         self.scores, self.mask = self.scratch(b, *batch, key, row), None
-        if whole.mask and room[row] != 1 and {row, key} <= {*(varying := loops_in(whole.mask))}:
+        if whole.mask and whole.may_be_causal and room[row] != 1:
             # It is computed once for the test and for all heads, and in the order of the scores.
-            self.mask = self.scratch(b, *(loop for loop in (*batch, key, row) if loop in varying), like=whole.mask)
+            loops = (loop for loop in (*batch, key, row) if loop in loops_in(whole.mask))
+            self.mask = self.scratch(b, *loops, like=whole.mask)
 
     def scratch(self, b: BufferBuilder, *loops: Loop, like: Scalar | None = None) -> Load:
         """For each query, and with room for a whole block of keys. The stack takes only literal sizes."""
@@ -179,8 +186,11 @@ class _Queries:
         """Turn the block's scores into weights, and give the `largest` score of each row and its `total`."""
         scores, mask = block.scores, block.mask
         b.reduce(SUM, scores, block.key * self.query)
+        score = (scores / cap).apply(TanhOp) * cap if (cap := self.op.softcap) else scores
         if mask is not None:
-            b.set(scores, mask.select(scores, self.op.fill) if mask.dtype == BOOL else scores + mask)
+            score = mask.select(score, self.op.fill) if mask.dtype == BOOL else score + mask
+        if score is not scores:
+            b.set(scores, score)
         b.reduce(MAXIMUM, largest, scores)
         b.set(largest, largest.maximum(floor))
         b.set(scores, self.power(scores - largest))

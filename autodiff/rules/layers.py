@@ -38,8 +38,9 @@ def attention(op: nn.AttentionOp, dy: Term, q: Term, k: Term, v: Term, mask: Ter
     dscores = weights * (dy @ v.mT - (y * dy).sum([-1]))
     if mask is not None and op.fill != -math.inf:
         dscores = dscores.where(mask, 0)
+    dproducts = dscores * (1 - (op.build_scores(scaled) / op.softcap).square()) if op.softcap else dscores
     compute_as(op, y)
-    return dscores @ k * op.scale, dscores.mT @ scaled, weights.mT @ dy, dscores
+    return dproducts @ k * op.scale, dproducts.mT @ scaled, weights.mT @ dy, dscores
 
 
 @gradient

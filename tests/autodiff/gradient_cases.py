@@ -86,6 +86,7 @@ CASES = {
     "softmax": (unary("softmax", axis=1), [2, "N", 3]),
     "cross_entropy": (lambda x: nw.training.cross_entropy(x, ops.constant(ROWS)), [2, 2, 3]),
     "attention": (masked_attention, ["N", 3, 2], [1, 4, 2], ["N", 4, 3], [4]),
+    "attention_capped": (partial(masked_attention, softcap=0.8), ["N", 3, 2], [1, 4, 2], ["N", 4, 3], [4]),
     **{
         f"attention_{name}": (partial(masked_attention, mask=mask, zero_rows=rows), [2, 3, 2], [2, 4, 2], [2, 4, 3])
         for name, mask, rows in (

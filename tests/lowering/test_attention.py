@@ -18,6 +18,7 @@ LOWEST = float(np.finfo(np.float32).min)
 MASKS = {
     "boolean": lambda seen: (seen, {}),
     "fill": lambda seen: (seen, {"fill": -1e9}),
+    "capped": lambda seen: (seen, {"softcap": 1.5}),
     "infinite": lambda seen: (ops.select(seen, np.float32(0), np.float32(-np.inf)), {}),
     "lowest": lambda seen: (ops.select(seen, np.float32(0), np.float32(LOWEST)), {}),
 }
@@ -63,7 +64,7 @@ def each(*values, usual):
     each(
         *(("numpy", mask, rows) for mask, rows in product(MASKS, ["none", "empty", "nan"])),
         *product(["numpy", "native"], ["boolean", "infinite"], ["masked"]),
-        *(("native", "lowest", "nan"), ("native", "boolean", "none"), ("native", "fill", "empty")),
+        *(("native", "lowest", "nan"), ("native", "capped", "none"), ("native", "fill", "empty")),
         usual=[("native", "lowest", "nan"), ("numpy", "infinite", "masked"), ("numpy", "boolean", "none")],
     ),
 )
@@ -93,3 +94,15 @@ def test_memory_is_linear_in_the_length(backend):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert counter.peak <= peak < length * length / 8
+
+
+@pytest.mark.parametrize(("dtype", "depth"), each(("f32", "D"), ("f64", 4), ("f16", 4), usual=[("f32", "D")]))
+def test_native_heads_of_other_kinds(dtype, depth):
+    def forward(q, k):
+        return ops.attention(q, k, k, ops.iota(shape=[k.shape[1]]) <= ops.iota(shape=[q.shape[1], 1]))
+
+    module = nw.trace(forward, nw.tensor(dtype, "B", "S", depth), nw.tensor(dtype, "B", "T", depth))
+    models, type = [nw.compile(module, backend) for backend in ("native", "reference")], f"float{dtype[1:]}"
+    for batch, rows, keys in [(2, 300, 600), (0, 3, 3), (1, 1, 5)]:
+        case = {"q": normal(batch, rows, 4).astype(type), "k": normal(batch, keys, 4).astype(type)}
+        assert_close(*(y for model in models for y in model.run(case).values()))

@@ -40,6 +40,12 @@ func.func @mask_repeats_the_rest(%q: tensor<1x4xf32>, %k: tensor<1x4xf32>, %v: t
   return %y : tensor<2x3x2x1xf32>
 }
 
+// CHECK-LABEL: @capped(
+func.func @capped(%x: tensor<3x4xf32>, %m: tensor<3xf32>) -> tensor<3x4xf32> {
+  %y = nn.attention %x, %x, %x, %m {softcap = 0.5}
+  return %y : tensor<3x4xf32>
+}
+
 // CHECK-LABEL: func.func private @attention(
 // CHECK: scf.for
 // CHECK: arith.cmpi sle

@@ -22,6 +22,8 @@ def _is_expressible(w: GraphWriter, op: nn.AttentionOp) -> bool:
     q, k, v, y = map(spec_of, (op.query, op.key, op.value, op.result))
     if w.opset < 23 or y.dtype not in (F32, np.float16) or not 1e-30 < op.scale < 1e30 or op.zero_rows == "empty":
         return False
+    if op.softcap:
+        return False
     if op.has_boolean_mask:
         # ONNX adds even such a mask to the scores, so that one which is hidden and not finite would spoil its row.
         return False

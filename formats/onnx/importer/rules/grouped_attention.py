@@ -142,9 +142,9 @@ def _attended(node: Node, query: Term, keys: Term, values: Term, mask: Term) -> 
         bias = _by_group(bias.slice(3, 0, keys.shape[3]), node.attribute("kv_num_heads"))
     if sinks is None and node.attribute("smooth_softmax", 0) == 1:
         sinks = Term.of(0, query.dtype).broadcast(node.attribute("num_heads"))
-    if not (cap > 0 or kept or sinks is not None):
-        mask = mask if bias is None else bias.where(mask, -math.inf)
-        return query.apply(nn.AttentionOp, keys, values, mask, scale=scale), None
+    if not kept and sinks is None:
+        masking = mask if bias is None else bias.where(mask, -math.inf)
+        return query.apply(nn.AttentionOp, keys, values, masking, scale=scale, softcap=max(cap, 0.0)), None
     scores = query * scale @ keys.mT
     scores = (scores / cap).apply(nn.TanhOp) * cap if cap > 0 else scores
     scores = scores if bias is None else scores + bias

@@ -61,3 +61,11 @@ func.func @masked_rows_with_a_fill(%x: tensor<2x2xf32>, %m: tensor<2xi1>) {
   %y = nn.attention %x, %x, %x, %m {fill = -1.0, zero_rows = "masked"}
   return
 }
+
+// -----
+
+func.func @negative_cap(%x: tensor<2x2xf32>) {
+  // expected-error @+1 {{the softcap must be finite, and not negative}}
+  %y = nn.attention %x, %x, %x {softcap = -1.0}
+  return
+}
