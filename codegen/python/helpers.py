@@ -8,8 +8,11 @@ import numpy as np
 from netwright.runtime.arrays import Array
 from netwright.runtime.kernels.arithmetic import ERF_TERMS
 
-BLOCK = 32768
+BLOCK = 65536
 """Elements in a temporary. A few such fit in the L2 cache, and each call of NumPy still has enough to do."""
+
+SMALL_PRODUCT = 2**19 - 1
+"""Multiplications that OpenBLAS does on the calling thread, and with AVX-512 without copying its operands."""
 
 
 class ModelError(ValueError):
@@ -130,13 +133,21 @@ def in_blocks(*arrays: Array) -> Iterator[Sequence[Array]]:
         yield arrays
         return
     axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= limit)
-    step = limit // math.prod(shape[axis + 1 :])
+    step = math.ceil(shape[axis] / math.ceil(math.prod(shape[axis:]) / limit))
     before = (slice(None),) * axis
     for outer in np.ndindex(shape[:axis]):
         slabs = [x[*(slice(i, i + 1) if size > 1 else slice(None) for i, size in zip(outer, x.shape))] for x in arrays]
         for start in range(0, shape[axis], step):
             piece = (*before, slice(start, start + step))
             yield [x[piece] if x.shape[axis] > 1 else x for x in slabs]
+
+
+def multiply_rows(a: Array, b: Array, out: Array) -> None:
+    """a @ b for a small `b`. A few rows at a time stay in the cache, where BLAS would make three passes over all."""
+    rows = SMALL_PRODUCT // b.size
+    whole = len(a) // rows * rows
+    np.matmul(a[:whole].reshape(-1, rows, len(b)), b, out=out[:whole].reshape(-1, rows, b.shape[1]))
+    np.matmul(a[whole:], b, out=out[whole:])
 
 
 def sum_axes(x: Array, axes: tuple[int, ...], out: Array) -> None:

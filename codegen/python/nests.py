@@ -4,6 +4,7 @@ A sum of products is a `matmul` or an `einsum`, a reduction over whole axes a `u
 a chain of ufuncs. Any other reduction, such as one over a window, runs that chain once for each of its steps.
 """
 
+import math
 from dataclasses import replace
 from string import ascii_letters
 
@@ -23,6 +24,8 @@ from netwright.runtime.arrays import BOOL, F32, F64, I64
 from netwright.support.errors import NetwrightError
 
 _REDUCERS = {"np.add", "np.multiply", "np.maximum", "np.minimum", "np.bitwise_and", "np.bitwise_or"}
+_FEWEST_ROWS = 64
+"""In one call of BLAS, which may copy the matrix for each."""
 
 
 def emit_nest(writer: PythonWriter, op: LinalgStructuredOperation) -> None:
@@ -96,6 +99,18 @@ def _multiplies_rows(nest: Nest) -> bool:
     return covers and ends[0] == ends[1] == ends[2] != []
 
 
+def _is_tall(nest: Nest, product: Contraction) -> bool:
+    """Whether many rows, such as the pixels of an image, meet a small matrix."""
+    sizes = [nest.extent(loop) for loop in (*product.depth, *product.columns)]
+    if product.batch or min(sizes) < 1 or dtype_of_value(nest.outputs[0].value) != F32:
+        return False
+    rows, at_once = (
+        math.prod(max(nest.extent(loop), 1) for loop in product.rows),
+        helpers.SMALL_PRODUCT // math.prod(sizes),
+    )
+    return _FEWEST_ROWS <= at_once <= rows // 2
+
+
 def _interleaves(nest: Nest) -> bool:
     """Whether the nest puts a few planes into the last axis, as for an image. One at a time is much faster."""
     if not nest.is_map or len(nest.body.ops) > 2 or not nest.inputs or len(nest.loops) < 3:
@@ -122,12 +137,14 @@ class _NestEmitter:
     def matrix_product(self, product: Contraction, overwrite: bool) -> None:
         if dtype_of_value(self.nest.outputs[0].value) == BOOL:
             raise NetwrightError("the numpy back end cannot run 'arith.addi' on i1")
+        is_tall = overwrite and _is_tall(self.nest, product)
         batch, output = [[loop] for loop in product.batch], self.nest.outputs[0]
         lhs = grouped_view(self.writer, product.lhs, [*batch, product.rows, product.depth], self.extents)
         rhs = grouped_view(self.writer, product.rhs, [*batch, product.depth, product.columns], self.extents)
         if overwrite:
             out = grouped_view(self.writer, output, [*batch, product.rows, product.columns], self.extents)
-            self.writer.line(f"np.matmul({lhs}, {rhs}, out={out})")
+            function = self.writer.helper(helpers.multiply_rows) if is_tall else "np.matmul"
+            self.writer.line(f"{function}({lhs}, {rhs}, out={out})")
         else:
             out = self.writer[output.value]
             shape = tuple_text(

@@ -37,6 +37,12 @@ def lower_gelu(b: LoopBuilder, op: nn.GeluOp, x: LoopTensor) -> LoopTensor:
 
 
 @lowering
+def lower_silu(b: LoopBuilder, op: nn.SiluOp, x: LoopTensor) -> LoopTensor:
+    loops = b.loops(x.shape)
+    return b.compute(loops, x[*loops] / ((-x[*loops]).apply(ExpOp) + 1))
+
+
+@lowering
 def lower_normal_cdf(b: LoopBuilder, op: nn.NormalCdfOp, x: LoopTensor) -> LoopTensor:
     loops = b.loops(x.shape)
     if x.dtype == F64:

@@ -80,3 +80,17 @@ def test_minus_infinity_to_the_power_of_a_half(backend):
     model = onnx_model("float[N] x, float given", "a = Pow(x, half) b = Pow(x, given)", "a, b", half=0.5)
     for y in nw.compile(model, backend).run({"x": [-np.inf, np.inf, 4, -4], "given": 0.5}).values():
         np.testing.assert_array_equal(y, [np.inf, np.inf, 2, np.nan])
+
+
+def test_silu():
+    model = parse("func.func @f(%x: tensor<13xf32>) -> tensor<13xf32> { %y = nn.silu %x  return %y : tensor<13xf32> }")
+    for actual, expected in both(model, x=SPECIAL):
+        np.testing.assert_allclose(actual, expected, rtol=4e-7)
+
+
+@pytest.mark.parametrize("batch", [0, 1, 3])
+def test_many_rows_meet_a_small_matrix(batch):
+    weight, x = normal(40, 50), normal(batch, 601, 40)
+    compiled = nw.compile(onnx_model("float[N, 601, 40] x", "y = MatMul(x, w)", w=weight))
+    assert "multiply_rows(" in compiled.source
+    assert_close(compiled.run({"x": x})["y"], x @ weight)
