@@ -118,6 +118,7 @@ scan (float[64] x, float[N, 64] steps) => (float[64] last, float[N, 64] all) {
         b = Identity(a)
     }>
 }"""
+SNAKE = "snake (float[N, 768] x) => (y) { s = Sin(x) square = Mul(s, s) y = Add(x, square) }"
 SEQUENCE = """
 sequence (float[N, 768] x) => (float[?, 768] y) {
     parts = SplitToSequence(x)
@@ -132,6 +133,7 @@ CASES = {
         for kind in ("Exp", "Tanh", "Erf", "Log", "Sin")
     },
     **{f"{kind} f16": lambda n, kind=kind: node(kind, rows(n, "f2")) for kind in ("Softmax", "Gelu")},
+    "Snake": lambda n: parsed(SNAKE, x=rows(n)),
     "Add": lambda n: node("Add", rows(n), normal(768)),
     "Add f16": lambda n: node("Add", rows(n, "f2"), rows(n, "f2")),
     "Add to rows of 3": lambda n: node("Add", normal(65536 * n, 3), normal(3)),

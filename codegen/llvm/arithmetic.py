@@ -91,6 +91,16 @@ def _divide(op: arith.DivUIOp | arith.RemUIOp, b: LlvmBuilder, x: Value, y: Valu
 
 
 @llvm_translation
+def _divide_signed(op: arith.DivSIOp | arith.RemSIOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
+    """The CPU would trap on a divisor of 0, and on an overflow. As in NumPy, they give 0 and wrap around."""
+    is_special = b.compare("ule", b.add(y, y.type(1)), y.type(1))
+    divisor = b.select(is_special, y.type(1), y)
+    return (
+        b.srem(x, divisor) if isinstance(op, arith.RemSIOp) else b.select(is_special, b.mul(x, y), b.sdiv(x, divisor))
+    )
+
+
+@llvm_translation
 def _extremum(op: arith.MinimumfOp | arith.MaximumfOp, b: LlvmBuilder, x: Value, y: Value) -> Value:
     _require_arithmetic(op)
     name = "minimum" if isinstance(op, arith.MinimumfOp) else "maximum"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from netwright.runtime.arrays import Array
-from netwright.runtime.kernels.arithmetic import ERF_TERMS
+from netwright.runtime.kernels.arithmetic import ERF_TERMS, ERF_TERMS_F64, ERFC_TERMS_F64
 
 BLOCK = 65536
 """Elements in a temporary. A few such fit in the L2 cache, and each call of NumPy still has enough to do."""
@@ -234,16 +234,23 @@ def fused_multiply_add(a: Array, b: Array, c: Array) -> Array:
     return np.where(moves, np.nextafter(total, np.copysign(np.inf, error)), total).astype(a.dtype)
 
 
+def polynomial(x: Array, terms: Sequence[float]) -> Array:
+    total = np.asarray(x * terms[-1])
+    for coefficient in terms[-2:0:-1]:
+        total += coefficient
+        total *= x
+    total += terms[0]
+    return total
+
+
 def erf(x: Array) -> Array:
     """NumPy has none. Below f64 it is tanh(x * P(x^2))."""
     if x.dtype == np.float64:
-        return np.vectorize(math.erf, [np.float64])(x)  # type: ignore[no-any-return]
+        size = np.minimum(np.abs(x), 6)
+        square = size * size
+        far = 1 - np.exp(-square) * polynomial((size - 2.5) / (size + 2.5), ERFC_TERMS_F64)
+        return np.asarray(np.copysign(np.where(size < 1, size * polynomial(square, ERF_TERMS_F64), far), x))
     wide = np.asarray(x, np.float32)
-    square = wide * wide
-    total = np.asarray(square * ERF_TERMS[-1])
-    for coefficient in ERF_TERMS[-2:0:-1]:
-        total += coefficient
-        total *= square
-    total += ERF_TERMS[0]
+    total = polynomial(wide * wide, ERF_TERMS)
     total *= wide
     return np.tanh(total, out=total).astype(x.dtype, copy=False)  # type: ignore[no-any-return]

@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass, replace
 
 from netwright.loops.native.flat_layout import FlatLoop, Operand
+from netwright.loops.native.supported_ops import LONGEST_STRIDE
 from netwright.runtime.cpus import Cpu
 
 TASK_ELEMENTS = 4096
@@ -109,6 +110,12 @@ def schedule(
     if not depth:
         return _for_a_map(outer, column, all, panel, cpu)
     if panel or (column.is_contiguous(all) and column.extent != 1) or not depth[-1].is_contiguous(inputs):
+        return _for_tiles(outer, column, depth, inputs, cpu)
+    if (
+        column.extent != 1
+        and {column.stride(x) for x in inputs} <= {*range(LONGEST_STRIDE + 1)}
+        and _guess(depth[-1]) < 16
+    ):
         return _for_tiles(outer, column, depth, inputs, cpu)
     rows = max(TASK_ELEMENTS // _guess(*depth), 1)
     return Schedule(outer, [column], FlatLoop(1), depth, rows, 1, 2 * cpu.tile_lanes, sums_across_lanes=True)

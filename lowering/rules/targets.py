@@ -8,7 +8,7 @@ from netwright.dialects import nn
 from netwright.ir.types import spec_of
 from netwright.lowering.kernels import Kernel
 from netwright.lowering.targets import Target, define_target
-from netwright.runtime.arrays import F32, is_float, is_storage_type
+from netwright.runtime.arrays import F32, F64, is_float, is_storage_type
 from netwright.runtime.places import ANY, Place
 
 KERNEL_PASSES = "tile-kernels, expand-math, vectorize"
@@ -24,7 +24,7 @@ _WINDOWS = (nn.ConvOp, nn.Pool1dOp, nn.Pool2dOp, nn.Pool3dOp)
 _LAYOUTS = ("nchw", "nhwc")
 _ELEMENTWISE = (
     *(nn.AddOp, nn.SubOp, nn.MulOp, nn.DivOp, nn.NegOp, nn.AbsOp, nn.MaxOp, nn.MinOp, nn.SqrtOp, nn.ExpOp, nn.TanhOp),
-    nn.ErfcOp,
+    *(nn.ErfcOp, nn.Expm1Op, nn.LogOp, nn.Log1pOp, nn.AtanOp),
     *(nn.ErfOp, nn.FloorOp, nn.CeilOp, nn.RoundOp, nn.ReluOp, nn.ClipOp, nn.SigmoidOp, nn.GeluOp, nn.SiluOp),
     *(nn.HardSwishOp, nn.EqualOp, nn.LessOp, nn.LessEqualOp, nn.SelectOp, nn.TransposeOp, nn.BroadcastOp, nn.PadOp),
     *(nn.SizesOp, nn.CastOp, nn.BitcastOp, nn.NotOp, nn.AndOp, nn.OrOp, nn.XorOp, nn.ShiftLeftOp, nn.ShiftRightOp),
@@ -41,6 +41,10 @@ def has_native_types(op: Operation) -> bool:
 
 def _has_other_native_types(op: Operation) -> bool:
     return has_native_types(op) and spec_of(op.operands[0]).dtype != F32
+
+
+def _is_below_f64(op: Operation) -> bool:
+    return has_native_types(op) and spec_of(op).dtype != F64
 
 
 def _is_a_small_power(op: Operation) -> bool:
@@ -79,7 +83,9 @@ class NativeTarget(Target):
         for op in (*_LAYERS, *_WINDOWS):
             for layout in _LAYOUTS if op in _WINDOWS else [ANY]:
                 yield Kernel(op, Place(self.name, ANY, layout), accepts=_has_other_native_types)
-        yield Kernel(nn.PowOp, Place(self.name), accepts=_is_a_small_power)
+        yield from (Kernel(op, Place(self.name), accepts=_is_below_f64) for op in (nn.SinOp, nn.CosOp))
+        yield Kernel(nn.PowOp, Place(self.name), accepts=lambda op: _is_below_f64(op) or _is_a_small_power(op))
+        yield Kernel(nn.RemOp, Place(self.name), accepts=lambda op: spec_of(op).dtype.kind == "i")
 
 
 @define_target("x86")

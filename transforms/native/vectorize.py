@@ -2,12 +2,13 @@
 
 A value that is uniform across rows or lanes is computed once. So a matrix product loads one vector of its right
 operand, and one scalar of its left operand for each row, and keeps a vector of accumulators for each row.
-A square tile transposes in registers what it reads along its rows. Any other tile that is not contiguous along its
-columns becomes plain loops.
+A square tile transposes in registers what it reads along its rows. A short stride is a long load and a shuffle. Any
+other tile that is not contiguous along its columns becomes plain loops.
 """
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects import arith, memref, scf, vector
@@ -33,7 +34,7 @@ from netwright.ir.functions import TILE, native_functions
 from netwright.ir.types import dtype_of
 from netwright.loops.indices import Index, as_index
 from netwright.loops.native.block_builder import BlockBuilder
-from netwright.loops.native.supported_ops import LANEWISE, REDUCTIONS
+from netwright.loops.native.supported_ops import LANEWISE, LONGEST_STRIDE, REDUCTIONS
 from netwright.loops.scalars import constant_op
 from netwright.rewrite.pass_registry import define_pass
 
@@ -73,27 +74,28 @@ def _is_row_major(buffer: SSAValue) -> bool:
     return isinstance(buffer.type, MemRefType) and isinstance(buffer.type.layout, NoneAttr)
 
 
-def _varying(tile: scf.ParallelOp, transposed: Container[Operation]) -> set[SSAValue] | None:
-    """The values that are not uniform, or None if one cannot be vectorised."""
-    varying: set[SSAValue] = {tile.body.block.args[1]}
-    strided: set[SSAValue] = set()
+def _varying(tile: scf.ParallelOp, transposed: Container[Operation]) -> dict[SSAValue, int | None] | None:
+    """The values that are not uniform, or None if one cannot be vectorised. An index has its stride, if that is known."""
+    varying: dict[SSAValue, int | None] = {tile.body.block.args[1]: 1}
     for op in tile.body.walk():
         moving = [operand for operand in op.operands if operand in varying]
+        stride = None
         if isinstance(op, scf.ForOp):
-            fits = not varying & {op.lb, op.ub, op.step}
-            varying.update(op.body.block.args[1:], op.results)
+            fits = not varying.keys() & {op.lb, op.ub, op.step}
+            varying.update(dict.fromkeys([*op.body.block.args[1:], *op.results]))
         elif isinstance(op, memref.LoadOp | memref.StoreOp):
-            fits = varying.isdisjoint(op.indices[:-1]) and (len(op.indices) == 1 or _is_row_major(op.memref))
-            fits &= isinstance(op, memref.LoadOp) or not varying.isdisjoint(op.indices)
-            fits &= strided.isdisjoint(op.indices) or op in transposed
+            fits = varying.keys().isdisjoint(op.indices[:-1]) and (len(op.indices) == 1 or _is_row_major(op.memref))
+            step = varying.get(op.indices[-1], 0) if op.indices else 0
+            fits &= step in (range(LONGEST_STRIDE + 1) if isinstance(op, memref.LoadOp) else [1]) or op in transposed
         elif any(isinstance(operand.type, IndexType) for operand in moving):
             fits = isinstance(op, arith.AddiOp | arith.MuliOp) and len(moving) == 1
-            strided.update(op.results if isinstance(op, arith.MuliOp) or moving[0] in strided else ())
+            factor = as_index(op.rhs) if isinstance(op, arith.MuliOp) else 1
+            stride = step * factor if (step := varying[moving[0]]) and isinstance(factor, int) else None
         else:
             fits = isinstance(op, scf.YieldOp | scf.ReduceOp) or not (op.regions or moving) or isinstance(op, LANEWISE)
         if not fits:
             return None
-        varying.update(op.results if moving else ())
+        varying.update(dict.fromkeys(op.results if moving else (), stride))
     return varying
 
 
@@ -115,7 +117,7 @@ def _transpose(b: BlockBuilder, vectors: list[SSAValue]) -> list[SSAValue]:
 class _Lanes:
     """One pass over the body. Each old value has a new one for each row, or one for all. An index is that of lane 0."""
 
-    varying: set[SSAValue]
+    varying: Mapping[SSAValue, int | None]
     count: int
     mask: SSAValue | None
     rows: int
@@ -153,6 +155,17 @@ class _Lanes:
         starts = (b.indices.value(b.indices.add(corner, b.indices.mul(stride, n))) for n in range(self.count))
         return _transpose(b, [b.add(vector.LoadOp(op.memref, [start], type)).result for start in starts])
 
+    def load_strided(self, b: BlockBuilder, operands: list[SSAValue], type: VectorType, stride: int) -> Operation:
+        """All from the first element to the last, and then those that are wanted."""
+        lanes, indices = self.count * stride, b.indices
+        count = cast(Operation, self.mask.owner).operands[0] if self.mask else self.count
+        length = indices.value(indices.sub(indices.mul(count, stride), stride - 1))
+        mask = indices.once((length, "mask", lanes), lambda: vector.CreateMaskOp([length], VectorType(i1, [lanes])))
+        zero = indices.once(type.element_type, lambda: constant_op(dtype_of(type.element_type), 0))
+        zeros = indices.once((zero, lanes), lambda: vector.BroadcastOp(zero, VectorType(zero.type, [lanes])))
+        whole = b.add(vector.MaskedLoadOp(operands[0], operands[1:], mask, zeros)).result
+        return vector.ShuffleOp(whole, whole, DenseArrayBase.from_list(i64, range(0, lanes, stride)), result_type=type)
+
     def loop(self, b: BlockBuilder, op: scf.ForOp) -> None:
         def by_rows(old: Sequence[SSAValue], new: Sequence[SSAValue]) -> None:
             self.values.update((x, list(new[i * self.rows : (i + 1) * self.rows])) for i, x in enumerate(old))
@@ -167,7 +180,7 @@ class _Lanes:
 
     def convert(self, b: BlockBuilder, op: Operation, row: int) -> Operation:
         operands = [self.get(operand, row) for operand in op.operands]
-        if self.varying.isdisjoint(op.operands) or IndexType() in op.result_types:
+        if self.varying.keys().isdisjoint(op.operands) or IndexType() in op.result_types:
             return op.clone(dict(zip(op.operands, operands)))
         if isinstance(op, memref.StoreOp):
             value, (_, memory, *index) = self.broadcast(b, op.value, row), operands
@@ -177,6 +190,8 @@ class _Lanes:
                 else vector.StoreOp(value, memory, index)
             )
         type = VectorType(op.results[0].type, [self.count])
+        if isinstance(op, memref.LoadOp) and (stride := self.varying[op.indices[-1]]) and stride > 1:
+            return self.load_strided(b, operands, type, stride)
         if isinstance(op, memref.LoadOp) and self.mask:
             zero = b.indices.once(op.res.type, lambda: constant_op(dtype_of(op.res.type), 0))
             return vector.MaskedLoadOp(operands[0], operands[1:], self.mask, self.broadcast(b, zero, 0))
@@ -205,7 +220,7 @@ class _Tile:
         last = b.indices.sub(self.row_count, 1)
         rows = [b.indices.value(b.indices.min(row, last) if row else 0) for row in range(self.rows)]
         values: dict[SSAValue, list[SSAValue]] = dict(zip(self.body.args, (rows, [b.indices.value(column)])))
-        varying = self.varying if lanes > 1 and self.varying else set()
+        varying = self.varying if lanes > 1 and self.varying else {}
         return _Lanes(varying, lanes, mask, self.rows, values, self.transposed).run(b, self.body)
 
     def build(self, b: BlockBuilder) -> Sequence[SSAValue]:
