@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -245,6 +246,20 @@ class Nest:
         if self.unit_loops.issuperset(rows + columns) and not (lhs.is_direct and rhs.is_direct):
             return None  # One dot product for each window is far slower than a sum along whole rows.
         return Contraction(lhs, rhs, batch, rows, self.reductions, columns)
+
+    @cached_property
+    def long_windows(self) -> Access | None:
+        """Those of a convolution with few filters and many taps. A copy of them would dwarf its input and output."""
+        if (product := self.contraction) is None or product.lhs.is_direct == product.rhs.is_direct:
+            return None
+        windows, filters = (product.rhs, product.rows) if product.lhs.is_direct else (product.lhs, product.columns)
+        sliding = {loop for subscript in windows.subscripts if len(subscript.steps) > 1 for loop, _ in subscript.steps}
+        taps, depth, count = (
+            math.prod(max(self.extent(loop), 0) for loop in loops)
+            for loops in (sliding.intersection(product.depth), product.depth, filters)
+        )
+        has_positions = sliding.intersection({*product.rows, *product.columns})
+        return windows if has_positions and taps >= 64 and depth >= 16 * count else None
 
 
 def _pop_while_only_in(loops: list[int], owner: Access, other: Access) -> list[int]:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from xdsl.dialects import arith, cf, memref
 from xdsl.dialects.builtin import f32, f64
 from xdsl.dialects.linalg.ops import IndexOp
@@ -19,6 +20,9 @@ from netwright.ir.locations import where
 from netwright.loops.nests import orders_zeros
 from netwright.runtime.arrays import DType
 from netwright.support.errors import NetwrightError
+
+_ROUNDED_ONCE = (arith.AddfOp, arith.SubfOp, arith.MulfOp, arith.DivfOp)
+"""On f16, NumPy too computes these in f32, but converts slowly."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,9 @@ class Chain:
             place = f"{self.writer.helper(helpers.inside)}({where(op)!r}, {', '.join(texts)})"
             return self.temporary(f"{texts[0]}[{place}]", loops, dtype)
         ufunc = scalars.ufunc_of(op)
+        if ufunc and loops and dtype == np.float16 and isinstance(op, _ROUNDED_ONCE):
+            wide = ", ".join(f"{self.writer.helper(helpers.from_half)}({text})" for text in texts)
+            return self.temporary(f"{self.writer.helper(helpers.to_half)}({ufunc}({wide}))", loops, dtype)
         if bounds := self.clip_bounds(op):
             ufunc, texts = f"{texts[0]}.clip", bounds
         elif isinstance(op, arith.NegfOp):

@@ -165,6 +165,44 @@ def sum_axes(x: Array, axes: tuple[int, ...], out: Array) -> None:
         np.add.reduce(x, axes, out=out, keepdims=True)
 
 
+def multiply_windows(weight: Array, windows: Array, out: Array) -> None:
+    """weight @ windows, whose depth may have several axes. It copies no more of them at a time than fits the cache."""
+    depth, weights = weight.shape[-1], np.broadcast_to(weight, (*out.shape[:-1], weight.shape[-1]))
+    windows = np.broadcast_to(windows, out.shape[:-2] + windows.shape[out.ndim - 2 :])
+    for index in np.ndindex(out.shape[:-2]):
+        for start in range(0, out.shape[-1], step := max(4 * BLOCK // depth, 64)):
+            part = (*index, ..., slice(start, start + step))
+            np.matmul(weights[index], windows[part].copy().reshape(depth, -1), out=out[part])
+
+
+def from_half(x: Array) -> Array:
+    """To f32. NumPy converts one element at a time, which takes several times as long as these steps."""
+    if x.size < 4096:
+        return x.astype(np.float32)
+    bits = x.view(np.int16).astype(np.int32)
+    bits <<= 13
+    bits &= ~0x7000_0000
+    y = bits.view(np.float32)
+    y *= np.float32(2.0**112)
+    return y if y.min() > -65536 and y.max() < 65536 else x.astype(np.float32)
+
+
+def to_half(x: Array) -> Array:
+    """From f32. Adding a larger power of two rounds each number, and leaves its digits in the last bits."""
+    if x.size < 4096 or not (size := np.abs(x)).max() < 65536:
+        return x.astype(np.float16)
+    power = size.view(np.int32) & 0x7F80_0000
+    power.clip(np.int32(113 << 23), np.int32(255 << 23), out=power)
+    power += 13 << 23
+    size += power.view(np.float32)
+    power >>= 13
+    power += size.view(np.int32)
+    halves = power.astype(np.uint16)
+    halves -= (126 << 10) & 0xFFFF
+    halves |= np.signbit(x).astype(np.uint16) << 15
+    return halves.view(np.float16)
+
+
 def wrapped(index: int) -> int:
     return (int(index) + 2**63) % 2**64 - 2**63
 

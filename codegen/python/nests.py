@@ -38,7 +38,9 @@ def emit_nest(writer: PythonWriter, op: LinalgStructuredOperation) -> None:
     if writer.is_guarded:
         _guard_overlaps(writer, nest)
         _guard_sizes(writer, nest, emitter.extents)
-    if nest.contraction:
+    if nest.contraction and nest.long_windows and fill is not None:
+        emitter.window_product(nest.contraction, nest.long_windows)
+    elif nest.contraction:
         emitter.matrix_product(nest.contraction, overwrite=fill is not None)
     elif fill is not None and _multiplies_rows(nest):
         emitter.sum_of_rows()
@@ -82,8 +84,21 @@ def _merged_fill(nest: Nest) -> FillOp | None:
         # Only a contiguous output is sure to merge its axes without a copy.
         is_viewed = is_contiguous or (product and len(product.rows) <= 1 and len(product.columns) <= 1)
         return fill if is_viewed and scalars.constant_value(fill.inputs[0].owner) == 0 else None
-    over_axes = all(access.is_direct for access in nest.inputs)
+    over_axes = all(access.is_direct for access in nest.inputs) and not _has_short_rows(nest)
     return fill if over_axes and _reducer(nest.accumulation[0]) in _REDUCERS else None
+
+
+def _has_short_rows(nest: Nest) -> bool:
+    """`reduce` would start its loop anew for each. A pass over each column is several times as fast."""
+    extents = [nest.extent(loop) for loop in nest.reductions]
+    along_rows = any({*nest.moving_loops(x)[-1:]} & {*nest.reductions} for x in nest.inputs)
+    rows = [nest.extent(loop) for loop in nest.outputs[0].loops]
+    return (
+        along_rows
+        and min(extents) > 0
+        and math.prod(extents) <= 8
+        and (min(rows, default=0) < 0 or math.prod(rows) > 512)
+    )
 
 
 def _reducer(combine: Operation) -> str | None:
@@ -151,6 +166,19 @@ class _NestEmitter:
                 self.extents[loop] if loop in {*product.lhs.loops, *product.rhs.loops} else 1 for loop in output.loops
             )
             self.writer.line(f"{out} += np.matmul({lhs}, {rhs}).reshape({shape})")
+
+    def window_product(self, product: Contraction, windows: Access) -> None:
+        sides = (product.lhs, product.rows), (product.rhs, product.columns)
+        (weight, filters), (_, positions) = sides if windows is product.rhs else sides[::-1]
+        *outer, last = sorted(positions, key=lambda loop: loop not in self.nest.unit_loops)
+        batch = [[loop] for loop in (*product.batch, *outer)]
+        layouts = (
+            (weight, [*batch, filters, product.depth]),
+            (windows, [*batch, *([loop] for loop in product.depth), [last]]),
+            (self.nest.outputs[0], [*batch, filters, [last]]),
+        )
+        views = (grouped_view(self.writer, access, groups, self.extents) for access, groups in layouts)
+        self.writer.line(f"{self.writer.helper(helpers.multiply_windows)}({', '.join(views)})")
 
     def sum_of_rows(self) -> None:
         assert self.nest.factors is not None

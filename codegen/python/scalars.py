@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, IntegerType, Signedness
+from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, IntegerType, Signedness, f16, f32
 from xdsl.ir import Block, Operation
 
 from netwright.codegen.python import helpers
 from netwright.codegen.python.writer import PythonWriter, dtype_of_value, dtype_text
 from netwright.ir.literals import format_float
 from netwright.loops.nests import orders_zeros
-from netwright.runtime.arrays import BOOL, Array, DType, is_float, numpy_dtype
+from netwright.runtime.arrays import BOOL, F32, Array, DType, is_float, numpy_dtype
 from netwright.support.errors import NetwrightError
 
 _UFUNCS = {
@@ -140,6 +140,8 @@ def expression(writer: PythonWriter, op: Operation, operands: Sequence[str]) -> 
     match op.name:
         case name if name in _UNSIGNED_UFUNCS:
             return f"{writer.helper(helpers.signed)}(np.{_UNSIGNED_UFUNCS[name]}({', '.join(unsigned())}))"
+        case "arith.extf" | "arith.truncf" if {op.operands[0].type, op.results[0].type} == {f16, f32}:
+            return f"{writer.helper(helpers.from_half if dtype == F32 else helpers.to_half)}({operands[0]})"
         case name if name in _PLAIN_CASTS:
             return f"{operands[0]}.astype({target})"
         case "arith.index_cast":

@@ -23,6 +23,8 @@ BYTES = Elements("8-bit integer", lambda dtype: dtype in (I8, U8))
 LARGEST_STEP = 255
 """Between two codes of 8 bits."""
 _EXACT_IN_F32 = 2**24
+_MOST_PARTS = 4
+"""Of a product that is too deep for f32. So many products in f32 are still faster than one in f64."""
 
 
 def _require_spread(name: str, spec: TensorSpec, shape: Shape) -> None:
@@ -85,7 +87,13 @@ class IntegerMatMulOp(TensorOp):
 
     def decompose(self) -> Value:
         dtype = _exact_type(self.rhs, constant_array(self.rhs_zero), (spec_of(self.rhs).rank - 2,))
-        return _wrapped(_centred(self.lhs, self.lhs_zero, dtype) @ _centred(self.rhs, self.rhs_zero, dtype))
+        depth, most = spec_of(self.rhs).shape[-2], _EXACT_IN_F32 // LARGEST_STEP**2
+        if dtype == F32 or not isinstance(depth, int) or depth > _MOST_PARTS * most:
+            return _wrapped(_centred(self.lhs, self.lhs_zero, dtype) @ _centred(self.rhs, self.rhs_zero, dtype))
+        lhs = _centred(self.lhs, self.lhs_zero, F32).with_shape(*spec_of(self.lhs).shape[:-1], depth)
+        rhs, parts = _centred(self.rhs, self.rhs_zero, F32), [(n, min(most, depth - n)) for n in range(0, depth, most)]
+        first, *others = (_wrapped(lhs.slice(-1, *part) @ rhs.slice(-2, *part)) for part in parts)
+        return sum(others, first)
 
 
 @define_op("nn.integer_conv")

@@ -16,6 +16,7 @@ from netwright.lowering.rules import (
     roi_align,
     searching,
     targets,
+    transposed_convolution,
     windows,
     winograd,
 )
@@ -36,6 +37,7 @@ __all__ = [
     "roi_align",
     "searching",
     "targets",
+    "transposed_convolution",
     "windows",
     "winograd",
 ]

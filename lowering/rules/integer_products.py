@@ -6,19 +6,22 @@ with their zero point. Then sum((x - p) (w - q)) = sum(x w) - q sum(x) - p sum(w
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
+from operator import or_
 
 import numpy as np
 from xdsl.ir import Operation
 
 from netwright.dialects import nn
+from netwright.dialects.nn.movement import with_size
 from netwright.ir.placement import native_target
-from netwright.ir.sizes import Size
+from netwright.ir.sizes import Size, ceildiv
 from netwright.ir.types import spec_of
 from netwright.loops.builder import SUM, LoopBuilder
-from netwright.loops.scalars import Loop, LoopTensor, Scalar, ScalarLiteral
-from netwright.lowering.interface import lowering
+from netwright.loops.scalars import Loop, LoopTensor, Scalar, ScalarLiteral, SizeValue
+from netwright.lowering.interface import lowering, native_lowering
 from netwright.lowering.rules.windows import slide
-from netwright.runtime.arrays import I8, I32, U8, Array, DType
+from netwright.runtime.arrays import I8, I32, I64, U8, Array, DType
 
 
 def has_signed_activations(op: Operation) -> bool:
@@ -104,6 +107,30 @@ def lower_integer_matmul(
     (row_zero,) = b.elements([*rows, Loop(1)], x_zero)
     product = _Product(b, words[*rows, k], rows, [k], [Loop(width)], is_signed)
     return product.centred(weight.array, zero.array.reshape(-1), row_zero)
+
+
+@native_lowering(lambda op: nn.constant_array(op.rhs) is None)
+def lower_integer_matmul_of_inputs(b: LoopBuilder, op: nn.IntegerMatMulOp, *operands: LoopTensor) -> LoopTensor:
+    """The right side is put into words in each run."""
+    is_signed, (*batch, i, j) = has_signed_activations(op), b.loops(spec_of(op).shape)
+    x, w, x_zero, w_zero = map(partial(_as, b), operands, [I8 if is_signed else U8, I8] * 2)
+    x, w, depth = b.stretched(x, batch, inner=2), b.stretched(w, batch, inner=2), Loop(w.shape[-2])
+    x_outer, w_outer, k = b.loops(x.shape[:-2]), b.loops(w.shape[:-2]), Loop(ceildiv(depth.extent, 4))
+    x_sums = b.reduce(SUM, [*x_outer, i], [depth], x[*x_outer, i, depth].cast(I32))
+    w_sums = b.reduce(SUM, [*w_outer, j], [depth], w[*w_outer, depth, j].cast(I32))
+
+    def in_fours(codes: LoopTensor, axis: int) -> LoopTensor:
+        zeros = (0,) * codes.spec.rank
+        return b.pad(codes, zeros, with_size(zeros, len(zeros) + axis, 4 * k.extent - depth.extent), 0)
+
+    quads = b.reshape(in_fours(w, -2), [*w.shape[:-2], k.extent, 4, j.extent])
+    word = reduce(or_, (quads[*w_outer, k, n, j].cast(U8).cast(I32) << 8 * n for n in range(4)))
+    lhs = b.words(b.reshape(in_fours(x, -1), [*x.shape[:-1], 4 * k.extent])).broadcast_over(batch, i, k)
+    rhs = b.compute([*w_outer, k, j], word).broadcast_over(batch, k, j)
+    dots = b.reduce(SUM, [*batch, i, j], [k], ScalarLiteral(I32, 0).plus_dot(lhs, rhs, signed=is_signed, small=False))
+    p, q = (zero.cast(I32) for zero in b.elements([*batch, i, j], x_zero, w_zero))
+    centred = w_sums.broadcast_over(batch, j) - q * SizeValue(I64, depth.extent).cast(I32)
+    return b.compute([*batch, i, j], dots[*batch, i, j] - q * x_sums.broadcast_over(batch, i) - p * centred)
 
 
 @lowering(place="x86/any/nhwc", accepts=_has_constant_weight)

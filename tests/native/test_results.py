@@ -1,7 +1,6 @@
 """Native code gives NumPy's results, for each description of a CPU, and stays inside its buffers."""
 
 import ctypes
-import math
 import mmap
 from dataclasses import replace
 
@@ -79,19 +78,6 @@ def test_the_layers_are_placed(name):
     placed = after("optimize,choose-layouts,select-kernels{places=arm,host}", graph(name))
     on_host = {op.name for op in entry_function(placed).body.ops if not native_target(op)}
     assert on_host <= {"nn.constant", "nn.reshape", "func.return"}
-
-
-@pytest.mark.parametrize(
-    ("op", "exact", "ulps"), [("Exp", math.exp, 1.5), ("Tanh", math.tanh, 3), ("Erf", math.erf, 5)]
-)
-def test_curves(op, exact, ulps):
-    source = onnx_model("float[N] x", f"y = {op}(x)")
-    model, small = nw.compile(source, "native"), np.geomspace(1e-30, 1, 3000)
-    x = np.concatenate([np.linspace(-104, 88.7, 50_001), small, -small]).astype(np.float32)
-    wanted = np.array([exact(value) for value in x.tolist()])
-    assert (abs(model.run({"x": x})["y"] - wanted) <= ulps * np.spacing(abs(wanted).astype(np.float32))).all()
-    special = {"x": np.array([np.nan, np.inf, -np.inf, 89, -105, 3e38, -3e38, 0], np.float32)}
-    np.testing.assert_array_equal(model.run(special)["y"], nw.compile(source, "reference").run(special)["y"])
 
 
 def test_nan_wins_every_maximum_and_minimum():

@@ -17,7 +17,7 @@ class WindowsBecomeColumns(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: GenericOp, rewriter: PatternRewriter, /) -> None:
         product = (nest := Nest(op)).contraction if op.results else None
-        if product is None or (product.lhs.is_direct and product.rhs.is_direct):
+        if product is None or (product.lhs.is_direct and product.rhs.is_direct) or nest.long_windows:
             return
         if product.rhs.is_direct:
             windows, groups = product.lhs, (*product.batch, *product.rows, *product.depth)

@@ -1,4 +1,4 @@
-"""Elementary functions as arithmetic, and arithmetic on narrow floats in f32, since no vector instruction does those."""
+"""Elementary functions as arithmetic, and that on narrow floats in f32, since no vector instruction does those."""
 
 from functools import cache
 

@@ -75,7 +75,7 @@ def _is_row_major(buffer: SSAValue) -> bool:
 
 
 def _varying(tile: scf.ParallelOp, transposed: Container[Operation]) -> dict[SSAValue, int | None] | None:
-    """The values that are not uniform, or None if one cannot be vectorised. An index has its stride, if that is known."""
+    """The values that are not uniform, or None if one cannot be vectorised. An index has its stride, if known."""
     varying: dict[SSAValue, int | None] = {tile.body.block.args[1]: 1}
     for op in tile.body.walk():
         moving = [operand for operand in op.operands if operand in varying]
@@ -90,7 +90,7 @@ def _varying(tile: scf.ParallelOp, transposed: Container[Operation]) -> dict[SSA
         elif any(isinstance(operand.type, IndexType) for operand in moving):
             fits = isinstance(op, arith.AddiOp | arith.MuliOp) and len(moving) == 1
             factor = as_index(op.rhs) if isinstance(op, arith.MuliOp) else 1
-            stride = step * factor if (step := varying[moving[0]]) and isinstance(factor, int) else None
+            stride = step * factor if (step := varying[moving[0]]) and factor and isinstance(factor, int) else None
         else:
             fits = isinstance(op, scf.YieldOp | scf.ReduceOp) or not (op.regions or moving) or isinstance(op, LANEWISE)
         if not fits:

@@ -137,6 +137,15 @@ def gather(node: Node) -> Value:
     return nn.GatherOp(node[0], node[1], axis=normalize_axis(node.attribute("axis", 0), node.spec().rank))
 
 
+def _source_of(index: Value, length: Size, mode: str) -> Value:
+    if mode == "edge":
+        return nn.MinOp(nn.ReluOp(index), Term.of(length - 1))
+    if mode == "wrap":
+        return wrapped(index, length)
+    phase = wrapped(index, 2 * length - 2)
+    return nn.MinOp(phase, Term.of(2 * length - 2) - phase)
+
+
 def _padded_from_itself(x: Value, axis: int, before: Size, after: Size, mode: str) -> Value:
     """Negative amounts are cut off first, so that the padding repeats only what stays."""
     length = spec_of(x).shape[axis] + minimum(before, 0) + minimum(after, 0)
@@ -145,15 +154,12 @@ def _padded_from_itself(x: Value, axis: int, before: Size, after: Size, mode: st
     before, after = maximum(before, 0), maximum(after, 0)
     if before == after == 0:
         return x
-    index: Value = Term.iota(before + length + after) - before
-    if mode == "edge":
-        index = nn.MinOp(nn.ReluOp(index), Term.of(length - 1))
-    elif mode == "wrap":
-        index = wrapped(index, length)
+    if mode == "reflect" and always_at_least(length, maximum(before, after) + 1):
+        borders = [Term(x).slice(axis, *part).reversed(axis) for part in ((1, before), (length - 1 - after, after))]
     else:
-        phase = wrapped(index, 2 * length - 2)
-        index = nn.MinOp(phase, Term.of(2 * length - 2) - phase)
-    return nn.GatherOp(x, index, axis=axis)
+        positions = Term.iota(before) - before, Term.iota(after) + length
+        borders = [Term(x).take(Term(_source_of(index, length, mode)), axis) for index in positions]
+    return nn.ConcatOp(*borders[:1] * (before != 0), x, *borders[1:] * (after != 0), axis=axis)
 
 
 @onnx_import("Pad")

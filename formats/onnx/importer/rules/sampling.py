@@ -171,11 +171,12 @@ def roi_align(node: Node) -> Value:
     return Term(pooled).cast(node.spec().dtype)
 
 
-def _cells(low: Term, high: Term, count: int, length: Size) -> Term:
-    """count x length: which pixels lie in each of the cells that divide the span from `low` to `high`."""
-    width, cell = (high - low + 1).apply(nn.MaxOp, 1) / count, Term.iota(count, 1, dtype=low.dtype)
-    pixels = Term.iota(length, dtype=low.dtype) - low
-    return (pixels >= (cell * width).floor()) & (pixels < ((cell + 1) * width).ceil())
+def _cells(low: Term, high: Term, count: int, length: Size) -> tuple[Term, Term]:
+    """Both regions x count: where the cells that divide each span from `low` to `high` start in the image, and end."""
+    width, cell = (high - low + 1).apply(nn.MaxOp, 1) / count, Term.iota(count, dtype=low.dtype)
+    borders = (cell * width).floor() + low, ((cell + 1) * width).ceil() + low
+    start, end = (x.where(x > 0, 0).apply(nn.MinOp, length).cast(I64) for x in borders)
+    return start, end
 
 
 @onnx_import("MaxRoiPool")
@@ -183,19 +184,30 @@ def max_roi_pool(node: Node) -> Value:
     bins = node.attribute("pooled_shape")
     require(node.spec().rank == 4 and node.spec(1).rank == 2, "X must have rank 4, and the regions rank 2")
     require(len(bins) == 2 and min(bins) > 0, "pooled_shape must hold two positive sizes")
-    (_, channels, height, width), count = node.spec().shape, node.spec(1).shape[0]
+    (batch, channels, height, width), count = node.spec().shape, node.spec(1).shape[0]
     regions = Term(node[1]).with_shape(count, 5).widened()
     scaled = regions.slice(1, 1, 4) * node.attribute("spatial_scale", 1.0)
     rounded = (scaled + 0.5).floor().where(scaled > 0, (scaled - 0.5).ceil())
-    images, corners = node.emit([regions.slice(1, 0, 1).cast(I64), rounded])
+    left, top, right, bottom = (rounded.slice(1, side, 1) for side in range(4))
+    (top, bottom), (left, right) = _cells(top, bottom, bins[0], height), _cells(left, right, bins[1], width)
+    heights, widths = (bottom - top).reshape(count, bins[0], 1), (right - left).reshape(count, 1, bins[1])
+    has_pixels = (heights > 0) & (widths > 0)
+    image = Term.iota(batch).take(regions.slice(1, 0, 1).cast(I64), 0)
+    corners = (((image * height + top) * width).reshape(count, bins[0], 1) + left.reshape(count, 1, bins[1])).where(
+        has_pixels, 0
+    )
+    heights, widths = (x.where(has_pixels, 0) for x in (heights, widths))
+    largest = [x.apply(nn.ReduceMaxOp, axes=[1, 2], keep_dims=True) for x in (heights, widths)]
+    pixels = Term(node[0]).transpose(0, 2, 3, 1).reshape(batch * height * width, channels)
+    table, *cells = node.emit([pixels, corners, heights, widths, largest[0].apply(nn.ConcatOp, largest[1], axis=1)])
 
-    def pool(_: Node, index: Size) -> list[Value]:
-        left, top, right, bottom = (Term(row(corners, index)).slice(0, side, 1) for side in range(4))
-        rows, columns = _cells(top, bottom, bins[0], height), _cells(left, right, bins[1], width)
-        image = Term(node[0]).take(Term(row(images, index)), 0).reshape(channels, 1, height, width)
-        bands = image.where(rows.reshape(bins[0], height, 1), -math.inf).apply(nn.ReduceMaxOp, axes=[2], keep_dims=True)
-        maxima = bands.where(columns, -math.inf).apply(nn.ReduceMaxOp, axes=[3])
-        has_rows, has_columns = (cells.apply(nn.ReduceMaxOp, axes=[1], keep_dims=True) for cells in (rows, columns))
-        return [maxima.where(has_rows & has_columns.mT, 0)]
+    def pool(inner: Node, index: Size) -> list[Value]:
+        """Each cell is read to the size of the largest, by repeating its last row and column."""
+        corner, height, breadth, taps = (Term(row(x, index)) for x in cells)
+        rows, columns = inner.sizes_of(taps.reshape(2))
+        down = Term.iota(rows, 1, 1, 1).apply(nn.MinOp, (height - 1).apply(nn.MaxOp, 0))
+        across = Term.iota(columns, 1, 1).apply(nn.MinOp, (breadth - 1).apply(nn.MaxOp, 0))
+        return [Term(table).take(corner + down * width + across, 0).apply(nn.ReduceMaxOp, axes=[0, 1])]
 
-    return counted_loop(node, count, [], pool)[0]
+    maxima = Term(counted_loop(node, count, [], pool)[0]).transpose(0, 3, 1, 2)
+    return maxima.where(has_pixels.reshape(count, 1, *bins), 0)

@@ -9,13 +9,9 @@ func.func @curves(%x: tensor<?xf32, #nn.sizes<N>>) -> tensor<?xf32, #nn.sizes<N>
 }
 
 // CHECK-LABEL: @keeps_other_types(
-// CHECK: math.exp
-// CHECK: math.tanh
-// CHECK: math.erf
+// CHECK: math.sin
 func.func @keeps_other_types(%x: tensor<3xf64>) -> tensor<3xf64> {
-  %a = nn.exp %x
-  %b = nn.tanh %a
-  %y = nn.erf %b
+  %y = nn.sin %x
   return %y : tensor<3xf64>
 }
 

@@ -17,11 +17,11 @@ func.func @one_call(%x: tensor<?x4xf32, #nn.sizes<N>>, %w: tensor<4x4xf32>) -> t
 // CHECK: call @products_
 // CHECK: math.sin
 // CHECK: call @products_
-func.func @keeps_calls_around_the_host(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
+func.func @keeps_calls_around_the_host(%x: tensor<4x4xf64>) -> tensor<4x4xf64> {
   %a = nn.matmul %x, %x
   %b = nn.sin %a
   %y = nn.matmul %b, %x
-  return %y : tensor<4x4xf32>
+  return %y : tensor<4x4xf64>
 }
 
 // CHECK-LABEL: func.func private @steps_0(
