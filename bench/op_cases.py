@@ -119,6 +119,15 @@ scan (float[64] x, float[N, 64] steps) => (float[64] last, float[N, 64] all) {
     }>
 }"""
 SNAKE = "snake (float[N, 768] x) => (y) { s = Sin(x) square = Mul(s, s) y = Add(x, square) }"
+INDEXED = """
+indexed (float[N, B, 64] x, float[B, 64] first, int64 count) => (last) {
+    last = Loop(count, "", first) <body = body (int64 i, bool go, h) => (on, a) {
+        on = Identity(go)
+        row = Gather(x, i)
+        sum = Add(h, row)
+        a = Tanh(sum)
+    }>
+}"""
 SEQUENCE = """
 sequence (float[N, 768] x) => (float[?, 768] y) {
     parts = SplitToSequence(x)
@@ -271,6 +280,9 @@ CASES = {
     "LSTM": lambda n: recurrent("LSTM", 4, n),
     "LSTM both ways, batch 8": lambda n: recurrent("LSTM", 4, n, 8, 64, direction="bidirectional"),
     "Loop with an early exit": lambda n: parsed(EARLY_EXIT, x=normal(64), limit=np.array(1000 * n)),
+    "Loop over rows": lambda n: parsed(
+        INDEXED, x=normal(1000 * n, 2, 64), first=normal(2, 64), count=np.array(1000 * n)
+    ),
     "Scan": lambda n: parsed(SCAN, x=normal(64), steps=normal(1000 * n, 64)),
     "Sequence": lambda n: parsed(SEQUENCE, x=rows(n)),
 }

@@ -51,9 +51,19 @@ def agree(got, wanted):
     return np.allclose(got, wanted, 0, (1e-2 if wanted.itemsize == 2 else 1e-3) * np.abs(wanted).max())
 
 
-def measure(name, scale, backends):
+def with_symbolic_sizes(model):
+    """As in an exported model: axes of one size share a name, and only the shortest, and channels, stay fixed."""
+    for input in model.graph.input:
+        for axis, size in enumerate(dims := input.type.tensor_type.shape.dim):
+            if size.dim_value > 4 and not (axis == 1 and len(dims) > 2):
+                size.dim_param = f"size{size.dim_value}"
+    return model
+
+
+def measure(name, scale, backends, symbolic):
     """Seconds, megabytes and whether the result is right, for ONNX Runtime and then each back end."""
     model, inputs = CASES[name](scale)
+    model = with_symbolic_sizes(model) if symbolic else model
     runs = [partial(nw.compile(model, backend, 1).run, inputs) for backend in backends]
     results, peaks = zip(*map(with_peak, runs))
     try:
@@ -73,12 +83,15 @@ def main():
     parser.add_argument("cases", nargs="*", help="regular expressions for the starts of names; by default all")
     parser.add_argument("--backends", nargs="+", default=list(BOUNDS))
     parser.add_argument("--scales", nargs="+", type=int, default=SCALES)
+    parser.add_argument("--symbolic", action="store_true", help="compile for symbolic sizes")
     args = parser.parse_args()
     columns = ["case", "ORT, ms", *(f"{name} / ORT" for name in args.backends), "ORT, MB", *args.backends]
     print(f"| {' | '.join(columns)} |\n" + "|---" * len(columns) + "|")
     over = {backend: [] for backend in args.backends}
     for name in (name for name in CASES if re.match("|".join(args.cases), name)):
-        theirs, *ours = every = list(zip(*(measure(name, scale, args.backends) for scale in args.scales)))
+        theirs, *ours = every = list(
+            zip(*(measure(name, scale, args.backends, args.symbolic) for scale in args.scales))
+        )
         cells = [[f"{seconds * 1e3:.3g}" for seconds, *_ in theirs]]
         for backend, figures in zip(args.backends, ours):
             pairs = [

@@ -1,7 +1,7 @@
 """Where symbols end: size expressions become `index` values, and what is assumed about them becomes guards."""
 
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Set
 from contextlib import contextmanager
 from functools import reduce
 
@@ -29,6 +29,8 @@ class SizeLowering:
         self._known: ChainMap[Hashable, Index] = ChainMap()
         self._input_symbols: set[str] = set()
         self._last_counts: dict[str, Size] = {}
+        self._sure_counter: str | None = None
+        """That of the loop whose every trip comes to the present place."""
 
     def insert(self, op: Operation) -> None:
         if self._in_prologue:
@@ -39,10 +41,11 @@ class SizeLowering:
     @contextmanager
     def scope(self) -> Iterator[None]:
         """For a region: what is computed or guarded in it holds only there."""
-        saved = self.indices, self._known, self._in_prologue, self._last_counts.copy()
+        saved = self.indices, self._known, self._in_prologue, self._last_counts.copy(), self._sure_counter
+        self._sure_counter = None
         self.indices, self._known, self._in_prologue = self.indices.nested(self.insert), self._known.new_child(), False
         yield
-        self.indices, self._known, self._in_prologue, self._last_counts = saved
+        self.indices, self._known, self._in_prologue, self._last_counts, self._sure_counter = saved
 
     def read_axis(self, value: SSAValue, axis: int, *, of_input: bool = False) -> SSAValue:
         self._in_prologue &= of_input
@@ -54,16 +57,18 @@ class SizeLowering:
         if self._in_prologue:
             self._input_symbols.add(name)
 
-    def define_counter(self, name: str, value: SSAValue, trips: Size) -> None:
+    def define_counter(self, name: str, value: SSAValue, trips: Size, may_stop_early: bool = False) -> None:
+        """In the scope of a loop's body."""
         self.define(name, value)
-        self._last_counts[name] = trips - 1
+        self._last_counts[name], self._sure_counter = trips - 1, None if may_stop_early else name
 
-    def _is_never_negative(self, size: Size) -> bool:
-        for name in symbols_in(size) & self._last_counts.keys():
+    def _least(self, size: Size, counters: Set[str | None]) -> Size:
+        """`size` in the last trip of each loop whose counter lessens it."""
+        for name in sorted(symbols_in(size) & self._last_counts.keys() & counters):
             slope = substitute(size, {name: 1}) - (start := substitute(size, {name: 0}))
             if isinstance(slope, int) and slope < 0 and size == start + slope * symbol(name):
                 size = start + slope * self._last_counts[name]
-        return always_at_least(size, 0)
+        return size
 
     def depends_on_data(self, *sizes: Size) -> bool:
         """A failed guard on such sizes ends the run, since no version for the inputs' sizes would be rid of it."""
@@ -109,8 +114,12 @@ class SizeLowering:
             self.guard(self.indices.compare("ne", self.index(a), self.index(b)), f"{a} != {b}")
 
     def assume_at_least(self, a: Size, b: Size) -> None:
-        if not self._is_never_negative(a - b):
-            self.guard(self.indices.compare("sge", self.index(a), self.index(b)), f"{a} >= {b}")
+        if always_at_least(a, b) or always_at_least(self._least(a - b, self._last_counts.keys()), 0):
+            return
+        # A guard that is the same in each trip can move out of its loop.
+        if (least := self._least(a - b, {self._sure_counter})) != a - b:
+            a, b = least, 0
+        self.guard(self.indices.compare("sge", self.index(a), self.index(b)), f"{a} >= {b}")
 
     def guard(self, holds: SSAValue, claim: str) -> None:
         if holds not in self._known:

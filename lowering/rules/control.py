@@ -160,7 +160,7 @@ def _in_chunks(b: LoopBuilder, op: nn.WhileOp, rows: dict[int, SSAValue], *carri
         return [b.insert(arith.AndIOp(again, has_room)).result, again, count, *state]
 
     def step(_: SSAValue, count: SSAValue, *values: SSAValue) -> list[SSAValue]:
-        b.sizes.define_counter(counter, as_index(count), trips)
+        b.sizes.define_counter(counter, as_index(count), trips, may_stop_early=True)
         state = list(map(LoopTensor, held, values))
         arguments = [_Chunked(specs[i], carried[i]) if i in rows else x for i, x in enumerate(state)]
         again, *updated = b.lower_block(op.body.block, arguments)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from xdsl.ir import Operation
 
 from netwright.dialects import nn
-from netwright.ir.sizes import Shape, always_at_least, broadcast_shapes, product
+from netwright.ir.sizes import Shape, Size, always_at_least, broadcast_shapes, product, symbols_in
 from netwright.ir.types import spec_of
 from netwright.loops.builder import MAXIMUM, MINIMUM, PRODUCT, SUM, LoopBuilder
 from netwright.loops.procedures import Integer, Memory, Procedure, call_procedure
@@ -24,8 +24,20 @@ FEW_ELEMENTS = 64
 REDUCTIONS = {"add": SUM, "mul": PRODUCT, "max": MAXIMUM, "min": MINIMUM}
 
 
+def _counter_in(op: nn.GatherOp) -> "Size | None":
+    """The one index, if it comes from the counter of the loop around it. A guard can check that for all trips."""
+    loop, source = op.parent_op(), op.indices.owner
+    if not (isinstance(loop, nn.LoopOp) and isinstance(source, nn.SizesOp) and len(source.values) == 1):
+        return None
+    (index,) = source.values
+    return index if always_at_least(index, 0) and symbols_in(index) & symbols_in(loop.counter[0]) else None
+
+
 @lowering
 def lower_gather(b: LoopBuilder, op: nn.GatherOp, table: LoopTensor, indices: LoopTensor) -> list[LoopTensor]:
+    if (index := _counter_in(op)) is not None:
+        ranges = [(index, 1, 1) if axis == op.axis else (0, size, 1) for axis, size in enumerate(table.shape)]
+        return [b.reshape(b.slice(table, ranges), spec_of(op).shape)]
     return b.call(indexing.gather, [table, indices, op.axis], spec_of(op))
 
 
@@ -92,7 +104,8 @@ def _gathered(b: LoopBuilder, op: Operation, table: LoopTensor, axis: int, *indi
 
 
 def _takes_short_rows(op: nn.GatherOp) -> bool:
-    return is_worth_compiling(op) and not always_at_least(product(spec_of(op.table).shape[op.axis + 1 :]), LONG_ROW)
+    are_long = always_at_least(product(spec_of(op.table).shape[op.axis + 1 :]), LONG_ROW)
+    return is_worth_compiling(op) and not are_long and _counter_in(op) is None
 
 
 @native_lowering(_takes_short_rows)

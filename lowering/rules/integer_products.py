@@ -125,7 +125,7 @@ def lower_integer_matmul_of_inputs(b: LoopBuilder, op: nn.IntegerMatMulOp, *oper
 
     quads = b.reshape(in_fours(w, -2), [*w.shape[:-2], k.extent, 4, j.extent])
     word = reduce(or_, (quads[*w_outer, k, n, j].cast(U8).cast(I32) << 8 * n for n in range(4)))
-    lhs = b.words(b.reshape(in_fours(x, -1), [*x.shape[:-1], 4 * k.extent])).broadcast_over(batch, i, k)
+    lhs = b.words(b.reshape(in_fours(x, -1), [*x.shape[:-1], k.extent, 4])).broadcast_over(batch, i, k, 0)
     rhs = b.compute([*w_outer, k, j], word).broadcast_over(batch, k, j)
     dots = b.reduce(SUM, [*batch, i, j], [k], ScalarLiteral(I32, 0).plus_dot(lhs, rhs, signed=is_signed, small=False))
     p, q = (zero.cast(I32) for zero in b.elements([*batch, i, j], x_zero, w_zero))

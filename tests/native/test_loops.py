@@ -36,6 +36,17 @@ def test_carried_values_may_change_places():
     check(source, ({"n": np.array(n), **{k: normal(5, seed=ord(k)) for k in "xyz"}} for n in (0, 1, 2, 7)))
 
 
+def test_rows_by_the_counter_are_checked_once():
+    nodes = """y = Loop(n, "", first) <body = body (int64 i, bool go, h) => (on, a) {
+        on = Identity(go) row = Gather(x, i) s = Add(h, row) a = Sin(s)
+    }>"""
+    source = onnx_model("int64 n, float[T, N] x, float[N] first", nodes)
+    cases = [{"n": np.array(n), "x": normal(t, 3), "first": normal(3)} for n, t in [(0, 0), (2, 4), (4, 4), (5, 4)]]
+    check(source, cases[:-1])
+    with pytest.raises(nw.NetwrightError, match="index 4 is out of range"):
+        nw.compile(source, "native").run(cases[-1])
+
+
 def test_an_early_exit_stacks_its_rows_in_chunks():
     nodes = """last, rows, counts = Loop("", start, x) <body = body (int64 i, bool go, h) => (on, a, b, c) {
         a = Add(h, x) b = Neg(h) c = Mul(i, i) on = Less(i, n)

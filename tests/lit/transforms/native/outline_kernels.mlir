@@ -49,9 +49,9 @@ func.func @keeps_an_epilogue_that_overwrites_a_factor(%x: tensor<2x4xf32>, %w: t
 
 // CHECK-LABEL: @keeps_what_is_on_the_host(
 // CHECK: math.sin
-func.func @keeps_what_is_on_the_host(%x: tensor<4xf32>) -> tensor<4xf32> {
+func.func @keeps_what_is_on_the_host(%x: tensor<4xf64>) -> tensor<4xf64> {
   %y = nn.sin %x
-  return %y : tensor<4xf32>
+  return %y : tensor<4xf64>
 }
 
 // CHECK: func.func private @products_0({{.*}}) attributes {nw.cpu = "avx2"}

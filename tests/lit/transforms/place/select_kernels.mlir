@@ -89,11 +89,11 @@ func.func @keeps_places_apart(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 // NATIVE-LABEL: @each_op_to_its_place(
 // NATIVE-NEXT: nn.fc %x, %x attributes {nw.place = "arm/f32/any"}
-// NATIVE-NEXT: nn.sin %{{.*}} attributes {nw.place = "host/any/any"}
+// NATIVE-NEXT: nn.rem %{{.*}} attributes {nw.place = "host/any/any"}
 // NATIVE-NEXT: nn.relu %{{.*}} attributes {nw.place = "arm/any/any"}
 func.func @each_op_to_its_place(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %p = nn.fc %x, %x
-  %s = nn.sin %p
+  %s = nn.rem %p, %x
   %y = nn.relu %s
   return %y : tensor<2x2xf32>
 }
