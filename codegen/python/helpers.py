@@ -291,4 +291,4 @@ def erf(x: Array) -> Array:
     wide = np.asarray(x, np.float32)
     total = polynomial(wide * wide, ERF_TERMS)
     total *= wide
-    return np.tanh(total, out=total).astype(x.dtype, copy=False)  # type: ignore[no-any-return]
+    return np.tanh(total, out=total).astype(x.dtype, copy=False)

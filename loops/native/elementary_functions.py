@@ -143,7 +143,7 @@ def atan(x: Scalar) -> Scalar:
 def _sine(x: Scalar, phase: float) -> Scalar:
     """Of an f32, which is computed in f64. `phase` is in turns. Whole turns drop out exactly, however many."""
     first, *others = (int(piece, 16) / 16 ** (7 * n + len(piece)) for n, piece in enumerate(_TURNS_PER_RADIAN))
-    turns = (wide := x.cast(F64)) * first
+    turns: Scalar = (wide := x.cast(F64)) * first
     for piece in others:
         turns = _fma(wide, piece, turns - turns.apply(RoundEvenOp))
     turns = turns + phase if phase else turns

@@ -19,7 +19,7 @@ from netwright.lowering.interface import lowering
 from netwright.runtime.arrays import BOOL, I64
 from netwright.runtime.kernels import sequences
 
-_WITHOUT_CODE = (nn.ConstantOp, nn.ReshapeOp, nn.SliceOp, nn.ConcatOp, nn.SizesOp)
+_WITHOUT_CODE = (nn.ConstantOp, nn.ReshapeOp, nn.SliceOp, nn.ConcatOp, nn.SizesOp, nn.GatherOp)
 CHUNK_ELEMENTS, CHUNK_TRIPS = 1 << 18, 256
 _Carry: TypeAlias = Callable[..., Sequence[SSAValue]]
 
@@ -94,29 +94,73 @@ def lower_kept_node(b: LoopBuilder, op: kept.KeptNodeOp, *operands: LoopTensor) 
     return b.define(op, _handed_over(b, op, b.lower_block(op.meaning.block, operands), specs), specs)
 
 
-def _with_row(b: LoopBuilder, stack: LoopTensor, index: Size, row: LoopTensor) -> LoopTensor:
-    return b.place(b.reshape(row, (1, *row.shape)), stack, (index,) + (0,) * row.spec.rank)
-
-
 def _inserted(b: LoopBuilder, op: nn.LoopOp | nn.WhileOp, loop: Operation) -> Sequence[SSAValue]:
     if not op.new_sizes and not any(map(is_own_type, op.result_types)):
         loop.attributes[FIXED_SIZES] = UnitAttr()
     return b.insert(loop).results
 
 
+def _chunked_rows(b: LoopBuilder, op: nn.LoopOp | nn.WhileOp) -> dict[int, SSAValue]:
+    """What a loop of native ops appends to each of its sequences, if that is all that keeps it in Python."""
+    inserts = {x.index: x.get_user_of_unique_use() for x in op.body.block.args if spec_of(x).container}
+    work = [x for x in op.body.walk() if x not in inserts.values() and x.results]
+    if (
+        op.new_sizes
+        or not any(map(native_target, work))
+        or not all(native_target(x) or isinstance(x, _WITHOUT_CODE) for x in work)
+    ):
+        return {}
+    rows = {
+        index: insert.operands[1]
+        for index, insert in inserts.items()
+        if insert and _only_grows(op.body.block.args[index]) and insert.results[0].has_one_use()
+    }
+    are_known = all(map(b.sizes.is_defined, symbols_of(row.type for row in rows.values())))
+    return rows if are_known and len(rows) == len(inserts) else {}
+
+
+class _Chunk:
+    """For so many `trips` of a loop, a tensor stands in for each sequence that only grows by one of `rows`."""
+
+    def __init__(
+        self, b: LoopBuilder, op: nn.LoopOp | nn.WhileOp, rows: dict[int, SSAValue], trips: Size, starts: list[SSAValue]
+    ) -> None:
+        self.b, self.op, self.rows, self.specs = b, op, rows, [spec_of(result) for result in op.results]
+        self.sequences = {index: _Chunked(self.specs[index], starts[index]) for index in rows}
+        for index, row in rows.items():
+            self.specs[index] = spec_of(row).with_shape([trips, *spec_of(row).shape])
+        self.starts = [b.value(b.empty(self.specs[i])) if i in rows else x for i, x in enumerate(starts)]
+
+    def trip(self, counter: Size, values: Sequence[SSAValue]) -> tuple[list[LoopTensor], list[SSAValue]]:
+        """The condition, if the body gives one, and the next values."""
+        b, body, skipped = self.b, self.op.body.block, isinstance(self.op, nn.WhileOp)
+        state = b.define(self.op, values, self.specs)
+        yielded = b.lower_block(body, [self.sequences.get(i, x) for i, x in enumerate(state[: len(body.args)])])
+        updated = yielded[skipped:]
+        for index in (*self.rows, *range(len(body.args), len(state))):
+            row = b.lowered(self.rows[index]) if index in self.rows else updated[index]
+            updated[index] = b.place(b.reshape(row, (1, *row.shape)), state[index], (counter,) + (0,) * row.spec.rank)
+        return yielded[:skipped], _handed_over(b, self.op, updated, self.specs)
+
+    def results(self, trips: Size, values: Sequence[SSAValue]) -> list[SSAValue]:
+        results = list(values)
+        for index, sequence in self.sequences.items():
+            operands = sequence, LoopTensor(self.specs[index], values[index]), trips
+            (results[index],) = self.b.call_allocating(sequences.sequence_extend, operands, [sequence.spec], {})
+        return results
+
+
 @lowering
 def lower_loop(b: LoopBuilder, op: nn.LoopOp, *initial: LoopTensor) -> list[LoopTensor]:
-    specs, carried = [spec_of(result) for result in op.results], len(initial)
-    starts = _handed_over(b, op, [*_starts(b, op.body, initial), *map(b.empty, specs[carried:])], specs)
-    bounds = [b.sizes.indices.value(bound) for bound in (0, b.sizes.extent(op.trips[0]), 1)]
-    body = Block(arg_types=[IndexType(), *map(builtin_type, specs)])
-    with b.inside(body):
-        b.sizes.define_counter(str(symbol_name(op.counter[0])), body.args[0], op.trips[0])
-        state = b.define(op, body.args[1:], specs)
-        yielded = b.lower_block(op.body.block, state[:carried])
-        stacks = (_with_row(b, stack, op.counter[0], row) for row, stack in zip(yielded[carried:], state[carried:]))
-        b.insert(scf.YieldOp(*_handed_over(b, op, [*yielded[:carried], *stacks], specs)))
-    return b.define(op, _inserted(b, op, scf.ForOp(bounds[0], bounds[1], bounds[2], starts, body)), specs)
+    specs, (trips,) = [spec_of(result) for result in op.results], op.trips
+    starts = _handed_over(b, op, [*_starts(b, op.body, initial), *map(b.empty, specs[len(initial) :])], specs)
+    bounds = [b.sizes.indices.value(bound) for bound in (0, b.sizes.extent(trips), 1)]
+    chunk = _Chunk(b, op, _chunked_rows(b, op), trips, starts)
+    with b.inside(body := Block(arg_types=[IndexType(), *map(builtin_type, chunk.specs)])):
+        b.sizes.define_counter(str(symbol_name(op.counter[0])), body.args[0], trips)
+        b.insert(scf.YieldOp(*chunk.trip(op.counter[0], body.args[1:])[1]))
+    loop = scf.ForOp(bounds[0], bounds[1], bounds[2], chunk.starts, body)
+    return b.define(op, chunk.results(trips, _inserted(b, op, loop)), specs)
 
 
 def _while(b: LoopBuilder, starts: Sequence[SSAValue], test: _Carry, step: _Carry) -> scf.WhileOp:
@@ -128,29 +172,11 @@ def _while(b: LoopBuilder, starts: Sequence[SSAValue], test: _Carry, step: _Carr
     return scf.WhileOp(starts, types, Region(before), Region(body))
 
 
-def _chunked_rows(b: LoopBuilder, op: nn.WhileOp) -> dict[int, SSAValue]:
-    """What a loop of native ops appends to each of its sequences, if that is all that keeps it in Python."""
-    inserts = {x.index: x.get_user_of_unique_use() for x in op.body.block.args if spec_of(x).container}
-    work = (x for x in op.body.walk() if x not in inserts.values() and x.results)
-    if op.new_sizes or not all(native_target(x) or isinstance(x, _WITHOUT_CODE) for x in work):
-        return {}
-    rows = {
-        index: insert.operands[1]
-        for index, insert in inserts.items()
-        if insert and _only_grows(op.body.block.args[index]) and insert.results[0].has_one_use()
-    }
-    are_known = all(map(b.sizes.is_defined, symbols_of(row.type for row in rows.values())))
-    return rows if are_known and len(rows) == len(inserts) else {}
-
-
-def _in_chunks(b: LoopBuilder, op: nn.WhileOp, rows: dict[int, SSAValue], *carried: SSAValue) -> list[SSAValue]:
-    """Some trips, for which a tensor stands in for each sequence. Gives the condition and the carried values."""
-    specs, counter = [spec_of(result) for result in op.results], "trip of a chunk"
+def _some_trips(b: LoopBuilder, op: nn.WhileOp, rows: dict[int, SSAValue], *carried: SSAValue) -> list[SSAValue]:
+    """As many as fill a chunk. Gives the condition and the carried values."""
     elements = maximum(sum(spec_of(row).count for row in rows.values()), 1)
-    trips = maximum(minimum(CHUNK_ELEMENTS // elements, CHUNK_TRIPS), 1)
-    held = [
-        spec_of(rows[i]).with_shape([trips, *spec_of(rows[i]).shape]) if i in rows else x for i, x in enumerate(specs)
-    ]
+    trips, counter = maximum(minimum(CHUNK_ELEMENTS // elements, CHUNK_TRIPS), 1), "trip of a chunk"
+    chunk = _Chunk(b, op, rows, trips, list(carried))
 
     def as_index(count: SSAValue) -> SSAValue:
         return b.insert(arith.IndexCastOp(count, IndexType())).result
@@ -159,24 +185,15 @@ def _in_chunks(b: LoopBuilder, op: nn.WhileOp, rows: dict[int, SSAValue], *carri
         has_room = b.sizes.indices.compare("slt", as_index(count), b.sizes.index(trips))
         return [b.insert(arith.AndIOp(again, has_room)).result, again, count, *state]
 
-    def step(_: SSAValue, count: SSAValue, *values: SSAValue) -> list[SSAValue]:
+    def step(_: SSAValue, count: SSAValue, *state: SSAValue) -> list[SSAValue]:
         b.sizes.define_counter(counter, as_index(count), trips, may_stop_early=True)
-        state = list(map(LoopTensor, held, values))
-        arguments = [_Chunked(specs[i], carried[i]) if i in rows else x for i, x in enumerate(state)]
-        again, *updated = b.lower_block(op.body.block, arguments)
-        for index, row in rows.items():
-            updated[index] = _with_row(b, state[index], symbol(counter), b.lowered(row))
-        following = b.insert(arith.AddiOp(count, b.insert(constant_op(I64, 1)))).result
-        return [b.element(again), following, *_handed_over(b, op, updated, held)]
+        (again,), updated = chunk.trip(symbol(counter), state)
+        return [b.element(again), b.insert(arith.AddiOp(count, b.insert(constant_op(I64, 1)))).result, *updated]
 
-    state = (b.value(b.empty(held[i])) if i in rows else x for i, x in enumerate(carried))
-    starts = [b.insert(constant_op(BOOL, True)).result, b.insert(constant_op(I64, 0)).result, *state]
+    starts = [b.insert(constant_op(BOOL, True)).result, b.insert(constant_op(I64, 0)).result, *chunk.starts]
     again, count, *results = _inserted(b, op, _while(b, starts, test, step))
     b.sizes.define(counter, as_index(count))
-    for index in rows:
-        operands = LoopTensor(specs[index], carried[index]), LoopTensor(held[index], results[index]), symbol(counter)
-        (results[index],) = b.call_allocating(sequences.sequence_extend, operands, [specs[index]], {})
-    return [again, *results]
+    return [again, *chunk.results(symbol(counter), results)]
 
 
 @lowering
@@ -185,7 +202,7 @@ def lower_while(b: LoopBuilder, op: nn.WhileOp, condition: LoopTensor, *initial:
 
     def step(*carried: SSAValue) -> list[SSAValue]:
         if rows:
-            return _in_chunks(b, op, rows, *carried)
+            return _some_trips(b, op, rows, *carried)
         again, *updated = b.lower_block(op.body.block, b.define(op, carried, specs))
         return [b.element(again), *_handed_over(b, op, updated, specs)]
 

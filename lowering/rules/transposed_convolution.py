@@ -4,6 +4,7 @@ Channels come last. The decomposition would first write the product of every inp
 """
 
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def depthwise_by_phases(
     padded = b.pad(b.compute([n, *pixels, c], x[n, c, *pixels]), margins, margins, 0)
     steps = b.loops(pixel.extent + tap.extent - 1 for pixel, tap in zip(pixels, taps))
 
-    by_phase = list(chain(*zip(taps, phases)))
+    by_phase: list[Any] = list(chain(*zip(taps, phases)))
     kernel = np.moveaxis(weight.array, 0, -1).reshape(*(loop.extent for loop in by_phase), op.groups)
     kernel = np.ascontiguousarray(np.flip(kernel, tuple(range(0, len(by_phase), 2))))
     term = padded[n, *(q * 1 + t * 1 for q, t in zip(steps, taps)), c] * LoopTensor.of(kernel)[*by_phase, c]

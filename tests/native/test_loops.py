@@ -47,6 +47,14 @@ def test_rows_by_the_counter_are_checked_once():
         nw.compile(source, "native").run(cases[-1])
 
 
+def test_a_scan_with_a_symbolic_batch():
+    nodes = """last, all = Scan(first, x) <num_scan_inputs = 1, body = body (h, row) => (a, b) {
+        s = Add(h, row) a = Tanh(s) b = Neg(h)
+    }>"""
+    source = onnx_model("float[N] first, float[T, N] x", nodes, "last, all")
+    check(source, ({"first": normal(n), "x": normal(t, n)} for t, n in [(5, 3), (1, 1), (0, 2)]))
+
+
 def test_an_early_exit_stacks_its_rows_in_chunks():
     nodes = """last, rows, counts = Loop("", start, x) <body = body (int64 i, bool go, h) => (on, a, b, c) {
         a = Add(h, x) b = Neg(h) c = Mul(i, i) on = Less(i, n)
