@@ -55,5 +55,5 @@ def compile_to_source(module: ModuleOp, options: Options) -> Source:
     """Changes `module`."""
     is_from_graph = has_only_graph_ops(entry_function(module)) and not native_functions(module)
     module = with_shared_sizes(module)
-    run_quickly(module, remaining_passes(module, options))
+    run_quickly(module, remaining_passes(module, options), is_from_graph=is_from_graph)
     return generate(entry_function(module), is_from_graph=is_from_graph)

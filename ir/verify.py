@@ -1,6 +1,6 @@
 """xDSL's verifier, with a place for each error, and with the checks that it lacks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from traceback import walk_tb
 
@@ -21,18 +21,19 @@ from netwright.support import limits
 from netwright.support.errors import NetwrightError
 
 
-def verify(module: ModuleOp) -> None:
-    for error in verification_errors(module):
+def verify(module: ModuleOp, trusted: Container[Operation] = ()) -> None:
+    """It does not look inside the top-level ops that are `trusted`."""
+    for error in verification_errors(module, trusted):
         raise error
 
 
-def verification_errors(module: ModuleOp) -> Iterator[NetwrightError]:
+def verification_errors(module: ModuleOp, trusted: Container[Operation] = ()) -> Iterator[NetwrightError]:
     """The first error of each top-level op, as in MLIR."""
     if len(module.body.blocks) != 1:
         yield NetwrightError("a module must have one block", where(module))
         return
     defined: set[SSAValue] = set()
-    for op in module.ops:
+    for op in (op for op in module.ops if op not in trusted):
         try:
             _check_nesting(op)
             check_dominance(op, defined)

@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
 from netwright.dialects import new_context
+from netwright.ir.functions import native_functions
 from netwright.ir.verify import check_dominance, verify
 from netwright.ir.versions import incompatibility
 from netwright.rewrite.nested_pass import nested, unnested
@@ -72,15 +73,17 @@ def run_passes(
             observe(step, module, seconds)
 
 
-def run_quickly(module: ModuleOp, passes: Iterable[ModulePass]) -> None:
+def run_quickly(module: ModuleOp, passes: Iterable[ModulePass], *, is_from_graph: bool = False) -> None:
     """Verify in full only at the end: doing so after each pass would double the time to compile.
 
     Where a plugin has a hand in it, a cycle is caught at once, since the next pass might follow it for ever.
+    Otherwise the native functions that come from a graph, which are most of the ops, are left to LLVM's verifier.
     """
     steps = list(flatten(passes))
     modules = {*(type(unnested(step)[1]).__module__ for step in steps), *(entry.module for entry in list(ENTRIES))}
-    run_passes(module, steps, check=None if all(map(is_ours, modules)) else check_dominance)
-    verify(module)
+    is_all_ours = all(map(is_ours, modules))
+    run_passes(module, steps, check=None if is_all_ours else check_dominance)
+    verify(module, set(native_functions(module).values()) if is_all_ours and is_from_graph else ())
 
 
 def _apply(step: ModulePass, context: Context, module: ModuleOp) -> None:

@@ -1,14 +1,17 @@
 """LLVM IR to machine code, by llvmlite."""
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from llvmlite import binding as llvm
 
 from netwright.codegen.llvm.linker import link
 from netwright.runtime.cpus import Cpu
 from netwright.runtime.images import Image
+from netwright.support.errors import OwnFault
 from netwright.support.locks import hold_during_forks
 
 _ARCHITECTURES = {"x86": ("x86_64", "x86-64", []), "arm": ("aarch64", "generic", ["reserve-x18"])}
@@ -24,6 +27,22 @@ def _machine(cpu: Cpu, level: int = 2) -> llvm.TargetMachine:
     triple = f"{architecture}-unknown-linux-gnu"  # On any system, since our linker reads ELF.
     features = ",".join(f"+{feature}" for feature in (*cpu.features, *always))
     return llvm.Target.from_triple(triple).create_target_machine(processor, features, level, "pic", "small")
+
+
+def _unlocked(name: str) -> Any:
+    """llvmlite lets one thread into LLVM at a time. Our modules share no context, so the long steps can overlap."""
+    return getattr(llvm.ffi.lib, name)._cfn
+
+
+def _emitted(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> bytes:
+    library = llvm.ffi.lib
+    with llvm.ffi.OutputString() as error:
+        if not (buffer := _unlocked("LLVMPY_TargetMachineEmitToMemory")(machine, module, True, error)):
+            raise OwnFault(f"LLVM failed: {error}")
+    try:
+        return ctypes.string_at(library.LLVMPY_GetBufferStart(buffer), library.LLVMPY_GetBufferSize(buffer))
+    finally:
+        library.LLVMPY_DisposeMemoryBuffer(buffer)
 
 
 @contextmanager
@@ -45,7 +64,7 @@ def _optimized(text: str, machine: llvm.TargetMachine) -> Iterator[llvm.ModuleRe
         with builder.getModulePassManager() as passes:
             # llvmlite's class inherits a destructor that does nothing, and so loses 44 kB each time.
             passes._dispose = partial(llvm.NewPassManager._dispose, passes)
-            passes.run(module, builder)
+            _unlocked("LLVMPY_RunNewModulePassManager")(passes, module, builder)
         yield module
 
 
@@ -62,13 +81,13 @@ def assembly(text: str, cpu: Cpu) -> str:
 
 def object_code(text: str, cpu: Cpu) -> bytes:
     with _optimized(text, machine := _machine(cpu)) as module:
-        return bytes(machine.emit_object(module))
+        return _emitted(module, machine)
 
 
 def quick_object_code(text: str, cpu: Cpu) -> bytes:
     """With no optimisation at all, which takes a tenth of the time."""
     with _parsed(text, machine := _machine(cpu, 0)) as module:
-        return bytes(machine.emit_object(module))
+        return _emitted(module, machine)
 
 
 def image(text: str, cpu: Cpu) -> Image:

@@ -3,9 +3,12 @@
 Every function takes the team of threads first, and returns a status.
 """
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate
 
 from llvmlite import ir
 from xdsl.dialects.builtin import IndexType, MemRefType, ModuleOp
@@ -27,11 +30,14 @@ from netwright.ir.locations import errors_in
 from netwright.ir.types import dtype_of
 from netwright.runtime.cpus import Cpu
 from netwright.runtime.images import Image
+from netwright.runtime.threads import default_threads
 from netwright.support.errors import NetwrightError
 
 LONG_RUN = 16
 """A function with this many calls and no loop spends its time in its callees, and is not worth optimising. So LLVM's
 time follows the number of distinct kernels, and not that of layers."""
+PIECE_CHARACTERS, MOST_THREADS = 80_000, 4
+"""LLVM compiles pieces of about this much text side by side. They are the same on every machine."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,8 @@ class _Definition:
     text: str
     declaration: str
     """Empty for an internal function."""
-    is_hot: bool
+    family: str | None
+    """The same for functions that are optimised together. None in a long run, which is not optimised."""
 
 
 @dataclass(frozen=True)
@@ -60,12 +67,24 @@ class Translation:
     def assembly(self) -> str:
         return assembly(self.text, self.cpu)
 
-    def image(self) -> Image:
-        def part(is_hot: bool) -> bytes:
-            texts = (each.text if each.is_hot == is_hot else each.declaration for each in self.definitions)
-            return (object_code if is_hot else quick_object_code)("\n".join([self.header, *texts]), self.cpu)
+    def _pieces(self) -> list[Set[str | None]]:
+        lengths = Counter[str | None]()
+        for each in self.definitions:
+            lengths[each.family] += len(each.text)
+        pieces = defaultdict[int, set[str | None]](set)
+        for family, end in zip(lengths, accumulate(n * bool(family) for family, n in lengths.items())):
+            pieces[end // PIECE_CHARACTERS if family else -1].add(family)
+        return list(pieces.values())
 
-        return link(*map(part, sorted({each.is_hot for each in self.definitions})))
+    def _object_code(self, families: Set[str | None]) -> bytes:
+        texts = (each.text if each.family in families else each.declaration for each in self.definitions)
+        return (quick_object_code if None in families else object_code)("\n".join([self.header, *texts]), self.cpu)
+
+    def image(self) -> Image:
+        if (threads := min(len(pieces := self._pieces()), default_threads(), MOST_THREADS)) == 1:
+            return link(*map(self._object_code, pieces))
+        with ThreadPoolExecutor(threads) as pool:
+            return link(*pool.map(self._object_code, pieces))
 
     def machine_code(self) -> bytes:
         return serialized(self.cpu, scheduler_image(self.cpu), self.image(), self.entries, self.errors)
@@ -88,14 +107,14 @@ class _Attributes(ir.FunctionAttributes):  # type: ignore[misc]
     _known = ir.FunctionAttributes._known | {*_ATTRIBUTES}
 
 
-def _take_definitions(module: LlvmModule, is_hot: bool) -> Iterator[_Definition]:
+def _take_definitions(module: LlvmModule, family: str | None) -> Iterator[_Definition]:
     """Print them, and free their bodies. Kept until the end, those would set off a full garbage collection."""
     for function in (x for x in module.functions if not x.is_declaration):
         function.attributes = _Attributes([*function.attributes, *_ATTRIBUTES])
         text = str(module.globals.pop(function.name))
         function.blocks.clear()
         function.descr_prototype(declaration := list[str]())
-        yield _Definition(text, "" if function.linkage else "".join(declaration), is_hot)
+        yield _Definition(text, "" if function.linkage else "".join(declaration), family)
 
 
 def _function(module: LlvmModule, function: FuncOp, is_internal: bool) -> None:
@@ -141,6 +160,18 @@ def _is_long_run(function: FuncOp) -> bool:
     return sum(isinstance(op, CallOp) for op in ops) >= LONG_RUN and not any(op.regions for op in ops)
 
 
+def _families(functions: dict[str, FuncOp]) -> dict[str, str]:
+    """For each function, one name for all those that are linked to it by calls."""
+    members = {name: [name] for name in functions}
+    for name, function in functions.items():
+        for callee in sorted(_callees(function) & members.keys()):
+            if (own := members[name]) is not (other := members[callee]):
+                small, large = sorted((own, other), key=len)
+                large += small
+                members.update(dict.fromkeys(small, large))
+    return {name: family[0] for name, family in members.items()}
+
+
 def _needed(functions: dict[str, FuncOp], called: set[str]) -> dict[str, FuncOp]:
     needed = set(called)
     for name, function in reversed(functions.items()):
@@ -160,10 +191,11 @@ def to_llvm(caller: FuncOp, is_guarded: bool) -> Translation | None:
     module, definitions, entries = LlvmModule(is_guarded, cpu.features), list[_Definition](), {}
     runs = {name for name, function in functions.items() if _is_long_run(function)}
     shared = runs.union(*(_callees(functions[name]) for name in runs))
+    families = _families({name: function for name, function in functions.items() if name not in runs})
     for name, function in functions.items():
         with errors_in(function):
             _function(module, function, name not in shared)
         if name in called:
             entries[name] = _entry(module, function)
-        definitions += _take_definitions(module, name not in runs)
+        definitions += _take_definitions(module, families.get(name))
     return Translation(str(module), definitions, cpu, entries, tuple(module.errors))

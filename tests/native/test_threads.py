@@ -73,6 +73,12 @@ def test_a_forked_child_runs_the_parents_model(model, expected):
     assert child.exitcode == 0
 
 
+def test_pieces_that_llvm_compiles_side_by_side_link_to_the_same_results(expected, monkeypatch):
+    for name, value in {"LONG_RUN": 2, "PIECE_CHARACTERS": 1, "default_threads": lambda: 4}.items():
+        monkeypatch.setattr(f"netwright.codegen.llvm.translation.{name}", value)
+    assert_same_bits(nw.compile(SOURCE, "native").run(X)["y"], expected)
+
+
 def test_a_new_size_compiles_nothing(model, monkeypatch):
     copy = pickle.loads(pickle.dumps(model))
     monkeypatch.setattr("netwright.codegen.llvm.translation.link", None)
