@@ -18,13 +18,13 @@ class FirstOutput(torch.nn.Module):
         return y if torch.is_tensor(y) else y[0]
 
 
-def seeded(classifier):
+def seeded(classifier, shift=0.0):
     """One training step gives the batch norms statistics that keep activations in range."""
     for layer in classifier.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1.0
             layer.weight.uniform_(0.5, 1.5)
-            layer.bias.normal_(std=0.2)
+            layer.bias.normal_(shift, std=0.2)
         elif isinstance(layer, torch.nn.Conv2d):
             torch.nn.init.kaiming_normal_(layer.weight)
     classifier.train()(torch.randn(4, 3, 224, 224))
@@ -62,7 +62,8 @@ def t5_encoder():
 
 
 def detector():
-    return seeded(Detector())
+    """With shifts around 0, so deep a chain of random layers would amplify rounding errors a thousandfold."""
+    return seeded(Detector(), shift=1.0)
 
 
 def segformer():

@@ -8,7 +8,7 @@ import numpy as np
 from netwright.runtime.arrays import Array
 from netwright.runtime.kernels.arithmetic import ERF_TERMS, ERF_TERMS_F64, ERFC_TERMS_F64
 
-BLOCK = 65536
+BLOCK = 49152
 """Elements in a temporary. A few such fit in the L2 cache, and each call of NumPy still has enough to do."""
 
 SMALL_PRODUCT = 2**19 - 1
