@@ -168,6 +168,7 @@ CASES = {
     "ArgMax of rows": lambda n: node("ArgMax", rows(n), axis=1),
     "ArgMax of channels": lambda n: node("ArgMax", image(n, 21, 96), axis=1),
     "Softmax": lambda n: node("Softmax", rows(n)),
+    "Softmax of rows of 100": lambda n: node("Softmax", normal(2000 * n, 100)),
     "Softmax of rows of 2": lambda n: node("Softmax", normal(65536 * n, 2)),
     "LogSoftmax of channels": lambda n: node("LogSoftmax", image(n), axis=1),
     "Hardmax": lambda n: node("Hardmax", rows(n)),

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from xdsl.dialects import arith, memref, scf
-from xdsl.dialects.builtin import DenseArrayBase, IndexType, MemRefType, UnitAttr, UnrealizedConversionCastOp, i64
+from xdsl.dialects.builtin import DenseArrayBase, IndexType, MemRefType, UnitAttr, UnrealizedConversionCastOp, i1, i64
 from xdsl.dialects.func import CallOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
@@ -29,7 +29,7 @@ from netwright.loops.cursor import builtin_type
 from netwright.loops.native.block_builder import BlockBuilder
 from netwright.loops.nests import shape_of
 from netwright.loops.scalars import Compute, Emitted, LoopTensor, Scalar, ScalarLiteral, constant_op, scalar_type
-from netwright.runtime.arrays import I64, DType
+from netwright.runtime.arrays import BOOL, I64, DType
 
 Integer: TypeAlias = Scalar | int
 LANES = 16
@@ -123,14 +123,27 @@ class Procedure:
             body.add_op(scf.YieldOp())
         self.b.add(scf.ForOp(lower, upper, stride, [], body))
 
-    @contextmanager
-    def _parallel(self, counts: Sequence[Integer], lanes: int = 0) -> Iterator[Scalar]:
+    def _add_parallel(self, counts: Sequence[Integer], body: Block, *initial: SSAValue) -> scf.ParallelOp:
+        """With two counts, it is a tile."""
         zeros, uppers, ones = (list(map(self.index, x)) for x in ([0] * len(counts), counts, [1] * len(counts)))
+        loop = self.b.add(scf.ParallelOp(zeros, uppers, ones, Region(body), initial))
+        loop.attributes.update({TILE: DenseArrayBase.from_list(i64, [1, LANES])} if counts[1:] else {})
+        return loop
+
+    def any(self, count: Integer, holds: Callable[[Scalar], Scalar]) -> Scalar:
+        """Whether a condition holds in any of so many `lanes`."""
+        with self._inside(body := Block(arg_types=[IndexType()] * 2)):
+            pair = Block(arg_types=[i1, i1])
+            pair.add_ops([either := arith.OrIOp(pair.args[0], pair.args[1]), scf.ReduceReturnOp(either)])
+            body.add_op(scf.ReduceOp([self.emit(holds(Emitted(I64, body.args[1])))], [Region(pair)]))
+        return Emitted(BOOL, self._add_parallel([1, count], body, self.emit(ScalarLiteral(BOOL, False))).results[0])
+
+    @contextmanager
+    def _parallel(self, counts: Sequence[Integer]) -> Iterator[Scalar]:
         with self._inside(body := Block(arg_types=[IndexType()] * len(counts))):
             yield Emitted(I64, body.args[-1])
             body.add_op(scf.ReduceOp())
-        loop = self.b.add(scf.ParallelOp(zeros, uppers, ones, Region(body), []))
-        loop.attributes.update({TILE: DenseArrayBase.from_list(i64, [1, lanes])} if lanes else {})
+        self._add_parallel(counts, body)
 
     @contextmanager
     def tasks(self, count: Integer) -> Iterator[Scalar]:
@@ -144,7 +157,7 @@ class Procedure:
         if integer(count).literal == 1:
             yield 0
             return
-        with self._parallel([1, count], LANES) as lane:
+        with self._parallel([1, count]) as lane:
             yield lane
 
     @contextmanager

@@ -14,7 +14,17 @@ VIEWS = (*VIEW_OPS, memref.ViewOp)
 _SCALAR_OPS = (
     *(arith.ConstantOp, arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.DivUIOp, arith.RemUIOp, arith.MinSIOp),
     *(arith.MaxSIOp, arith.CmpiOp, arith.SelectOp, memref.LoadOp, memref.StoreOp, memref.DimOp),
-    *(scf.ForOp, scf.WhileOp, scf.ConditionOp, scf.IfOp, scf.YieldOp, scf.ReduceOp, ReturnOp, CallOp),
+    *(
+        scf.ForOp,
+        scf.WhileOp,
+        scf.ConditionOp,
+        scf.IfOp,
+        scf.YieldOp,
+        scf.ReduceOp,
+        scf.ReduceReturnOp,
+        ReturnOp,
+        CallOp,
+    ),
 )
 _SCALAR_TYPES = {IndexType(), *ELEMENT_TYPES}
 

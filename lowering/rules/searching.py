@@ -119,17 +119,24 @@ def _suppresses(a: list[Scalar], b: list[Scalar], iou_threshold: Scalar) -> Scal
 
 
 def _suppress(
-    p: Procedure, boxes: Memory, counts: Memory, corners: Memory, scores: Memory, limit: Memory, *thresholds: Memory
+    p: Procedure,
+    boxes: Memory,
+    counts: Memory,
+    kept: Memory,
+    corners: Memory,
+    scores: Memory,
+    limit: Memory,
+    *thresholds: Memory,
 ) -> None:
-    """A class has a row of `boxes`. Its heap shrinks at the front, and its `counts` chosen ones grow from the end."""
+    """A class has a row of `boxes`. Its heap shrinks at the front, and its `counts` chosen ones grow from the end.
+
+    `kept` has the corners of those side by side.
+    """
     (batches, classes, length), (iou_threshold, *score_threshold) = scores.shape, [x.value for x in thresholds]
-    with p.loop(batches) as batch, p.tasks(classes) as label:
+    with p.loop(batches) as batch, p.loop(classes) as label:
 
         def is_better(i: Scalar, j: Scalar) -> Scalar:
             return _precedes(scores[batch, label, i], i, scores[batch, label, j], j, True, nan_first=False)
-
-        def sides(box: Scalar) -> list[Scalar]:
-            return [corners[batch, side, box] for side in range(5)]
 
         heap = _Heap(p, boxes, lambda slot: (batch, label, slot), is_better)
         size, count = p.variable(0), p.variable(0)
@@ -138,13 +145,15 @@ def _suppress(
             size.value += (score_threshold[0] < scores[batch, label, box]).cast(I64) if score_threshold else 1
         heap.arrange(size.value)
         with p.repeat(lambda: (integer(0) < size.value) & (count.value < limit.value.cast(I64))):
-            own, passed, is_out = sides(best := heap.pop(size.value)), p.variable(0), p.variable(integer(0) < 0)
+            best = heap.pop(size.value)
             size.value -= 1
-            with p.repeat(lambda: (passed.value < count.value) & ~is_out.value):
-                is_out.value = _suppresses(sides(heap[length - 1 - passed.value]), own, iou_threshold)
-                passed.value += 1
-            with p.when(~is_out.value):
+            own = [corners[batch, side, best] for side in range(5)]
+            with p.when(
+                ~p.any(count.value, lambda n: _suppresses([kept[side, n] for side in range(5)], own, iou_threshold))
+            ):
                 heap[length - 1 - count.value] = best
+                for side, number in enumerate(own):
+                    kept[side, count.value] = number
                 count.value += 1
         counts[batch, label] = count.value
 
@@ -157,5 +166,6 @@ def suppress_in_loops(
     sides = boxes.spec.with_shape([batches, 5, length])
     (corners,) = b.call(searching.box_corners, [boxes, scores, scalars[1]], sides, centered=op.centered)
     outputs = [b.empty(TensorSpec(I64, shape)) for shape in (scores.shape, (batches, classes))]
-    chosen = call_procedure(b, _suppress, outputs, corners, scores, *scalars)
+    kept = b.empty(boxes.spec.with_shape([5, length]))
+    *chosen, _ = call_procedure(b, _suppress, [*outputs, kept], corners, scores, *scalars)
     return b.define(op, b.call_allocating(searching.chosen_boxes, chosen, specs, {}), specs)

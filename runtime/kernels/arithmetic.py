@@ -27,4 +27,12 @@ ERFC_TERMS_F64 = (
 
 @library_kernel
 def float_remainder(dividend: Array, divisor: Array, out: Array) -> None:
-    np.fmod(dividend, divisor, out=out)
+    """For narrower floats, a - trunc(a / b) * b is exact in f64 unless the quotient is huge, and much faster."""
+    flat = dividend.reshape(-1), divisor.reshape(-1), out.reshape(-1, copy=False)
+    for start in range(0, out.size, 16384):
+        a, b, rest = (x[start : start + 16384] for x in flat)
+        whole = np.trunc(np.divide(a, b, dtype=np.float64))
+        if out.itemsize < 8 and np.abs(whole).max() < 2**28 and np.isfinite(b).all():
+            np.copysign((a - whole * b).astype(out.dtype), a, out=rest)
+        else:
+            np.fmod(a, b, out=rest)

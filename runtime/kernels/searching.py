@@ -76,17 +76,17 @@ def unsuppressed(corners: Array, candidates: Array, limit: int, iou_threshold: A
     """`candidates` are the indices of boxes, best first. They come in blocks, since the limit spares most of them."""
     kept: list[int] = []
     for start in range(0, len(candidates), 128):
+        if len(kept) >= limit:
+            break
         block = candidates[start : start + 128]
         block = block[~overlaps(corners.take(kept, 1), corners.take(block, 1), iou_threshold).any(0)]
         own = corners.take(block, 1)
-        is_out = np.zeros(len(block), np.bool_)
-        for index, suppressed in enumerate(overlaps(own, own, iou_threshold)):
-            if len(kept) >= limit:
-                return kept
-            if not is_out[index]:
-                kept.append(block[index])
-                is_out |= suppressed
-    return kept
+        suppresses, stays = np.triu(overlaps(own, own, iou_threshold), 1), np.ones(len(block), np.bool_)
+        # Each round settles at least the next box, and nearly always most of them.
+        while (stays != (stays := ~suppresses[stays].any(0))).any():
+            pass
+        kept += block[stays].tolist()
+    return kept[: max(limit, 0)]
 
 
 @library_kernel

@@ -75,6 +75,11 @@ def test_integer_product_of_two_inputs(left, right, depth):
             np.testing.assert_array_equal(y, (a.astype("i4") - p) @ (b.astype("i4") - q))
 
 
+def test_rows_that_leave_a_long_remainder():
+    source = onnx_model("float[3, N] x", "a = ReduceMax(x, last) b = ReduceSum(x, last)", "a, b", last=[1])
+    check(source, *({"x": normal(3, n)} for n in (7, 8, 49, 128, 255)))
+
+
 def test_short_rows_and_strides():
     nodes = """a = ReduceMax(x, last) b = ReduceSum(x, last) c = Slice(x, first, end, middle, four)
         d = MaxPool <kernel_shape = [3], strides = [2]> (z) e = AveragePool <kernel_shape = [2], strides = [4]> (z)"""
@@ -92,3 +97,12 @@ def test_halves_convert_as_numpy_does(largest):
         ties = np.float32([*(wide[1:0x7C00] + wide[:0x7BFF]) / 2, 65520, 1e-40])
         x = np.concatenate([wide, ties, -ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf)])
         assert_same_bits(to_half(x), x.astype(np.float16))
+
+
+@pytest.mark.parametrize("odd", [1, 0, np.inf, 1e-30])
+def test_remainders_of_floats_are_exact(odd):
+    x, y = normal(999) * np.float32(10) ** draw.integers(-3, 6, 999).astype("f4"), normal(999, seed=1)
+    x[:99], y[-1] = (y[:99] * np.arange(-50, 49)).astype("f4"), odd
+    model = nw.compile(onnx_model("float[N] x, float[N] y", "z = Mod <fmod = 1> (x, y)", "z"))
+    with np.errstate(all="ignore"):
+        assert_same_bits(model.run({"x": x, "y": y})["z"], np.fmod(x, y))

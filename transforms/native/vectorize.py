@@ -38,7 +38,7 @@ from netwright.loops.native.supported_ops import LANEWISE, LONGEST_STRIDE, REDUC
 from netwright.loops.scalars import constant_op
 from netwright.rewrite.pass_registry import define_pass
 
-FEWEST_LANES = 4
+FEWEST_LANES, TAIL_LANES = 4, 8
 _IDENTITIES = {"add": -0.0, "mul": 1}
 
 _ON_VECTORS: dict[type[Operation], type[Operation]] = {
@@ -248,7 +248,7 @@ class _Tile:
         return []
 
     def reduce(self, b: BlockBuilder, whole: Index) -> Sequence[SSAValue]:
-        """A vector loop, and then a scalar loop for the remainder."""
+        """A vector loop, one of shorter vectors, and then a scalar loop for the remainder."""
         assert self.body.last_op is not None
         (combining, _), (total,) = self.body.last_op.regions[0].ops, self.op.initVals
         kind = REDUCTIONS[type(combining)]
@@ -263,16 +263,21 @@ class _Tile:
                 (start, stop, lanes), lambda b, n, sums: [combine(b, *sums, *self.step(b, n, lanes))], [total]
             )[0]
 
-        if whole != 0:
+        def in_lanes(first: Index, stop: Index, lanes: int, total: SSAValue) -> SSAValue:
+            if first == stop:
+                return total
             # Every other kind may take the total again.
             start = b.add(constant_op(dtype_of(total.type), _IDENTITIES[kind])) if kind in _IDENTITIES else total
-            sums = steps(
-                0, whole, self.lanes, b.add(vector.BroadcastOp(start, VectorType(total.type, [self.lanes]))).vector
-            )
+            sums = steps(first, stop, lanes, b.add(vector.BroadcastOp(start, VectorType(total.type, [lanes]))).vector)
             how = {"kind": vector.CombiningKindAttr(vector.CombiningKindFlag(kind))}
             # The constructor gives the result the wrong type.
             across = b.add(vector.ReductionOp.create(operands=[sums], result_types=[total.type], properties=how))
-            total = combine(b, total, across.results[0])
+            return combine(b, total, across.results[0])
+
+        total = in_lanes(0, whole, self.lanes, total)
+        if self.varying and self.lanes > TAIL_LANES:
+            first, whole = whole, b.indices.sub(self.columns, b.indices.divmod(self.columns, TAIL_LANES)[1])
+            total = in_lanes(first, whole, TAIL_LANES, total)
         return [steps(whole, self.columns, 1, total)]
 
 
