@@ -117,7 +117,7 @@ def _call(op: func.CallOp, b: LlvmBuilder, *arguments: Value | Buffer) -> None:
     callee, written = b.module.translated[op.callee.string_value()]
     team = team_of_one(b) if b.is_task else b.team
     _propagate(b, b.call(callee, [team, *(word for x in arguments for word in to_words(x))]))
-    b.written |= {arguments[index].argument for index in written} - {-1}
+    b.written |= {arguments[index].argument for index in written if index >= 0}
     if b.is_task:
         burn(b, _FUEL_OF_A_CALL)
 

@@ -16,7 +16,7 @@ from netwright.ir.placement import native_target
 from netwright.rewrite.pass_manager import flatten, run_quickly
 from netwright.runtime.context import Context
 from netwright.runtime.cpus import CPUS, cpu_for, native_places, this_target
-from tests.helpers import after, onnx_model
+from tests.helpers import after, normal, onnx_model
 from tests.native.graphs import GRAPHS, PLAINEST, assert_agrees_with_numpy, graph
 
 
@@ -102,3 +102,9 @@ def test_empty_and_misaligned_inputs():
         x = np.zeros(4 * rows * depth + 1, np.uint8)[1:].view(np.float32).reshape(rows, depth)
         y = model.run({"x": x, "w": np.ones((3, depth), np.float32).T})["y"]
         np.testing.assert_array_equal(y, np.ones((rows, 3)))
+
+
+def test_writing_scratch_memory_does_not_count_as_writing_an_input():
+    model = nw.compile(onnx_model("float[2, 30, 30] x", "i = ArgMax <axis = -1> (x) y = Cast <to = 1> (i)"), "native")
+    x = normal(2, 30, 30)
+    np.testing.assert_array_equal(model.run({"x": x})["y"], x.argmax(-1, keepdims=True))
