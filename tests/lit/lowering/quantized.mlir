@@ -47,10 +47,11 @@ func.func @blocks(%x: tensor<2x32xf32>, %rounded: tensor<2x32xi8>, %t: tensor<2x
   return %y, %r : tensor<2x3xf32>, tensor<2x3xf32>
 }
 
-// CHECK-LABEL: @keeps_weights_that_vary_in_floats(
-// CHECK-NOT: simd
+// CHECK-LABEL: @packs_weights_that_vary_in_each_run(
+// CHECK: arith.shli
+// CHECK: simd.dot
 // CHECK: return
-func.func @keeps_weights_that_vary_in_floats(%x: tensor<2x4xui8>, %w: tensor<4x3xi8>, %p: tensor<2x1xui8>, %q: tensor<3xi8>) -> tensor<2x3xi32> {
+func.func @packs_weights_that_vary_in_each_run(%x: tensor<2x4xui8>, %w: tensor<4x3xi8>, %p: tensor<2x1xui8>, %q: tensor<3xi8>) -> tensor<2x3xi32> {
   %y = nn.integer_matmul %x, %w, %p, %q
   return %y : tensor<2x3xi32>
 }
