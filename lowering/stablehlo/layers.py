@@ -24,6 +24,14 @@ def _factors(result: DType, *operands: Term) -> list[Term]:
     return [x.cast(F32 if is_mixed else widest) for x in operands]
 
 
+def _matrices(x: Term, batch: Sequence[int], rows: Sequence[int], columns: Sequence[int]) -> Term:
+    """Axes are merged before they are swapped, so that a pattern sees the transpose of a matrix."""
+    if rows and columns and [*batch, *columns, *rows] == list(range(len(x.shape))):
+        return _matrices(x, batch, columns, rows).mT
+    sizes = (product(x.shape[axis] for axis in group) for group in (rows, columns))
+    return x.transpose(*batch, *rows, *columns).reshape(*(x.shape[axis] for axis in batch), *sizes)
+
+
 def _product(lhs: Term, rhs: Term, axes: Sequence[Sequence[int]]) -> Term:
     lhs_batch, rhs_batch, lhs_summed, rhs_summed = axes
     for ours, theirs in ((lhs_batch, rhs_batch), (lhs_summed, rhs_summed)):
@@ -34,7 +42,7 @@ def _product(lhs: Term, rhs: Term, axes: Sequence[Sequence[int]]) -> Term:
     rhs_free = other_axes(len(rhs.shape), rhs_batch, rhs_summed)
     batch, rows = [lhs.shape[axis] for axis in lhs_batch], [lhs.shape[axis] for axis in lhs_free]
     columns, depth = [rhs.shape[axis] for axis in rhs_free], product(lhs.shape[axis] for axis in lhs_summed)
-    right = rhs.transpose(*rhs_batch, *rhs_summed, *rhs_free).reshape(*batch, depth, product(columns))
+    right = _matrices(rhs, rhs_batch, rhs_summed, rhs_free)
     if batch and len(rows) > 1:
         # As for the groups of heads in attention: the longest axis is the rows, and the others broadcast.
         order = sorted(lhs_free, key=lambda axis: bounds(lhs.shape[axis])[1])
@@ -42,10 +50,11 @@ def _product(lhs: Term, rhs: Term, axes: Sequence[Sequence[int]]) -> Term:
         left = left.reshape(*left.shape[: len(batch) + len(rows)], depth)
         y = left @ right.reshape(*batch, *[1] * (len(rows) - 1), depth, product(columns))
         y = rearranged(y, [*lhs_batch, *order, "columns"], [*lhs_batch, *lhs_free, "columns"])
-    else:
-        left = lhs.transpose(*lhs_batch, *lhs_free, *lhs_summed)
+    elif rows and [*lhs_batch, *lhs_free, *lhs_summed] == list(range(len(lhs.shape))):
         # The rows of a layer keep their axes, so that its bias follows the product directly.
-        y = left.reshape(*batch, *(rows if rows and left is lhs else [product(rows)]), depth) @ right
+        y = lhs.reshape(*batch, *rows, depth) @ right
+    else:
+        y = _matrices(lhs, lhs_batch, lhs_free, lhs_summed) @ right
     return y.reshape(*batch, *rows, *columns)
 
 

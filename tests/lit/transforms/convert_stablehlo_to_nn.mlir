@@ -137,3 +137,13 @@ func.func private @larger(%a: tensor<f32>, %b: tensor<f32>) -> tensor<f32> {
   %y = stablehlo.maximum %a, %b : tensor<f32>
   return %y : tensor<f32>
 }
+
+// This is how JAX writes the gradient of a weight. `optimize` can then fold the last transpose away.
+// CHECK-LABEL: @axes_are_merged_before_they_are_swapped(
+// CHECK: nn.reshape %dy {shape = [6, 4]}
+// CHECK-NEXT: nn.transpose {{.*}} {perm = [1, 0]}
+func.func @axes_are_merged_before_they_are_swapped(%dy: tensor<2x3x4xf32>, %x: tensor<2x3x5xf32>) -> tensor<5x4xf32> {
+  %0 = stablehlo.dot_general %dy, %x, contracting_dims = [0, 1] x [0, 1] : (tensor<2x3x4xf32>, tensor<2x3x5xf32>) -> tensor<4x5xf32>
+  %1 = stablehlo.transpose %0, dims = [1, 0] : (tensor<4x5xf32>) -> tensor<5x4xf32>
+  return %1 : tensor<5x4xf32>
+}
