@@ -85,9 +85,9 @@ func.func @compared_with_an_f32(%x: tensor<3xf32>) -> tensor<3xi1> {
   return %y : tensor<3xi1>
 }
 
-// CHECK-LABEL: @compared_with_a_finer_number(
+// CHECK-LABEL: @keeps_a_comparison_with_a_finer_number(
 // CHECK: nn.less %wide,
-func.func @compared_with_a_finer_number(%x: tensor<3xf32>) -> tensor<3xi1> {
+func.func @keeps_a_comparison_with_a_finer_number(%x: tensor<3xf32>) -> tensor<3xi1> {
   %limit = nn.constant 0.1 : tensor<f64>
   %wide = nn.cast %x {to = f64}
   %y = nn.less %wide, %limit
