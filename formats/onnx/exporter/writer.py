@@ -132,7 +132,7 @@ class GraphWriter(NodeWriter):
     def _write(self, op: Operation) -> None:
         # A plugin's rule comes first, even that for a base class.
         rules = sorted(onnx_export.all_of(op), key=lambda rule: is_ours(rule.__module__))
-        results = None if self.source_opset else _without_bf16(op)
+        results: Results = None if self.source_opset else _without_bf16(op)
         results = results or next((made for rule in rules if (made := rule(self, op)) is not None), None)
         results = _parts_of(op) if results is None else results
         if isinstance(results, Operation):
