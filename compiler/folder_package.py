@@ -12,6 +12,7 @@ from netwright.runtime.program import call_main, guard_errors
 from netwright.runtime.signature import Input
 from netwright.runtime.standalone import load_code, load_native, load_weights
 from netwright.runtime.weights import verify_parities
+from netwright.runtime.workers import use_threads
 from netwright.support.errors import memory_errors
 from netwright.support.locks import ForkGate
 
@@ -64,6 +65,8 @@ def package_text(model: Folder, manifest: dict[str, Any]) -> str:
     loading = [f"_code = {embed(load_code)}(_folder, {files!r}, {manifest['id']!r})"]
     if "native" in manifest:
         loading.append(f"_code['native'] = {embed(load_native)}(_folder, {manifest['native']!r})")
+    if "in_parts" in model.program.names:
+        loading.append(f"{embed(use_threads)}(_code)")
     if has_tensors:
         module.imports.add("import functools")
         loading.append(f"_manifest, _tensors, _weights = {embed(load_weights)}(_folder, {manifest['checksum']!r})")

@@ -111,7 +111,7 @@ def _read_files(path: Path, manifest: dict[str, Any], threads: int | None) -> Fo
         graph = StoredModule(graph_text, {key: tensors[key] for key in manifest["graph_weights"]})
     return Folder(
         Signature(inputs, tuple(manifest["outputs"])),
-        _load_code(code, path / CODE, native),
+        _load_code(code, path / CODE, native, threads),
         [tensors[key] for key in manifest["weights"]],
         tuple(manifest["places"]),
         manifest["inference"],
@@ -136,9 +136,9 @@ def _read_native(path: Path, digest: str, threads: int | None) -> NativeCode:
     return NativeCode(loader, data, threads)
 
 
-def _load_code(text: str, path: Path, native: NativeCode | None) -> Program:
+def _load_code(text: str, path: Path, native: NativeCode | None, threads: int | None) -> Program:
     try:
-        return Program(text, str(path.absolute()), native)
+        return Program(text, str(path.absolute()), native, threads)
     except Exception as error:  # The code may have been edited, or may import what is not installed.
         raise NetwrightError(f"the code does not load: {type(error).__name__}: {error}", str(path)) from error
 

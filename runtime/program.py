@@ -14,6 +14,7 @@ from netwright.runtime.allocators import end_run
 from netwright.runtime.arrays import Array
 from netwright.runtime.context import Context
 from netwright.runtime.native_code import NativeCode
+from netwright.runtime.workers import use_threads
 from netwright.support.errors import NetwrightError
 
 
@@ -56,14 +57,18 @@ def _code(text: str, file: str) -> CodeType:
 class Program:
     """`text` defines `main`, and `ModelError` and `SizeError` if it raises them. Compiled folders rely on that."""
 
-    def __init__(self, text: str, file: str = "<netwright>", native: NativeCode | None = None) -> None:
+    def __init__(
+        self, text: str, file: str = "<netwright>", native: NativeCode | None = None, threads: int | None = None
+    ) -> None:
         """`native` is what the text calls machine code through."""
-        self.text, self.file, self.native = text, file, native
+        self.text, self.file, self.native, self.threads = text, file, native, threads
         self.names: dict[str, Any] = {"native": native, "print": _print}
         exec(_code(text, file), self.names)
+        if "in_parts" in self.names:
+            use_threads(self.names, threads)
 
     def __reduce__(self) -> tuple[type["Program"], tuple[object, ...]]:
-        return Program, (self.text, self.file, self.native)
+        return Program, (self.text, self.file, self.native, self.threads)
 
     @property
     def has_guards(self) -> bool:

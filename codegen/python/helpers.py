@@ -7,6 +7,7 @@ import numpy as np
 
 from netwright.runtime.arrays import Array
 from netwright.runtime.kernels.arithmetic import ERF_TERMS, ERF_TERMS_F64, ERFC_TERMS_F64
+from netwright.runtime.kernels.parts import in_parts
 
 BLOCK = 49152
 """Elements in a temporary. A few such fit in the L2 cache, and each call of NumPy still has enough to do."""
@@ -146,7 +147,8 @@ def multiply_rows(a: Array, b: Array, out: Array) -> None:
     """a @ b for a small `b`. A few rows at a time stay in the cache, where BLAS would make three passes over all."""
     rows = SMALL_PRODUCT // b.size
     whole = len(a) // rows * rows
-    np.matmul(a[:whole].reshape(-1, rows, len(b)), b, out=out[:whole].reshape(-1, rows, b.shape[1]))
+    blocks = (x[:whole].reshape(-1, rows, x.shape[1]) for x in (out, a))
+    in_parts(lambda y, x: np.matmul(x, b, out=y), 1 + len(b) // 8, *blocks)
     np.matmul(a[whole:], b, out=out[whole:])
 
 

@@ -5,9 +5,12 @@ a chain of ufuncs. Any other reduction, such as one over a window, runs that cha
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from string import ascii_letters
 
+from xdsl.dialects.arith import ConstantOp
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.ops import FillOp
@@ -21,11 +24,13 @@ from netwright.codegen.python.writer import Extent, PythonWriter, dtype_of_value
 from netwright.ir.locations import where
 from netwright.loops.nests import Access, Contraction, Nest, are_apart, buffer_of, orders_zeros
 from netwright.runtime.arrays import BOOL, F32, F64, I64
+from netwright.runtime.kernels.parts import WORK_FOR_A_THREAD, in_parts
 from netwright.support.errors import NetwrightError
 
 _REDUCERS = {"np.add", "np.multiply", "np.maximum", "np.minimum", "np.bitwise_and", "np.bitwise_or"}
 _FEWEST_ROWS = 64
 """In one call of BLAS, which may copy the matrix for each."""
+_COSTLY = 5
 
 
 def emit_nest(writer: PythonWriter, op: LinalgStructuredOperation) -> None:
@@ -134,6 +139,12 @@ def _interleaves(nest: Nest) -> bool:
     return 1 < nest.extent(last) <= 4 and all(last in read.loops[:-1] and read.is_direct for read in nest.inputs)
 
 
+def _passes(nest: Nest) -> int:
+    """Roughly the cost of an element, in additions. Reaching its memory counts too, and more so through windows."""
+    steps = [op for op in nest.body.ops if not isinstance(op, ConstantOp)]
+    return sum(3 if op.name.startswith("math.") else 1 for op in steps) + 2 * sum(not x.is_direct for x in nest.inputs)
+
+
 def _shares_memory(nest: Nest, output: Access) -> list[Access]:
     return [read for read in nest.inputs if buffer_of(read.value) is buffer_of(output.value)]
 
@@ -192,7 +203,14 @@ class _NestEmitter:
             last = [*row, *(loop for loop in access.loops if loop in nest.unit_loops)]
             views.append(grouped_view(self.writer, access, [*([loop] for loop in outer), last], self.extents))
             labels.append("".join(ascii_letters[loop] for loop in (*outer, row[-1])))
-        self.writer.line(f"np.einsum({'{},{}->{}'.format(*labels)!r}, {views[0]}, {views[1]}, out={views[2]})")
+        statement = f"np.einsum({'{},{}->{}'.format(*labels)!r}, {{}}, {{}}, out={{}})"
+        passes, kept = math.prod(max(nest.extent(loop), 1) for loop in nest.reductions), labels[2][:-1]
+        cut = [index for index in (2, 0, 1) if {*kept} & {*labels[index]}]
+        if not (cut and all(labels[index].startswith(kept) for index in cut) and self.is_long(passes)):
+            return self.writer.line(statement.format(*views))
+        names = {index: self.writer.fresh("p") for index in cut}
+        with self.in_parts(", ".join(names.values()), passes, ", ".join(views[index] for index in cut)):
+            self.writer.line(statement.format(*(names.get(index, view) for index, view in enumerate(views))))
 
     def axis_reduction(self, initial: str) -> None:
         assert self.nest.accumulation is not None
@@ -225,21 +243,46 @@ class _NestEmitter:
             self.step(chain)
 
     def step(self, chain: Chain) -> None:
-        """One pass over the parallel loops, in blocks if the chain has temporaries as large as the output."""
+        """One pass over the parallel loops, in parts if it is long, and in blocks if it has large temporaries."""
         mark = len(self.writer.lines)
         trial = Chain(self.writer, dict(chain.terms), chain.counters)
         self.statements(trial)
-        if len(self.nest.outputs) > 1 or not trial.makes_arrays or self.is_small():
+        has_blocks, passes = trial.makes_arrays and not self.is_small(), _passes(self.nest)
+        has_parts = self.is_long(passes)
+        if len(self.nest.outputs) > 1 or not (has_blocks or has_parts):
             return
         del self.writer.lines[mark:]
+        if not has_parts:
+            return self.in_blocks(chain)
+        part, names, wholes = self.pieces(chain, "p")
+        with self.in_parts(names, passes, wholes):
+            (self.in_blocks if has_blocks else self.statements)(part)
+
+    def pieces(self, chain: Chain, prefix: str) -> tuple[Chain, str, str]:
+        """The chain on a piece of each array, the names of the pieces, and the arrays, with the output first."""
         output = chain.terms[self.nest.body.args[-1]]
         counters = chain.counters if self.nest.reads_counters else ()
         arrays = dict.fromkeys(term for term in (output, *chain.terms.values(), *counters) if term.loops)
-        pieces = {term: replace(term, text=self.writer.fresh("b")) for term in arrays}
+        pieces = {term: replace(term, text=self.writer.fresh(prefix)) for term in arrays}
         names, wholes = (", ".join(term.text for term in terms) for terms in (pieces.values(), pieces))
+        terms = {value: pieces.get(term, term) for value, term in chain.terms.items()}
+        return Chain(self.writer, terms, [pieces.get(term, term) for term in chain.counters]), names, wholes
+
+    def in_blocks(self, chain: Chain) -> None:
+        block, names, wholes = self.pieces(chain, "b")
         with self.writer.block(f"for [{names}] in {self.writer.helper(helpers.in_blocks)}({wholes})"):
-            terms = {value: pieces.get(term, term) for value, term in chain.terms.items()}
-            self.statements(Chain(self.writer, terms, [pieces.get(term, term) for term in chain.counters]))
+            self.statements(block)
+
+    @contextmanager
+    def in_parts(self, names: str, passes: int, wholes: str) -> Iterator[None]:
+        with self.writer.block(f"def {(step := self.writer.fresh('step'))}({names})"):
+            yield
+        self.writer.line(f"{self.writer.helper(in_parts)}({step}, {passes}, {wholes})")
+
+    def is_long(self, passes: int) -> bool:
+        """Whether there may be work for two threads. Only a costly nest is offered for sizes that are unknown."""
+        extents, guess = map(self.nest.extent, self.nest.outputs[0].loops), 256 if passes >= _COSTLY else 1
+        return math.prod(guess if extent < 0 else extent for extent in extents) * passes >= 2 * WORK_FOR_A_THREAD
 
     def is_small(self) -> bool:
         count = product_text(self.extents[loop] for loop in self.nest.outputs[0].loops)

@@ -38,7 +38,7 @@ class Source:
 
     def program(self, threads: int | None) -> Program:
         native = NativeCode(_native_loader(), self.native.machine_code(), threads) if self.native else None
-        return Program(self.text, native=native)
+        return Program(self.text, native=native, threads=threads)
 
 
 @cache

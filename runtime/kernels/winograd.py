@@ -3,6 +3,7 @@
 import numpy as np
 
 from netwright.runtime.arrays import Array
+from netwright.runtime.kernels.parts import in_parts
 from netwright.runtime.kernels.registry import KernelError, library_kernel
 
 
@@ -36,13 +37,13 @@ def winograd_conv(
             source, target = (whole[:, :, n : n + image_step, r : r + row_step] for whole in (tiles, outputs))
             count = source.size // 36 // channels
             a, b = scratch[:, : source.size]
-            a.reshape(source.shape)[...] = source
+            in_parts(np.copyto, 3, a.reshape(source.shape), source)
             np.matmul(forward, a.reshape(6, -1), out=b.reshape(6, -1))
             np.matmul(forward, b.reshape(6, 6, -1), out=a.reshape(6, 6, -1))
             products = scratch[1, : 36 * count * features].reshape(36, count, features)
             np.matmul(a.reshape(36, count, channels), filters.reshape(36, channels, features), out=products)
             pixels = np.matmul(backward, products.reshape(36, -1), out=scratch[0, : target.size].reshape(16, -1))
-            target[...] = pixels.reshape(target.shape)
+            in_parts(np.copyto, 3, target, pixels.reshape(target.shape))
     redo_swamped_pixels(x, weight, np.vecdot(y, y), height, width, y)
 
 
