@@ -23,7 +23,7 @@ from netwright.runtime.arrays import Array, is_float
 
 
 @dataclass(frozen=True)
-class _Axis:
+class _PhaseSets:
     taps: list[Array]
     """For each set of phases, the taps that it reads, as taps x phases."""
     skipped: int
@@ -32,7 +32,7 @@ class _Axis:
     """The steps after the last input."""
 
     @staticmethod
-    def of(window: Window) -> "_Axis":
+    def of(window: Window) -> "_PhaseSets":
         if (numbers := static_shape([window.taps, window.stride, window.before, window.after])) is None:
             raise Decline("the pads are not known")
         taps, stride, before, after = numbers
@@ -40,10 +40,10 @@ class _Axis:
         fewest, longer = divmod(taps, stride)
         sets = [(fewest + 1, range(longer)), (fewest, range(longer, stride))]
         read = [np.add.outer(np.arange(count)[::-1] * stride, phases) for count, phases in sets if phases]
-        return _Axis(read, min(before // stride, fewest - 1), max((taps - after - 1) // stride, 0))
+        return _PhaseSets(read, min(before // stride, fewest - 1), max((taps - after - 1) // stride, 0))
 
 
-def _phases(op: nn.ConvTransposeOp, x: Term, axes: list[_Axis], chosen: list[Array]) -> Term:
+def _phases(op: nn.ConvTransposeOp, x: Term, axes: list[_PhaseSets], chosen: list[Array]) -> Term:
     """N x steps x phases x F. Along the first axes, it has only the phases that read the taps `chosen`."""
     rank = len(axes)
     if len(chosen) < rank:
@@ -68,7 +68,7 @@ def transposed_convolution_is_its_phases(op: nn.ConvTransposeOp) -> Replacement:
     ensure(np.isfinite(weight).all(), "a weight would make NaN of the padding")
     ensure(not any(always_less(size, 1) for x in (op.x, op) for size in spec_of(x).shape), "a tensor is empty")
     windows, rank = op.windows, weight.ndim - 2
-    axes, space = list(map(_Axis.of, windows)), range(1, rank + 1)
+    axes, space = list(map(_PhaseSets.of, windows)), range(1, rank + 1)
 
     y = _phases(op, Term(op.x).transpose(0, *range(2, rank + 2), 1), axes, [])
     batch, *sizes, filters = y.shape
