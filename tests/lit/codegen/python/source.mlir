@@ -12,8 +12,10 @@
 // CHECK-NEXT: np.multiply([[Y]], np.float32(0.1), out=[[Y]])
 // CHECK-NEXT: [[MEMORY:memory[0-9]+]] = output_allocator.allocate(
 // CHECK-NEXT: [[Z:v[0-9]+]] = np.ndarray({{.*}}, [[MEMORY]])
+// CHECK-NEXT: [[Z]][...] = np.float32('-inf')
 // CHECK-NEXT: [[OUT:v[0-9]+]] = [[Z]][:, None]
-// CHECK-NEXT: np.maximum.reduce([[Y]], (1,), np.float32, out=[[OUT]], keepdims=True, initial=np.float32('-inf'))
+// CHECK-NEXT: for ([[COLUMN:i[0-9]+]],) in np.ndindex(3,):
+// CHECK-NEXT: np.maximum([[OUT]], [[Y]][:, [[COLUMN]], None], out=[[OUT]])
 // CHECK-NEXT: return {{.}}[[Y]], [[Z]]{{.}}
 
 // LOOPS: def main(
