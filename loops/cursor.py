@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from itertools import count
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from xdsl.dialects import arith, cf, tensor
@@ -16,7 +16,7 @@ from xdsl.rewriter import Rewriter
 from netwright.ir.constants import Constant
 from netwright.ir.journal import converting, note_results
 from netwright.ir.locations import errors_in
-from netwright.ir.long_lists import pending_argument
+from netwright.ir.long_lists import pending_argument, set_arguments
 from netwright.ir.op import require
 from netwright.ir.own_types import held_as
 from netwright.ir.placement import place_of, set_place
@@ -40,18 +40,12 @@ def builtin_type(spec: TensorSpec) -> Any:
     return TensorType(scalar_type(spec.dtype), builtin_shape(spec.shape))
 
 
-def _signless_view(constant: Constant) -> Constant:
-    dtype, view = constant.spec.dtype, Constant(constant.array.view(signless(constant.spec.dtype)))
-    constant.release_with_inverse(view, lambda array: array.view(dtype))  # Or packing the view would free nothing.
-    return view
-
-
 class Cursor:
     def __init__(self, block: Block, library: KernelDeclarations, lower_op: Callable[..., Sequence[Any]]) -> None:
         self.sizes = SizeLowering(lambda op: self._block.add_op(op))
         self.weights: dict[Constant, BlockArgument] = {}
-        """They are pending, for whoever finishes the function."""
-        self._signless = cache(_signless_view)
+        """They are pending until `finish_weights`."""
+        self._signless_views: dict[Constant, Constant] = {}
         self._place: Place | None = None
         self._numbers = count()
         self._block, self._entry, self._library, self._lower_op = block, block, library, lower_op
@@ -161,11 +155,19 @@ class Cursor:
 
         return self._library.helper(name, (key, self._place), placed)
 
+    def finish_weights(self) -> None:
+        """Make them the function's last arguments."""
+        set_arguments(self._entry, [*self._entry.args, *self.weights.values()])
+        for unsigned, view in self._signless_views.items():  # Or packing the view would free nothing.
+            unsigned.release_with_inverse(view, methodcaller("view", unsigned.spec.dtype))
+
     def value(self, x: LoopTensor) -> SSAValue:
         """The SSA value of `x`. A constant becomes an argument of the function."""
         if isinstance(x.source, SSAValue):
             return x.source
-        weight = x.source if x.dtype == signless(x.dtype) else self._signless(x.source)
+        if x.dtype != signless(x.dtype) and x.source not in self._signless_views:
+            self._signless_views[x.source] = Constant(x.source.array.view(signless(x.dtype)))
+        weight = self._signless_views.get(x.source, x.source)
         if weight not in self.weights:
             self.weights[weight] = pending_argument(self._entry, builtin_type(x.spec))
             self.weights[weight].name_hint = "weight"

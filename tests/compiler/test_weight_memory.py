@@ -47,6 +47,18 @@ def test_a_model_holds_each_weight_once_and_can_still_recompile(path, backend, m
     assert nw.equal(model.graph(), nw.load(path, keep_nodes=False))
 
 
+def test_codes_are_held_once_although_they_are_repacked_twice():
+    def held():
+        gc.collect()
+        return sum(x.nbytes for x in gc.get_objects() if type(x) is Constant and not x.is_released)
+
+    before, codes = held(), np.random.default_rng(0).integers(0, 256, (2048, 16, 16), np.uint8)
+    node = "y = com.microsoft.MatMulNBits <K = 512, N = 2048, bits = 4, block_size = 32> (x, w, s)"
+    model = nw.compile(onnx_model("float[M, 512] x", node, w=codes, s=normal(2048, 16)), "native")
+    assert codes.nbytes < held() - before < 2 * codes.nbytes
+    assert model.graph() is not None
+
+
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8"])
 def test_a_released_constant_comes_back_with_its_bits(dtype):
     def arrange(array):

@@ -18,7 +18,6 @@ from netwright.ir import functions
 from netwright.ir.constants import ArgumentData, Constant
 from netwright.ir.levels import needs_lowering
 from netwright.ir.locations import errors_in
-from netwright.ir.long_lists import set_arguments
 from netwright.ir.op import as_values, require
 from netwright.ir.own_types import held_as
 from netwright.ir.placement import place_of
@@ -153,7 +152,7 @@ def _lower_function(function: FuncOp, library: KernelDeclarations) -> FuncOp:
     block.add_op(done := ReturnOp(*(builder.conform(y, spec, ()) for y, spec in zip(outputs, specs))))
     block.insert_ops_before(builder.sizes.prologue, block.first_op or done)
 
-    set_arguments(block, [*block.args, *builder.weights.values()])
+    builder.finish_weights()
     weight_tags = [{functions.WEIGHT: ArgumentData(weight)} for weight in builder.weights]
     lowered = FuncOp(
         function.sym_name.data,
