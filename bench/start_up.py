@@ -34,7 +34,14 @@ import numpy as np, compiled as model
 model.run(inputs)
 print(time.monotonic(), time.process_time())
 """
-ONE_LAYER = Path(__file__).parents[1] / "examples/silu.mlir"
+ONE_LAYER = b"""
+func.func @main(%x: tensor<2x4xf32>, %w: tensor<4x3xf32>, %b: tensor<3xf32>) -> tensor<2x3xf32> {
+  %p = nn.matmul %x, %w
+  %s = nn.add %p, %b
+  %y = nn.relu %s
+  return %y : tensor<2x3xf32>
+}
+"""
 
 
 def measure(program, *arguments, folder=None):
@@ -57,7 +64,7 @@ def print_model(path, backend, rounds):
 def print_passes():
     def seconds(pipeline):
         start = time.monotonic()
-        subprocess.check_output([Path(sysconfig.get_path("scripts"), "netwright-opt"), ONE_LAYER, "-p", pipeline])
+        subprocess.check_output([Path(sysconfig.get_path("scripts"), "netwright-opt"), "-p", pipeline], input=ONE_LAYER)
         return time.monotonic() - start
 
     for pipeline in ("", "optimize", "optimize,lower"):
