@@ -20,12 +20,12 @@
 
 // LOOPS: def main(
 // LOOPS: for [[K:i[0-9]+]] in range(2):
-// LOOPS-NEXT: [[A:v[0-9]+]] = input0{{.}}[[I:i[0-9]+]], [[K]]{{.}}
-// LOOPS-NEXT: [[B:v[0-9]+]] = input1{{.}}[[K]], [[J:i[0-9]+]]{{.}}
-// LOOPS-NEXT: [[TOTAL:v[0-9]+]] = [[Y:v[0-9]+]]{{.}}[[I]], [[J]]{{.}}
+// LOOPS-NEXT: [[A:v[0-9]+]] = input0[inside({{.*}}, input0, [[I:i[0-9]+]], [[K]])]
+// LOOPS-NEXT: [[B:v[0-9]+]] = input1[inside({{.*}}, input1, [[K]], [[J:i[0-9]+]])]
+// LOOPS-NEXT: [[TOTAL:v[0-9]+]] = [[Y:v[0-9]+]][inside({{.*}}, [[I]], [[J]])]
 // LOOPS-NEXT: [[P:v[0-9]+]] = np.multiply([[A]], [[B]])
 // LOOPS-NEXT: [[S:v[0-9]+]] = np.add([[TOTAL]], [[P]])
-// LOOPS-NEXT: [[Y]]{{.}}[[I]], [[J]]{{.}} = [[S]]
+// LOOPS-NEXT: [[Y]][inside({{.*}}, [[I]], [[J]])] = [[S]]
 func.func @main(%x: tensor<?x2xf32, #nn.sizes<N>>, %w: tensor<2x3xf32>) -> (tensor<?x3xf32, #nn.sizes<N>>, tensor<?xf32, #nn.sizes<N>>) {
   %b = nn.constant [1.0, 2.0, 3.0] : tensor<3xf32>
   %tenth = nn.constant 0.1 : tensor<f32>
