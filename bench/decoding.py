@@ -8,7 +8,6 @@ import argparse
 import json
 import statistics
 import subprocess
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -74,8 +73,8 @@ def compiled(path, backend, threads):
 
 
 def measure(path, backend, args):
-    name, clock = path.parent.name if path.stem == "model" else path.name, time.perf_counter
-    expected = None
+    name, expected = path.parent.name if path.stem == "model" else path.name, None
+    clock = time.process_time if args.cpu_time else time.perf_counter
     for threads in args.threads:
         model = nw.compile(path, backend, threads)
         text = Text(model.signature, args.prompt, args.tokens)
@@ -84,11 +83,11 @@ def measure(path, backend, args):
             peak = f"{peak_resident(partial(compiled, path, backend, threads), text.steps[0]) / 1e6:.0f}"
         texts = [partial(text.by_hand, run) for run in (peer.runner(path, threads), model.run)]
         texts.append(partial(text.with_a_cache, model))
-        their_error, *errors = (np.abs(np.array(list(each())) - expected).max() for each in texts)
-        theirs, by_hand, cached = take_turns(texts, args.rounds, time.process_time if args.cpu_time else clock)
+        error = max(np.abs(np.array(list(each())) - expected).max() for each in texts[1:])
+        theirs, by_hand, cached = take_turns(texts, args.rounds, clock)
         cells = [name, backend, threads, f"{theirs[0] * 1e3:.0f}", f"{by_hand[0] / theirs[0]:.2f}"]
         cells += [f"{theirs[1] * 1e3:.1f}", f"{by_hand[1] / theirs[1]:.2f}", f"{cached[1] / theirs[1]:.2f}"]
-        print_row(*cells, f"{max(errors):.0e}", f"{their_error:.0e}", peak)
+        print_row(*cells, f"{error:.0e}", f"{error / np.abs(expected).max():.0e}", peak)
 
 
 def measure_llama_cpp(path, args):
@@ -121,7 +120,7 @@ def main():
     args = parser.parse_args()
     if models := [path for path in args.models if path.suffix != ".gguf"]:
         times = "prompt: ORT, ms", "ratio", "token: ORT, ms", "ratio", "with a `Cache`"
-        print_header("model", "back end", "threads", *times, "error", "ORT's error", "peak, MB")
+        print_header("model", "back end", "threads", *times, "error", "relative", "peak, MB")
         for path in models:
             for backend in args.backends:
                 measure(path, backend, args)
@@ -133,4 +132,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
