@@ -28,7 +28,7 @@ CACHED_KERNELS = 256
 
 
 @dataclass(frozen=True)
-class _Graph:
+class _KeyedModule:
     """Equal for ops that compile to the same code."""
 
     key: Hashable
@@ -36,7 +36,7 @@ class _Graph:
 
 
 @lru_cache(CACHED_KERNELS)
-def _compiled(graph: _Graph) -> CompiledModel:
+def _compiled(graph: _KeyedModule) -> CompiledModel:
     return compile(graph.module)
 
 
@@ -109,7 +109,7 @@ class AttachedOp:
             raise NetwrightError(f"the kernel {kernel} of '{kernel.op.name}' cannot run this '{op.name}'")
         assign_kernels([(op, kernel or best_kernel(op, parse_places(None)))])
         inputs = [self.scope[name] for name in self._operand_names]
-        graph = _Graph((structure(entry_function(module)), Registry.plugin_changes), module)
+        graph = _KeyedModule((structure(entry_function(module)), Registry.plugin_changes), module)
         model = _compiled(graph)._with_context(context or Context())
         outputs = model.run({input.name: tensor for input, tensor in zip(model.signature.inputs, inputs)})
         layout = inputs[0].layout if isinstance(op, nn.ReshapeOp | nn.ElementwiseOp | nn.WindowOp) else ANY
