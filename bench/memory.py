@@ -11,6 +11,7 @@ from netwright.compiler.code_generation import remaining_passes
 from netwright.compiler.model import Options
 from netwright.ir.functions import entry_function, signature_of
 from netwright.loops.nests import VIEW_OPS, buffer_of
+from netwright.rewrite.partial_pipeline import without
 from netwright.rewrite.pass_manager import run_quickly
 from netwright.runtime.allocators import CountingAllocator
 from netwright.runtime.context import Context
@@ -21,38 +22,55 @@ from netwright.tools.timing import peak_allocated
 
 
 class UseWriter(PythonWriter):
-    """Makes the code report the buffers of the arena that each op uses. It knows nothing of the plan."""
+    """Makes the code report the temporary buffers that each op uses."""
 
     @contextmanager
     def emitting(self, op):
         buffers = [buffer_of(value) for value in op.operands if not isinstance(op, VIEW_OPS)]
-        if planned := [self[buffer] for buffer in buffers if getattr(buffer.owner, "name", "") == "memref.view"]:
-            self.line(f"use({', '.join(f'{name}={name}.nbytes' for name in dict.fromkeys(planned))})")
+        temporary = [
+            self[x] for x in buffers if getattr(x.owner, "name", "") == "memref.alloc" and x not in self.returned
+        ]
+        report = f"use({', '.join(f'{name}={name}' for name in dict.fromkeys(temporary))})"
+        if temporary:
+            self.line(report)
         yield
+        if temporary and op.name == "func.call":  # They outlive whatever the callee allocates.
+            self.line(report)
+
+
+def generated(module, writer, skipped=()):
+    run_quickly(module := module.clone(), without(remaining_passes(module, Options()), skipped))
+    return generate(entry_function(module), writer, is_from_graph=True)
 
 
 class Measurement:
-    def __init__(self, source):
-        module = nw.load(source, keep_nodes=False).clone()
-        run_quickly(module, remaining_passes(module, Options()))
-        function = entry_function(module)
-        self.signature, self.source = signature_of(function), generate(function, UseWriter(), is_from_graph=True)
-        self.program = Program(self.source.text)
+    """The live values are those of code that knows nothing of the plan."""
 
-    def run(self, inputs, context, use=lambda **sizes: None):
-        self.program.names["use"] = use
-        return self.program.run(self.signature.bind(inputs)[0], self.source.weights, context)
+    def __init__(self, source):
+        module = nw.load(source, keep_nodes=False)
+        self.signature = signature_of(entry_function(module))
+        sources = generated(module, PythonWriter()), generated(module, UseWriter(), ["plan-memory"])
+        self.planned, self.unplanned = ((Program(source.text), source.weights) for source in sources)
+
+    def run(self, inputs, context, use=None):
+        program, weights = self.unplanned if use else self.planned
+        program.names["use"] = use
+        return program.run(self.signature.bind(inputs)[0], weights, context)
 
     def arena_and_live(self, inputs):
         """The most bytes that were allocated at once, and that lay between their first and last use."""
         clock, spans, arena = count(), {}, CountingAllocator()
 
-        def use(**sizes):
+        def use(**arrays):
+            """The arrays are kept, so that none takes another's id."""
             now = next(clock)
-            spans.update({name: (spans.get(name, [now])[0], now, size) for name, size in sizes.items()})
+            spans.update({id(x): (spans.get(id(x), [now])[0], now, x) for x in arrays.values()})
 
-        self.run(inputs, Context(device=arena), use)
-        live = (sum(size for first, last, size in spans.values() if first <= now <= last) for now in range(next(clock)))
+        self.run(inputs, Context(device=arena))
+        self.run(inputs, Context(), use)
+        live = (
+            sum(x.nbytes for first, last, x in spans.values() if first <= now <= last) for now in range(next(clock))
+        )
         return arena.peak, max(live)
 
     def repeated_run(self, inputs):

@@ -67,7 +67,7 @@ CASTS = {
 
 
 @irdl_op_definition
-class CastOp(IRDLOperation):
+class VectorCastOp(IRDLOperation):
     """In each lane, the cast of `arith` that `kind` names, such as "sitofp"."""
 
     name = "simd.cast"
@@ -135,7 +135,7 @@ class DotOp(IRDLOperation):
         super().__init__(operands=[lhs, rhs, addend], result_types=[addend.type], properties=flags)
 
 
-SIMD = Dialect("simd", [CastOp, CmpfOp, CmpiOp, DotOp, PrefetchOp, VectorSelectOp, WordsOp])
+SIMD = Dialect("simd", [VectorCastOp, CmpfOp, CmpiOp, DotOp, PrefetchOp, VectorSelectOp, WordsOp])
 register_dialect(SIMD)
 
 
@@ -146,7 +146,7 @@ def _select(op: VectorSelectOp) -> None:
 
 
 @verifier
-def _cast(op: CastOp) -> None:
+def _cast(op: VectorCastOp) -> None:
     need((kind := op.kind.data) in CASTS, "there is no cast {!r}", kind)
     source, target = element_of(op.input), element_of(op.result)
     for type, is_float in ((source, kind.startswith("fp")), (target, kind.endswith("fp"))):

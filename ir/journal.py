@@ -23,7 +23,7 @@ class Rewrite:
 
 
 @dataclass
-class _Scope:
+class _Episode:
     """One attempt of a pattern, the conversion of one op, or else all the rest of a pass."""
 
     pattern: str = ""
@@ -38,7 +38,7 @@ class Journal:
     def __init__(self) -> None:
         self.rewrites: list[Rewrite] = []
         """In the order in which they happened."""
-        self._scope, self._clock = _Scope(), count()
+        self._scope, self._clock = _Episode(), count()
 
     @property
     def unclaimed(self) -> Iterable[Operation]:
@@ -77,7 +77,7 @@ class Journal:
 
     @contextmanager
     def scope(self, pattern: str = "") -> Iterator[None]:
-        outer, self._scope = self._scope, _Scope(pattern)
+        outer, self._scope = self._scope, _Episode(pattern)
         try:
             yield
         finally:

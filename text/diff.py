@@ -71,7 +71,7 @@ class LastingNames:
         return names
 
 
-class History:
+class TextHistory:
     """The text of one module, from pass to pass."""
 
     def __init__(self, module: ModuleOp) -> None:

@@ -97,9 +97,9 @@ class _Timing(list[tuple[str, float]]):
 
 
 def _differ(module: ModuleOp) -> Observer:
-    from netwright.text.diff import History
+    from netwright.text.diff import TextHistory
 
-    history = History(module)
+    history = TextHistory(module)
 
     def show(step: ModulePass, module: ModuleOp, seconds: float) -> None:
         if lines := list(history.diff()):

@@ -25,7 +25,7 @@ def _to_integer(b: LlvmBuilder, x: Value, type: ir.Type, is_signed: bool) -> Val
 
 
 def _cast(op: Operation, b: LlvmBuilder, x: Value) -> Value:
-    kind = op.kind.data if isinstance(op, simd.CastOp) else op.name.removeprefix("arith.")
+    kind = op.kind.data if isinstance(op, simd.VectorCastOp) else op.name.removeprefix("arith.")
     if {element_of(op.operands[0]), element_of(op.results[0])} & {f16, bf16}:
         raise NetwrightError("native code converts a narrow float only from and to f32")
     type = llvm_type(op.results[0].type)
@@ -34,7 +34,7 @@ def _cast(op: Operation, b: LlvmBuilder, x: Value) -> Value:
     )
 
 
-llvm_translation.attach(_cast, simd.CastOp, *simd.CASTS.values())
+llvm_translation.attach(_cast, simd.VectorCastOp, *simd.CASTS.values())
 
 
 @llvm_translation

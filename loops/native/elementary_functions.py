@@ -13,7 +13,7 @@ from netwright.runtime.kernels.arithmetic import ERF_TERMS, ERF_TERMS_F64, ERFC_
 
 
 @dataclass(frozen=True)
-class _Format:
+class _FloatFormat:
     integer: DType
     fraction_bits: int
     bias: int
@@ -33,14 +33,16 @@ class _Format:
 
 
 _FORMATS = {
-    F32: _Format(
+    F32: _FloatFormat(
         I32,
         23,
         127,
         (0.693359375, math.log(2) - 0.693359375),
         (0.49999994, 0.16666521, 0.04166839, 0.008368710, 0.0013814613),
     ),
-    F64: _Format(I64, 52, 1023, (math.log(2), 2.3190468138462996e-17), [1 / math.factorial(n) for n in range(2, 14)]),
+    F64: _FloatFormat(
+        I64, 52, 1023, (math.log(2), 2.3190468138462996e-17), [1 / math.factorial(n) for n in range(2, 14)]
+    ),
 }
 _TURNS_PER_RADIAN = ("28BE60D", "B939105", "4A7F09D", "5F47D4D", "377036D", "8A5664F10E410")
 """The hexadecimal digits of 1 / (2 pi), in pieces whose products with an f32 are exact in f64."""

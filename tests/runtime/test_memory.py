@@ -24,10 +24,12 @@ Measurement = runpy.run_path(str(Path(__file__).parents[2] / "bench/memory.py"))
 
 
 def two_blocks(x):
-    """Its largest buffer is the scores at long sequences, and the hidden layer at short ones."""
+    """Its largest buffer is the scores at long sequences, and the hidden layer at short ones.
+
+    With a softmax it would be an attention, which is a loop over blocks, and has an arena of its own."""
     for seed in range(2):
         q, k, v = (x @ (normal(16, 16, seed=3 * seed + part) / 4) for part in range(3))
-        x = x + ops.softmax(q @ ops.transpose(k, perm=[0, 2, 1]), axis=2) @ v
+        x = x + ops.sigmoid(q @ ops.transpose(k, perm=[0, 2, 1])) @ v
         x = x + ops.relu(x @ normal(16, 96, seed=seed)) @ (normal(96, 16, seed=seed) / 40)
     return x
 

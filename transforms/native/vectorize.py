@@ -200,7 +200,7 @@ class _Lanes:
         kind, operands = _ON_VECTORS.get(op.__class__, op.__class__), [self.broadcast(b, x, row) for x in op.operands]
         if kind in simd.CASTS.values():
             name = StringAttr(op.name.removeprefix("arith."))
-            return simd.CastOp.create(operands=operands, result_types=[type], properties={"kind": name})
+            return simd.VectorCastOp.create(operands=operands, result_types=[type], properties={"kind": name})
         properties = {name: x for name, x in op.properties.items() if kind is op.__class__ or name == "predicate"}
         return kind.create(operands=operands, result_types=[type], properties=properties)
 
