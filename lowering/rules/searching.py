@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from netwright.dialects import nn
 from netwright.ir.sizes import always_at_least
 from netwright.ir.types import TensorSpec, spec_of
-from netwright.loops.builder import LoopBuilder
+from netwright.loops.builder import MAXIMUM, MINIMUM, LoopBuilder
 from netwright.loops.procedures import Integer, Memory, Procedure, call_procedure, integer
-from netwright.loops.scalars import LoopTensor, Scalar
+from netwright.loops.scalars import Counter, LoopTensor, Scalar
 from netwright.lowering.interface import lowering, native_lowering
 from netwright.lowering.rules.cumulative import around
 from netwright.lowering.rules.indexing import LONG_ROW, is_worth_compiling
-from netwright.runtime.arrays import I64
+from netwright.runtime.arrays import I32, I64
 from netwright.runtime.kernels import searching
 
 SPARSE_CHOICE = 16
@@ -95,7 +95,18 @@ def _top_k(p: Procedure, y: Memory, x: Memory, largest: bool) -> None:
             heap[k - 1 - done] = heap.pop(k - done)
 
 
-def _suits_a_heap(op: nn.TopKOp) -> bool:
+def _arg_max(b: LoopBuilder, x: LoopTensor) -> LoopTensor:
+    """The first position of the maximum along the middle axis. Two reductions can be vectorised, and have no branch."""
+    outer, i, inner = b.loops(x.shape)
+    dtype = I32 if always_at_least(2**31 - 1, i.extent) else I64
+    positions = b.compute([i], Counter(I64, i).cast(dtype))
+    element = x[outer, i, inner]
+    wins = element.equals(b.reduce(MAXIMUM, [outer, inner], [i], element)[outer, inner]) | ~element.equals(element)
+    first = b.reduce(MINIMUM, [outer, inner], [i], wins.select(positions[i], MINIMUM.neutral(dtype)))
+    return b.compute([outer, inner], first[outer, inner].cast(I64))
+
+
+def _suits_loops(op: nn.TopKOp) -> bool:
     (k,), shape = op.k, spec_of(op.x).shape
     is_argmax_of_rows = k == 1 and op.axis == len(shape) - 1 and always_at_least(shape[-1], LONG_ROW)
     if not isinstance(k, int) or is_argmax_of_rows or not is_worth_compiling(op):
@@ -103,11 +114,13 @@ def _suits_a_heap(op: nn.TopKOp) -> bool:
     return k <= SPARSE_CHOICE or not always_at_least(SPARSE_CHOICE * k, shape[op.axis])
 
 
-@native_lowering(_suits_a_heap)
-def top_k_in_a_heap(b: LoopBuilder, op: nn.TopKOp, x: LoopTensor) -> LoopTensor:
+@native_lowering(_suits_loops)
+def top_k_in_loops(b: LoopBuilder, op: nn.TopKOp, x: LoopTensor) -> LoopTensor:
     if not always_at_least(x.shape[op.axis], op.k[0]):
         b.call(searching.check_top_k, [op.k[0], x.shape[op.axis], op.axis])
     rows = around(b, x, op.axis)
+    if op.k == (1,) and op.largest:
+        return b.reshape(_arg_max(b, rows), spec_of(op).shape)
     y = b.empty(TensorSpec(I64, (rows.shape[0], op.k[0], rows.shape[2])))
     return b.reshape(call_procedure(b, _top_k, [y], rows, largest=op.largest)[0], spec_of(op).shape)
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from netwright.dialects import nn
 from netwright.dialects.nn.windows import Window
-from netwright.ir.sizes import Size, ceildiv, maximum, product
+from netwright.ir.sizes import Size, always_at_least, ceildiv, maximum, product
 from netwright.ir.types import TensorSpec, spec_of
 from netwright.loops.builder import MAXIMUM, SUM, LoopBuilder, Reduction
 from netwright.loops.scalars import Counter, Loop, LoopTensor, Position, SizeValue, Subscript
@@ -14,6 +14,8 @@ from netwright.runtime import kernels
 from netwright.runtime.arrays import I64
 
 _Item = TypeVar("_Item")
+MANY_TAPS = 25
+"""Of a pool that is faster along one axis after another."""
 
 
 def _first_spatial_axis(op: nn.WindowOp) -> int:
@@ -72,6 +74,11 @@ def add_bias(b: LoopBuilder, op: nn.ConvOp, y: LoopTensor, bias: LoopTensor | No
 def _reduce_windows(
     b: LoopBuilder, reduction: Reduction, x: LoopTensor, first: int, windows: list[Window]
 ) -> LoopTensor:
+    overlap = all(always_at_least(w.taps, 2 * w.stride) for w in windows)
+    if len(windows) > 1 and overlap and always_at_least(product(w.taps for w in windows), MANY_TAPS):
+        return _reduce_windows(
+            b, reduction, _reduce_windows(b, reduction, x, first, windows[:1]), first + 1, windows[1:]
+        )
     before, after, positions, taps, reads = slide(b, x, first, windows)
     padded = b.pad(x, before, after, reduction.neutral(x.dtype))
     outer, inner = b.loops(x.shape[:first]), b.loops(x.shape[first + len(windows) :])

@@ -80,6 +80,12 @@ def test_rows_that_leave_a_long_remainder():
     check(source, *({"x": normal(3, n)} for n in (7, 8, 49, 128, 255)))
 
 
+def test_large_pools():
+    window = "kernel_shape = [5, 7], strides = [2, 1], pads = [2, 3, 1, 0], ceil_mode = 1"
+    source = onnx_model("float[1, 3, H, W] x", f"a = MaxPool <{window}> (x) b = AveragePool <{window}> (x)", "a, b")
+    check(source, *({"x": normal(1, 3, *size)} for size in [(2, 4), (13, 21)]))
+
+
 def test_short_rows_and_strides():
     nodes = """a = ReduceMax(x, last) b = ReduceSum(x, last) c = Slice(x, first, end, middle, four)
         d = MaxPool <kernel_shape = [3], strides = [2]> (z) e = AveragePool <kernel_shape = [2], strides = [4]> (z)"""

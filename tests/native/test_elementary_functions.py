@@ -51,7 +51,11 @@ def quiet_overflow():
 
 
 @pytest.mark.parametrize(
-    ("name", "dtype"), [*((x, "f4") for x in FUNCTIONS), *((x, "f8") for x in FUNCTIONS if x not in ("sin", "cos"))]
+    ("name", "dtype"),
+    [
+        *((x, "f4") for x in FUNCTIONS),
+        *(pytest.param(x, "f8", marks=pytest.mark.exhaustive) for x in FUNCTIONS if x not in ("sin", "cos")),
+    ],
 )
 def test_accuracy(name, dtype):
     (exact, ulps), x = FUNCTIONS[name], arguments(dtype)

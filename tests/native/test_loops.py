@@ -19,7 +19,9 @@ def check(source, cases, python_loops=0):
             assert_close(actual[name], expected[name])
 
 
-@pytest.mark.parametrize(("kind", "gates", "states"), [("GRU", 3, "h"), ("LSTM", 4, "h, c")])
+@pytest.mark.parametrize(
+    ("kind", "gates", "states"), [("GRU", 3, "h"), pytest.param("LSTM", 4, "h, c", marks=pytest.mark.exhaustive)]
+)
 def test_recurrent_layers(kind, gates, states):
     nodes = f'y, {states} = {kind} <hidden_size = 5, direction = "bidirectional"> (x, w, r, b, lengths)'
     weights = {"w": normal(2, gates * 5, 3), "r": normal(2, gates * 5, 5) / 2, "b": normal(2, gates * 10)}

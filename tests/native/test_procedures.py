@@ -36,7 +36,10 @@ def with_ties(*shape, dtype="f4"):
     return draw.choice(np.array([-np.inf, -2, -0.0, 0, 1, 1.5, 7, np.inf, np.nan], dtype), shape)
 
 
-@pytest.mark.parametrize(("name", "dtype", "index"), [("float", "f4", "int64"), ("bool", "?", "int32")])
+@pytest.mark.parametrize(
+    ("name", "dtype", "index"),
+    [("float", "f4", "int64"), pytest.param("bool", "?", "int32", marks=pytest.mark.exhaustive)],
+)
 def test_gathers(name, dtype, index):
     nodes = "a = Gather <axis = 1> (x, i) b = Gather <axis = 2> (x, i) c = GatherND(x, i) d = GatherElements(t, i)"
     models = compiled(onnx_model(f"{name}[N, S, C] x, {name}[S, 2] t, {index}[K, 2] i", nodes, "a, b, c, d"), "gather")
@@ -48,7 +51,9 @@ def test_gathers(name, dtype, index):
         assert_refused(models, f"index {bad} is out of range", **inputs | {"i": np.array([[0, bad]], index)})
 
 
-@pytest.mark.parametrize("reduction", ["none", "add", "mul", "max", "min"])
+@pytest.mark.parametrize(
+    "reduction", ["add", *(pytest.param(x, marks=pytest.mark.exhaustive) for x in ("none", "mul", "max", "min"))]
+)
 def test_scatters(reduction):
     nodes = f"""a = ScatterND <reduction = "{reduction}"> (x, i, u) n = Neg(x)
         b = ScatterElements <axis = 1, reduction = "{reduction}"> (n, j, x) c = Add(b, n)"""
@@ -67,7 +72,7 @@ def test_a_scatter_may_take_its_updates_from_what_it_writes():
     assert_agree(models, x=normal(7, 3), i=draw.permutation(7)[:, None])
 
 
-@pytest.mark.parametrize("dtype", ["f32", "i32"])
+@pytest.mark.parametrize("dtype", ["f32", pytest.param("i32", marks=pytest.mark.exhaustive)])
 def test_running_totals(dtype):
     def totals(x):
         return [ops.cumulative(x, axis=axis, reduction=kind) for axis, kind in [(0, "add"), (1, "mul"), (2, "add")]]
@@ -77,7 +82,7 @@ def test_running_totals(dtype):
         assert_agree(models, x=(normal(*shape) * 4).astype(np.float32 if dtype == "f32" else np.int32))
 
 
-@pytest.mark.parametrize(("name", "dtype"), [("f32", "f4"), ("ui8", "u1")])
+@pytest.mark.parametrize(("name", "dtype"), [("f32", "f4"), pytest.param("ui8", "u1", marks=pytest.mark.exhaustive)])
 def test_top_k_keeps_the_order_of_ties(name, dtype):
     def best(x):
         return [ops.top_k(x, k=[k], axis=axis, largest=k != 4) for k, axis in [(1, 0), (4, 1), (6, 0), (5, 1)]]
@@ -89,7 +94,7 @@ def test_top_k_keeps_the_order_of_ties(name, dtype):
     assert_refused(models, "cannot take 6 of the 5", x=np.zeros((5, 5), dtype))
 
 
-@pytest.mark.parametrize(("centered", "threshold"), [(0, ", least"), (1, "")])
+@pytest.mark.parametrize(("centered", "threshold"), [(0, ", least"), pytest.param(1, "", marks=pytest.mark.exhaustive)])
 def test_suppression(centered, threshold):
     nodes = f"y = NonMaxSuppression <center_point_box = {centered}> (boxes, scores, limit, iou{threshold})"
     source = onnx_model("float[B, N, 4] boxes, float[B, C, N] scores, int64 limit, float iou", nodes, least=0.0)
@@ -102,7 +107,7 @@ def test_suppression(centered, threshold):
     assert_refused(models, "IoU threshold", **inputs | {"iou": np.float32(2)})
 
 
-@pytest.mark.parametrize(("mode", "samples"), [("avg", 0), ("max", 2)])
+@pytest.mark.parametrize(("mode", "samples"), [("avg", 0), pytest.param("max", 2, marks=pytest.mark.exhaustive)])
 def test_roi_align(mode, samples):
     nodes = f'y = RoiAlign <mode = "{mode}", sampling_ratio = {samples}, output_height = 2, output_width = 3> (x, r, n)'
     models = compiled(onnx_model("float[N, C, H, W] x, float[R, 4] r, int64[R] n", nodes), "roi_align")
