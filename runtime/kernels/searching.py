@@ -81,10 +81,11 @@ def unsuppressed(corners: Array, candidates: Array, limit: int, iou_threshold: A
         block = candidates[start : start + 128]
         block = block[~overlaps(corners.take(kept, 1), corners.take(block, 1), iou_threshold).any(0)]
         own = corners.take(block, 1)
-        suppresses, stays = np.triu(overlaps(own, own, iou_threshold), 1), np.ones(len(block), np.bool_)
+        suppresses = np.triu(overlaps(own, own, iou_threshold), 1)
         # Each round settles at least the next box, and nearly always most of them.
-        while (stays != (stays := ~suppresses[stays].any(0))).any():
-            pass
+        stays: Array = np.ones(len(block), np.bool_)
+        while not np.array_equal(stays, spared := np.asarray(~suppresses[stays].any(0))):
+            stays = spared
         kept += block[stays].tolist()
     return kept[: max(limit, 0)]
 
