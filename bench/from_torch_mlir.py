@@ -80,8 +80,8 @@ def print_programs(args):
             try:
                 error = error_of(ROUTES[route](path)(inputs), expected)
                 verdict, reason = ("right", "") if error <= TOLERANCE else ("different", f"by {error:.0e}")
-            except nw.NetwrightError as error:
-                verdict, reason = "refused", error.message
+            except Exception as error:  # ONNX Runtime's errors have no base class.
+                verdict, reason = "refused", f"{type(error).__name__}: {error}"
             counts[verdict] += 1
             if reason:
                 print(f"{verdict} on {route}: {path.name}: {reason}", flush=True)
