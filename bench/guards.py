@@ -74,7 +74,7 @@ def survey(campaign, guards, refuted, variants):
         for guard in sorted(guards.failed - refuted.keys()):
             if replays[guard] < REPLAYS * variants // 100:
                 guards.removed, judge.seen, judge.passed, judge.wrong, judge.crashed = guard, set(), [], None, None
-                judge.visit(sketch)
+                judge.visit(sketch, **options)
                 guards.removed = None
                 replays[guard] += 1 + 3 * len(judge.passed)
                 refuted.update({guard: verdict(judge)} if verdict(judge) else {})
@@ -89,7 +89,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("passes", nargs="*", default=candidates())
     parser.add_argument("--survey", type=int, default=100, help="variants of each pattern")
-    parser.add_argument("--search", type=int, default=400, help="variants for a guard that is left")
+    parser.add_argument("--search", type=int, default=300, help="variants for a guard that is left")
     args = parser.parse_args()
     gc.set_threshold(100_000)
     np.seterr(all="ignore")
@@ -121,7 +121,8 @@ def main():
     print(*(f"{outcome:15} {guard}" for guard, outcome in outcomes.items()), sep="\n")
     counts = Counter(outcomes.values())
     print(f"{len(users)} guards: {', '.join(f'{count} {outcome}' for outcome, count in counts.most_common())}")
-    print(f"refuted {len(refuted)} of the {len(refuted) + counts['MISSED']} removals that are not listed as harmless")
+    unsound = len(refuted) + counts["MISSED"]
+    print(f"refuted {len(refuted)} of {unsound} unsound removals, or of {unsound + counts['accuracy']} with accuracy")
 
 
 if __name__ == "__main__":

@@ -12,11 +12,10 @@ from netwright.checking.cases import Case
 from netwright.checking.differences import arrays_in
 from netwright.checking.failures import Crash, Failure, WrongResult
 from netwright.checking.prove.claims import Claim
-from netwright.checking.prove.referee import Discrepancy
+from netwright.checking.prove.referee import Discrepancy, error_text
 from netwright.checking.prove.sketches import Sketch
 from netwright.checking.reducer import Reduced, shrunk
 from netwright.runtime.arrays import F32, Array, Held, is_float
-from netwright.support.errors import NetwrightError
 
 
 def _shown(label: str, values: Sequence[Held]) -> Iterator[str]:
@@ -91,5 +90,4 @@ def crash(claim: Claim, sketch: Sketch, error: Exception) -> CounterExample:
     if (failure := Crash.of(error)).shown_by(case, steps):
         case = shrunk(Reduced(case, steps, failure)).case
     error = claim.outcome(case.module.clone())[1] or error
-    text = error.message if isinstance(error, NetwrightError) else f"it raises {type(error).__name__}: {error}"
-    return CounterExample(case, claim.step, text)
+    return CounterExample(case, claim.step, error_text(error))

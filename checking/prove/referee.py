@@ -56,6 +56,10 @@ class Discrepancy:
     """None if the graph no longer runs."""
 
 
+def error_text(error: Exception) -> str:
+    return error.message if isinstance(error, NetwrightError) else f"it raises {type(error).__name__}: {error}"
+
+
 def odd_constants(function: FuncOp) -> set[Excuse]:
     numbers = np.concatenate([np.ones(1), *(x.astype(np.float64).reshape(-1) for x in constants_in(function))])
     found = {Excuse.NAN_CONSTANT: np.isnan(numbers), Excuse.NEGATIVE_ZERO: (numbers == 0) & np.signbit(numbers)}
@@ -182,7 +186,7 @@ def _flat(results: Sequence[Held]) -> list[Array]:
 
 def _audit(function: FuncOp, point: Point) -> _Audit:
     audit = _Audit()
-    with suppress(NetwrightError):
+    with suppress(Exception):
         _run(audit, function, point)
     return audit
 
@@ -206,9 +210,9 @@ class Referee:
             return Excuse.UNDEFINED
         try:
             actual = _run(self._interpreters[1], self.after, point)
-        except NetwrightError as error:
+        except Exception as error:
             is_undefined = Excuse.UNDEFINED in _audit(self.before, point).events
-            failure = Discrepancy(f"the graph now fails: {error.message}", point, expected, None)
+            failure = Discrepancy(f"the graph now fails: {error_text(error)}", point, expected, None)
             return Excuse.UNDEFINED if is_undefined else failure
         if (text := self._difference(actual, expected, [0.0] * len(_flat(expected)))) is None:
             self.agreed.append(point)
@@ -264,7 +268,7 @@ class Referee:
         sides = [(self.before, list(map(Noise, _flat(expected)))), (self.after, list(map(Noise, _flat(actual))))]
         for run in range(_JITTERS):
             for function, noises in sides:
-                with suppress(NetwrightError):
+                with suppress(Exception):  # Moved numbers may be sizes or indices.
                     for noise, array in zip(noises, _flat(_run(_Shaken(self.standard, run), function, point))):
                         noise.add(array)
             allowed = [a.allowance() + b.allowance() for a, b in zip(sides[0][1], sides[1][1])]
