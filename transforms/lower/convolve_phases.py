@@ -69,6 +69,8 @@ def transposed_convolution_is_its_phases(op: nn.ConvTransposeOp) -> Replacement:
     ensure(not any(always_less(size, 1) for x in (op.x, op) for size in spec_of(x).shape), "a tensor is empty")
     windows, rank = op.windows, weight.ndim - 2
     axes, space = list(map(_PhaseSets.of, windows)), range(1, rank + 1)
+    fits = (isinstance(size, int) or x.added >= x.skipped for size, x in zip(spec_of(op.x).shape[2:], axes))
+    ensure(all(fits), "the pads may cut off all of a short input, and leave a phase no window")
 
     y = _phases(op, Term(op.x).transpose(0, *range(2, rank + 2), 1), axes, [])
     batch, *sizes, filters = y.shape

@@ -35,3 +35,13 @@ func.func @keeps_gaps_groups_and_unknown_weights(%x: tensor<1x2x3xf32>, %unknown
   %d = nn.conv_transpose %x, %unknown
   return %a, %b, %c, %d : tensor<1x1x8xf32>, tensor<1x1x5xf32>, tensor<1x2x4xf32>, tensor<1x1x4xf32>
 }
+
+// At L = 1 the result is empty.
+// CHECK-LABEL: @keeps_pads_that_may_cut_off_everything(
+// CHECK: nn.conv_transpose
+func.func @keeps_pads_that_may_cut_off_everything(%x: tensor<1x1x?xf32, #nn.sizes<L>>)
+    -> tensor<1x1x?xf32, #nn.sizes<2 * L - 2>> {
+  %w = nn.constant [[[1.0, 2.0, 3.0, 4.0]]] : tensor<1x1x4xf32>
+  %y = nn.conv_transpose %x, %w {strides = [2], pads = [2, 2]}
+  return %y : tensor<1x1x?xf32, #nn.sizes<2 * L - 2>>
+}
