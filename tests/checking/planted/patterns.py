@@ -128,6 +128,7 @@ def pad_joins_average(pool: nn.Pool2dOp):
     ensure(pool.kind == "avg" and pool.layout == "NCHW" and scalar(pad.value) == 0, "it is no average over zeros")
     ensure(not (pool.pads or pool.global_pooling or pool.adaptive), "the pool is not plain")
     ensure({*pad.low[:2], *pad.high[:2]} == {0} and not pool.ceil_mode, "other axes are padded")
+    ensure(all(n in range(min(pool.ksize)) for n in (*pad.low, *pad.high)), "a window may hold only padding")
     ensure(not pool.exclusive, "the average would leave the padding out")  # needed
     return pool.rebuilt(pad.x, pads=(*pad.low[2:], *pad.high[2:]))
 
