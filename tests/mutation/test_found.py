@@ -44,7 +44,7 @@ def test_a_view_stays_in_its_buffer(offset):
 
 @pytest.mark.parametrize("count", [17, 2**62 + 1])
 def test_a_window_stays_in_its_buffer(count):
-    """Four times the second count wraps around to 4."""
+    """Four times the second count wraps around to 4, but no subview is so long."""
     module = lowered("""
         %part = memref.subview %x[0] [%i] [1] : memref<64xi8> to memref<?xi8>
         linalg.generic {
@@ -55,7 +55,7 @@ def test_a_window_stays_in_its_buffer(count):
             linalg.yield %a : i8
         }""")
     assert run(module, 16) == [60] * 4
-    with refused("a loop nest reaches outside axis 0"):
+    with refused("a loop nest reaches outside axis 0" if count <= 64 else r"has the shape \[64\], not"):
         run(module, count)
 
 

@@ -47,7 +47,7 @@ def lit_file(name):
 
 def checked_pipelines(name):
     """The pipelines that end in this pass and whose output its file checks."""
-    lines = re.findall(r"RUN: netwright-opt %s -p '?([^\s']+)'? \| filecheck", lit_file(name).read_text())
+    lines = re.findall(r"RUN: netwright-opt %s -p '?([^\s']+|(?<=')[^'\n]+)'? \| filecheck", lit_file(name).read_text())
     return [pipeline for pipeline in map(parse_pipeline, lines) if pipeline[-1].name == name]
 
 
