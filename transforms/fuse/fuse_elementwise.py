@@ -27,10 +27,10 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
     if not isinstance(read.value.owner, GenericOp) or not read.is_direct:
         return False
     producer = Nest(read.value.owner)
-    if not producer.is_map or producer.reads_counters:
+    if not producer.is_map or producer.reads_counters or _loses_an_extent(producer, consumer, read):
         return False
     if len(producer.body.ops) == 1 and len(producer.inputs) == 1 and producer.inputs[0].is_direct:
-        # A reduction takes its extents from its inputs, so none of their axes may vanish.
+        # A product of a broadcast would do its work again for each copy.
         keeps_axes = producer.inputs[0].is_permutation and len(producer.inputs[0].loops) == len(producer.loops)
         return keeps_axes or not consumer.reductions
     if native_target(consumer.op) and consumer.factors and _widens_an_argument(producer):
@@ -44,6 +44,12 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
     saves_a_pass = native_target(consumer.op) and len(consumer.inputs) == 1 and not _is_a_product(producer)
     may_move = not consumer.reductions or saves_a_pass or _makes_dot_products(producer, consumer, read)
     return may_move and computed_once and only_read_here and is_short
+
+
+def _loses_an_extent(producer: Nest, consumer: Nest, read: Access) -> bool:
+    """A reduction takes its extents from its inputs, so none of the axes that it runs along may vanish."""
+    sized = {subscript.loop for x in producer.inputs for subscript in x.subscripts}
+    return any(s.loop in consumer.reductions and axis not in sized for axis, s in enumerate(read.subscripts))
 
 
 def _widens_an_argument(producer: Nest) -> bool:

@@ -48,7 +48,7 @@ func.func @no_such_direction(%v: tensor<4xf32>) {
 
 // -----
 
-func.func @complex_sine(%v: tensor<4xf32>) {
+func.func @complex_cube_root(%v: tensor<4xf32>) {
   %0 = stablehlo.complex %v, %v : tensor<4xcomplex<f32>>
   // expected-error @+1 {{'stablehlo.cbrt': the op is not supported on complex numbers}}
   %1 = stablehlo.cbrt %0 : tensor<4xcomplex<f32>>
