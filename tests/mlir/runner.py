@@ -118,8 +118,20 @@ def run(route, cases):
     return list(ROUTES[route](cases).run({name: x.array for name, x in _buffers(cases)}).values())
 
 
+NARROW_TO_BF16 = """llvm.func @__truncsfbf2(%x: f32) -> f16 {
+    %bits = llvm.bitcast %x : f32 to i32
+    %sixteen = llvm.mlir.constant(16 : i32) : i32
+    %high = llvm.lshr %bits, %sixteen : i32
+    %half = llvm.trunc %high : i32 to i16
+    %y = llvm.bitcast %half : i16 to f16
+    llvm.return %y : f16
+}"""
+"""LLVM calls this on a CPU without bf16, and Debian's libgcc lacks it. `arith-expand` has done the rounding by then."""
+
+
 def _program(cases):
     """It writes the bytes of the outputs, one after the other."""
+    yield NARROW_TO_BF16
     yield "llvm.func @write(i32, !llvm.ptr, i64) -> i64"
     for name, x in _buffers(cases):
         data = f'dense<"0x{x.array.tobytes().hex()}"> {{alignment = 64}}'
