@@ -62,7 +62,10 @@ def _native_work(module: ModuleOp) -> Iterator[tuple[str, _Work]]:
     for name, function in native_functions(module).items():
         nests = [NativeNest(op) for op in function.body.ops if isinstance(op, LinalgStructuredOperation)]
         for nest in [nest for nest in nests if nest.reductions] or nests:
-            extents = [(function.args.index(value), axis) for value, axis in map(nest.extent_source, nest.loops)]
+            # Sums of another type than the result have a buffer of the kernel's own, with the result's shape.
+            sources = map(nest.extent_source, nest.loops)
+            result = nests[-1].outputs[0].value
+            extents = [(function.args.index(x if x in function.args else result), axis) for x, axis in sources]
             yield name, _Work(_kind(nest), len(_arithmetic(nest)), extents)
 
 

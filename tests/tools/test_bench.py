@@ -5,6 +5,7 @@ import re
 import sys
 from contextlib import redirect_stderr
 
+import numpy as np
 import onnx
 import pytest
 
@@ -79,6 +80,13 @@ def test_the_profile_counts_operations_even_after_a_failed_guard(rows):
         "two\nlines": 2 * 256,
     }
     assert all(op.seconds > 0 for op in ops)
+
+
+def test_the_profile_counts_a_native_kernel_whose_sums_have_another_type_than_its_result():
+    nodes = "p = MatMulInteger(x, w) y = Cast <to = 1> (p)"
+    model = nw.compile(onnx_model("uint8[N,64] x", nodes, w=np.ones((64, 32), np.int8)), "native")
+    counts = [sum(op.operations for op in model.profile({"x": np.ones((n, 64), np.uint8)}, runs=1)) for n in (5, 10)]
+    assert 0 < 2 * counts[0] == counts[1]
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
