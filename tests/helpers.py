@@ -8,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 import onnx
+import pytest
 
 import netwright as nw
 from netwright.dialects import new_context
@@ -31,6 +32,11 @@ def onnx_model(inputs, nodes, outputs="y", opset=18, **constants):
             array = array.astype(np.float32 if array.size else np.int64)
         model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
     return model
+
+
+def one_in(step, values):
+    """Parameters for a test that takes another route over ground that is covered. Only CI runs them all."""
+    return [pytest.param(x, marks=pytest.mark.exhaustive) if n % step else x for n, x in enumerate(values)]
 
 
 def normal(*shape, seed=0):

@@ -11,7 +11,7 @@ from xdsl.dialects import get_all_dialects
 import netwright as nw
 from netwright.testing import assert_close
 from netwright.text.printer import module_text
-from tests.helpers import after, normal, parse
+from tests.helpers import after, normal, one_in, parse
 from tests.mlir import named_cases, nest_cases, scalar_cases
 from tests.mlir.runner import Buffer, Case, differences, run, run_as_graph, run_by_mlir, tool
 
@@ -45,13 +45,14 @@ def expected():
     return dict(zip(CASES, run_by_mlir(CASES)))
 
 
-@pytest.mark.parametrize("route", ["numpy", "loops", "native"])
+@pytest.mark.parametrize("route", one_in(3, ["numpy", "loops", "native"]))
 def test_results_are_those_of_mlir(route):
     types = {case: {x.element for x in (*case.inputs, case.output)} for case in CASES}
     cases = [case for case in CASES if types[case] <= TYPES.get(route, types[case])]
     assert not list(differences(cases, run(route, cases), [expected()[case] for case in cases]))
 
 
+@pytest.mark.exhaustive
 def test_raised_ops_give_the_results_of_mlir():
     cases = [case for case in CASES if {x.element for x in (*case.inputs, case.output)} <= TYPES["loops"] | {"i32"}]
     actual, wanted = list(map(run_as_graph, cases)), [expected()[case] for case in cases]

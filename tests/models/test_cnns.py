@@ -73,6 +73,7 @@ def test_agrees_at_any_size(build, backend):
         oracle.assert_agrees(model, session, {"image": normal(batch, 3, height, width)})
 
 
+@pytest.mark.exhaustive
 @both_networks
 def test_agrees_as_scalar_loops(build):
     module = reparsed(after("optimize,lower-to-loops", build()))

@@ -13,10 +13,10 @@ import netwright as nw
 from netwright.formats.loading import read_file
 from netwright.runtime.samples import random_inputs
 from tests import oracle
-from tests.helpers import BACKENDS, netwright
+from tests.helpers import BACKENDS, netwright, one_in
 
 FOLDER = Path(__file__).parents[1] / "faults"
-RUN, ALL = ([pytest.param(p, id=p.stem) for p in sorted(FOLDER.glob(f"{kind}/*.onnxtxt"))] for kind in ("run", "*"))
+RUN, ALL = (sorted(FOLDER.glob(f"{kind}/*.onnxtxt")) for kind in ("run", "*"))
 
 
 def samples(path):
@@ -32,14 +32,14 @@ def original(path):
 
 
 @pytest.mark.parametrize("backend", [*BACKENDS, "native"])
-@pytest.mark.parametrize("path", RUN)
+@pytest.mark.parametrize("path", RUN, ids=lambda path: path.stem)
 def test_runs(path, backend):
     model, session = nw.compile(path, backend), original(path)
     for inputs in samples(path):
         oracle.assert_agrees(model, session, inputs)
 
 
-@pytest.mark.parametrize("path", ALL)
+@pytest.mark.parametrize("path", one_in(4, ALL), ids=lambda path: path.stem)
 def test_optimizes(path, tmp_path):
     outcome = netwright("optimize", path, "-o", tmp_path / "out.onnx")
     assert (outcome.status, "the results agree" in outcome.out) == (0, True), outcome.err

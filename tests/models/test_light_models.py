@@ -8,6 +8,7 @@ import pytest
 import netwright as nw
 from netwright.runtime.samples import random_inputs
 from tests import oracle
+from tests.helpers import one_in
 
 FOLDER = Path(onnx.__file__).parent / "backend/test/data/light"
 NAMES = "bvlc_alexnet inception_v2 resnet50 shufflenet squeezenet"
@@ -23,7 +24,7 @@ def before_last_softmax(model):
     return model
 
 
-@pytest.mark.parametrize("name", NAMES.split())
+@pytest.mark.parametrize("name", one_in(5, NAMES.split()))
 def test_agrees(name):
     model = before_last_softmax(onnx.load(FOLDER / f"light_{name}.onnx"))
     compiled = nw.compile(model)

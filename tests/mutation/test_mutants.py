@@ -18,6 +18,7 @@ MAGNITUDE = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
 }"""
 
 
+@pytest.mark.exhaustive
 def test_mutants_are_refused_or_work(tmp_path):
     """In a process of its own, which has a memory cap and may crash."""
     command = [sys.executable, "-m", "tests.mutation", "--count", "93", "--own-files", "--out", tmp_path]

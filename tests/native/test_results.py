@@ -16,7 +16,7 @@ from netwright.ir.placement import native_target
 from netwright.rewrite.pass_manager import flatten, run_quickly
 from netwright.runtime.context import Context
 from netwright.runtime.cpus import CPUS, cpu_for, native_places, this_target
-from tests.helpers import after, normal, onnx_model
+from tests.helpers import after, normal, one_in, onnx_model
 from tests.native.graphs import GRAPHS, PLAINEST, assert_agrees_with_numpy, graph
 
 
@@ -59,7 +59,7 @@ def test_odd_sizes_between_guard_pages(name):
         assert_agrees_with_numpy(name, lambda x: program.run([*map(memory.copy, x.values())], weights, context))  # noqa: B023
 
 
-@pytest.mark.parametrize("name", sorted(GRAPHS.keys() - {"convolutions"}))
+@pytest.mark.parametrize("name", one_in(3, sorted(GRAPHS.keys() - {"convolutions"})))
 def test_stored_code_passes_its_checks(name):
     model = nw.compile(after(f"optimize,lower{{cpu={PLAINEST}}}", graph(name)))
     assert_agrees_with_numpy(name, lambda inputs: model.run(inputs).values())

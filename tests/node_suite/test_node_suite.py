@@ -9,6 +9,7 @@ import netwright as nw
 from netwright.formats.onnx.importer import rules  # noqa: F401 (importing the rules registers them)
 from netwright.formats.onnx.interfaces import IMPORTS
 from netwright.formats.onnx.nodes import all_nodes
+from tests.helpers import one_in
 from tests.node_suite.suite import cases, run, without_repeats
 
 REFUSALS = dict(line.split(" ", 1) for line in Path(__file__).with_name("refusals.txt").read_text().splitlines())
@@ -34,7 +35,7 @@ def test_node(name):
     assert REFUSALS[name] in str(refusal.value)
 
 
-@pytest.mark.parametrize("name", [name for name in DISTINCT if NATIVE.match(name)])
+@pytest.mark.parametrize("name", one_in(5, filter(NATIVE.match, DISTINCT)))
 def test_node_on_the_native_back_end(name):
     run(cases()[name], "native")
 

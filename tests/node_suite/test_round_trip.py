@@ -7,6 +7,7 @@ import pytest
 import netwright as nw
 from netwright.formats.onnx.exporter import export
 from netwright.formats.onnx.nodes import op_counts
+from tests.helpers import one_in
 from tests.node_suite.suite import cases, run
 from tests.node_suite.test_node_suite import DISTINCT, REPEATS
 
@@ -18,7 +19,7 @@ GROWING = {
 """Scan of opset 8 has no counterpart in 13, a Loop gets explicit sizes, and ONNX Runtime lacks those types."""
 
 
-@pytest.mark.parametrize("name", [*DISTINCT, *REPEATS])
+@pytest.mark.parametrize("name", [*one_in(5, DISTINCT), *REPEATS])
 def test_round_trip(name):
     case = cases()[name]
     model = export(nw.optimize(case.model)).whole()
