@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from clocks import add_clock_option
 
 import netwright as nw
 from netwright.tools import peer
@@ -74,7 +75,6 @@ def compiled(path, backend, threads):
 
 def measure(path, backend, args):
     name, expected = path.parent.name if path.stem == "model" else path.name, None
-    clock = time.process_time if args.cpu_time else time.perf_counter
     for threads in args.threads:
         model = nw.compile(path, backend, threads)
         text = Text(model.signature, args.prompt, args.tokens)
@@ -84,7 +84,7 @@ def measure(path, backend, args):
         texts = [partial(text.by_hand, run) for run in (peer.runner(path, threads), model.run)]
         texts.append(partial(text.with_a_cache, model))
         error = max(np.abs(np.array(list(each())) - expected).max() for each in texts[1:])
-        theirs, by_hand, cached = take_turns(texts, args.rounds, clock)
+        theirs, by_hand, cached = take_turns(texts, args.rounds, args.clock)
         cells = [name, backend, threads, f"{theirs[0] * 1e3:.0f}", f"{by_hand[0] / theirs[0]:.2f}"]
         cells += [f"{theirs[1] * 1e3:.1f}", f"{by_hand[1] / theirs[1]:.2f}", f"{cached[1] / theirs[1]:.2f}"]
         print_row(*cells, f"{error:.0e}", f"{error / np.abs(expected).max():.0e}", peak)
@@ -116,7 +116,7 @@ def main():
     parser.add_argument("--prompt", type=int, default=128)
     parser.add_argument("--tokens", type=int, default=24)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
+    add_clock_option(parser)
     args = parser.parse_args()
     if models := [path for path in args.models if path.suffix != ".gguf"]:
         times = "prompt: ORT, ms", "ratio", "token: ORT, ms", "ratio", "with a `Cache`"

@@ -8,12 +8,12 @@ import argparse
 import os
 import re
 import sys
-import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from clocks import add_clock_option
 from routes import ROUTES
 
 import netwright as nw
@@ -94,14 +94,7 @@ def main():
     parser.add_argument("--only", default="*", metavar="GLOB", help="the names of the models or programs")
     parser.add_argument("--threads", type=int, default=1, help="the process is bound to this many cores")
     parser.add_argument("--rounds", type=int, default=ROUNDS)
-    parser.add_argument(
-        "--cpu-time",
-        dest="clock",
-        action="store_const",
-        const=time.process_time,
-        default=time.perf_counter,
-        help="for a busy machine, at one thread",
-    )
+    add_clock_option(parser)
     parser.add_argument("--programs", metavar="ROUTE,...", help=f"check the small programs, on {', '.join(ROUTES)}")
     args = parser.parse_args()
     return (print_programs if args.programs else print_times)(args)

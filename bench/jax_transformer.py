@@ -8,7 +8,6 @@ import argparse
 import os
 import sys
 import tempfile
-import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import onnx
+from clocks import add_clock_option
 
 import netwright as nw
 from netwright.tools.timing import ROUNDS, take_turns
@@ -123,14 +123,7 @@ def main():
     parser.add_argument("--batches", type=int, nargs="+", default=[1, 8])
     parser.add_argument("--tasks", nargs="+", choices=["inference", "training"], default=["inference", "training"])
     parser.add_argument("--rounds", type=int, default=ROUNDS)
-    parser.add_argument(
-        "--cpu-time",
-        dest="clock",
-        action="store_const",
-        const=time.process_time,
-        default=time.perf_counter,
-        help="for a busy machine, at one thread",
-    )
+    add_clock_option(parser)
     args = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-args.threads :])
     print(f"JAX {jax.__version__}, on {args.threads} cores\n")

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
@@ -35,6 +36,13 @@ class StepwisePattern(Pattern):
 
 def stepwise(*, exact: bool) -> Callable[[Callable[[Any], Steps]], StepwisePattern]:
     return partial(StepwisePattern, exact=exact)
+
+
+def insert_before(op: Operation, value: Value) -> None:
+    """Put the new ops that compute `value` before `op`, with its location. A pattern's driver does so by itself."""
+    for new in detached_ops(value):
+        new.location = op.location
+        Rewriter.insert_op(new, InsertPoint.before(op))
 
 
 def moved(op: GraphOp, *operands: Value | None, **changes: Any) -> GraphOp:

@@ -10,6 +10,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from types import FrameType
 
+from netwright.support.collector import THRESHOLD
 from netwright.support.memory import available_memory
 from netwright.tools.signals import received
 
@@ -32,7 +33,7 @@ def _launch(tool: str) -> None:
     gc.disable()  # Importing xDSL makes many objects and no garbage.
     main = import_module(f"netwright.tools.{tool}").main
     gc.freeze()
-    gc.set_threshold(100_000)
+    gc.set_threshold(THRESHOLD)
     gc.enable()
     _limit_memory()
     _prepare_streams()

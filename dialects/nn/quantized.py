@@ -135,6 +135,15 @@ def unpacked(packed: Array, bits: int) -> Array:
     return codes.reshape(*packed.shape[:-1], packed.shape[-1] * 8 // bits)
 
 
+def build_unpacked(packed: Term, bits: int) -> Term:
+    """As `unpacked`, in a graph."""
+    if bits == 8:
+        return packed
+    *rows, width = packed.shape
+    codes: Term = packed.reshape(*rows, width, 1).apply(ShiftRightOp, constant(range(0, 8, bits), U8)) & 2**bits - 1
+    return codes.reshape(*rows, width * (8 // bits))
+
+
 @define_op("nn.block_matmul")
 class BlockMatMulOp(TensorOp):
     """x @ W^T in f32, where W is N x K, and is stored as unsigned codes of 2, 4 or 8 `bits`, in B blocks for each row.
@@ -184,11 +193,8 @@ class BlockMatMulOp(TensorOp):
         return x @ weight.reshape(len(weight), weight.shape[1] * weight.shape[2]).T
 
     def decompose(self) -> Value:
-        (columns, blocks, width), per_byte = spec_of(self.codes).shape, 8 // self.bits
-        x, codes, block = Term(self.x), Term(self.codes), width * per_byte
-        if per_byte > 1:
-            shifted = codes.reshape(columns, blocks, width, 1).apply(ShiftRightOp, constant(range(0, 8, self.bits), U8))
-            codes = (shifted & 2**self.bits - 1).reshape(columns, blocks, block)
+        x, codes = Term(self.x), build_unpacked(Term(self.codes), self.bits)
+        columns, blocks, block = codes.shape
         zeros, scales = (_parameter(each, F32, *spec_of(each).shape, 1) for each in (self.zeros, self.scales))
         weight = ((codes.cast(F32) - zeros) * scales).reshape(columns, blocks * block)
         if self.x_scales:

@@ -17,7 +17,7 @@ from netwright.ir.constants import Constant
 from netwright.ir.types import spec_of
 from netwright.loops.builder import SUM, LoopBuilder
 from netwright.loops.scalars import LoopTensor, Scalar, ScalarLiteral
-from netwright.lowering.interface import lowering
+from netwright.lowering.interface import lowering, native_lowering
 from netwright.lowering.rules.integer_products import has_signed_activations
 from netwright.runtime.arrays import F32, I32, Array, numpy_dtype
 from netwright.runtime.kernels.layers import block_matmul
@@ -75,8 +75,7 @@ def call_block_matmul(
     return b.call(block_matmul, [x, codes, scales, zeros, *filter(None, x_scales)], spec_of(op), bits=op.bits)[0]
 
 
-@lowering(place="x86", accepts=_has_constant_words)
-@lowering(place="arm", accepts=_has_constant_words)
+@native_lowering(_has_constant_words)
 def lower_block_matmul(
     b: LoopBuilder,
     op: nn.BlockMatMulOp,

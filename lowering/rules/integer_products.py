@@ -95,8 +95,7 @@ class _Product:
         return self.b.compute([*self.rows, *self.columns], y)
 
 
-@lowering(place="x86", accepts=_has_constant_weight)
-@lowering(place="arm", accepts=_has_constant_weight)
+@native_lowering(_has_constant_weight)
 def lower_integer_matmul(
     b: LoopBuilder, op: nn.IntegerMatMulOp, x: LoopTensor, weight: LoopTensor, x_zero: LoopTensor, zero: LoopTensor
 ) -> LoopTensor:

@@ -31,8 +31,7 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
         return False
     if len(producer.body.ops) == 1 and len(producer.inputs) == 1 and producer.inputs[0].is_direct:
         # A product of a broadcast would do its work again for each copy.
-        keeps_axes = producer.inputs[0].is_permutation and len(producer.inputs[0].loops) == len(producer.loops)
-        return keeps_axes or not consumer.reductions
+        return _reads_each_element_once(producer) or not consumer.reductions
     if native_target(consumer.op) and consumer.factors and _widens_an_argument(producer):
         return read in consumer.factors
     computed_once = set(consumer.loops) <= set(read.loops) | consumer.unit_loops
@@ -46,6 +45,12 @@ def _can_absorb(consumer: Nest, read: Access) -> bool:
     return may_move and computed_once and only_read_here and is_short
 
 
+def _reads_each_element_once(producer: Nest) -> bool:
+    """Of its only input."""
+    reads = producer.inputs
+    return len(reads) == 1 and reads[0].is_permutation and len(reads[0].loops) == len(producer.loops)
+
+
 def _loses_an_extent(producer: Nest, consumer: Nest, read: Access) -> bool:
     """A reduction takes its extents from its inputs, so none of the axes that it runs along may vanish."""
     sized = {subscript.loop for x in producer.inputs for subscript in x.subscripts}
@@ -54,10 +59,9 @@ def _loses_an_extent(producer: Nest, consumer: Nest, read: Access) -> bool:
 
 def _widens_an_argument(producer: Nest) -> bool:
     """Such as a weight of f16. A native product does that in its registers."""
-    (first, *others), reads = producer.body.ops, producer.inputs
-    is_whole_argument = len(reads) == 1 and isinstance(reads[0].value, BlockArgument) and reads[0].is_permutation
-    keeps_axes = is_whole_argument and len(reads[0].loops) == len(producer.loops)
-    return keeps_axes and isinstance(first, ExtFOp) and len(others) == 1
+    first, *others = producer.body.ops
+    is_whole_argument = _reads_each_element_once(producer) and isinstance(producer.inputs[0].value, BlockArgument)
+    return is_whole_argument and isinstance(first, ExtFOp) and len(others) == 1
 
 
 def _is_a_product(producer: Nest) -> bool:

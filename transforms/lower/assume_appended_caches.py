@@ -13,16 +13,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.rewriter import Rewriter
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
 from netwright.ir.functions import entry_points, signature_of
-from netwright.ir.op import Value, detached_ops
 from netwright.ir.sizes import Size, substitute, symbol, symbol_name, symbols_in
 from netwright.ir.specialize import assume_equal_sizes
 from netwright.ir.types import spec_of
 from netwright.rewrite.pass_registry import define_pass
+from netwright.rewrite.replacements import insert_before
 
 _CLAIM = "the compiled code needs a cache that is as long as each of its sequences, with no padding or spare room"
 
@@ -40,12 +40,6 @@ def may_append(op: Operation) -> bool:
     if not (isinstance(op, nn.UpdateCacheOp) and op.dropped is None and isinstance(op.past, BlockArgument)):
         return False
     return _spare_room(op) == 0 or not (isinstance(_spare_room(op), int) or isinstance(_past_length(op), int))
-
-
-def _insert_before(op: Operation, value: Value) -> None:
-    for each in detached_ops(value):
-        each.location = op.location
-        Rewriter.insert_op(each, InsertPoint.before(op))
 
 
 def _guard(updates: list[nn.UpdateCacheOp], shared: dict[str, Size]) -> nn.AssertOp:
@@ -86,7 +80,7 @@ def _concatenate(updates: list[nn.UpdateCacheOp]) -> None:
     for update in updates:
         if (parts := (update.past, update.new)) not in grown:
             grown[parts] = nn.ConcatOp(*parts, axis=2)
-            _insert_before(update, grown[parts])
+            insert_before(update, grown[parts])
         Rewriter.replace_op(update, [], grown[parts].results)
 
 
@@ -99,7 +93,7 @@ class AssumeAppendedCaches(ModulePass):
             groups = _groups(function)
             shared = {name: size for updates in groups for name, size in _shared_sizes(updates).items()}
             for updates in groups:
-                _insert_before(updates[0], _guard(updates, shared))
+                insert_before(updates[0], _guard(updates, shared))
                 _concatenate(updates)
             if groups:
                 # This also gives the ops after each concatenation their new types.

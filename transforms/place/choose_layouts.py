@@ -3,17 +3,17 @@
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.rewriter import Rewriter
 
 from netwright.dialects import nn
 from netwright.dialects.nn.terms import Term
-from netwright.ir.op import GraphOp, detached_ops
+from netwright.ir.op import GraphOp
 from netwright.ir.sizes import always_less
 from netwright.ir.types import spec_of
 from netwright.lowering.conversions import Form, Forms
 from netwright.lowering.selection import arriving_layout, convert_for, needs_kernel
 from netwright.rewrite.pass_registry import define_pass
-from netwright.rewrite.replacements import composed, inverse, is_identity
+from netwright.rewrite.replacements import composed, insert_before, inverse, is_identity
 from netwright.runtime.places import Place
 
 FEWEST_CHANNELS = 16
@@ -63,9 +63,7 @@ def _follow_image(op: nn.ReshapeOp | nn.GatherOp | nn.MatMulOp, forms: Forms) ->
 
 def _replace(op: GraphOp, computed: Term, perm: tuple[int, ...], forms: Forms) -> None:
     """`computed` is the result of `op`, transposed by `perm`."""
-    for new in detached_ops([computed]):
-        new.location = op.location
-        Rewriter.insert_op(new, InsertPoint.before(op))
+    insert_before(op, computed)
     Rewriter.replace_op(op, [], [forms.restore(computed.value, Form(computed.dtype, perm), computed.dtype)])
 
 

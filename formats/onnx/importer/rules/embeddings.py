@@ -53,16 +53,6 @@ def quantized_embed_layer_normalization(node: Node) -> list[Value]:
     return [*_embedded(node, None, decode)[:2]]
 
 
-def _unpacked(packed: Term, bits: int) -> Term:
-    """Along the last axis. A byte holds its first code in its lowest bits."""
-    if bits == 8:
-        return packed
-    *rows, width = packed.shape
-    shifts = Term(nn.constant(range(0, 8, bits), U8))
-    codes: Term = packed.reshape(*rows, width, 1).apply(nn.ShiftRightOp, shifts) & (2**bits - 1)
-    return codes.reshape(*rows, width * (8 // bits))
-
-
 def _repeated(x: Term, axis: int, block: Size, length: Size) -> Term:
     """Each entry along `axis` `block` times, up to `length` in all."""
     before, count, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
@@ -96,12 +86,12 @@ def gather_block_quantized(node: Node) -> Value:
     def of_each_code(table: Term, bits: int = 8) -> Term:
         """The scales or zero points of the codes that are picked."""
         table = table.broadcast(*with_size(blocks, rank - 1, ceildiv(blocks[-1], 8 // bits)))
-        picked = _unpacked(table.take(indices / block if axis == blocked else indices, axis), bits).cast(F32)
+        picked = nn.build_unpacked(table.take(indices / block if axis == blocked else indices, axis), bits).cast(F32)
         if axis == blocked:
             return picked
         return _repeated(picked, blocked + (len(indices.shape) - 1) * (blocked > axis), block, shape[blocked])
 
-    steps = _unpacked(data.take(indices, axis), bits).cast(F32)
+    steps = nn.build_unpacked(data.take(indices, axis), bits).cast(F32)
     if node.optional(3):
         require(not is_float(data.dtype), "codes that are floats have no zero points")
         steps -= of_each_code(Term(node[3]), bits)

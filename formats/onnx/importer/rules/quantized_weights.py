@@ -25,11 +25,9 @@ _INT8_ACTIVATIONS = 4
 
 
 def _unpacked(packed: Term, bits: int, rows: Size, length: Size) -> Term:
-    """The first `length` codes of each row. A byte holds its first code in its lowest bits."""
+    """The first `length` codes of each row."""
     require(packed.dtype == U8, "packed codes must be bytes")
-    width, shifts = product(packed.shape) // rows, Term(nn.constant(range(0, 8, bits), U8))
-    codes = packed.reshape(rows, width, 1).apply(nn.ShiftRightOp, shifts) & Term.of(2**bits - 1, U8)
-    return codes.reshape(rows, width * (8 // bits)).slice(1, 0, length)
+    return nn.build_unpacked(packed.reshape(rows, product(packed.shape) // rows), bits).slice(1, 0, length)
 
 
 def _rounded_by_blocks(x: Term, blocks: Size, block: int) -> tuple[Term, Term]:
